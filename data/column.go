@@ -1,0 +1,274 @@
+package data
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Kind says what a column holds.
+type Kind string
+
+// The kinds of column.
+const (
+	Number Kind = "number"
+	Text   Kind = "text"
+	Image  Kind = "image"
+)
+
+// Column is a named list of numbers, texts or images. It never changes once
+// built, so goroutines may share it.
+type Column struct {
+	name string
+	kind Kind
+	rows int
+	err  error // a constructor's complaint, which NewTable and the encoders report
+
+	// The cells are in one of three stores. A Number column is in the
+	// dictionary when some of its cells are not plain numbers.
+	numbers   []float64
+	spellings spellings
+	dictionary
+	pixels []byte
+	shape  []int
+
+	decimal   rune  // the decimal mark, or 0 if unknown
+	origin    []int // each row's index before any Subset; nil if there was none
+	isFeature bool  // the caller has declared it an input
+}
+
+// Numeric is the set of Go types that a column of numbers can be built from.
+type Numeric interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
+}
+
+// Numbers copies values into a column. NaN marks a missing value.
+func Numbers[T Numeric](name string, values []T) *Column {
+	numbers := make([]float64, len(values))
+	for i, v := range values {
+		numbers[i] = float64(v)
+	}
+	return &Column{name: name, kind: Number, rows: len(values), numbers: numbers}
+}
+
+// Texts copies values into a column. The empty string marks a missing value.
+func Texts(name string, values []string) *Column {
+	var d dictionaryBuilder
+	for _, v := range values {
+		d.add(v)
+	}
+	return &Column{name: name, kind: Text, rows: len(values), dictionary: d.dictionary}
+}
+
+// Images makes a column with one image of the given shape, such as 28, 28, in
+// each row. It keeps pixels without copying, so do not change them afterwards.
+func Images(name string, pixels []byte, shape ...int) *Column {
+	c := &Column{name: name, kind: Image}
+	size := imageSize(shape)
+	if size == 0 || len(pixels)%size != 0 {
+		c.err = fmt.Errorf("column %q: %d pixels do not make whole images of shape %v", name, len(pixels), shape)
+		return c
+	}
+	c.rows, c.pixels, c.shape = len(pixels)/size, pixels, slices.Clone(shape)
+	return c
+}
+
+// imageSize returns the number of pixels in an image, or 0 for an impossible shape.
+func imageSize(shape []int) int {
+	size := min(1, len(shape))
+	for _, n := range shape {
+		if n <= 0 || size > math.MaxInt32/n {
+			return 0
+		}
+		size *= n
+	}
+	return size
+}
+
+// Name returns the column's name.
+func (c *Column) Name() string { return c.name }
+
+// Kind says what the column holds.
+func (c *Column) Kind() Kind { return c.kind }
+
+// Len returns the number of rows.
+func (c *Column) Len() int { return c.rows }
+
+// Pixels returns the bytes and the shape of a column of images, and nil for
+// other kinds. Do not change them.
+func (c *Column) Pixels() (pixels []byte, shape []int) { return c.pixels, c.shape }
+
+// Text returns a cell as it was written, so 007 stays 007. It returns "" for a
+// missing cell, an image, or a row that does not exist.
+func (c *Column) Text(row int) string {
+	switch {
+	case row < 0 || row >= c.rows || c.kind == Image:
+		return ""
+	case c.codes != nil:
+		return c.levels[c.codes[row]]
+	}
+	if text, ok := c.spellings.find(row); ok {
+		return text
+	}
+	return formatNumber(c.numbers[row], c.decimal)
+}
+
+// Floats returns the cells as numbers, with NaN for missing ones. The error
+// names the first cell that is no number. Do not change the result.
+func (c *Column) Floats() ([]float64, error) {
+	if c.kind == Image {
+		return nil, fmt.Errorf("column %q holds images, not numbers", c.name)
+	}
+	if c.codes == nil {
+		return c.numbers, nil
+	}
+	values := make([]float64, len(c.levels))
+	faults := make([]error, len(c.levels))
+	for code, level := range c.levels {
+		values[code], faults[code] = readNumber(level, c.decimal)
+	}
+	numbers := make([]float64, c.rows)
+	for row, code := range c.codes {
+		if faults[code] != nil {
+			return nil, c.cellError(row, faults[code].Error())
+		}
+		numbers[row] = values[code]
+	}
+	return numbers, nil
+}
+
+// Present lists the rows that have a value. Use it on a target column, with
+// [Table.Subset], to leave out the rows that have no target.
+func (c *Column) Present() []int {
+	rows := make([]int, 0, c.rows)
+	for row := range c.rows {
+		if !c.isMissing(row) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func (c *Column) isMissing(row int) bool {
+	switch {
+	case c.kind == Image:
+		return false
+	case c.codes == nil:
+		return math.IsNaN(c.numbers[row])
+	case c.kind == Number:
+		return isMissingNumber(c.Text(row))
+	}
+	return c.codes[row] == missingCode
+}
+
+// Subset copies the given rows, in the given order, into a new column.
+func (c *Column) Subset(rows []int) (*Column, error) {
+	if err := checkRows(rows, c.rows); err != nil {
+		return nil, err
+	}
+	return c.subset(rows, c.origins(rows)), nil
+}
+
+func (c *Column) subset(rows, origin []int) *Column {
+	s := *c
+	s.rows, s.origin = len(rows), origin
+	switch {
+	case c.kind == Image:
+		size := imageSize(c.shape)
+		s.pixels = make([]byte, 0, len(rows)*size)
+		for _, row := range rows {
+			s.pixels = append(s.pixels, c.pixels[row*size:(row+1)*size]...)
+		}
+	case c.codes != nil:
+		s.codes = pick(c.codes, rows)
+	default:
+		s.numbers, s.spellings = pick(c.numbers, rows), c.spellings.subset(rows)
+	}
+	return &s
+}
+
+func (c *Column) originalRow(row int) int {
+	if c.origin == nil {
+		return row
+	}
+	return c.origin[row]
+}
+
+func (c *Column) origins(rows []int) []int {
+	origin := make([]int, len(rows))
+	for i, row := range rows {
+		origin[i] = c.originalRow(row)
+	}
+	return origin
+}
+
+// asText returns the cells as dictionary codes, whichever store they are in.
+func (c *Column) asText() (dictionary, error) {
+	if c.kind == Image {
+		return dictionary{}, fmt.Errorf("column %q holds images, not text", c.name)
+	}
+	if c.codes != nil {
+		return c.dictionary, nil
+	}
+	return c.spellOut().dictionary, nil
+}
+
+func (c *Column) spellOut() *dictionaryBuilder {
+	d := new(dictionaryBuilder)
+	for row := range c.rows {
+		d.add(c.Text(row))
+	}
+	return d
+}
+
+// boundedFloats is Floats for values that must fit a network's arithmetic.
+func (c *Column) boundedFloats() ([]float64, error) {
+	values, err := c.Floats()
+	for row, v := range values {
+		if math.Abs(v) > math.MaxFloat32 {
+			return nil, c.cellError(row, "is infinite or too large: the limit is that of float32, 3.4e38")
+		}
+	}
+	return values, err
+}
+
+func (c *Column) cellError(row int, complaint string) error {
+	return fmt.Errorf("row %d, column %q: %.80q %s", c.originalRow(row)+1, c.name, c.Text(row), complaint)
+}
+
+func pick[T any](values []T, rows []int) []T {
+	picked := make([]T, len(rows))
+	for i, row := range rows {
+		picked[i] = values[row]
+	}
+	return picked
+}
+
+func checkRows(rows []int, count int) error {
+	for _, row := range rows {
+		if row < 0 || row >= count {
+			return fmt.Errorf("row index %d is outside a table of %d rows", row, count)
+		}
+	}
+	return nil
+}
+
+// fittingRows checks the rows to fit on, where nil stands for all of them.
+func fittingRows(rows []int, count int) ([]int, error) {
+	if rows == nil {
+		rows = allRows(count)
+	}
+	if len(rows) == 0 {
+		return nil, errors.New("there are no rows to learn from")
+	}
+	return rows, checkRows(rows, count)
+}
+
+func allRows(count int) []int {
+	rows := make([]int, count)
+	for i := range rows {
+		rows[i] = i
+	}
+	return rows
+}

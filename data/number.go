@@ -1,0 +1,196 @@
+package data
+
+import (
+	"errors"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// exactDigits is how many decimal digits survive a trip through float64.
+const exactDigits = 15
+
+var (
+	errNotANumber  = errors.New("is not a number: correct it, or leave the cell empty")
+	errDecimalMark = errors.New("may have a decimal comma or a thousands mark: set the Decimal option to say which")
+	errOtherMark   = errors.New("does not use the same decimal mark as the other numbers")
+)
+
+// isMissingText reports whether a cell means "no value" in any column.
+func isMissingText(cell string) bool {
+	switch cell {
+	case "", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", `\N`:
+		return true
+	}
+	return false
+}
+
+// isMissingNumber adds the markers that among texts may be real categories.
+func isMissingNumber(cell string) bool {
+	if isMissingText(cell) {
+		return true
+	}
+	switch looseName(cell) {
+	case "", "na", "n/a", "n.a.", "#n/a", "nan", "-nan", "null", "(null)", "none", "nil", "missing", "-", "--", "–", "—", ".":
+		return true
+	}
+	return false
+}
+
+// ParseNumber reads a cell as people write numbers: 1e3, 1,234.5, −2, (2), $5
+// or 12% (which is 0.12). decimal is the decimal mark, '.' or ','. A marker of
+// a missing value gives NaN and true.
+func ParseNumber(cell string, decimal rune) (value float64, ok bool) {
+	cell = strings.TrimSpace(cell)
+	if value, _, ok = parsePlain(cell, decimal); ok {
+		return value, true
+	}
+	if isMissingNumber(cell) {
+		return math.NaN(), true
+	}
+	return parseFormatted(cell, decimal)
+}
+
+// DecimalMark returns the decimal mark, '.' or ',', that the cells prove: 1,5
+// proves a comma, while 1,234 proves nothing. It returns 0 if they prove
+// neither or both.
+func DecimalMark(cells []string) rune {
+	var found rune
+	for _, cell := range cells {
+		i := strings.LastIndexAny(cell, ".,")
+		if i < 0 || rune(cell[i]) == found {
+			continue
+		}
+		mark := rune(cell[i])
+		if parses(cell, mark) && !parses(cell, otherMark(mark)) {
+			if found != 0 {
+				return 0
+			}
+			found = mark
+		}
+	}
+	return found
+}
+
+func parses(cell string, decimal rune) bool {
+	_, ok := ParseNumber(cell, decimal)
+	return ok
+}
+
+func otherMark(decimal rune) rune {
+	if decimal == ',' {
+		return '.'
+	}
+	return ','
+}
+
+// readNumber is ParseNumber with reasons. It does not guess at a comma when the
+// decimal mark is unknown.
+func readNumber(cell string, decimal rune) (float64, error) {
+	value, ok := ParseNumber(cell, decimal)
+	switch {
+	case ok && decimal == 0 && strings.Contains(cell, ",") && parses(cell, ','):
+		return 0, errDecimalMark
+	case ok:
+		return value, nil
+	case parses(cell, otherMark(decimal)):
+		return 0, errOtherMark
+	}
+	return 0, errNotANumber
+}
+
+// parsePlain reads a sign, digits, a decimal mark and an exponent. Nearly every
+// cell of a large file passes through it. keepSpelling says that the cell could
+// be a code, and that formatNumber would spell it otherwise.
+func parsePlain(cell string, decimal rune) (value float64, keepSpelling, ok bool) {
+	mark := byte('.')
+	if decimal == ',' {
+		mark = ','
+	}
+	start := 0
+	if cell != "" && (cell[0] == '-' || cell[0] == '+') {
+		start = 1
+	}
+	var mantissa uint64
+	digits, point, end := 0, -1, start
+	for ; end < len(cell); end++ {
+		if d := cell[end] - '0'; d <= 9 {
+			mantissa = mantissa*10 + uint64(d)
+			digits++
+		} else if cell[end] == mark && point < 0 {
+			point = end
+		} else {
+			break
+		}
+	}
+	if digits == 0 || end < len(cell) && cell[end] != 'e' && cell[end] != 'E' {
+		return 0, false, false
+	}
+	if end < len(cell) || digits > exactDigits {
+		if point >= 0 && mark == ',' {
+			cell = cell[:point] + "." + cell[point+1:]
+		}
+		value, err := strconv.ParseFloat(cell, 64)
+		isMeasurement := point >= 0 && digits > exactDigits
+		ok = err == nil || errors.Is(err, strconv.ErrRange)
+		return value, !isMeasurement, ok && !strings.Contains(cell, "_")
+	}
+
+	value = float64(mantissa)
+	keepSpelling = cell[0] == '+' || cell[start] == '0' && digits > 1 && point != start+1
+	if point >= 0 {
+		value /= math.Pow10(end - point - 1) // both are exact, so this rounds correctly
+		keepSpelling = keepSpelling || point == start || point == end-1 || cell[end-1] == '0'
+	}
+	if cell[0] == '-' {
+		value = -value
+	}
+	return value, keepSpelling, true
+}
+
+var (
+	typography = strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'")
+	currency   = regexp.MustCompile(`^([-+]?)\p{Sc} ?| ?\p{Sc}$`)
+	thousands  = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:[., ']\d{2,3})*[., ']\d{3}$`)
+)
+
+func parseFormatted(cell string, decimal rune) (float64, bool) {
+	if !strings.ContainsAny(cell, "0123456789") {
+		value, err := strconv.ParseFloat(cell, 64) // the spellings of infinity
+		return value, err == nil
+	}
+	cell = typography.Replace(cell)
+	if strings.HasPrefix(cell, "(") && strings.HasSuffix(cell, ")") {
+		cell = "-" + cell[1:len(cell)-1]
+	}
+	cell = currency.ReplaceAllString(cell, "$1")
+	exponent := ""
+	if number, isPercent := strings.CutSuffix(cell, "%"); isPercent {
+		cell, exponent = strings.TrimSpace(number), "e-2"
+	}
+	group := otherMark(decimal)
+	whole, _, _ := strings.Cut(cell, string(otherMark(group)))
+	if thousands.MatchString(whole) {
+		cell = strings.Join(strings.FieldsFunc(whole, func(r rune) bool {
+			return r == group || r == ' ' || r == '\''
+		}), "") + cell[len(whole):]
+	}
+	value, _, ok := parsePlain(cell+exponent, decimal)
+	return value, ok
+}
+
+func formatNumber(value float64, decimal rune) string {
+	if math.IsNaN(value) {
+		return ""
+	}
+	format := byte('f')
+	if math.Abs(value) >= 1e21 {
+		format = 'g'
+	}
+	text := strconv.FormatFloat(value, format, -1, 64)
+	if decimal == ',' {
+		return strings.Replace(text, ".", ",", 1)
+	}
+	return text
+}

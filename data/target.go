@@ -1,0 +1,94 @@
+package data
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Task says whether a target is a class or a quantity.
+type Task string
+
+// The tasks. The zero value stands for Auto.
+const (
+	// Auto classifies text, and whole numbers with at most 20 values.
+	Auto     Task = "auto"
+	Classify Task = "classify"
+	Regress  Task = "regress"
+)
+
+const (
+	maxAutoClasses = 20
+	maxClasses     = 10_000
+)
+
+// TargetEncoder turns a target column into what a network is trained to give.
+// Make one with [FitTarget]. It validates itself when it is read from JSON.
+type TargetEncoder struct {
+	Name string `json:"name"`
+	// Task is Classify or Regress, never Auto.
+	Task Task `json:"task"`
+
+	// Classes are the class names, in the order of the network's outputs.
+	Classes []string `json:"classes,omitempty"`
+	// Values holds each class's number if the column held numbers, so that 1.0
+	// in a later file is still the class 1.
+	Values []float64 `json:"values,omitempty"`
+
+	// A regression target y becomes (y - Center) / Scale.
+	Center float64 `json:"center,omitempty"`
+	Scale  float64 `json:"scale,omitempty"`
+}
+
+// Width returns the number of columns that [EncodeTarget] gives.
+func (e *TargetEncoder) Width() int { return max(1, len(e.Classes)) }
+
+// Decode turns a regression output back into the target's own units.
+func (e *TargetEncoder) Decode(output float64) float64 { return output*e.Scale + e.Center }
+
+// Validate reports whether the encoder is one that [FitTarget] could have made.
+func (e *TargetEncoder) Validate() error {
+	if e == nil {
+		return errors.New("the target encoder is missing")
+	}
+	var err error
+	switch e.Task {
+	case Classify:
+		err = e.validateClasses()
+	case Regress:
+		if !bounded(e.Center, e.Scale) || e.Scale <= 0 || len(e.Classes) > 0 {
+			err = fmt.Errorf("regression cannot have center %v, scale %v and %d classes", e.Center, e.Scale, len(e.Classes))
+		}
+	default:
+		err = fmt.Errorf("unknown task %q", e.Task)
+	}
+	if err != nil {
+		return fmt.Errorf("target %q: %w", e.Name, err)
+	}
+	return checkNames("target", []string{e.Name})
+}
+
+func (e *TargetEncoder) validateClasses() error {
+	switch n := len(e.Classes); {
+	case n == 0:
+		return errors.New("there are no classes")
+	case n == 1:
+		return fmt.Errorf("there is only one class, %q, and classifying needs at least two", e.Classes[0])
+	case n > maxClasses:
+		return fmt.Errorf("%d classes are more than the limit of %d", n, maxClasses)
+	case len(e.Values) > 0 && (len(e.Values) != n || !bounded(e.Values...) || !slices.IsSorted(e.Values)):
+		return errors.New("the classes' numbers are not one for each, in order")
+	}
+	return checkNames("class", e.Classes)
+}
+
+// UnmarshalJSON reads the encoder and validates it.
+func (e *TargetEncoder) UnmarshalJSON(text []byte) error {
+	type fields TargetEncoder
+	*e = TargetEncoder{}
+	if err := json.Unmarshal(text, (*fields)(e)); err != nil {
+		return err
+	}
+	return e.Validate()
+}

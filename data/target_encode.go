@@ -1,0 +1,104 @@
+package data
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Indices returns each row's class as an index into Classes. The error names
+// the first row whose class is missing or was not there in training.
+func (e *TargetEncoder) Indices(target *Column) ([]int, error) {
+	if err := cmp.Or(e.Validate(), checkTarget(target)); err != nil {
+		return nil, err
+	}
+	if e.Task != Classify {
+		return nil, fmt.Errorf("target %q is a quantity and has no classes", e.Name)
+	}
+	find := e.indicesByName
+	if len(e.Values) > 0 {
+		find = e.indicesByValue
+	}
+	indices, err := find(target)
+	if row := slices.Index(indices, notFound); row >= 0 {
+		return nil, target.cellError(row, "is not one of the classes seen in training: "+listNames(e.Classes))
+	}
+	return indices, err
+}
+
+func (e *TargetEncoder) indicesByName(target *Column) ([]int, error) {
+	cells, err := target.asText()
+	if err != nil {
+		return nil, err
+	}
+	positions := cells.positionsIn(e.Classes)
+	indices := make([]int, target.rows)
+	for row, code := range cells.codes {
+		indices[row] = positions[code]
+	}
+	return indices, nil
+}
+
+func (e *TargetEncoder) indicesByValue(target *Column) ([]int, error) {
+	values, err := target.Floats()
+	if err != nil {
+		return nil, err
+	}
+	indices := make([]int, target.rows)
+	for row, v := range values {
+		var found bool
+		if indices[row], found = slices.BinarySearch(e.Values, v); !found {
+			indices[row] = notFound
+		}
+	}
+	return indices, nil
+}
+
+// EncodeTarget returns a one-hot row for each class, or one standardized
+// column for regression.
+func EncodeTarget[T Float](e *TargetEncoder, target *Column) (Matrix[T], error) {
+	if e != nil && e.Task == Regress {
+		return encodeQuantity[T](e, target)
+	}
+	indices, err := e.Indices(target)
+	if err != nil {
+		return Matrix[T]{}, err
+	}
+	m := NewMatrix[T](len(indices), e.Width())
+	for row, class := range indices {
+		m.Row(row)[class] = 1
+	}
+	return m, nil
+}
+
+// EncodeBinary returns one column for a target with two classes: 0 for the
+// first of Classes and 1 for the second.
+func EncodeBinary[T Float](e *TargetEncoder, target *Column) (Matrix[T], error) {
+	indices, err := e.Indices(target)
+	if err != nil {
+		return Matrix[T]{}, err
+	}
+	if len(e.Classes) != 2 {
+		return Matrix[T]{}, fmt.Errorf("target %q needs exactly two classes, but has %d: %s", e.Name, len(e.Classes), listNames(e.Classes))
+	}
+	m := NewMatrix[T](len(indices), 1)
+	for row, class := range indices {
+		m.Values[row] = T(class)
+	}
+	return m, nil
+}
+
+func encodeQuantity[T Float](e *TargetEncoder, target *Column) (Matrix[T], error) {
+	if err := cmp.Or(e.Validate(), checkTarget(target)); err != nil {
+		return Matrix[T]{}, err
+	}
+	values, err := targetFloats(target)
+	if err != nil {
+		return Matrix[T]{}, err
+	}
+	m := NewMatrix[T](len(values), 1)
+	if err := scaleWriter[T](target, values, e.Center, e.Scale, 0)(m.Values, 1, 0, m.Rows); err != nil {
+		return Matrix[T]{}, err
+	}
+	return m, nil
+}
