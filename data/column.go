@@ -89,6 +89,13 @@ func imageSize(shape []int) int {
 // Name returns the column's name.
 func (c *Column) Name() string { return c.name }
 
+// Renamed returns the same cells under another name.
+func (c *Column) Renamed(name string) *Column {
+	renamed := *c
+	renamed.name = name
+	return &renamed
+}
+
 // Kind says what the column holds.
 func (c *Column) Kind() Kind { return c.kind }
 

@@ -1,0 +1,98 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/xigua-nn/xigua/data"
+)
+
+func readDelimited(r io.Reader, options Options) (*data.Table, error) {
+	text, sample, err := openText(r, options.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	l, err := findLayout(sample, options)
+	if err != nil {
+		return nil, err
+	}
+	parsers, err := newParsers(l, options.Text)
+	if err != nil {
+		return nil, err
+	}
+	if err := readRows(newRecordReader(text, l.dialect), l, parsers, options); err != nil {
+		return nil, err
+	}
+	return collect(parsers)
+}
+
+func newParsers(l layout, textColumns []string) ([]data.Parser, error) {
+	names, err := l.names()
+	if err != nil {
+		return nil, err
+	}
+	parsers := make([]data.Parser, len(names))
+	for i, name := range names {
+		parsers[i] = data.Parser{Name: name, Decimal: l.decimal}
+	}
+	empty, err := collect(parsers)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range textColumns {
+		column, err := empty.Column(name)
+		if err != nil {
+			return nil, fmt.Errorf("the Text option: %w", err)
+		}
+		parsers[slices.Index(names, column.Name())].AsText = true
+	}
+	return parsers, nil
+}
+
+func collect(parsers []data.Parser) (*data.Table, error) {
+	columns := make([]*data.Column, len(parsers))
+	for i := range parsers {
+		columns[i] = parsers[i].Column()
+	}
+	return data.NewTable(columns...)
+}
+
+func readRows(reader *recordReader, l layout, parsers []data.Parser, options Options) error {
+	var rows, blanks, firstBlank int
+	for {
+		r, err := reader.next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		switch {
+		case err != nil:
+			return explain(err)
+		case rows+blanks >= maxCells/l.width:
+			return fmt.Errorf("line %d: the table has more than the limit of %d cells", r.line, maxCells)
+		case r.line < l.first.line, r.line == l.first.line && l.hasHeader:
+			continue
+		case r.extent() == 0 && l.width > 1: // in a lone column, "" is a missing value
+			if blanks++; blanks == 1 {
+				firstBlank = r.line
+			}
+			continue
+		case len(r.cells) < l.width || r.extent() > l.width:
+			return fmt.Errorf("line %d has %d cells, but line %d has %d (the separator is %q)", r.line, len(r.cells), l.first.line, l.width, l.separator)
+		case l.hasHeader && options.Header != HeaderYes && slices.Equal(r.cells, l.first.cells):
+			return fmt.Errorf("line %d repeats the header on line %d", r.line, l.first.line)
+		}
+		for i := range parsers {
+			parsers[i].Add(r.cells[i])
+		}
+		rows++
+	}
+	if blanks > 0 {
+		options.note("skipped rows with every cell empty: %d, the first on line %d", blanks, firstBlank)
+	}
+	if rows == 0 {
+		return fmt.Errorf("there are no rows below the header on line %d", l.first.line)
+	}
+	return nil
+}

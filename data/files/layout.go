@@ -1,0 +1,229 @@
+package files
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/xigua-nn/xigua/data"
+)
+
+const (
+	sampleRecords = 300
+	maxTitleLines = 50
+)
+
+// separators are in order of preference. The comma is last because in 1,5;2,5
+// it is as regular as the semicolon.
+var separators = []rune{'\t', ';', '|', ','}
+
+// layout is what the start of a file shows about the whole.
+type layout struct {
+	dialect
+	decimal   rune
+	first     record // the header or the first row; anything above it is a title
+	hasHeader bool
+	width     int
+}
+
+func findLayout(sample []byte, options Options) (layout, error) {
+	l := layout{decimal: options.Decimal}
+	best := findSeparator(sample, options.Separator)
+	l.dialect = best.dialect
+	if len(best.records) == 0 {
+		if best.err != nil {
+			return l, explain(best.err)
+		}
+		return l, errors.New("the file is empty")
+	}
+	records := best.records
+	if options.Header != HeaderNo {
+		records = records[titleLength(records):]
+	}
+	if skipped := len(best.records) - len(records); skipped > 0 {
+		options.note("took the text above line %d for a title", records[0].line)
+	}
+	l.first, l.width = records[0], tableWidth(records)
+	if l.width == 1 && options.Separator == 0 && isSpacedNumbers(records[len(records)-1].cells[0]) {
+		return l, errors.New("the cells seem to be separated by spaces: set the Separator option to a space")
+	}
+	if l.decimal == 0 {
+		l.decimal = findDecimal(records, l.separator)
+	}
+	l.hasHeader = options.Header == HeaderYes
+	if options.Header == "" || options.Header == HeaderAuto {
+		var err error
+		if l.hasHeader, err = startsWithHeader(records); err != nil {
+			return l, err
+		}
+		if !l.hasHeader {
+			options.note("found no header, so the columns are called x1 to x%d", l.width)
+		}
+	}
+	return l, nil
+}
+
+// reading is the sample as one dialect splits it.
+type reading struct {
+	dialect
+	records []record // blank ones left out
+	err     error    // the first
+}
+
+func readSample(sample []byte, d dialect) reading {
+	result := reading{dialect: d}
+	reader := newRecordReader(bytes.NewReader(sample), d)
+	for len(result.records) < sampleRecords {
+		r, err := reader.next()
+		if errors.Is(err, csv.ErrBareQuote) && !d.bareQuotes {
+			return readSample(sample, dialect{d.separator, true})
+		}
+		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				result.err = err
+			}
+			break
+		}
+		if r.extent() > 0 {
+			result.records = append(result.records, record{r.line, slices.Clone(r.cells)})
+		}
+	}
+	return result
+}
+
+// findSeparator picks the separator that splits the most records alike.
+func findSeparator(sample []byte, given rune) reading {
+	if given != 0 {
+		return readSample(sample, dialect{separator: given})
+	}
+	var best reading
+	bestCount := 0
+	for _, separator := range separators {
+		candidate := readSample(sample, dialect{separator: separator})
+		if errors.Is(candidate.err, errWideRow) {
+			return candidate
+		}
+		if _, count := usualLength(candidate.records); count > bestCount || bestCount == 0 {
+			best, bestCount = candidate, count
+		}
+	}
+	return best
+}
+
+// usualLength returns the commonest number of cells above one, and how many
+// records have it.
+func usualLength(records []record) (length, count int) {
+	length = 1
+	counts := map[int]int{}
+	for _, r := range records {
+		if n := len(r.cells); n > 1 {
+			counts[n]++
+			if counts[n] > count || counts[n] == count && n > length {
+				length, count = n, counts[n]
+			}
+		}
+	}
+	return length, count
+}
+
+// usualExtent is usualLength without the empty cells that trailing separators make.
+func usualExtent(records []record) int {
+	length, _ := usualLength(records)
+	extent := 1
+	for _, r := range records {
+		if len(r.cells) == length {
+			extent = max(extent, r.extent())
+		}
+	}
+	return extent
+}
+
+func tableWidth(records []record) int {
+	first := records[0]
+	return max(first.extent(), min(len(first.cells), usualExtent(records)))
+}
+
+// titleLength counts the records above the header. It returns 0 unless a header
+// does follow them, so that a short first row is reported and not dropped.
+func titleLength(records []record) int {
+	length, _ := usualLength(records)
+	extent := usualExtent(records)
+	plainTitle := true
+	for i, r := range records[:min(maxTitleLines, len(records))] {
+		fits := len(r.cells) >= extent && r.extent() <= length
+		if fits && (2*r.filled() > extent || namesNumbers(records[i:])) && !isTitleOf(r, records[i+1:]) {
+			if namesNumbers(records[i:]) && r.filled() >= extent-1 || plainTitle && r.filled() == extent && r.allWords() && i+1 < len(records) {
+				return i
+			}
+			break
+		}
+		plainTitle = plainTitle && r.filled() == 1 && r.allWords()
+	}
+	return 0
+}
+
+// isTitleOf reports whether r, though wide enough to be a header, is sparser
+// than a header just below it. Spreadsheets pad a title with separators.
+func isTitleOf(r record, below []record) bool {
+	for i, next := range below[:min(maxTitleLines, len(below))] {
+		if next.filled() > r.filled() && 2*next.filled() > len(r.cells) {
+			return namesNumbers(below[i:])
+		}
+		if !next.allWords() && 2*next.filled() > len(r.cells) {
+			break
+		}
+	}
+	return false
+}
+
+func findDecimal(records []record, separator rune) rune {
+	var numbers []string
+	for _, r := range records {
+		for _, cell := range r.cells {
+			if strings.ContainsAny(cell, ".,") && classify(cell) == numberCell {
+				numbers = append(numbers, cell)
+			}
+		}
+	}
+	mark := data.DecimalMark(numbers)
+	switch all := strings.Join(numbers, ""); {
+	case separator == ',' && mark == ',':
+		return 0 // unusual, so each column must prove it
+	case separator == ',':
+		return '.'
+	case separator == ';' && mark == 0 && strings.Contains(all, ",") && !strings.Contains(all, "."):
+		return ','
+	}
+	return mark
+}
+
+func isSpacedNumbers(cell string) bool {
+	fields := strings.Fields(cell)
+	return len(fields) > 1 && classify(fields[0]) == numberCell && classify(fields[1]) == numberCell && classify(cell) != numberCell
+}
+
+// names returns the columns' names, with default ones where the header has none.
+func (l layout) names() ([]string, error) {
+	names := make([]string, l.width)
+	position := make(map[string]int, l.width)
+	for i, cell := range l.first.cells[:l.width] {
+		if name := strings.TrimSpace(cell); l.hasHeader && name != "" {
+			if earlier, taken := position[name]; taken {
+				return nil, fmt.Errorf("line %d: columns %d and %d are both called %q", l.first.line, earlier+1, i+1, name)
+			}
+			names[i], position[name] = name, i
+		}
+	}
+	for i := range names {
+		for name := data.DefaultName(i); names[i] == ""; name += "_" {
+			if _, taken := position[name]; !taken {
+				names[i] = name
+			}
+		}
+	}
+	return names, nil
+}

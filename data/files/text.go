@@ -1,0 +1,69 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+)
+
+// The layout is found from a sample at the start: one step of bytes, or more
+// if that holds too few lines.
+const (
+	sampleStep     = 128 << 10
+	sampleMinLines = 30
+)
+
+var (
+	errNotUTF8 = errors.New("the text is not UTF-8: name its encoding with the Encoding option (--encoding), for example gbk or windows-1252")
+	errBinary  = errors.New("this is a binary file, not a table: if it is UTF-16 text, say so with the Encoding option (--encoding utf-16le)")
+)
+
+// openText returns all of r as UTF-8, and the whole lines at its start.
+func openText(r io.Reader, encodingName string) (text io.Reader, sample []byte, err error) {
+	var decoder transform.Transformer = transform.Nop
+	if encodingName != "" {
+		named, err := htmlindex.Get(encodingName)
+		if err != nil {
+			return nil, nil, fmt.Errorf("unknown encoding %q: use a name such as gbk, shift_jis or windows-1252", encodingName)
+		}
+		decoder = named.NewDecoder()
+	}
+	text = transform.NewReader(r, transform.Chain(unicode.BOMOverride(decoder), encoding.UTF8Validator))
+
+	var head bytes.Buffer
+	for err == nil && head.Len() < 2*maxRowBytes && bytes.Count(head.Bytes(), []byte("\n")) < sampleMinLines {
+		_, err = io.CopyN(&head, text, sampleStep)
+	}
+	sample = head.Bytes()
+	switch {
+	case bytes.IndexByte(sample, 0) >= 0:
+		return nil, nil, errBinary
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, nil, explain(err)
+	case encodingName != "" && bytes.ContainsRune(sample, '\ufffd'):
+		return nil, nil, fmt.Errorf("the text is not valid %s: check the Encoding option (--encoding)", encodingName)
+	}
+	text = io.MultiReader(bytes.NewReader(sample), text)
+	if !bytes.Contains(sample, []byte("\n")) { // encoding/csv does not know lines that end in CR alone
+		text = transform.NewReader(text, runes.Map(carriageReturnToNewline))
+		sample = bytes.Map(carriageReturnToNewline, sample)
+	}
+	if end := bytes.LastIndexByte(sample, '\n'); err == nil && end >= 0 {
+		sample = sample[:end]
+	}
+	return text, sample, nil
+}
+
+func carriageReturnToNewline(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
+}
