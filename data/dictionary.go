@@ -1,6 +1,12 @@
 package data
 
-import "strings"
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
 
 // missingCode is the code of the empty text in every dictionary.
 const missingCode = 0
@@ -43,6 +49,38 @@ func (d dictionary) tally(rows []int) map[string]int {
 		}
 	}
 	return tally
+}
+
+// categories is tally, with Male, MALE and male counted as the commonest of them.
+func (d dictionary) categories(rows []int) map[string]int {
+	tally := d.tally(rows)
+	spelledAs := map[string][]string{}
+	allShort := true
+	for text := range tally {
+		spelledAs[looseName(text)] = append(spelledAs[looseName(text)], text)
+		allShort = allShort && utf8.RuneCountInString(text) <= 2
+	}
+	if allShort { // letters and codes such as a, A or Aa, AA differ by case on purpose
+		return tally
+	}
+	for _, texts := range spelledAs {
+		if len(texts) == 1 || slices.ContainsFunc(texts, innerCapital.MatchString) {
+			continue
+		}
+		slices.SortFunc(texts, commonestFirst(tally))
+		for _, text := range texts[1:] {
+			tally[texts[0]] += tally[text]
+			delete(tally, text)
+		}
+	}
+	return tally
+}
+
+// innerCapital finds case that carries meaning, as in mW or AaBb.
+var innerCapital = regexp.MustCompile(`\p{Ll}\p{Lu}`)
+
+func commonestFirst(tally map[string]int) func(a, b string) int {
+	return func(a, b string) int { return cmp.Or(tally[b]-tally[a], cmp.Compare(a, b)) }
 }
 
 // positionsIn returns, for each code, the position of its text in known, or

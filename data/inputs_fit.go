@@ -58,7 +58,7 @@ func FitInputs(t *Table, rows []int, options InputOptions) (*InputEncoder, error
 				return nil, err
 			}
 		case Text:
-			in.fitLevels(c.tally(rows), cmp.Or(options.MaxLevels, defaultMaxLevels), forced[c])
+			in.fitLevels(c.categories(rows), cmp.Or(options.MaxLevels, defaultMaxLevels), forced[c])
 		}
 	}
 	if e.Width() == 0 {
@@ -129,9 +129,7 @@ func (c *InputColumn) fitLevels(tally map[string]int, maxLevels int, forced bool
 	case !forced && nearlyAllDistinct(tally):
 		c.LeftOut = reasonDistinct
 	default:
-		levels := slices.SortedFunc(maps.Keys(tally), func(a, b string) int {
-			return cmp.Or(tally[b]-tally[a], cmp.Compare(a, b))
-		})
+		levels := slices.SortedFunc(maps.Keys(tally), commonestFirst(tally))
 		c.Levels = slices.Sorted(slices.Values(levels[:min(maxLevels, len(levels))]))
 	}
 }

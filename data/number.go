@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
 )
 
 // exactDigits is how many decimal digits survive a trip through float64.
@@ -156,13 +159,15 @@ var (
 )
 
 func parseFormatted(cell string, decimal rune) (float64, bool) {
-	if !strings.ContainsAny(cell, "0123456789") {
+	if !strings.ContainsFunc(cell, unicode.IsDigit) {
 		value, err := strconv.ParseFloat(cell, 64) // the spellings of infinity
 		return value, err == nil
 	}
-	cell = typography.Replace(cell)
+	cell = typography.Replace(width.Fold.String(cell))
 	if strings.HasPrefix(cell, "(") && strings.HasSuffix(cell, ")") {
 		cell = "-" + cell[1:len(cell)-1]
+	} else if number, isNegative := strings.CutSuffix(cell, "-"); isNegative {
+		cell = "-" + number
 	}
 	cell = currency.ReplaceAllString(cell, "$1")
 	exponent := ""

@@ -64,7 +64,7 @@ func targetFloats(target *Column) ([]float64, error) {
 }
 
 func (e *TargetEncoder) fitTexts(target *Column, task Task) error {
-	tally := target.tally(allRows(target.rows))
+	tally := target.categories(allRows(target.rows))
 	if task == Auto && len(tally) > maxAutoClasses && nearlyAllDistinct(tally) {
 		return fmt.Errorf("target %q has %d different texts in %d rows, as names and IDs do: choose another target, or set the task to %s",
 			target.name, len(tally), target.rows, Classify)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 
 	"github.com/xigua-nn/xigua/data"
@@ -25,7 +26,32 @@ func readDelimited(r io.Reader, options Options) (*data.Table, error) {
 	if err := readRows(newRecordReader(text, l.dialect), l, parsers, options); err != nil {
 		return nil, err
 	}
-	return collect(parsers)
+	table, err := collect(parsers)
+	if err == nil && !parsers[0].AsText {
+		err = checkNoTotals(table.Columns()[0])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return table, nil
+}
+
+var totalsLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum|合计|总计)[:：]?$`)
+
+// checkNoTotals refuses a spreadsheet's last row of sums, which would pass for a
+// huge outlier.
+func checkNoTotals(first *data.Column) error {
+	last := first.Len() - 1
+	label := first.Text(last)
+	if last < 2 || !totalsLabel.MatchString(label) {
+		return nil
+	}
+	for row := range last {
+		if first.Text(row) == label {
+			return nil
+		}
+	}
+	return fmt.Errorf("the last row, %q, looks like a row of totals: delete it, or list column %q in the Text option to keep it", label, first.Name())
 }
 
 func newParsers(l layout, textColumns []string) ([]data.Parser, error) {
@@ -73,13 +99,13 @@ func readRows(reader *recordReader, l layout, parsers []data.Parser, options Opt
 			return fmt.Errorf("line %d: the table has more than the limit of %d cells", r.line, maxCells)
 		case r.line < l.first.line, r.line == l.first.line && l.hasHeader:
 			continue
-		case r.extent() == 0 && l.width > 1: // in a lone column, "" is a missing value
+		case l.width > 1 && (r.extent() == 0 || rows == 0 && r.isDashes()): // in a lone column, these are missing values
 			if blanks++; blanks == 1 {
 				firstBlank = r.line
 			}
 			continue
 		case len(r.cells) < l.width || r.extent() > l.width:
-			return fmt.Errorf("line %d has %d cells, but line %d has %d (the separator is %q)", r.line, len(r.cells), l.first.line, l.width, l.separator)
+			return fmt.Errorf("line %d should have %d cells like line %d, but has %d (the separator is %q)", r.line, l.width, l.first.line, len(r.cells), l.separator)
 		case l.hasHeader && options.Header != HeaderYes && slices.Equal(r.cells, l.first.cells):
 			return fmt.Errorf("line %d repeats the header on line %d", r.line, l.first.line)
 		}
@@ -89,7 +115,7 @@ func readRows(reader *recordReader, l layout, parsers []data.Parser, options Opt
 		rows++
 	}
 	if blanks > 0 {
-		options.note("skipped rows with every cell empty: %d, the first on line %d", blanks, firstBlank)
+		options.note("skipped blank rows: %d, the first on line %d", blanks, firstBlank)
 	}
 	if rows == 0 {
 		return fmt.Errorf("there are no rows below the header on line %d", l.first.line)

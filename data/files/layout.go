@@ -156,12 +156,14 @@ func titleLength(records []record) int {
 	for i, r := range records[:min(maxTitleLines, len(records))] {
 		fits := len(r.cells) >= extent && r.extent() <= length
 		if fits && (2*r.filled() > extent || namesNumbers(records[i:])) && !isTitleOf(r, records[i+1:]) {
-			if namesNumbers(records[i:]) && r.filled() >= extent-1 || plainTitle && r.filled() == extent && r.allWords() && i+1 < len(records) {
+			headsNumbers := r.filled() >= extent-1 && namesNumbers(records[i:])
+			headsTexts := plainTitle && r.filled() == extent && r.allWords() && i+1 < len(records)
+			if headsNumbers || headsTexts {
 				return i
 			}
 			break
 		}
-		plainTitle = plainTitle && r.filled() == 1 && r.allWords()
+		plainTitle = plainTitle && r.extent() == 1 && r.allWords()
 	}
 	return 0
 }

@@ -94,6 +94,11 @@ func (r record) extent() int {
 	return n
 }
 
+// isDashes reports whether the record holds only dashes, as a rule under a header does.
+func (r record) isDashes() bool {
+	return strings.Trim(strings.Join(r.cells, ""), "- ") == ""
+}
+
 func (r record) filled() int {
 	n := 0
 	for _, cell := range r.cells {

@@ -21,8 +21,8 @@ const (
 )
 
 var (
-	errNotUTF8 = errors.New("the text is not UTF-8: name its encoding with the Encoding option (--encoding), for example gbk or windows-1252")
-	errBinary  = errors.New("this is a binary file, not a table: if it is UTF-16 text, say so with the Encoding option (--encoding utf-16le)")
+	errNotUTF8 = errors.New("the file is not UTF-8: if it is text, name its encoding with the Encoding option (--encoding), for example gbk or windows-1252")
+	errBinary  = errors.New("this is a binary file, or UTF-16 that needs the Encoding option (--encoding utf-16le)")
 )
 
 // openText returns all of r as UTF-8, and the whole lines at its start.
@@ -42,9 +42,9 @@ func openText(r io.Reader, encodingName string) (text io.Reader, sample []byte, 
 		_, err = io.CopyN(&head, text, sampleStep)
 	}
 	sample = head.Bytes()
-	switch {
-	case bytes.IndexByte(sample, 0) >= 0:
-		return nil, nil, errBinary
+	switch before, _, hasNUL := bytes.Cut(sample, []byte{0}); {
+	case hasNUL:
+		return nil, nil, fmt.Errorf("line %d has a NUL byte: %w", bytes.Count(before, []byte("\n"))+1, errBinary)
 	case err != nil && !errors.Is(err, io.EOF):
 		return nil, nil, explain(err)
 	case encodingName != "" && bytes.ContainsRune(sample, '\ufffd'):

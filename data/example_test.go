@@ -1,0 +1,44 @@
+package data_test
+
+import (
+	"fmt"
+	"log"
+
+	"github.com/xigua-nn/xigua/data"
+)
+
+func ExampleFitInputs() {
+	table, err := data.NewTable(
+		data.Numbers("id", []int{1, 2, 3, 4, 5}),
+		data.Numbers("weight", []float64{2, 6, 4, 3, 5}),
+		data.Texts("colour", []string{"green", "black", "green", "green", "black"}),
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+	encoder, err := data.FitInputs(table, nil, data.InputOptions{Scaling: data.MinMax})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, column := range encoder.Columns {
+		fmt.Println(column)
+	}
+	inputs, err := data.EncodeInputs[float32](encoder, table)
+	fmt.Println(inputs.Row(2), err)
+	// Output:
+	// "id": left out (it counts the rows)
+	// "weight": number
+	// "colour": text, one input for each of "black", "green"
+	// [0.5 0 1] <nil>
+}
+
+func ExampleFitTarget() {
+	ripe := data.Texts("ripe", []string{"yes", "no", "yes"})
+	encoder, err := data.FitTarget(ripe, nil, data.Auto)
+	if err != nil {
+		log.Fatal(err)
+	}
+	indices, err := encoder.Indices(ripe)
+	fmt.Println(encoder.Task, encoder.Classes, indices, err)
+	// Output: classify [no yes] [1 0 1] <nil>
+}
