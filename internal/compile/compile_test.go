@@ -1,0 +1,163 @@
+package compile
+
+import (
+	"cmp"
+	"flag"
+	"math"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/kernel"
+	"github.com/xigua-nn/xigua/internal/kernel/tiertest"
+)
+
+var graphs = flag.Uint64("graphs", 600, "how many random graphs each property is tried on")
+
+func seeds() uint64 {
+	if testing.Short() {
+		return *graphs / 10
+	}
+	return *graphs
+}
+
+func requireClose(t *testing.T, want, got [][]float64, tolerance float64, context ...any) {
+	t.Helper()
+	require.Len(t, got, len(want))
+	for i := range want {
+		require.Len(t, got[i], len(want[i]))
+		for j, w := range want[i] {
+			if !(math.Abs(w-got[i][j]) <= tolerance) {
+				t.Fatalf("result %d, element %d: want %v, got %v\n%v", i, j, w, got[i][j], context)
+			}
+		}
+	}
+}
+
+func TestEveryPassKeepsTheMeaning(t *testing.T) {
+	for seed := range seeds() {
+		s := newSample(seed)
+		g, want, scale := s.Graph, s.results(s.Graph), s.scale()
+		for _, pass := range passes {
+			g = pass.run(g, targetFor[float32](1))
+			require.NoError(t, g.Verify(0), "seed %d, pass %s", seed, pass.name)
+			requireClose(t, want, s.results(g), 1e-11*scale, seed, pass.name, s.Graph, g)
+		}
+	}
+}
+
+func convert[To, From Float](values []From) []To {
+	result := make([]To, len(values))
+	for i, x := range values {
+		result[i] = To(x)
+	}
+	return result
+}
+
+// compiled returns what a plan gives for the outputs and then for every slot.
+func compiled[T Float](t *testing.T, s *sample, threads int) [][]float64 {
+	t.Helper()
+	variables := map[int]*Matrix[T]{}
+	for _, n := range s.Nodes {
+		if n.Op == ir.Variable {
+			variables[n.Slot] = NewVariable[T](n.Shape)
+		}
+	}
+	plan, err := Compile(s.Graph, variables, threads)
+	require.NoError(t, err)
+	for range 2 { // the second run finds the arena dirty
+		for slot, values := range s.slots {
+			if m := cmp.Or(variables[slot], plan.Input(slot)); m != nil {
+				m.Write(convert[T](values))
+			}
+		}
+		plan.Run()
+	}
+	read := func(m *Matrix[T]) []float64 {
+		values := make([]T, m.Size())
+		m.Read(values)
+		return convert[float64](values)
+	}
+	var results [][]float64
+	for i := range s.Outputs {
+		results = append(results, read(plan.Output(i)))
+	}
+	for slot, values := range s.slots {
+		if m := cmp.Or(variables[slot], plan.Input(slot)); m != nil {
+			values = read(m)
+		}
+		results = append(results, values)
+	}
+	return results
+}
+
+func requireRight(t *testing.T, s *sample, context any) {
+	t.Helper()
+	want, scale := s.results(s.Graph), s.scale()
+	requireClose(t, want, compiled[float64](t, s, 0), 1e-11*scale, context, "float64", s.Graph)
+	requireClose(t, want, compiled[float32](t, s, 0), 2e-4*scale, context, "float32", s.Graph)
+}
+
+func TestPlansAgreeWithTheReferenceOnEveryTier(t *testing.T) {
+	check := func(t *testing.T) {
+		for seed := range seeds() {
+			requireRight(t, newSample(seed), seed)
+		}
+	}
+	tiertest.Each(t, check)
+	// The widest tiles must work even when this CPU cannot run their assembly.
+	tiertest.On(t, kernel.Tier{Name: "wide", VectorBytes: 64, Vectors: 4}, check)
+}
+
+// layer is a large graph of the kind that is cut into parts.
+func layer(rows, depth, cols int, transA, transB bool) *sample {
+	s := newSample(0)
+	s.Graph, s.slots = &ir.Graph{}, nil
+	leaf := func(op ir.Op, transposed bool, shape ...int) *ir.Node {
+		if transposed {
+			slices.Reverse(shape)
+		}
+		values := make([]float64, ir.Shape(shape).Size())
+		for i := range values {
+			values[i] = float64(float32(s.NormFloat64()))
+		}
+		s.slots = append(s.slots, values)
+		return s.Leaf(op, len(s.slots)-1, shape)
+	}
+	a, b, c := leaf(ir.Input, transA, rows, depth), leaf(ir.Input, transB, depth, cols), leaf(ir.Variable, false, rows, cols)
+	sum := s.Map(ir.Add, s.MatMul(a, b, transA, transB), c)
+	s.Assign(c.Slot, sum)
+	s.Outputs = []*ir.Node{s.Reduce(ir.Sum, sum, 0), s.Reduce(ir.Greatest, sum, 1), s.Reduce(ir.Sum, b, 1)}
+	return s
+}
+
+var largeSizes = [][3]int{{130, 300, 70}, {1, 700, 900}, {900, 600, 1}, {3, 9000, 18}, {5000, 2, 40}, {2, 3, 9000}}
+
+func TestLargeProductsInEveryTranspositionOnEveryTier(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the reference evaluator is slow")
+	}
+	for _, size := range largeSizes {
+		for turns := range 4 {
+			s := layer(size[0], size[1], size[2], turns&1 != 0, turns&2 != 0)
+			want := s.results(s.Graph)
+			tiertest.Each(t, func(t *testing.T) {
+				requireClose(t, want, compiled[float64](t, s, 0), 1e-10, size, turns)
+				requireClose(t, want, compiled[float32](t, s, 0), 1e-2, size, turns)
+			})
+		}
+	}
+}
+
+func TestResultsAreIdenticalForAnyNumberOfThreads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(7))
+	for _, size := range largeSizes {
+		s := layer(size[0], size[1], size[2], true, true)
+		want := compiled[float32](t, s, 1)
+		for _, threads := range []int{2, 3, 7} {
+			requireClose(t, want, compiled[float32](t, s, threads), 0, size, threads)
+		}
+	}
+}

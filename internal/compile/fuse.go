@@ -1,0 +1,146 @@
+package compile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+)
+
+// stage is one sweep over a matrix. Its head, if it has one, needs its arguments whole. The other
+// nodes are element-wise and have the same shape, so they run on a tile while it is in registers.
+type stage struct {
+	index int
+	shape ir.Shape
+	head  *ir.Node
+	nodes []*ir.Node // all of them, by ID but with Assigns last
+}
+
+// isHead reports whether n cannot be computed from a tile of each argument.
+func isHead(n *ir.Node) bool { return !n.Op.IsLeaf() && !hasTileOp(n.Op) }
+
+// onTiles reports whether the stage holds its results in the tile, so that more nodes can join.
+func (s *stage) onTiles() bool { return s.head == nil || readsRows(s.head.Op) }
+
+type fuser struct {
+	stages  []*stage
+	users   [][]*ir.Node
+	home    []*stage // by node ID
+	waiting []bool   // by node ID: it will go wherever its one user goes
+	after   []*stage // by node ID: the last stage that a waiting node needs
+}
+
+// fuse groups the nodes into stages, in the order in which they run.
+func fuse(g *ir.Graph) []*stage {
+	size := len(g.Nodes)
+	f := &fuser{users: g.Users(), home: make([]*stage, size), waiting: make([]bool, size), after: make([]*stage, size)}
+	isOutput := make([]bool, size)
+	for _, n := range g.Outputs {
+		isOutput[n.ID] = true
+	}
+	for _, n := range visitingOrder(g) {
+		last := f.lastNeeded(n)
+		switch {
+		case isHead(n):
+			f.newStage(n).head = n
+		case last != nil && last.onTiles() && last.shape.Equal(n.Shape):
+			f.place(n, last)
+		case !isOutput[n.ID] && f.canWait(n):
+			f.waiting[n.ID], f.after[n.ID] = true, last
+		default:
+			f.newStage(n)
+		}
+	}
+	for _, s := range f.stages {
+		slices.SortFunc(s.nodes, func(a, b *ir.Node) int { return a.ID - b.ID })
+	}
+	f.placeAssigns(g)
+	return f.stages
+}
+
+// visitingOrder sorts the nodes by how many heads lie behind them, so that what an epilogue needs
+// from elsewhere is ready before its product starts. Among equals, those that feed no further head
+// come last: a weight's update then follows the products that read the old weight.
+func visitingOrder(g *ir.Graph) []*ir.Node {
+	depth, isFinal := make([]int, len(g.Nodes)), slices.Repeat([]int{1}, len(g.Nodes))
+	var order []*ir.Node
+	for _, n := range g.Nodes {
+		for _, arg := range n.Args {
+			depth[n.ID] = max(depth[n.ID], depth[arg.ID])
+		}
+		if isHead(n) {
+			depth[n.ID]++
+		}
+		if !n.Op.IsLeaf() && n.Op != ir.Assign {
+			order = append(order, n)
+		}
+	}
+	for _, n := range slices.Backward(g.Nodes) {
+		for _, arg := range n.Args {
+			if isHead(n) || isFinal[n.ID] == 0 {
+				isFinal[arg.ID] = 0
+			}
+		}
+	}
+	slices.SortStableFunc(order, func(a, b *ir.Node) int {
+		return cmp.Or(depth[a.ID]-depth[b.ID], isFinal[a.ID]-isFinal[b.ID])
+	})
+	return order
+}
+
+// lastNeeded returns the last stage that computes something which n needs, or nil.
+func (f *fuser) lastNeeded(n *ir.Node) (last *stage) {
+	for _, arg := range n.Args {
+		if s := cmp.Or(f.home[arg.ID], f.after[arg.ID]); s != nil && (last == nil || s.index > last.index) {
+			last = s
+		}
+	}
+	return last
+}
+
+// canWait reports whether n has one user, in whose sweep it can be computed.
+func (f *fuser) canWait(n *ir.Node) bool {
+	users := f.users[n.ID]
+	user := users[0]
+	return user == users[len(users)-1] && !isHead(user) && user.Op != ir.Assign && user.Shape.Equal(n.Shape)
+}
+
+func (f *fuser) newStage(first *ir.Node) *stage {
+	s := &stage{index: len(f.stages), shape: first.Shape}
+	f.stages = append(f.stages, s)
+	f.place(first, s)
+	return s
+}
+
+func (f *fuser) place(n *ir.Node, s *stage) {
+	f.home[n.ID], f.waiting[n.ID] = s, false
+	s.nodes = append(s.nodes, n)
+	for _, arg := range n.Args {
+		if f.waiting[arg.ID] {
+			f.place(arg, s)
+		}
+	}
+}
+
+// placeAssigns updates each variable in the sweep that computes its new value, unless the old
+// value is needed later. Then the new one is copied in at the end.
+func (f *fuser) placeAssigns(g *ir.Graph) {
+	readers := map[int][]*ir.Node{}
+	for _, n := range g.Nodes {
+		if n.Op == ir.Variable {
+			readers[n.Slot] = f.users[n.ID]
+		}
+	}
+	for _, n := range g.Nodes {
+		if n.Op != ir.Assign {
+			continue
+		}
+		s := f.home[n.Args[0].ID]
+		tooLate := func(reader *ir.Node) bool { return reader == s.head || f.home[reader.ID].index > s.index }
+		if s != nil && s.onTiles() && !slices.ContainsFunc(readers[n.Slot], tooLate) {
+			f.place(n, s)
+		} else {
+			f.newStage(n)
+		}
+	}
+}

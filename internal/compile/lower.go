@@ -1,0 +1,36 @@
+package compile
+
+import "github.com/xigua-nn/xigua/internal/ir"
+
+// lower leaves only the forms that the kernels have: products whose second operand is not
+// transposed, and reductions along rows.
+func lower(g *ir.Graph, _ target) *ir.Graph {
+	g = g.Rewrite(func(to *ir.Graph, n ir.Node) *ir.Node {
+		if n.Op.IsLeaf() {
+			return to.Add(n)
+		}
+		x := n.Args[len(n.Args)-1]
+		if x.Op == ir.Const && !n.Op.IsElementwise() || x.Op == ir.Variable && n.Op == ir.Assign {
+			// A constant is one number, not a matrix in memory; a variable may be about to change.
+			x = to.Map(ir.Copy, x)
+			n.Args[len(n.Args)-1] = x
+		}
+		switch {
+		case n.Op == ir.MatMul && n.TransB:
+			return to.MatMul(n.Args[0], to.Transpose(x), n.TransA, false)
+		case n.Op == ir.Sum && n.Axis == 0:
+			return to.MatMul(to.Const(1, 1, x.Shape.Rows()), x, false, false)
+		case n.Op == ir.Greatest && n.Axis == 0:
+			return to.Transpose(to.Reduce(n.Op, to.Transpose(x), 1))
+		case n.Op == ir.Reshape && isVector(n.Shape) && isVector(x.Shape):
+			return to.Transpose(x)
+		}
+		return to.Add(n)
+	})
+	for i, n := range g.Outputs {
+		if n.Op.IsLeaf() {
+			g.Outputs[i] = g.Map(ir.Copy, n)
+		}
+	}
+	return g
+}

@@ -1,0 +1,114 @@
+package compile
+
+import (
+	"unsafe"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/kernel"
+)
+
+const (
+	lineBytes   = 64
+	level1Bytes = 32 << 10
+	level2Bytes = 512 << 10
+)
+
+// Matrix is a value in the padded form that the kernels work on. It lies either row after row,
+// or in panels: strips as wide as a tile, each contiguous. The padding holds no meaning.
+type Matrix[T Float] struct {
+	layout
+	data []T
+}
+
+type layout struct {
+	rows, cols int
+	panel      int // columns in a panel
+	pitch      int // from a row to the next
+	across     int // from a panel to the next
+	size       int
+}
+
+// panelsDiffer reports whether a matrix of this shape lies differently in panels and by rows.
+func (t target) panelsDiffer(s ir.Shape) bool { return s.Rows() > 1 && s.Cols() > t.panel }
+
+func (t target) layoutOf(s ir.Shape, byRows bool) layout {
+	l := layout{rows: s.Rows(), cols: s.Cols(), panel: t.panel, pitch: roundUp(s.Cols(), t.panel), across: t.panel}
+	l.size = l.rows * l.pitch
+	switch {
+	case l.cols <= t.panel:
+		l.pitch = roundUp(l.cols, t.lanes)
+		l.size = l.rows * l.pitch
+	case !t.panelsDiffer(s):
+	case !byRows:
+		l.pitch, l.across = t.panel, l.rows*t.panel
+	case l.pitch*t.size%(4*lineBytes) == 0: // or a column would fall into few sets of the cache
+		l.pitch += lineBytes / t.size
+		l.size = l.rows * l.pitch
+	}
+	l.size = roundUp(l.size, lineBytes/t.size)
+	return l
+}
+
+// NewVariable returns zeros that any number of plans can use as an ir.Variable.
+func NewVariable[T Float](shape ir.Shape) *Matrix[T] {
+	l := targetFor[T](1).layoutOf(shape, false)
+	return &Matrix[T]{l, aligned[T](l.size)}
+}
+
+// aligned returns zeros that start on a cache line.
+func aligned[T Float](count int) []T {
+	size := int(unsafe.Sizeof(T(0)))
+	data := make([]T, count+lineBytes/size)
+	skip := int(-uintptr(unsafe.Pointer(&data[0]))%lineBytes) / size
+	return data[skip : skip+count]
+}
+
+// Size is the number of elements, padding aside.
+func (m *Matrix[T]) Size() int { return m.rows * m.cols }
+
+// At returns the i'th element in row-major order.
+func (m *Matrix[T]) At(i int) *T {
+	row, col := i/m.cols, i%m.cols
+	return &m.data[row*m.pitch+col/m.panel*m.across+col%m.panel]
+}
+
+// First returns the first element.
+func (m *Matrix[T]) First() T { return m.data[0] }
+
+// Write sets the matrix from row-major values.
+func (m *Matrix[T]) Write(values []T) {
+	for row := range m.rows {
+		m.WriteRow(row, values[row*m.cols:])
+	}
+}
+
+// WriteRow sets one row from the start of values.
+func (m *Matrix[T]) WriteRow(row int, values []T) {
+	values = values[:m.cols]
+	for at := row * m.pitch; len(values) > 0; at += m.across {
+		values = values[copy(m.data[at:at+m.run()], values):]
+	}
+}
+
+// Read copies the matrix into values, in row-major order.
+func (m *Matrix[T]) Read(values []T) {
+	for row := range m.rows {
+		rest := values[row*m.cols:][:m.cols]
+		for at := row * m.pitch; len(rest) > 0; at += m.across {
+			rest = rest[copy(rest, m.data[at:at+m.run()]):]
+		}
+	}
+}
+
+// run is how many elements of a row lie side by side.
+func (l *layout) run() int {
+	if l.across == l.panel {
+		return l.cols
+	}
+	return l.panel
+}
+
+// tiles is the matrix as an operand that follows the tile.
+func (m *Matrix[T]) tiles() kernel.Operand[T] {
+	return kernel.Operand[T]{Data: m.data, Down: m.pitch, Across: m.across, Pitch: m.pitch}
+}

@@ -1,0 +1,116 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+)
+
+// maxArenaBytes refuses a plan that could only end in the process being killed.
+const maxArenaBytes int64 = 256 << 30
+
+// memory says where the values of a plan are.
+type memory[T Float] struct {
+	of    []*Matrix[T] // by node ID; nil for a constant and for a value that never leaves the tile
+	bytes int          // of the arena
+}
+
+// layOut puts every value that outlives its stage into one arena. A place is used again once the
+// last stage that reads it has run; inputs and outputs keep theirs.
+func layOut[T Float](g *ir.Graph, stages []*stage, variables map[int]*Matrix[T], t target) (*memory[T], error) {
+	mem := &memory[T]{of: make([]*Matrix[T], len(g.Nodes))}
+	byRows, lastRead := readByRows(g), lastReads(g, stages)
+	var space arena
+	offsets := map[*Matrix[T]]int{}
+	reserve := func(n *ir.Node) *Matrix[T] {
+		m := &Matrix[T]{layout: t.layoutOf(n.Shape, byRows[n.ID])}
+		mem.of[n.ID], offsets[m] = m, space.take(m.size)
+		return m
+	}
+	for _, n := range g.Nodes {
+		switch n.Op {
+		case ir.Input:
+			reserve(n)
+		case ir.Variable, ir.Assign:
+			mem.of[n.ID] = variables[n.Slot]
+			if m := variables[n.Slot]; m == nil || m.layout != t.layoutOf(n.Shape, false) {
+				return nil, fmt.Errorf("no variable of the right shape for %v", n)
+			}
+		}
+	}
+	expiring := make([][]*Matrix[T], len(stages)+1)
+	for _, s := range stages {
+		for _, n := range s.nodes {
+			if last := lastRead[n.ID]; last > s.index {
+				expiring[last] = append(expiring[last], reserve(n))
+			}
+		}
+		for _, m := range expiring[s.index] {
+			space.release(offsets[m], m.size)
+		}
+	}
+	if bytes := int64(space.size) * int64(t.size); bytes > maxArenaBytes {
+		return nil, fmt.Errorf("one run would need %d GiB of memory; the limit is %d GiB", bytes>>30, maxArenaBytes>>30)
+	}
+	mem.bytes = space.size * t.size
+	data := aligned[T](space.size)
+	for m, offset := range offsets {
+		m.data = data[offset : offset+m.size]
+	}
+	return mem, nil
+}
+
+// lastReads gives, by node ID, the index of the last stage that reads each value.
+// Outputs are read after the last stage.
+func lastReads(g *ir.Graph, stages []*stage) []int {
+	last := make([]int, len(g.Nodes))
+	for _, s := range stages {
+		for _, n := range s.nodes {
+			for _, arg := range n.Args {
+				last[arg.ID] = s.index
+			}
+		}
+	}
+	for _, n := range g.Outputs {
+		last[n.ID] = len(stages)
+	}
+	return last
+}
+
+// arena hands out offsets, first fit.
+type arena struct {
+	size int
+	gaps []gap // in order, and never adjacent
+}
+
+type gap struct{ from, to int }
+
+func (a *arena) take(size int) int {
+	for i, g := range a.gaps {
+		if g.to-g.from >= size || g.to == a.size {
+			if a.gaps[i].from += size; a.gaps[i].from >= g.to {
+				a.gaps = slices.Delete(a.gaps, i, i+1)
+			}
+			a.size = max(a.size, g.from+size)
+			return g.from
+		}
+	}
+	a.size += size
+	return a.size - size
+}
+
+func (a *arena) release(offset, size int) {
+	freed := gap{offset, offset + size}
+	first, _ := slices.BinarySearchFunc(a.gaps, offset, func(g gap, offset int) int { return g.from - offset })
+	end := first
+	if end < len(a.gaps) && a.gaps[end].from == freed.to {
+		freed.to = a.gaps[end].to
+		end++
+	}
+	if first > 0 && a.gaps[first-1].to == freed.from {
+		first--
+		freed.from = a.gaps[first].from
+	}
+	a.gaps = slices.Replace(a.gaps, first, end, freed)
+}

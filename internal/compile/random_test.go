@@ -1,0 +1,169 @@
+package compile
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+)
+
+// sample is a random graph with values for its slots.
+type sample struct {
+	*ir.Graph
+	*rand.Rand
+	slots   [][]float64
+	pool    []*ir.Node
+	lengths []int
+}
+
+// awkward lengths lie around the widths of vectors, tiles and panels.
+var awkward = []int{1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 15, 16, 17, 31, 32, 33, 63, 64, 65, 70, 130}
+
+func newSample(seed uint64) *sample {
+	s := &sample{Graph: &ir.Graph{}, Rand: rand.New(rand.NewPCG(seed, 1))}
+	s.lengths = []int{1, pick(s, awkward), pick(s, awkward), pick(s, awkward)}
+	s.leaf(ir.Shape{pick(s, s.lengths), pick(s, s.lengths)})
+	for range 2 + s.IntN(20) {
+		if n := s.grow(); n.Shape.Size() <= 20_000 {
+			s.pool = append(s.pool, n)
+		}
+	}
+	s.Outputs = []*ir.Node{s.pool[len(s.pool)-1], pick(s, s.pool)}
+	for _, n := range s.Nodes {
+		if n.Op == ir.Variable && s.IntN(3) > 0 {
+			s.Assign(n.Slot, s.Broadcast(s.shaped(n.Shape), n.Shape))
+		}
+	}
+	return s
+}
+
+func pick[E any](s *sample, from []E) E { return from[s.IntN(len(from))] }
+
+func (s *sample) leaf(shape ir.Shape) *ir.Node {
+	if s.IntN(6) == 0 {
+		s.pool = append(s.pool, s.Const(pick(s, []float64{0, 1, 2, -1, 0.5}), shape...))
+		return s.pool[len(s.pool)-1]
+	}
+	values := make([]float64, shape.Size())
+	for i := range values {
+		values[i] = float64(float32(s.NormFloat64()))
+	}
+	s.slots = append(s.slots, values)
+	s.pool = append(s.pool, s.Leaf(pick(s, []ir.Op{ir.Input, ir.Variable}), len(s.slots)-1, shape))
+	return s.pool[len(s.pool)-1]
+}
+
+// shaped returns a node of the given shape, an existing one if it can.
+func (s *sample) shaped(shape ir.Shape) *ir.Node {
+	found := slices.DeleteFunc(slices.Clone(s.pool), func(n *ir.Node) bool { return !n.Shape.Equal(shape) })
+	if len(found) == 0 || s.IntN(4) == 0 {
+		return s.leaf(shape)
+	}
+	return pick(s, found)
+}
+
+// partner returns a node that broadcasts to shape.
+func (s *sample) partner(shape ir.Shape) *ir.Node {
+	if s.IntN(2) == 0 {
+		shape = slices.Clone(shape[s.IntN(len(shape)+1)/2:])
+		for axis := range shape {
+			if s.IntN(2) == 0 {
+				shape[axis] = 1
+			}
+		}
+	}
+	return s.shaped(shape)
+}
+
+func (s *sample) positive(x *ir.Node) *ir.Node {
+	return s.Map(ir.Add, s.Map(ir.Abs, x), s.Const(0.5))
+}
+
+func (s *sample) either(op ir.Op, x, y *ir.Node) *ir.Node {
+	if s.IntN(2) == 0 {
+		x, y = y, x
+	}
+	return s.Map(op, x, y)
+}
+
+func (s *sample) grow() *ir.Node {
+	x := s.pool[max(s.IntN(len(s.pool)), s.IntN(len(s.pool)))]
+	rank := len(x.Shape)
+	switch kind := s.IntN(16); {
+	case kind == 0:
+		return s.Map(pick(s, []ir.Op{ir.Neg, ir.Abs, ir.Tanh, ir.Sigmoid, ir.Copy, ir.Sin}), x)
+	case kind == 1:
+		return s.Map(pick(s, []ir.Op{ir.Sqrt, ir.Log, ir.Log1p}), s.positive(x))
+	case kind == 2:
+		return s.Map(pick(s, []ir.Op{ir.Exp, ir.Expm1}), s.Map(ir.Tanh, x))
+	case kind == 3:
+		return s.Map(pick(s, []ir.Op{ir.Div, ir.Pow}), s.positive(s.partner(x.Shape)), s.positive(s.Map(ir.Tanh, x)))
+	case kind == 4: // on leaves, where rounding cannot tip a comparison
+		return s.either(pick(s, []ir.Op{ir.Less, ir.LessEq, ir.Equal, ir.NotEqual}), s.leaf(x.Shape), s.leaf(ones(s.IntN(2))))
+	case kind == 5:
+		return s.either(pick(s, []ir.Op{ir.Add, ir.Sub}), s.either(ir.Mul, x, s.shaped(nil)), s.partner(x.Shape))
+	case kind == 6:
+		return s.stabilisable(s.Map(ir.Tanh, x))
+	case kind == 7 && rank > 0:
+		return s.Reduce(pick(s, []ir.Op{ir.Sum, ir.Greatest}), x, s.IntN(rank))
+	case kind == 8 && rank > 1:
+		return s.Permute(x, s.Perm(rank)...)
+	case kind == 9:
+		size := x.Shape.Size()
+		return s.Reshape(x, pick(s, []ir.Shape{{size}, {size, 1}, {1, size}, {x.Shape.Cols(), x.Shape.Rows()}, {x.Shape.Rows(), 1, x.Shape.Cols()}}))
+	case kind == 10 && rank < 4:
+		return s.Broadcast(x, append(ir.Shape{1 + s.IntN(3)}, x.Shape...))
+	case kind <= 13 && rank == 2:
+		return s.product(x)
+	}
+	return s.either(pick(s, []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Max}), x, s.partner(x.Shape))
+}
+
+func (s *sample) product(a *ir.Node) *ir.Node {
+	transA, transB := s.IntN(2), s.IntN(2)
+	shape := ir.Shape{a.Shape[1-transA], pick(s, s.lengths)}
+	scale := s.Const(1 / math.Sqrt(float64(shape[0])))
+	if transB == 1 {
+		slices.Reverse(shape)
+	}
+	return s.Map(ir.Mul, s.MatMul(a, s.shaped(shape), transA == 1, transB == 1), scale)
+}
+
+// stabilisable returns one of the expressions that stabilise rewrites.
+func (s *sample) stabilisable(x *ir.Node) *ir.Node {
+	one, p, e := s.Const(1), s.Map(ir.Sigmoid, x), s.Map(ir.Exp, x)
+	q, y := s.Map(ir.Sub, one, p), s.partner(x.Shape)
+	softmax := s.Map(ir.Div, e, s.positive(y))
+	return pick(s, []*ir.Node{
+		s.Map(ir.Log, pick(s, []*ir.Node{p, q, e, softmax, s.Map(ir.Add, one, e), s.Map(ir.Add, p, one)})),
+		s.Map(ir.Sub, e, one),
+		s.either(ir.Mul, softmax, s.Map(ir.Div, y, softmax)),
+		s.either(ir.Mul, s.Map(ir.Mul, p, q), s.either(ir.Sub, s.Map(ir.Div, y, p), pick(s, []*ir.Node{y, s.Map(ir.Div, x, q)}))),
+	})
+}
+
+// results returns what the reference evaluator gives for the outputs and then for every slot.
+func (s *sample) results(g *ir.Graph) [][]float64 {
+	values := g.Eval(s.slots, nil)
+	var results [][]float64
+	for _, n := range g.Outputs {
+		results = append(results, values[n.ID])
+	}
+	results = append(results, s.slots...)
+	for _, n := range g.Nodes {
+		if n.Op == ir.Assign {
+			results[len(g.Outputs)+n.Slot] = values[n.ID]
+		}
+	}
+	return results
+}
+
+// scale is the largest magnitude in the graph, which bounds the rounding errors.
+func (s *sample) scale() float64 {
+	scale := 1.0
+	for _, values := range s.Eval(s.slots, nil) {
+		scale = max(scale, slices.Max(values), -slices.Min(values))
+	}
+	return scale
+}

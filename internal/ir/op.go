@@ -1,0 +1,123 @@
+package ir
+
+import "math"
+
+// Op says what a node computes.
+type Op uint8
+
+// Element-wise ops broadcast their arguments as NumPy does. Comparisons give 1 or 0.
+const (
+	Input    Op = iota // given by the caller before each run
+	Variable           // lasts from run to run
+	Const              // Value in every element
+
+	Copy      // its argument, kept apart from it
+	Broadcast // its argument, repeated to fill Shape
+	Assign    // its argument, which the Variable in Slot holds after the run
+	Neg
+	Abs
+	Sqrt
+	Exp
+	Expm1
+	Log
+	Log1p
+	Tanh
+	Sigmoid
+	Sin
+	Cos
+	Floor
+	Ceil
+
+	Add
+	Sub
+	Mul
+	Div
+	Max
+	Pow
+	Less
+	LessEq
+	Equal
+	NotEqual
+
+	MatMul    // of two matrices, each transposed if TransA or TransB says so
+	Sum       // along Axis, which stays with length 1
+	Greatest  // along Axis, which stays with length 1
+	Reshape   // the same elements in row-major order
+	Transpose // of a matrix
+	Gather    // walks Dims in row-major order, reading its argument by Strides
+)
+
+type opInfo struct {
+	name  string
+	arity int
+	// apply defines an element-wise op. A unary op ignores y.
+	apply func(x, y float64) float64
+}
+
+var ops = [...]opInfo{
+	Input:    {name: "input"},
+	Variable: {name: "variable"},
+	Const:    {name: "const"},
+
+	Copy:      unary("copy", identity),
+	Broadcast: unary("broadcast", identity),
+	Assign:    unary("assign", identity),
+	Neg:       unary("neg", func(x float64) float64 { return -x }),
+	Abs:       unary("abs", math.Abs),
+	Sqrt:      unary("sqrt", math.Sqrt),
+	Exp:       unary("exp", math.Exp),
+	Expm1:     unary("expm1", math.Expm1),
+	Log:       unary("log", math.Log),
+	Log1p:     unary("log1p", math.Log1p),
+	Tanh:      unary("tanh", math.Tanh),
+	Sigmoid:   unary("sigmoid", func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }),
+	Sin:       unary("sin", math.Sin),
+	Cos:       unary("cos", math.Cos),
+	Floor:     unary("floor", math.Floor),
+	Ceil:      unary("ceil", math.Ceil),
+
+	Add:      {"add", 2, func(x, y float64) float64 { return x + y }},
+	Sub:      {"sub", 2, func(x, y float64) float64 { return x - y }},
+	Mul:      {"mul", 2, func(x, y float64) float64 { return x * y }},
+	Div:      {"div", 2, func(x, y float64) float64 { return x / y }},
+	Max:      {"max", 2, func(x, y float64) float64 { return max(x, y) }},
+	Pow:      {"pow", 2, math.Pow},
+	Less:     {"less", 2, func(x, y float64) float64 { return truth(x < y) }},
+	LessEq:   {"lesseq", 2, func(x, y float64) float64 { return truth(x <= y) }},
+	Equal:    {"equal", 2, func(x, y float64) float64 { return truth(x == y) }},
+	NotEqual: {"notequal", 2, func(x, y float64) float64 { return truth(x != y) }},
+
+	MatMul:    {name: "matmul", arity: 2},
+	Sum:       {name: "sum", arity: 1},
+	Greatest:  {name: "greatest", arity: 1},
+	Reshape:   {name: "reshape", arity: 1},
+	Transpose: {name: "transpose", arity: 1},
+	Gather:    {name: "gather", arity: 1},
+}
+
+func (op Op) String() string { return ops[op].name }
+
+// IsLeaf reports whether op takes no arguments.
+func (op Op) IsLeaf() bool { return ops[op].arity == 0 }
+
+// IsElementwise reports whether each element of the result depends on one element of each argument.
+func (op Op) IsElementwise() bool { return ops[op].apply != nil }
+
+// IsComparison reports whether op compares its arguments.
+func (op Op) IsComparison() bool { return Less <= op && op <= NotEqual }
+
+// Apply computes an element-wise op on numbers. A unary op ignores y.
+func (op Op) Apply(x, y float64) float64 { return ops[op].apply(x, y) }
+
+func unary(name string, f func(float64) float64) opInfo {
+	return opInfo{name, 1, func(x, _ float64) float64 { return f(x) }}
+}
+
+func identity(x float64) float64 { return x }
+
+func truth(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}

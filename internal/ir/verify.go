@@ -1,0 +1,60 @@
+package ir
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Verify returns the first fault among the nodes from ID from onwards.
+func (g *Graph) Verify(from int) error {
+	for _, n := range g.Nodes[from:] {
+		if err := g.verify(n); err != nil {
+			return fmt.Errorf("%v: %w", n, err)
+		}
+	}
+	return nil
+}
+
+func (g *Graph) verify(n *Node) error {
+	if len(n.Args) != ops[n.Op].arity {
+		return fmt.Errorf("takes %d arguments", ops[n.Op].arity)
+	}
+	if slices.ContainsFunc(n.Shape, func(length int) bool { return length < 1 }) {
+		return errors.New("has an empty axis")
+	}
+	var shapes []Shape
+	for _, arg := range n.Args {
+		if arg.ID >= n.ID || g.Nodes[arg.ID] != arg {
+			return errors.New("has an argument that is not an earlier node of this graph")
+		}
+		shapes = append(shapes, arg.Shape)
+	}
+	if !n.Op.IsLeaf() && !fits(n, shapes[0], shapes[len(shapes)-1]) {
+		return fmt.Errorf("does not fit arguments of shapes %v", shapes)
+	}
+	return nil
+}
+
+// fits reports whether n's shape follows from those of its first and last argument.
+func fits(n *Node, first, last Shape) bool {
+	switch n.Op {
+	case Broadcast:
+		joined, ok := Join(first, n.Shape)
+		return ok && joined.Equal(n.Shape)
+	case MatMul:
+		depth, _ := oriented(n.Args[1], n.TransB)
+		return len(first) == 2 && len(last) == 2 && depth == n.Depth()
+	case Sum, Greatest:
+		return n.Shape.Equal(first.With(n.Axis, 1))
+	case Reshape:
+		return first.Size() == n.Shape.Size()
+	case Transpose:
+		return len(first) == 2
+	case Gather:
+		size := n.Shape.Size()
+		return n.Dims.Size() == size && Offset(size-1, n.Dims, n.Strides) < first.Size()
+	}
+	joined, ok := Join(first, last)
+	return ok && joined.Equal(n.Shape)
+}

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"fmt"
+	"math"
+)
+
+// function replaces x with f(x), using so many scratch registers.
+type function struct {
+	name    string
+	scratch int
+	apply   func(v *vector, x string, scratch []string)
+}
+
+var functions = []function{
+	{"Exp", 2, exp},
+	{"Expm1", 2, expm1},
+	{"Sigmoid", 2, sigmoid},
+	{"Tanh", 2, tanh},
+	{"Log", 3, logarithm},
+	{"Log1p", 4, log1p},
+}
+
+func describeFunctions(f *file, size tile) {
+	for _, fn := range functions {
+		f.register(fn.name, size, fn.define(f, size.count()))
+	}
+}
+
+// define returns code that applies fn to the first count registers. It interleaves the last few,
+// so that their long chains of dependent instructions overlap, and jumps to the code for the rest.
+func (fn function) define(f *file, count int) string {
+	together := f.spares() / fn.scratch
+	rest := (count - 1) / together * together
+	var chains [][]string
+	for i := range count - rest {
+		scratch := make([]string, fn.scratch)
+		for j := range scratch {
+			scratch[j] = f.spare(i*fn.scratch + j)
+		}
+		chains = append(chains, f.record(func(v *vector) { fn.apply(v, f.reg(rest+i), scratch) }))
+	}
+	var lines []string
+	for step := range chains[0] {
+		for _, chain := range chains {
+			lines = append(lines, chain[step])
+		}
+	}
+	end := "NEXT"
+	if rest > 0 {
+		end = "JMP " + fn.define(f, rest)
+	}
+	return f.define(fmt.Sprint(fn.name, count), append(lines, end))
+}
+
+// splitExponent writes x as n·ln 2 + r with |r| ≤ ln 2 / 2. It leaves r in x, 2ⁿ⁻¹ in half and
+// (eʳ − 1)/r in series. Half of 2ⁿ is finite for the largest n and zero for the smallest.
+func splitExponent(v *vector, x, half, series string, highest float64) {
+	p := v.precision
+	// Adding shifter rounds to a whole number, and leaves the exponent of 2ⁿ⁻¹ in the lowest bits.
+	shifter := math.Ldexp(1.5, p.mantissa) + float64(p.bias-1)
+	high, low := p.ln2()
+	v.move(half, v.number(float64(1-p.bias)*math.Ln2))
+	v.atLeast(x, half, x)
+	v.move(half, v.number(highest))
+	v.atMost(x, half, x)
+	v.move(half, v.number(shifter))
+	v.addProduct(half, x, v.number(math.Log2E))
+	v.sub(series, half, v.number(shifter))
+	v.subProduct(x, series, v.number(high))
+	v.subProduct(x, series, v.number(low))
+	v.shiftLeft(half, half, p.mantissa)
+	v.move(series, v.number(1/math.Gamma(float64(p.expTerms+1))))
+	for k := p.expTerms - 1; k >= 1; k-- {
+		v.mulAdd(series, x, v.number(1/math.Gamma(float64(k+1))))
+	}
+}
+
+// overflowing is an argument at which exp is infinite.
+func overflowing(v *vector) float64 { return (float64(v.precision.bias) + 1.25) * math.Ln2 }
+
+func exp(v *vector, x string, scratch []string) {
+	half, series := scratch[0], scratch[1]
+	splitExponent(v, x, half, series, overflowing(v))
+	v.add(x, x, x)
+	v.mulAdd(x, series, v.number(2))
+	v.mul(x, x, half)
+}
+
+func expm1(v *vector, x string, scratch []string) { expm1Below(v, x, scratch, overflowing(v)) }
+
+func expm1Below(v *vector, x string, scratch []string, highest float64) {
+	half, series := scratch[0], scratch[1]
+	splitExponent(v, x, half, series, highest)
+	v.mul(x, x, series)
+	v.sub(series, half, v.number(0.5))
+	v.mulAdd(x, half, series)
+	v.add(x, x, x)
+}
+
+func sigmoid(v *vector, x string, scratch []string) {
+	v.mul(x, x, v.number(-1))
+	exp(v, x, scratch)
+	v.move(scratch[0], v.number(1))
+	v.add(x, x, scratch[0])
+	v.div(x, scratch[0], x)
+}
+
+// tanh x = t/(t + 2) with t = e²ˣ − 1, which does not cancel near 0.
+func tanh(v *vector, x string, scratch []string) {
+	const saturated = 80
+	v.add(x, x, x)
+	expm1Below(v, x, scratch, saturated)
+	v.add(scratch[0], x, v.number(2))
+	v.div(x, x, scratch[0])
+}
+
+// logarithm writes x as 2ᵉ·m with m in [√½, √2), and sums ln m = 2 atanh((m − 1)/(m + 1)).
+func logarithm(v *vector, x string, scratch []string) {
+	p, e, square, series := v.precision, scratch[0], scratch[1], scratch[2]
+	zero, inf, whole := v.number(0), math.Inf(1), math.Ldexp(1, p.mantissa)
+	// The special results start out in e, where they swamp whatever is added to them.
+	v.where(e, x, equal, zero, v.number(-inf))
+	v.where(square, x, equal, v.number(inf), v.number(inf))
+	v.add(e, e, square)
+	v.where(square, x, notGreaterEq, zero, v.number(math.NaN()))
+	v.add(e, e, square)
+	// Scale a subnormal x up.
+	smallest := v.number(math.Ldexp(1, 1-p.bias))
+	v.where(square, x, less, smallest, v.number(float64(p.mantissa)))
+	v.sub(e, e, square)
+	v.where(square, x, less, smallest, v.number(whole-1))
+	v.addProduct(x, x, square)
+
+	v.addInt(x, x, v.bits(p.pattern(1)-p.pattern(math.Sqrt2/2)))
+	v.shiftRight(square, x, p.mantissa)
+	v.or(square, square, v.number(whole))
+	v.sub(square, square, v.number(whole+float64(p.bias)))
+	v.add(e, e, square)
+	v.and(x, x, v.bits(1<<p.mantissa-1))
+	v.addInt(x, x, v.number(math.Sqrt2/2))
+
+	v.add(square, x, v.number(1))
+	v.sub(x, x, v.number(1))
+	v.div(x, x, square)
+	v.mul(square, x, x)
+	v.move(series, v.number(2/float64(2*p.logTerms-1)))
+	for k := p.logTerms - 1; k >= 1; k-- {
+		v.mulAdd(series, square, v.number(2/float64(2*k-1)))
+	}
+	high, low := p.ln2()
+	v.mul(x, x, series)
+	v.addProduct(x, e, v.number(low))
+	v.addProduct(x, e, v.number(high))
+}
+
+// log1p takes ln u for u = 1 + x, and adds back what rounding u lost, divided by u.
+func log1p(v *vector, x string, scratch []string) {
+	lost, u := scratch[3], scratch[0]
+	v.add(u, x, v.number(1))
+	v.sub(lost, u, v.number(1))
+	v.sub(x, x, lost)
+	v.div(x, x, u)
+	v.where(lost, x, equal, x, x) // it is NaN when u is 0 or infinite
+	v.move(x, u)
+	logarithm(v, x, scratch)
+	v.add(x, x, lost)
+}

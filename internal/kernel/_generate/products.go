@@ -1,0 +1,102 @@
+package main
+
+import (
+	"fmt"
+	"math"
+)
+
+func describeProducts(f *file, size tile) {
+	f.handler("Gemm", size, func(v *vector) { gemm(v, size) })
+	f.handler("Gemv", size, func(v *vector) { gemv(v, size) })
+	if size.vectors == 1 {
+		f.handler("SumAcross", size, func(v *vector) { across(v, size, 0, v.add) })
+		f.handler("MaxAcross", size, func(v *vector) {
+			across(v, size, math.Inf(-1), func(dst, x, y string) { v.maximum(dst, x, y, v.spare(1)) })
+		})
+	}
+}
+
+// accumulate clears the tile and runs term Depth times, unrolled.
+func accumulate(v *vector, size tile, unroll int, term func()) {
+	for i := range size.count() {
+		v.zero(v.reg(i))
+	}
+	v.loadDepth()
+	if unroll > 1 {
+		v.whileDepth(unroll, 0, func() {
+			for range unroll {
+				term()
+			}
+		})
+	}
+	v.whileDepth(1, 0, term)
+}
+
+func gemm(v *vector, size tile) {
+	b := v.cursor("b")
+	a := v.locate("a", size.rows)
+	aStep, bStep := v.steps()
+	accumulate(v, size, 2, func() {
+		for i := range size.vectors {
+			v.move(v.spare(i), b.at(i))
+		}
+		for row := range size.rows {
+			factor := v.spare(size.vectors + row%2)
+			v.broadcast(factor, a.at(row, 0))
+			for i := range size.vectors {
+				v.addProduct(v.reg(row*size.vectors+i), factor, v.spare(i))
+			}
+		}
+		a.advance(aStep)
+		b.advance(bStep)
+	})
+}
+
+func gemv(v *vector, size tile) {
+	a := v.cursor("a")
+	b := v.locate("b", size.rows)
+	aStep, bStep := v.steps()
+	accumulate(v, size, 1, func() {
+		v.broadcast(v.spare(0), a.at(0))
+		for i := range size.count() {
+			v.addProduct(v.reg(i), v.spare(0), b.at(i/size.vectors, i%size.vectors))
+		}
+		a.advance(aStep)
+		b.advance(bStep)
+	})
+}
+
+// across reduces each row lane by lane, and then folds the lanes together. The two vectors at
+// operand B blank out the padding of the last vector.
+func across(v *vector, size tile, neutral float64, combine func(dst, x, y string)) {
+	x, keep, blank := v.spare(0), v.spare(2), v.spare(3)
+	eachRow := func(do func(t string, row int)) {
+		for row := range size.rows {
+			do(v.reg(row), row)
+		}
+	}
+	masks := v.fixed()
+	v.move(keep, masks.at(0))
+	v.move(blank, masks.at(1))
+	eachRow(func(t string, _ int) { v.move(t, v.number(neutral)) })
+	a := v.locate("a", size.rows)
+	v.loadDepth()
+	v.whileDepth(v.bytes/v.precision.size, 1, func() {
+		eachRow(func(t string, row int) {
+			v.move(x, a.at(row, 0))
+			combine(t, t, x)
+		})
+		a.advance(fmt.Sprint("$", v.bytes))
+	})
+	eachRow(func(t string, row int) {
+		v.and(x, keep, a.at(row, 0))
+		v.or(x, x, blank)
+		combine(t, t, x)
+	})
+	for bytes := v.bytes / 2; bytes >= v.precision.size; bytes /= 2 {
+		eachRow(func(t string, _ int) {
+			v.swap(x, t, bytes)
+			combine(t, t, x)
+		})
+	}
+}

@@ -1,0 +1,36 @@
+package kernel
+
+import "fmt"
+
+// check proves that in stays inside its operands on every tile of a sweep, since the assembly
+// checks nothing.
+func (p *Program[T]) check(in Instruction[T], panels, rows Span) {
+	lanes := Lanes[T](p.tier)
+	width, last := panels.Size*lanes, rows.Size-1
+	// a and b count the numbers from the start of a tile's operand to the end of what it touches.
+	a, b := last*in.A.Pitch+width, 0
+	switch op := in.Op; {
+	case op == LoadColumn:
+		a = last*in.A.Pitch + 1
+	case op == LoadScalar || op.takesScalar():
+		a, b = 0, 1
+	case Abs <= op && op < Add:
+		a = 0
+	case op == AddScaled || op == ScaleAdd:
+		b = 1
+	case op == Gemm:
+		a, b = last*in.A.Pitch+(in.Depth-1)*in.A.Step+1, (in.Depth-1)*in.B.Step+width
+	case op == Gemv:
+		a, b = (in.Depth-1)*in.A.Step+1, last*in.B.Pitch+(in.Depth-1)*in.B.Step+width
+	case op == SumAcross || op == MaxAcross:
+		a = last*in.A.Pitch + (in.Depth+lanes-1)/lanes*lanes
+	case op == Transpose:
+		a, b = (in.Rows-1)*in.A.Pitch+in.Depth, (in.Depth-1)*in.B.Pitch+in.Rows
+	}
+	row, panel := rows.First+(rows.Count-1)*rows.Size, panels.First+panels.Count-1
+	if a > len(in.A.at(row, panel).Data) || b > len(in.B.at(row, panel).Data) {
+		panic(fmt.Sprintf("kernel: op %d overruns an operand at row %d, panel %d", in.Op, row, panel))
+	}
+}
+
+func (op Op) takesScalar() bool { return Add <= op && op < AddScaled && (op-Add)%2 == 1 }

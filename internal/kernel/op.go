@@ -1,0 +1,103 @@
+// Package kernel is a small machine whose one register is a tile: up to six rows of a few
+// vectors each, held in the CPU's vector registers. An instruction fills the tile (from memory,
+// from a matrix product, from a reduction), changes it element by element, or stores it. So any
+// element-wise expression can follow a product before its result leaves the registers.
+//
+// On x86 each instruction, for each tile size, is a piece of generated assembly that ends by
+// jumping to the next. portable.go is the twin in Go, and defines what the instructions mean.
+package kernel
+
+//go:generate go run -C _generate . ..
+
+// Op is an instruction's operation. Below, t is the tile, a the tile of memory at operand A,
+// and s the one number at operand B.
+type Op uint8
+
+// The generator refers to these by name.
+const (
+	Load       Op = iota // t = a
+	LoadColumn           // each row of t = the first number in that row of a
+	LoadScalar           // t = s
+	Store                // a = t
+
+	Abs
+	Square
+	Sqrt
+	Exp
+	Expm1
+	Log
+	Log1p
+	Tanh
+	Sigmoid
+
+	// Each binary op, t = t ∘ a, is followed by its form t = t ∘ s. Comparisons give 1 or 0.
+
+	Add
+	AddScalar
+	Sub
+	SubScalar
+	SubFrom // t = a − t
+	SubFromScalar
+	Mul
+	MulScalar
+	Div
+	DivScalar
+	DivInto // t = a / t
+	DivIntoScalar
+	Max
+	MaxScalar
+	Less
+	LessScalar
+	LessEq
+	LessEqScalar
+	Greater
+	GreaterScalar
+	GreaterEq
+	GreaterEqScalar
+	Equal
+	EqualScalar
+	NotEqual
+	NotEqualScalar
+
+	AddScaled // t = t + s·a
+	ScaleAdd  // t = s·t + a
+
+	// These combine Depth terms, and advance each operand by its Step from one to the next.
+
+	Gemm      // t[r] = Σ (the number in row r of A) · (the vectors at B)
+	Gemv      // t[r] = Σ (the number at A) · (the vectors in row r of B)
+	SumAcross // t[r] = the sum of the Depth numbers in row r of A; the tile is one vector wide
+	MaxAcross // likewise their maximum
+
+	// Transpose leaves the tile undefined. It reads Rows rows of Depth numbers at A and writes
+	// them as the columns of B.
+	Transpose
+
+	transposeBlocks // Transpose for sizes that are multiples of a block
+	nextRow
+	nextPanel
+	halt
+	opCount
+)
+
+// WithScalar returns the form of a binary op that takes one number in place of a tile.
+func (op Op) WithScalar() Op { return op + 1 }
+
+// Float is the type of the numbers.
+type Float interface{ float32 | float64 }
+
+// Operand is memory that moves along with the tile: for the tile at a given row and panel it
+// starts at Data[row*Down + panel*Across], and its rows lie Pitch apart. A panel is as wide as the
+// widest tile. Instructions touch whole vectors, so rows must be padded to a multiple of Lanes.
+type Operand[T Float] struct {
+	Data                      []T
+	Down, Across, Pitch, Step int
+}
+
+// Instruction is one operation on the tile.
+type Instruction[T Float] struct {
+	Op    Op
+	A, B  Operand[T]
+	Depth int
+	Rows  int // Transpose only
+}

@@ -1,0 +1,139 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+)
+
+// encoded is an instruction as the assembly reads it: steps are in bytes, and the tile size is
+// part of the handler.
+type encoded struct {
+	handler       uintptr
+	a, b          address
+	depth         int
+	rows, vectors int32
+	op            Op
+}
+
+type address struct {
+	base                      unsafe.Pointer
+	down, across, pitch, step int
+}
+
+// Span is Count tiles in a line, each of the same Size in rows or vectors.
+// First is the row, or the panel, of the first.
+type Span struct{ First, Size, Count int }
+
+// Program is a sequence of sweeps over tiles.
+type Program[T Float] struct {
+	tier     Tier
+	handlers *handlers
+	code     []encoded // ends in a halt
+}
+
+// NewProgram returns an empty program.
+func NewProgram[T Float](tier Tier) *Program[T] {
+	p := &Program[T]{tier: tier, handlers: handlersFor[T](tier)}
+	p.emit(encoded{op: halt})
+	return p
+}
+
+// Run runs the program. It allocates nothing.
+func (p *Program[T]) Run() {
+	if p.handlers != nil {
+		runAssembly(&p.code[0])
+	} else {
+		runPortable[T](p.code, Lanes[T](p.tier))
+	}
+}
+
+// Sweep appends code that runs body on each tile: panel by panel, and down the rows in each.
+// It panics if an operand would be overrun, which is a fault in the caller.
+func (p *Program[T]) Sweep(body []Instruction[T], panels Span, rows ...Span) {
+	p.code = p.code[:len(p.code)-1]
+	// Between loops the position is (0, 0): each operand starts at its span's first tile.
+	panelStart := len(p.code)
+	for _, span := range rows {
+		rowStart := len(p.code)
+		for _, in := range body {
+			p.check(in, panels, span)
+			in.A, in.B = in.A.at(span.First, panels.First), in.B.at(span.First, panels.First)
+			p.encode(in, span.Size, panels.Size)
+		}
+		p.loop(nextRow, rowStart, span.Size, span.Count)
+	}
+	p.loop(nextPanel, panelStart, 1, panels.Count)
+	p.emit(encoded{op: halt})
+}
+
+// loop repeats the code from start on: it adds a.down to the position and jumps back by a.step
+// until the position reaches depth, then resets it.
+func (p *Program[T]) loop(op Op, start, step, count int) {
+	if count > 1 {
+		back := (len(p.code) - start) * int(unsafe.Sizeof(encoded{}))
+		p.emit(encoded{op: op, a: address{down: step, step: back}, depth: step * count})
+	}
+}
+
+func (p *Program[T]) encode(in Instruction[T], rows, vectors int) {
+	e := encoded{op: in.Op, a: in.A.address(), b: in.B.address(), depth: in.Depth, rows: int32(rows), vectors: int32(vectors)}
+	switch in.Op {
+	case Transpose:
+		p.encodeTranspose(in)
+		return
+	case SumAcross, MaxAcross:
+		e.b.base = tailMask[T](in.Op, in.Depth, Lanes[T](p.tier))
+	}
+	p.emit(e)
+}
+
+// encodeTranspose moves whole blocks with vectors, and the two margins number by number.
+func (p *Program[T]) encodeTranspose(in Instruction[T]) {
+	block := blockBytes / sizeOf[T]()
+	rows, cols := in.Rows/block*block, in.Depth/block*block
+	part := func(op Op, row, col, height, width int) {
+		if height > 0 && width > 0 {
+			a, b := in.A, in.B
+			a.Data, b.Data = a.Data[row*a.Pitch+col:], b.Data[col*b.Pitch+row:]
+			p.emit(encoded{op: op, a: a.address(), b: b.address(), depth: width, rows: int32(height)})
+		}
+	}
+	part(transposeBlocks, 0, 0, rows, cols)
+	part(Transpose, 0, cols, rows, in.Depth-cols)
+	part(Transpose, rows, 0, in.Rows-rows, in.Depth)
+}
+
+func (p *Program[T]) emit(e encoded) {
+	switch {
+	case p.handlers == nil:
+	case e.op >= Transpose: // these do not depend on the tile's size
+		e.handler = p.handlers[e.op][0][0]
+	default:
+		e.handler = p.handlers[e.op][e.rows-1][e.vectors-1]
+	}
+	p.code = append(p.code, e)
+}
+
+// tailMask returns two vectors that turn the padding in a row's last vector into numbers that
+// do not affect the reduction: the first is ANDed with it and the second ORed.
+func tailMask[T Float](op Op, depth, lanes int) unsafe.Pointer {
+	mask := make([]T, 2*lanes)
+	used := (depth-1)%lanes + 1
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&mask[0])), used*sizeOf[T]())
+	copy(bytes, slices.Repeat([]byte{0xff}, len(bytes)))
+	if op == MaxAcross {
+		copy(mask[lanes+used:], slices.Repeat([]T{T(math.Inf(-1))}, lanes))
+	}
+	return unsafe.Pointer(&mask[0])
+}
+
+func (o Operand[T]) at(row, panel int) Operand[T] {
+	o.Data = o.Data[row*o.Down+panel*o.Across:]
+	return o
+}
+
+func (o Operand[T]) address() address {
+	size := sizeOf[T]()
+	return address{unsafe.Pointer(unsafe.SliceData(o.Data)), o.Down * size, o.Across * size, o.Pitch * size, o.Step * size}
+}
