@@ -78,12 +78,21 @@ func (m *Matrix[T]) First() T { return m.data[0] }
 // Write sets the matrix from row-major values.
 func (m *Matrix[T]) Write(values []T) {
 	for row := range m.rows {
-		m.WriteRow(row, values[row*m.cols:])
+		m.writeRow(row, values[row*m.cols:])
 	}
 }
 
-// WriteRow sets one row from the start of values.
-func (m *Matrix[T]) WriteRow(row int, values []T) {
+// WriteRows sets the matrix from some rows of a row-major table.
+func (m *Matrix[T]) WriteRows(table []T, rows []int) {
+	if len(rows) != m.rows {
+		panic("compile: the number of rows does not fit the input")
+	}
+	for i, row := range rows {
+		m.writeRow(i, table[row*m.cols:])
+	}
+}
+
+func (m *Matrix[T]) writeRow(row int, values []T) {
 	values = values[:m.cols]
 	for at := row * m.pitch; len(values) > 0; at += m.across {
 		values = values[copy(m.data[at:at+m.run()], values):]

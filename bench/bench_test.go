@@ -1,0 +1,37 @@
+package bench
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func repeat(b *testing.B, do func() error, err error) {
+	require.NoError(b, err)
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := do(); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkTrainStep(b *testing.B) {
+	for _, w := range Workloads {
+		b.Run(w.Name, func(b *testing.B) {
+			step, err := w.Stepper()
+			repeat(b, step, err)
+		})
+	}
+}
+
+func BenchmarkPredict(b *testing.B) {
+	for _, p := range []struct{ workload, rows int }{{1, 1}, {2, 1}, {2, 1024}} {
+		w := Workloads[p.workload]
+		b.Run(fmt.Sprint(w.Name, "-", p.rows), func(b *testing.B) {
+			predict, err := w.Predictor(p.rows)
+			repeat(b, predict, err)
+		})
+	}
+}

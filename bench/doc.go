@@ -1,0 +1,2 @@
+// Package bench times xigua through its public API. See docs/performance.md.
+package bench

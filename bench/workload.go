@@ -1,0 +1,127 @@
+package bench
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/layers"
+	"github.com/xigua-nn/xigua/optim"
+	"github.com/xigua-nn/xigua/train"
+	"gorgonia.org/gorgonia"
+)
+
+// Workload is a dense network and how it is trained.
+type Workload struct {
+	Name       string `json:"name"`
+	Sizes      []int  `json:"sizes"` // inputs, hidden layers, outputs
+	Batch      int    `json:"batch"`
+	Activation string `json:"activation"` // relu, sigmoid or tanh
+	Loss       string `json:"loss"`       // softmax, or squared after one more activation
+	Optimizer  string `json:"optimizer"`  // sgd, momentum, adam or adamw
+	Precision  string `json:"precision"`  // float32 or float64
+}
+
+// Workloads are the standard ones.
+var Workloads = []Workload{
+	{"book", []int{8, 10, 1}, 1, "sigmoid", "squared", "sgd", "float64"},
+	{"tabular", []int{64, 100, 10}, 32, "relu", "softmax", "adam", "float32"},
+	{"mnist", []int{784, 256, 128, 10}, 64, "relu", "softmax", "adam", "float32"},
+	{"wide", []int{1024, 1024, 1024, 10}, 512, "relu", "softmax", "adam", "float32"},
+}
+
+var (
+	activations = map[string]func(*graph.Builder, *gorgonia.Node) *gorgonia.Node{
+		"relu": layers.ReLU, "sigmoid": layers.Sigmoid, "tanh": layers.Tanh,
+	}
+	optimizers = map[string]optim.Optimizer{
+		"sgd": optim.SGD{Rate: 0.01}, "momentum": optim.Momentum{Rate: 0.001}, "adam": optim.Adam{}, "adamw": optim.AdamW{},
+	}
+)
+
+func (w Workload) network() train.Network {
+	n := train.Network{Loss: layers.SoftmaxCrossEntropy}
+	if w.Loss == "squared" {
+		n.Loss = layers.SquaredError
+	}
+	n.Forward = func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+		for i, units := range w.Sizes[1:] {
+			if x = layers.Dense(b, fmt.Sprint("layer", i+1), x, units); i < len(w.Sizes)-2 || w.Loss == "squared" {
+				x = activations[w.Activation](b, x)
+			}
+		}
+		return x
+	}
+	return n
+}
+
+// weights counts the entries of the weight matrices.
+func (w Workload) weights() (count int) {
+	for i, units := range w.Sizes[1:] {
+		count += w.Sizes[i] * units
+	}
+	return count
+}
+
+// Batches is how many different batches a timing cycles through.
+func (w Workload) Batches() int { return min(2000, max(8, int(2e10/float64(6*w.Batch*w.weights())))) }
+
+// examples returns normal inputs and random one-hot targets.
+func examples[T graph.Float](w Workload, rows int) (x, y data.Matrix[T]) {
+	random := rand.New(rand.NewPCG(1, 2))
+	x, y = data.NewMatrix[T](rows, w.Sizes[0]), data.NewMatrix[T](rows, w.Sizes[len(w.Sizes)-1])
+	for i := range x.Values {
+		x.Values[i] = T(random.NormFloat64())
+	}
+	for row := range rows {
+		if class := random.IntN(max(2, y.Cols)); class < y.Cols {
+			y.Row(row)[class] = 1
+		}
+	}
+	return x, y
+}
+
+// Stepper returns a function that takes one training step, each time on the next batch.
+func (w Workload) Stepper() (func() error, error) {
+	if w.Precision == "float64" {
+		return stepper[float64](w)
+	}
+	return stepper[float32](w)
+}
+
+func stepper[T graph.Float](w Workload) (func() error, error) {
+	model, err := train.New[T](w.network(), w.Sizes[0], 1)
+	if err != nil {
+		return nil, err
+	}
+	x, y := examples[T](w, w.Batches()*w.Batch)
+	trainer, err := train.NewTrainer(model, x, y, train.Settings{Optimizer: optimizers[w.Optimizer]})
+	if err != nil {
+		return nil, err
+	}
+	rows, next := make([]int, x.Rows), 0
+	for i := range rows {
+		rows[i] = i
+	}
+	step := func() error {
+		if next == len(rows) {
+			next = 0
+		}
+		next += w.Batch
+		_, err := trainer.Step(rows[next-w.Batch : next])
+		return err
+	}
+	return step, step()
+}
+
+// Predictor returns a function that predicts so many rows in float32.
+func (w Workload) Predictor(rows int) (func() error, error) {
+	model, err := train.New[float32](w.network(), w.Sizes[0], 1)
+	if err != nil {
+		return nil, err
+	}
+	x, y := examples[float32](w, rows)
+	predict := func() error { return model.PredictInto(y.Values, x.Values) }
+	return predict, predict()
+}

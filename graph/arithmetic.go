@@ -1,0 +1,137 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+	"gorgonia.org/gorgonia"
+)
+
+// Add returns x + y. Like the other element-wise methods it broadcasts as NumPy does, except that
+// it refuses to stretch both operands, as for (n, 1) with (n): that is nearly always a mistake.
+func (b *Builder) Add(x, y *gorgonia.Node) *gorgonia.Node {
+	return b.elementwise("add", gorgonia.Add, x, y)
+}
+
+// Sub returns x − y.
+func (b *Builder) Sub(x, y *gorgonia.Node) *gorgonia.Node {
+	return b.elementwise("subtract", gorgonia.Sub, x, y)
+}
+
+// Mul returns x·y, element by element.
+func (b *Builder) Mul(x, y *gorgonia.Node) *gorgonia.Node {
+	return b.elementwise("multiply", gorgonia.HadamardProd, x, y)
+}
+
+// Div returns x ÷ y.
+func (b *Builder) Div(x, y *gorgonia.Node) *gorgonia.Node {
+	return b.elementwise("divide", gorgonia.HadamardDiv, x, y)
+}
+
+// AtLeast returns 1 where x ≥ y and 0 elsewhere. No gradient flows through it.
+func (b *Builder) AtLeast(x, y *gorgonia.Node) *gorgonia.Node {
+	return b.elementwise("compare", func(x, y *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.Gte(x, y, true) }, x, y)
+}
+
+// Scale returns factor·x.
+func (b *Builder) Scale(factor float64, x *gorgonia.Node) *gorgonia.Node {
+	return b.Mul(b.Const(factor), x)
+}
+
+// Apply returns f(x) for a gorgonia function such as gorgonia.Exp.
+func (b *Builder) Apply(f func(*gorgonia.Node) (*gorgonia.Node, error), x *gorgonia.Node) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node { return b.Do(f(x)) }, x)
+}
+
+// MatMul returns the product of two matrices.
+func (b *Builder) MatMul(x, y *gorgonia.Node) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		if x.Dims() != 2 || y.Dims() != 2 || x.Shape()[1] != y.Shape()[0] {
+			return b.Failf("cannot take the matrix product of %s and %s: it needs two matrices, the first with as many columns as the second has rows",
+				describe(x), describe(y))
+		}
+		return b.Do(gorgonia.Mul(x, y))
+	}, x, y)
+}
+
+// Sum adds up x along the axes, which stay with length 1; −1 is the last axis.
+// With no axes it adds up everything to a scalar.
+func (b *Builder) Sum(x *gorgonia.Node, axes ...int) *gorgonia.Node {
+	return b.reduce(gorgonia.Sum, x, axes)
+}
+
+// Mean is like [Builder.Sum] for the mean.
+func (b *Builder) Mean(x *gorgonia.Node, axes ...int) *gorgonia.Node {
+	sum := b.Sum(x, axes...)
+	return b.Try(func() *gorgonia.Node { return b.Scale(float64(sum.DataSize())/float64(x.DataSize()), sum) })
+}
+
+// Max is like [Builder.Sum] for the maximum.
+func (b *Builder) Max(x *gorgonia.Node, axes ...int) *gorgonia.Node {
+	return b.reduce(gorgonia.Max, x, axes)
+}
+
+// Reshape gives x another shape with as many elements.
+func (b *Builder) Reshape(x *gorgonia.Node, shape ...int) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		switch {
+		case shapeOf(x).Equal(shape):
+			return x
+		case len(shape) > 0 && checkShape(shape) != nil || ir.Shape(shape).Size() != shapeOf(x).Size():
+			return b.Failf("cannot reshape %s to %v", describe(x), ir.Shape(shape))
+		case len(shape) == 0:
+			return b.Do(gorgonia.Sum(x)) // gorgonia's own machines cannot run a reshape to a scalar
+		}
+		return b.Do(gorgonia.Reshape(x, slices.Clone(shape)))
+	}, x)
+}
+
+func (b *Builder) elementwise(verb string, op func(x, y *gorgonia.Node) (*gorgonia.Node, error), x, y *gorgonia.Node) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		shape, ok := ir.Join(shapeOf(x), shapeOf(y))
+		if !ok || shape.Size() > max(shapeOf(x).Size(), shapeOf(y).Size()) {
+			return b.Failf("cannot %s %s and %s: neither shape broadcasts to the other", verb, describe(x), describe(y))
+		}
+		if !x.IsScalar() && !y.IsScalar() {
+			x, y = b.Reshape(x, shapeOf(x).Padded(len(shape))...), b.Reshape(y, shapeOf(y).Padded(len(shape))...)
+			x, y = b.stretch(x, y), b.stretch(y, x)
+		}
+		return b.Try(func() *gorgonia.Node { return b.Do(op(x, y)) })
+	}, x, y)
+}
+
+// broadcastAxes is how many axes gorgonia.Broadcast can address.
+const broadcastAxes = 4
+
+// stretch repeats x along the axes where like is longer.
+func (b *Builder) stretch(x, like *gorgonia.Node) *gorgonia.Node {
+	for axis, length := range like.Shape() {
+		switch {
+		case x == nil || x.Shape()[axis] >= length:
+		case axis >= broadcastAxes:
+			return b.Failf("cannot broadcast %s: gorgonia stretches only the first %d axes", describe(x), broadcastAxes)
+		default:
+			stretched, _, err := gorgonia.Broadcast(x, like, gorgonia.NewBroadcastPattern([]byte{byte(axis)}, nil))
+			x = b.Do(stretched, err)
+		}
+	}
+	return x
+}
+
+func (b *Builder) reduce(op func(*gorgonia.Node, ...int) (*gorgonia.Node, error), x *gorgonia.Node, axes []int) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		if len(axes) == 0 {
+			return b.Do(op(x))
+		}
+		kept, along := shapeOf(x), make([]int, len(axes))
+		for i, axis := range axes {
+			if axis < -len(kept) || axis >= len(kept) {
+				return b.Failf("%s has no axis %d", describe(x), axis)
+			}
+			along[i] = (axis + len(kept)) % len(kept)
+			kept[along[i]] = 1
+		}
+		slices.Sort(along)
+		return b.Reshape(b.Do(op(x, slices.Compact(along)...)), kept...)
+	}, x)
+}

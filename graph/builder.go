@@ -1,0 +1,168 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// Mode says what a graph is declared for, since some layers behave differently in training.
+type Mode int
+
+// The modes.
+const (
+	Predicting Mode = iota
+	Training
+)
+
+// Builder declares an ordinary gorgonia graph without gorgonia's traps: names are unique, so that
+// nodes are not merged by accident, starting values are seeded, and shape errors name the nodes.
+//
+// Its methods do not return errors. After the first failure they all return nil, and [Builder.Err]
+// has the cause. [Builder.Do] brings any gorgonia function into that style.
+type Builder struct {
+	graph  *gorgonia.ExprGraph
+	dtype  tensor.Dtype
+	params *Params
+	mode   Mode
+	err    error
+
+	names    map[string]bool
+	declared gorgonia.Nodes // the parameters
+	states   gorgonia.Nodes
+	updates  []update
+}
+
+type update struct{ variable, next *gorgonia.Node }
+
+// NewBuilder starts a graph whose parameters, and precision, are those of params.
+func NewBuilder(params *Params, mode Mode) *Builder {
+	if params == nil {
+		return &Builder{err: errors.New("a builder needs parameters: use NewParams")}
+	}
+	return &Builder{graph: gorgonia.NewGraph(), dtype: params.dtype, params: params, mode: mode, names: map[string]bool{}}
+}
+
+// Graph returns the graph.
+func (b *Builder) Graph() *gorgonia.ExprGraph { return b.graph }
+
+// Mode returns what the graph is for.
+func (b *Builder) Mode() Mode { return b.mode }
+
+// Params returns the parameters that were declared so far, in order.
+func (b *Builder) Params() gorgonia.Nodes { return slices.Clone(b.declared) }
+
+// Err returns the first failure.
+func (b *Builder) Err() error { return b.err }
+
+// Failf records a failure, unless there is one already, and returns nil. It is for layers.
+func (b *Builder) Failf(format string, args ...any) *gorgonia.Node {
+	return b.Do(nil, fmt.Errorf(format, args...))
+}
+
+// Do takes the results of a gorgonia function: b.Do(gorgonia.Tanh(x)).
+func (b *Builder) Do(n *gorgonia.Node, err error) *gorgonia.Node {
+	if b.err == nil {
+		b.err = err
+	}
+	if b.err != nil {
+		return nil
+	}
+	return n
+}
+
+// Try runs declare, unless there has been a failure or one of the nodes is nil, and returns its
+// result. A panic in declare, such as gorgonia's on a nil node, becomes the failure.
+func (b *Builder) Try(declare func() *gorgonia.Node, nodes ...*gorgonia.Node) *gorgonia.Node {
+	if b.err != nil || slices.Contains(nodes, nil) {
+		return b.Failf("an operand is nil")
+	}
+	defer recovered(&b.err)
+	return b.Do(declare(), nil)
+}
+
+// Input declares a value that is given for each run. With no shape it is a scalar.
+// An empty name gets a fresh one.
+func (b *Builder) Input(name string, shape ...int) *gorgonia.Node {
+	return b.leaf("input", name, shape)
+}
+
+// Param declares a parameter. If the builder's [Params] does not hold it yet, init makes its
+// starting values; nil means zeros. An empty name gets a fresh one.
+func (b *Builder) Param(name string, init Init, shape ...int) *gorgonia.Node {
+	n := b.leaf("param", name, shape)
+	return b.Try(func() *gorgonia.Node {
+		value, err := b.params.get(n.Name(), init, shape)
+		if err == nil {
+			bind(n, value)
+			b.declared = append(b.declared, n)
+		}
+		return b.Do(n, err)
+	})
+}
+
+// State declares a variable that is no parameter, such as an optimiser's moment. It lives in the
+// [Store] that compiles the graph, and starts as zeros.
+func (b *Builder) State(name string, shape ...int) *gorgonia.Node {
+	n := b.leaf("state", name, shape)
+	b.states = append(b.states, n)
+	return n
+}
+
+// Update makes a [Function] set a parameter or a state to next, at the end of each run.
+func (b *Builder) Update(variable, next *gorgonia.Node) {
+	b.Try(func() *gorgonia.Node {
+		switch {
+		case !variable.IsVar() || !shapeOf(variable).Equal(shapeOf(next)):
+			return b.Failf("cannot update %s with %s", describe(variable), describe(next))
+		case slices.ContainsFunc(b.updates, func(u update) bool { return u.variable == variable }):
+			return b.Failf("%s is updated twice", describe(variable))
+		}
+		b.updates = append(b.updates, update{variable, next})
+		return next
+	}, variable, next)
+}
+
+// Const declares a scalar constant.
+func (b *Builder) Const(x float64) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		if b.dtype == tensor.Float32 {
+			return b.graph.AddNode(gorgonia.NewConstant(float32(x)))
+		}
+		return b.graph.AddNode(gorgonia.NewConstant(x))
+	})
+}
+
+// Name gives a computed node the name by which messages refer to it.
+func (b *Builder) Name(name string, n *gorgonia.Node) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		if givenName(n) == "" && n.Op() != nil {
+			gorgonia.WithName(name)(n)
+		}
+		return n
+	}, n)
+}
+
+func (b *Builder) leaf(kind, name string, shape []int) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		for i := len(b.declared) + 1; name == ""; i++ {
+			if fresh := fmt.Sprint(kind, i); !b.names[fresh] {
+				name = fresh
+			}
+		}
+		if b.names[name] {
+			return b.Failf("the name %q is declared twice; to share a value, use its node again", name)
+		}
+		b.names[name] = true
+		if len(shape) == 0 && kind != "param" {
+			return gorgonia.NewScalar(b.graph, b.dtype, gorgonia.WithName(name))
+		}
+		if err := checkShape(shape); err != nil {
+			return b.Failf("%s %q: %w", kind, name, err)
+		}
+		return gorgonia.NewTensor(b.graph, b.dtype, len(shape), gorgonia.WithShape(shape...), gorgonia.WithName(name))
+	})
+}

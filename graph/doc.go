@@ -1,0 +1,16 @@
+// Package graph declares, differentiates, checks and runs gorgonia graphs.
+//
+// A [Builder] declares a graph safely, [Grad] adds its gradients, [Check] holds those against
+// finite differences, and [NewMachine] compiles the graph into a gorgonia.VM. Each of them also
+// works on its own, with graphs declared in plain gorgonia. [Store] is the lower level on which
+// package train runs its steps.
+//
+// Importing this package calls gorgonia.UseNonStable for the whole process. Gorgonia's
+// stabilising rewrites change nodes that the caller still holds: after Log(p), a softmax p no
+// longer holds probabilities. The compiler makes the same rewrites safely. Graphs that run on
+// gorgonia's own machines go without them.
+package graph
+
+import "gorgonia.org/gorgonia"
+
+func init() { gorgonia.UseNonStable() }

@@ -1,0 +1,101 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// Machine runs a gorgonia graph as compiled vector code. It is a gorgonia.VM.
+//
+// Each run reads the current value of every input and parameter, so gorgonia.Let and gorgonia's
+// solvers work as usual. Afterwards every node has its Value, and every differentiated input its
+// Grad. The next run overwrites both in place. Gradients do not add up from run to run.
+type Machine struct {
+	runner interface{ run() error }
+}
+
+var _ gorgonia.VM = (*Machine)(nil)
+
+// Option configures [NewMachine].
+type Option func(*options)
+
+type options struct {
+	outputs gorgonia.Nodes
+	narrow  bool
+	threads int
+}
+
+// Outputs makes the machine compute only these nodes, and gorgonia.Read nodes, so that the others
+// can be fused away. Those have no Value after a run, and an input has a Grad only if its gradient
+// node is named here.
+func Outputs(nodes ...*gorgonia.Node) Option {
+	return func(o *options) { o.outputs, o.narrow = append(o.outputs, nodes...), true }
+}
+
+// Threads limits how many threads a run uses. The default is GOMAXPROCS.
+// The results are the same for any number.
+func Threads(n int) Option { return func(o *options) { o.threads = n } }
+
+// NewMachine compiles the graph as it now stands. It refuses, by name, an op that it does not know.
+func NewMachine(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
+	var o options
+	for _, opt := range opts {
+		opt(&o)
+	}
+	if g == nil {
+		return nil, errors.New("the graph is nil")
+	}
+	for _, n := range o.outputs {
+		if n == nil || n.Graph() != g {
+			return nil, errors.New("an output is nil or belongs to another graph")
+		}
+	}
+	for _, n := range g.AllNodes() {
+		if wrongInGorgonia[kindOf(n)] && isFromGorgoniaGrad(n) {
+			return nil, fmt.Errorf("gorgonia.Grad has a wrong derivative for %s: use graph.Grad instead", describe(n))
+		}
+	}
+	return newMachine(g, o)
+}
+
+// isFromGorgoniaGrad reports whether gorgonia.Grad differentiated n. Unlike Grad, it marks every
+// node on the way.
+func isFromGorgoniaGrad(n *gorgonia.Node) bool {
+	return n.Deriv() != nil && slices.ContainsFunc(children(n), func(child *gorgonia.Node) bool { return child.Deriv() != nil })
+}
+
+func newMachine(g *gorgonia.ExprGraph, o options) (m *Machine, err error) {
+	defer recovered(&err)
+	m = &Machine{}
+	if inputs := g.Inputs(); len(inputs) > 0 && inputs[0].Dtype() == tensor.Float32 {
+		m.runner, err = newRunner[float32](g, o)
+	} else {
+		m.runner, err = newRunner[float64](g, o)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// RunAll computes the graph.
+func (m *Machine) RunAll() (err error) {
+	defer recovered(&err)
+	if m.runner == nil {
+		return errors.New("the machine is closed")
+	}
+	return m.runner.run()
+}
+
+// Reset does nothing, since every run starts afresh.
+func (m *Machine) Reset() {}
+
+// Close lets go of the machine's memory. The nodes keep their values.
+func (m *Machine) Close() error {
+	m.runner = nil
+	return nil
+}

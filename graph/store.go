@@ -1,0 +1,154 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/compile"
+	"github.com/xigua-nn/xigua/internal/ir"
+	"gorgonia.org/gorgonia"
+)
+
+// Store holds working copies of parameters, and states, in the layout that the kernels want.
+// All the functions that it compiles share them, whatever their batch size, and work on them in
+// place. It is for one goroutine at a time, but functions that update nothing may run at once.
+type Store[T Float] struct {
+	params    *Params
+	threads   int
+	variables map[string]*compile.Matrix[T]
+}
+
+// NewStore returns a store that copies each parameter from params when a function first needs it.
+// Its functions use at most so many threads; 0 means GOMAXPROCS.
+func NewStore[T Float](params *Params, threads int) *Store[T] {
+	return &Store[T]{params, threads, map[string]*compile.Matrix[T]{}}
+}
+
+// Compile compiles what b declared into a function from inputs to outputs that also makes b's
+// updates. Any other leaf is one of the store's variables, by name.
+func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (*Function[T], error) {
+	switch {
+	case b.Err() != nil:
+		return nil, b.Err()
+	case slices.Contains(inputs, nil) || slices.Contains(outputs, nil):
+		return nil, errors.New("an input or an output is nil")
+	}
+	im := newImporter(DtypeOf[T]())
+	for _, n := range inputs {
+		im.leaf(ir.Input, n)
+	}
+	if err := im.output(ir.Variable, outputs...); err != nil {
+		return nil, err
+	}
+	for _, u := range b.updates {
+		if err := im.add(ir.Variable, u.variable, u.next); err != nil {
+			return nil, err
+		}
+		im.Assign(im.nodes[u.variable].Slot, im.nodes[u.next])
+	}
+	variables := map[int]*compile.Matrix[T]{}
+	for slot := len(inputs); slot < len(im.leaves); slot++ {
+		var err error
+		if variables[slot], err = s.variable(b, im.leaves[slot]); err != nil {
+			return nil, err
+		}
+	}
+	plan, err := compile.Compile(im.Graph, variables, s.threads)
+	if err != nil {
+		return nil, err
+	}
+	f := &Function[T]{plan: plan, outputs: len(outputs)}
+	for slot := range inputs {
+		f.inputs = append(f.inputs, plan.Input(slot))
+	}
+	return f, nil
+}
+
+func (s *Store[T]) variable(b *Builder, n *gorgonia.Node) (*compile.Matrix[T], error) {
+	isState, isParam := slices.Contains(b.states, n), slices.Contains(b.declared, n)
+	if m := s.variables[n.Name()]; m != nil && (isState || isParam) {
+		return m, nil
+	}
+	m := compile.NewVariable[T](shapeOf(n))
+	if !isState {
+		if !isParam && n.IsVar() {
+			return nil, fmt.Errorf("%s is neither an input nor declared with Param or State, so it could not be trained or saved", describe(n))
+		}
+		values, err := valueOf[T](n, m.Size())
+		if err != nil {
+			return nil, err
+		}
+		m.Write(values)
+	}
+	if isState || isParam {
+		s.variables[n.Name()] = m
+	}
+	return m, nil
+}
+
+// Set overwrites the working copy of a parameter or a state.
+func (s *Store[T]) Set(name string, values ...T) error {
+	m := s.variables[name]
+	if m == nil || m.Size() != len(values) {
+		return fmt.Errorf("the store has no variable %q of %d numbers", name, len(values))
+	}
+	m.Write(values)
+	return nil
+}
+
+// Get returns a copy of a parameter or a state, or nil if no function uses one of that name.
+func (s *Store[T]) Get(name string) []T {
+	m := s.variables[name]
+	if m == nil {
+		return nil
+	}
+	values := make([]T, m.Size())
+	m.Read(values)
+	return values
+}
+
+// WriteBack copies the working copies of the parameters into the store's [Params].
+func (s *Store[T]) WriteBack() {
+	for name, m := range s.variables {
+		if t := s.params.Tensor(name); t != nil {
+			values, _ := elements[T](t) // our own tensors can always be read
+			m.Read(values)
+		}
+	}
+}
+
+// Function is a compiled graph with its own scratch memory, for one goroutine at a time.
+// It is the innermost loop, so its methods allocate nothing, and like a slice they panic on an
+// index or a length that does not fit.
+type Function[T Float] struct {
+	plan    *compile.Plan[T]
+	inputs  []*compile.Matrix[T] // nil where no result depends on the input
+	outputs int
+}
+
+// Feed sets an input from row-major values.
+func (f *Function[T]) Feed(input int, values []T) {
+	if m := f.inputs[input]; m != nil {
+		m.Write(values)
+	}
+}
+
+// FeedRows sets an input from the given rows of a larger row-major table.
+func (f *Function[T]) FeedRows(input int, table []T, rows []int) {
+	if m := f.inputs[input]; m != nil {
+		m.WriteRows(table, rows)
+	}
+}
+
+// Run computes the outputs and makes the updates.
+func (f *Function[T]) Run() { f.plan.Run() }
+
+// Outputs is the number of outputs.
+func (f *Function[T]) Outputs() int { return f.outputs }
+
+// Read copies an output into values, in row-major order.
+func (f *Function[T]) Read(output int, values []T) { f.plan.Output(output).Read(values) }
+
+// Scalar returns an output that is one number.
+func (f *Function[T]) Scalar(output int) T { return f.plan.Output(output).First() }

@@ -1,0 +1,36 @@
+package layers
+
+import (
+	"github.com/xigua-nn/xigua/graph"
+	"gorgonia.org/gorgonia"
+)
+
+// Sigmoid returns 1/(1 + e⁻ˣ).
+func Sigmoid(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Apply(gorgonia.Sigmoid, x) }
+
+// Tanh returns the hyperbolic tangent.
+func Tanh(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Apply(gorgonia.Tanh, x) }
+
+// ReLU returns max(x, 0). As in gorgonia, its slope at 0 is 1.
+func ReLU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Apply(gorgonia.Rectify, x) }
+
+// Step returns 1 where x ≥ 0 and 0 elsewhere. No gradient flows through it.
+func Step(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.AtLeast(x, b.Const(0)) }
+
+// Softmax turns each row of logits into probabilities.
+func Softmax(b *graph.Builder, logits *gorgonia.Node) *gorgonia.Node {
+	powers := b.Apply(gorgonia.Exp, belowZero(b, logits))
+	return b.Div(powers, b.Sum(powers, -1))
+}
+
+// LogSoftmax returns the logarithm of [Softmax], which is finite for all finite logits.
+func LogSoftmax(b *graph.Builder, logits *gorgonia.Node) *gorgonia.Node {
+	shifted := belowZero(b, logits)
+	return b.Sub(shifted, b.Apply(gorgonia.Log, b.Sum(b.Apply(gorgonia.Exp, shifted), -1)))
+}
+
+// belowZero shifts each row so that exp cannot overflow. A softmax does not depend on the shift,
+// so no gradient needs to flow through it.
+func belowZero(b *graph.Builder, logits *gorgonia.Node) *gorgonia.Node {
+	return b.Sub(logits, b.Apply(graph.StopGradient, b.Max(logits, -1)))
+}

@@ -1,0 +1,48 @@
+package layers
+
+import (
+	"slices"
+
+	"github.com/xigua-nn/xigua/graph"
+	"gorgonia.org/gorgonia"
+)
+
+// Each loss adds up over the columns and averages over the rows.
+// The target must have exactly the shape of the output.
+
+// SquaredError is the mean over the rows of ½ Σ (output − target)².
+func SquaredError(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node {
+	return perRow(b, 0.5, output, target, func() *gorgonia.Node {
+		return b.Apply(gorgonia.Square, b.Sub(output, target))
+	})
+}
+
+// BinaryCrossEntropy is the mean over the rows of −Σ (y log p + (1 − y) log(1 − p)), where p is the
+// [Sigmoid] of a logit and y is 0, 1 or a probability. It is finite for all finite logits.
+func BinaryCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
+	return perRow(b, 1, logits, target, func() *gorgonia.Node {
+		return b.Sub(b.Apply(gorgonia.Softplus, logits), b.Mul(target, logits))
+	})
+}
+
+// SoftmaxCrossEntropy is the mean over the rows of −Σ y log p, where p is the [Softmax] of the
+// logits and y is one-hot or a distribution. It is finite for all finite logits.
+func SoftmaxCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
+	return perRow(b, -1, logits, target, func() *gorgonia.Node { return b.Mul(target, LogSoftmax(b, logits)) })
+}
+
+// PerceptronLoss is the mean over the rows of Σ (ŷ − y)·net, where ŷ is the [Step] of the net input
+// and counts as a constant. Gradient descent on it is the perceptron's rule.
+func PerceptronLoss(b *graph.Builder, net, target *gorgonia.Node) *gorgonia.Node {
+	return perRow(b, 1, net, target, func() *gorgonia.Node { return b.Mul(b.Sub(Step(b, net), target), net) })
+}
+
+func perRow(b *graph.Builder, factor float64, output, target *gorgonia.Node, terms func() *gorgonia.Node) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		if output.Dims() == 0 || !slices.Equal(output.Shape(), target.Shape()) {
+			return b.Failf("a loss needs an output and a target of one shape, but %s has shape %v and %s has shape %v",
+				output.Name(), output.Shape(), target.Name(), target.Shape())
+		}
+		return b.Scale(factor/float64(output.Shape()[0]), b.Sum(terms()))
+	}, output, target)
+}

@@ -1,0 +1,122 @@
+package train
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/modelfile"
+)
+
+// networkKey is the metadata entry that holds a savedNetwork.
+const networkKey = "xigua.network"
+
+type savedNetwork struct {
+	Inputs  int      `json:"inputs"`
+	Forward []string `json:"forward"` // the parameters that prediction uses; a loss may have more
+}
+
+// Save writes the model to path as one safetensors file. After a failure the path still holds
+// what it held before. The file has the weights and the Metadata, but not the network's code.
+func (m *Model[T]) Save(path string) error {
+	file, err := m.file()
+	if err != nil {
+		return err
+	}
+	return modelfile.Save(path, file)
+}
+
+// Write writes to w what [Model.Save] would save.
+func (m *Model[T]) Write(w io.Writer) error {
+	file, err := m.file()
+	if err != nil {
+		return err
+	}
+	return modelfile.Write(w, file)
+}
+
+func (m *Model[T]) file() (*modelfile.File, error) {
+	if _, taken := m.Metadata[networkKey]; taken {
+		return nil, fmt.Errorf("the metadata key %q is reserved", networkKey)
+	}
+	params := m.weights.Load().params
+	network, err := json.Marshal(savedNetwork{m.inputs, m.forward})
+	file := &modelfile.File{Tensors: map[string]modelfile.Tensor{}, Metadata: map[string]string{networkKey: string(network)}}
+	maps.Copy(file.Metadata, m.Metadata)
+	for _, name := range params.Names() {
+		t := params.Tensor(name)
+		file.Tensors[name] = modelfile.NewTensor(t.Shape(), t.Data().([]T))
+	}
+	return file, err
+}
+
+// Load opens a saved model of the given network. It is an error if the network declares a
+// parameter that the file lacks or has in another shape, or leaves out one that the file has.
+// The weights are converted to precision T.
+func Load[T graph.Float](path string, network Network) (*Model[T], error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	saved, err := Read(f)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	m, err := Restore[T](saved, network)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}
+
+// Saved is a model file that has been read but has no network yet. It is for callers who choose the
+// network from the file's metadata, or read from somewhere other than a path.
+type Saved struct {
+	Metadata map[string]string
+
+	network savedNetwork
+	tensors map[string]modelfile.Tensor
+}
+
+// Read reads a model file. It refuses one that is cut short or was altered.
+func Read(r io.Reader) (*Saved, error) {
+	file, err := modelfile.Read(r)
+	if err != nil {
+		return nil, err
+	}
+	s := &Saved{Metadata: file.Metadata, tensors: file.Tensors}
+	if err := json.Unmarshal([]byte(file.Metadata[networkKey]), &s.network); err != nil {
+		return nil, fmt.Errorf("%w: its description of the network cannot be read: %w", modelfile.ErrForeign, err)
+	}
+	delete(s.Metadata, networkKey)
+	return s, nil
+}
+
+// Restore is [Load] for a file that has been read.
+func Restore[T graph.Float](saved *Saved, network Network) (*Model[T], error) {
+	params := graph.NewParams[T](0)
+	for _, name := range slices.Concat(saved.network.Forward, slices.Sorted(maps.Keys(saved.tensors))) {
+		if t, ok := saved.tensors[name]; ok && params.Tensor(name) == nil {
+			if err := params.Set(name, modelfile.Values[float64](t), t.Shape...); err != nil {
+				return nil, err
+			}
+		}
+	}
+	params.Seal()
+	m, err := newModel[T](network, saved.network.Inputs, params)
+	if err != nil {
+		return nil, fmt.Errorf("the saved weights do not fit the network: %w", err)
+	}
+	for _, name := range saved.network.Forward {
+		if !slices.Contains(m.forward, name) {
+			return nil, fmt.Errorf("the saved weights do not fit the network: it does not declare their parameter %q", name)
+		}
+	}
+	maps.Copy(m.Metadata, saved.Metadata)
+	return m, nil
+}

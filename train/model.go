@@ -1,0 +1,81 @@
+package train
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/xigua-nn/xigua/graph"
+)
+
+// Model is a network with its weights, in precision T. Any number of goroutines may predict with
+// it, also while it is being fitted: they see the old weights until the fit returns.
+type Model[T graph.Float] struct {
+	// Metadata is saved and loaded with the model.
+	Metadata map[string]string
+
+	network         Network
+	inputs, outputs int
+	forward         []string // the parameters that prediction uses
+	weights         atomic.Pointer[weights[T]]
+}
+
+// New returns an untrained model for rows of so many inputs. Its starting weights depend on seed.
+func New[T graph.Float](network Network, inputs int, seed uint64) (*Model[T], error) {
+	return newModel[T](network, inputs, graph.NewParams[T](seed))
+}
+
+func newModel[T graph.Float](network Network, inputs int, params *graph.Params) (*Model[T], error) {
+	if inputs < 1 {
+		return nil, fmt.Errorf("a network needs at least 1 input, not %d", inputs)
+	}
+	// Two rows, since one would hide an output whose rows are not the examples.
+	b := network.declare(params, graph.Predicting, 2, inputs)
+	prediction := b.prediction(network)
+	if b.Err() != nil {
+		return nil, b.Err()
+	}
+	m := &Model[T]{Metadata: map[string]string{}, network: network, inputs: inputs, outputs: prediction.DataSize() / 2}
+	for _, n := range b.Params() {
+		m.forward = append(m.forward, n.Name())
+	}
+	m.publish(params)
+	return m, nil
+}
+
+// Inputs is the number of columns that the model reads.
+func (m *Model[T]) Inputs() int { return m.inputs }
+
+// Outputs is the number of columns that it predicts.
+func (m *Model[T]) Outputs() int { return m.outputs }
+
+// Network returns the network that the model was made with.
+func (m *Model[T]) Network() Network { return m.network }
+
+// Params returns a copy of the weights.
+func (m *Model[T]) Params() *graph.Params { return m.weights.Load().params.Clone() }
+
+// SetParams copies params into the model's parameters of the same names.
+func (m *Model[T]) SetParams(params *graph.Params) error {
+	if params == nil {
+		return errors.New("the parameters are nil")
+	}
+	own := m.Params()
+	names := own.Names()
+	for _, name := range params.Names() {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("the model has no parameter %q among %q", name, names)
+		}
+		if err := own.Set(name, params.Values(name), params.Tensor(name).Shape()...); err != nil {
+			return err
+		}
+	}
+	m.publish(own)
+	return nil
+}
+
+// publish makes params, which must not change afterwards, the model's weights.
+func (m *Model[T]) publish(params *graph.Params) {
+	m.weights.Store(&weights[T]{params: params, store: graph.NewStore[T](params, 0)})
+}

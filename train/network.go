@@ -1,0 +1,73 @@
+// Package train fits, runs, saves and loads any network that is written as a [Network].
+package train
+
+import (
+	"github.com/xigua-nn/xigua/graph"
+	"gorgonia.org/gorgonia"
+)
+
+// Network describes a network by the functions that declare it. Gorgonia bakes the batch size into
+// a graph, so they are called once for each batch size and mode, and must declare the same
+// parameters each time. They may use any gorgonia op that the compiler knows.
+type Network struct {
+	// Forward maps a batch, with one row for each example, to one row of outputs for each.
+	// In mode graph.Predicting a row's outputs must not depend on the other rows.
+	Forward func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node
+
+	// Loss is needed for training only.
+	Loss Measure
+
+	// Activate, if set, turns outputs into predictions, as layers.Softmax does with logits.
+	Activate func(b *graph.Builder, output *gorgonia.Node) *gorgonia.Node
+}
+
+// Measure declares one number that is the mean over the rows of a batch, such as a loss.
+type Measure func(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node
+
+// batch is a network declared for some number of rows.
+type batch struct {
+	*graph.Builder
+	rows      int
+	x, output *gorgonia.Node
+}
+
+func (n Network) declare(params *graph.Params, mode graph.Mode, rows, inputs int) batch {
+	b := batch{Builder: graph.NewBuilder(params, mode), rows: rows}
+	b.x = b.Input("(input)", rows, inputs)
+	b.output = b.Try(func() *gorgonia.Node {
+		if n.Forward == nil {
+			return b.Failf("the network has no Forward")
+		}
+		return b.checkRows("Forward", n.Forward(b.Builder, b.x))
+	})
+	return b
+}
+
+func (b batch) checkRows(source string, n *gorgonia.Node) *gorgonia.Node {
+	switch {
+	case n == nil:
+		return b.Failf("%s returned nil", source)
+	case n.Dims() == 0 || n.Shape()[0] != b.rows:
+		return b.Failf("%s must return one row for each of the %d examples, but it returned shape %v", source, b.rows, n.Shape())
+	}
+	return n
+}
+
+func (b batch) prediction(n Network) *gorgonia.Node {
+	if n.Activate == nil {
+		return b.output
+	}
+	return b.Try(func() *gorgonia.Node { return b.checkRows("Activate", n.Activate(b.Builder, b.output)) })
+}
+
+// measure declares a target of so many columns, and m of the output against it.
+func (b batch) measure(m Measure, targets int) (y, value *gorgonia.Node) {
+	y = b.Input("(target)", b.rows, targets)
+	return y, b.Try(func() *gorgonia.Node {
+		value := m(b.Builder, b.output, y)
+		if value == nil || value.DataSize() != 1 {
+			return b.Failf("a loss must be one number, but it is %v", value)
+		}
+		return value
+	})
+}

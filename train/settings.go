@@ -1,0 +1,67 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/xigua-nn/xigua/optim"
+)
+
+// Settings says how to train. The zero value works.
+type Settings struct {
+	Optimizer optim.Optimizer // default optim.Adam
+	Epochs    int             // the most passes over the rows; default 100
+	Batch     int             // rows in a step; default 32; the last step of an epoch takes what is left
+	Seed      uint64          // for shuffling
+	InOrder   bool            // do not shuffle the rows before each epoch
+	Threads   int             // default GOMAXPROCS; the weights are the same for any number
+
+	// Schedule, if set, gives the learning rate for the next epoch from the epochs so far.
+	// The first epoch has the optimiser's own rate.
+	Schedule func(epochs []Epoch) float64
+
+	// Validation lists rows that are not trained on. Their loss is measured after each epoch, and
+	// the fit keeps the weights with the lowest.
+	Validation []int
+	// Patience, if above 0, stops the fit after so many epochs without a lower validation loss.
+	Patience int
+
+	// ErrorRate, if set, is measured on the training rows after each epoch, and the fit stops once
+	// it is at most MaxErrorRate. Without Validation, the fit keeps the weights with the lowest.
+	ErrorRate    Measure
+	MaxErrorRate float64
+
+	// MinUpdate, if above 0, stops the fit after an epoch in which no step changed any weight by
+	// as much.
+	MinUpdate float64
+
+	// OnProgress, if set, is called after each epoch and now and then during a long one.
+	OnProgress func(Progress)
+}
+
+func (s Settings) withDefaults() (Settings, error) {
+	if s.Optimizer == nil {
+		s.Optimizer = optim.Adam{}
+	}
+	s.Epochs, s.Batch = cmp.Or(s.Epochs, 100), cmp.Or(s.Batch, 32)
+	for _, setting := range []struct {
+		name  string
+		value float64
+	}{
+		{"number of epochs", float64(s.Epochs)}, {"batch size", float64(s.Batch)}, {"number of threads", float64(s.Threads)},
+		{"patience", float64(s.Patience)}, {"error rate to stop at", s.MaxErrorRate}, {"update to stop at", s.MinUpdate},
+	} {
+		if !(setting.value >= 0) {
+			return s, fmt.Errorf("the %s is %v, but it cannot be negative", setting.name, setting.value)
+		}
+	}
+	return s, checkRate(s.Optimizer.LearningRate())
+}
+
+func checkRate(rate float64) error {
+	if !(rate > 0) || math.IsInf(rate, 0) {
+		return fmt.Errorf("the learning rate is %v, but it must be a positive number", rate)
+	}
+	return nil
+}

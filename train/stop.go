@@ -1,0 +1,55 @@
+package train
+
+import "fmt"
+
+// finishEpoch measures the weights, keeps them if they are the best so far, and decides whether
+// to stop.
+func (f *fit[T]) finishEpoch(epoch Epoch) (err error) {
+	var score float64
+	if f.errorRate != nil {
+		if epoch.ErrorRate, err = f.errorRate(); err != nil {
+			return err
+		}
+		score = epoch.ErrorRate
+	}
+	if f.validationLoss != nil {
+		if epoch.ValidationLoss, err = f.validationLoss(); err != nil {
+			return err
+		}
+		score = epoch.ValidationLoss
+	}
+	if notFinite(score) {
+		return fmt.Errorf("%w: the score after epoch %d is %v; try a lower learning rate", ErrDiverged, len(f.Epochs)+1, score)
+	}
+	f.Epochs = append(f.Epochs, epoch)
+	// Of equal error rates the latest has had the most training.
+	if f.choosesEpoch() && (score < f.best || score == f.best && f.validationLoss == nil) {
+		f.best = score
+		f.keep()
+	}
+	f.Reason = f.reasonToStop(epoch)
+	f.report()
+	return nil
+}
+
+// choosesEpoch reports whether the fit keeps its best weights rather than its last.
+func (f *fit[T]) choosesEpoch() bool { return f.validationLoss != nil || f.errorRate != nil }
+
+func (f *fit[T]) keep() {
+	f.store.WriteBack()
+	f.Kept = len(f.Epochs)
+}
+
+func (f *fit[T]) reasonToStop(last Epoch) Reason {
+	switch s := &f.settings; {
+	case s.ErrorRate != nil && last.ErrorRate <= s.MaxErrorRate:
+		return LowErrorRate
+	case s.Patience > 0 && len(f.Epochs)-f.Kept >= s.Patience:
+		return EarlyStop
+	case last.LargestUpdate < s.MinUpdate:
+		return SmallUpdates
+	case len(f.Epochs) >= s.Epochs:
+		return EpochLimit
+	}
+	return ""
+}

@@ -1,0 +1,154 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/graph"
+	"gorgonia.org/gorgonia"
+)
+
+// Trainer takes single steps, for callers who write their own loop; [Model.Fit] is such a loop.
+// It works on its own copy of the weights until [Trainer.Commit]. It is for one goroutine at a time.
+type Trainer[T graph.Float] struct {
+	model    *Model[T]
+	x, y     data.Matrix[T]
+	settings Settings
+	rate     float64
+
+	params *graph.Params
+	store  *graph.Store[T]
+	steps  map[int]*graph.Function[T] // by batch size
+
+	lastSize int
+	last     *graph.Function[T]
+}
+
+const rateName = "(learning rate)"
+
+// NewTrainer prepares to train m to give the rows of y for those of x. It keeps x and y without
+// copying, and never changes them. Of the settings it uses Optimizer and Threads.
+func NewTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settings) (*Trainer[T], error) {
+	settings, err := settings.withDefaults()
+	switch err = errors.Join(err, m.checkInputs(x), y.Validate()); {
+	case err != nil:
+		return nil, err
+	case m.network.Loss == nil:
+		return nil, errors.New("the network has no Loss")
+	case x.Rows != y.Rows || x.Rows == 0:
+		return nil, fmt.Errorf("there are %d rows of inputs and %d of targets", x.Rows, y.Rows)
+	}
+	params := m.Params()
+	return &Trainer[T]{
+		model: m, x: x, y: y, settings: settings, rate: settings.Optimizer.LearningRate(),
+		params: params, store: graph.NewStore[T](params, settings.Threads), steps: map[int]*graph.Function[T]{},
+	}, nil
+}
+
+// Step updates the weights once, on the given rows, and returns their loss before the update.
+// The first step of each batch size compiles; the later ones allocate nothing.
+func (t *Trainer[T]) Step(rows []int) (loss T, err error) {
+	if len(rows) != t.lastSize || t.last == nil {
+		if t.last, err = t.stepFor(len(rows)); err != nil {
+			return 0, err
+		}
+		t.lastSize = len(rows)
+	}
+	return t.run(t.last, rows)
+}
+
+// Commit gives the model the weights as they now are.
+func (t *Trainer[T]) Commit() {
+	t.store.WriteBack()
+	t.model.publish(t.params.Clone())
+}
+
+func (t *Trainer[T]) run(f *graph.Function[T], rows []int) (T, error) {
+	for _, row := range rows {
+		if uint(row) >= uint(t.x.Rows) {
+			return 0, fmt.Errorf("there is no row %d among %d", row, t.x.Rows)
+		}
+	}
+	f.FeedRows(0, t.x.Values, rows)
+	f.FeedRows(1, t.y.Values, rows)
+	f.Run()
+	return f.Scalar(0), nil
+}
+
+// stepFor compiles the whole step: forward, loss, gradients and update.
+func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
+	if f := t.steps[rows]; f != nil {
+		return f, nil
+	}
+	if rows == 0 {
+		return nil, errors.New("a step needs at least 1 row")
+	}
+	b := t.model.network.declare(t.params, graph.Training, rows, t.x.Cols)
+	y, loss := b.measure(t.model.network.Loss, t.y.Cols)
+	outputs := gorgonia.Nodes{loss}
+	b.Try(func() *gorgonia.Node {
+		params := b.Params()
+		grads, err := graph.Grad(loss, params...)
+		if err != nil || len(params) == 0 {
+			return b.Do(nil, cmp.Or(err, errors.New("the network has no parameters: declare them with Param")))
+		}
+		rate := b.Const(t.rate)
+		if t.settings.Schedule != nil {
+			rate = b.State(rateName)
+		}
+		for i, next := range t.settings.Optimizer.Step(b.Builder, rate, params, grads) {
+			b.Update(params[i], next)
+			if t.settings.MinUpdate > 0 {
+				outputs = append(outputs, b.Max(b.Apply(gorgonia.Abs, b.Sub(next, params[i]))))
+			}
+		}
+		return nil
+	})
+	f, err := t.store.Compile(b.Builder, gorgonia.Nodes{b.x, y}, outputs)
+	if err != nil {
+		return nil, err
+	}
+	t.steps[rows] = f
+	return f, t.setRate(t.rate)
+}
+
+func (t *Trainer[T]) setRate(rate float64) error {
+	if t.rate = rate; t.settings.Schedule == nil {
+		return nil
+	}
+	return errors.Join(checkRate(rate), t.store.Set(rateName, T(rate)))
+}
+
+// largestUpdate is the most that the last step changed a weight. It needs Settings.MinUpdate.
+func (t *Trainer[T]) largestUpdate() (largest T) {
+	for i := 1; i < t.last.Outputs(); i++ {
+		largest = max(largest, t.last.Scalar(i))
+	}
+	return largest
+}
+
+// meter returns a function that gives the mean of m over rows, at the trainer's current weights.
+func (t *Trainer[T]) meter(m Measure, rows []int) func() (float64, error) {
+	const pieceRows = 256
+	functions := map[int]*graph.Function[T]{}
+	return func() (mean float64, err error) {
+		for piece := range slices.Chunk(rows, pieceRows) {
+			if functions[len(piece)] == nil {
+				b := t.model.network.declare(t.params, graph.Predicting, len(piece), t.x.Cols)
+				y, value := b.measure(m, t.y.Cols)
+				if functions[len(piece)], err = t.store.Compile(b.Builder, gorgonia.Nodes{b.x, y}, gorgonia.Nodes{value}); err != nil {
+					return 0, err
+				}
+			}
+			value, err := t.run(functions[len(piece)], piece)
+			if err != nil {
+				return 0, err
+			}
+			mean += float64(value) * float64(len(piece)) / float64(len(rows))
+		}
+		return mean, nil
+	}
+}
