@@ -96,6 +96,8 @@ func namesNumbers(records []record) bool {
 func startsWithHeader(records []record) (bool, error) {
 	first, e := records[0], weigh(records)
 	switch {
+	case e.words == 1 && first.extent() == 1 && tableWidth(records) > 1:
+		return false, fmt.Errorf("line %d looks like a title with no header below it: delete it, or set the Header option", first.line)
 	case e.number == 0:
 		return e.wordOverNumbers > 0 || 2*e.recurringWord < e.words, nil
 	case e.wordOverNumbers > e.number, e.wordOverNumbers > 0 && countsUp(first):

@@ -101,14 +101,18 @@ func findSeparator(sample []byte, given rune) reading {
 		return readSample(sample, dialect{separator: given})
 	}
 	var best reading
-	bestCount := 0
+	bestScore := 0
 	for _, separator := range separators {
 		candidate := readSample(sample, dialect{separator: separator})
 		if errors.Is(candidate.err, errWideRow) {
 			return candidate
 		}
-		if _, count := usualLength(candidate.records); count > bestCount || bestCount == 0 {
-			best, bestCount = candidate, count
+		_, score := usualLength(candidate.records)
+		if !candidate.bareQuotes {
+			score *= 4 // the wrong separator leaves opening quotes in the middle of cells
+		}
+		if score > bestScore || bestScore == 0 {
+			best, bestScore = candidate, score
 		}
 	}
 	return best
