@@ -35,3 +35,19 @@ func BenchmarkPredict(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkStockGorgonia times gorgonia's own machine and solvers, and then xigua by the same method.
+func BenchmarkStockGorgonia(b *testing.B) {
+	for _, w := range Workloads {
+		b.Run(w.Name, func(b *testing.B) {
+			stock, err := w.TimeStock(b.Context())
+			require.NoError(b, err)
+			step, err := w.Stepper()
+			require.NoError(b, err)
+			ours, err := Time(step)
+			require.NoError(b, err)
+			b.ReportMetric(stock*1e3, "ns/op")
+			b.ReportMetric(stock/ours, "times-slower")
+		})
+	}
+}

@@ -90,17 +90,37 @@ func (w Workload) Stepper() (func() error, error) {
 	return stepper[float32](w)
 }
 
-func stepper[T graph.Float](w Workload) (func() error, error) {
+// Profile times each stage of a training step.
+func (w Workload) Profile() (graph.Profile, error) {
+	if w.Precision == "float64" {
+		return profile[float64](w)
+	}
+	return profile[float32](w)
+}
+
+func profile[T graph.Float](w Workload) (graph.Profile, error) {
+	trainer, err := newTrainer[T](w, w.Batch)
+	if err != nil {
+		return graph.Profile{}, err
+	}
+	return trainer.Profile()
+}
+
+func newTrainer[T graph.Float](w Workload, rows int) (*train.Trainer[T], error) {
 	model, err := train.New[T](w.network(), w.Sizes[0], 1)
 	if err != nil {
 		return nil, err
 	}
-	x, y := examples[T](w, w.Batches()*w.Batch)
-	trainer, err := train.NewTrainer(model, x, y, train.Settings{Optimizer: optimizers[w.Optimizer]})
+	x, y := examples[T](w, rows)
+	return train.NewTrainer(model, x, y, train.Settings{Optimizer: optimizers[w.Optimizer], Batch: w.Batch})
+}
+
+func stepper[T graph.Float](w Workload) (func() error, error) {
+	trainer, err := newTrainer[T](w, w.Batches()*w.Batch)
 	if err != nil {
 		return nil, err
 	}
-	rows, next := make([]int, x.Rows), 0
+	rows, next := make([]int, w.Batches()*w.Batch), 0
 	for i := range rows {
 		rows[i] = i
 	}

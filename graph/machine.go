@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/xigua-nn/xigua/internal/compile"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
@@ -15,7 +16,10 @@ import (
 // solvers work as usual. Afterwards every node has its Value, and every differentiated input its
 // Grad. The next run overwrites both in place. Gradients do not add up from run to run.
 type Machine struct {
-	runner interface{ run() error }
+	runner interface {
+		run() error
+		profile() Profile
+	}
 }
 
 var _ gorgonia.VM = (*Machine)(nil)
@@ -89,6 +93,21 @@ func (m *Machine) RunAll() (err error) {
 		return errors.New("the machine is closed")
 	}
 	return m.runner.run()
+}
+
+// Profile lists the compiled stages: their fused ops, shapes, bytes and time. Print it to see where
+// a run's time goes.
+type Profile = compile.Profile
+
+// StageProfile is one line of a [Profile].
+type StageProfile = compile.StageProfile
+
+// Profile runs the graph, and then times each of its stages for about a fifth of a second in all.
+func (m *Machine) Profile() (Profile, error) {
+	if err := m.RunAll(); err != nil {
+		return Profile{}, err
+	}
+	return m.runner.profile(), nil
 }
 
 // Reset does nothing, since every run starts afresh.

@@ -77,18 +77,22 @@ func (p *probe) slope(index int, step float64) float64 {
 }
 
 // nearestSlope returns the central difference for one element. If that disagrees with symbolic, it
-// looks for the slope nearest to it that another step size, or a kink, allows.
+// looks for the slope nearest to it that a kink, or another step size, allows.
 func (p *probe) nearestSlope(index int, symbolic, tolerance float64) float64 {
-	var nearest float64
-	for i, step := range []float64{1e-5, 1e-7, 1e-3, 1e-9} {
+	nearest := math.NaN()
+	const widest = 4
+	for i, step := range []float64{1e-5, 1e-7, 1e-9, 1e-11, widest: 1e-3} {
 		step *= max(1, math.Abs(p.slots[0][index]))
 		left, right := p.slope(index, -step), p.slope(index, step)
 		slope := (left + right) / 2
-		// Around a kink the two slopes stay apart when the step shrinks; on a curve they close in.
-		if disagreement(symbolic, slope) > tolerance && math.Abs(p.slope(index, step/4)-p.slope(index, -step/4)) > math.Abs(right-left)/2 && i == 0 {
+		if disagreement(symbolic, slope) > tolerance && p.isKink(index, step, right-left) {
 			slope = min(max(symbolic, min(left, right)), max(left, right))
 		}
-		if i == 0 || disagreement(symbolic, slope) < disagreement(symbolic, nearest) {
+		if i == widest { // no step does better against the rounding of a large cost
+			noise := 0x1p-51 * math.Abs(p.base) / step
+			slope = min(max(symbolic, slope-noise), slope+noise)
+		}
+		if math.IsNaN(nearest) || disagreement(symbolic, slope) < disagreement(symbolic, nearest) {
 			nearest = slope
 		}
 		if disagreement(symbolic, nearest) <= tolerance {
@@ -96,6 +100,12 @@ func (p *probe) nearestSlope(index int, symbolic, tolerance float64) float64 {
 		}
 	}
 	return nearest
+}
+
+// isKink reports whether the jump from the left slope to the right one stays the same when the step
+// grows. On a curve it would grow too, and if it were rounding noise it would shrink.
+func (p *probe) isKink(index int, step, jump float64) bool {
+	return math.Abs(p.slope(index, 4*step)-p.slope(index, -4*step)-jump) < math.Abs(jump)/10
 }
 
 // sampleOf picks the elements of a gradient to compare: all of a small one, and otherwise the

@@ -96,6 +96,8 @@ func attachGradient(n *gorgonia.Node) func(gorgonia.Value) error {
 	}
 }
 
+func (r *runner[T]) profile() Profile { return r.plan.Profile() }
+
 func (r *runner[T]) run() error {
 	for slot, n := range r.leaves {
 		if input := r.plan.Input(slot); input != nil {

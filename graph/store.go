@@ -144,6 +144,10 @@ func (f *Function[T]) FeedRows(input int, table []T, rows []int) {
 // Run computes the outputs and makes the updates.
 func (f *Function[T]) Run() { f.plan.Run() }
 
+// Profile times each stage of the function on the inputs that it was last fed.
+// It leaves the variables as they were.
+func (f *Function[T]) Profile() Profile { return f.plan.Profile() }
+
 // Outputs is the number of outputs.
 func (f *Function[T]) Outputs() int { return f.outputs }
 

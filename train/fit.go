@@ -154,7 +154,7 @@ func (f *fit[T]) report() {
 	}
 }
 
-func notFinite[T graph.Float](x T) bool { return x-x != 0 }
+func notFinite[T graph.Float](x T) bool { return x*0 != 0 }
 
 func checkFinite[T graph.Float](kind string, m data.Matrix[T]) error {
 	for i, x := range m.Values {

@@ -30,7 +30,8 @@ type Trainer[T graph.Float] struct {
 const rateName = "(learning rate)"
 
 // NewTrainer prepares to train m to give the rows of y for those of x. It keeps x and y without
-// copying, and never changes them. Of the settings it uses Optimizer and Threads.
+// copying, and never changes them. Of the settings it uses Optimizer and Threads, and
+// Batch for a profile.
 func NewTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settings) (*Trainer[T], error) {
 	settings, err := settings.withDefaults()
 	switch err = errors.Join(err, m.checkInputs(x), y.Validate()); {
@@ -58,6 +59,17 @@ func (t *Trainer[T]) Step(rows []int) (loss T, err error) {
 		t.lastSize = len(rows)
 	}
 	return t.run(t.last, rows)
+}
+
+// Profile times each stage of a step on the first batch of rows, without changing the weights.
+func (t *Trainer[T]) Profile() (graph.Profile, error) {
+	f, err := t.stepFor(min(t.settings.Batch, t.x.Rows))
+	if err != nil {
+		return graph.Profile{}, err
+	}
+	f.Feed(0, t.x.Values)
+	f.Feed(1, t.y.Values)
+	return f.Profile(), nil
 }
 
 // Commit gives the model the weights as they now are.

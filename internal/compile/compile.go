@@ -67,7 +67,7 @@ func Compile[T Float](g *ir.Graph, variables map[int]*Matrix[T], threads int) (*
 	if err != nil {
 		return nil, err
 	}
-	return newPlan(g, mem, schedule(stages, mem, t)), nil
+	return newPlan(g, stages, mem, t), nil
 }
 
 // prune drops the nodes that earlier passes left without a use.

@@ -7,11 +7,17 @@ type Plan[T Float] struct {
 	inputs  map[int]*Matrix[T]
 	outputs []*Matrix[T]
 	steps   []*step
-	team    *team // nil if no step is shared
+	team    *team
+
+	// For Profile.
+	stages []*stage
+	mem    *memory[T]
+	target target
 }
 
-func newPlan[T Float](g *ir.Graph, mem *memory[T], steps []*step) *Plan[T] {
-	p := &Plan[T]{inputs: map[int]*Matrix[T]{}, steps: steps, team: newTeam(steps)}
+func newPlan[T Float](g *ir.Graph, stages []*stage, mem *memory[T], t target) *Plan[T] {
+	steps := schedule(stages, mem, t)
+	p := &Plan[T]{inputs: map[int]*Matrix[T]{}, steps: steps, team: newTeam(steps), stages: stages, mem: mem, target: t}
 	for _, n := range g.Nodes {
 		if n.Op == ir.Input {
 			p.inputs[n.Slot] = mem.of[n.ID]
@@ -30,12 +36,4 @@ func (p *Plan[T]) Input(slot int) *Matrix[T] { return p.inputs[slot] }
 func (p *Plan[T]) Output(i int) *Matrix[T] { return p.outputs[i] }
 
 // Run computes the outputs and updates the variables. It allocates nothing.
-func (p *Plan[T]) Run() {
-	if p.team != nil {
-		p.team.run(p.steps)
-		return
-	}
-	for _, s := range p.steps {
-		s.runAlone()
-	}
-}
+func (p *Plan[T]) Run() { p.team.run(p.steps) }

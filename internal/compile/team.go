@@ -82,6 +82,7 @@ const patience = 200 * time.Microsecond
 // to GOMAXPROCS.
 var busy atomic.Int64
 
+// newTeam returns nil, which runs all steps on the caller, if no step is shared.
 func newTeam(steps []*step) *team {
 	threads := 1
 	for _, s := range steps {
@@ -98,6 +99,12 @@ func newTeam(steps []*step) *team {
 }
 
 func (t *team) run(steps []*step) {
+	if t == nil {
+		for _, s := range steps {
+			s.runAlone()
+		}
+		return
+	}
 	busy.Add(1)
 	for _, s := range steps {
 		if s.threads <= 1 {

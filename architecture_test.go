@@ -1,0 +1,54 @@
+package xigua_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+const module = "github.com/xigua-nn/xigua/"
+
+// mayImport lists, for each library package, the packages of ours that it may import.
+var mayImport = map[string][]string{
+	"internal/ir":        {},
+	"internal/kernel":    {},
+	"internal/modelfile": {},
+	"internal/compile":   {"internal/ir", "internal/kernel"},
+	"data":               {},
+	"data/files":         {"data"},
+	"derivation":         {},
+	"graph":              {"internal/ir", "internal/compile"},
+	"layers":             {"graph"},
+	"optim":              {"graph"},
+	"train":              {"graph", "optim", "data", "internal/modelfile"},
+	"models":             {"graph", "layers", "optim", "data", "train", "internal/modelfile"},
+	"book":               {"derivation", "graph", "layers", "optim", "data", "train", "models"},
+}
+
+func list(t *testing.T, arguments ...string) []string {
+	output, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, arguments...)...).Output()
+	require.NoError(t, err)
+	return strings.Split(strings.TrimSpace(string(output)), "\n")
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	for _, line := range list(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
+		fields := strings.Fields(line)
+		allowed, isLibrary := mayImport[strings.TrimPrefix(fields[0], module)]
+		for _, imported := range fields[1:] {
+			if name, ours := strings.CutPrefix(imported, module); ours && isLibrary {
+				require.Contains(t, allowed, name, "imported by %s", fields[0])
+			}
+		}
+	}
+}
+
+func TestServingLinksNoCommandLineOrPlotting(t *testing.T) {
+	heavy := []string{"cobra", "mpb", "gonum.org/v1/plot", "excelize", "purego", "runtime/cgo"}
+	for _, dependency := range list(t, "-deps", "./models") {
+		require.False(t, slices.ContainsFunc(heavy, func(name string) bool { return strings.Contains(dependency, name) }), dependency)
+	}
+}

@@ -1,0 +1,120 @@
+package graph_test
+
+import (
+	"math/rand/v2"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/xigua-nn/xigua/graph"
+	G "gorgonia.org/gorgonia"
+)
+
+func normal(values []float64, _ []int, random *rand.Rand) {
+	for i := range values {
+		values[i] = random.NormFloat64()
+	}
+}
+
+func counting(values []float64, _ []int, _ *rand.Rand) {
+	for i := range values {
+		values[i] = float64(i)
+	}
+}
+
+func newBuilder() *graph.Builder {
+	return graph.NewBuilder(graph.NewParams[float64](1), graph.Training)
+}
+
+func TestUnnamedParametersOfOneShapeStayApart(t *testing.T) {
+	b := newBuilder()
+	first, second := b.Param("", normal, 2, 2), b.Param("", normal, 2, 2)
+	require.NotSame(t, first, second)
+	require.NotEqual(t, values(t, first.Value()), values(t, second.Value()))
+}
+
+func TestStartingValuesDependOnSeedAndNameAlone(t *testing.T) {
+	draw := func(seed uint64, names ...string) []float64 {
+		params := graph.NewParams[float64](seed)
+		b := graph.NewBuilder(params, graph.Training)
+		for _, name := range names {
+			b.Param(name, normal, 3)
+		}
+		return params.Values("w")
+	}
+	require.Equal(t, draw(1, "w"), draw(1, "v", "w"))
+	require.NotEqual(t, draw(1, "w"), draw(2, "w"))
+}
+
+func TestBuilderErrorsNameTheNodes(t *testing.T) {
+	for want, declare := range map[string]func(b *graph.Builder, x *G.Node){
+		`the name "x" is declared twice`:                     func(b *graph.Builder, _ *G.Node) { b.Input("x", 4, 1) },
+		"add tanh(x) of shape (4, 1) and y of shape (4)":     func(b *graph.Builder, x *G.Node) { b.Add(b.Apply(G.Tanh, x), b.Input("y", 4)) },
+		"product of x of shape (4, 1) and w of shape (2, 3)": func(b *graph.Builder, x *G.Node) { b.MatMul(x, b.Param("w", nil, 2, 3)) },
+		"x of shape (4, 1) has no axis 2":                    func(b *graph.Builder, x *G.Node) { b.Mean(x, 2) },
+		"cannot reshape x of shape (4, 1) to (3)":            func(b *graph.Builder, x *G.Node) { b.Reshape(x, 3) },
+		`param "w": shape (0, 3) has an axis shorter than 1`: func(b *graph.Builder, _ *G.Node) { b.Param("w", nil, 0, 3) },
+		"is over the limit":                                  func(b *graph.Builder, _ *G.Node) { b.Param("w", nil, 1<<30, 1<<30, 1<<30) },
+		"cannot update x of shape (4, 1) with 1":             func(b *graph.Builder, x *G.Node) { b.Update(x, b.Const(1)) },
+		"an operand is nil":                                  func(b *graph.Builder, x *G.Node) { b.Sub(x, nil) },
+	} {
+		b := newBuilder()
+		x := b.Input("x", 4, 1)
+		declare(b, x)
+		require.Nil(t, b.Add(x, x), "a failure must last")
+		require.ErrorContains(t, b.Err(), want)
+	}
+}
+
+// TapeMachine gives 6 9 18 21 here.
+func TestSumOverAMiddleAxis(t *testing.T) {
+	b := newBuilder()
+	sum := b.Sum(b.Param("x", counting, 1, 2, 3, 2), -2)
+	run(t, b.Graph())
+	require.Equal(t, []int{1, 2, 1, 2}, []int(sum.Shape()))
+	require.Equal(t, []float64{6, 9, 24, 27}, values(t, sum.Value()))
+}
+
+func TestFunctionsShareTheStoresVariables(t *testing.T) {
+	params := graph.NewParams[float64](1)
+	store := graph.NewStore[float64](params, 0)
+	for _, rows := range [][]int{{0, 2}, {1}} {
+		b := graph.NewBuilder(params, graph.Training)
+		x, total, calls := b.Input("x", len(rows), 2), b.Param("total", counting, 1, 2), b.State("calls")
+		b.Update(total, b.Add(total, b.Sum(x, 0)))
+		b.Update(calls, b.Add(calls, b.Const(1)))
+		f, err := store.Compile(b, G.Nodes{x}, nil)
+		require.NoError(t, err)
+		f.FeedRows(0, []float64{1, 2, 10, 20, 100, 200}, rows)
+		f.Run()
+	}
+	require.Equal(t, []float64{2}, store.Get("calls"))
+	require.Equal(t, []float64{0, 1}, params.Values("total"))
+	store.WriteBack()
+	require.Equal(t, []float64{111, 223}, params.Values("total"))
+}
+
+func TestStoreRefusesAnUndeclaredParameter(t *testing.T) {
+	params := graph.NewParams[float64](1)
+	b := graph.NewBuilder(params, graph.Training)
+	_, err := graph.NewStore[float64](params, 0).Compile(b, nil, G.Nodes{vector(b.Graph(), "w", 1)})
+	require.ErrorContains(t, err, "w of shape (1) is neither an input nor declared with Param")
+}
+
+// Gorgonia's rules share constant nodes among all graphs; the race detector watches them here.
+func TestGraphsCanBeDeclaredAtOnce(t *testing.T) {
+	var group sync.WaitGroup
+	for range 4 {
+		group.Go(func() {
+			b := graph.NewBuilder(graph.NewParams[float32](1), graph.Training)
+			x := b.Param("x", normal, 3)
+			for _, f := range []func(*G.Node) (*G.Node, error){G.Rectify, G.Cube, G.Tanh, G.Square} {
+				x = b.Apply(f, x)
+			}
+			if _, err := graph.Grad(b.Sum(x), b.Params()...); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	group.Wait()
+}

@@ -1,0 +1,53 @@
+package graph_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/layers"
+	"gorgonia.org/gorgonia"
+)
+
+// A graph in plain gorgonia, differentiated twice and run on the compiled machine.
+func ExampleNewMachine() {
+	g := gorgonia.NewGraph()
+	x := gorgonia.NewScalar(g, gorgonia.Float64, gorgonia.WithName("x"), gorgonia.WithValue(3.0))
+	y := gorgonia.Must(gorgonia.Cube(x))
+	first, _ := graph.Grad(y, x)
+	second, _ := graph.Grad(first[0], x)
+
+	machine, err := graph.NewMachine(g)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := machine.RunAll(); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(y.Value(), first[0].Value(), second[0].Value())
+	// Output: 27 27 18
+}
+
+func ExampleCheck() {
+	b := graph.NewBuilder(graph.NewParams[float64](1), graph.Training)
+	x := b.Param("x", layers.Uniform(-1, 1), 5, 8)
+	y := b.Param("y", layers.Uniform(0, 1), 5, 1)
+	hidden := layers.Tanh(b, layers.Dense(b, "hidden", x, 10))
+	cost := layers.SquaredError(b, layers.Dense(b, "output", hidden, 1), y)
+
+	report, err := graph.Check(context.Background(), cost, b.Params()...)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(report.Params), "gradients checked:", report.OK())
+	// Output: 6 gradients checked: true
+}
+
+func ExampleBuilder_Err() {
+	b := graph.NewBuilder(graph.NewParams[float32](1), graph.Predicting)
+	hidden := layers.Dense(b, "hidden", b.Input("x", 32, 4), 16)
+	b.Add(hidden, b.Input("skip", 32, 4))
+	fmt.Println(b.Err())
+	// Output: cannot add hidden of shape (32, 16) and skip of shape (32, 4): neither shape broadcasts to the other
+}

@@ -1,0 +1,135 @@
+package graph_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/xigua-nn/xigua/graph"
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+func vector(g *G.ExprGraph, name string, numbers ...float64) *G.Node {
+	return variable(g, tensor.Float64, name, numbers, len(numbers))
+}
+
+func sumOf(n *G.Node, err error) *G.Node { return G.Must(G.Sum(G.Must(n, err))) }
+
+func TestThirdDerivativeOfACube(t *testing.T) {
+	g := G.NewGraph()
+	x := variable(g, tensor.Float64, "x", []float64{3})
+	y := G.Must(G.Cube(x))
+	for _, want := range []float64{27, 18, 6, 0} {
+		grads, err := graph.Grad(y, x)
+		require.NoError(t, err)
+		y = grads[0]
+		run(t, g)
+		require.Equal(t, []float64{want}, values(t, y.Value()))
+		require.Equal(t, []float64{want}, gradient(t, x))
+	}
+}
+
+func TestSolverMovesParametersThatShareAGradient(t *testing.T) {
+	g := G.NewGraph()
+	a, b := vector(g, "a", 1, 2), vector(g, "b", 3, 4)
+	c := variable(g, tensor.Float64, "c", []float64{5})
+	cost := G.Must(G.Add(sumOf(G.Square(G.Must(G.Add(a, b)))), c))
+	_, err := graph.Grad(cost, a, b, c)
+	require.NoError(t, err)
+	m, err := graph.NewMachine(g)
+	require.NoError(t, err)
+	solver := G.NewVanillaSolver(G.WithLearnRate(0.125))
+	for range 2 { // each step halves a + b
+		require.NoError(t, m.RunAll())
+		require.NoError(t, solver.Step(G.NodesToValueGrads(G.Nodes{a, b, c})))
+		m.Reset()
+	}
+	require.Equal(t, []float64{-0.5, -0.25}, values(t, a.Value()))
+	require.Equal(t, []float64{1.5, 1.75}, values(t, b.Value()))
+	require.Equal(t, []float64{4.75}, values(t, c.Value()))
+}
+
+func TestEachRunReadsTheInputsAgain(t *testing.T) {
+	g := G.NewGraph()
+	x := G.NewMatrix(g, tensor.Float64, G.WithShape(2, 3), G.WithName("x"))
+	var read G.Value
+	G.Read(G.Must(G.Neg(x)), &read)
+	_, err := graph.Grad(sumOf(G.Square(x)), x)
+	require.NoError(t, err)
+	m, err := graph.NewMachine(g)
+	require.NoError(t, err)
+	require.ErrorContains(t, m.RunAll(), "x of shape (2, 3) has no value")
+
+	wide := tensor.New(tensor.WithShape(2, 4), tensor.WithBacking([]float64{0, 1, 2, 3, 0, 4, 5, 6}))
+	view, err := wide.Slice(nil, G.S(1, 4))
+	require.NoError(t, err)
+	turned := tensor.New(tensor.WithShape(3, 2), tensor.WithBacking([]float64{1, 4, 2, 5, 3, 6}))
+	require.NoError(t, turned.T())
+	for _, value := range []tensor.Tensor{view, turned, turned} {
+		require.NoError(t, G.Let(x, value))
+		require.NoError(t, m.RunAll())
+		require.Equal(t, []float64{-1, -2, -3, -4, -5, -6}, values(t, read))
+		require.Equal(t, []float64{2, 4, 6, 8, 10, 12}, gradient(t, x))
+	}
+
+	require.NoError(t, G.Let(x, float32(1)))
+	require.ErrorContains(t, m.RunAll(), "is float64, but its value is float32")
+	require.NoError(t, G.Let(x, 1.0))
+	require.ErrorContains(t, m.RunAll(), "has a value of shape ()")
+	require.NoError(t, m.Close())
+	require.ErrorContains(t, m.RunAll(), "closed")
+}
+
+func TestOutputsLeavesNoStaleValue(t *testing.T) {
+	g := G.NewGraph()
+	x := vector(g, "x", 1, 2)
+	square := G.Must(G.Square(x))
+	cost := G.Must(G.Sum(square))
+	_, err := graph.Grad(cost, x)
+	require.NoError(t, err)
+	run(t, g)
+	require.Equal(t, []float64{1, 4}, values(t, square.Value()))
+
+	require.NoError(t, G.Let(x, tensor.New(tensor.WithBacking([]float64{3, 4}))))
+	run(t, g, graph.Outputs(cost))
+	require.Equal(t, []float64{25}, values(t, cost.Value()))
+	require.Nil(t, square.Value())
+	grad, _ := x.Grad()
+	require.Nil(t, grad)
+}
+
+func TestRunAllAllocatesNothing(t *testing.T) {
+	g := G.NewGraph()
+	x := vector(g, "x", 1, 2)
+	_, err := graph.Grad(sumOf(G.Tanh(x)), x)
+	require.NoError(t, err)
+	m, err := graph.NewMachine(g)
+	require.NoError(t, err)
+	require.Zero(t, testing.AllocsPerRun(10, func() { _ = m.RunAll() }))
+}
+
+func TestRefusalsNameTheirCause(t *testing.T) {
+	for want, declare := range map[string]func(x *G.Node){
+		"the op sparsemaxOp is not supported":    func(x *G.Node) { G.Must(G.Sparsemax(x)) },
+		"the op randomOp is not supported":       func(x *G.Node) { G.UniformRandomNode(x.Graph(), tensor.Float64, 0, 1, 2); G.Must(G.Neg(x)) },
+		"the op letOp is not supported":          func(x *G.Node) { G.Set(x, G.Must(G.Neg(x))) },
+		"only float32 and float64 are supported": func(x *G.Node) { G.Must(G.Lt(x, x, false)) },
+		"a graph must have one precision":        func(x *G.Node) { G.Must(G.Neg(variable(x.Graph(), tensor.Float32, "y", []float64{1}, 1))) },
+		"wrong derivative for log2(x)":           func(x *G.Node) { _, _ = G.Grad(sumOf(G.Log2(x)), x) },
+		"does not fit its operands": func(x *G.Node) {
+			G.Must(G.Mul(variable(x.Graph(), tensor.Float64, "w", make([]float64, 6), 2, 3), x))
+		},
+	} {
+		x := vector(G.NewGraph(), "x", 1, 2)
+		declare(x)
+		_, err := graph.NewMachine(x.Graph())
+		require.ErrorContains(t, err, want)
+	}
+	x := vector(G.NewGraph(), "x", 1, 2)
+	_, err := graph.Grad(x, x)
+	require.ErrorContains(t, err, "the cost must be one number")
+	_, err = graph.Grad(sumOf(x, nil), vector(G.NewGraph(), "y", 1))
+	require.ErrorContains(t, err, "y of shape (1) is not in the same graph")
+	_, err = graph.NewMachine(nil)
+	require.Error(t, err)
+}

@@ -1,0 +1,115 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+)
+
+// Profile lists the stages of a plan, in order, with the time that each takes.
+type Profile struct {
+	Tier       string // the instruction set
+	ArenaBytes int    // scratch memory, without the parameters and states
+	Stages     []StageProfile
+}
+
+// StageProfile describes one sweep over a matrix.
+type StageProfile struct {
+	Ops        string // the ops that are fused in it
+	Rows, Cols int
+	Depth      int // terms in each element of a product or a reduction
+	Bytes      int // of all the matrices that it reads and writes
+	Threads    int
+	Time       time.Duration
+}
+
+// Profile runs the plan for about a fifth of a second, stage by stage, and then puts its memory
+// and its variables back as they were.
+func (p *Plan[T]) Profile() Profile {
+	defer p.mem.snapshot()()
+	profile := Profile{Tier: p.target.tier.Name, ArenaBytes: p.mem.bytes}
+	steps := make([][]*step, len(p.stages))
+	for i, s := range p.stages {
+		steps[i] = schedule([]*stage{s}, p.mem, p.target)
+		profile.Stages = append(profile.Stages, describe(s, p.mem, p.target, steps[i][0].threads))
+	}
+	team := newTeam(slices.Concat(steps...))
+	times := make([][]time.Duration, len(steps)+1)
+	for start := time.Now(); len(times[0]) < 3 || time.Since(start) < 200*time.Millisecond && len(times[0]) < 10_000; {
+		for i, stage := range append(steps, nil) { // the last, empty one measures the clock itself
+			before := time.Now()
+			team.run(stage)
+			times[i] = append(times[i], time.Since(before))
+		}
+	}
+	for i := range steps {
+		profile.Stages[i].Time = max(0, median(times[i])-median(times[len(steps)]))
+	}
+	return profile
+}
+
+func median(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)/2]
+}
+
+// snapshot returns a function that restores the inputs and the variables.
+func (mem *memory[T]) snapshot() (restore func()) {
+	saved := map[*Matrix[T]][]T{}
+	for _, m := range mem.of {
+		if m != nil {
+			saved[m] = slices.Clone(m.data)
+		}
+	}
+	return func() {
+		for m, data := range saved {
+			copy(m.data, data)
+		}
+	}
+}
+
+func describe[T Float](s *stage, mem *memory[T], t target, threads int) StageProfile {
+	profile := StageProfile{Rows: s.shape.Rows(), Cols: s.shape.Cols(), Threads: max(1, threads)}
+	if s.head != nil && readsRows(s.head.Op) {
+		profile.Depth = s.head.Depth()
+	}
+	var ops []string
+	seen := map[*Matrix[T]]bool{nil: true}
+	for _, n := range s.nodes {
+		if n == s.head {
+			ops = slices.Insert(ops, 0, n.Op.String())
+		} else {
+			ops = append(ops, n.Op.String())
+		}
+		for _, touched := range append([]*ir.Node{n}, n.Args...) {
+			if m := mem.of[touched.ID]; !seen[m] {
+				seen[m] = true
+				profile.Bytes += m.Size() * t.size
+			}
+		}
+	}
+	profile.Ops = strings.Join(ops, " ")
+	return profile
+}
+
+// String gives a table with one line for each stage.
+func (p Profile) String() string {
+	var total time.Duration
+	for _, s := range p.Stages {
+		total += s.Time
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintln(table, "µs\tshare\trows\tcols\tdepth\tbytes\tthreads\t  fused ops")
+	for _, s := range p.Stages {
+		fmt.Fprintf(table, "%.2f\t%.0f%%\t%d\t%d\t%d\t%d\t%d\t  %s\n",
+			s.Time.Seconds()*1e6, 100*s.Time.Seconds()/total.Seconds(), s.Rows, s.Cols, s.Depth, s.Bytes, s.Threads, s.Ops)
+	}
+	_ = table.Flush() // a strings.Builder cannot fail
+	fmt.Fprintf(&text, "%v in %d stages on %s, with %d bytes of scratch memory", total, len(p.Stages), p.Tier, p.ArenaBytes)
+	return text.String()
+}

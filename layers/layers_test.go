@@ -1,0 +1,98 @@
+package layers_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/layers"
+	"gorgonia.org/gorgonia"
+)
+
+type loss func(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node
+
+// evaluate returns a loss and its gradient for outputs z and targets y, in float32.
+func evaluate(t *testing.T, f loss, rows int, z, y []float64) (float64, []float64) {
+	params := graph.NewParams[float32](0)
+	require.NoError(t, params.Set("z", z, rows, len(z)/rows))
+	require.NoError(t, params.Set("y", y, rows, len(y)/rows))
+	b := graph.NewBuilder(params, graph.Training)
+	cost := f(b, b.Param("z", nil, rows, len(z)/rows), b.Param("y", nil, rows, len(y)/rows))
+	require.NoError(t, b.Err())
+	grads, err := graph.Grad(cost, b.Params()[0])
+	require.NoError(t, err)
+	m, err := graph.NewMachine(b.Graph())
+	require.NoError(t, err)
+	require.NoError(t, m.RunAll())
+	grad, err := graph.Float64s(grads[0].Value())
+	require.NoError(t, err)
+	return float64(cost.Value().Data().(float32)), grad
+}
+
+func TestLossesAndTheirGradients(t *testing.T) {
+	total := func(f func(*graph.Builder, *gorgonia.Node) *gorgonia.Node) loss {
+		return func(b *graph.Builder, z, _ *gorgonia.Node) *gorgonia.Node { return b.Sum(f(b, z)) }
+	}
+	type numbers = []float64
+	for name, c := range map[string]struct {
+		loss       loss
+		rows       int
+		z, y, grad numbers
+		want       float64
+	}{
+		"squared error":         {layers.SquaredError, 2, numbers{1, 2, 3, 4}, numbers{0, 0, 0, 0}, numbers{0.5, 1, 1.5, 2}, 7.5},
+		"binary at p = .9":      {layers.BinaryCrossEntropy, 1, numbers{math.Log(9)}, numbers{0}, numbers{0.9}, 2.302585},
+		"binary at p = y = .5":  {layers.BinaryCrossEntropy, 1, numbers{0}, numbers{0.5}, numbers{0}, 0.693147},
+		"binary, far wrong":     {layers.BinaryCrossEntropy, 1, numbers{-1000}, numbers{1}, numbers{-1}, 1000},
+		"softmax":               {layers.SoftmaxCrossEntropy, 1, numbers{0, math.Log(3)}, numbers{1, 0}, numbers{-0.75, 0.75}, math.Log(4)},
+		"softmax, far wrong":    {layers.SoftmaxCrossEntropy, 2, numbers{1000, 0, 0, 0}, numbers{0, 1, 0.5, 0.5}, numbers{0.5, -0.5, 0, 0}, 500 + math.Ln2/2},
+		"perceptron":            {layers.PerceptronLoss, 1, numbers{-2, 3, 0, 5}, numbers{1, 0, 0, 1}, numbers{-1, 1, 1, 0}, 5},
+		"tanh, far from zero":   {total(layers.Tanh), 1, numbers{-400}, numbers{0}, numbers{0}, -1},
+		"sigmoid at zero":       {total(layers.Sigmoid), 1, numbers{0}, numbers{0}, numbers{0.25}, 0.5},
+		"relu":                  {total(layers.ReLU), 1, numbers{-1, 0, 2}, numbers{0}, numbers{0, 1, 1}, 2},
+		"softmax rows sum to 1": {total(layers.Softmax), 2, numbers{120, 0, 0, 1}, numbers{0, 0}, numbers{0, 0, 0, 0}, 2},
+	} {
+		got, grad := evaluate(t, c.loss, c.rows, c.z, c.y)
+		require.InEpsilon(t, c.want, got, 1e-6, name)
+		require.InDeltaSlice(t, c.grad, grad, 1e-6, name)
+	}
+}
+
+func TestRandomNetworksPassTheGradientCheck(t *testing.T) {
+	activations := []func(*graph.Builder, *gorgonia.Node) *gorgonia.Node{layers.Sigmoid, layers.Tanh, layers.ReLU, layers.Softmax}
+	losses := []loss{layers.SquaredError, layers.BinaryCrossEntropy, layers.SoftmaxCrossEntropy}
+	random := rand.New(rand.NewPCG(1, 2))
+	for seed := range uint64(40) {
+		b := graph.NewBuilder(graph.NewParams[float64](seed), graph.Training)
+		width := func() int { return []int{1, 2, 5, 9}[random.IntN(4)] }
+		x := b.Param("x", layers.Uniform(-2, 2), width(), width())
+		for range random.IntN(3) {
+			x = activations[random.IntN(len(activations))](b, layers.Dense(b, "", x, width()))
+		}
+		x = layers.Threshold(b, "output", x, width(), layers.Uniform(-1, 1))
+		cost := losses[random.IntN(len(losses))](b, x, b.Param("y", layers.Uniform(0, 1), x.Shape()...))
+		report, err := graph.Check(t.Context(), cost)
+		require.NoError(t, err)
+		require.True(t, report.OK(), "seed %d:\n%v", seed, report)
+	}
+}
+
+func TestInitialisersFillTheirRange(t *testing.T) {
+	params := graph.NewParams[float64](1)
+	b := graph.NewBuilder(params, graph.Training)
+	b.Param("glorot", layers.Glorot, 24, 126)
+	b.Param("he", layers.He, 24, 126)
+	for name, limit := range map[string]float64{"glorot": 0.2, "he": 0.5} {
+		require.InDelta(t, limit, slices.Max(params.Values(name)), limit/100)
+		require.InDelta(t, -limit, slices.Min(params.Values(name)), limit/100)
+	}
+}
+
+func TestLossRefusesATargetThatWouldBroadcast(t *testing.T) {
+	b := graph.NewBuilder(graph.NewParams[float64](1), graph.Training)
+	layers.SquaredError(b, layers.Dense(b, "output", b.Input("x", 4, 2), 3), b.Input("y", 4, 1))
+	require.ErrorContains(t, b.Err(), "output has shape (4, 3) and y has shape (4, 1)")
+}
