@@ -89,25 +89,40 @@ func compareGradients(ctx context.Context, cost *gorgonia.Node, wrt gorgonia.Nod
 	}
 	reports := make([]ParamReport, len(wrt))
 	for i, n := range wrt {
-		p, err := newProbe(cost, n)
-		if err != nil {
+		if reports[i], err = CheckGradient(ctx, cost, n, grads[i], tolerance); err != nil {
 			return nil, err
-		}
-		reports[i].Name = expression(n, 2)
-		for _, index := range sampleOf(grads[i]) {
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
-			symbolic := grads[i][index]
-			numeric := p.nearestSlope(index, symbolic, tolerance)
-			gap := disagreement(symbolic, numeric)
-			if r := &reports[i]; r.Checked == 0 || gap > r.Error || math.IsNaN(gap) {
-				r.Error, r.Index, r.Symbolic, r.Numeric = gap, index, symbolic, numeric
-			}
-			reports[i].Checked++
 		}
 	}
 	return reports, nil
+}
+
+// CheckGradient is [Check] for one gradient that was computed elsewhere, such as by hand, and is
+// given in row-major order. Where the gap is over tolerance, it tries other step sizes.
+func CheckGradient(ctx context.Context, cost, wrt *gorgonia.Node, gradient []float64, tolerance float64) (r ParamReport, err error) {
+	defer recovered(&err)
+	if err := checkCost(cost, gorgonia.Nodes{wrt}); err != nil {
+		return r, err
+	}
+	if len(gradient) != shapeOf(wrt).Size() {
+		return r, fmt.Errorf("%d numbers cannot be the gradient of %s", len(gradient), describe(wrt))
+	}
+	p, err := newProbe(cost, wrt)
+	if err != nil {
+		return r, err
+	}
+	r.Name = expression(wrt, 2)
+	for _, index := range sampleOf(gradient) {
+		if err := ctx.Err(); err != nil {
+			return r, err
+		}
+		symbolic := gradient[index]
+		numeric := p.nearestSlope(index, symbolic, tolerance)
+		if gap := disagreement(symbolic, numeric); r.Checked == 0 || gap > r.Error || math.IsNaN(gap) {
+			r.Error, r.Index, r.Symbolic, r.Numeric = gap, index, symbolic, numeric
+		}
+		r.Checked++
+	}
+	return r, nil
 }
 
 func disagreement(symbolic, numeric float64) float64 {

@@ -1,0 +1,62 @@
+package graph
+
+import (
+	"slices"
+
+	"gorgonia.org/gorgonia"
+)
+
+// Copy declares n, a node of another graph, and all that it is computed from, in b's graph. It only
+// reads the other graph. That brings a graph written in plain gorgonia to what needs a Builder.
+//
+// replace is asked about each node, operands first, and may return a node of b's, of the same shape,
+// to stand for it. An input for which it returns nil becomes a constant with the input's value.
+func (b *Builder) Copy(n *gorgonia.Node, replace func(*gorgonia.Node) *gorgonia.Node) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		copies := map[*gorgonia.Node]*gorgonia.Node{}
+		for _, original := range operandsFirst(n) {
+			twin := replace(original)
+			if twin == nil && b.err == nil {
+				twin = b.copyOne(original, copies)
+			}
+			switch {
+			case b.err != nil:
+				return nil
+			case !shapeOf(twin).Equal(shapeOf(original)):
+				return b.Failf("%s cannot stand for %s", describe(twin), describe(original))
+			}
+			copies[original] = twin
+		}
+		return copies[n]
+	}, n)
+}
+
+func (b *Builder) copyOne(n *gorgonia.Node, copies map[*gorgonia.Node]*gorgonia.Node) *gorgonia.Node {
+	if err := checkPrecision(n, b.dtype); err != nil {
+		return b.Do(nil, err)
+	}
+	if len(children(n)) == 0 {
+		return b.constantFrom(n)
+	}
+	var operands gorgonia.Nodes
+	for _, child := range children(n) {
+		operands = append(operands, copies[child])
+	}
+	return b.Do(gorgonia.ApplyOp(n.Op(), operands...))
+}
+
+func (b *Builder) constantFrom(n *gorgonia.Node) *gorgonia.Node {
+	leaves, err := leafValues(gorgonia.Nodes{n})
+	if err != nil {
+		return b.Do(nil, err)
+	}
+	values := leaves[0]
+	if n.IsScalar() {
+		return b.Const(values[0])
+	}
+	constant := b.graph.AddNode(gorgonia.NewConstant(newDense(b.dtype, values, n.Shape())))
+	if held, _ := Float64s(constant.Value()); !slices.Equal(held, values) {
+		return b.Failf("cannot copy %s as a constant: gorgonia takes it for another one that prints alike", describe(n))
+	}
+	return constant
+}
