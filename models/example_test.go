@@ -1,0 +1,67 @@
+package models_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/data/files"
+	"github.com/xigua-nn/xigua/models"
+)
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func Example_csv() {
+	ctx := context.Background()
+	table, err := files.ReadFile(ctx, "../samples/iris.csv", files.Options{})
+	check(err)
+	inputs, species, err := table.SplitTarget("species")
+	check(err)
+	model, err := models.MLP{}.Fit(ctx, inputs, species)
+	check(err)
+	predicted, err := model.Predict(ctx, table)
+	check(err)
+	fmt.Println(predicted.Classes[0], predicted.Classes[149], model.Training.HeldOut.Accuracy > 0.8)
+	// Output: setosa virginica true
+}
+
+func Example_slices() {
+	ctx := context.Background()
+	inputs, err := data.TableFromRows([][]float64{{0, 0}, {0, 1}, {1, 0}, {1, 1}})
+	check(err)
+	model, err := models.MLP{}.Fit(ctx, inputs, data.Numbers("xor", []int{0, 1, 1, 0}))
+	check(err)
+	predicted, err := model.Predict(ctx, inputs)
+	check(err)
+	fmt.Println(predicted.Classes)
+	// Output: [0 1 1 0]
+}
+
+func ExampleLoad() {
+	model, err := models.Load("testdata/mlp.safetensors")
+	check(err)
+	flower, err := data.TableFromRows([][]float64{{5.1, 3.5, 1.4, 0.2}}, model.Inputs.Names()...)
+	check(err)
+	p, err := model.Probabilities(context.Background(), flower)
+	check(err)
+	fmt.Printf("%v %.1f\n", model.Target.Classes, p.Row(0))
+	// Output: [setosa versicolor virginica] [1.0 0.0 0.0]
+}
+
+func ExamplePerceptron() {
+	inputs, err := data.TableFromRows([][]float64{{0, 0}, {0, 1}, {1, 0}, {1, 1}})
+	check(err)
+	for _, gate := range []*data.Column{data.Numbers("and", []int{0, 0, 0, 1}), data.Numbers("xor", []int{0, 1, 1, 0})} {
+		model, err := models.Perceptron{}.Fit(context.Background(), inputs, gate)
+		check(err)
+		fmt.Println(gate.Name(), model.Converged(), model.Training.Trained.Accuracy)
+	}
+	// Output:
+	// and true 1
+	// xor false 0.75
+}

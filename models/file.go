@@ -1,0 +1,118 @@
+package models
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/internal/modelfile"
+	"github.com/xigua-nn/xigua/train"
+)
+
+// Save writes the model to path as one safetensors file. After a failure the path still holds
+// what it held before.
+func (m *Model) Save(path string) error {
+	if err := m.check(); err != nil {
+		return err
+	}
+	return m.network.Save(path)
+}
+
+// CheckWritable reports, before a long fit, whether [Model.Save] could write to path. It also
+// refuses a path that is the same file as one of the inputs.
+func CheckWritable(path string, inputs ...string) error {
+	return modelfile.CheckWritable(path, inputs...)
+}
+
+// Write writes to w what [Model.Save] would save.
+func (m *Model) Write(w io.Writer) error {
+	if err := m.check(); err != nil {
+		return err
+	}
+	return m.network.Write(w)
+}
+
+// Load opens a saved model of any kind.
+func Load(path string) (*Model, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	m, err := Read(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}
+
+// Read is [Load] from a reader. It refuses a file that is cut short, was altered, or whose parts
+// do not fit each other.
+func Read(r io.Reader) (*Model, error) {
+	saved, err := train.Read(r)
+	if err != nil {
+		return nil, err
+	}
+	m, err := described(saved.Metadata)
+	if err != nil {
+		return nil, err
+	}
+	kind, known := kinds[m.Architecture.Kind]
+	if !known {
+		return nil, fmt.Errorf("the model is of kind %q, but this version of xigua knows only %v", m.Architecture.Kind, slices.Sorted(maps.Keys(kinds)))
+	}
+	if err := checkSize(m, 1); err != nil {
+		return nil, err
+	}
+	declared, err := kind.declare(m.Architecture, m.Target)
+	if err != nil {
+		return nil, err
+	}
+	if m.network, err = kind.restore(saved, declared); err != nil {
+		return nil, err
+	}
+	if m.network.Inputs() != m.Inputs.Width() {
+		return nil, fmt.Errorf("the saved weights read %d inputs, but the saved columns give %d", m.network.Inputs(), m.Inputs.Width())
+	}
+	return m, nil
+}
+
+// entry is a part of a model that is saved as JSON in the file's metadata.
+type entry struct {
+	key  string
+	part any
+}
+
+func (m *Model) entries() []entry {
+	return []entry{{"xigua.architecture", &m.Architecture}, {"xigua.inputs", m.Inputs}, {"xigua.target", m.Target}}
+}
+
+func (m *Model) describe(metadata map[string]string) error {
+	for _, e := range m.entries() {
+		text, err := json.Marshal(e.part)
+		if err != nil {
+			return err
+		}
+		metadata[e.key] = string(text)
+	}
+	return nil
+}
+
+// described undoes describe. The encoders validate themselves as they are read.
+func described(metadata map[string]string) (*Model, error) {
+	m := &Model{Inputs: new(data.InputEncoder), Target: new(data.TargetEncoder)}
+	for _, e := range m.entries() {
+		text, present := metadata[e.key]
+		if !present {
+			return nil, fmt.Errorf("the file has no %s: open a network of your own with train.Load", e.key)
+		}
+		if err := json.Unmarshal([]byte(text), e.part); err != nil {
+			return nil, fmt.Errorf("%s: %w", e.key, err)
+		}
+	}
+	return m, nil
+}

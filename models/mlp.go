@@ -1,0 +1,102 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/layers"
+	"github.com/xigua-nn/xigua/optim"
+	"github.com/xigua-nn/xigua/train"
+	"gorgonia.org/gorgonia"
+)
+
+// MLP is a multilayer perceptron in float32, with softmax cross-entropy for classes and squared
+// error for numbers. A field left at zero gets a default that suits the size of the table.
+type MLP struct {
+	// Hidden lists the widths of the hidden layers. Nil gets the default, while an empty list,
+	// []int{}, gives a linear model.
+	Hidden     []int
+	Activation Activation // default ReLU
+	Task       data.Task
+
+	// Optimizer, if set, keeps its rate throughout. The default is AdamW at a falling rate.
+	Optimizer optim.Optimizer
+	Batch     int
+	Epochs    int // the most passes over the rows
+
+	// Validation is the share of the rows to hold out. Their loss chooses the epoch whose weights
+	// are kept, and ends the fit when it has not fallen for Patience epochs. See [NoValidation].
+	Validation float64
+	Patience   int
+
+	Seed       uint64
+	Inputs     data.InputOptions
+	OnProgress func(train.Progress)
+}
+
+// NoValidation, as [MLP.Validation], trains on every row and runs every epoch.
+const NoValidation = -1
+
+// Activation names the function of the hidden units.
+type Activation string
+
+// The activations.
+const (
+	ReLU    Activation = "relu"
+	Tanh    Activation = "tanh"
+	Sigmoid Activation = "sigmoid"
+)
+
+var activations = map[Activation]func(*graph.Builder, *gorgonia.Node) *gorgonia.Node{
+	ReLU: layers.ReLU, Tanh: layers.Tanh, Sigmoid: layers.Sigmoid,
+}
+
+// Fit implements [Learner].
+func (s MLP) Fit(ctx context.Context, inputs *data.Table, target *data.Column) (*Model, error) {
+	return s.FitRows(ctx, inputs, target, nil)
+}
+
+// FitRows implements [Learner].
+func (s MLP) FitRows(ctx context.Context, inputs *data.Table, target *data.Column, rows []int) (*Model, error) {
+	j, err := newJob(inputs, target, rows, s.Task)
+	if err != nil {
+		return nil, err
+	}
+	m := j.model
+	if err := j.split(s.share(j.target.Len(), m.Target.Width()), s.Seed, s.Inputs); err != nil {
+		return nil, err
+	}
+	m.Architecture = Architecture{Kind: KindMLP, Hidden: s.hidden(m.Inputs), Activation: cmp.Or(s.Activation, ReLU)}
+	settings := s.settings(j)
+	if err := checkSize(m, min(settings.Batch, len(j.trained))); err != nil {
+		return nil, err
+	}
+	y, err := data.EncodeTarget[float32](m.Target, j.target)
+	if err != nil {
+		return nil, err
+	}
+	return fit(ctx, j, y, settings)
+}
+
+func declareMLP(a Architecture, target *data.TargetEncoder) (train.Network, error) {
+	activate, known := activations[a.Activation]
+	if !known {
+		return train.Network{}, fmt.Errorf("unknown activation %q: use %s, %s or %s", a.Activation, ReLU, Tanh, Sigmoid)
+	}
+	n := train.Network{
+		Forward: func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+			for i, units := range a.Hidden {
+				x = activate(b, layers.Dense(b, fmt.Sprint("hidden", i+1), x, units))
+			}
+			return layers.Dense(b, "output", x, target.Width())
+		},
+		Loss: layers.SquaredError,
+	}
+	if target.Task == data.Classify {
+		n.Loss, n.Activate = layers.SoftmaxCrossEntropy, layers.Softmax
+	}
+	return n, nil
+}

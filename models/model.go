@@ -1,0 +1,104 @@
+// Package models has ready-made networks that learn from a table: [MLP] and [Perceptron]. Each is a
+// struct of settings whose zero value works. Fitting one gives a [Model], which holds the weights
+// with the encoders of the columns, and so predicts from raw tables and saves to one file.
+package models
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/train"
+)
+
+// Learner is the settings of any kind of model. Fits may run at once, also on the same table.
+type Learner interface {
+	// Fit learns to give target from inputs. Rows that have no target are left out.
+	Fit(ctx context.Context, inputs *data.Table, target *data.Column) (*Model, error)
+
+	// FitRows is Fit on some rows, counted from 0; nil stands for all. The task and the classes
+	// still come from the whole target, so every fold of a table has the same outputs.
+	FitRows(ctx context.Context, inputs *data.Table, target *data.Column, rows []int) (*Model, error)
+}
+
+// Model is a fitted or loaded model of any kind. Any number of goroutines may use it at once.
+// Its fields are for reading only.
+type Model struct {
+	Architecture Architecture
+	Inputs       *data.InputEncoder
+	Target       *data.TargetEncoder
+	// Training is nil for a model that was loaded.
+	Training *Training
+
+	network network
+}
+
+// Training is the record of the fit that made a [Model].
+type Training struct {
+	History train.History `json:"history"`
+	// Unlabelled counts the rows that were left out because they have no target.
+	Unlabelled int `json:"unlabelled"`
+	// Trained scores the model on the rows that it learned from.
+	Trained Metrics `json:"trained"`
+	// HeldOut scores it on the rows that were held out, and is nil if there were none.
+	HeldOut *Metrics `json:"held_out,omitempty"`
+	// HeldOutChoseEpoch says that those rows also chose the epoch whose weights were kept, which
+	// makes their score somewhat better than new rows will get.
+	HeldOutChoseEpoch bool `json:"held_out_chose_epoch"`
+}
+
+var errNotFitted = errors.New("the model has no weights: make one with Fit, Load or Read")
+
+// Params returns a copy of the weights, which apply to the encoded inputs.
+func (m *Model) Params() (*graph.Params, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	return m.network.Params(), nil
+}
+
+func (m *Model) check() error {
+	if m == nil || m.network == nil {
+		return errNotFitted
+	}
+	return nil
+}
+
+// network is a [train.Model] of either precision.
+type network interface {
+	Inputs() int
+	Outputs() int
+	Params() *graph.Params
+	Save(path string) error
+	Write(w io.Writer) error
+	run(e *data.InputEncoder, t *data.Table, visit rowVisitor) error
+}
+
+// rowVisitor is given a row's outputs, which it must not keep.
+type rowVisitor func(row int, outputs []float64)
+
+type networkOf[T graph.Float] struct{ *train.Model[T] }
+
+func (n networkOf[T]) run(e *data.InputEncoder, t *data.Table, visit rowVisitor) error {
+	x, err := data.EncodeInputs[T](e, t)
+	if err != nil {
+		return err
+	}
+	y, err := n.Predict(x)
+	if err == nil {
+		visitRows(y, visit)
+	}
+	return err
+}
+
+func visitRows[T graph.Float](y data.Matrix[T], visit rowVisitor) {
+	outputs := make([]float64, y.Cols)
+	for row := range y.Rows {
+		for i, value := range y.Row(row) {
+			outputs[i] = float64(value)
+		}
+		visit(row, outputs)
+	}
+}
