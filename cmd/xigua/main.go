@@ -1,0 +1,71 @@
+// Command xigua trains neural networks on tables and images, and predicts with them.
+// docs/command.md is its reference.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+const (
+	exitFailure     = 1
+	exitInterrupted = 130 // as shells report Ctrl-C
+)
+
+var errInterrupted = errors.New("interrupted: no model was saved")
+
+func main() {
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// run carries out a command line and returns its exit status.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "xigua",
+		Short:         "Train neural networks on tables and images, and predict with them",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(trainCommand(), predictCommand(), evalCommand())
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(stderr, "xigua:", optionsAsFlags.Replace(err.Error()))
+	if errors.Is(err, errInterrupted) {
+		return exitInterrupted
+	}
+	return exitFailure
+}
+
+// takes checks the number of a command's arguments, and names them if it is wrong.
+func takes(count int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != count {
+			return fmt.Errorf("expected \"xigua %s\", but the arguments are %q", cmd.Use, args)
+		}
+		return nil
+	}
+}
+
+func notef(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintf(cmd.ErrOrStderr(), format+"\n", args...)
+}
+
+func addJSONFlag(cmd *cobra.Command, asJSON *bool) {
+	cmd.Flags().BoolVar(asJSON, "json", false, "print the results as JSON")
+}
+
+func printJSON(cmd *cobra.Command, results any) error {
+	return json.NewEncoder(cmd.OutOrStdout()).Encode(results)
+}

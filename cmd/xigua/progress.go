@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/vbauerster/cupwriter"
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"github.com/xigua-nn/xigua/train"
+)
+
+// progress shows how far a fit has come.
+type progress interface {
+	update(train.Progress)
+	finish()
+}
+
+func newProgress(w io.Writer) progress {
+	if cupwriter.New(w, false).IsTerminal() {
+		return &progressBar{w: w}
+	}
+	return &progressLines{w: w, interval: 5 * time.Second, last: time.Now()}
+}
+
+func describeProgress(p train.Progress) string {
+	if len(p.Epochs) == 0 {
+		return "in epoch 1"
+	}
+	last := p.Epochs[len(p.Epochs)-1]
+	text := fmt.Sprintf("epoch %d, loss %.4f", len(p.Epochs), last.Loss)
+	if last.ValidationLoss != 0 {
+		text += fmt.Sprintf(", held-out %.4f", last.ValidationLoss)
+	}
+	return text
+}
+
+// progressLines writes a line now and then, for logs.
+type progressLines struct {
+	w        io.Writer
+	interval time.Duration
+	last     time.Time
+}
+
+func (l *progressLines) update(p train.Progress) {
+	if time.Since(l.last) >= l.interval {
+		l.last = time.Now()
+		fmt.Fprintf(l.w, "%.0f%%: %s\n", 100*float64(p.Step)/float64(p.Steps), describeProgress(p))
+	}
+}
+
+func (*progressLines) finish() {}
+
+// progressBar draws on a terminal, from the first update until finish clears it.
+type progressBar struct {
+	w       io.Writer
+	display *mpb.Progress
+	bar     *mpb.Bar
+	status  atomic.Value // a string, which the display's goroutine reads
+}
+
+func (b *progressBar) update(p train.Progress) {
+	b.status.Store(describeProgress(p))
+	if b.bar == nil {
+		b.display = mpb.New(mpb.WithOutput(b.w), mpb.WithWidth(30))
+		b.bar = b.display.AddBar(int64(p.Steps), mpb.BarRemoveOnComplete(),
+			mpb.PrependDecorators(decor.Percentage(decor.WC{W: 5})),
+			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return b.status.Load().(string) })))
+	}
+	b.bar.SetCurrent(int64(p.Step))
+}
+
+func (b *progressBar) finish() {
+	if b.bar != nil {
+		b.bar.Abort(true)
+		b.display.Wait()
+	}
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/models"
+)
+
+// noteDecisions says what the fit made of the table.
+func noteDecisions(cmd *cobra.Command, m *models.Model) {
+	switch target := m.Target; {
+	case target.Task == data.Regress:
+		notef(cmd, "task: regress, since %q is taken for a quantity", target.Name)
+	case len(target.Values) > 2:
+		notef(cmd, "task: classify into %d classes (--task regress would take %q for a quantity)", len(target.Classes), target.Name)
+	default:
+		notef(cmd, "task: classify into %d classes", len(target.Classes))
+	}
+	for _, column := range m.Inputs.Columns {
+		if column.LeftOut != "" {
+			notef(cmd, "column %v", column)
+		}
+	}
+	noteUnlabelled(cmd, m.Training.Unlabelled)
+}
+
+func noteUnlabelled(cmd *cobra.Command, rows int) {
+	if rows > 0 {
+		notef(cmd, "rows left out because they have no target: %d", rows)
+	}
+}
+
+// trainResults is what train prints.
+type trainResults struct {
+	Model        string              `json:"model"`
+	Architecture models.Architecture `json:"architecture"`
+	Target       string              `json:"target"`
+	Task         data.Task           `json:"task"`
+	Classes      []string            `json:"classes,omitempty"`
+	Tier         string              `json:"tier"`
+	*models.Training
+	Converged   *bool               `json:"converged,omitempty"`
+	Hyperplanes []models.Hyperplane `json:"hyperplanes,omitempty"`
+}
+
+func printTraining(cmd *cobra.Command, m *models.Model, path string, asJSON bool) (err error) {
+	r := trainResults{
+		Model: path, Architecture: m.Architecture, Target: m.Target.Name, Task: m.Target.Task,
+		Classes: m.Target.Classes, Tier: graph.Tier(), Training: m.Training,
+	}
+	if m.Architecture.Kind == models.KindPerceptron {
+		r.Converged = new(m.Converged())
+		if r.Hyperplanes, err = m.Hyperplanes(); err != nil {
+			return err
+		}
+	}
+	if scored := r.headline(); scored.Accuracy <= scored.Constant.Accuracy || scored.RMSE >= scored.Constant.RMSE {
+		notef(cmd, "warning: the model does no better than a constant guess")
+	}
+	if asJSON {
+		return printJSON(cmd, r)
+	}
+	_, err = fmt.Fprint(cmd.OutOrStdout(), r.outcome(), r.hyperplanes(), r.scores(), "saved ", path, "\n")
+	return err
+}
+
+func (r trainResults) headline() models.Metrics {
+	if r.HeldOut != nil {
+		return *r.HeldOut
+	}
+	return r.Trained
+}
+
+func (r trainResults) outcome() string {
+	epochs, kept := len(r.History.Epochs), r.History.Kept
+	switch {
+	case r.Converged == nil:
+		return fmt.Sprintf("%s with hidden layers %v: trained on %d rows, stopped after epoch %d (%s), kept epoch %d\n",
+			r.Architecture.Kind, r.Architecture.Hidden, r.Trained.Rows, epochs, r.History.Reason, kept)
+	case *r.Converged:
+		return fmt.Sprintf("the perceptron converged in epoch %d: all %d training rows are classified right\n", epochs, r.Trained.Rows)
+	}
+	return fmt.Sprintf("the perceptron did not converge by epoch %d: the classes may not be linearly separable\n"+
+		"kept the best weights, from epoch %d, which misclassify %.0f of %d training rows\n",
+		epochs, kept, (1-r.Trained.Accuracy)*float64(r.Trained.Rows), r.Trained.Rows)
+}
+
+// maxTermsShown is the most weights that are worth reading as text.
+const maxTermsShown = 200
+
+func (r trainResults) hyperplanes() string {
+	if len(r.Hyperplanes) > 0 && len(r.Hyperplanes)*len(r.Hyperplanes[0].Terms) > maxTermsShown {
+		return "the hyperplanes are too long to print: --json gives them\n"
+	}
+	var text strings.Builder
+	for _, plane := range r.Hyperplanes {
+		fmt.Fprintf(&text, "hyperplane for %q:", plane.Class)
+		for _, term := range plane.Terms {
+			if term.Level == "" {
+				fmt.Fprintf(&text, " %+.10g*%q", term.Weight, term.Column)
+			} else {
+				fmt.Fprintf(&text, " %+.10g*(%q is %q)", term.Weight, term.Column, term.Level)
+			}
+		}
+		fmt.Fprintf(&text, " >= %.10g\n", plane.Threshold)
+	}
+	return text.String()
+}
+
+func (r trainResults) scores() string {
+	switch {
+	case r.HeldOut == nil:
+		return formatScores("training ", r.Trained) +
+			"No rows were held out, so these scores do not show how the model does on new rows.\n"
+	case r.HeldOutChoseEpoch:
+		return formatScores("held-out ", *r.HeldOut) +
+			fmt.Sprintf("The %d held-out rows also chose the stopping epoch, so new rows may score a little worse.\n", r.HeldOut.Rows)
+	}
+	return formatScores("held-out ", *r.HeldOut) + fmt.Sprintf("The %d held-out rows took no part in the fit.\n", r.HeldOut.Rows)
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/models"
+)
+
+type trainFlags struct {
+	input          inputFlags
+	settings       learnerFlags
+	output, target string
+	drop           []string
+	asJSON         bool
+}
+
+func trainCommand() *cobra.Command {
+	var f trainFlags
+	cmd := &cobra.Command{
+		Use:   "train DATA -o MODEL",
+		Short: "Train a model on a table or on images, and save it",
+		Example: `  xigua train sales.csv --target churn -o churn.safetensors
+  xigua train images.gz --labels labels.gz --hidden 256,128 --epochs 12 -o m.safetensors`,
+		Args: takes(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&f.output, "output", "o", "", "`MODEL` file to write")
+	flags.StringVar(&f.target, "target", "", "`COLUMN` to predict: a name, or a number from 1 (default: the last)")
+	flags.StringSliceVar(&f.drop, "drop", nil, "`COLUMNS` to leave out")
+	f.settings.addTo(cmd)
+	f.input.addTo(cmd)
+	addJSONFlag(cmd, &f.asJSON)
+	return cmd
+}
+
+func (f *trainFlags) run(cmd *cobra.Command, path string) error {
+	if _, err := f.settings.learner(nil); err != nil { // before a long read
+		return err
+	}
+	if err := f.checkOutput(cmd, path); err != nil {
+		return err
+	}
+	inputs, target, err := f.read(cmd, path)
+	if err != nil {
+		return err
+	}
+	progress := newProgress(cmd.ErrOrStderr())
+	learner, err := f.settings.learner(progress.update)
+	if err != nil {
+		return err
+	}
+	notef(cmd, "learning %q from %d rows on the %s kernels", target.Name(), target.Len(), graph.Tier())
+
+	// Before this point Ctrl-C can simply end the process. After it, a save is seen through.
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	model, err := learner.Fit(ctx, inputs, target)
+	progress.finish()
+	switch {
+	case ctx.Err() != nil:
+		return errInterrupted
+	case err != nil:
+		return inFile(path, err)
+	}
+	if err := model.Save(f.output); err != nil {
+		return err
+	}
+	stop()
+	noteDecisions(cmd, model)
+	return printTraining(cmd, model, f.output, f.asJSON)
+}
+
+func (f *trainFlags) checkOutput(cmd *cobra.Command, path string) error {
+	if f.output == "" || f.output == stdinPath {
+		return errors.New("name the file to save the model in with -o MODEL")
+	}
+	if file, redirected := cmd.InOrStdin().(*os.File); redirected && path == stdinPath {
+		path = file.Name()
+	}
+	return models.CheckWritable(f.output, path, f.input.options.Labels)
+}
+
+func (f *trainFlags) read(cmd *cobra.Command, path string) (*data.Table, *data.Column, error) {
+	table, err := f.input.readLabelled(cmd, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	_, target, err := table.SplitTarget(f.target)
+	if err != nil {
+		return nil, nil, inFile(path, err)
+	}
+	// Numbers count the file's columns, so they are looked up before any column is taken away.
+	for i, nameOrNumber := range f.settings.use {
+		column, err := table.Column(nameOrNumber)
+		if err != nil {
+			return nil, nil, inFile(path, err)
+		}
+		f.settings.use[i] = column.Name()
+	}
+	inputs, err := table.Drop(append(f.drop, target.Name())...)
+	return inputs, target, inFile(path, err)
+}
