@@ -85,8 +85,8 @@ func TestFunctionsShareTheStoresVariables(t *testing.T) {
 		b.Update(calls, b.Add(calls, b.Const(1)))
 		f, err := store.Compile(b, G.Nodes{x}, nil)
 		require.NoError(t, err)
-		f.FeedRows(0, []float64{1, 2, 10, 20, 100, 200}, rows)
-		f.Run()
+		require.NoError(t, f.Run(rows, []float64{1, 2, 10, 20, 100, 200}))
+		require.ErrorContains(t, f.Run(rows, []float64{1, 2, 10}), "among 1")
 	}
 	require.Equal(t, []float64{2}, store.Get("calls"))
 	require.Equal(t, []float64{0, 1}, params.Values("total"))

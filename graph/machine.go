@@ -18,7 +18,7 @@ import (
 type Machine struct {
 	runner interface {
 		run() error
-		profile() Profile
+		profile() (Profile, error)
 	}
 }
 
@@ -107,7 +107,7 @@ func (m *Machine) Profile() (Profile, error) {
 	if err := m.RunAll(); err != nil {
 		return Profile{}, err
 	}
-	return m.runner.profile(), nil
+	return m.runner.profile()
 }
 
 // Reset does nothing, since every run starts afresh.

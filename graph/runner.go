@@ -11,8 +11,10 @@ import (
 // runner moves values between a graph's nodes and its plan.
 type runner[T Float] struct {
 	plan    *compile.Plan[T]
-	leaves  gorgonia.Nodes // by slot
-	results []result[T]    // by output
+	leaves  gorgonia.Nodes // by slot, like the next two
+	sizes   []int
+	tables  [][]T
+	results []result[T] // by output
 	skipped gorgonia.Nodes
 }
 
@@ -62,7 +64,10 @@ func (r *runner[T]) compile(threads int) (err error) {
 	if err := im.output(ir.Input, outputs...); err != nil {
 		return err
 	}
-	r.leaves = im.leaves
+	r.leaves, r.tables = im.leaves, make([][]T, len(im.leaves))
+	for _, n := range r.leaves {
+		r.sizes = append(r.sizes, shapeOf(n).Size())
+	}
 	if r.plan, err = compile.Compile[T](im.Graph, nil, threads); err != nil {
 		return err
 	}
@@ -96,19 +101,24 @@ func attachGradient(n *gorgonia.Node) func(gorgonia.Value) error {
 	}
 }
 
-func (r *runner[T]) profile() Profile { return r.plan.Profile() }
-
-func (r *runner[T]) run() error {
+func (r *runner[T]) readLeaves() (err error) {
 	for slot, n := range r.leaves {
-		if input := r.plan.Input(slot); input != nil {
-			values, err := valueOf[T](n, input.Size())
-			if err != nil {
-				return err
-			}
-			input.Write(values)
+		if r.tables[slot], err = valueOf[T](n, r.sizes[slot]); err != nil {
+			return err
 		}
 	}
-	r.plan.Run()
+	return nil
+}
+
+func (r *runner[T]) profile() (Profile, error) { return r.plan.Profile(nil, r.tables...) }
+
+func (r *runner[T]) run() error {
+	if err := r.readLeaves(); err != nil {
+		return err
+	}
+	if err := r.plan.Run(nil, r.tables...); err != nil {
+		return err
+	}
 	for i, result := range r.results {
 		r.plan.Output(i).Read(result.numbers)
 		if err := result.publish(result.value); err != nil {

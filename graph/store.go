@@ -58,11 +58,7 @@ func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (*Functio
 	if err != nil {
 		return nil, err
 	}
-	f := &Function[T]{plan: plan, outputs: len(outputs)}
-	for slot := range inputs {
-		f.inputs = append(f.inputs, plan.Input(slot))
-	}
-	return f, nil
+	return &Function[T]{plan, len(outputs)}, nil
 }
 
 func (s *Store[T]) variable(b *Builder, n *gorgonia.Node) (*compile.Matrix[T], error) {
@@ -119,34 +115,19 @@ func (s *Store[T]) WriteBack() {
 }
 
 // Function is a compiled graph with its own scratch memory, for one goroutine at a time.
-// It is the innermost loop, so its methods allocate nothing, and like a slice they panic on an
-// index or a length that does not fit.
 type Function[T Float] struct {
 	plan    *compile.Plan[T]
-	inputs  []*compile.Matrix[T] // nil where no result depends on the input
 	outputs int
 }
 
-// Feed sets an input from row-major values.
-func (f *Function[T]) Feed(input int, values []T) {
-	if m := f.inputs[input]; m != nil {
-		m.Write(values)
-	}
+// Run computes the outputs and makes the updates. It allocates nothing.
+// It takes a row-major table for each input, and uses the given rows of each; nil means the first.
+func (f *Function[T]) Run(rows []int, tables ...[]T) error { return f.plan.Run(rows, tables...) }
+
+// Profile times each stage of a run, and leaves the variables as they were.
+func (f *Function[T]) Profile(rows []int, tables ...[]T) (Profile, error) {
+	return f.plan.Profile(rows, tables...)
 }
-
-// FeedRows sets an input from the given rows of a larger row-major table.
-func (f *Function[T]) FeedRows(input int, table []T, rows []int) {
-	if m := f.inputs[input]; m != nil {
-		m.WriteRows(table, rows)
-	}
-}
-
-// Run computes the outputs and makes the updates.
-func (f *Function[T]) Run() { f.plan.Run() }
-
-// Profile times each stage of the function on the inputs that it was last fed.
-// It leaves the variables as they were.
-func (f *Function[T]) Profile() Profile { return f.plan.Profile() }
 
 // Outputs is the number of outputs.
 func (f *Function[T]) Outputs() int { return f.outputs }

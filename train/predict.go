@@ -51,8 +51,9 @@ func (m *Model[T]) PredictInto(y, x []T) error {
 				return err
 			}
 		}
-		f.Feed(0, x)
-		f.Run()
+		if err := f.Run(nil, x); err != nil {
+			return err
+		}
 		f.Read(0, y)
 		w.giveBack(size, f)
 		rows, x, y = rows-1<<size, x[m.inputs<<size:], y[m.outputs<<size:]

@@ -67,9 +67,7 @@ func (t *Trainer[T]) Profile() (graph.Profile, error) {
 	if err != nil {
 		return graph.Profile{}, err
 	}
-	f.Feed(0, t.x.Values)
-	f.Feed(1, t.y.Values)
-	return f.Profile(), nil
+	return f.Profile(nil, t.x.Values, t.y.Values)
 }
 
 // Commit gives the model the weights as they now are.
@@ -79,14 +77,9 @@ func (t *Trainer[T]) Commit() {
 }
 
 func (t *Trainer[T]) run(f *graph.Function[T], rows []int) (T, error) {
-	for _, row := range rows {
-		if uint(row) >= uint(t.x.Rows) {
-			return 0, fmt.Errorf("there is no row %d among %d", row, t.x.Rows)
-		}
+	if err := f.Run(rows, t.x.Values, t.y.Values); err != nil {
+		return 0, err
 	}
-	f.FeedRows(0, t.x.Values, rows)
-	f.FeedRows(1, t.y.Values, rows)
-	f.Run()
 	return f.Scalar(0), nil
 }
 

@@ -1,7 +1,8 @@
 // Package compile turns an IR graph into a plan: a flat list of kernel programs over one arena.
 //
-// First the passes rewrite the graph. Then fuse groups its nodes into stages, layOut gives each
-// stored value a place, and schedule cuts each stage into programs for the threads.
+// First the passes rewrite the graph. Then fuse groups its nodes into stages, divide groups those
+// into phases that threads can share, layOut gives each stored value a place, and schedule writes
+// each thread's programs.
 package compile
 
 import (
@@ -14,6 +15,9 @@ import (
 
 // Float is the type of the numbers.
 type Float = kernel.Float
+
+// Tier names the instruction set that plans are compiled for.
+func Tier() string { return kernel.Active.Name }
 
 // passes run in this order. Each keeps the graph's meaning, which tests check with ir.Eval.
 // Every one of them also shares equal nodes and skips dead ones, since ir.Rewrite does.
@@ -62,12 +66,12 @@ func Compile[T Float](g *ir.Graph, variables map[int]*Matrix[T], threads int) (*
 			return nil, fmt.Errorf("compiler fault after %s: %w", pass.name, err)
 		}
 	}
-	stages := fuse(g)
-	mem, err := layOut(g, stages, variables, t)
+	phases := divide(fuse(g), t)
+	mem, err := layOut(g, phases, variables, t)
 	if err != nil {
 		return nil, err
 	}
-	return newPlan(g, stages, mem, t), nil
+	return newPlan(g, phases, mem, t), nil
 }
 
 // prune drops the nodes that earlier passes left without a use.

@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"cmp"
 	"flag"
 	"math"
 	"runtime"
@@ -68,12 +67,13 @@ func compiled[T Float](t *testing.T, s *sample, threads int) [][]float64 {
 	plan, err := Compile(s.Graph, variables, threads)
 	require.NoError(t, err)
 	for range 2 { // the second run finds the arena dirty
+		tables := make([][]T, len(s.slots))
 		for slot, values := range s.slots {
-			if m := cmp.Or(variables[slot], plan.Input(slot)); m != nil {
-				m.Write(convert[T](values))
+			if tables[slot] = convert[T](values); variables[slot] != nil {
+				variables[slot].Write(tables[slot])
 			}
 		}
-		plan.Run()
+		require.NoError(t, plan.Run(nil, tables...))
 	}
 	read := func(m *Matrix[T]) []float64 {
 		values := make([]T, m.Size())
@@ -85,7 +85,7 @@ func compiled[T Float](t *testing.T, s *sample, threads int) [][]float64 {
 		results = append(results, read(plan.Output(i)))
 	}
 	for slot, values := range s.slots {
-		if m := cmp.Or(variables[slot], plan.Input(slot)); m != nil {
+		if m := variables[slot]; m != nil {
 			values = read(m)
 		}
 		results = append(results, values)

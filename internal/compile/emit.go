@@ -14,7 +14,8 @@ type emitter[T Float] struct {
 	*stage
 	target
 	mem    *memory[T]
-	spills *spillSlots[T]
+	spills *scratch[T]
+	turned kernel.Operand[T] // the current panel of a transposed operand
 
 	code   []kernel.Instruction[T]
 	tile   *ir.Node                       // the value in the tile
@@ -24,9 +25,9 @@ type emitter[T Float] struct {
 	slots  map[*ir.Node]int               // of the copies that are spills
 }
 
-func emit[T Float](s *stage, mem *memory[T], spills *spillSlots[T], t target) []kernel.Instruction[T] {
+func emit[T Float](s *stage, mem *memory[T], spills *scratch[T], turned kernel.Operand[T], t target) []kernel.Instruction[T] {
 	e := &emitter[T]{
-		stage: s, target: t, mem: mem, spills: spills,
+		stage: s, target: t, mem: mem, spills: spills, turned: turned,
 		uses: map[*ir.Node]int{}, todo: map[*ir.Node]bool{},
 		copies: map[*ir.Node]kernel.Operand[T]{}, slots: map[*ir.Node]int{},
 	}

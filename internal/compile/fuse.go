@@ -13,14 +13,19 @@ type stage struct {
 	index int
 	shape ir.Shape
 	head  *ir.Node
+	split split
 	nodes []*ir.Node // all of them, by ID but with Assigns last
 }
 
 // isHead reports whether n cannot be computed from a tile of each argument.
-func isHead(n *ir.Node) bool { return !n.Op.IsLeaf() && !hasTileOp(n.Op) }
+func isHead(n *ir.Node) bool { return n.Op == ir.Input || !n.Op.IsLeaf() && !hasTileOp(n.Op) }
 
 // onTiles reports whether the stage holds its results in the tile, so that more nodes can join.
 func (s *stage) onTiles() bool { return s.head == nil || readsRows(s.head.Op) }
+
+func (s *stage) isTranspose() bool { return s.head != nil && s.head.Op == ir.Transpose }
+
+func (s *stage) runsInGo() bool { return !s.onTiles() && !s.isTranspose() }
 
 type fuser struct {
 	stages  []*stage
@@ -68,10 +73,13 @@ func visitingOrder(g *ir.Graph) []*ir.Node {
 		for _, arg := range n.Args {
 			depth[n.ID] = max(depth[n.ID], depth[arg.ID])
 		}
-		if isHead(n) {
+		switch {
+		case n.Op == ir.Input:
+			depth[n.ID] = -1 // first, so that the kernel programs follow without a break
+		case isHead(n):
 			depth[n.ID]++
 		}
-		if !n.Op.IsLeaf() && n.Op != ir.Assign {
+		if isHead(n) || !n.Op.IsLeaf() && n.Op != ir.Assign {
 			order = append(order, n)
 		}
 	}

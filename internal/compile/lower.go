@@ -2,9 +2,9 @@ package compile
 
 import "github.com/xigua-nn/xigua/internal/ir"
 
-// lower leaves only the forms that the kernels have: products whose second operand is not
-// transposed, and reductions along rows.
-func lower(g *ir.Graph, _ target) *ir.Graph {
+// lower leaves only the forms that the kernels have: products, reductions along rows, and
+// transpositions.
+func lower(g *ir.Graph, t target) *ir.Graph {
 	g = g.Rewrite(func(to *ir.Graph, n ir.Node) *ir.Node {
 		if n.Op.IsLeaf() {
 			return to.Add(n)
@@ -16,7 +16,8 @@ func lower(g *ir.Graph, _ target) *ir.Graph {
 			n.Args[len(n.Args)-1] = x
 		}
 		switch {
-		case n.Op == ir.MatMul && n.TransB:
+		case n.TransB && n.Shape.Rows()*n.Depth()*t.size > level2Bytes/2:
+			// Such a product runs in several blocks of rows, each of which would transpose again.
 			return to.MatMul(n.Args[0], to.Transpose(x), n.TransA, false)
 		case n.Op == ir.Sum && n.Axis == 0:
 			return to.MatMul(to.Const(1, 1, x.Shape.Rows()), x, false, false)

@@ -82,16 +82,6 @@ func (m *Matrix[T]) Write(values []T) {
 	}
 }
 
-// WriteRows sets the matrix from some rows of a row-major table.
-func (m *Matrix[T]) WriteRows(table []T, rows []int) {
-	if len(rows) != m.rows {
-		panic("compile: the number of rows does not fit the input")
-	}
-	for i, row := range rows {
-		m.writeRow(i, table[row*m.cols:])
-	}
-}
-
 func (m *Matrix[T]) writeRow(row int, values []T) {
 	values = values[:m.cols]
 	for at := row * m.pitch; len(values) > 0; at += m.across {

@@ -17,10 +17,11 @@ type memory[T Float] struct {
 }
 
 // layOut puts every value that outlives its stage into one arena. A place is used again once the
-// last stage that reads it has run; inputs and outputs keep theirs.
-func layOut[T Float](g *ir.Graph, stages []*stage, variables map[int]*Matrix[T], t target) (*memory[T], error) {
+// last stage that reads it has run; outputs keep theirs.
+func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], t target) (*memory[T], error) {
 	mem := &memory[T]{of: make([]*Matrix[T], len(g.Nodes))}
-	byRows, lastRead := readByRows(g), lastReads(g, stages)
+	moments := momentsOf(phases)
+	byRows, lastRead := readByRows(g), lastReads(g, slices.Concat(moments...))
 	var space arena
 	offsets := map[*Matrix[T]]int{}
 	reserve := func(n *ir.Node) *Matrix[T] {
@@ -29,25 +30,26 @@ func layOut[T Float](g *ir.Graph, stages []*stage, variables map[int]*Matrix[T],
 		return m
 	}
 	for _, n := range g.Nodes {
-		switch n.Op {
-		case ir.Input:
-			reserve(n)
-		case ir.Variable, ir.Assign:
+		if n.Op == ir.Variable || n.Op == ir.Assign {
 			mem.of[n.ID] = variables[n.Slot]
 			if m := variables[n.Slot]; m == nil || m.layout != t.layoutOf(n.Shape, false) {
 				return nil, fmt.Errorf("no variable of the right shape for %v", n)
 			}
 		}
 	}
-	expiring := make([][]*Matrix[T], len(stages)+1)
-	for _, s := range stages {
-		for _, n := range s.nodes {
-			if last := lastRead[n.ID]; last > s.index {
-				expiring[last] = append(expiring[last], reserve(n))
+	expiring := map[*stage][]*Matrix[T]{}
+	for _, moment := range moments {
+		for _, s := range moment {
+			for _, n := range s.nodes {
+				if reader, ok := lastRead[n]; ok && reader != s {
+					expiring[reader] = append(expiring[reader], reserve(n))
+				}
 			}
 		}
-		for _, m := range expiring[s.index] {
-			space.release(offsets[m], m.size)
+		for _, s := range moment {
+			for _, m := range expiring[s] {
+				space.release(offsets[m], m.size)
+			}
 		}
 	}
 	if bytes := int64(space.size) * int64(t.size); bytes > maxArenaBytes {
@@ -61,19 +63,30 @@ func layOut[T Float](g *ir.Graph, stages []*stage, variables map[int]*Matrix[T],
 	return mem, nil
 }
 
-// lastReads gives, by node ID, the index of the last stage that reads each value.
-// Outputs are read after the last stage.
-func lastReads(g *ir.Graph, stages []*stage) []int {
-	last := make([]int, len(g.Nodes))
+// momentsOf lists the stages in order, with those together that may run at the same time.
+func momentsOf(phases []phase) (moments [][]*stage) {
+	for _, p := range phases {
+		if p.threads > 1 {
+			moments = append(moments, p.stages)
+		} else {
+			moments = slices.AppendSeq(moments, slices.Chunk(p.stages, 1))
+		}
+	}
+	return moments
+}
+
+// lastReads gives the last stage that reads each value, and nil for an output.
+func lastReads(g *ir.Graph, stages []*stage) map[*ir.Node]*stage {
+	last := map[*ir.Node]*stage{}
 	for _, s := range stages {
 		for _, n := range s.nodes {
 			for _, arg := range n.Args {
-				last[arg.ID] = s.index
+				last[arg] = s
 			}
 		}
 	}
 	for _, n := range g.Outputs {
-		last[n.ID] = len(stages)
+		last[n] = nil
 	}
 	return last
 }

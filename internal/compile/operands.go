@@ -7,7 +7,9 @@ import (
 
 // isFolded reports whether the stage is one long row. Its panels then serve as the rows of the
 // tile, so that all the registers are used.
-func (s *stage) isFolded(t target) bool { return s.shape.Rows() == 1 && s.shape.Cols() > t.panel }
+func (s *stage) isFolded(t target) bool {
+	return s.shape.Rows() == 1 && s.shape.Cols() > t.panel && s.onTiles() && !s.turnsOperand()
+}
 
 // isScalar and isColumn report how n has to be spread over the tile, if no full copy is at hand.
 func (e *emitter[T]) isScalar(n *ir.Node) bool { return isScalar(n) && e.isOutside(n) }
@@ -86,34 +88,12 @@ func (e *emitter[T]) headInstruction() (in kernel.Instruction[T], combine kernel
 	}
 	b := e.mem.of[e.head.Args[1].ID]
 	in.Op, in.B = kernel.Gemm, kernel.Operand[T]{Data: b.data, Across: b.across, Step: b.pitch}
-	if e.isFolded(e.target) {
+	switch {
+	case e.turnsOperand():
+		in.B = kernel.Operand[T]{Data: e.turned.Data, Step: e.turned.Pitch}
+	case e.isFolded(e.target):
 		in.A.Down = 0
 		in.Op, in.B = kernel.Gemv, kernel.Operand[T]{Data: b.data, Down: b.across, Pitch: b.across, Step: b.pitch}
 	}
 	return in, kernel.Add
-}
-
-// spillSlots is tile-sized scratch memory for one program.
-type spillSlots[T Float] struct {
-	panel int
-	all   [][]T
-	free  []int
-}
-
-func (s *spillSlots[T]) take() int {
-	if len(s.free) == 0 {
-		s.free, s.all = append(s.free, len(s.all)), append(s.all, nil)
-	}
-	slot := s.free[len(s.free)-1]
-	s.free = s.free[:len(s.free)-1]
-	return slot
-}
-
-func (s *spillSlots[T]) release(slot int) { s.free = append(s.free, slot) }
-
-func (s *spillSlots[T]) operand(slot int) kernel.Operand[T] {
-	if s.all[slot] == nil {
-		s.all[slot] = aligned[T](kernel.MaxRows * s.panel)
-	}
-	return kernel.Operand[T]{Data: s.all[slot], Pitch: s.panel}
 }

@@ -13,7 +13,7 @@ func pack(g *ir.Graph, t target) *ir.Graph {
 		if x := n.Args[0]; x.Op == ir.Variable && t.panelsDiffer(x.Shape) {
 			n.Args[0] = to.Map(ir.Copy, x)
 		}
-		if n.Op == ir.MatMul {
+		if n.Op == ir.MatMul && !n.TransB {
 			b := g.Nodes[n.ID].Args[1]
 			if byRows[b.ID] && b.Op != ir.Variable && t.panelsDiffer(b.Shape) && worthPacking(&n, t) {
 				n.Args[1] = to.Map(ir.Copy, n.Args[1])

@@ -3,8 +3,8 @@ package compile
 import "github.com/xigua-nn/xigua/internal/ir"
 
 // plainLoop computes, element by element in Go, a node for which there is no kernel.
-func plainLoop[T Float](n *ir.Node, mem *memory[T]) func() {
-	to := mem.of[n.ID]
+func (p *Plan[T]) plainLoop(n *ir.Node, rows interval) func() {
+	mem, to := p.mem, p.mem.of[n.ID]
 	var element func(i int) T
 	switch n.Op {
 	case ir.Reshape:
@@ -18,7 +18,7 @@ func plainLoop[T Float](n *ir.Node, mem *memory[T]) func() {
 		element = func(i int) T { return T(n.Op.Apply(float64(x(i)), float64(y(i)))) }
 	}
 	return func() {
-		for i := range to.Size() {
+		for i := rows.from * to.cols; i < rows.to*to.cols; i++ {
 			*to.At(i) = element(i)
 		}
 	}

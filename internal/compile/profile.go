@@ -27,29 +27,37 @@ type StageProfile struct {
 	Time       time.Duration
 }
 
-// Profile runs the plan for about a fifth of a second, stage by stage, and then puts its memory
-// and its variables back as they were.
-func (p *Plan[T]) Profile() Profile {
+// Profile runs the plan for about a fifth of a second, stage by stage, and then puts the variables
+// back as they were. It takes the arguments of [Plan.Run].
+func (p *Plan[T]) Profile(rows []int, tables ...[]T) (Profile, error) {
+	if err := p.feed(rows, tables); err != nil {
+		return Profile{}, err
+	}
+	defer p.forget()
 	defer p.mem.snapshot()()
 	profile := Profile{Tier: p.target.tier.Name, ArenaBytes: p.mem.bytes}
-	steps := make([][]*step, len(p.stages))
-	for i, s := range p.stages {
-		steps[i] = schedule([]*stage{s}, p.mem, p.target)
-		profile.Stages = append(profile.Stages, describe(s, p.mem, p.target, steps[i][0].threads))
+	var steps []*step
+	for _, ph := range p.phases {
+		for _, s := range ph.stages {
+			alone := mergeSerial([]phase{{stages: []*stage{s}}}, p.target)[0]
+			alone.threads = min(alone.threads, ph.threads)
+			steps = append(steps, p.schedule(alone))
+			profile.Stages = append(profile.Stages, describe(s, p.mem, p.target, alone.threads))
+		}
 	}
-	team := newTeam(slices.Concat(steps...))
+	team := newTeam(steps)
 	times := make([][]time.Duration, len(steps)+1)
 	for start := time.Now(); len(times[0]) < 3 || time.Since(start) < 200*time.Millisecond && len(times[0]) < 10_000; {
-		for i, stage := range append(steps, nil) { // the last, empty one measures the clock itself
+		for i := range times { // the last turn runs nothing, to measure the clock itself
 			before := time.Now()
-			team.run(stage)
+			team.run(steps[i:min(i+1, len(steps))])
 			times[i] = append(times[i], time.Since(before))
 		}
 	}
 	for i := range steps {
 		profile.Stages[i].Time = max(0, median(times[i])-median(times[len(steps)]))
 	}
-	return profile
+	return profile, nil
 }
 
 func median(times []time.Duration) time.Duration {
@@ -57,7 +65,7 @@ func median(times []time.Duration) time.Duration {
 	return times[len(times)/2]
 }
 
-// snapshot returns a function that restores the inputs and the variables.
+// snapshot returns a function that restores every value.
 func (mem *memory[T]) snapshot() (restore func()) {
 	saved := map[*Matrix[T]][]T{}
 	for _, m := range mem.of {
@@ -73,7 +81,7 @@ func (mem *memory[T]) snapshot() (restore func()) {
 }
 
 func describe[T Float](s *stage, mem *memory[T], t target, threads int) StageProfile {
-	profile := StageProfile{Rows: s.shape.Rows(), Cols: s.shape.Cols(), Threads: max(1, threads)}
+	profile := StageProfile{Rows: s.shape.Rows(), Cols: s.shape.Cols(), Threads: threads}
 	if s.head != nil && readsRows(s.head.Op) {
 		profile.Depth = s.head.Depth()
 	}

@@ -11,28 +11,47 @@ type writer[T Float] struct {
 	target
 	mem     *memory[T]
 	program *kernel.Program[T]
-	spills  *spillSlots[T]
+	scratch *scratch[T]
 }
 
 func newWriter[T Float](mem *memory[T], t target) *writer[T] {
-	return &writer[T]{t, mem, kernel.NewProgram[T](t.tier), &spillSlots[T]{panel: t.panel}}
+	return &writer[T]{t, mem, kernel.NewProgram[T](t.tier), &scratch[T]{panel: t.panel}}
 }
 
 func (w *writer[T]) write(s *stage, r region) {
-	if !s.onTiles() {
-		w.writeTranspose(s, r)
-		return
-	}
 	cols := s.shape.Cols()
 	if s.isFolded(w.target) {
-		cols = w.panel
+		r, cols = region{rows: r.panels, panels: interval{0, 1}}, w.panel
 	}
-	body := emit(s, w.mem, w.spills, w.target)
+	var body []kernel.Instruction[T]
+	var turned kernel.Operand[T]
+	if s.turnsOperand() {
+		turned = w.scratch.panelOf(s.head.Depth())
+	}
+	if s.onTiles() {
+		body = emit(s, w.mem, w.scratch, turned, w.target)
+	}
 	for _, panels := range w.panelSpans(r.panels, cols) {
+		var passes []kernel.Pass[T]
+		switch {
+		case s.isTranspose():
+			passes = w.transpose(w.mem.of[s.head.Args[0].ID], w.mem.of[s.head.ID].tiles(), r.rows, panels.Size)
+		case s.turnsOperand():
+			passes = w.transpose(w.mem.of[s.head.Args[1].ID], turned, interval{0, s.head.Depth()}, panels.Size)
+		}
+		if s.onTiles() {
+			for _, rows := range rowSpans(r.rows) {
+				passes = append(passes, kernel.Pass[T]{Body: body, Rows: rows})
+			}
+		}
 		panels.Size = ceilDiv(panels.Size, w.lanes)
-		w.program.Sweep(body, panels, rowSpans(r.rows)...)
+		w.program.Sweep(panels, passes...)
 	}
 }
+
+// turnsOperand reports whether the stage transposes its product's second operand itself, a panel at
+// a time.
+func (s *stage) turnsOperand() bool { return s.head != nil && s.head.TransB }
 
 // rowSpans covers rows with the fewest tiles, of nearly equal height: a short tile has too few
 // sums under way to keep the multipliers busy.
@@ -58,20 +77,14 @@ func nonEmpty(spans ...kernel.Span) []kernel.Span {
 	return slices.DeleteFunc(spans, func(s kernel.Span) bool { return s.Count == 0 })
 }
 
-// writeTranspose works in squares that lie within one panel of both matrices.
-func (w *writer[T]) writeTranspose(s *stage, r region) {
-	from, to := w.mem.of[s.head.Args[0].ID], w.mem.of[s.head.ID]
-	in := kernel.Instruction[T]{
-		Op: kernel.Transpose,
-		A:  kernel.Operand[T]{Data: from.data, Down: from.across / w.panel, Across: from.pitch * w.panel, Pitch: from.pitch},
-		B:  to.tiles(),
+// transpose fills some rows of the current panel, which is so wide, from the columns of a matrix.
+// It works in squares that lie within one panel of that matrix too.
+func (w *writer[T]) transpose(from *Matrix[T], to kernel.Operand[T], rows interval, width int) (passes []kernel.Pass[T]) {
+	source := kernel.Operand[T]{Data: from.data, Down: from.across / w.panel, Across: from.pitch * w.panel, Pitch: from.pitch}
+	for _, span := range w.panelSpans(interval{rows.from / w.panel, ceilDiv(rows.to, w.panel)}, from.cols) {
+		in := kernel.Instruction[T]{Op: kernel.Transpose, A: source, B: to, Rows: width, Depth: span.Size}
+		span.First *= w.panel
+		passes = append(passes, kernel.Pass[T]{Body: []kernel.Instruction[T]{in}, Rows: span})
 	}
-	sourcePanels := interval{r.rows.from / w.panel, ceilDiv(r.rows.to, w.panel)}
-	for _, panels := range w.panelSpans(r.panels, to.cols) {
-		for _, rows := range w.panelSpans(sourcePanels, from.cols) {
-			in.Rows, in.Depth = panels.Size, rows.Size
-			rows.First *= w.panel
-			w.program.Sweep([]kernel.Instruction[T]{in}, panels, rows)
-		}
-	}
+	return passes
 }

@@ -9,58 +9,6 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// step is work whose parts may run in any order, on any thread.
-type step struct {
-	threads int
-	parts   []part
-	round   atomic.Uint64 // how many times the step has been started
-	_       cpu.CacheLinePad
-	left    atomic.Int64 // parts of this round that are not done
-	_       cpu.CacheLinePad
-}
-
-type part struct {
-	run     func()
-	claimed atomic.Uint64 // the last round in which a thread took it
-	_       cpu.CacheLinePad
-}
-
-func newStep(threads int, parts ...func()) *step {
-	s := &step{threads: min(threads, len(parts)), parts: make([]part, len(parts))}
-	for i, run := range parts {
-		s.parts[i].run = run
-	}
-	return s
-}
-
-func (s *step) runAlone() {
-	for i := range s.parts {
-		s.parts[i].run()
-	}
-}
-
-// work does the parts that belong to a seat, and then any that are left, from the other end.
-func (s *step) work(seat int, round uint64) {
-	count := len(s.parts)
-	first, end := count*seat/s.threads, count*(seat+1)/s.threads
-	done := int64(0)
-	try := func(p *part) {
-		if p.claimed.Load() < round && p.claimed.CompareAndSwap(round-1, round) {
-			p.run()
-			done++
-		}
-	}
-	for i := first; i < end; i++ {
-		try(&s.parts[i])
-	}
-	for i := count - 1; i >= end-first; i-- {
-		try(&s.parts[(first+i)%count])
-	}
-	if done > 0 {
-		s.left.Add(-done)
-	}
-}
-
 // team shares a plan's steps between the calling goroutine and helpers. The caller never waits for
 // a helper to turn up: it does whatever nobody else has taken. A helper lives only while work keeps
 // coming, so nothing spins or is left behind when the plan is idle.
@@ -86,7 +34,7 @@ var busy atomic.Int64
 func newTeam(steps []*step) *team {
 	threads := 1
 	for _, s := range steps {
-		threads = max(threads, s.threads)
+		threads = max(threads, s.threads())
 	}
 	if threads == 1 {
 		return nil
@@ -107,16 +55,15 @@ func (t *team) run(steps []*step) {
 	}
 	busy.Add(1)
 	for _, s := range steps {
-		if s.threads <= 1 {
+		if s.threads() <= 1 {
 			s.runAlone()
 			continue
 		}
-		s.left.Store(int64(len(s.parts)))
 		round := s.round.Add(1)
 		t.current.Store(s)
-		t.recruit(s.threads)
+		t.recruit(s.threads())
 		s.work(0, round)
-		for spins := 1; s.left.Load() > 0; spins++ {
+		for spins := 1; !s.isDone(round); spins++ {
 			relax(spins)
 		}
 	}
@@ -144,7 +91,7 @@ func (t *team) help(seat int) {
 	idleSince := time.Now()
 	for spins := 1; ; spins++ {
 		s := t.current.Load()
-		if round := s.round.Load(); seat < s.threads && (s != last || round != lastRound) {
+		if round := s.round.Load(); seat < s.threads() && (s != last || round != lastRound) {
 			s.work(seat, round)
 			last, lastRound, spins = s, round, 0
 			if busy.Load() > limit {

@@ -49,7 +49,7 @@ func testTwin[T Float](t *testing.T, tier Tier) {
 						body, span.Count = body[1:2], 1
 					}
 					p := NewProgram[T](tier)
-					p.Sweep(body, Span{Size: vectors, Count: 2}, span)
+					p.Sweep(Span{Size: vectors, Count: 2}, Pass[T]{body, span})
 					p.Run()
 					return memory
 				}
@@ -79,8 +79,8 @@ func evaluate[T Float](tier Tier, xs []T, body ...Instruction[T]) []T {
 	values := Operand[T]{Data: make([]T, tiles*MaxRows*width), Down: width, Pitch: width}
 	copy(values.Data, xs)
 	p := NewProgram[T](tier)
-	p.Sweep(slices.Concat([]Instruction[T]{{Op: Load, A: values}}, body, []Instruction[T]{{Op: Store, A: values}}),
-		Span{Size: tier.Vectors, Count: 1}, Span{Size: MaxRows, Count: tiles})
+	body = slices.Concat([]Instruction[T]{{Op: Load, A: values}}, body, []Instruction[T]{{Op: Store, A: values}})
+	p.Sweep(Span{Size: tier.Vectors, Count: 1}, Pass[T]{body, Span{Size: MaxRows, Count: tiles}})
 	p.Run()
 	return values.Data[:len(xs)]
 }
@@ -178,7 +178,7 @@ func TestSweepRefusesToOverrunAnOperand(t *testing.T) {
 	lanes := Lanes[float32](Active)
 	sweep := func(size int) {
 		store := Instruction[float32]{Op: Store, A: Operand[float32]{Data: make([]float32, size), Down: lanes, Pitch: lanes}}
-		NewProgram[float32](Active).Sweep([]Instruction[float32]{store}, Span{Size: 1, Count: 1}, Span{Size: 2, Count: 3})
+		NewProgram[float32](Active).Sweep(Span{Size: 1, Count: 1}, Pass[float32]{[]Instruction[float32]{store}, Span{Size: 2, Count: 3}})
 	}
 	require.NotPanics(t, func() { sweep(6 * lanes) })
 	require.Panics(t, func() { sweep(6*lanes - 1) })

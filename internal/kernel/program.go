@@ -48,20 +48,26 @@ func (p *Program[T]) Run() {
 	}
 }
 
-// Sweep appends code that runs body on each tile: panel by panel, and down the rows in each.
+// Pass runs Body on each tile of some rows, from the top down.
+type Pass[T Float] struct {
+	Body []Instruction[T]
+	Rows Span
+}
+
+// Sweep appends code that makes the passes over each panel in turn.
 // It panics if an operand would be overrun, which is a fault in the caller.
-func (p *Program[T]) Sweep(body []Instruction[T], panels Span, rows ...Span) {
+func (p *Program[T]) Sweep(panels Span, passes ...Pass[T]) {
 	p.code = p.code[:len(p.code)-1]
 	// Between loops the position is (0, 0): each operand starts at its span's first tile.
 	panelStart := len(p.code)
-	for _, span := range rows {
-		rowStart := len(p.code)
-		for _, in := range body {
-			p.check(in, panels, span)
-			in.A, in.B = in.A.at(span.First, panels.First), in.B.at(span.First, panels.First)
-			p.encode(in, span.Size, panels.Size)
+	for _, pass := range passes {
+		rowStart, rows := len(p.code), pass.Rows
+		for _, in := range pass.Body {
+			p.check(in, panels, rows)
+			in.A, in.B = in.A.at(rows.First, panels.First), in.B.at(rows.First, panels.First)
+			p.encode(in, rows.Size, panels.Size)
 		}
-		p.loop(nextRow, rowStart, span.Size, span.Count)
+		p.loop(nextRow, rowStart, rows.Size, rows.Count)
 	}
 	p.loop(nextPanel, panelStart, 1, panels.Count)
 	p.emit(encoded{op: halt})

@@ -1,0 +1,85 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+)
+
+// phase is a run of stages through which each thread can go without waiting for another.
+type phase struct {
+	stages  []*stage
+	threads int
+}
+
+// divide groups the stages into phases, each stage in the earliest that its arguments allow.
+func divide(stages []*stage, t target) []phase {
+	if totalCost(stages, t) < leastPlan {
+		t.threads = 1
+	}
+	var phases []phase
+	home, number := map[*ir.Node]*stage{}, map[*stage]int{}
+	readers := map[int][]*stage{} // of each variable, by slot
+	for _, s := range stages {
+		s.split = s.splitFor(t)
+		after := func(earlier *stage, onSameThread bool) {
+			if earlier != nil && earlier != s {
+				wait := t.threads > 1 && (earlier.split != s.split || !onSameThread && s.split != whole)
+				number[s] = max(number[s], number[earlier]+count(wait))
+			}
+		}
+		for _, n := range s.nodes {
+			home[n] = s
+			for i, arg := range n.Args {
+				after(home[arg], s.readsOwnShare(n, i))
+				if arg.Op == ir.Variable {
+					readers[arg.Slot] = append(readers[arg.Slot], s)
+				}
+			}
+			if n.Op == ir.Assign {
+				for _, reader := range readers[n.Slot] {
+					after(reader, false)
+				}
+			}
+		}
+		if number[s] == len(phases) {
+			phases = append(phases, phase{})
+		}
+		phases[number[s]].stages = append(phases[number[s]].stages, s)
+	}
+	return mergeSerial(phases, t)
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// readsOwnShare reports whether a thread needs only that part of n's i'th argument which it would
+// compute itself if the argument were split like s.
+func (s *stage) readsOwnShare(n *ir.Node, i int) bool {
+	arg := n.Args[i]
+	switch s.split {
+	case byRows:
+		return arg.Shape.Rows() == s.shape.Rows() && (n != s.head || readsRows(n.Op) && i == 0 && !n.TransA)
+	case byPanels:
+		return arg.Shape.Cols() == s.shape.Cols() && (n != s.head || n.Op == ir.MatMul && i == 1 && !n.TransB)
+	}
+	return false
+}
+
+// mergeSerial gives each phase as many threads as its work repays, and joins those with one.
+func mergeSerial(phases []phase, t target) (merged []phase) {
+	for _, p := range phases {
+		shared := slices.DeleteFunc(slices.Clone(p.stages), func(s *stage) bool { return s.split == whole })
+		p.threads = max(1, min(t.threads, totalCost(shared, t)/leastShare))
+		if last := len(merged) - 1; last >= 0 && merged[last].threads == 1 && p.threads == 1 {
+			merged[last].stages = append(merged[last].stages, p.stages...)
+		} else {
+			merged = append(merged, p)
+		}
+	}
+	return merged
+}
