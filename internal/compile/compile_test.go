@@ -114,7 +114,7 @@ func TestPlansAgreeWithTheReferenceOnEveryTier(t *testing.T) {
 // layer is a large graph of the kind that is cut into parts.
 func layer(rows, depth, cols int, transA, transB bool) *sample {
 	s := newSample(0)
-	s.Graph, s.slots = &ir.Graph{}, nil
+	s.Graph, s.slots, s.pool = &ir.Graph{}, nil, nil
 	leaf := func(op ir.Op, transposed bool, shape ...int) *ir.Node {
 		if transposed {
 			slices.Reverse(shape)
@@ -129,7 +129,8 @@ func layer(rows, depth, cols int, transA, transB bool) *sample {
 	a, b, c := leaf(ir.Input, transA, rows, depth), leaf(ir.Input, transB, depth, cols), leaf(ir.Variable, false, rows, cols)
 	sum := s.Map(ir.Add, s.MatMul(a, b, transA, transB), c)
 	s.Assign(c.Slot, sum)
-	s.Outputs = []*ir.Node{s.Reduce(ir.Sum, sum, 0), s.Reduce(ir.Greatest, sum, 1), s.Reduce(ir.Sum, b, 1)}
+	s.descend(s.Map(ir.Tanh, sum))
+	s.Outputs = append(s.Outputs, s.Reduce(ir.Sum, sum, 0), s.Reduce(ir.Greatest, sum, 1), s.Reduce(ir.Sum, b, 1))
 	return s
 }
 

@@ -31,9 +31,15 @@ func emit[T Float](s *stage, mem *memory[T], spills *scratch[T], turned kernel.O
 		uses: map[*ir.Node]int{}, todo: map[*ir.Node]bool{},
 		copies: map[*ir.Node]kernel.Operand[T]{}, slots: map[*ir.Node]int{},
 	}
-	formulas := selectFormulas(s, func(n *ir.Node) bool { return mem.of[n.ID] != nil })
+	isStored := func(n *ir.Node) bool { return mem.of[n.ID] != nil }
+	nodes, d := s.nodes, findDescent(s, isStored)
+	if d != nil {
+		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *ir.Node) bool { return slices.Contains(d.nodes, n) })
+		e.uses[d.g]++
+	}
+	formulas := selectFormulas(nodes, func(n *ir.Node) bool { return isStored(n) || d != nil && n == d.g })
 	var assigns []*ir.Node
-	for _, n := range s.nodes {
+	for _, n := range nodes {
 		if n.Op == ir.Assign {
 			assigns = append(assigns, n)
 			e.uses[n.Args[0]]++
@@ -59,6 +65,9 @@ func emit[T Float](s *stage, mem *memory[T], spills *scratch[T], turned kernel.O
 	}
 	for _, n := range assigns {
 		e.assign(n)
+	}
+	if d != nil {
+		e.emitDescent(d)
 	}
 	return e.code
 }

@@ -1,14 +1,12 @@
 package compile
 
 import (
-	"unsafe"
-
 	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/kernel"
 )
 
 const (
-	lineBytes   = 64
+	lineBytes   = kernel.LineBytes
 	level1Bytes = 32 << 10
 	level2Bytes = 512 << 10
 )
@@ -52,15 +50,7 @@ func (t target) layoutOf(s ir.Shape, byRows bool) layout {
 // NewVariable returns zeros that any number of plans can use as an ir.Variable.
 func NewVariable[T Float](shape ir.Shape) *Matrix[T] {
 	l := targetFor[T](1).layoutOf(shape, false)
-	return &Matrix[T]{l, aligned[T](l.size)}
-}
-
-// aligned returns zeros that start on a cache line.
-func aligned[T Float](count int) []T {
-	size := int(unsafe.Sizeof(T(0)))
-	data := make([]T, count+lineBytes/size)
-	skip := int(-uintptr(unsafe.Pointer(&data[0]))%lineBytes) / size
-	return data[skip : skip+count]
+	return &Matrix[T]{l, kernel.Aligned[T](l.size)}
 }
 
 // Size is the number of elements, padding aside.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/kernel"
 )
 
 // maxArenaBytes refuses a plan that could only end in the process being killed.
@@ -56,7 +57,7 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 		return nil, fmt.Errorf("one run would need %d GiB of memory; the limit is %d GiB", bytes>>30, maxArenaBytes>>30)
 	}
 	mem.bytes = space.size * t.size
-	data := aligned[T](space.size)
+	data := kernel.Aligned[T](space.size)
 	for m, offset := range offsets {
 		m.data = data[offset : offset+m.size]
 	}

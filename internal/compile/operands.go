@@ -42,8 +42,10 @@ func (e *emitter[T]) follow(m *Matrix[T]) kernel.Operand[T] {
 	switch {
 	case e.isFolded(e.target):
 		return kernel.Operand[T]{Data: m.data, Down: m.across, Pitch: m.across}
-	case m.rows == 1:
+	case m.rows < e.shape.Rows():
 		return kernel.Operand[T]{Data: m.data, Across: m.across}
+	case m.rows == 1:
+		return kernel.Operand[T]{Data: m.data, Across: m.across, Pitch: min(m.pitch, m.panel)}
 	}
 	return m.tiles()
 }

@@ -35,7 +35,32 @@ func newSample(seed uint64) *sample {
 			s.Assign(n.Slot, s.Broadcast(s.shaped(n.Shape), n.Shape))
 		}
 	}
+	if s.IntN(3) == 0 {
+		s.descend(s.Outputs[0])
+	}
 	return s
+}
+
+// descend adds an Adam step with gradient g. Now and then one of its steps has another use too.
+func (s *sample) descend(g *ir.Node) {
+	variable := func() *ir.Node {
+		values := make([]float64, g.Shape.Size())
+		for i := range values {
+			values[i] = float64(float32(s.Float64()))
+		}
+		s.slots = append(s.slots, values)
+		return s.Leaf(ir.Variable, len(s.slots)-1, g.Shape)
+	}
+	scaled := func(x *ir.Node) *ir.Node { return s.either(ir.Mul, x, s.positive(s.shaped(nil))) }
+	w, m, v := variable(), variable(), variable()
+	sum, squares := s.either(ir.Add, scaled(m), g), s.either(ir.Add, scaled(v), s.Map(ir.Mul, g, g))
+	direction := s.Map(ir.Div, sum, s.either(ir.Add, s.Map(ir.Sqrt, squares), s.Const(0.25)))
+	s.Assign(m.Slot, sum)
+	s.Assign(v.Slot, squares)
+	s.Assign(w.Slot, s.either(ir.Add, pick(s, []*ir.Node{w, scaled(w)}), scaled(direction)))
+	if s.IntN(4) == 0 {
+		s.Outputs = append(s.Outputs, s.Map(ir.Neg, pick(s, []*ir.Node{w, m, sum, direction})))
+	}
 }
 
 func pick[E any](s *sample, from []E) E { return from[s.IntN(len(from))] }

@@ -23,7 +23,7 @@ func (s *scratch[T]) release(slot int) { s.free = append(s.free, slot) }
 
 func (s *scratch[T]) operand(slot int) kernel.Operand[T] {
 	if s.all[slot] == nil {
-		s.all[slot] = aligned[T](kernel.MaxRows * s.panel)
+		s.all[slot] = kernel.Aligned[T](kernel.MaxRows * s.panel)
 	}
 	return kernel.Operand[T]{Data: s.all[slot], Pitch: s.panel}
 }
@@ -31,7 +31,7 @@ func (s *scratch[T]) operand(slot int) kernel.Operand[T] {
 // panelOf returns room for a panel of so many rows, which stays in place as the tile moves across.
 func (s *scratch[T]) panelOf(rows int) kernel.Operand[T] {
 	if len(s.strip) < rows*s.panel {
-		s.strip = aligned[T](rows * s.panel)
+		s.strip = kernel.Aligned[T](rows * s.panel)
 	}
 	return kernel.Operand[T]{Data: s.strip, Down: s.panel, Pitch: s.panel}
 }

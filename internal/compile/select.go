@@ -44,12 +44,12 @@ type formula struct {
 // minusOne stands for a constant that the graph does not have.
 var minusOne = &ir.Node{ID: -1, Op: ir.Const, Value: -1}
 
-// selectFormulas covers the stage's element-wise nodes, but for Assigns, with formulas.
+// selectFormulas covers a stage's element-wise nodes, but for Assigns, with formulas.
 // A product with a scalar that is not stored and has one use, in a sum, merges into that sum.
-func selectFormulas(s *stage, isStored func(*ir.Node) bool) []formula {
+func selectFormulas(nodes []*ir.Node, isStored func(*ir.Node) bool) []formula {
 	uses := map[*ir.Node]int{}
 	inStage := map[*ir.Node]bool{}
-	for _, n := range s.nodes {
+	for _, n := range nodes {
 		inStage[n] = true
 		for _, arg := range n.Args {
 			uses[arg]++
@@ -68,8 +68,8 @@ func selectFormulas(s *stage, isStored func(*ir.Node) bool) []formula {
 	}
 	merged := map[*ir.Node]bool{}
 	var formulas []formula
-	for _, n := range s.nodes {
-		if n == s.head || n.Op == ir.Assign {
+	for _, n := range nodes {
+		if isHead(n) || n.Op == ir.Assign {
 			continue
 		}
 		f := plainFormula(n)

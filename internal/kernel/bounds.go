@@ -18,6 +18,11 @@ func (p *Program[T]) check(in Instruction[T], panels, rows Span) {
 		a = 0
 	case op == AddScaled || op == ScaleAdd:
 		b = 1
+	case op == Descend:
+		a = rows.Size * in.A.Pitch
+		if d := in.Descent; len(d.M) < len(in.A.Data) || len(d.V) < len(in.A.Data) || in.A.Pitch < width || in.A.Pitch > maxWidth*4/sizeOf[T]() {
+			panic("kernel: the operands of a descent do not lie alike")
+		}
 	case op == Gemm:
 		a, b = last*in.A.Pitch+(in.Depth-1)*in.A.Step+1, (in.Depth-1)*in.B.Step+width
 	case op == Gemv:

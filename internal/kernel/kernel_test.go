@@ -26,7 +26,7 @@ func TestAssemblyAgreesWithItsTwinOnEveryTier(t *testing.T) {
 func testTwin[T Float](t *testing.T, tier Tier) {
 	const pitch, area = 140, 140 * 24
 	random := rand.New(rand.NewPCG(1, 2))
-	start := make([]T, 3*area)
+	start := make([]T, 4*area)
 	for i := range start {
 		start[i] = T(1+random.IntN(8)) / 4 // few values, so that sums are exact and ties occur
 	}
@@ -45,6 +45,13 @@ func testTwin[T Float](t *testing.T, tier Tier) {
 					in := Instruction[T]{Op: op, A: operand(1, 1), B: operand(2, pitch), Depth: depth, Rows: height}
 					body := []Instruction[T]{{Op: Load, A: operand(0, 0)}, in, {Op: Store, A: operand(0, 0)}}
 					span := Span{Size: rows, Count: 2}
+					if op == Descend { // after a product, between whose terms the assembly does it
+						width := vectors * Lanes[T](tier)
+						w := Operand[T]{Data: memory[:area/2], Down: width, Across: 12 * width, Pitch: width}
+						in.Op = Gemm
+						s := memory[3*area-5:]
+						body = []Instruction[T]{in, {Op: op, A: w, Descent: &Descent[T]{memory[area/2:], memory[3*area:], &s[0], &s[1], &s[2], &s[3], &s[4]}}}
+					}
 					if op == Transpose {
 						body, span.Count = body[1:2], 1
 					}

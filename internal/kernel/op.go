@@ -62,6 +62,8 @@ const (
 	AddScaled // t = t + s·a
 	ScaleAdd  // t = s·t + a
 
+	Descend // see Descent; leaves the tile undefined
+
 	// These combine Depth terms, and advance each operand by its Step from one to the next.
 
 	Gemm      // t[r] = Σ (the number in row r of A) · (the vectors at B)
@@ -74,6 +76,7 @@ const (
 	Transpose
 
 	transposeBlocks // Transpose for sizes that are multiples of a block
+	finishDescent
 	nextRow
 	nextPanel
 	halt
@@ -96,8 +99,9 @@ type Operand[T Float] struct {
 
 // Instruction is one operation on the tile.
 type Instruction[T Float] struct {
-	Op    Op
-	A, B  Operand[T]
-	Depth int
-	Rows  int // Transpose only
+	Op      Op
+	A, B    Operand[T]
+	Depth   int
+	Rows    int         // Transpose only
+	Descent *Descent[T] // Descend only
 }

@@ -22,6 +22,7 @@ func runPortable[T Float](code []encoded, lanes int) {
 			pc -= advance(&m.row, in)
 		case nextPanel:
 			pc -= advance(&m.panel, in)
+		case finishDescent:
 		case Transpose, transposeBlocks:
 			m.transpose(in)
 		default:
@@ -69,6 +70,8 @@ func (m *machine[T]) apply(in *encoded, r int, t []T) {
 		applyBinary(op-1, t, scalars[:], 0)
 	case op < AddScaled:
 		applyBinary(op, t, m.numbers(&in.a, r, len(t)), 0)
+	case op == Descend:
+		m.descend(in, r, t)
 	case op < Gemm:
 		applyBinary(op, t, m.numbers(&in.a, r, len(t)), *(*T)(in.b.base))
 	case op == Gemm:

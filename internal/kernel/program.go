@@ -30,6 +30,7 @@ type Program[T Float] struct {
 	tier     Tier
 	handlers *handlers
 	code     []encoded // ends in a halt
+	roots    []T       // see descent
 }
 
 // NewProgram returns an empty program.
@@ -59,17 +60,20 @@ type Pass[T Float] struct {
 func (p *Program[T]) Sweep(panels Span, passes ...Pass[T]) {
 	p.code = p.code[:len(p.code)-1]
 	// Between loops the position is (0, 0): each operand starts at its span's first tile.
-	panelStart := len(p.code)
+	panelStart, descends := len(p.code), false
 	for _, pass := range passes {
 		rowStart, rows := len(p.code), pass.Rows
 		for _, in := range pass.Body {
 			p.check(in, panels, rows)
-			in.A, in.B = in.A.at(rows.First, panels.First), in.B.at(rows.First, panels.First)
-			p.encode(in, rows.Size, panels.Size)
+			p.encode(in, panels, rows)
+			descends = descends || in.Op == Descend
 		}
 		p.loop(nextRow, rowStart, rows.Size, rows.Count)
 	}
 	p.loop(nextPanel, panelStart, 1, panels.Count)
+	if descends {
+		p.emit(encoded{op: finishDescent})
+	}
 	p.emit(encoded{op: halt})
 }
 
@@ -82,12 +86,16 @@ func (p *Program[T]) loop(op Op, start, step, count int) {
 	}
 }
 
-func (p *Program[T]) encode(in Instruction[T], rows, vectors int) {
-	e := encoded{op: in.Op, a: in.A.address(), b: in.B.address(), depth: in.Depth, rows: int32(rows), vectors: int32(vectors)}
+func (p *Program[T]) encode(in Instruction[T], panels, rows Span) {
+	offset := rows.First*in.A.Down + panels.First*in.A.Across
+	in.A, in.B = in.A.at(rows.First, panels.First), in.B.at(rows.First, panels.First)
+	e := encoded{op: in.Op, a: in.A.address(), b: in.B.address(), depth: in.Depth, rows: int32(rows.Size), vectors: int32(panels.Size)}
 	switch in.Op {
 	case Transpose:
 		p.encodeTranspose(in)
 		return
+	case Descend:
+		e.b.base = p.encodeDescent(in.Descent, offset)
 	case SumAcross, MaxAcross:
 		e.b.base = tailMask[T](in.Op, in.Depth, Lanes[T](p.tier))
 	}

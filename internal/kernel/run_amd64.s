@@ -8,7 +8,7 @@
 #define FLUSH_TO_ZERO 0x8000
 
 // func runAssembly(first *encoded)
-TEXT ·runAssembly(SB), NOSPLIT, $8-8
+TEXT ·runAssembly(SB), NOSPLIT, $56-8
 	STMXCSR 0(SP)
 	MOVL 0(SP), AX
 	ORL $FLUSH_TO_ZERO, AX
@@ -16,7 +16,8 @@ TEXT ·runAssembly(SB), NOSPLIT, $8-8
 	LDMXCSR 4(SP)
 	MOVQ first+0(FP), SI
 	XORL R8, R8
-	XORL R9, R9
+	XORL R12, R12
+	MOVQ R8, 8(SP)
 	CALL encoded_handler(SI)
 	LDMXCSR 0(SP)
 	VZEROUPPER

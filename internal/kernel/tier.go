@@ -46,3 +46,13 @@ func handlersFor[T Float](t Tier) *handlers {
 }
 
 func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+
+// LineBytes is the size of a cache line.
+const LineBytes = 64
+
+// Aligned returns zeros that start on a cache line.
+func Aligned[T Float](count int) []T {
+	data := make([]T, count+LineBytes/sizeOf[T]())
+	skip := int(-uintptr(unsafe.Pointer(&data[0]))%LineBytes) / sizeOf[T]()
+	return data[skip : skip+count]
+}

@@ -2,8 +2,9 @@ package main
 
 import "fmt"
 
-// SI points to the current instruction. R8 and R9 hold the current tile's row and panel.
-// The other general registers are free in each handler, but for BP, R14 and R15, which Go reserves.
+// SI points to the current instruction. R8 holds the current tile's row, and PANEL its panel.
+// R9, R12, R13, R14 and BP belong to descent.go, and R15 to Go's dynamic linking. The other general
+// registers are free in each handler.
 
 const includes = `#include "go_asm.h"
 #include "textflag.h"
@@ -13,6 +14,11 @@ const macros = `
 #define A(field) (encoded_a+field)(SI)
 #define B(field) (encoded_b+field)(SI)
 
+// These lie in the frame of runAssembly.
+#define PANEL 16(SP)
+#define LENGTH 24(SP)
+#define SCALAR(i) (24+8*i)(SP)
+
 #define NEXT ADDQ $encoded__size, SI; JMP encoded_handler(SI)
 
 // LOCATE points to at an operand's tile, and leaves the distance between its rows in CX.
@@ -21,7 +27,7 @@ const macros = `
 	MOVQ (operand+address_across)(SI), DX; \
 	MOVQ (operand+address_pitch)(SI), CX; \
 	IMULQ R8, to; \
-	IMULQ R9, DX; \
+	IMULQ PANEL, DX; \
 	ADDQ (operand+address_base)(SI), to; \
 	ADDQ DX, to
 `
@@ -30,7 +36,7 @@ const entryPoint = `
 #define FLUSH_TO_ZERO 0x8000
 
 // func runAssembly(first *encoded)
-TEXT ·runAssembly(SB), NOSPLIT, $8-8
+TEXT ·runAssembly(SB), NOSPLIT, $56-8
 	STMXCSR 0(SP)
 	MOVL 0(SP), AX
 	ORL $FLUSH_TO_ZERO, AX
@@ -38,7 +44,8 @@ TEXT ·runAssembly(SB), NOSPLIT, $8-8
 	LDMXCSR 4(SP)
 	MOVQ first+0(FP), SI
 	XORL R8, R8
-	XORL R9, R9
+	XORL R12, R12
+	MOVQ R8, 8(SP)
 	CALL encoded_handler(SI)
 	LDMXCSR 0(SP)
 	VZEROUPPER
@@ -52,16 +59,19 @@ TEXT ·Pause(SB), NOSPLIT, $0-0
 
 func describeControl(f *file) {
 	anySize := tile{1, 1}
-	for _, loop := range [][2]string{{"nextRow", "R8"}, {"nextPanel", "R9"}} {
+	f.handler("finishDescent", anySize, func(v *vector) { finishDescent(v, nil) })
+	for _, loop := range [][2]string{{"nextRow", "R8"}, {"nextPanel", "PANEL"}} {
 		f.handler(loop[0], anySize, func(v *vector) {
 			position := loop[1]
-			v.emit("ADDQ A(address_down), %s", position)
-			v.emit("CMPQ %s, encoded_depth(SI)", position)
+			v.emit("MOVQ %s, AX", position)
+			v.emit("ADDQ A(address_down), AX")
+			v.emit("CMPQ AX, encoded_depth(SI)")
 			v.emit("JGE done")
+			v.emit("MOVQ AX, %s", position)
 			v.emit("SUBQ A(address_step), SI")
 			v.emit("JMP encoded_handler(SI)")
 			v.emit("done:")
-			v.emit("XORL %s, %[1]s", position)
+			v.emit("MOVQ $0, %s", position)
 		})
 	}
 	f.register("halt", anySize, f.define("halt", []string{"RET"}))
@@ -76,6 +86,10 @@ type rows struct {
 // locate points at the current tile of operand "a" or "b".
 func (v *vector) locate(operand string, count int) rows {
 	v.emit("LOCATE(encoded_%s, AX)", operand)
+	return v.rowsFromAX(count)
+}
+
+func (v *vector) rowsFromAX(count int) rows {
 	if count > 3 {
 		v.emit("LEAQ (AX)(CX*2), DX")
 		v.emit("ADDQ CX, DX")

@@ -57,6 +57,7 @@ func generate(t tier, p precision) *file {
 			describeElementwise(f, size)
 			describeFunctions(f, size)
 			describeProducts(f, size)
+			describeDescend(f, size)
 		}
 	}
 	describeTransposes(f)

@@ -16,27 +16,19 @@ func describeProducts(f *file, size tile) {
 	}
 }
 
-// accumulate clears the tile and runs term Depth times, unrolled.
-func accumulate(v *vector, size tile, unroll int, term func()) {
+// start clears the tile for a sum of Depth terms.
+func start(v *vector, size tile) {
 	for i := range size.count() {
 		v.zero(v.reg(i))
 	}
 	v.loadDepth()
-	if unroll > 1 {
-		v.whileDepth(unroll, 0, func() {
-			for range unroll {
-				term()
-			}
-		})
-	}
-	v.whileDepth(1, 0, term)
 }
 
 func gemm(v *vector, size tile) {
 	b := v.cursor("b")
 	a := v.locate("a", size.rows)
 	aStep, bStep := v.steps()
-	accumulate(v, size, 2, func() {
+	term := func() {
 		for i := range size.vectors {
 			v.move(v.spare(i), b.at(i))
 		}
@@ -49,14 +41,24 @@ func gemm(v *vector, size tile) {
 		}
 		a.advance(aStep)
 		b.advance(bStep)
+	}
+	start(v, size)
+	finishDescent(v, func(label string) {
+		v.emit("SUBQ $1, BX")
+		v.emit("JLT %s", label)
+		term()
+		v.emit("%s:", label)
 	})
+	v.whileDepth(2, 0, func() { term(); term() })
+	v.whileDepth(1, 0, term)
 }
 
 func gemv(v *vector, size tile) {
 	a := v.cursor("a")
 	b := v.locate("b", size.rows)
 	aStep, bStep := v.steps()
-	accumulate(v, size, 1, func() {
+	start(v, size)
+	v.whileDepth(1, 0, func() {
 		v.broadcast(v.spare(0), a.at(0))
 		for i := range size.count() {
 			v.addProduct(v.reg(i), v.spare(0), b.at(i/size.vectors, i%size.vectors))

@@ -51,21 +51,22 @@ func transposeHalves(v *vector) []int {
 // of the square in the source and in the destination.
 func sweepSquares(v *vector, side int, move func(from, to func(row, offset int) string)) {
 	bytes := side * v.precision.size
-	v.emit("LOCATE(encoded_a, R12)")
-	v.emit("LOCATE(encoded_b, R13)")
+	finishDescent(v, nil) // which frees its registers
+	v.emit("LOCATE(encoded_a, R13)")
+	v.emit("LOCATE(encoded_b, R14)")
 	v.emit("MOVQ A(address_pitch), R10")
 	v.emit("MOVL encoded_rows(SI), R11")
 	v.emit("strip:")
-	v.emit("MOVQ R12, AX")
-	v.emit("MOVQ R13, DI")
+	v.emit("MOVQ R13, AX")
+	v.emit("MOVQ R14, DI")
 	v.loadDepth()
 	v.whileDepth(side, 0, func() {
 		move(rowOf(v, "AX", "R10"), rowOf(v, "DI", "CX"))
 		v.emit("ADDQ $%d, AX", bytes)
 		v.emit("LEAQ (DI)(CX*%d), DI", side)
 	})
-	v.emit("LEAQ (R12)(R10*%d), R12", side)
-	v.emit("ADDQ $%d, R13", bytes)
+	v.emit("LEAQ (R13)(R10*%d), R13", side)
+	v.emit("ADDQ $%d, R14", bytes)
 	v.emit("SUBL $%d, R11", side)
 	v.emit("JGT strip")
 }
