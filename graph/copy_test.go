@@ -33,7 +33,7 @@ func TestCopyReplacesNodesAndKeepsOtherInputsAsConstants(t *testing.T) {
 	b, copied := copyWith(dot, 10, 100)
 	f, err := graph.NewStore[float64](nil, 1).Compile(b, nil, gorgonia.Nodes{copied})
 	require.NoError(t, err)
-	f.Run()
+	require.NoError(t, f.Run(nil))
 	assert.Equal(t, 430.0, f.Scalar(0))
 	assert.Equal(t, before, g.AllNodes())
 

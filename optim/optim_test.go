@@ -27,7 +27,9 @@ func descend(o optim.Optimizer, start []float64, steps int) ([]float64, error) {
 		return nil, err
 	}
 	for range steps {
-		step.Run()
+		if err := step.Run(nil); err != nil {
+			return nil, err
+		}
 	}
 	return store.Get("w"), nil
 }
