@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -27,24 +26,37 @@ func BenchmarkTrainStep(b *testing.B) {
 }
 
 func BenchmarkPredict(b *testing.B) {
-	for _, p := range []struct{ workload, rows int }{{1, 1}, {2, 1}, {2, 1024}} {
-		w := Workloads[p.workload]
-		b.Run(fmt.Sprint(w.Name, "-", p.rows), func(b *testing.B) {
-			predict, err := w.Predictor(p.rows)
+	for _, p := range Predictions {
+		b.Run(p.Name(), func(b *testing.B) {
+			predict, err := p.Workload.Predictor(p.Rows)
 			repeat(b, predict, err)
+		})
+	}
+}
+
+func BenchmarkFigure(b *testing.B) {
+	for _, figure := range Figures {
+		b.Run(figure.Name, func(b *testing.B) {
+			for b.Loop() {
+				value, err := figure.Measure()
+				require.NoError(b, err)
+				b.ReportMetric(value, figure.Unit)
+			}
+			b.ReportMetric(0, "ns/op") // hides the time that measuring took
 		})
 	}
 }
 
 // BenchmarkStockGorgonia times gorgonia's own machine and solvers, and then xigua by the same method.
 func BenchmarkStockGorgonia(b *testing.B) {
+	process, err := StartGo(b.Context(), "stock")
+	require.NoError(b, err)
+	defer process.Close()
 	for _, w := range Workloads {
 		b.Run(w.Name, func(b *testing.B) {
-			stock, err := w.TimeStock(b.Context())
+			stock, err := process.Time(w.Job("gorgonia"))
 			require.NoError(b, err)
-			step, err := w.Stepper()
-			require.NoError(b, err)
-			ours, err := Time(step)
+			ours, err := w.TimeStep()
 			require.NoError(b, err)
 			b.ReportMetric(stock*1e3, "ns/op")
 			b.ReportMetric(stock/ours, "times-slower")

@@ -31,7 +31,24 @@ var Workloads = []Workload{
 	{"wide", []int{1024, 1024, 1024, 10}, 512, "relu", "softmax", "adam", "float32"},
 }
 
+// Prediction is one call of a workload's [Workload.Predictor].
+type Prediction struct {
+	Workload Workload
+	Rows     int
+}
+
+// Predictions are the standard ones.
+var Predictions = []Prediction{{tabular, 1}, {mnist, 1}, {mnist, 1024}}
+
+// Name is the workload's name and the number of rows, as in "mnist-1024".
+func (p Prediction) Name() string { return fmt.Sprint(p.Workload.Name, "-", p.Rows) }
+
+// MultiplyAdds counts those in the products of a call.
+func (p Prediction) MultiplyAdds() int { return p.Rows * p.Workload.weights() }
+
 var (
+	tabular, mnist = Workloads[1], Workloads[2]
+
 	activations = map[string]func(*graph.Builder, *gorgonia.Node) *gorgonia.Node{
 		"relu": layers.ReLU, "sigmoid": layers.Sigmoid, "tanh": layers.Tanh,
 	}
@@ -64,8 +81,25 @@ func (w Workload) weights() (count int) {
 	return count
 }
 
-// Batches is how many different batches a timing cycles through.
-func (w Workload) Batches() int { return min(2000, max(8, int(2e10/float64(6*w.Batch*w.weights())))) }
+// MultiplyAdds counts those in the products of a step: each layer's output, the gradient of its
+// weights and, for all layers but the first, the gradient of its input.
+func (w Workload) MultiplyAdds() int { return w.Batch * (3*w.weights() - w.Sizes[0]*w.Sizes[1]) }
+
+// Batches is how many different batches a timing cycles through: from 8 to 2,000, and between
+// those as many as make a short epoch and fit in 64 MiB.
+func (w Workload) Batches() int {
+	const leastRows = 16 // a smaller batch is hardly quicker, since it reads all the weights too
+	byWork := int(2e10 / float64(6*max(leastRows, w.Batch)*w.weights()))
+	byMemory := 64 << 20 / (w.Batch * (w.Sizes[0] + w.Sizes[len(w.Sizes)-1]) * w.bits() / 8)
+	return max(8, min(2000, byWork, byMemory))
+}
+
+func (w Workload) bits() int {
+	if w.Precision == "float64" {
+		return 64
+	}
+	return 32
+}
 
 // examples returns normal inputs and random one-hot targets.
 func examples[T graph.Float](w Workload, rows int) (x, y data.Matrix[T]) {
@@ -120,19 +154,29 @@ func stepper[T graph.Float](w Workload) (func() error, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, next := make([]int, w.Batches()*w.Batch), 0
-	for i := range rows {
-		rows[i] = i
-	}
-	step := func() error {
+	step := cycle(trainer, rowsBetween(0, w.Batches()*w.Batch), w.Batch)
+	return step, step()
+}
+
+// cycle returns a function that steps on the next batch of the rows, round and round.
+func cycle[T graph.Float](trainer *train.Trainer[T], rows []int, batch int) func() error {
+	next := 0
+	return func() error {
 		if next == len(rows) {
 			next = 0
 		}
-		next += w.Batch
-		_, err := trainer.Step(rows[next-w.Batch : next])
+		next += batch
+		_, err := trainer.Step(rows[next-batch : next])
 		return err
 	}
-	return step, step()
+}
+
+func rowsBetween(first, end int) []int {
+	rows := make([]int, end-first)
+	for i := range rows {
+		rows[i] = first + i
+	}
+	return rows
 }
 
 // Predictor returns a function that predicts so many rows in float32.

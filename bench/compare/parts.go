@@ -1,0 +1,146 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+
+	"github.com/xigua-nn/xigua/bench"
+	"gonum.org/v1/gonum/stat"
+)
+
+// targets are the ratios that we aim for.
+var targets = map[string]float64{
+	"book": 3, "tabular": 2.5, "mnist": 1.8, "wide": 1.2,
+	"tabular-1": 5, "mnist-1": 1.25, "mnist-1024": 1,
+}
+
+const sweepMeanTarget, sweepWorstTarget = 2, 1
+
+// contest is one workload, for the peers and for us.
+type contest struct {
+	workload     bench.Workload
+	multiplyAdds int
+	timeOurs     func() (float64, error)
+}
+
+func training(w bench.Workload) contest { return contest{w, w.MultiplyAdds(), w.TimeStep} }
+
+// hold times the peers and then us on each contest, so that a drifting machine treats all alike.
+func (c *comparison) hold(peers []peer, contests []contest) (results []result, err error) {
+	for i, contest := range contests {
+		w := contest.workload
+		log.Printf("%d of %d: %s", i+1, len(contests), w.Name)
+		r := result{name: w.Name, target: targets[w.Name], peers: make([]float64, len(peers))}
+		for j, p := range peers {
+			if r.peers[j], err = p.time(c.processes[p.program], w); err != nil {
+				return nil, err
+			}
+		}
+		runtime.GC() // or the last contest's data is collected during this one
+		if r.ours, err = contest.timeOurs(); err != nil {
+			return nil, fmt.Errorf("%s: %w", w.Name, err)
+		}
+		r.share = float64(contest.multiplyAdds) / r.ours / c.peak[w.Precision]
+		results = append(results, r)
+	}
+	return results, nil
+}
+
+// show holds the contests, prints their table and adds them to the chart.
+func (c *comparison) show(title, verb string, peers []peer, contests ...contest) error {
+	results, err := c.hold(peers, contests)
+	if err != nil {
+		return err
+	}
+	printResults(c.out, title, peers, results)
+	for _, r := range results {
+		if r.ratio() > 0 {
+			fastest := peers[slices.Index(r.peers, slices.Min(r.peers))]
+			c.bars = append(c.bars, bar{verb + " " + r.name, fastest.name, r.ratio(), r.target})
+		}
+	}
+	return nil
+}
+
+const trainingTitle = "Training: microseconds a step"
+
+func (c *comparison) train(peers []peer) error {
+	var contests []contest
+	for _, w := range bench.Workloads {
+		contests = append(contests, training(w))
+	}
+	return c.show(trainingTitle, "Train", peers, contests...)
+}
+
+func (c *comparison) predict(peers []peer) error {
+	var contests []contest
+	for _, p := range bench.Predictions {
+		w := p.Workload
+		w.Name, w.Batch, w.Precision = p.Name(), p.Rows, "float32"
+		contests = append(contests, contest{w, p.MultiplyAdds(), p.Time})
+	}
+	return c.show("Prediction: microseconds a call", "Predict", peers, contests...)
+}
+
+func (c *comparison) oneShape(peers []peer) error {
+	if err := c.show(trainingTitle, "Train", peers, training(*c.shape)); err != nil || !c.profile {
+		return err
+	}
+	profile, err := c.shape.Profile()
+	if err == nil {
+		fmt.Fprintf(c.out, "\n```\n%v\n```\n", profile)
+	}
+	return err
+}
+
+func (c *comparison) sweep(peers []peer) error {
+	log.Println("the sweep's seed is", c.seed)
+	random := rand.New(rand.NewPCG(c.seed, 0))
+	var contests []contest
+	for range c.shapes {
+		contests = append(contests, training(bench.RandomWorkload(random)))
+	}
+	results, err := c.hold(peers, contests)
+	if err != nil {
+		return err
+	}
+	mean, worst := rank(results)
+	printResults(c.out, fmt.Sprintf("Random shapes (`-seed %d -shapes %d`), worst first: microseconds a step", c.seed, c.shapes), peers, results)
+	if len(peers) > 0 {
+		fmt.Fprintf(c.out, "\nGeometric mean %.2f×, target %s. Minimum %.2f×, target %s.\n",
+			mean, atLeast(sweepMeanTarget, mean), worst, atLeast(sweepWorstTarget, worst))
+		c.bars = append(c.bars,
+			bar{fmt.Sprintf("%d random shapes, mean", c.shapes), peers[0].name, mean, sweepMeanTarget},
+			bar{fmt.Sprintf("%d random shapes, worst", c.shapes), peers[0].name, worst, sweepWorstTarget})
+	}
+	return nil
+}
+
+// rank puts the worst ratio first or, without peers, the lowest share of the peak.
+func rank(results []result) (geometricMean, worst float64) {
+	slices.SortFunc(results, func(a, b result) int {
+		return cmp.Or(cmp.Compare(a.ratio(), b.ratio()), cmp.Compare(a.share, b.share))
+	})
+	var ratios []float64
+	for _, r := range results {
+		ratios = append(ratios, r.ratio())
+	}
+	return stat.GeometricMean(ratios, nil), ratios[0]
+}
+
+func (c *comparison) figures([]peer) error {
+	printHead(c.out, "Other figures", "Figure", "Measured", "At most")
+	for _, figure := range bench.Figures {
+		value, err := figure.Measure()
+		if err != nil {
+			return fmt.Errorf("%s: %w", figure.Name, err)
+		}
+		unit := map[string]string{"times": "×", "ms": " ms"}[figure.Unit]
+		printRow(c.out, figure.Description, fmt.Sprintf("%.2f%s", value, unit), target(figure.Limit, unit, value <= figure.Limit))
+	}
+	return nil
+}
