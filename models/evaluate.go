@@ -120,7 +120,8 @@ func (s *quantityScorer) metrics(rows []int) Metrics {
 	m.Constant.RMSE, _ = distances(func(int) float64 { return sum / n })
 	_, m.Constant.MAE = distances(func(int) float64 { return sorted[len(rows)/2] })
 	if sorted[0] != sorted[len(rows)-1] {
-		m.R2, m.Constant.R2 = 1-math.Pow(m.RMSE/m.Constant.RMSE, 2), 0
+		ratio := m.RMSE / m.Constant.RMSE
+		m.R2, m.Constant.R2 = 1-ratio*ratio, 0
 	}
 	return m
 }

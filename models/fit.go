@@ -59,6 +59,9 @@ func (j *job) split(share float64, seed uint64, options data.InputOptions) (err 
 // The held-out rows take no part unless the settings validate on them.
 func fit[T graph.Float](ctx context.Context, j *job, y data.Matrix[T], settings train.Settings) (*Model, error) {
 	m := j.model
+	if err := checkSize(m, min(settings.Batch, len(j.trained))); err != nil {
+		return nil, err
+	}
 	declared, err := kinds[m.Architecture.Kind].declare(m.Architecture, m.Target)
 	if err != nil {
 		return nil, err

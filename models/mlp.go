@@ -37,7 +37,7 @@ type MLP struct {
 	OnProgress func(train.Progress)
 }
 
-// NoValidation, as [MLP.Validation], trains on every row and runs every epoch.
+// NoValidation is the [MLP.Validation] that trains on every row and runs every epoch.
 const NoValidation = -1
 
 // Activation names the function of the hidden units.
@@ -70,15 +70,11 @@ func (s MLP) FitRows(ctx context.Context, inputs *data.Table, target *data.Colum
 		return nil, err
 	}
 	m.Architecture = Architecture{Kind: KindMLP, Hidden: s.hidden(m.Inputs), Activation: cmp.Or(s.Activation, ReLU)}
-	settings := s.settings(j)
-	if err := checkSize(m, min(settings.Batch, len(j.trained))); err != nil {
-		return nil, err
-	}
 	y, err := data.EncodeTarget[float32](m.Target, j.target)
 	if err != nil {
 		return nil, err
 	}
-	return fit(ctx, j, y, settings)
+	return fit(ctx, j, y, s.settings(j))
 }
 
 func declareMLP(a Architecture, target *data.TargetEncoder) (train.Network, error) {

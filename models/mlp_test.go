@@ -45,7 +45,7 @@ func TestRegressionIsInTheTargetsUnits(t *testing.T) {
 func TestEarlyStoppingWithNamedClasses(t *testing.T) {
 	x, names := line("no", "yes")
 	_, numbers := line(0, 1)
-	s := models.MLP{Validation: 0.2}
+	s := models.MLP{Hidden: []int{16}, Validation: 0.2}
 	named := must(s.Fit(t.Context(), x, data.Texts("y", names)))
 	numbered := must(s.Fit(t.Context(), x, data.Numbers("y", numbers)))
 	assert.Equal(t, []string{"no", "yes"}, must(named.Predict(t.Context(), parse(t, "x\n-0.5\n0.5\n"))).Classes)
@@ -69,7 +69,7 @@ func TestTooFewRowsToHoldOut(t *testing.T) {
 func TestAFoldThatLacksAClassKeepsItsColumn(t *testing.T) {
 	x, y := split(t, parse(t, "x,y\n1.5,a\n2,a\n5,b\n6,b\n9,c\n10,c\n"), "y")
 	for lacking, rows := range [][]int{{2, 3, 4, 5}, {0, 1, 4, 5}, {0, 1, 2, 3}} {
-		m := must(models.MLP{}.FitRows(t.Context(), x, y, rows))
+		m := must(models.MLP{Hidden: []int{16}}.FitRows(t.Context(), x, y, rows))
 		p := must(m.Probabilities(t.Context(), x))
 		assert.Equal(t, []string{"a", "b", "c"}, m.Target.Classes)
 		require.Equal(t, 3, p.Cols)
@@ -86,7 +86,7 @@ func TestEarlyStoppingDoesNotHurtIris(t *testing.T) {
 		const fits = 10
 		for i := range fits {
 			rows, test := fold(x.Len(), i%5)
-			m := must(models.MLP{Validation: validation, Seed: uint64(i)}.FitRows(t.Context(), x, y, rows))
+			m := must(models.MLP{Hidden: []int{16}, Validation: validation, Seed: uint64(i)}.FitRows(t.Context(), x, y, rows))
 			mean += must(m.Evaluate(t.Context(), must(x.Subset(test)), must(y.Subset(test)))).Accuracy / fits
 		}
 		return mean
