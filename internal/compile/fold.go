@@ -148,11 +148,21 @@ func simplifyProduct(g *ir.Graph, x, y *ir.Node) *ir.Node {
 		return foldMap(g, ir.Mul, x.Args[0], g.Const(-y.Value))
 	case y.Op == ir.Const && isScaled(x) && isModerate(y.Value*x.Args[1].Value):
 		return foldMap(g, ir.Mul, x.Args[0], g.Const(y.Value*x.Args[1].Value))
-	case y.Op == ir.LessEq && y.Args[0].Is(0) && y.Args[1] == x: // gorgonia's Rectify
-		return g.Map(ir.Max, x, g.Const(0))
+	case isStep(y) && y.Args[1] == x: // gorgonia's Rectify
+		return g.Map(ir.Rectify, x)
+	}
+	// The gradient of a rectifier can do with its result, and then the step need not be stored.
+	for _, pair := range [][2]*ir.Node{{x, y}, {y, x}} {
+		if grad, step := pair[0], pair[1]; isStep(step) {
+			if result := g.Find(ir.Node{Op: ir.Rectify, Args: step.Args[1:], Shape: step.Shape}); result != nil {
+				return g.Map(ir.Gate, grad, result)
+			}
+		}
 	}
 	return g.Map(ir.Mul, x, y)
 }
+
+func isStep(x *ir.Node) bool { return x.Op == ir.LessEq && x.Args[0].Is(0) }
 
 func isScaled(x *ir.Node) bool { return x.Op == ir.Mul && x.Args[1].Op == ir.Const }
 

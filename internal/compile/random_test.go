@@ -126,6 +126,10 @@ func (s *sample) grow() *ir.Node {
 		return s.Map(pick(s, []ir.Op{ir.Div, ir.Pow}), s.positive(s.partner(x.Shape)), s.positive(s.Map(ir.Tanh, x)))
 	case kind == 4: // on leaves, where rounding cannot tip a comparison
 		return s.either(pick(s, []ir.Op{ir.Less, ir.LessEq, ir.Equal, ir.NotEqual}), s.leaf(x.Shape), s.leaf(ones(s.IntN(2))))
+	case kind == 14: // a rectifier and its gradient
+		z := s.leaf(x.Shape)
+		step := s.Map(ir.LessEq, s.Const(0), z)
+		return s.Map(ir.Add, s.either(ir.Mul, z, step), s.either(ir.Mul, s.partner(x.Shape), step))
 	case kind == 5:
 		return s.either(pick(s, []ir.Op{ir.Add, ir.Sub}), s.either(ir.Mul, x, s.shaped(nil)), s.partner(x.Shape))
 	case kind == 6:

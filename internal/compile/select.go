@@ -8,7 +8,7 @@ import (
 )
 
 var unaryOps = map[ir.Op]kernel.Op{
-	ir.Abs: kernel.Abs, ir.Sqrt: kernel.Sqrt, ir.Exp: kernel.Exp, ir.Expm1: kernel.Expm1,
+	ir.Abs: kernel.Abs, ir.Rectify: kernel.Rectify, ir.Sqrt: kernel.Sqrt, ir.Exp: kernel.Exp, ir.Expm1: kernel.Expm1,
 	ir.Log: kernel.Log, ir.Log1p: kernel.Log1p, ir.Tanh: kernel.Tanh, ir.Sigmoid: kernel.Sigmoid,
 }
 
@@ -19,6 +19,7 @@ var binaryOps = map[ir.Op][2]kernel.Op{
 	ir.Mul:      {kernel.Mul, kernel.Mul},
 	ir.Div:      {kernel.Div, kernel.DivInto},
 	ir.Max:      {kernel.Max, kernel.Max},
+	ir.Gate:     {kernel.Gate, kernel.Gating},
 	ir.Less:     {kernel.Less, kernel.Greater},
 	ir.LessEq:   {kernel.LessEq, kernel.GreaterEq},
 	ir.Equal:    {kernel.Equal, kernel.Equal},

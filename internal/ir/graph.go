@@ -47,6 +47,9 @@ func (g *Graph) Add(n Node) *Node {
 	return &n
 }
 
+// Find returns the graph's node that equals n, or nil.
+func (g *Graph) Find(n Node) *Node { return g.known[n.key()] }
+
 func (n *Node) key() string {
 	fields := []int{int(n.Op), n.Slot, n.Axis, int(truth(n.TransA)), int(truth(n.TransB)), len(n.Shape)}
 	for _, arg := range n.Args {

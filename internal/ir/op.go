@@ -16,6 +16,7 @@ const (
 	Assign    // its argument, which the Variable in Slot holds after the run
 	Neg
 	Abs
+	Rectify // max(x, 0), but −0 for a negative x and +0 for a zero, so that Gate can tell them apart
 	Sqrt
 	Exp
 	Expm1
@@ -33,6 +34,7 @@ const (
 	Mul
 	Div
 	Max
+	Gate // x, but 0 where y has its sign bit set
 	Pow
 	Less
 	LessEq
@@ -64,6 +66,7 @@ var ops = [...]opInfo{
 	Assign:    unary("assign", identity),
 	Neg:       unary("neg", func(x float64) float64 { return -x }),
 	Abs:       unary("abs", math.Abs),
+	Rectify:   unary("rectify", rectify),
 	Sqrt:      unary("sqrt", math.Sqrt),
 	Exp:       unary("exp", math.Exp),
 	Expm1:     unary("expm1", math.Expm1),
@@ -81,6 +84,7 @@ var ops = [...]opInfo{
 	Mul:      {"mul", 2, func(x, y float64) float64 { return x * y }},
 	Div:      {"div", 2, func(x, y float64) float64 { return x / y }},
 	Max:      {"max", 2, func(x, y float64) float64 { return max(x, y) }},
+	Gate:     {"gate", 2, gate},
 	Pow:      {"pow", 2, math.Pow},
 	Less:     {"less", 2, func(x, y float64) float64 { return truth(x < y) }},
 	LessEq:   {"lesseq", 2, func(x, y float64) float64 { return truth(x <= y) }},
@@ -114,6 +118,20 @@ func unary(name string, f func(float64) float64) opInfo {
 }
 
 func identity(x float64) float64 { return x }
+
+func rectify(x float64) float64 {
+	if x < 0 {
+		return math.Copysign(0, -1)
+	}
+	return math.Abs(x)
+}
+
+func gate(x, y float64) float64 {
+	if math.Signbit(y) {
+		return 0
+	}
+	return x
+}
 
 func truth(b bool) float64 {
 	if b {

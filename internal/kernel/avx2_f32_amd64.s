@@ -50,6 +50,13 @@ TEXT Abs1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Y0, Y0
 	NEXT
 
+TEXT Rectify1x1<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Y13, Y13, Y13
+	VMOVUPS constants<>+32(SB), Y12
+	VADDPS Y13, Y0, Y0
+	VMAXPS Y0, Y12, Y0
+	NEXT
+
 TEXT Square1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPS Y0, Y0, Y0
 	NEXT
@@ -156,262 +163,286 @@ TEXT MaxScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y0, Y0
 	NEXT
 
+TEXT Gate1x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	NEXT
+
+TEXT GateScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	NEXT
+
+TEXT Gating1x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	NEXT
+
+TEXT GatingScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	NEXT
+
 TEXT Less1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $17, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT LessScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $17, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT LessEq1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $18, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT LessEqScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $18, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT Greater1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $30, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT GreaterScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $30, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT GreaterEq1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $29, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT GreaterEqScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $29, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT Equal1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $0, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT EqualScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $0, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT NotEqual1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $4, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT NotEqualScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $4, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT Exp1<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMAXPS Y0, Y12, Y0
-	VMOVUPS constants<>+96(SB), Y12
-	VMINPS Y0, Y12, Y0
 	VMOVUPS constants<>+128(SB), Y12
-	VFMADD231PS constants<>+160(SB), Y0, Y12
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VFNMADD231PS constants<>+192(SB), Y13, Y0
-	VFNMADD231PS constants<>+224(SB), Y13, Y0
+	VMAXPS Y0, Y12, Y0
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y0, Y12, Y0
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y0, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y0
+	VFNMADD231PS constants<>+288(SB), Y13, Y0
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+256(SB), Y13
-	VFMADD213PS constants<>+288(SB), Y0, Y13
-	VFMADD213PS constants<>+320(SB), Y0, Y13
+	VMOVUPS constants<>+320(SB), Y13
 	VFMADD213PS constants<>+352(SB), Y0, Y13
 	VFMADD213PS constants<>+384(SB), Y0, Y13
 	VFMADD213PS constants<>+416(SB), Y0, Y13
-	VFMADD213PS constants<>+32(SB), Y0, Y13
+	VFMADD213PS constants<>+448(SB), Y0, Y13
+	VFMADD213PS constants<>+480(SB), Y0, Y13
+	VFMADD213PS constants<>+96(SB), Y0, Y13
 	VADDPS Y0, Y0, Y0
-	VFMADD213PS constants<>+448(SB), Y13, Y0
+	VFMADD213PS constants<>+512(SB), Y13, Y0
 	VMULPS Y12, Y0, Y0
 	NEXT
 
 TEXT Expm11<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMAXPS Y0, Y12, Y0
-	VMOVUPS constants<>+96(SB), Y12
-	VMINPS Y0, Y12, Y0
 	VMOVUPS constants<>+128(SB), Y12
-	VFMADD231PS constants<>+160(SB), Y0, Y12
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VFNMADD231PS constants<>+192(SB), Y13, Y0
-	VFNMADD231PS constants<>+224(SB), Y13, Y0
+	VMAXPS Y0, Y12, Y0
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y0, Y12, Y0
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y0, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y0
+	VFNMADD231PS constants<>+288(SB), Y13, Y0
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+256(SB), Y13
-	VFMADD213PS constants<>+288(SB), Y0, Y13
-	VFMADD213PS constants<>+320(SB), Y0, Y13
+	VMOVUPS constants<>+320(SB), Y13
 	VFMADD213PS constants<>+352(SB), Y0, Y13
 	VFMADD213PS constants<>+384(SB), Y0, Y13
 	VFMADD213PS constants<>+416(SB), Y0, Y13
-	VFMADD213PS constants<>+32(SB), Y0, Y13
+	VFMADD213PS constants<>+448(SB), Y0, Y13
+	VFMADD213PS constants<>+480(SB), Y0, Y13
+	VFMADD213PS constants<>+96(SB), Y0, Y13
 	VMULPS Y13, Y0, Y0
-	VSUBPS constants<>+416(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y12, Y13
 	VFMADD213PS Y13, Y12, Y0
 	VADDPS Y0, Y0, Y0
 	NEXT
 
 TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+480(SB), Y0, Y0
-	VMOVUPS constants<>+64(SB), Y12
-	VMAXPS Y0, Y12, Y0
-	VMOVUPS constants<>+96(SB), Y12
-	VMINPS Y0, Y12, Y0
+	VMULPS constants<>+544(SB), Y0, Y0
 	VMOVUPS constants<>+128(SB), Y12
-	VFMADD231PS constants<>+160(SB), Y0, Y12
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VFNMADD231PS constants<>+192(SB), Y13, Y0
-	VFNMADD231PS constants<>+224(SB), Y13, Y0
+	VMAXPS Y0, Y12, Y0
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y0, Y12, Y0
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y0, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y0
+	VFNMADD231PS constants<>+288(SB), Y13, Y0
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+256(SB), Y13
-	VFMADD213PS constants<>+288(SB), Y0, Y13
-	VFMADD213PS constants<>+320(SB), Y0, Y13
+	VMOVUPS constants<>+320(SB), Y13
 	VFMADD213PS constants<>+352(SB), Y0, Y13
 	VFMADD213PS constants<>+384(SB), Y0, Y13
 	VFMADD213PS constants<>+416(SB), Y0, Y13
-	VFMADD213PS constants<>+32(SB), Y0, Y13
+	VFMADD213PS constants<>+448(SB), Y0, Y13
+	VFMADD213PS constants<>+480(SB), Y0, Y13
+	VFMADD213PS constants<>+96(SB), Y0, Y13
 	VADDPS Y0, Y0, Y0
-	VFMADD213PS constants<>+448(SB), Y13, Y0
+	VFMADD213PS constants<>+512(SB), Y13, Y0
 	VMULPS Y12, Y0, Y0
-	VMOVUPS constants<>+32(SB), Y12
+	VMOVUPS constants<>+96(SB), Y12
 	VADDPS Y12, Y0, Y0
 	VDIVPS Y0, Y12, Y0
 	NEXT
 
 TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y0, Y0, Y0
-	VMOVUPS constants<>+64(SB), Y12
-	VMAXPS Y0, Y12, Y0
-	VMOVUPS constants<>+512(SB), Y12
-	VMINPS Y0, Y12, Y0
 	VMOVUPS constants<>+128(SB), Y12
-	VFMADD231PS constants<>+160(SB), Y0, Y12
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VFNMADD231PS constants<>+192(SB), Y13, Y0
-	VFNMADD231PS constants<>+224(SB), Y13, Y0
+	VMAXPS Y0, Y12, Y0
+	VMOVUPS constants<>+576(SB), Y12
+	VMINPS Y0, Y12, Y0
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y0, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y0
+	VFNMADD231PS constants<>+288(SB), Y13, Y0
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+256(SB), Y13
-	VFMADD213PS constants<>+288(SB), Y0, Y13
-	VFMADD213PS constants<>+320(SB), Y0, Y13
+	VMOVUPS constants<>+320(SB), Y13
 	VFMADD213PS constants<>+352(SB), Y0, Y13
 	VFMADD213PS constants<>+384(SB), Y0, Y13
 	VFMADD213PS constants<>+416(SB), Y0, Y13
-	VFMADD213PS constants<>+32(SB), Y0, Y13
+	VFMADD213PS constants<>+448(SB), Y0, Y13
+	VFMADD213PS constants<>+480(SB), Y0, Y13
+	VFMADD213PS constants<>+96(SB), Y0, Y13
 	VMULPS Y13, Y0, Y0
-	VSUBPS constants<>+416(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y12, Y13
 	VFMADD213PS Y13, Y12, Y0
 	VADDPS Y0, Y0, Y0
-	VADDPS constants<>+448(SB), Y0, Y12
+	VADDPS constants<>+512(SB), Y0, Y12
 	VDIVPS Y12, Y0, Y0
 	NEXT
 
 TEXT Log1<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+544(SB), Y0, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y0, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y0, Y13
+	VCMPPS $0, constants<>+64(SB), Y0, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y0, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y0, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y0, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y0, Y0
-	VPADDD constants<>+768(SB), Y0, Y0
-	VPSRLD $23, Y0, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y0, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y0, Y0
-	VPADDD constants<>+896(SB), Y0, Y0
-	VADDPS constants<>+32(SB), Y0, Y13
-	VSUBPS constants<>+32(SB), Y0, Y0
+	VCMPPS $17, constants<>+704(SB), Y0, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y0, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y0, Y0
+	VPADDD constants<>+800(SB), Y0, Y0
+	VPSRLD $23, Y0, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y0, Y0
+	VPADDD constants<>+928(SB), Y0, Y0
+	VADDPS constants<>+96(SB), Y0, Y13
+	VSUBPS constants<>+96(SB), Y0, Y0
 	VDIVPS Y13, Y0, Y0
 	VMULPS Y0, Y0, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y0, Y0
-	VFMADD231PS constants<>+224(SB), Y12, Y0
-	VFMADD231PS constants<>+192(SB), Y12, Y0
+	VFMADD231PS constants<>+288(SB), Y12, Y0
+	VFMADD231PS constants<>+256(SB), Y12, Y0
 	NEXT
 
 TEXT Log1p1<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+32(SB), Y0, Y12
-	VSUBPS constants<>+32(SB), Y12, Y15
+	VADDPS constants<>+96(SB), Y0, Y12
+	VSUBPS constants<>+96(SB), Y12, Y15
 	VSUBPS Y15, Y0, Y0
 	VDIVPS Y12, Y0, Y0
 	VCMPPS $0, Y0, Y0, Y15
 	VANDPS Y0, Y15, Y15
 	VMOVUPS Y12, Y0
-	VCMPPS $0, constants<>+544(SB), Y0, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y0, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y0, Y13
+	VCMPPS $0, constants<>+64(SB), Y0, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y0, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y0, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y0, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y0, Y0
-	VPADDD constants<>+768(SB), Y0, Y0
-	VPSRLD $23, Y0, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y0, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y0, Y0
-	VPADDD constants<>+896(SB), Y0, Y0
-	VADDPS constants<>+32(SB), Y0, Y13
-	VSUBPS constants<>+32(SB), Y0, Y0
+	VCMPPS $17, constants<>+704(SB), Y0, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y0, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y0, Y0
+	VPADDD constants<>+800(SB), Y0, Y0
+	VPSRLD $23, Y0, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y0, Y0
+	VPADDD constants<>+928(SB), Y0, Y0
+	VADDPS constants<>+96(SB), Y0, Y13
+	VSUBPS constants<>+96(SB), Y0, Y0
 	VDIVPS Y13, Y0, Y0
 	VMULPS Y0, Y0, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y0, Y0
-	VFMADD231PS constants<>+224(SB), Y12, Y0
-	VFMADD231PS constants<>+192(SB), Y12, Y0
+	VFMADD231PS constants<>+288(SB), Y12, Y0
+	VFMADD231PS constants<>+256(SB), Y12, Y0
 	VADDPS Y15, Y0, Y0
 	NEXT
 
@@ -515,7 +546,7 @@ TEXT SumAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+64(SB), Y0
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $9
@@ -543,7 +574,7 @@ TEXT MaxAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+576(SB), Y0
+	VMOVUPS constants<>+608(SB), Y0
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $9
@@ -661,6 +692,15 @@ TEXT LoadColumn1x2<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Abs1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Y0, Y0
 	VANDPS constants<>+0(SB), Y1, Y1
+	NEXT
+
+TEXT Rectify1x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Y13, Y13, Y13
+	VMOVUPS constants<>+32(SB), Y12
+	VADDPS Y13, Y0, Y0
+	VMAXPS Y0, Y12, Y0
+	VADDPS Y13, Y1, Y1
+	VMAXPS Y1, Y12, Y1
 	NEXT
 
 TEXT Square1x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -794,190 +834,220 @@ TEXT MaxScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y1, Y1
 	NEXT
 
+TEXT Gate1x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPS 32(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	NEXT
+
+TEXT GateScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	NEXT
+
+TEXT Gating1x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPS 32(AX), Y12
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	NEXT
+
+TEXT GatingScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	NEXT
+
 TEXT Less1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $17, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT LessScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $17, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT LessEq1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $18, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT LessEqScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $18, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT Greater1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $30, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT GreaterScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $30, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT GreaterEq1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $29, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT GreaterEqScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $29, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT Equal1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $0, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT EqualScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $0, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT NotEqual1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $4, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT NotEqualScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $4, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT Exp2<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y0, Y12, Y0
-	VMAXPS Y1, Y14, Y1
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y0, Y12, Y0
-	VMINPS Y1, Y14, Y1
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y0, Y12
-	VFMADD231PS constants<>+160(SB), Y1, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y0
-	VFNMADD231PS constants<>+192(SB), Y15, Y1
-	VFNMADD231PS constants<>+224(SB), Y13, Y0
-	VFNMADD231PS constants<>+224(SB), Y15, Y1
+	VMAXPS Y0, Y12, Y0
+	VMAXPS Y1, Y14, Y1
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y0, Y12, Y0
+	VMINPS Y1, Y14, Y1
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y0, Y12
+	VFMADD231PS constants<>+224(SB), Y1, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y0
+	VFNMADD231PS constants<>+256(SB), Y15, Y1
+	VFNMADD231PS constants<>+288(SB), Y13, Y0
+	VFNMADD231PS constants<>+288(SB), Y15, Y1
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y0, Y13
-	VFMADD213PS constants<>+288(SB), Y1, Y15
-	VFMADD213PS constants<>+320(SB), Y0, Y13
-	VFMADD213PS constants<>+320(SB), Y1, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y0, Y13
 	VFMADD213PS constants<>+352(SB), Y1, Y15
 	VFMADD213PS constants<>+384(SB), Y0, Y13
 	VFMADD213PS constants<>+384(SB), Y1, Y15
 	VFMADD213PS constants<>+416(SB), Y0, Y13
 	VFMADD213PS constants<>+416(SB), Y1, Y15
-	VFMADD213PS constants<>+32(SB), Y0, Y13
-	VFMADD213PS constants<>+32(SB), Y1, Y15
+	VFMADD213PS constants<>+448(SB), Y0, Y13
+	VFMADD213PS constants<>+448(SB), Y1, Y15
+	VFMADD213PS constants<>+480(SB), Y0, Y13
+	VFMADD213PS constants<>+480(SB), Y1, Y15
+	VFMADD213PS constants<>+96(SB), Y0, Y13
+	VFMADD213PS constants<>+96(SB), Y1, Y15
 	VADDPS Y0, Y0, Y0
 	VADDPS Y1, Y1, Y1
-	VFMADD213PS constants<>+448(SB), Y13, Y0
-	VFMADD213PS constants<>+448(SB), Y15, Y1
+	VFMADD213PS constants<>+512(SB), Y13, Y0
+	VFMADD213PS constants<>+512(SB), Y15, Y1
 	VMULPS Y12, Y0, Y0
 	VMULPS Y14, Y1, Y1
 	NEXT
 
 TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y0, Y12, Y0
-	VMAXPS Y1, Y14, Y1
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y0, Y12, Y0
-	VMINPS Y1, Y14, Y1
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y0, Y12
-	VFMADD231PS constants<>+160(SB), Y1, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y0
-	VFNMADD231PS constants<>+192(SB), Y15, Y1
-	VFNMADD231PS constants<>+224(SB), Y13, Y0
-	VFNMADD231PS constants<>+224(SB), Y15, Y1
+	VMAXPS Y0, Y12, Y0
+	VMAXPS Y1, Y14, Y1
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y0, Y12, Y0
+	VMINPS Y1, Y14, Y1
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y0, Y12
+	VFMADD231PS constants<>+224(SB), Y1, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y0
+	VFNMADD231PS constants<>+256(SB), Y15, Y1
+	VFNMADD231PS constants<>+288(SB), Y13, Y0
+	VFNMADD231PS constants<>+288(SB), Y15, Y1
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y0, Y13
-	VFMADD213PS constants<>+288(SB), Y1, Y15
-	VFMADD213PS constants<>+320(SB), Y0, Y13
-	VFMADD213PS constants<>+320(SB), Y1, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y0, Y13
 	VFMADD213PS constants<>+352(SB), Y1, Y15
 	VFMADD213PS constants<>+384(SB), Y0, Y13
 	VFMADD213PS constants<>+384(SB), Y1, Y15
 	VFMADD213PS constants<>+416(SB), Y0, Y13
 	VFMADD213PS constants<>+416(SB), Y1, Y15
-	VFMADD213PS constants<>+32(SB), Y0, Y13
-	VFMADD213PS constants<>+32(SB), Y1, Y15
+	VFMADD213PS constants<>+448(SB), Y0, Y13
+	VFMADD213PS constants<>+448(SB), Y1, Y15
+	VFMADD213PS constants<>+480(SB), Y0, Y13
+	VFMADD213PS constants<>+480(SB), Y1, Y15
+	VFMADD213PS constants<>+96(SB), Y0, Y13
+	VFMADD213PS constants<>+96(SB), Y1, Y15
 	VMULPS Y13, Y0, Y0
 	VMULPS Y15, Y1, Y1
-	VSUBPS constants<>+416(SB), Y12, Y13
-	VSUBPS constants<>+416(SB), Y14, Y15
+	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y14, Y15
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y15, Y14, Y1
 	VADDPS Y0, Y0, Y0
@@ -985,50 +1055,50 @@ TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+480(SB), Y0, Y0
-	VMULPS constants<>+480(SB), Y1, Y1
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y0, Y12, Y0
-	VMAXPS Y1, Y14, Y1
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y0, Y12, Y0
-	VMINPS Y1, Y14, Y1
+	VMULPS constants<>+544(SB), Y0, Y0
+	VMULPS constants<>+544(SB), Y1, Y1
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y0, Y12
-	VFMADD231PS constants<>+160(SB), Y1, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y0
-	VFNMADD231PS constants<>+192(SB), Y15, Y1
-	VFNMADD231PS constants<>+224(SB), Y13, Y0
-	VFNMADD231PS constants<>+224(SB), Y15, Y1
+	VMAXPS Y0, Y12, Y0
+	VMAXPS Y1, Y14, Y1
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y0, Y12, Y0
+	VMINPS Y1, Y14, Y1
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y0, Y12
+	VFMADD231PS constants<>+224(SB), Y1, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y0
+	VFNMADD231PS constants<>+256(SB), Y15, Y1
+	VFNMADD231PS constants<>+288(SB), Y13, Y0
+	VFNMADD231PS constants<>+288(SB), Y15, Y1
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y0, Y13
-	VFMADD213PS constants<>+288(SB), Y1, Y15
-	VFMADD213PS constants<>+320(SB), Y0, Y13
-	VFMADD213PS constants<>+320(SB), Y1, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y0, Y13
 	VFMADD213PS constants<>+352(SB), Y1, Y15
 	VFMADD213PS constants<>+384(SB), Y0, Y13
 	VFMADD213PS constants<>+384(SB), Y1, Y15
 	VFMADD213PS constants<>+416(SB), Y0, Y13
 	VFMADD213PS constants<>+416(SB), Y1, Y15
-	VFMADD213PS constants<>+32(SB), Y0, Y13
-	VFMADD213PS constants<>+32(SB), Y1, Y15
+	VFMADD213PS constants<>+448(SB), Y0, Y13
+	VFMADD213PS constants<>+448(SB), Y1, Y15
+	VFMADD213PS constants<>+480(SB), Y0, Y13
+	VFMADD213PS constants<>+480(SB), Y1, Y15
+	VFMADD213PS constants<>+96(SB), Y0, Y13
+	VFMADD213PS constants<>+96(SB), Y1, Y15
 	VADDPS Y0, Y0, Y0
 	VADDPS Y1, Y1, Y1
-	VFMADD213PS constants<>+448(SB), Y13, Y0
-	VFMADD213PS constants<>+448(SB), Y15, Y1
+	VFMADD213PS constants<>+512(SB), Y13, Y0
+	VFMADD213PS constants<>+512(SB), Y15, Y1
 	VMULPS Y12, Y0, Y0
 	VMULPS Y14, Y1, Y1
-	VMOVUPS constants<>+32(SB), Y12
-	VMOVUPS constants<>+32(SB), Y14
+	VMOVUPS constants<>+96(SB), Y12
+	VMOVUPS constants<>+96(SB), Y14
 	VADDPS Y12, Y0, Y0
 	VADDPS Y14, Y1, Y1
 	VDIVPS Y0, Y12, Y0
@@ -1038,131 +1108,131 @@ TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh2<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y0, Y0, Y0
 	VADDPS Y1, Y1, Y1
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y0, Y12, Y0
-	VMAXPS Y1, Y14, Y1
-	VMOVUPS constants<>+512(SB), Y12
-	VMOVUPS constants<>+512(SB), Y14
-	VMINPS Y0, Y12, Y0
-	VMINPS Y1, Y14, Y1
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y0, Y12
-	VFMADD231PS constants<>+160(SB), Y1, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y0
-	VFNMADD231PS constants<>+192(SB), Y15, Y1
-	VFNMADD231PS constants<>+224(SB), Y13, Y0
-	VFNMADD231PS constants<>+224(SB), Y15, Y1
+	VMAXPS Y0, Y12, Y0
+	VMAXPS Y1, Y14, Y1
+	VMOVUPS constants<>+576(SB), Y12
+	VMOVUPS constants<>+576(SB), Y14
+	VMINPS Y0, Y12, Y0
+	VMINPS Y1, Y14, Y1
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y0, Y12
+	VFMADD231PS constants<>+224(SB), Y1, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y0
+	VFNMADD231PS constants<>+256(SB), Y15, Y1
+	VFNMADD231PS constants<>+288(SB), Y13, Y0
+	VFNMADD231PS constants<>+288(SB), Y15, Y1
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y0, Y13
-	VFMADD213PS constants<>+288(SB), Y1, Y15
-	VFMADD213PS constants<>+320(SB), Y0, Y13
-	VFMADD213PS constants<>+320(SB), Y1, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y0, Y13
 	VFMADD213PS constants<>+352(SB), Y1, Y15
 	VFMADD213PS constants<>+384(SB), Y0, Y13
 	VFMADD213PS constants<>+384(SB), Y1, Y15
 	VFMADD213PS constants<>+416(SB), Y0, Y13
 	VFMADD213PS constants<>+416(SB), Y1, Y15
-	VFMADD213PS constants<>+32(SB), Y0, Y13
-	VFMADD213PS constants<>+32(SB), Y1, Y15
+	VFMADD213PS constants<>+448(SB), Y0, Y13
+	VFMADD213PS constants<>+448(SB), Y1, Y15
+	VFMADD213PS constants<>+480(SB), Y0, Y13
+	VFMADD213PS constants<>+480(SB), Y1, Y15
+	VFMADD213PS constants<>+96(SB), Y0, Y13
+	VFMADD213PS constants<>+96(SB), Y1, Y15
 	VMULPS Y13, Y0, Y0
 	VMULPS Y15, Y1, Y1
-	VSUBPS constants<>+416(SB), Y12, Y13
-	VSUBPS constants<>+416(SB), Y14, Y15
+	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y14, Y15
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y15, Y14, Y1
 	VADDPS Y0, Y0, Y0
 	VADDPS Y1, Y1, Y1
-	VADDPS constants<>+448(SB), Y0, Y12
-	VADDPS constants<>+448(SB), Y1, Y14
+	VADDPS constants<>+512(SB), Y0, Y12
+	VADDPS constants<>+512(SB), Y1, Y14
 	VDIVPS Y12, Y0, Y0
 	VDIVPS Y14, Y1, Y1
 	NEXT
 
 TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+544(SB), Y1, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y1, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y1, Y13
+	VCMPPS $0, constants<>+64(SB), Y1, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y1, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y1, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y1, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y1, Y1
-	VPADDD constants<>+768(SB), Y1, Y1
-	VPSRLD $23, Y1, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y1, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y1, Y1
-	VPADDD constants<>+896(SB), Y1, Y1
-	VADDPS constants<>+32(SB), Y1, Y13
-	VSUBPS constants<>+32(SB), Y1, Y1
+	VCMPPS $17, constants<>+704(SB), Y1, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y1, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y1, Y1
+	VPADDD constants<>+800(SB), Y1, Y1
+	VPSRLD $23, Y1, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y1, Y1
+	VPADDD constants<>+928(SB), Y1, Y1
+	VADDPS constants<>+96(SB), Y1, Y13
+	VSUBPS constants<>+96(SB), Y1, Y1
 	VDIVPS Y13, Y1, Y1
 	VMULPS Y1, Y1, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y1, Y1
-	VFMADD231PS constants<>+224(SB), Y12, Y1
-	VFMADD231PS constants<>+192(SB), Y12, Y1
+	VFMADD231PS constants<>+288(SB), Y12, Y1
+	VFMADD231PS constants<>+256(SB), Y12, Y1
 	JMP Log1<>(SB)
 
 TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+32(SB), Y1, Y12
-	VSUBPS constants<>+32(SB), Y12, Y15
+	VADDPS constants<>+96(SB), Y1, Y12
+	VSUBPS constants<>+96(SB), Y12, Y15
 	VSUBPS Y15, Y1, Y1
 	VDIVPS Y12, Y1, Y1
 	VCMPPS $0, Y1, Y1, Y15
 	VANDPS Y1, Y15, Y15
 	VMOVUPS Y12, Y1
-	VCMPPS $0, constants<>+544(SB), Y1, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y1, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y1, Y13
+	VCMPPS $0, constants<>+64(SB), Y1, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y1, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y1, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y1, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y1, Y1
-	VPADDD constants<>+768(SB), Y1, Y1
-	VPSRLD $23, Y1, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y1, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y1, Y1
-	VPADDD constants<>+896(SB), Y1, Y1
-	VADDPS constants<>+32(SB), Y1, Y13
-	VSUBPS constants<>+32(SB), Y1, Y1
+	VCMPPS $17, constants<>+704(SB), Y1, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y1, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y1, Y1
+	VPADDD constants<>+800(SB), Y1, Y1
+	VPSRLD $23, Y1, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y1, Y1
+	VPADDD constants<>+928(SB), Y1, Y1
+	VADDPS constants<>+96(SB), Y1, Y13
+	VSUBPS constants<>+96(SB), Y1, Y1
 	VDIVPS Y13, Y1, Y1
 	VMULPS Y1, Y1, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y1, Y1
-	VFMADD231PS constants<>+224(SB), Y12, Y1
-	VFMADD231PS constants<>+192(SB), Y12, Y1
+	VFMADD231PS constants<>+288(SB), Y12, Y1
+	VFMADD231PS constants<>+256(SB), Y12, Y1
 	VADDPS Y15, Y1, Y1
 	JMP Log1p1<>(SB)
 
@@ -1422,52 +1492,68 @@ TEXT Max2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y1, Y1
 	NEXT
 
+TEXT Gate2x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	NEXT
+
+TEXT Gating2x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	NEXT
+
 TEXT Less2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $17, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT LessEq2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $18, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT Greater2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $30, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT GreaterEq2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $29, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT Equal2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $0, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT NotEqual2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $4, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT Gemm2x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -1583,8 +1669,8 @@ TEXT SumAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+544(SB), Y0
-	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+64(SB), Y0
+	VMOVUPS constants<>+64(SB), Y1
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $9
@@ -1623,8 +1709,8 @@ TEXT MaxAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+576(SB), Y0
-	VMOVUPS constants<>+576(SB), Y1
+	VMOVUPS constants<>+608(SB), Y0
+	VMOVUPS constants<>+608(SB), Y1
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $9
@@ -1780,6 +1866,19 @@ TEXT Abs2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Y1, Y1
 	VANDPS constants<>+0(SB), Y2, Y2
 	VANDPS constants<>+0(SB), Y3, Y3
+	NEXT
+
+TEXT Rectify2x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Y13, Y13, Y13
+	VMOVUPS constants<>+32(SB), Y12
+	VADDPS Y13, Y0, Y0
+	VMAXPS Y0, Y12, Y0
+	VADDPS Y13, Y1, Y1
+	VMAXPS Y1, Y12, Y1
+	VADDPS Y13, Y2, Y2
+	VMAXPS Y2, Y12, Y2
+	VADDPS Y13, Y3, Y3
+	VMAXPS Y3, Y12, Y3
 	NEXT
 
 TEXT Square2x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -1963,238 +2062,280 @@ TEXT MaxScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y3, Y3
 	NEXT
 
+TEXT Gate2x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPS 32(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	NEXT
+
+TEXT GateScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	NEXT
+
+TEXT Gating2x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPS 32(AX), Y12
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	NEXT
+
+TEXT GatingScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	NEXT
+
 TEXT Less2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $17, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT LessScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $17, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT LessEq2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $18, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT LessEqScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $18, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT Greater2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $30, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT GreaterScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $30, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT GreaterEq2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $29, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT GreaterEqScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $29, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT Equal2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $0, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT EqualScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $0, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT NotEqual2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $4, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT NotEqualScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $4, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y2, Y12, Y2
-	VMAXPS Y3, Y14, Y3
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y2, Y12, Y2
-	VMINPS Y3, Y14, Y3
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y2, Y12
-	VFMADD231PS constants<>+160(SB), Y3, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y2
-	VFNMADD231PS constants<>+192(SB), Y15, Y3
-	VFNMADD231PS constants<>+224(SB), Y13, Y2
-	VFNMADD231PS constants<>+224(SB), Y15, Y3
+	VMAXPS Y2, Y12, Y2
+	VMAXPS Y3, Y14, Y3
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y2, Y12, Y2
+	VMINPS Y3, Y14, Y3
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y2, Y12
+	VFMADD231PS constants<>+224(SB), Y3, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y2
+	VFNMADD231PS constants<>+256(SB), Y15, Y3
+	VFNMADD231PS constants<>+288(SB), Y13, Y2
+	VFNMADD231PS constants<>+288(SB), Y15, Y3
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y2, Y13
-	VFMADD213PS constants<>+288(SB), Y3, Y15
-	VFMADD213PS constants<>+320(SB), Y2, Y13
-	VFMADD213PS constants<>+320(SB), Y3, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y2, Y13
 	VFMADD213PS constants<>+352(SB), Y3, Y15
 	VFMADD213PS constants<>+384(SB), Y2, Y13
 	VFMADD213PS constants<>+384(SB), Y3, Y15
 	VFMADD213PS constants<>+416(SB), Y2, Y13
 	VFMADD213PS constants<>+416(SB), Y3, Y15
-	VFMADD213PS constants<>+32(SB), Y2, Y13
-	VFMADD213PS constants<>+32(SB), Y3, Y15
+	VFMADD213PS constants<>+448(SB), Y2, Y13
+	VFMADD213PS constants<>+448(SB), Y3, Y15
+	VFMADD213PS constants<>+480(SB), Y2, Y13
+	VFMADD213PS constants<>+480(SB), Y3, Y15
+	VFMADD213PS constants<>+96(SB), Y2, Y13
+	VFMADD213PS constants<>+96(SB), Y3, Y15
 	VADDPS Y2, Y2, Y2
 	VADDPS Y3, Y3, Y3
-	VFMADD213PS constants<>+448(SB), Y13, Y2
-	VFMADD213PS constants<>+448(SB), Y15, Y3
+	VFMADD213PS constants<>+512(SB), Y13, Y2
+	VFMADD213PS constants<>+512(SB), Y15, Y3
 	VMULPS Y12, Y2, Y2
 	VMULPS Y14, Y3, Y3
 	JMP Exp2<>(SB)
 
 TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y2, Y12, Y2
-	VMAXPS Y3, Y14, Y3
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y2, Y12, Y2
-	VMINPS Y3, Y14, Y3
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y2, Y12
-	VFMADD231PS constants<>+160(SB), Y3, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y2
-	VFNMADD231PS constants<>+192(SB), Y15, Y3
-	VFNMADD231PS constants<>+224(SB), Y13, Y2
-	VFNMADD231PS constants<>+224(SB), Y15, Y3
+	VMAXPS Y2, Y12, Y2
+	VMAXPS Y3, Y14, Y3
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y2, Y12, Y2
+	VMINPS Y3, Y14, Y3
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y2, Y12
+	VFMADD231PS constants<>+224(SB), Y3, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y2
+	VFNMADD231PS constants<>+256(SB), Y15, Y3
+	VFNMADD231PS constants<>+288(SB), Y13, Y2
+	VFNMADD231PS constants<>+288(SB), Y15, Y3
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y2, Y13
-	VFMADD213PS constants<>+288(SB), Y3, Y15
-	VFMADD213PS constants<>+320(SB), Y2, Y13
-	VFMADD213PS constants<>+320(SB), Y3, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y2, Y13
 	VFMADD213PS constants<>+352(SB), Y3, Y15
 	VFMADD213PS constants<>+384(SB), Y2, Y13
 	VFMADD213PS constants<>+384(SB), Y3, Y15
 	VFMADD213PS constants<>+416(SB), Y2, Y13
 	VFMADD213PS constants<>+416(SB), Y3, Y15
-	VFMADD213PS constants<>+32(SB), Y2, Y13
-	VFMADD213PS constants<>+32(SB), Y3, Y15
+	VFMADD213PS constants<>+448(SB), Y2, Y13
+	VFMADD213PS constants<>+448(SB), Y3, Y15
+	VFMADD213PS constants<>+480(SB), Y2, Y13
+	VFMADD213PS constants<>+480(SB), Y3, Y15
+	VFMADD213PS constants<>+96(SB), Y2, Y13
+	VFMADD213PS constants<>+96(SB), Y3, Y15
 	VMULPS Y13, Y2, Y2
 	VMULPS Y15, Y3, Y3
-	VSUBPS constants<>+416(SB), Y12, Y13
-	VSUBPS constants<>+416(SB), Y14, Y15
+	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y14, Y15
 	VFMADD213PS Y13, Y12, Y2
 	VFMADD213PS Y15, Y14, Y3
 	VADDPS Y2, Y2, Y2
@@ -2202,50 +2343,50 @@ TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm12<>(SB)
 
 TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+480(SB), Y2, Y2
-	VMULPS constants<>+480(SB), Y3, Y3
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y2, Y12, Y2
-	VMAXPS Y3, Y14, Y3
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y2, Y12, Y2
-	VMINPS Y3, Y14, Y3
+	VMULPS constants<>+544(SB), Y2, Y2
+	VMULPS constants<>+544(SB), Y3, Y3
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y2, Y12
-	VFMADD231PS constants<>+160(SB), Y3, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y2
-	VFNMADD231PS constants<>+192(SB), Y15, Y3
-	VFNMADD231PS constants<>+224(SB), Y13, Y2
-	VFNMADD231PS constants<>+224(SB), Y15, Y3
+	VMAXPS Y2, Y12, Y2
+	VMAXPS Y3, Y14, Y3
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y2, Y12, Y2
+	VMINPS Y3, Y14, Y3
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y2, Y12
+	VFMADD231PS constants<>+224(SB), Y3, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y2
+	VFNMADD231PS constants<>+256(SB), Y15, Y3
+	VFNMADD231PS constants<>+288(SB), Y13, Y2
+	VFNMADD231PS constants<>+288(SB), Y15, Y3
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y2, Y13
-	VFMADD213PS constants<>+288(SB), Y3, Y15
-	VFMADD213PS constants<>+320(SB), Y2, Y13
-	VFMADD213PS constants<>+320(SB), Y3, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y2, Y13
 	VFMADD213PS constants<>+352(SB), Y3, Y15
 	VFMADD213PS constants<>+384(SB), Y2, Y13
 	VFMADD213PS constants<>+384(SB), Y3, Y15
 	VFMADD213PS constants<>+416(SB), Y2, Y13
 	VFMADD213PS constants<>+416(SB), Y3, Y15
-	VFMADD213PS constants<>+32(SB), Y2, Y13
-	VFMADD213PS constants<>+32(SB), Y3, Y15
+	VFMADD213PS constants<>+448(SB), Y2, Y13
+	VFMADD213PS constants<>+448(SB), Y3, Y15
+	VFMADD213PS constants<>+480(SB), Y2, Y13
+	VFMADD213PS constants<>+480(SB), Y3, Y15
+	VFMADD213PS constants<>+96(SB), Y2, Y13
+	VFMADD213PS constants<>+96(SB), Y3, Y15
 	VADDPS Y2, Y2, Y2
 	VADDPS Y3, Y3, Y3
-	VFMADD213PS constants<>+448(SB), Y13, Y2
-	VFMADD213PS constants<>+448(SB), Y15, Y3
+	VFMADD213PS constants<>+512(SB), Y13, Y2
+	VFMADD213PS constants<>+512(SB), Y15, Y3
 	VMULPS Y12, Y2, Y2
 	VMULPS Y14, Y3, Y3
-	VMOVUPS constants<>+32(SB), Y12
-	VMOVUPS constants<>+32(SB), Y14
+	VMOVUPS constants<>+96(SB), Y12
+	VMOVUPS constants<>+96(SB), Y14
 	VADDPS Y12, Y2, Y2
 	VADDPS Y14, Y3, Y3
 	VDIVPS Y2, Y12, Y2
@@ -2255,211 +2396,211 @@ TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y2, Y2, Y2
 	VADDPS Y3, Y3, Y3
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y2, Y12, Y2
-	VMAXPS Y3, Y14, Y3
-	VMOVUPS constants<>+512(SB), Y12
-	VMOVUPS constants<>+512(SB), Y14
-	VMINPS Y2, Y12, Y2
-	VMINPS Y3, Y14, Y3
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y2, Y12
-	VFMADD231PS constants<>+160(SB), Y3, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y2
-	VFNMADD231PS constants<>+192(SB), Y15, Y3
-	VFNMADD231PS constants<>+224(SB), Y13, Y2
-	VFNMADD231PS constants<>+224(SB), Y15, Y3
+	VMAXPS Y2, Y12, Y2
+	VMAXPS Y3, Y14, Y3
+	VMOVUPS constants<>+576(SB), Y12
+	VMOVUPS constants<>+576(SB), Y14
+	VMINPS Y2, Y12, Y2
+	VMINPS Y3, Y14, Y3
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y2, Y12
+	VFMADD231PS constants<>+224(SB), Y3, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y2
+	VFNMADD231PS constants<>+256(SB), Y15, Y3
+	VFNMADD231PS constants<>+288(SB), Y13, Y2
+	VFNMADD231PS constants<>+288(SB), Y15, Y3
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y2, Y13
-	VFMADD213PS constants<>+288(SB), Y3, Y15
-	VFMADD213PS constants<>+320(SB), Y2, Y13
-	VFMADD213PS constants<>+320(SB), Y3, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y2, Y13
 	VFMADD213PS constants<>+352(SB), Y3, Y15
 	VFMADD213PS constants<>+384(SB), Y2, Y13
 	VFMADD213PS constants<>+384(SB), Y3, Y15
 	VFMADD213PS constants<>+416(SB), Y2, Y13
 	VFMADD213PS constants<>+416(SB), Y3, Y15
-	VFMADD213PS constants<>+32(SB), Y2, Y13
-	VFMADD213PS constants<>+32(SB), Y3, Y15
+	VFMADD213PS constants<>+448(SB), Y2, Y13
+	VFMADD213PS constants<>+448(SB), Y3, Y15
+	VFMADD213PS constants<>+480(SB), Y2, Y13
+	VFMADD213PS constants<>+480(SB), Y3, Y15
+	VFMADD213PS constants<>+96(SB), Y2, Y13
+	VFMADD213PS constants<>+96(SB), Y3, Y15
 	VMULPS Y13, Y2, Y2
 	VMULPS Y15, Y3, Y3
-	VSUBPS constants<>+416(SB), Y12, Y13
-	VSUBPS constants<>+416(SB), Y14, Y15
+	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y14, Y15
 	VFMADD213PS Y13, Y12, Y2
 	VFMADD213PS Y15, Y14, Y3
 	VADDPS Y2, Y2, Y2
 	VADDPS Y3, Y3, Y3
-	VADDPS constants<>+448(SB), Y2, Y12
-	VADDPS constants<>+448(SB), Y3, Y14
+	VADDPS constants<>+512(SB), Y2, Y12
+	VADDPS constants<>+512(SB), Y3, Y14
 	VDIVPS Y12, Y2, Y2
 	VDIVPS Y14, Y3, Y3
 	JMP Tanh2<>(SB)
 
 TEXT Log3<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+544(SB), Y2, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y2, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y2, Y13
+	VCMPPS $0, constants<>+64(SB), Y2, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y2, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y2, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y2, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y2, Y2
-	VPADDD constants<>+768(SB), Y2, Y2
-	VPSRLD $23, Y2, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y2, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y2, Y2
-	VPADDD constants<>+896(SB), Y2, Y2
-	VADDPS constants<>+32(SB), Y2, Y13
-	VSUBPS constants<>+32(SB), Y2, Y2
+	VCMPPS $17, constants<>+704(SB), Y2, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y2, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y2, Y2
+	VPADDD constants<>+800(SB), Y2, Y2
+	VPSRLD $23, Y2, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y2, Y2
+	VPADDD constants<>+928(SB), Y2, Y2
+	VADDPS constants<>+96(SB), Y2, Y13
+	VSUBPS constants<>+96(SB), Y2, Y2
 	VDIVPS Y13, Y2, Y2
 	VMULPS Y2, Y2, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y2, Y2
-	VFMADD231PS constants<>+224(SB), Y12, Y2
-	VFMADD231PS constants<>+192(SB), Y12, Y2
+	VFMADD231PS constants<>+288(SB), Y12, Y2
+	VFMADD231PS constants<>+256(SB), Y12, Y2
 	JMP Log2<>(SB)
 
 TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+544(SB), Y3, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y3, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y3, Y13
+	VCMPPS $0, constants<>+64(SB), Y3, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y3, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y3, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y3, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y3, Y3
-	VPADDD constants<>+768(SB), Y3, Y3
-	VPSRLD $23, Y3, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y3, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y3, Y3
-	VPADDD constants<>+896(SB), Y3, Y3
-	VADDPS constants<>+32(SB), Y3, Y13
-	VSUBPS constants<>+32(SB), Y3, Y3
+	VCMPPS $17, constants<>+704(SB), Y3, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y3, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y3, Y3
+	VPADDD constants<>+800(SB), Y3, Y3
+	VPSRLD $23, Y3, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y3, Y3
+	VPADDD constants<>+928(SB), Y3, Y3
+	VADDPS constants<>+96(SB), Y3, Y13
+	VSUBPS constants<>+96(SB), Y3, Y3
 	VDIVPS Y13, Y3, Y3
 	VMULPS Y3, Y3, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y3, Y3
-	VFMADD231PS constants<>+224(SB), Y12, Y3
-	VFMADD231PS constants<>+192(SB), Y12, Y3
+	VFMADD231PS constants<>+288(SB), Y12, Y3
+	VFMADD231PS constants<>+256(SB), Y12, Y3
 	JMP Log3<>(SB)
 
 TEXT Log1p3<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+32(SB), Y2, Y12
-	VSUBPS constants<>+32(SB), Y12, Y15
+	VADDPS constants<>+96(SB), Y2, Y12
+	VSUBPS constants<>+96(SB), Y12, Y15
 	VSUBPS Y15, Y2, Y2
 	VDIVPS Y12, Y2, Y2
 	VCMPPS $0, Y2, Y2, Y15
 	VANDPS Y2, Y15, Y15
 	VMOVUPS Y12, Y2
-	VCMPPS $0, constants<>+544(SB), Y2, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y2, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y2, Y13
+	VCMPPS $0, constants<>+64(SB), Y2, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y2, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y2, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y2, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y2, Y2
-	VPADDD constants<>+768(SB), Y2, Y2
-	VPSRLD $23, Y2, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y2, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y2, Y2
-	VPADDD constants<>+896(SB), Y2, Y2
-	VADDPS constants<>+32(SB), Y2, Y13
-	VSUBPS constants<>+32(SB), Y2, Y2
+	VCMPPS $17, constants<>+704(SB), Y2, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y2, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y2, Y2
+	VPADDD constants<>+800(SB), Y2, Y2
+	VPSRLD $23, Y2, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y2, Y2
+	VPADDD constants<>+928(SB), Y2, Y2
+	VADDPS constants<>+96(SB), Y2, Y13
+	VSUBPS constants<>+96(SB), Y2, Y2
 	VDIVPS Y13, Y2, Y2
 	VMULPS Y2, Y2, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y2, Y2
-	VFMADD231PS constants<>+224(SB), Y12, Y2
-	VFMADD231PS constants<>+192(SB), Y12, Y2
+	VFMADD231PS constants<>+288(SB), Y12, Y2
+	VFMADD231PS constants<>+256(SB), Y12, Y2
 	VADDPS Y15, Y2, Y2
 	JMP Log1p2<>(SB)
 
 TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+32(SB), Y3, Y12
-	VSUBPS constants<>+32(SB), Y12, Y15
+	VADDPS constants<>+96(SB), Y3, Y12
+	VSUBPS constants<>+96(SB), Y12, Y15
 	VSUBPS Y15, Y3, Y3
 	VDIVPS Y12, Y3, Y3
 	VCMPPS $0, Y3, Y3, Y15
 	VANDPS Y3, Y15, Y15
 	VMOVUPS Y12, Y3
-	VCMPPS $0, constants<>+544(SB), Y3, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y3, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y3, Y13
+	VCMPPS $0, constants<>+64(SB), Y3, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y3, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y3, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y3, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y3, Y3
-	VPADDD constants<>+768(SB), Y3, Y3
-	VPSRLD $23, Y3, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y3, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y3, Y3
-	VPADDD constants<>+896(SB), Y3, Y3
-	VADDPS constants<>+32(SB), Y3, Y13
-	VSUBPS constants<>+32(SB), Y3, Y3
+	VCMPPS $17, constants<>+704(SB), Y3, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y3, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y3, Y3
+	VPADDD constants<>+800(SB), Y3, Y3
+	VPSRLD $23, Y3, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y3, Y3
+	VPADDD constants<>+928(SB), Y3, Y3
+	VADDPS constants<>+96(SB), Y3, Y13
+	VSUBPS constants<>+96(SB), Y3, Y3
 	VDIVPS Y13, Y3, Y3
 	VMULPS Y3, Y3, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y3, Y3
-	VFMADD231PS constants<>+224(SB), Y12, Y3
-	VFMADD231PS constants<>+192(SB), Y12, Y3
+	VFMADD231PS constants<>+288(SB), Y12, Y3
+	VFMADD231PS constants<>+256(SB), Y12, Y3
 	VADDPS Y15, Y3, Y3
 	JMP Log1p3<>(SB)
 
@@ -2701,6 +2842,17 @@ TEXT Abs3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Y2, Y2
 	NEXT
 
+TEXT Rectify3x1<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Y13, Y13, Y13
+	VMOVUPS constants<>+32(SB), Y12
+	VADDPS Y13, Y0, Y0
+	VMAXPS Y0, Y12, Y0
+	VADDPS Y13, Y1, Y1
+	VMAXPS Y1, Y12, Y1
+	VADDPS Y13, Y2, Y2
+	VMAXPS Y2, Y12, Y2
+	NEXT
+
 TEXT Square3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPS Y0, Y0, Y0
 	VMULPS Y1, Y1, Y1
@@ -2857,230 +3009,266 @@ TEXT MaxScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y2, Y2
 	NEXT
 
+TEXT Gate3x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	NEXT
+
+TEXT GateScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	NEXT
+
+TEXT Gating3x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	NEXT
+
+TEXT GatingScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	NEXT
+
 TEXT Less3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $17, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT LessScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $17, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT LessEq3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $18, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT LessEqScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $18, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT Greater3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $30, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT GreaterScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $30, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT GreaterEq3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $29, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT GreaterEqScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $29, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT Equal3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $0, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT EqualScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $0, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT NotEqual3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $4, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT NotEqualScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $4, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMAXPS Y2, Y12, Y2
-	VMOVUPS constants<>+96(SB), Y12
-	VMINPS Y2, Y12, Y2
 	VMOVUPS constants<>+128(SB), Y12
-	VFMADD231PS constants<>+160(SB), Y2, Y12
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VFNMADD231PS constants<>+192(SB), Y13, Y2
-	VFNMADD231PS constants<>+224(SB), Y13, Y2
+	VMAXPS Y2, Y12, Y2
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y2, Y12, Y2
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y2, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y2
+	VFNMADD231PS constants<>+288(SB), Y13, Y2
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+256(SB), Y13
-	VFMADD213PS constants<>+288(SB), Y2, Y13
-	VFMADD213PS constants<>+320(SB), Y2, Y13
+	VMOVUPS constants<>+320(SB), Y13
 	VFMADD213PS constants<>+352(SB), Y2, Y13
 	VFMADD213PS constants<>+384(SB), Y2, Y13
 	VFMADD213PS constants<>+416(SB), Y2, Y13
-	VFMADD213PS constants<>+32(SB), Y2, Y13
+	VFMADD213PS constants<>+448(SB), Y2, Y13
+	VFMADD213PS constants<>+480(SB), Y2, Y13
+	VFMADD213PS constants<>+96(SB), Y2, Y13
 	VADDPS Y2, Y2, Y2
-	VFMADD213PS constants<>+448(SB), Y13, Y2
+	VFMADD213PS constants<>+512(SB), Y13, Y2
 	VMULPS Y12, Y2, Y2
 	JMP Exp2<>(SB)
 
 TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMAXPS Y2, Y12, Y2
-	VMOVUPS constants<>+96(SB), Y12
-	VMINPS Y2, Y12, Y2
 	VMOVUPS constants<>+128(SB), Y12
-	VFMADD231PS constants<>+160(SB), Y2, Y12
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VFNMADD231PS constants<>+192(SB), Y13, Y2
-	VFNMADD231PS constants<>+224(SB), Y13, Y2
+	VMAXPS Y2, Y12, Y2
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y2, Y12, Y2
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y2, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y2
+	VFNMADD231PS constants<>+288(SB), Y13, Y2
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+256(SB), Y13
-	VFMADD213PS constants<>+288(SB), Y2, Y13
-	VFMADD213PS constants<>+320(SB), Y2, Y13
+	VMOVUPS constants<>+320(SB), Y13
 	VFMADD213PS constants<>+352(SB), Y2, Y13
 	VFMADD213PS constants<>+384(SB), Y2, Y13
 	VFMADD213PS constants<>+416(SB), Y2, Y13
-	VFMADD213PS constants<>+32(SB), Y2, Y13
+	VFMADD213PS constants<>+448(SB), Y2, Y13
+	VFMADD213PS constants<>+480(SB), Y2, Y13
+	VFMADD213PS constants<>+96(SB), Y2, Y13
 	VMULPS Y13, Y2, Y2
-	VSUBPS constants<>+416(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y12, Y13
 	VFMADD213PS Y13, Y12, Y2
 	VADDPS Y2, Y2, Y2
 	JMP Expm12<>(SB)
 
 TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+480(SB), Y2, Y2
-	VMOVUPS constants<>+64(SB), Y12
-	VMAXPS Y2, Y12, Y2
-	VMOVUPS constants<>+96(SB), Y12
-	VMINPS Y2, Y12, Y2
+	VMULPS constants<>+544(SB), Y2, Y2
 	VMOVUPS constants<>+128(SB), Y12
-	VFMADD231PS constants<>+160(SB), Y2, Y12
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VFNMADD231PS constants<>+192(SB), Y13, Y2
-	VFNMADD231PS constants<>+224(SB), Y13, Y2
+	VMAXPS Y2, Y12, Y2
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y2, Y12, Y2
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y2, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y2
+	VFNMADD231PS constants<>+288(SB), Y13, Y2
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+256(SB), Y13
-	VFMADD213PS constants<>+288(SB), Y2, Y13
-	VFMADD213PS constants<>+320(SB), Y2, Y13
+	VMOVUPS constants<>+320(SB), Y13
 	VFMADD213PS constants<>+352(SB), Y2, Y13
 	VFMADD213PS constants<>+384(SB), Y2, Y13
 	VFMADD213PS constants<>+416(SB), Y2, Y13
-	VFMADD213PS constants<>+32(SB), Y2, Y13
+	VFMADD213PS constants<>+448(SB), Y2, Y13
+	VFMADD213PS constants<>+480(SB), Y2, Y13
+	VFMADD213PS constants<>+96(SB), Y2, Y13
 	VADDPS Y2, Y2, Y2
-	VFMADD213PS constants<>+448(SB), Y13, Y2
+	VFMADD213PS constants<>+512(SB), Y13, Y2
 	VMULPS Y12, Y2, Y2
-	VMOVUPS constants<>+32(SB), Y12
+	VMOVUPS constants<>+96(SB), Y12
 	VADDPS Y12, Y2, Y2
 	VDIVPS Y2, Y12, Y2
 	JMP Sigmoid2<>(SB)
 
 TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y2, Y2, Y2
-	VMOVUPS constants<>+64(SB), Y12
-	VMAXPS Y2, Y12, Y2
-	VMOVUPS constants<>+512(SB), Y12
-	VMINPS Y2, Y12, Y2
 	VMOVUPS constants<>+128(SB), Y12
-	VFMADD231PS constants<>+160(SB), Y2, Y12
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VFNMADD231PS constants<>+192(SB), Y13, Y2
-	VFNMADD231PS constants<>+224(SB), Y13, Y2
+	VMAXPS Y2, Y12, Y2
+	VMOVUPS constants<>+576(SB), Y12
+	VMINPS Y2, Y12, Y2
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y2, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y2
+	VFNMADD231PS constants<>+288(SB), Y13, Y2
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+256(SB), Y13
-	VFMADD213PS constants<>+288(SB), Y2, Y13
-	VFMADD213PS constants<>+320(SB), Y2, Y13
+	VMOVUPS constants<>+320(SB), Y13
 	VFMADD213PS constants<>+352(SB), Y2, Y13
 	VFMADD213PS constants<>+384(SB), Y2, Y13
 	VFMADD213PS constants<>+416(SB), Y2, Y13
-	VFMADD213PS constants<>+32(SB), Y2, Y13
+	VFMADD213PS constants<>+448(SB), Y2, Y13
+	VFMADD213PS constants<>+480(SB), Y2, Y13
+	VFMADD213PS constants<>+96(SB), Y2, Y13
 	VMULPS Y13, Y2, Y2
-	VSUBPS constants<>+416(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y12, Y13
 	VFMADD213PS Y13, Y12, Y2
 	VADDPS Y2, Y2, Y2
-	VADDPS constants<>+448(SB), Y2, Y12
+	VADDPS constants<>+512(SB), Y2, Y12
 	VDIVPS Y12, Y2, Y2
 	JMP Tanh2<>(SB)
 
@@ -3210,9 +3398,9 @@ TEXT SumAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+544(SB), Y0
-	VMOVUPS constants<>+544(SB), Y1
-	VMOVUPS constants<>+544(SB), Y2
+	VMOVUPS constants<>+64(SB), Y0
+	VMOVUPS constants<>+64(SB), Y1
+	VMOVUPS constants<>+64(SB), Y2
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $9
@@ -3262,9 +3450,9 @@ TEXT MaxAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+576(SB), Y0
-	VMOVUPS constants<>+576(SB), Y1
-	VMOVUPS constants<>+576(SB), Y2
+	VMOVUPS constants<>+608(SB), Y0
+	VMOVUPS constants<>+608(SB), Y1
+	VMOVUPS constants<>+608(SB), Y2
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $9
@@ -3458,6 +3646,23 @@ TEXT Abs3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Y3, Y3
 	VANDPS constants<>+0(SB), Y4, Y4
 	VANDPS constants<>+0(SB), Y5, Y5
+	NEXT
+
+TEXT Rectify3x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Y13, Y13, Y13
+	VMOVUPS constants<>+32(SB), Y12
+	VADDPS Y13, Y0, Y0
+	VMAXPS Y0, Y12, Y0
+	VADDPS Y13, Y1, Y1
+	VMAXPS Y1, Y12, Y1
+	VADDPS Y13, Y2, Y2
+	VMAXPS Y2, Y12, Y2
+	VADDPS Y13, Y3, Y3
+	VMAXPS Y3, Y12, Y3
+	VADDPS Y13, Y4, Y4
+	VMAXPS Y4, Y12, Y4
+	VADDPS Y13, Y5, Y5
+	VMAXPS Y5, Y12, Y5
 	NEXT
 
 TEXT Square3x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -3691,286 +3896,340 @@ TEXT MaxScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y5, Y5
 	NEXT
 
+TEXT Gate3x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPS 32(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y4, Y4
+	VMOVUPS 32(AX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y5, Y5
+	NEXT
+
+TEXT GateScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	VBLENDVPS Y12, constants<>+64(SB), Y4, Y4
+	VBLENDVPS Y12, constants<>+64(SB), Y5, Y5
+	NEXT
+
+TEXT Gating3x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPS 32(AX), Y12
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y4, constants<>+64(SB), Y12, Y4
+	VMOVUPS 32(AX)(CX*2), Y12
+	VBLENDVPS Y5, constants<>+64(SB), Y12, Y5
+	NEXT
+
+TEXT GatingScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	VBLENDVPS Y4, constants<>+64(SB), Y12, Y4
+	VBLENDVPS Y5, constants<>+64(SB), Y12, Y5
+	NEXT
+
 TEXT Less3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $17, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $17, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $17, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT LessScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $17, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $17, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $17, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT LessEq3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $18, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $18, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $18, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT LessEqScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $18, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $18, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $18, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT Greater3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $30, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $30, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $30, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT GreaterScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $30, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $30, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $30, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT GreaterEq3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $29, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $29, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $29, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT GreaterEqScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $29, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $29, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $29, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT Equal3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $0, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $0, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $0, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT EqualScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $0, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $0, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $0, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT NotEqual3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPS $4, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $4, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $4, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT NotEqualScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $4, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $4, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $4, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT Exp6<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y4, Y12, Y4
-	VMAXPS Y5, Y14, Y5
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y4, Y12, Y4
-	VMINPS Y5, Y14, Y5
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y4, Y12
-	VFMADD231PS constants<>+160(SB), Y5, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y4
-	VFNMADD231PS constants<>+192(SB), Y15, Y5
-	VFNMADD231PS constants<>+224(SB), Y13, Y4
-	VFNMADD231PS constants<>+224(SB), Y15, Y5
+	VMAXPS Y4, Y12, Y4
+	VMAXPS Y5, Y14, Y5
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y4, Y12, Y4
+	VMINPS Y5, Y14, Y5
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y4, Y12
+	VFMADD231PS constants<>+224(SB), Y5, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y4
+	VFNMADD231PS constants<>+256(SB), Y15, Y5
+	VFNMADD231PS constants<>+288(SB), Y13, Y4
+	VFNMADD231PS constants<>+288(SB), Y15, Y5
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y4, Y13
-	VFMADD213PS constants<>+288(SB), Y5, Y15
-	VFMADD213PS constants<>+320(SB), Y4, Y13
-	VFMADD213PS constants<>+320(SB), Y5, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y4, Y13
 	VFMADD213PS constants<>+352(SB), Y5, Y15
 	VFMADD213PS constants<>+384(SB), Y4, Y13
 	VFMADD213PS constants<>+384(SB), Y5, Y15
 	VFMADD213PS constants<>+416(SB), Y4, Y13
 	VFMADD213PS constants<>+416(SB), Y5, Y15
-	VFMADD213PS constants<>+32(SB), Y4, Y13
-	VFMADD213PS constants<>+32(SB), Y5, Y15
+	VFMADD213PS constants<>+448(SB), Y4, Y13
+	VFMADD213PS constants<>+448(SB), Y5, Y15
+	VFMADD213PS constants<>+480(SB), Y4, Y13
+	VFMADD213PS constants<>+480(SB), Y5, Y15
+	VFMADD213PS constants<>+96(SB), Y4, Y13
+	VFMADD213PS constants<>+96(SB), Y5, Y15
 	VADDPS Y4, Y4, Y4
 	VADDPS Y5, Y5, Y5
-	VFMADD213PS constants<>+448(SB), Y13, Y4
-	VFMADD213PS constants<>+448(SB), Y15, Y5
+	VFMADD213PS constants<>+512(SB), Y13, Y4
+	VFMADD213PS constants<>+512(SB), Y15, Y5
 	VMULPS Y12, Y4, Y4
 	VMULPS Y14, Y5, Y5
 	JMP Exp4<>(SB)
 
 TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y4, Y12, Y4
-	VMAXPS Y5, Y14, Y5
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y4, Y12, Y4
-	VMINPS Y5, Y14, Y5
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y4, Y12
-	VFMADD231PS constants<>+160(SB), Y5, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y4
-	VFNMADD231PS constants<>+192(SB), Y15, Y5
-	VFNMADD231PS constants<>+224(SB), Y13, Y4
-	VFNMADD231PS constants<>+224(SB), Y15, Y5
+	VMAXPS Y4, Y12, Y4
+	VMAXPS Y5, Y14, Y5
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y4, Y12, Y4
+	VMINPS Y5, Y14, Y5
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y4, Y12
+	VFMADD231PS constants<>+224(SB), Y5, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y4
+	VFNMADD231PS constants<>+256(SB), Y15, Y5
+	VFNMADD231PS constants<>+288(SB), Y13, Y4
+	VFNMADD231PS constants<>+288(SB), Y15, Y5
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y4, Y13
-	VFMADD213PS constants<>+288(SB), Y5, Y15
-	VFMADD213PS constants<>+320(SB), Y4, Y13
-	VFMADD213PS constants<>+320(SB), Y5, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y4, Y13
 	VFMADD213PS constants<>+352(SB), Y5, Y15
 	VFMADD213PS constants<>+384(SB), Y4, Y13
 	VFMADD213PS constants<>+384(SB), Y5, Y15
 	VFMADD213PS constants<>+416(SB), Y4, Y13
 	VFMADD213PS constants<>+416(SB), Y5, Y15
-	VFMADD213PS constants<>+32(SB), Y4, Y13
-	VFMADD213PS constants<>+32(SB), Y5, Y15
+	VFMADD213PS constants<>+448(SB), Y4, Y13
+	VFMADD213PS constants<>+448(SB), Y5, Y15
+	VFMADD213PS constants<>+480(SB), Y4, Y13
+	VFMADD213PS constants<>+480(SB), Y5, Y15
+	VFMADD213PS constants<>+96(SB), Y4, Y13
+	VFMADD213PS constants<>+96(SB), Y5, Y15
 	VMULPS Y13, Y4, Y4
 	VMULPS Y15, Y5, Y5
-	VSUBPS constants<>+416(SB), Y12, Y13
-	VSUBPS constants<>+416(SB), Y14, Y15
+	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y14, Y15
 	VFMADD213PS Y13, Y12, Y4
 	VFMADD213PS Y15, Y14, Y5
 	VADDPS Y4, Y4, Y4
@@ -3978,50 +4237,50 @@ TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+480(SB), Y4, Y4
-	VMULPS constants<>+480(SB), Y5, Y5
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y4, Y12, Y4
-	VMAXPS Y5, Y14, Y5
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y4, Y12, Y4
-	VMINPS Y5, Y14, Y5
+	VMULPS constants<>+544(SB), Y4, Y4
+	VMULPS constants<>+544(SB), Y5, Y5
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y4, Y12
-	VFMADD231PS constants<>+160(SB), Y5, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y4
-	VFNMADD231PS constants<>+192(SB), Y15, Y5
-	VFNMADD231PS constants<>+224(SB), Y13, Y4
-	VFNMADD231PS constants<>+224(SB), Y15, Y5
+	VMAXPS Y4, Y12, Y4
+	VMAXPS Y5, Y14, Y5
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y4, Y12, Y4
+	VMINPS Y5, Y14, Y5
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y4, Y12
+	VFMADD231PS constants<>+224(SB), Y5, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y4
+	VFNMADD231PS constants<>+256(SB), Y15, Y5
+	VFNMADD231PS constants<>+288(SB), Y13, Y4
+	VFNMADD231PS constants<>+288(SB), Y15, Y5
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y4, Y13
-	VFMADD213PS constants<>+288(SB), Y5, Y15
-	VFMADD213PS constants<>+320(SB), Y4, Y13
-	VFMADD213PS constants<>+320(SB), Y5, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y4, Y13
 	VFMADD213PS constants<>+352(SB), Y5, Y15
 	VFMADD213PS constants<>+384(SB), Y4, Y13
 	VFMADD213PS constants<>+384(SB), Y5, Y15
 	VFMADD213PS constants<>+416(SB), Y4, Y13
 	VFMADD213PS constants<>+416(SB), Y5, Y15
-	VFMADD213PS constants<>+32(SB), Y4, Y13
-	VFMADD213PS constants<>+32(SB), Y5, Y15
+	VFMADD213PS constants<>+448(SB), Y4, Y13
+	VFMADD213PS constants<>+448(SB), Y5, Y15
+	VFMADD213PS constants<>+480(SB), Y4, Y13
+	VFMADD213PS constants<>+480(SB), Y5, Y15
+	VFMADD213PS constants<>+96(SB), Y4, Y13
+	VFMADD213PS constants<>+96(SB), Y5, Y15
 	VADDPS Y4, Y4, Y4
 	VADDPS Y5, Y5, Y5
-	VFMADD213PS constants<>+448(SB), Y13, Y4
-	VFMADD213PS constants<>+448(SB), Y15, Y5
+	VFMADD213PS constants<>+512(SB), Y13, Y4
+	VFMADD213PS constants<>+512(SB), Y15, Y5
 	VMULPS Y12, Y4, Y4
 	VMULPS Y14, Y5, Y5
-	VMOVUPS constants<>+32(SB), Y12
-	VMOVUPS constants<>+32(SB), Y14
+	VMOVUPS constants<>+96(SB), Y12
+	VMOVUPS constants<>+96(SB), Y14
 	VADDPS Y12, Y4, Y4
 	VADDPS Y14, Y5, Y5
 	VDIVPS Y4, Y12, Y4
@@ -4031,211 +4290,211 @@ TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y4, Y4, Y4
 	VADDPS Y5, Y5, Y5
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y4, Y12, Y4
-	VMAXPS Y5, Y14, Y5
-	VMOVUPS constants<>+512(SB), Y12
-	VMOVUPS constants<>+512(SB), Y14
-	VMINPS Y4, Y12, Y4
-	VMINPS Y5, Y14, Y5
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y4, Y12
-	VFMADD231PS constants<>+160(SB), Y5, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y4
-	VFNMADD231PS constants<>+192(SB), Y15, Y5
-	VFNMADD231PS constants<>+224(SB), Y13, Y4
-	VFNMADD231PS constants<>+224(SB), Y15, Y5
+	VMAXPS Y4, Y12, Y4
+	VMAXPS Y5, Y14, Y5
+	VMOVUPS constants<>+576(SB), Y12
+	VMOVUPS constants<>+576(SB), Y14
+	VMINPS Y4, Y12, Y4
+	VMINPS Y5, Y14, Y5
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y4, Y12
+	VFMADD231PS constants<>+224(SB), Y5, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y4
+	VFNMADD231PS constants<>+256(SB), Y15, Y5
+	VFNMADD231PS constants<>+288(SB), Y13, Y4
+	VFNMADD231PS constants<>+288(SB), Y15, Y5
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y4, Y13
-	VFMADD213PS constants<>+288(SB), Y5, Y15
-	VFMADD213PS constants<>+320(SB), Y4, Y13
-	VFMADD213PS constants<>+320(SB), Y5, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y4, Y13
 	VFMADD213PS constants<>+352(SB), Y5, Y15
 	VFMADD213PS constants<>+384(SB), Y4, Y13
 	VFMADD213PS constants<>+384(SB), Y5, Y15
 	VFMADD213PS constants<>+416(SB), Y4, Y13
 	VFMADD213PS constants<>+416(SB), Y5, Y15
-	VFMADD213PS constants<>+32(SB), Y4, Y13
-	VFMADD213PS constants<>+32(SB), Y5, Y15
+	VFMADD213PS constants<>+448(SB), Y4, Y13
+	VFMADD213PS constants<>+448(SB), Y5, Y15
+	VFMADD213PS constants<>+480(SB), Y4, Y13
+	VFMADD213PS constants<>+480(SB), Y5, Y15
+	VFMADD213PS constants<>+96(SB), Y4, Y13
+	VFMADD213PS constants<>+96(SB), Y5, Y15
 	VMULPS Y13, Y4, Y4
 	VMULPS Y15, Y5, Y5
-	VSUBPS constants<>+416(SB), Y12, Y13
-	VSUBPS constants<>+416(SB), Y14, Y15
+	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y14, Y15
 	VFMADD213PS Y13, Y12, Y4
 	VFMADD213PS Y15, Y14, Y5
 	VADDPS Y4, Y4, Y4
 	VADDPS Y5, Y5, Y5
-	VADDPS constants<>+448(SB), Y4, Y12
-	VADDPS constants<>+448(SB), Y5, Y14
+	VADDPS constants<>+512(SB), Y4, Y12
+	VADDPS constants<>+512(SB), Y5, Y14
 	VDIVPS Y12, Y4, Y4
 	VDIVPS Y14, Y5, Y5
 	JMP Tanh4<>(SB)
 
 TEXT Log5<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+544(SB), Y4, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y4, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y4, Y13
+	VCMPPS $0, constants<>+64(SB), Y4, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y4, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y4, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y4, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y4, Y4
-	VPADDD constants<>+768(SB), Y4, Y4
-	VPSRLD $23, Y4, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y4, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y4, Y4
-	VPADDD constants<>+896(SB), Y4, Y4
-	VADDPS constants<>+32(SB), Y4, Y13
-	VSUBPS constants<>+32(SB), Y4, Y4
+	VCMPPS $17, constants<>+704(SB), Y4, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y4, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y4, Y4
+	VPADDD constants<>+800(SB), Y4, Y4
+	VPSRLD $23, Y4, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y4, Y4
+	VPADDD constants<>+928(SB), Y4, Y4
+	VADDPS constants<>+96(SB), Y4, Y13
+	VSUBPS constants<>+96(SB), Y4, Y4
 	VDIVPS Y13, Y4, Y4
 	VMULPS Y4, Y4, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y4, Y4
-	VFMADD231PS constants<>+224(SB), Y12, Y4
-	VFMADD231PS constants<>+192(SB), Y12, Y4
+	VFMADD231PS constants<>+288(SB), Y12, Y4
+	VFMADD231PS constants<>+256(SB), Y12, Y4
 	JMP Log4<>(SB)
 
 TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+544(SB), Y5, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y5, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y5, Y13
+	VCMPPS $0, constants<>+64(SB), Y5, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y5, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y5, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y5, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y5, Y5
-	VPADDD constants<>+768(SB), Y5, Y5
-	VPSRLD $23, Y5, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y5, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y5, Y5
-	VPADDD constants<>+896(SB), Y5, Y5
-	VADDPS constants<>+32(SB), Y5, Y13
-	VSUBPS constants<>+32(SB), Y5, Y5
+	VCMPPS $17, constants<>+704(SB), Y5, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y5, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y5, Y5
+	VPADDD constants<>+800(SB), Y5, Y5
+	VPSRLD $23, Y5, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y5, Y5
+	VPADDD constants<>+928(SB), Y5, Y5
+	VADDPS constants<>+96(SB), Y5, Y13
+	VSUBPS constants<>+96(SB), Y5, Y5
 	VDIVPS Y13, Y5, Y5
 	VMULPS Y5, Y5, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y5, Y5
-	VFMADD231PS constants<>+224(SB), Y12, Y5
-	VFMADD231PS constants<>+192(SB), Y12, Y5
+	VFMADD231PS constants<>+288(SB), Y12, Y5
+	VFMADD231PS constants<>+256(SB), Y12, Y5
 	JMP Log5<>(SB)
 
 TEXT Log1p5<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+32(SB), Y4, Y12
-	VSUBPS constants<>+32(SB), Y12, Y15
+	VADDPS constants<>+96(SB), Y4, Y12
+	VSUBPS constants<>+96(SB), Y12, Y15
 	VSUBPS Y15, Y4, Y4
 	VDIVPS Y12, Y4, Y4
 	VCMPPS $0, Y4, Y4, Y15
 	VANDPS Y4, Y15, Y15
 	VMOVUPS Y12, Y4
-	VCMPPS $0, constants<>+544(SB), Y4, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y4, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y4, Y13
+	VCMPPS $0, constants<>+64(SB), Y4, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y4, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y4, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y4, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y4, Y4
-	VPADDD constants<>+768(SB), Y4, Y4
-	VPSRLD $23, Y4, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y4, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y4, Y4
-	VPADDD constants<>+896(SB), Y4, Y4
-	VADDPS constants<>+32(SB), Y4, Y13
-	VSUBPS constants<>+32(SB), Y4, Y4
+	VCMPPS $17, constants<>+704(SB), Y4, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y4, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y4, Y4
+	VPADDD constants<>+800(SB), Y4, Y4
+	VPSRLD $23, Y4, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y4, Y4
+	VPADDD constants<>+928(SB), Y4, Y4
+	VADDPS constants<>+96(SB), Y4, Y13
+	VSUBPS constants<>+96(SB), Y4, Y4
 	VDIVPS Y13, Y4, Y4
 	VMULPS Y4, Y4, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y4, Y4
-	VFMADD231PS constants<>+224(SB), Y12, Y4
-	VFMADD231PS constants<>+192(SB), Y12, Y4
+	VFMADD231PS constants<>+288(SB), Y12, Y4
+	VFMADD231PS constants<>+256(SB), Y12, Y4
 	VADDPS Y15, Y4, Y4
 	JMP Log1p4<>(SB)
 
 TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+32(SB), Y5, Y12
-	VSUBPS constants<>+32(SB), Y12, Y15
+	VADDPS constants<>+96(SB), Y5, Y12
+	VSUBPS constants<>+96(SB), Y12, Y15
 	VSUBPS Y15, Y5, Y5
 	VDIVPS Y12, Y5, Y5
 	VCMPPS $0, Y5, Y5, Y15
 	VANDPS Y5, Y15, Y15
 	VMOVUPS Y12, Y5
-	VCMPPS $0, constants<>+544(SB), Y5, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y5, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y5, Y13
+	VCMPPS $0, constants<>+64(SB), Y5, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y5, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y5, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y5, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y5, Y5
-	VPADDD constants<>+768(SB), Y5, Y5
-	VPSRLD $23, Y5, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y5, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y5, Y5
-	VPADDD constants<>+896(SB), Y5, Y5
-	VADDPS constants<>+32(SB), Y5, Y13
-	VSUBPS constants<>+32(SB), Y5, Y5
+	VCMPPS $17, constants<>+704(SB), Y5, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y5, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y5, Y5
+	VPADDD constants<>+800(SB), Y5, Y5
+	VPSRLD $23, Y5, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y5, Y5
+	VPADDD constants<>+928(SB), Y5, Y5
+	VADDPS constants<>+96(SB), Y5, Y13
+	VSUBPS constants<>+96(SB), Y5, Y5
 	VDIVPS Y13, Y5, Y5
 	VMULPS Y5, Y5, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y5, Y5
-	VFMADD231PS constants<>+224(SB), Y12, Y5
-	VFMADD231PS constants<>+192(SB), Y12, Y5
+	VFMADD231PS constants<>+288(SB), Y12, Y5
+	VFMADD231PS constants<>+256(SB), Y12, Y5
 	VADDPS Y15, Y5, Y5
 	JMP Log1p5<>(SB)
 
@@ -4619,18 +4878,46 @@ TEXT Max4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y3, Y3
 	NEXT
 
+TEXT Gate4x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPS 0(DX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	NEXT
+
+TEXT Gating4x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPS 0(DX), Y12
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	NEXT
+
 TEXT Less4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $17, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT LessEq4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -4638,13 +4925,13 @@ TEXT LessEq4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $18, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT Greater4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -4652,13 +4939,13 @@ TEXT Greater4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $30, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT GreaterEq4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -4666,13 +4953,13 @@ TEXT GreaterEq4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $29, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT Equal4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -4680,13 +4967,13 @@ TEXT Equal4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $0, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT NotEqual4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -4694,13 +4981,13 @@ TEXT NotEqual4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $4, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT Gemm4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -4852,10 +5139,10 @@ TEXT SumAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+544(SB), Y0
-	VMOVUPS constants<>+544(SB), Y1
-	VMOVUPS constants<>+544(SB), Y2
-	VMOVUPS constants<>+544(SB), Y3
+	VMOVUPS constants<>+64(SB), Y0
+	VMOVUPS constants<>+64(SB), Y1
+	VMOVUPS constants<>+64(SB), Y2
+	VMOVUPS constants<>+64(SB), Y3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -4919,10 +5206,10 @@ TEXT MaxAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+576(SB), Y0
-	VMOVUPS constants<>+576(SB), Y1
-	VMOVUPS constants<>+576(SB), Y2
-	VMOVUPS constants<>+576(SB), Y3
+	VMOVUPS constants<>+608(SB), Y0
+	VMOVUPS constants<>+608(SB), Y1
+	VMOVUPS constants<>+608(SB), Y2
+	VMOVUPS constants<>+608(SB), Y3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -5163,6 +5450,27 @@ TEXT Abs4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Y5, Y5
 	VANDPS constants<>+0(SB), Y6, Y6
 	VANDPS constants<>+0(SB), Y7, Y7
+	NEXT
+
+TEXT Rectify4x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Y13, Y13, Y13
+	VMOVUPS constants<>+32(SB), Y12
+	VADDPS Y13, Y0, Y0
+	VMAXPS Y0, Y12, Y0
+	VADDPS Y13, Y1, Y1
+	VMAXPS Y1, Y12, Y1
+	VADDPS Y13, Y2, Y2
+	VMAXPS Y2, Y12, Y2
+	VADDPS Y13, Y3, Y3
+	VMAXPS Y3, Y12, Y3
+	VADDPS Y13, Y4, Y4
+	VMAXPS Y4, Y12, Y4
+	VADDPS Y13, Y5, Y5
+	VMAXPS Y5, Y12, Y5
+	VADDPS Y13, Y6, Y6
+	VMAXPS Y6, Y12, Y6
+	VADDPS Y13, Y7, Y7
+	VMAXPS Y7, Y12, Y7
 	NEXT
 
 TEXT Square4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -5464,47 +5772,117 @@ TEXT MaxScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y7, Y7
 	NEXT
 
+TEXT Gate4x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPS 32(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y4, Y4
+	VMOVUPS 32(AX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y5, Y5
+	VMOVUPS 0(DX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y6, Y6
+	VMOVUPS 32(DX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y7, Y7
+	NEXT
+
+TEXT GateScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	VBLENDVPS Y12, constants<>+64(SB), Y4, Y4
+	VBLENDVPS Y12, constants<>+64(SB), Y5, Y5
+	VBLENDVPS Y12, constants<>+64(SB), Y6, Y6
+	VBLENDVPS Y12, constants<>+64(SB), Y7, Y7
+	NEXT
+
+TEXT Gating4x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPS 32(AX), Y12
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y4, constants<>+64(SB), Y12, Y4
+	VMOVUPS 32(AX)(CX*2), Y12
+	VBLENDVPS Y5, constants<>+64(SB), Y12, Y5
+	VMOVUPS 0(DX), Y12
+	VBLENDVPS Y6, constants<>+64(SB), Y12, Y6
+	VMOVUPS 32(DX), Y12
+	VBLENDVPS Y7, constants<>+64(SB), Y12, Y7
+	NEXT
+
+TEXT GatingScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	VBLENDVPS Y4, constants<>+64(SB), Y12, Y4
+	VBLENDVPS Y5, constants<>+64(SB), Y12, Y5
+	VBLENDVPS Y6, constants<>+64(SB), Y12, Y6
+	VBLENDVPS Y7, constants<>+64(SB), Y12, Y7
+	NEXT
+
 TEXT Less4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $17, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $17, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $17, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $17, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $17, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT LessScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $17, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $17, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $17, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $17, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $17, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT LessEq4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -5512,42 +5890,42 @@ TEXT LessEq4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $18, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $18, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $18, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $18, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $18, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT LessEqScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $18, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $18, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $18, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $18, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $18, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT Greater4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -5555,42 +5933,42 @@ TEXT Greater4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $30, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $30, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $30, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $30, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $30, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT GreaterScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $30, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $30, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $30, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $30, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $30, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT GreaterEq4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -5598,42 +5976,42 @@ TEXT GreaterEq4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $29, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $29, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $29, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $29, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $29, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT GreaterEqScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $29, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $29, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $29, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $29, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $29, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT Equal4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -5641,42 +6019,42 @@ TEXT Equal4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $0, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $0, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $0, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $0, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $0, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT EqualScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $0, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $0, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $0, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $0, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $0, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT NotEqual4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -5684,126 +6062,126 @@ TEXT NotEqual4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $4, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $4, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $4, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $4, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $4, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT NotEqualScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $4, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $4, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $4, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $4, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $4, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y6, Y12, Y6
-	VMAXPS Y7, Y14, Y7
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y6, Y12, Y6
-	VMINPS Y7, Y14, Y7
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y6, Y12
-	VFMADD231PS constants<>+160(SB), Y7, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y6
-	VFNMADD231PS constants<>+192(SB), Y15, Y7
-	VFNMADD231PS constants<>+224(SB), Y13, Y6
-	VFNMADD231PS constants<>+224(SB), Y15, Y7
+	VMAXPS Y6, Y12, Y6
+	VMAXPS Y7, Y14, Y7
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y6, Y12, Y6
+	VMINPS Y7, Y14, Y7
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y6, Y12
+	VFMADD231PS constants<>+224(SB), Y7, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y6
+	VFNMADD231PS constants<>+256(SB), Y15, Y7
+	VFNMADD231PS constants<>+288(SB), Y13, Y6
+	VFNMADD231PS constants<>+288(SB), Y15, Y7
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y6, Y13
-	VFMADD213PS constants<>+288(SB), Y7, Y15
-	VFMADD213PS constants<>+320(SB), Y6, Y13
-	VFMADD213PS constants<>+320(SB), Y7, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y6, Y13
 	VFMADD213PS constants<>+352(SB), Y7, Y15
 	VFMADD213PS constants<>+384(SB), Y6, Y13
 	VFMADD213PS constants<>+384(SB), Y7, Y15
 	VFMADD213PS constants<>+416(SB), Y6, Y13
 	VFMADD213PS constants<>+416(SB), Y7, Y15
-	VFMADD213PS constants<>+32(SB), Y6, Y13
-	VFMADD213PS constants<>+32(SB), Y7, Y15
+	VFMADD213PS constants<>+448(SB), Y6, Y13
+	VFMADD213PS constants<>+448(SB), Y7, Y15
+	VFMADD213PS constants<>+480(SB), Y6, Y13
+	VFMADD213PS constants<>+480(SB), Y7, Y15
+	VFMADD213PS constants<>+96(SB), Y6, Y13
+	VFMADD213PS constants<>+96(SB), Y7, Y15
 	VADDPS Y6, Y6, Y6
 	VADDPS Y7, Y7, Y7
-	VFMADD213PS constants<>+448(SB), Y13, Y6
-	VFMADD213PS constants<>+448(SB), Y15, Y7
+	VFMADD213PS constants<>+512(SB), Y13, Y6
+	VFMADD213PS constants<>+512(SB), Y15, Y7
 	VMULPS Y12, Y6, Y6
 	VMULPS Y14, Y7, Y7
 	JMP Exp6<>(SB)
 
 TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y6, Y12, Y6
-	VMAXPS Y7, Y14, Y7
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y6, Y12, Y6
-	VMINPS Y7, Y14, Y7
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y6, Y12
-	VFMADD231PS constants<>+160(SB), Y7, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y6
-	VFNMADD231PS constants<>+192(SB), Y15, Y7
-	VFNMADD231PS constants<>+224(SB), Y13, Y6
-	VFNMADD231PS constants<>+224(SB), Y15, Y7
+	VMAXPS Y6, Y12, Y6
+	VMAXPS Y7, Y14, Y7
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y6, Y12, Y6
+	VMINPS Y7, Y14, Y7
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y6, Y12
+	VFMADD231PS constants<>+224(SB), Y7, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y6
+	VFNMADD231PS constants<>+256(SB), Y15, Y7
+	VFNMADD231PS constants<>+288(SB), Y13, Y6
+	VFNMADD231PS constants<>+288(SB), Y15, Y7
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y6, Y13
-	VFMADD213PS constants<>+288(SB), Y7, Y15
-	VFMADD213PS constants<>+320(SB), Y6, Y13
-	VFMADD213PS constants<>+320(SB), Y7, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y6, Y13
 	VFMADD213PS constants<>+352(SB), Y7, Y15
 	VFMADD213PS constants<>+384(SB), Y6, Y13
 	VFMADD213PS constants<>+384(SB), Y7, Y15
 	VFMADD213PS constants<>+416(SB), Y6, Y13
 	VFMADD213PS constants<>+416(SB), Y7, Y15
-	VFMADD213PS constants<>+32(SB), Y6, Y13
-	VFMADD213PS constants<>+32(SB), Y7, Y15
+	VFMADD213PS constants<>+448(SB), Y6, Y13
+	VFMADD213PS constants<>+448(SB), Y7, Y15
+	VFMADD213PS constants<>+480(SB), Y6, Y13
+	VFMADD213PS constants<>+480(SB), Y7, Y15
+	VFMADD213PS constants<>+96(SB), Y6, Y13
+	VFMADD213PS constants<>+96(SB), Y7, Y15
 	VMULPS Y13, Y6, Y6
 	VMULPS Y15, Y7, Y7
-	VSUBPS constants<>+416(SB), Y12, Y13
-	VSUBPS constants<>+416(SB), Y14, Y15
+	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y14, Y15
 	VFMADD213PS Y13, Y12, Y6
 	VFMADD213PS Y15, Y14, Y7
 	VADDPS Y6, Y6, Y6
@@ -5811,50 +6189,50 @@ TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm16<>(SB)
 
 TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+480(SB), Y6, Y6
-	VMULPS constants<>+480(SB), Y7, Y7
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y6, Y12, Y6
-	VMAXPS Y7, Y14, Y7
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y6, Y12, Y6
-	VMINPS Y7, Y14, Y7
+	VMULPS constants<>+544(SB), Y6, Y6
+	VMULPS constants<>+544(SB), Y7, Y7
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y6, Y12
-	VFMADD231PS constants<>+160(SB), Y7, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y6
-	VFNMADD231PS constants<>+192(SB), Y15, Y7
-	VFNMADD231PS constants<>+224(SB), Y13, Y6
-	VFNMADD231PS constants<>+224(SB), Y15, Y7
+	VMAXPS Y6, Y12, Y6
+	VMAXPS Y7, Y14, Y7
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y6, Y12, Y6
+	VMINPS Y7, Y14, Y7
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y6, Y12
+	VFMADD231PS constants<>+224(SB), Y7, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y6
+	VFNMADD231PS constants<>+256(SB), Y15, Y7
+	VFNMADD231PS constants<>+288(SB), Y13, Y6
+	VFNMADD231PS constants<>+288(SB), Y15, Y7
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y6, Y13
-	VFMADD213PS constants<>+288(SB), Y7, Y15
-	VFMADD213PS constants<>+320(SB), Y6, Y13
-	VFMADD213PS constants<>+320(SB), Y7, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y6, Y13
 	VFMADD213PS constants<>+352(SB), Y7, Y15
 	VFMADD213PS constants<>+384(SB), Y6, Y13
 	VFMADD213PS constants<>+384(SB), Y7, Y15
 	VFMADD213PS constants<>+416(SB), Y6, Y13
 	VFMADD213PS constants<>+416(SB), Y7, Y15
-	VFMADD213PS constants<>+32(SB), Y6, Y13
-	VFMADD213PS constants<>+32(SB), Y7, Y15
+	VFMADD213PS constants<>+448(SB), Y6, Y13
+	VFMADD213PS constants<>+448(SB), Y7, Y15
+	VFMADD213PS constants<>+480(SB), Y6, Y13
+	VFMADD213PS constants<>+480(SB), Y7, Y15
+	VFMADD213PS constants<>+96(SB), Y6, Y13
+	VFMADD213PS constants<>+96(SB), Y7, Y15
 	VADDPS Y6, Y6, Y6
 	VADDPS Y7, Y7, Y7
-	VFMADD213PS constants<>+448(SB), Y13, Y6
-	VFMADD213PS constants<>+448(SB), Y15, Y7
+	VFMADD213PS constants<>+512(SB), Y13, Y6
+	VFMADD213PS constants<>+512(SB), Y15, Y7
 	VMULPS Y12, Y6, Y6
 	VMULPS Y14, Y7, Y7
-	VMOVUPS constants<>+32(SB), Y12
-	VMOVUPS constants<>+32(SB), Y14
+	VMOVUPS constants<>+96(SB), Y12
+	VMOVUPS constants<>+96(SB), Y14
 	VADDPS Y12, Y6, Y6
 	VADDPS Y14, Y7, Y7
 	VDIVPS Y6, Y12, Y6
@@ -5864,211 +6242,211 @@ TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y6, Y6, Y6
 	VADDPS Y7, Y7, Y7
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y6, Y12, Y6
-	VMAXPS Y7, Y14, Y7
-	VMOVUPS constants<>+512(SB), Y12
-	VMOVUPS constants<>+512(SB), Y14
-	VMINPS Y6, Y12, Y6
-	VMINPS Y7, Y14, Y7
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y6, Y12
-	VFMADD231PS constants<>+160(SB), Y7, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y6
-	VFNMADD231PS constants<>+192(SB), Y15, Y7
-	VFNMADD231PS constants<>+224(SB), Y13, Y6
-	VFNMADD231PS constants<>+224(SB), Y15, Y7
+	VMAXPS Y6, Y12, Y6
+	VMAXPS Y7, Y14, Y7
+	VMOVUPS constants<>+576(SB), Y12
+	VMOVUPS constants<>+576(SB), Y14
+	VMINPS Y6, Y12, Y6
+	VMINPS Y7, Y14, Y7
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y6, Y12
+	VFMADD231PS constants<>+224(SB), Y7, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y6
+	VFNMADD231PS constants<>+256(SB), Y15, Y7
+	VFNMADD231PS constants<>+288(SB), Y13, Y6
+	VFNMADD231PS constants<>+288(SB), Y15, Y7
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y6, Y13
-	VFMADD213PS constants<>+288(SB), Y7, Y15
-	VFMADD213PS constants<>+320(SB), Y6, Y13
-	VFMADD213PS constants<>+320(SB), Y7, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y6, Y13
 	VFMADD213PS constants<>+352(SB), Y7, Y15
 	VFMADD213PS constants<>+384(SB), Y6, Y13
 	VFMADD213PS constants<>+384(SB), Y7, Y15
 	VFMADD213PS constants<>+416(SB), Y6, Y13
 	VFMADD213PS constants<>+416(SB), Y7, Y15
-	VFMADD213PS constants<>+32(SB), Y6, Y13
-	VFMADD213PS constants<>+32(SB), Y7, Y15
+	VFMADD213PS constants<>+448(SB), Y6, Y13
+	VFMADD213PS constants<>+448(SB), Y7, Y15
+	VFMADD213PS constants<>+480(SB), Y6, Y13
+	VFMADD213PS constants<>+480(SB), Y7, Y15
+	VFMADD213PS constants<>+96(SB), Y6, Y13
+	VFMADD213PS constants<>+96(SB), Y7, Y15
 	VMULPS Y13, Y6, Y6
 	VMULPS Y15, Y7, Y7
-	VSUBPS constants<>+416(SB), Y12, Y13
-	VSUBPS constants<>+416(SB), Y14, Y15
+	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y14, Y15
 	VFMADD213PS Y13, Y12, Y6
 	VFMADD213PS Y15, Y14, Y7
 	VADDPS Y6, Y6, Y6
 	VADDPS Y7, Y7, Y7
-	VADDPS constants<>+448(SB), Y6, Y12
-	VADDPS constants<>+448(SB), Y7, Y14
+	VADDPS constants<>+512(SB), Y6, Y12
+	VADDPS constants<>+512(SB), Y7, Y14
 	VDIVPS Y12, Y6, Y6
 	VDIVPS Y14, Y7, Y7
 	JMP Tanh6<>(SB)
 
 TEXT Log7<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+544(SB), Y6, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y6, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y6, Y13
+	VCMPPS $0, constants<>+64(SB), Y6, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y6, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y6, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y6, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y6, Y6
-	VPADDD constants<>+768(SB), Y6, Y6
-	VPSRLD $23, Y6, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y6, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y6, Y6
-	VPADDD constants<>+896(SB), Y6, Y6
-	VADDPS constants<>+32(SB), Y6, Y13
-	VSUBPS constants<>+32(SB), Y6, Y6
+	VCMPPS $17, constants<>+704(SB), Y6, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y6, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y6, Y6
+	VPADDD constants<>+800(SB), Y6, Y6
+	VPSRLD $23, Y6, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y6, Y6
+	VPADDD constants<>+928(SB), Y6, Y6
+	VADDPS constants<>+96(SB), Y6, Y13
+	VSUBPS constants<>+96(SB), Y6, Y6
 	VDIVPS Y13, Y6, Y6
 	VMULPS Y6, Y6, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y6, Y6
-	VFMADD231PS constants<>+224(SB), Y12, Y6
-	VFMADD231PS constants<>+192(SB), Y12, Y6
+	VFMADD231PS constants<>+288(SB), Y12, Y6
+	VFMADD231PS constants<>+256(SB), Y12, Y6
 	JMP Log6<>(SB)
 
 TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+544(SB), Y7, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y7, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y7, Y13
+	VCMPPS $0, constants<>+64(SB), Y7, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y7, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y7, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y7, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y7, Y7
-	VPADDD constants<>+768(SB), Y7, Y7
-	VPSRLD $23, Y7, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y7, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y7, Y7
-	VPADDD constants<>+896(SB), Y7, Y7
-	VADDPS constants<>+32(SB), Y7, Y13
-	VSUBPS constants<>+32(SB), Y7, Y7
+	VCMPPS $17, constants<>+704(SB), Y7, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y7, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y7, Y7
+	VPADDD constants<>+800(SB), Y7, Y7
+	VPSRLD $23, Y7, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y7, Y7
+	VPADDD constants<>+928(SB), Y7, Y7
+	VADDPS constants<>+96(SB), Y7, Y13
+	VSUBPS constants<>+96(SB), Y7, Y7
 	VDIVPS Y13, Y7, Y7
 	VMULPS Y7, Y7, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y7, Y7
-	VFMADD231PS constants<>+224(SB), Y12, Y7
-	VFMADD231PS constants<>+192(SB), Y12, Y7
+	VFMADD231PS constants<>+288(SB), Y12, Y7
+	VFMADD231PS constants<>+256(SB), Y12, Y7
 	JMP Log7<>(SB)
 
 TEXT Log1p7<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+32(SB), Y6, Y12
-	VSUBPS constants<>+32(SB), Y12, Y15
+	VADDPS constants<>+96(SB), Y6, Y12
+	VSUBPS constants<>+96(SB), Y12, Y15
 	VSUBPS Y15, Y6, Y6
 	VDIVPS Y12, Y6, Y6
 	VCMPPS $0, Y6, Y6, Y15
 	VANDPS Y6, Y15, Y15
 	VMOVUPS Y12, Y6
-	VCMPPS $0, constants<>+544(SB), Y6, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y6, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y6, Y13
+	VCMPPS $0, constants<>+64(SB), Y6, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y6, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y6, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y6, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y6, Y6
-	VPADDD constants<>+768(SB), Y6, Y6
-	VPSRLD $23, Y6, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y6, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y6, Y6
-	VPADDD constants<>+896(SB), Y6, Y6
-	VADDPS constants<>+32(SB), Y6, Y13
-	VSUBPS constants<>+32(SB), Y6, Y6
+	VCMPPS $17, constants<>+704(SB), Y6, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y6, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y6, Y6
+	VPADDD constants<>+800(SB), Y6, Y6
+	VPSRLD $23, Y6, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y6, Y6
+	VPADDD constants<>+928(SB), Y6, Y6
+	VADDPS constants<>+96(SB), Y6, Y13
+	VSUBPS constants<>+96(SB), Y6, Y6
 	VDIVPS Y13, Y6, Y6
 	VMULPS Y6, Y6, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y6, Y6
-	VFMADD231PS constants<>+224(SB), Y12, Y6
-	VFMADD231PS constants<>+192(SB), Y12, Y6
+	VFMADD231PS constants<>+288(SB), Y12, Y6
+	VFMADD231PS constants<>+256(SB), Y12, Y6
 	VADDPS Y15, Y6, Y6
 	JMP Log1p6<>(SB)
 
 TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+32(SB), Y7, Y12
-	VSUBPS constants<>+32(SB), Y12, Y15
+	VADDPS constants<>+96(SB), Y7, Y12
+	VSUBPS constants<>+96(SB), Y12, Y15
 	VSUBPS Y15, Y7, Y7
 	VDIVPS Y12, Y7, Y7
 	VCMPPS $0, Y7, Y7, Y15
 	VANDPS Y7, Y15, Y15
 	VMOVUPS Y12, Y7
-	VCMPPS $0, constants<>+544(SB), Y7, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y7, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y7, Y13
+	VCMPPS $0, constants<>+64(SB), Y7, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y7, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y7, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y7, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y7, Y7
-	VPADDD constants<>+768(SB), Y7, Y7
-	VPSRLD $23, Y7, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y7, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y7, Y7
-	VPADDD constants<>+896(SB), Y7, Y7
-	VADDPS constants<>+32(SB), Y7, Y13
-	VSUBPS constants<>+32(SB), Y7, Y7
+	VCMPPS $17, constants<>+704(SB), Y7, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y7, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y7, Y7
+	VPADDD constants<>+800(SB), Y7, Y7
+	VPSRLD $23, Y7, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y7, Y7
+	VPADDD constants<>+928(SB), Y7, Y7
+	VADDPS constants<>+96(SB), Y7, Y13
+	VSUBPS constants<>+96(SB), Y7, Y7
 	VDIVPS Y13, Y7, Y7
 	VMULPS Y7, Y7, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y7, Y7
-	VFMADD231PS constants<>+224(SB), Y12, Y7
-	VFMADD231PS constants<>+192(SB), Y12, Y7
+	VFMADD231PS constants<>+288(SB), Y12, Y7
+	VFMADD231PS constants<>+256(SB), Y12, Y7
 	VADDPS Y15, Y7, Y7
 	JMP Log1p7<>(SB)
 
@@ -6402,6 +6780,21 @@ TEXT Abs5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Y4, Y4
 	NEXT
 
+TEXT Rectify5x1<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Y13, Y13, Y13
+	VMOVUPS constants<>+32(SB), Y12
+	VADDPS Y13, Y0, Y0
+	VMAXPS Y0, Y12, Y0
+	VADDPS Y13, Y1, Y1
+	VMAXPS Y1, Y12, Y1
+	VADDPS Y13, Y2, Y2
+	VMAXPS Y2, Y12, Y2
+	VADDPS Y13, Y3, Y3
+	VMAXPS Y3, Y12, Y3
+	VADDPS Y13, Y4, Y4
+	VMAXPS Y4, Y12, Y4
+	NEXT
+
 TEXT Square5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPS Y0, Y0, Y0
 	VMULPS Y1, Y1, Y1
@@ -6626,35 +7019,87 @@ TEXT MaxScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y4, Y4
 	NEXT
 
+TEXT Gate5x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPS 0(DX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	VMOVUPS 0(DX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y4, Y4
+	NEXT
+
+TEXT GateScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	VBLENDVPS Y12, constants<>+64(SB), Y4, Y4
+	NEXT
+
+TEXT Gating5x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPS 0(DX), Y12
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	VMOVUPS 0(DX)(CX*1), Y12
+	VBLENDVPS Y4, constants<>+64(SB), Y12, Y4
+	NEXT
+
+TEXT GatingScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	VBLENDVPS Y4, constants<>+64(SB), Y12, Y4
+	NEXT
+
 TEXT Less5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $17, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $17, 0(DX)(CX*1), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT LessScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $17, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $17, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT LessEq5x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -6662,30 +7107,30 @@ TEXT LessEq5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $18, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $18, 0(DX)(CX*1), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT LessEqScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $18, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $18, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT Greater5x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -6693,30 +7138,30 @@ TEXT Greater5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $30, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $30, 0(DX)(CX*1), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT GreaterScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $30, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $30, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT GreaterEq5x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -6724,30 +7169,30 @@ TEXT GreaterEq5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $29, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $29, 0(DX)(CX*1), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT GreaterEqScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $29, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $29, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT Equal5x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -6755,30 +7200,30 @@ TEXT Equal5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $0, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $0, 0(DX)(CX*1), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT EqualScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $0, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $0, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT NotEqual5x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -6786,130 +7231,130 @@ TEXT NotEqual5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $4, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $4, 0(DX)(CX*1), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT NotEqualScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $4, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $4, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT Exp5<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMAXPS Y4, Y12, Y4
-	VMOVUPS constants<>+96(SB), Y12
-	VMINPS Y4, Y12, Y4
 	VMOVUPS constants<>+128(SB), Y12
-	VFMADD231PS constants<>+160(SB), Y4, Y12
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VFNMADD231PS constants<>+192(SB), Y13, Y4
-	VFNMADD231PS constants<>+224(SB), Y13, Y4
+	VMAXPS Y4, Y12, Y4
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y4, Y12, Y4
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y4, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y4
+	VFNMADD231PS constants<>+288(SB), Y13, Y4
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+256(SB), Y13
-	VFMADD213PS constants<>+288(SB), Y4, Y13
-	VFMADD213PS constants<>+320(SB), Y4, Y13
+	VMOVUPS constants<>+320(SB), Y13
 	VFMADD213PS constants<>+352(SB), Y4, Y13
 	VFMADD213PS constants<>+384(SB), Y4, Y13
 	VFMADD213PS constants<>+416(SB), Y4, Y13
-	VFMADD213PS constants<>+32(SB), Y4, Y13
+	VFMADD213PS constants<>+448(SB), Y4, Y13
+	VFMADD213PS constants<>+480(SB), Y4, Y13
+	VFMADD213PS constants<>+96(SB), Y4, Y13
 	VADDPS Y4, Y4, Y4
-	VFMADD213PS constants<>+448(SB), Y13, Y4
+	VFMADD213PS constants<>+512(SB), Y13, Y4
 	VMULPS Y12, Y4, Y4
 	JMP Exp4<>(SB)
 
 TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMAXPS Y4, Y12, Y4
-	VMOVUPS constants<>+96(SB), Y12
-	VMINPS Y4, Y12, Y4
 	VMOVUPS constants<>+128(SB), Y12
-	VFMADD231PS constants<>+160(SB), Y4, Y12
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VFNMADD231PS constants<>+192(SB), Y13, Y4
-	VFNMADD231PS constants<>+224(SB), Y13, Y4
+	VMAXPS Y4, Y12, Y4
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y4, Y12, Y4
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y4, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y4
+	VFNMADD231PS constants<>+288(SB), Y13, Y4
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+256(SB), Y13
-	VFMADD213PS constants<>+288(SB), Y4, Y13
-	VFMADD213PS constants<>+320(SB), Y4, Y13
+	VMOVUPS constants<>+320(SB), Y13
 	VFMADD213PS constants<>+352(SB), Y4, Y13
 	VFMADD213PS constants<>+384(SB), Y4, Y13
 	VFMADD213PS constants<>+416(SB), Y4, Y13
-	VFMADD213PS constants<>+32(SB), Y4, Y13
+	VFMADD213PS constants<>+448(SB), Y4, Y13
+	VFMADD213PS constants<>+480(SB), Y4, Y13
+	VFMADD213PS constants<>+96(SB), Y4, Y13
 	VMULPS Y13, Y4, Y4
-	VSUBPS constants<>+416(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y12, Y13
 	VFMADD213PS Y13, Y12, Y4
 	VADDPS Y4, Y4, Y4
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+480(SB), Y4, Y4
-	VMOVUPS constants<>+64(SB), Y12
-	VMAXPS Y4, Y12, Y4
-	VMOVUPS constants<>+96(SB), Y12
-	VMINPS Y4, Y12, Y4
+	VMULPS constants<>+544(SB), Y4, Y4
 	VMOVUPS constants<>+128(SB), Y12
-	VFMADD231PS constants<>+160(SB), Y4, Y12
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VFNMADD231PS constants<>+192(SB), Y13, Y4
-	VFNMADD231PS constants<>+224(SB), Y13, Y4
+	VMAXPS Y4, Y12, Y4
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y4, Y12, Y4
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y4, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y4
+	VFNMADD231PS constants<>+288(SB), Y13, Y4
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+256(SB), Y13
-	VFMADD213PS constants<>+288(SB), Y4, Y13
-	VFMADD213PS constants<>+320(SB), Y4, Y13
+	VMOVUPS constants<>+320(SB), Y13
 	VFMADD213PS constants<>+352(SB), Y4, Y13
 	VFMADD213PS constants<>+384(SB), Y4, Y13
 	VFMADD213PS constants<>+416(SB), Y4, Y13
-	VFMADD213PS constants<>+32(SB), Y4, Y13
+	VFMADD213PS constants<>+448(SB), Y4, Y13
+	VFMADD213PS constants<>+480(SB), Y4, Y13
+	VFMADD213PS constants<>+96(SB), Y4, Y13
 	VADDPS Y4, Y4, Y4
-	VFMADD213PS constants<>+448(SB), Y13, Y4
+	VFMADD213PS constants<>+512(SB), Y13, Y4
 	VMULPS Y12, Y4, Y4
-	VMOVUPS constants<>+32(SB), Y12
+	VMOVUPS constants<>+96(SB), Y12
 	VADDPS Y12, Y4, Y4
 	VDIVPS Y4, Y12, Y4
 	JMP Sigmoid4<>(SB)
 
 TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y4, Y4, Y4
-	VMOVUPS constants<>+64(SB), Y12
-	VMAXPS Y4, Y12, Y4
-	VMOVUPS constants<>+512(SB), Y12
-	VMINPS Y4, Y12, Y4
 	VMOVUPS constants<>+128(SB), Y12
-	VFMADD231PS constants<>+160(SB), Y4, Y12
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VFNMADD231PS constants<>+192(SB), Y13, Y4
-	VFNMADD231PS constants<>+224(SB), Y13, Y4
+	VMAXPS Y4, Y12, Y4
+	VMOVUPS constants<>+576(SB), Y12
+	VMINPS Y4, Y12, Y4
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y4, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y4
+	VFNMADD231PS constants<>+288(SB), Y13, Y4
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+256(SB), Y13
-	VFMADD213PS constants<>+288(SB), Y4, Y13
-	VFMADD213PS constants<>+320(SB), Y4, Y13
+	VMOVUPS constants<>+320(SB), Y13
 	VFMADD213PS constants<>+352(SB), Y4, Y13
 	VFMADD213PS constants<>+384(SB), Y4, Y13
 	VFMADD213PS constants<>+416(SB), Y4, Y13
-	VFMADD213PS constants<>+32(SB), Y4, Y13
+	VFMADD213PS constants<>+448(SB), Y4, Y13
+	VFMADD213PS constants<>+480(SB), Y4, Y13
+	VFMADD213PS constants<>+96(SB), Y4, Y13
 	VMULPS Y13, Y4, Y4
-	VSUBPS constants<>+416(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y12, Y13
 	VFMADD213PS Y13, Y12, Y4
 	VADDPS Y4, Y4, Y4
-	VADDPS constants<>+448(SB), Y4, Y12
+	VADDPS constants<>+512(SB), Y4, Y12
 	VDIVPS Y12, Y4, Y4
 	JMP Tanh4<>(SB)
 
@@ -7075,11 +7520,11 @@ TEXT SumAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+544(SB), Y0
-	VMOVUPS constants<>+544(SB), Y1
-	VMOVUPS constants<>+544(SB), Y2
-	VMOVUPS constants<>+544(SB), Y3
-	VMOVUPS constants<>+544(SB), Y4
+	VMOVUPS constants<>+64(SB), Y0
+	VMOVUPS constants<>+64(SB), Y1
+	VMOVUPS constants<>+64(SB), Y2
+	VMOVUPS constants<>+64(SB), Y3
+	VMOVUPS constants<>+64(SB), Y4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -7154,11 +7599,11 @@ TEXT MaxAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+576(SB), Y0
-	VMOVUPS constants<>+576(SB), Y1
-	VMOVUPS constants<>+576(SB), Y2
-	VMOVUPS constants<>+576(SB), Y3
-	VMOVUPS constants<>+576(SB), Y4
+	VMOVUPS constants<>+608(SB), Y0
+	VMOVUPS constants<>+608(SB), Y1
+	VMOVUPS constants<>+608(SB), Y2
+	VMOVUPS constants<>+608(SB), Y3
+	VMOVUPS constants<>+608(SB), Y4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -7437,6 +7882,31 @@ TEXT Abs5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Y7, Y7
 	VANDPS constants<>+0(SB), Y8, Y8
 	VANDPS constants<>+0(SB), Y9, Y9
+	NEXT
+
+TEXT Rectify5x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Y13, Y13, Y13
+	VMOVUPS constants<>+32(SB), Y12
+	VADDPS Y13, Y0, Y0
+	VMAXPS Y0, Y12, Y0
+	VADDPS Y13, Y1, Y1
+	VMAXPS Y1, Y12, Y1
+	VADDPS Y13, Y2, Y2
+	VMAXPS Y2, Y12, Y2
+	VADDPS Y13, Y3, Y3
+	VMAXPS Y3, Y12, Y3
+	VADDPS Y13, Y4, Y4
+	VMAXPS Y4, Y12, Y4
+	VADDPS Y13, Y5, Y5
+	VMAXPS Y5, Y12, Y5
+	VADDPS Y13, Y6, Y6
+	VMAXPS Y6, Y12, Y6
+	VADDPS Y13, Y7, Y7
+	VMAXPS Y7, Y12, Y7
+	VADDPS Y13, Y8, Y8
+	VMAXPS Y8, Y12, Y8
+	VADDPS Y13, Y9, Y9
+	VMAXPS Y9, Y12, Y9
 	NEXT
 
 TEXT Square5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -7788,55 +8258,137 @@ TEXT MaxScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y9, Y9
 	NEXT
 
+TEXT Gate5x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPS 32(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y4, Y4
+	VMOVUPS 32(AX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y5, Y5
+	VMOVUPS 0(DX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y6, Y6
+	VMOVUPS 32(DX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y7, Y7
+	VMOVUPS 0(DX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y8, Y8
+	VMOVUPS 32(DX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y9, Y9
+	NEXT
+
+TEXT GateScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	VBLENDVPS Y12, constants<>+64(SB), Y4, Y4
+	VBLENDVPS Y12, constants<>+64(SB), Y5, Y5
+	VBLENDVPS Y12, constants<>+64(SB), Y6, Y6
+	VBLENDVPS Y12, constants<>+64(SB), Y7, Y7
+	VBLENDVPS Y12, constants<>+64(SB), Y8, Y8
+	VBLENDVPS Y12, constants<>+64(SB), Y9, Y9
+	NEXT
+
+TEXT Gating5x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPS 32(AX), Y12
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y4, constants<>+64(SB), Y12, Y4
+	VMOVUPS 32(AX)(CX*2), Y12
+	VBLENDVPS Y5, constants<>+64(SB), Y12, Y5
+	VMOVUPS 0(DX), Y12
+	VBLENDVPS Y6, constants<>+64(SB), Y12, Y6
+	VMOVUPS 32(DX), Y12
+	VBLENDVPS Y7, constants<>+64(SB), Y12, Y7
+	VMOVUPS 0(DX)(CX*1), Y12
+	VBLENDVPS Y8, constants<>+64(SB), Y12, Y8
+	VMOVUPS 32(DX)(CX*1), Y12
+	VBLENDVPS Y9, constants<>+64(SB), Y12, Y9
+	NEXT
+
+TEXT GatingScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	VBLENDVPS Y4, constants<>+64(SB), Y12, Y4
+	VBLENDVPS Y5, constants<>+64(SB), Y12, Y5
+	VBLENDVPS Y6, constants<>+64(SB), Y12, Y6
+	VBLENDVPS Y7, constants<>+64(SB), Y12, Y7
+	VBLENDVPS Y8, constants<>+64(SB), Y12, Y8
+	VBLENDVPS Y9, constants<>+64(SB), Y12, Y9
+	NEXT
+
 TEXT Less5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $17, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $17, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $17, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $17, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $17, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $17, 0(DX)(CX*1), Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $17, 32(DX)(CX*1), Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT LessScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $17, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $17, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $17, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $17, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $17, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $17, Y12, Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $17, Y12, Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT LessEq5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -7844,50 +8396,50 @@ TEXT LessEq5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $18, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $18, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $18, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $18, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $18, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $18, 0(DX)(CX*1), Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $18, 32(DX)(CX*1), Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT LessEqScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $18, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $18, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $18, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $18, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $18, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $18, Y12, Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $18, Y12, Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT Greater5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -7895,50 +8447,50 @@ TEXT Greater5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $30, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $30, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $30, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $30, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $30, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $30, 0(DX)(CX*1), Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $30, 32(DX)(CX*1), Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT GreaterScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $30, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $30, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $30, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $30, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $30, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $30, Y12, Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $30, Y12, Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT GreaterEq5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -7946,50 +8498,50 @@ TEXT GreaterEq5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $29, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $29, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $29, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $29, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $29, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $29, 0(DX)(CX*1), Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $29, 32(DX)(CX*1), Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT GreaterEqScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $29, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $29, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $29, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $29, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $29, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $29, Y12, Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $29, Y12, Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT Equal5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -7997,50 +8549,50 @@ TEXT Equal5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $0, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $0, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $0, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $0, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $0, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $0, 0(DX)(CX*1), Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $0, 32(DX)(CX*1), Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT EqualScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $0, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $0, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $0, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $0, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $0, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $0, Y12, Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $0, Y12, Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT NotEqual5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -8048,134 +8600,134 @@ TEXT NotEqual5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $4, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $4, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $4, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $4, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $4, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $4, 0(DX)(CX*1), Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $4, 32(DX)(CX*1), Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT NotEqualScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $4, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $4, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $4, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $4, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $4, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $4, Y12, Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $4, Y12, Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y8, Y12, Y8
-	VMAXPS Y9, Y14, Y9
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y8, Y12, Y8
-	VMINPS Y9, Y14, Y9
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y8, Y12
-	VFMADD231PS constants<>+160(SB), Y9, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y8
-	VFNMADD231PS constants<>+192(SB), Y15, Y9
-	VFNMADD231PS constants<>+224(SB), Y13, Y8
-	VFNMADD231PS constants<>+224(SB), Y15, Y9
+	VMAXPS Y8, Y12, Y8
+	VMAXPS Y9, Y14, Y9
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y8, Y12, Y8
+	VMINPS Y9, Y14, Y9
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y8, Y12
+	VFMADD231PS constants<>+224(SB), Y9, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y8
+	VFNMADD231PS constants<>+256(SB), Y15, Y9
+	VFNMADD231PS constants<>+288(SB), Y13, Y8
+	VFNMADD231PS constants<>+288(SB), Y15, Y9
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y8, Y13
-	VFMADD213PS constants<>+288(SB), Y9, Y15
-	VFMADD213PS constants<>+320(SB), Y8, Y13
-	VFMADD213PS constants<>+320(SB), Y9, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y8, Y13
 	VFMADD213PS constants<>+352(SB), Y9, Y15
 	VFMADD213PS constants<>+384(SB), Y8, Y13
 	VFMADD213PS constants<>+384(SB), Y9, Y15
 	VFMADD213PS constants<>+416(SB), Y8, Y13
 	VFMADD213PS constants<>+416(SB), Y9, Y15
-	VFMADD213PS constants<>+32(SB), Y8, Y13
-	VFMADD213PS constants<>+32(SB), Y9, Y15
+	VFMADD213PS constants<>+448(SB), Y8, Y13
+	VFMADD213PS constants<>+448(SB), Y9, Y15
+	VFMADD213PS constants<>+480(SB), Y8, Y13
+	VFMADD213PS constants<>+480(SB), Y9, Y15
+	VFMADD213PS constants<>+96(SB), Y8, Y13
+	VFMADD213PS constants<>+96(SB), Y9, Y15
 	VADDPS Y8, Y8, Y8
 	VADDPS Y9, Y9, Y9
-	VFMADD213PS constants<>+448(SB), Y13, Y8
-	VFMADD213PS constants<>+448(SB), Y15, Y9
+	VFMADD213PS constants<>+512(SB), Y13, Y8
+	VFMADD213PS constants<>+512(SB), Y15, Y9
 	VMULPS Y12, Y8, Y8
 	VMULPS Y14, Y9, Y9
 	JMP Exp8<>(SB)
 
 TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y8, Y12, Y8
-	VMAXPS Y9, Y14, Y9
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y8, Y12, Y8
-	VMINPS Y9, Y14, Y9
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y8, Y12
-	VFMADD231PS constants<>+160(SB), Y9, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y8
-	VFNMADD231PS constants<>+192(SB), Y15, Y9
-	VFNMADD231PS constants<>+224(SB), Y13, Y8
-	VFNMADD231PS constants<>+224(SB), Y15, Y9
+	VMAXPS Y8, Y12, Y8
+	VMAXPS Y9, Y14, Y9
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y8, Y12, Y8
+	VMINPS Y9, Y14, Y9
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y8, Y12
+	VFMADD231PS constants<>+224(SB), Y9, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y8
+	VFNMADD231PS constants<>+256(SB), Y15, Y9
+	VFNMADD231PS constants<>+288(SB), Y13, Y8
+	VFNMADD231PS constants<>+288(SB), Y15, Y9
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y8, Y13
-	VFMADD213PS constants<>+288(SB), Y9, Y15
-	VFMADD213PS constants<>+320(SB), Y8, Y13
-	VFMADD213PS constants<>+320(SB), Y9, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y8, Y13
 	VFMADD213PS constants<>+352(SB), Y9, Y15
 	VFMADD213PS constants<>+384(SB), Y8, Y13
 	VFMADD213PS constants<>+384(SB), Y9, Y15
 	VFMADD213PS constants<>+416(SB), Y8, Y13
 	VFMADD213PS constants<>+416(SB), Y9, Y15
-	VFMADD213PS constants<>+32(SB), Y8, Y13
-	VFMADD213PS constants<>+32(SB), Y9, Y15
+	VFMADD213PS constants<>+448(SB), Y8, Y13
+	VFMADD213PS constants<>+448(SB), Y9, Y15
+	VFMADD213PS constants<>+480(SB), Y8, Y13
+	VFMADD213PS constants<>+480(SB), Y9, Y15
+	VFMADD213PS constants<>+96(SB), Y8, Y13
+	VFMADD213PS constants<>+96(SB), Y9, Y15
 	VMULPS Y13, Y8, Y8
 	VMULPS Y15, Y9, Y9
-	VSUBPS constants<>+416(SB), Y12, Y13
-	VSUBPS constants<>+416(SB), Y14, Y15
+	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y14, Y15
 	VFMADD213PS Y13, Y12, Y8
 	VFMADD213PS Y15, Y14, Y9
 	VADDPS Y8, Y8, Y8
@@ -8183,50 +8735,50 @@ TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm18<>(SB)
 
 TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+480(SB), Y8, Y8
-	VMULPS constants<>+480(SB), Y9, Y9
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y8, Y12, Y8
-	VMAXPS Y9, Y14, Y9
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y8, Y12, Y8
-	VMINPS Y9, Y14, Y9
+	VMULPS constants<>+544(SB), Y8, Y8
+	VMULPS constants<>+544(SB), Y9, Y9
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y8, Y12
-	VFMADD231PS constants<>+160(SB), Y9, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y8
-	VFNMADD231PS constants<>+192(SB), Y15, Y9
-	VFNMADD231PS constants<>+224(SB), Y13, Y8
-	VFNMADD231PS constants<>+224(SB), Y15, Y9
+	VMAXPS Y8, Y12, Y8
+	VMAXPS Y9, Y14, Y9
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y8, Y12, Y8
+	VMINPS Y9, Y14, Y9
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y8, Y12
+	VFMADD231PS constants<>+224(SB), Y9, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y8
+	VFNMADD231PS constants<>+256(SB), Y15, Y9
+	VFNMADD231PS constants<>+288(SB), Y13, Y8
+	VFNMADD231PS constants<>+288(SB), Y15, Y9
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y8, Y13
-	VFMADD213PS constants<>+288(SB), Y9, Y15
-	VFMADD213PS constants<>+320(SB), Y8, Y13
-	VFMADD213PS constants<>+320(SB), Y9, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y8, Y13
 	VFMADD213PS constants<>+352(SB), Y9, Y15
 	VFMADD213PS constants<>+384(SB), Y8, Y13
 	VFMADD213PS constants<>+384(SB), Y9, Y15
 	VFMADD213PS constants<>+416(SB), Y8, Y13
 	VFMADD213PS constants<>+416(SB), Y9, Y15
-	VFMADD213PS constants<>+32(SB), Y8, Y13
-	VFMADD213PS constants<>+32(SB), Y9, Y15
+	VFMADD213PS constants<>+448(SB), Y8, Y13
+	VFMADD213PS constants<>+448(SB), Y9, Y15
+	VFMADD213PS constants<>+480(SB), Y8, Y13
+	VFMADD213PS constants<>+480(SB), Y9, Y15
+	VFMADD213PS constants<>+96(SB), Y8, Y13
+	VFMADD213PS constants<>+96(SB), Y9, Y15
 	VADDPS Y8, Y8, Y8
 	VADDPS Y9, Y9, Y9
-	VFMADD213PS constants<>+448(SB), Y13, Y8
-	VFMADD213PS constants<>+448(SB), Y15, Y9
+	VFMADD213PS constants<>+512(SB), Y13, Y8
+	VFMADD213PS constants<>+512(SB), Y15, Y9
 	VMULPS Y12, Y8, Y8
 	VMULPS Y14, Y9, Y9
-	VMOVUPS constants<>+32(SB), Y12
-	VMOVUPS constants<>+32(SB), Y14
+	VMOVUPS constants<>+96(SB), Y12
+	VMOVUPS constants<>+96(SB), Y14
 	VADDPS Y12, Y8, Y8
 	VADDPS Y14, Y9, Y9
 	VDIVPS Y8, Y12, Y8
@@ -8236,211 +8788,211 @@ TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y8, Y8, Y8
 	VADDPS Y9, Y9, Y9
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y8, Y12, Y8
-	VMAXPS Y9, Y14, Y9
-	VMOVUPS constants<>+512(SB), Y12
-	VMOVUPS constants<>+512(SB), Y14
-	VMINPS Y8, Y12, Y8
-	VMINPS Y9, Y14, Y9
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y8, Y12
-	VFMADD231PS constants<>+160(SB), Y9, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y8
-	VFNMADD231PS constants<>+192(SB), Y15, Y9
-	VFNMADD231PS constants<>+224(SB), Y13, Y8
-	VFNMADD231PS constants<>+224(SB), Y15, Y9
+	VMAXPS Y8, Y12, Y8
+	VMAXPS Y9, Y14, Y9
+	VMOVUPS constants<>+576(SB), Y12
+	VMOVUPS constants<>+576(SB), Y14
+	VMINPS Y8, Y12, Y8
+	VMINPS Y9, Y14, Y9
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y8, Y12
+	VFMADD231PS constants<>+224(SB), Y9, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y8
+	VFNMADD231PS constants<>+256(SB), Y15, Y9
+	VFNMADD231PS constants<>+288(SB), Y13, Y8
+	VFNMADD231PS constants<>+288(SB), Y15, Y9
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y8, Y13
-	VFMADD213PS constants<>+288(SB), Y9, Y15
-	VFMADD213PS constants<>+320(SB), Y8, Y13
-	VFMADD213PS constants<>+320(SB), Y9, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y8, Y13
 	VFMADD213PS constants<>+352(SB), Y9, Y15
 	VFMADD213PS constants<>+384(SB), Y8, Y13
 	VFMADD213PS constants<>+384(SB), Y9, Y15
 	VFMADD213PS constants<>+416(SB), Y8, Y13
 	VFMADD213PS constants<>+416(SB), Y9, Y15
-	VFMADD213PS constants<>+32(SB), Y8, Y13
-	VFMADD213PS constants<>+32(SB), Y9, Y15
+	VFMADD213PS constants<>+448(SB), Y8, Y13
+	VFMADD213PS constants<>+448(SB), Y9, Y15
+	VFMADD213PS constants<>+480(SB), Y8, Y13
+	VFMADD213PS constants<>+480(SB), Y9, Y15
+	VFMADD213PS constants<>+96(SB), Y8, Y13
+	VFMADD213PS constants<>+96(SB), Y9, Y15
 	VMULPS Y13, Y8, Y8
 	VMULPS Y15, Y9, Y9
-	VSUBPS constants<>+416(SB), Y12, Y13
-	VSUBPS constants<>+416(SB), Y14, Y15
+	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y14, Y15
 	VFMADD213PS Y13, Y12, Y8
 	VFMADD213PS Y15, Y14, Y9
 	VADDPS Y8, Y8, Y8
 	VADDPS Y9, Y9, Y9
-	VADDPS constants<>+448(SB), Y8, Y12
-	VADDPS constants<>+448(SB), Y9, Y14
+	VADDPS constants<>+512(SB), Y8, Y12
+	VADDPS constants<>+512(SB), Y9, Y14
 	VDIVPS Y12, Y8, Y8
 	VDIVPS Y14, Y9, Y9
 	JMP Tanh8<>(SB)
 
 TEXT Log9<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+544(SB), Y8, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y8, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y8, Y13
+	VCMPPS $0, constants<>+64(SB), Y8, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y8, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y8, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y8, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y8, Y8
-	VPADDD constants<>+768(SB), Y8, Y8
-	VPSRLD $23, Y8, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y8, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y8, Y8
-	VPADDD constants<>+896(SB), Y8, Y8
-	VADDPS constants<>+32(SB), Y8, Y13
-	VSUBPS constants<>+32(SB), Y8, Y8
+	VCMPPS $17, constants<>+704(SB), Y8, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y8, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y8, Y8
+	VPADDD constants<>+800(SB), Y8, Y8
+	VPSRLD $23, Y8, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y8, Y8
+	VPADDD constants<>+928(SB), Y8, Y8
+	VADDPS constants<>+96(SB), Y8, Y13
+	VSUBPS constants<>+96(SB), Y8, Y8
 	VDIVPS Y13, Y8, Y8
 	VMULPS Y8, Y8, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y8, Y8
-	VFMADD231PS constants<>+224(SB), Y12, Y8
-	VFMADD231PS constants<>+192(SB), Y12, Y8
+	VFMADD231PS constants<>+288(SB), Y12, Y8
+	VFMADD231PS constants<>+256(SB), Y12, Y8
 	JMP Log8<>(SB)
 
 TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+544(SB), Y9, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y9, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y9, Y13
+	VCMPPS $0, constants<>+64(SB), Y9, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y9, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y9, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y9, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y9, Y9
-	VPADDD constants<>+768(SB), Y9, Y9
-	VPSRLD $23, Y9, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y9, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y9, Y9
-	VPADDD constants<>+896(SB), Y9, Y9
-	VADDPS constants<>+32(SB), Y9, Y13
-	VSUBPS constants<>+32(SB), Y9, Y9
+	VCMPPS $17, constants<>+704(SB), Y9, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y9, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y9, Y9
+	VPADDD constants<>+800(SB), Y9, Y9
+	VPSRLD $23, Y9, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y9, Y9
+	VPADDD constants<>+928(SB), Y9, Y9
+	VADDPS constants<>+96(SB), Y9, Y13
+	VSUBPS constants<>+96(SB), Y9, Y9
 	VDIVPS Y13, Y9, Y9
 	VMULPS Y9, Y9, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y9, Y9
-	VFMADD231PS constants<>+224(SB), Y12, Y9
-	VFMADD231PS constants<>+192(SB), Y12, Y9
+	VFMADD231PS constants<>+288(SB), Y12, Y9
+	VFMADD231PS constants<>+256(SB), Y12, Y9
 	JMP Log9<>(SB)
 
 TEXT Log1p9<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+32(SB), Y8, Y12
-	VSUBPS constants<>+32(SB), Y12, Y15
+	VADDPS constants<>+96(SB), Y8, Y12
+	VSUBPS constants<>+96(SB), Y12, Y15
 	VSUBPS Y15, Y8, Y8
 	VDIVPS Y12, Y8, Y8
 	VCMPPS $0, Y8, Y8, Y15
 	VANDPS Y8, Y15, Y15
 	VMOVUPS Y12, Y8
-	VCMPPS $0, constants<>+544(SB), Y8, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y8, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y8, Y13
+	VCMPPS $0, constants<>+64(SB), Y8, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y8, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y8, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y8, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y8, Y8
-	VPADDD constants<>+768(SB), Y8, Y8
-	VPSRLD $23, Y8, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y8, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y8, Y8
-	VPADDD constants<>+896(SB), Y8, Y8
-	VADDPS constants<>+32(SB), Y8, Y13
-	VSUBPS constants<>+32(SB), Y8, Y8
+	VCMPPS $17, constants<>+704(SB), Y8, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y8, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y8, Y8
+	VPADDD constants<>+800(SB), Y8, Y8
+	VPSRLD $23, Y8, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y8, Y8
+	VPADDD constants<>+928(SB), Y8, Y8
+	VADDPS constants<>+96(SB), Y8, Y13
+	VSUBPS constants<>+96(SB), Y8, Y8
 	VDIVPS Y13, Y8, Y8
 	VMULPS Y8, Y8, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y8, Y8
-	VFMADD231PS constants<>+224(SB), Y12, Y8
-	VFMADD231PS constants<>+192(SB), Y12, Y8
+	VFMADD231PS constants<>+288(SB), Y12, Y8
+	VFMADD231PS constants<>+256(SB), Y12, Y8
 	VADDPS Y15, Y8, Y8
 	JMP Log1p8<>(SB)
 
 TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+32(SB), Y9, Y12
-	VSUBPS constants<>+32(SB), Y12, Y15
+	VADDPS constants<>+96(SB), Y9, Y12
+	VSUBPS constants<>+96(SB), Y12, Y15
 	VSUBPS Y15, Y9, Y9
 	VDIVPS Y12, Y9, Y9
 	VCMPPS $0, Y9, Y9, Y15
 	VANDPS Y9, Y15, Y15
 	VMOVUPS Y12, Y9
-	VCMPPS $0, constants<>+544(SB), Y9, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y9, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y9, Y13
+	VCMPPS $0, constants<>+64(SB), Y9, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y9, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y9, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y9, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y9, Y9
-	VPADDD constants<>+768(SB), Y9, Y9
-	VPSRLD $23, Y9, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y9, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y9, Y9
-	VPADDD constants<>+896(SB), Y9, Y9
-	VADDPS constants<>+32(SB), Y9, Y13
-	VSUBPS constants<>+32(SB), Y9, Y9
+	VCMPPS $17, constants<>+704(SB), Y9, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y9, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y9, Y9
+	VPADDD constants<>+800(SB), Y9, Y9
+	VPSRLD $23, Y9, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y9, Y9
+	VPADDD constants<>+928(SB), Y9, Y9
+	VADDPS constants<>+96(SB), Y9, Y13
+	VSUBPS constants<>+96(SB), Y9, Y9
 	VDIVPS Y13, Y9, Y9
 	VMULPS Y9, Y9, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y9, Y9
-	VFMADD231PS constants<>+224(SB), Y12, Y9
-	VFMADD231PS constants<>+192(SB), Y12, Y9
+	VFMADD231PS constants<>+288(SB), Y12, Y9
+	VFMADD231PS constants<>+256(SB), Y12, Y9
 	VADDPS Y15, Y9, Y9
 	JMP Log1p9<>(SB)
 
@@ -8934,22 +9486,58 @@ TEXT Max6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y5, Y5
 	NEXT
 
+TEXT Gate6x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPS 0(DX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	VMOVUPS 0(DX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y4, Y4
+	VMOVUPS 0(DX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y5, Y5
+	NEXT
+
+TEXT Gating6x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPS 0(DX), Y12
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	VMOVUPS 0(DX)(CX*1), Y12
+	VBLENDVPS Y4, constants<>+64(SB), Y12, Y4
+	VMOVUPS 0(DX)(CX*2), Y12
+	VBLENDVPS Y5, constants<>+64(SB), Y12, Y5
+	NEXT
+
 TEXT Less6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $17, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $17, 0(DX)(CX*1), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $17, 0(DX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT LessEq6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -8957,17 +9545,17 @@ TEXT LessEq6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $18, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $18, 0(DX)(CX*1), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $18, 0(DX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT Greater6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -8975,17 +9563,17 @@ TEXT Greater6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $30, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $30, 0(DX)(CX*1), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $30, 0(DX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT GreaterEq6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -8993,17 +9581,17 @@ TEXT GreaterEq6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $29, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $29, 0(DX)(CX*1), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $29, 0(DX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT Equal6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -9011,17 +9599,17 @@ TEXT Equal6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $0, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $0, 0(DX)(CX*1), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $0, 0(DX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT NotEqual6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -9029,17 +9617,17 @@ TEXT NotEqual6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $4, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, 0(AX)(CX*1), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, 0(AX)(CX*2), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, 0(DX), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $4, 0(DX)(CX*1), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $4, 0(DX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT Gemm6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -9217,12 +9805,12 @@ TEXT SumAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+544(SB), Y0
-	VMOVUPS constants<>+544(SB), Y1
-	VMOVUPS constants<>+544(SB), Y2
-	VMOVUPS constants<>+544(SB), Y3
-	VMOVUPS constants<>+544(SB), Y4
-	VMOVUPS constants<>+544(SB), Y5
+	VMOVUPS constants<>+64(SB), Y0
+	VMOVUPS constants<>+64(SB), Y1
+	VMOVUPS constants<>+64(SB), Y2
+	VMOVUPS constants<>+64(SB), Y3
+	VMOVUPS constants<>+64(SB), Y4
+	VMOVUPS constants<>+64(SB), Y5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -9308,12 +9896,12 @@ TEXT MaxAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+576(SB), Y0
-	VMOVUPS constants<>+576(SB), Y1
-	VMOVUPS constants<>+576(SB), Y2
-	VMOVUPS constants<>+576(SB), Y3
-	VMOVUPS constants<>+576(SB), Y4
-	VMOVUPS constants<>+576(SB), Y5
+	VMOVUPS constants<>+608(SB), Y0
+	VMOVUPS constants<>+608(SB), Y1
+	VMOVUPS constants<>+608(SB), Y2
+	VMOVUPS constants<>+608(SB), Y3
+	VMOVUPS constants<>+608(SB), Y4
+	VMOVUPS constants<>+608(SB), Y5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -9630,6 +10218,35 @@ TEXT Abs6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Y9, Y9
 	VANDPS constants<>+0(SB), Y10, Y10
 	VANDPS constants<>+0(SB), Y11, Y11
+	NEXT
+
+TEXT Rectify6x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Y13, Y13, Y13
+	VMOVUPS constants<>+32(SB), Y12
+	VADDPS Y13, Y0, Y0
+	VMAXPS Y0, Y12, Y0
+	VADDPS Y13, Y1, Y1
+	VMAXPS Y1, Y12, Y1
+	VADDPS Y13, Y2, Y2
+	VMAXPS Y2, Y12, Y2
+	VADDPS Y13, Y3, Y3
+	VMAXPS Y3, Y12, Y3
+	VADDPS Y13, Y4, Y4
+	VMAXPS Y4, Y12, Y4
+	VADDPS Y13, Y5, Y5
+	VMAXPS Y5, Y12, Y5
+	VADDPS Y13, Y6, Y6
+	VMAXPS Y6, Y12, Y6
+	VADDPS Y13, Y7, Y7
+	VMAXPS Y7, Y12, Y7
+	VADDPS Y13, Y8, Y8
+	VMAXPS Y8, Y12, Y8
+	VADDPS Y13, Y9, Y9
+	VMAXPS Y9, Y12, Y9
+	VADDPS Y13, Y10, Y10
+	VMAXPS Y10, Y12, Y10
+	VADDPS Y13, Y11, Y11
+	VMAXPS Y11, Y12, Y11
 	NEXT
 
 TEXT Square6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -10031,63 +10648,157 @@ TEXT MaxScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y11, Y11
 	NEXT
 
+TEXT Gate6x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPS 32(AX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y4, Y4
+	VMOVUPS 32(AX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y5, Y5
+	VMOVUPS 0(DX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y6, Y6
+	VMOVUPS 32(DX), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y7, Y7
+	VMOVUPS 0(DX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y8, Y8
+	VMOVUPS 32(DX)(CX*1), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y9, Y9
+	VMOVUPS 0(DX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y10, Y10
+	VMOVUPS 32(DX)(CX*2), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y11, Y11
+	NEXT
+
+TEXT GateScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPS Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPS Y12, constants<>+64(SB), Y2, Y2
+	VBLENDVPS Y12, constants<>+64(SB), Y3, Y3
+	VBLENDVPS Y12, constants<>+64(SB), Y4, Y4
+	VBLENDVPS Y12, constants<>+64(SB), Y5, Y5
+	VBLENDVPS Y12, constants<>+64(SB), Y6, Y6
+	VBLENDVPS Y12, constants<>+64(SB), Y7, Y7
+	VBLENDVPS Y12, constants<>+64(SB), Y8, Y8
+	VBLENDVPS Y12, constants<>+64(SB), Y9, Y9
+	VBLENDVPS Y12, constants<>+64(SB), Y10, Y10
+	VBLENDVPS Y12, constants<>+64(SB), Y11, Y11
+	NEXT
+
+TEXT Gating6x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPS 32(AX), Y12
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	VMOVUPS 0(AX)(CX*2), Y12
+	VBLENDVPS Y4, constants<>+64(SB), Y12, Y4
+	VMOVUPS 32(AX)(CX*2), Y12
+	VBLENDVPS Y5, constants<>+64(SB), Y12, Y5
+	VMOVUPS 0(DX), Y12
+	VBLENDVPS Y6, constants<>+64(SB), Y12, Y6
+	VMOVUPS 32(DX), Y12
+	VBLENDVPS Y7, constants<>+64(SB), Y12, Y7
+	VMOVUPS 0(DX)(CX*1), Y12
+	VBLENDVPS Y8, constants<>+64(SB), Y12, Y8
+	VMOVUPS 32(DX)(CX*1), Y12
+	VBLENDVPS Y9, constants<>+64(SB), Y12, Y9
+	VMOVUPS 0(DX)(CX*2), Y12
+	VBLENDVPS Y10, constants<>+64(SB), Y12, Y10
+	VMOVUPS 32(DX)(CX*2), Y12
+	VBLENDVPS Y11, constants<>+64(SB), Y12, Y11
+	NEXT
+
+TEXT GatingScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Y12
+	VBLENDVPS Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPS Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPS Y2, constants<>+64(SB), Y12, Y2
+	VBLENDVPS Y3, constants<>+64(SB), Y12, Y3
+	VBLENDVPS Y4, constants<>+64(SB), Y12, Y4
+	VBLENDVPS Y5, constants<>+64(SB), Y12, Y5
+	VBLENDVPS Y6, constants<>+64(SB), Y12, Y6
+	VBLENDVPS Y7, constants<>+64(SB), Y12, Y7
+	VBLENDVPS Y8, constants<>+64(SB), Y12, Y8
+	VBLENDVPS Y9, constants<>+64(SB), Y12, Y9
+	VBLENDVPS Y10, constants<>+64(SB), Y12, Y10
+	VBLENDVPS Y11, constants<>+64(SB), Y12, Y11
+	NEXT
+
 TEXT Less6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $17, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $17, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $17, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $17, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $17, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $17, 0(DX)(CX*1), Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $17, 32(DX)(CX*1), Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	VCMPPS $17, 0(DX)(CX*2), Y10, Y10
-	VANDPS constants<>+32(SB), Y10, Y10
+	VANDPS constants<>+96(SB), Y10, Y10
 	VCMPPS $17, 32(DX)(CX*2), Y11, Y11
-	VANDPS constants<>+32(SB), Y11, Y11
+	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT LessScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $17, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $17, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $17, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $17, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $17, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $17, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $17, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $17, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $17, Y12, Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $17, Y12, Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	VCMPPS $17, Y12, Y10, Y10
-	VANDPS constants<>+32(SB), Y10, Y10
+	VANDPS constants<>+96(SB), Y10, Y10
 	VCMPPS $17, Y12, Y11, Y11
-	VANDPS constants<>+32(SB), Y11, Y11
+	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT LessEq6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -10095,58 +10806,58 @@ TEXT LessEq6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $18, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $18, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $18, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $18, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $18, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $18, 0(DX)(CX*1), Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $18, 32(DX)(CX*1), Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	VCMPPS $18, 0(DX)(CX*2), Y10, Y10
-	VANDPS constants<>+32(SB), Y10, Y10
+	VANDPS constants<>+96(SB), Y10, Y10
 	VCMPPS $18, 32(DX)(CX*2), Y11, Y11
-	VANDPS constants<>+32(SB), Y11, Y11
+	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT LessEqScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $18, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $18, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $18, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $18, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $18, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $18, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $18, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $18, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $18, Y12, Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $18, Y12, Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	VCMPPS $18, Y12, Y10, Y10
-	VANDPS constants<>+32(SB), Y10, Y10
+	VANDPS constants<>+96(SB), Y10, Y10
 	VCMPPS $18, Y12, Y11, Y11
-	VANDPS constants<>+32(SB), Y11, Y11
+	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT Greater6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -10154,58 +10865,58 @@ TEXT Greater6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $30, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $30, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $30, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $30, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $30, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $30, 0(DX)(CX*1), Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $30, 32(DX)(CX*1), Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	VCMPPS $30, 0(DX)(CX*2), Y10, Y10
-	VANDPS constants<>+32(SB), Y10, Y10
+	VANDPS constants<>+96(SB), Y10, Y10
 	VCMPPS $30, 32(DX)(CX*2), Y11, Y11
-	VANDPS constants<>+32(SB), Y11, Y11
+	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT GreaterScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $30, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $30, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $30, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $30, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $30, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $30, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $30, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $30, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $30, Y12, Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $30, Y12, Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	VCMPPS $30, Y12, Y10, Y10
-	VANDPS constants<>+32(SB), Y10, Y10
+	VANDPS constants<>+96(SB), Y10, Y10
 	VCMPPS $30, Y12, Y11, Y11
-	VANDPS constants<>+32(SB), Y11, Y11
+	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT GreaterEq6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -10213,58 +10924,58 @@ TEXT GreaterEq6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $29, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $29, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $29, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $29, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $29, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $29, 0(DX)(CX*1), Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $29, 32(DX)(CX*1), Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	VCMPPS $29, 0(DX)(CX*2), Y10, Y10
-	VANDPS constants<>+32(SB), Y10, Y10
+	VANDPS constants<>+96(SB), Y10, Y10
 	VCMPPS $29, 32(DX)(CX*2), Y11, Y11
-	VANDPS constants<>+32(SB), Y11, Y11
+	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT GreaterEqScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $29, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $29, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $29, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $29, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $29, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $29, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $29, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $29, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $29, Y12, Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $29, Y12, Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	VCMPPS $29, Y12, Y10, Y10
-	VANDPS constants<>+32(SB), Y10, Y10
+	VANDPS constants<>+96(SB), Y10, Y10
 	VCMPPS $29, Y12, Y11, Y11
-	VANDPS constants<>+32(SB), Y11, Y11
+	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT Equal6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -10272,58 +10983,58 @@ TEXT Equal6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $0, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $0, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $0, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $0, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $0, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $0, 0(DX)(CX*1), Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $0, 32(DX)(CX*1), Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	VCMPPS $0, 0(DX)(CX*2), Y10, Y10
-	VANDPS constants<>+32(SB), Y10, Y10
+	VANDPS constants<>+96(SB), Y10, Y10
 	VCMPPS $0, 32(DX)(CX*2), Y11, Y11
-	VANDPS constants<>+32(SB), Y11, Y11
+	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT EqualScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $0, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $0, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $0, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $0, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $0, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $0, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $0, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $0, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $0, Y12, Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $0, Y12, Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	VCMPPS $0, Y12, Y10, Y10
-	VANDPS constants<>+32(SB), Y10, Y10
+	VANDPS constants<>+96(SB), Y10, Y10
 	VCMPPS $0, Y12, Y11, Y11
-	VANDPS constants<>+32(SB), Y11, Y11
+	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT NotEqual6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -10331,142 +11042,142 @@ TEXT NotEqual6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPS $4, 0(AX), Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, 32(AX), Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, 0(AX)(CX*1), Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, 32(AX)(CX*1), Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $4, 0(AX)(CX*2), Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $4, 32(AX)(CX*2), Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $4, 0(DX), Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $4, 32(DX), Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $4, 0(DX)(CX*1), Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $4, 32(DX)(CX*1), Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	VCMPPS $4, 0(DX)(CX*2), Y10, Y10
-	VANDPS constants<>+32(SB), Y10, Y10
+	VANDPS constants<>+96(SB), Y10, Y10
 	VCMPPS $4, 32(DX)(CX*2), Y11, Y11
-	VANDPS constants<>+32(SB), Y11, Y11
+	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT NotEqualScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Y12
 	VCMPPS $4, Y12, Y0, Y0
-	VANDPS constants<>+32(SB), Y0, Y0
+	VANDPS constants<>+96(SB), Y0, Y0
 	VCMPPS $4, Y12, Y1, Y1
-	VANDPS constants<>+32(SB), Y1, Y1
+	VANDPS constants<>+96(SB), Y1, Y1
 	VCMPPS $4, Y12, Y2, Y2
-	VANDPS constants<>+32(SB), Y2, Y2
+	VANDPS constants<>+96(SB), Y2, Y2
 	VCMPPS $4, Y12, Y3, Y3
-	VANDPS constants<>+32(SB), Y3, Y3
+	VANDPS constants<>+96(SB), Y3, Y3
 	VCMPPS $4, Y12, Y4, Y4
-	VANDPS constants<>+32(SB), Y4, Y4
+	VANDPS constants<>+96(SB), Y4, Y4
 	VCMPPS $4, Y12, Y5, Y5
-	VANDPS constants<>+32(SB), Y5, Y5
+	VANDPS constants<>+96(SB), Y5, Y5
 	VCMPPS $4, Y12, Y6, Y6
-	VANDPS constants<>+32(SB), Y6, Y6
+	VANDPS constants<>+96(SB), Y6, Y6
 	VCMPPS $4, Y12, Y7, Y7
-	VANDPS constants<>+32(SB), Y7, Y7
+	VANDPS constants<>+96(SB), Y7, Y7
 	VCMPPS $4, Y12, Y8, Y8
-	VANDPS constants<>+32(SB), Y8, Y8
+	VANDPS constants<>+96(SB), Y8, Y8
 	VCMPPS $4, Y12, Y9, Y9
-	VANDPS constants<>+32(SB), Y9, Y9
+	VANDPS constants<>+96(SB), Y9, Y9
 	VCMPPS $4, Y12, Y10, Y10
-	VANDPS constants<>+32(SB), Y10, Y10
+	VANDPS constants<>+96(SB), Y10, Y10
 	VCMPPS $4, Y12, Y11, Y11
-	VANDPS constants<>+32(SB), Y11, Y11
+	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y10, Y12, Y10
-	VMAXPS Y11, Y14, Y11
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y10, Y12, Y10
-	VMINPS Y11, Y14, Y11
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y10, Y12
-	VFMADD231PS constants<>+160(SB), Y11, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y10
-	VFNMADD231PS constants<>+192(SB), Y15, Y11
-	VFNMADD231PS constants<>+224(SB), Y13, Y10
-	VFNMADD231PS constants<>+224(SB), Y15, Y11
+	VMAXPS Y10, Y12, Y10
+	VMAXPS Y11, Y14, Y11
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y10, Y12, Y10
+	VMINPS Y11, Y14, Y11
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y10, Y12
+	VFMADD231PS constants<>+224(SB), Y11, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y10
+	VFNMADD231PS constants<>+256(SB), Y15, Y11
+	VFNMADD231PS constants<>+288(SB), Y13, Y10
+	VFNMADD231PS constants<>+288(SB), Y15, Y11
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y10, Y13
-	VFMADD213PS constants<>+288(SB), Y11, Y15
-	VFMADD213PS constants<>+320(SB), Y10, Y13
-	VFMADD213PS constants<>+320(SB), Y11, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y10, Y13
 	VFMADD213PS constants<>+352(SB), Y11, Y15
 	VFMADD213PS constants<>+384(SB), Y10, Y13
 	VFMADD213PS constants<>+384(SB), Y11, Y15
 	VFMADD213PS constants<>+416(SB), Y10, Y13
 	VFMADD213PS constants<>+416(SB), Y11, Y15
-	VFMADD213PS constants<>+32(SB), Y10, Y13
-	VFMADD213PS constants<>+32(SB), Y11, Y15
+	VFMADD213PS constants<>+448(SB), Y10, Y13
+	VFMADD213PS constants<>+448(SB), Y11, Y15
+	VFMADD213PS constants<>+480(SB), Y10, Y13
+	VFMADD213PS constants<>+480(SB), Y11, Y15
+	VFMADD213PS constants<>+96(SB), Y10, Y13
+	VFMADD213PS constants<>+96(SB), Y11, Y15
 	VADDPS Y10, Y10, Y10
 	VADDPS Y11, Y11, Y11
-	VFMADD213PS constants<>+448(SB), Y13, Y10
-	VFMADD213PS constants<>+448(SB), Y15, Y11
+	VFMADD213PS constants<>+512(SB), Y13, Y10
+	VFMADD213PS constants<>+512(SB), Y15, Y11
 	VMULPS Y12, Y10, Y10
 	VMULPS Y14, Y11, Y11
 	JMP Exp10<>(SB)
 
 TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y10, Y12, Y10
-	VMAXPS Y11, Y14, Y11
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y10, Y12, Y10
-	VMINPS Y11, Y14, Y11
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y10, Y12
-	VFMADD231PS constants<>+160(SB), Y11, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y10
-	VFNMADD231PS constants<>+192(SB), Y15, Y11
-	VFNMADD231PS constants<>+224(SB), Y13, Y10
-	VFNMADD231PS constants<>+224(SB), Y15, Y11
+	VMAXPS Y10, Y12, Y10
+	VMAXPS Y11, Y14, Y11
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y10, Y12, Y10
+	VMINPS Y11, Y14, Y11
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y10, Y12
+	VFMADD231PS constants<>+224(SB), Y11, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y10
+	VFNMADD231PS constants<>+256(SB), Y15, Y11
+	VFNMADD231PS constants<>+288(SB), Y13, Y10
+	VFNMADD231PS constants<>+288(SB), Y15, Y11
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y10, Y13
-	VFMADD213PS constants<>+288(SB), Y11, Y15
-	VFMADD213PS constants<>+320(SB), Y10, Y13
-	VFMADD213PS constants<>+320(SB), Y11, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y10, Y13
 	VFMADD213PS constants<>+352(SB), Y11, Y15
 	VFMADD213PS constants<>+384(SB), Y10, Y13
 	VFMADD213PS constants<>+384(SB), Y11, Y15
 	VFMADD213PS constants<>+416(SB), Y10, Y13
 	VFMADD213PS constants<>+416(SB), Y11, Y15
-	VFMADD213PS constants<>+32(SB), Y10, Y13
-	VFMADD213PS constants<>+32(SB), Y11, Y15
+	VFMADD213PS constants<>+448(SB), Y10, Y13
+	VFMADD213PS constants<>+448(SB), Y11, Y15
+	VFMADD213PS constants<>+480(SB), Y10, Y13
+	VFMADD213PS constants<>+480(SB), Y11, Y15
+	VFMADD213PS constants<>+96(SB), Y10, Y13
+	VFMADD213PS constants<>+96(SB), Y11, Y15
 	VMULPS Y13, Y10, Y10
 	VMULPS Y15, Y11, Y11
-	VSUBPS constants<>+416(SB), Y12, Y13
-	VSUBPS constants<>+416(SB), Y14, Y15
+	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y14, Y15
 	VFMADD213PS Y13, Y12, Y10
 	VFMADD213PS Y15, Y14, Y11
 	VADDPS Y10, Y10, Y10
@@ -10474,50 +11185,50 @@ TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm110<>(SB)
 
 TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+480(SB), Y10, Y10
-	VMULPS constants<>+480(SB), Y11, Y11
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y10, Y12, Y10
-	VMAXPS Y11, Y14, Y11
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VMINPS Y10, Y12, Y10
-	VMINPS Y11, Y14, Y11
+	VMULPS constants<>+544(SB), Y10, Y10
+	VMULPS constants<>+544(SB), Y11, Y11
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y10, Y12
-	VFMADD231PS constants<>+160(SB), Y11, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y10
-	VFNMADD231PS constants<>+192(SB), Y15, Y11
-	VFNMADD231PS constants<>+224(SB), Y13, Y10
-	VFNMADD231PS constants<>+224(SB), Y15, Y11
+	VMAXPS Y10, Y12, Y10
+	VMAXPS Y11, Y14, Y11
+	VMOVUPS constants<>+160(SB), Y12
+	VMOVUPS constants<>+160(SB), Y14
+	VMINPS Y10, Y12, Y10
+	VMINPS Y11, Y14, Y11
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y10, Y12
+	VFMADD231PS constants<>+224(SB), Y11, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y10
+	VFNMADD231PS constants<>+256(SB), Y15, Y11
+	VFNMADD231PS constants<>+288(SB), Y13, Y10
+	VFNMADD231PS constants<>+288(SB), Y15, Y11
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y10, Y13
-	VFMADD213PS constants<>+288(SB), Y11, Y15
-	VFMADD213PS constants<>+320(SB), Y10, Y13
-	VFMADD213PS constants<>+320(SB), Y11, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y10, Y13
 	VFMADD213PS constants<>+352(SB), Y11, Y15
 	VFMADD213PS constants<>+384(SB), Y10, Y13
 	VFMADD213PS constants<>+384(SB), Y11, Y15
 	VFMADD213PS constants<>+416(SB), Y10, Y13
 	VFMADD213PS constants<>+416(SB), Y11, Y15
-	VFMADD213PS constants<>+32(SB), Y10, Y13
-	VFMADD213PS constants<>+32(SB), Y11, Y15
+	VFMADD213PS constants<>+448(SB), Y10, Y13
+	VFMADD213PS constants<>+448(SB), Y11, Y15
+	VFMADD213PS constants<>+480(SB), Y10, Y13
+	VFMADD213PS constants<>+480(SB), Y11, Y15
+	VFMADD213PS constants<>+96(SB), Y10, Y13
+	VFMADD213PS constants<>+96(SB), Y11, Y15
 	VADDPS Y10, Y10, Y10
 	VADDPS Y11, Y11, Y11
-	VFMADD213PS constants<>+448(SB), Y13, Y10
-	VFMADD213PS constants<>+448(SB), Y15, Y11
+	VFMADD213PS constants<>+512(SB), Y13, Y10
+	VFMADD213PS constants<>+512(SB), Y15, Y11
 	VMULPS Y12, Y10, Y10
 	VMULPS Y14, Y11, Y11
-	VMOVUPS constants<>+32(SB), Y12
-	VMOVUPS constants<>+32(SB), Y14
+	VMOVUPS constants<>+96(SB), Y12
+	VMOVUPS constants<>+96(SB), Y14
 	VADDPS Y12, Y10, Y10
 	VADDPS Y14, Y11, Y11
 	VDIVPS Y10, Y12, Y10
@@ -10527,211 +11238,211 @@ TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y10, Y10, Y10
 	VADDPS Y11, Y11, Y11
-	VMOVUPS constants<>+64(SB), Y12
-	VMOVUPS constants<>+64(SB), Y14
-	VMAXPS Y10, Y12, Y10
-	VMAXPS Y11, Y14, Y11
-	VMOVUPS constants<>+512(SB), Y12
-	VMOVUPS constants<>+512(SB), Y14
-	VMINPS Y10, Y12, Y10
-	VMINPS Y11, Y14, Y11
 	VMOVUPS constants<>+128(SB), Y12
 	VMOVUPS constants<>+128(SB), Y14
-	VFMADD231PS constants<>+160(SB), Y10, Y12
-	VFMADD231PS constants<>+160(SB), Y11, Y14
-	VSUBPS constants<>+128(SB), Y12, Y13
-	VSUBPS constants<>+128(SB), Y14, Y15
-	VFNMADD231PS constants<>+192(SB), Y13, Y10
-	VFNMADD231PS constants<>+192(SB), Y15, Y11
-	VFNMADD231PS constants<>+224(SB), Y13, Y10
-	VFNMADD231PS constants<>+224(SB), Y15, Y11
+	VMAXPS Y10, Y12, Y10
+	VMAXPS Y11, Y14, Y11
+	VMOVUPS constants<>+576(SB), Y12
+	VMOVUPS constants<>+576(SB), Y14
+	VMINPS Y10, Y12, Y10
+	VMINPS Y11, Y14, Y11
+	VMOVUPS constants<>+192(SB), Y12
+	VMOVUPS constants<>+192(SB), Y14
+	VFMADD231PS constants<>+224(SB), Y10, Y12
+	VFMADD231PS constants<>+224(SB), Y11, Y14
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VSUBPS constants<>+192(SB), Y14, Y15
+	VFNMADD231PS constants<>+256(SB), Y13, Y10
+	VFNMADD231PS constants<>+256(SB), Y15, Y11
+	VFNMADD231PS constants<>+288(SB), Y13, Y10
+	VFNMADD231PS constants<>+288(SB), Y15, Y11
 	VPSLLD $23, Y12, Y12
 	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+256(SB), Y13
-	VMOVUPS constants<>+256(SB), Y15
-	VFMADD213PS constants<>+288(SB), Y10, Y13
-	VFMADD213PS constants<>+288(SB), Y11, Y15
-	VFMADD213PS constants<>+320(SB), Y10, Y13
-	VFMADD213PS constants<>+320(SB), Y11, Y15
+	VMOVUPS constants<>+320(SB), Y13
+	VMOVUPS constants<>+320(SB), Y15
 	VFMADD213PS constants<>+352(SB), Y10, Y13
 	VFMADD213PS constants<>+352(SB), Y11, Y15
 	VFMADD213PS constants<>+384(SB), Y10, Y13
 	VFMADD213PS constants<>+384(SB), Y11, Y15
 	VFMADD213PS constants<>+416(SB), Y10, Y13
 	VFMADD213PS constants<>+416(SB), Y11, Y15
-	VFMADD213PS constants<>+32(SB), Y10, Y13
-	VFMADD213PS constants<>+32(SB), Y11, Y15
+	VFMADD213PS constants<>+448(SB), Y10, Y13
+	VFMADD213PS constants<>+448(SB), Y11, Y15
+	VFMADD213PS constants<>+480(SB), Y10, Y13
+	VFMADD213PS constants<>+480(SB), Y11, Y15
+	VFMADD213PS constants<>+96(SB), Y10, Y13
+	VFMADD213PS constants<>+96(SB), Y11, Y15
 	VMULPS Y13, Y10, Y10
 	VMULPS Y15, Y11, Y11
-	VSUBPS constants<>+416(SB), Y12, Y13
-	VSUBPS constants<>+416(SB), Y14, Y15
+	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+480(SB), Y14, Y15
 	VFMADD213PS Y13, Y12, Y10
 	VFMADD213PS Y15, Y14, Y11
 	VADDPS Y10, Y10, Y10
 	VADDPS Y11, Y11, Y11
-	VADDPS constants<>+448(SB), Y10, Y12
-	VADDPS constants<>+448(SB), Y11, Y14
+	VADDPS constants<>+512(SB), Y10, Y12
+	VADDPS constants<>+512(SB), Y11, Y14
 	VDIVPS Y12, Y10, Y10
 	VDIVPS Y14, Y11, Y11
 	JMP Tanh10<>(SB)
 
 TEXT Log11<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+544(SB), Y10, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y10, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y10, Y13
+	VCMPPS $0, constants<>+64(SB), Y10, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y10, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y10, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y10, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y10, Y10
-	VPADDD constants<>+768(SB), Y10, Y10
-	VPSRLD $23, Y10, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y10, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y10, Y10
-	VPADDD constants<>+896(SB), Y10, Y10
-	VADDPS constants<>+32(SB), Y10, Y13
-	VSUBPS constants<>+32(SB), Y10, Y10
+	VCMPPS $17, constants<>+704(SB), Y10, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y10, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y10, Y10
+	VPADDD constants<>+800(SB), Y10, Y10
+	VPSRLD $23, Y10, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y10, Y10
+	VPADDD constants<>+928(SB), Y10, Y10
+	VADDPS constants<>+96(SB), Y10, Y13
+	VSUBPS constants<>+96(SB), Y10, Y10
 	VDIVPS Y13, Y10, Y10
 	VMULPS Y10, Y10, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y10, Y10
-	VFMADD231PS constants<>+224(SB), Y12, Y10
-	VFMADD231PS constants<>+192(SB), Y12, Y10
+	VFMADD231PS constants<>+288(SB), Y12, Y10
+	VFMADD231PS constants<>+256(SB), Y12, Y10
 	JMP Log10<>(SB)
 
 TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+544(SB), Y11, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y11, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y11, Y13
+	VCMPPS $0, constants<>+64(SB), Y11, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y11, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y11, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y11, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y11, Y11
-	VPADDD constants<>+768(SB), Y11, Y11
-	VPSRLD $23, Y11, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y11, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y11, Y11
-	VPADDD constants<>+896(SB), Y11, Y11
-	VADDPS constants<>+32(SB), Y11, Y13
-	VSUBPS constants<>+32(SB), Y11, Y11
+	VCMPPS $17, constants<>+704(SB), Y11, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y11, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y11, Y11
+	VPADDD constants<>+800(SB), Y11, Y11
+	VPSRLD $23, Y11, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y11, Y11
+	VPADDD constants<>+928(SB), Y11, Y11
+	VADDPS constants<>+96(SB), Y11, Y13
+	VSUBPS constants<>+96(SB), Y11, Y11
 	VDIVPS Y13, Y11, Y11
 	VMULPS Y11, Y11, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y11, Y11
-	VFMADD231PS constants<>+224(SB), Y12, Y11
-	VFMADD231PS constants<>+192(SB), Y12, Y11
+	VFMADD231PS constants<>+288(SB), Y12, Y11
+	VFMADD231PS constants<>+256(SB), Y12, Y11
 	JMP Log11<>(SB)
 
 TEXT Log1p11<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+32(SB), Y10, Y12
-	VSUBPS constants<>+32(SB), Y12, Y15
+	VADDPS constants<>+96(SB), Y10, Y12
+	VSUBPS constants<>+96(SB), Y12, Y15
 	VSUBPS Y15, Y10, Y10
 	VDIVPS Y12, Y10, Y10
 	VCMPPS $0, Y10, Y10, Y15
 	VANDPS Y10, Y15, Y15
 	VMOVUPS Y12, Y10
-	VCMPPS $0, constants<>+544(SB), Y10, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y10, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y10, Y13
+	VCMPPS $0, constants<>+64(SB), Y10, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y10, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y10, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y10, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y10, Y10
-	VPADDD constants<>+768(SB), Y10, Y10
-	VPSRLD $23, Y10, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y10, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y10, Y10
-	VPADDD constants<>+896(SB), Y10, Y10
-	VADDPS constants<>+32(SB), Y10, Y13
-	VSUBPS constants<>+32(SB), Y10, Y10
+	VCMPPS $17, constants<>+704(SB), Y10, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y10, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y10, Y10
+	VPADDD constants<>+800(SB), Y10, Y10
+	VPSRLD $23, Y10, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y10, Y10
+	VPADDD constants<>+928(SB), Y10, Y10
+	VADDPS constants<>+96(SB), Y10, Y13
+	VSUBPS constants<>+96(SB), Y10, Y10
 	VDIVPS Y13, Y10, Y10
 	VMULPS Y10, Y10, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y10, Y10
-	VFMADD231PS constants<>+224(SB), Y12, Y10
-	VFMADD231PS constants<>+192(SB), Y12, Y10
+	VFMADD231PS constants<>+288(SB), Y12, Y10
+	VFMADD231PS constants<>+256(SB), Y12, Y10
 	VADDPS Y15, Y10, Y10
 	JMP Log1p10<>(SB)
 
 TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+32(SB), Y11, Y12
-	VSUBPS constants<>+32(SB), Y12, Y15
+	VADDPS constants<>+96(SB), Y11, Y12
+	VSUBPS constants<>+96(SB), Y12, Y15
 	VSUBPS Y15, Y11, Y11
 	VDIVPS Y12, Y11, Y11
 	VCMPPS $0, Y11, Y11, Y15
 	VANDPS Y11, Y15, Y15
 	VMOVUPS Y12, Y11
-	VCMPPS $0, constants<>+544(SB), Y11, Y12
-	VANDPS constants<>+576(SB), Y12, Y12
-	VCMPPS $0, constants<>+608(SB), Y11, Y13
-	VANDPS constants<>+608(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $25, constants<>+544(SB), Y11, Y13
+	VCMPPS $0, constants<>+64(SB), Y11, Y12
+	VANDPS constants<>+608(SB), Y12, Y12
+	VCMPPS $0, constants<>+640(SB), Y11, Y13
 	VANDPS constants<>+640(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y11, Y13
-	VANDPS constants<>+704(SB), Y13, Y13
-	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+672(SB), Y11, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
-	VFMADD231PS Y13, Y11, Y11
-	VPADDD constants<>+768(SB), Y11, Y11
-	VPSRLD $23, Y11, Y13
-	VORPS constants<>+800(SB), Y13, Y13
-	VSUBPS constants<>+832(SB), Y13, Y13
+	VCMPPS $25, constants<>+64(SB), Y11, Y13
+	VANDPS constants<>+672(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+864(SB), Y11, Y11
-	VPADDD constants<>+896(SB), Y11, Y11
-	VADDPS constants<>+32(SB), Y11, Y13
-	VSUBPS constants<>+32(SB), Y11, Y11
+	VCMPPS $17, constants<>+704(SB), Y11, Y13
+	VANDPS constants<>+736(SB), Y13, Y13
+	VSUBPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+704(SB), Y11, Y13
+	VANDPS constants<>+768(SB), Y13, Y13
+	VFMADD231PS Y13, Y11, Y11
+	VPADDD constants<>+800(SB), Y11, Y11
+	VPSRLD $23, Y11, Y13
+	VORPS constants<>+832(SB), Y13, Y13
+	VSUBPS constants<>+864(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VANDPS constants<>+896(SB), Y11, Y11
+	VPADDD constants<>+928(SB), Y11, Y11
+	VADDPS constants<>+96(SB), Y11, Y13
+	VSUBPS constants<>+96(SB), Y11, Y11
 	VDIVPS Y13, Y11, Y11
 	VMULPS Y11, Y11, Y13
-	VMOVUPS constants<>+928(SB), Y14
-	VFMADD213PS constants<>+960(SB), Y13, Y14
+	VMOVUPS constants<>+960(SB), Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
 	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+448(SB), Y13, Y14
+	VFMADD213PS constants<>+1056(SB), Y13, Y14
+	VFMADD213PS constants<>+512(SB), Y13, Y14
 	VMULPS Y14, Y11, Y11
-	VFMADD231PS constants<>+224(SB), Y12, Y11
-	VFMADD231PS constants<>+192(SB), Y12, Y11
+	VFMADD231PS constants<>+288(SB), Y12, Y11
+	VFMADD231PS constants<>+256(SB), Y12, Y11
 	VADDPS Y15, Y11, Y11
 	JMP Log1p11<>(SB)
 
@@ -11285,135 +11996,139 @@ DATA constants<>+0(SB)/8, $0x7fffffff7fffffff
 DATA constants<>+8(SB)/8, $0x7fffffff7fffffff
 DATA constants<>+16(SB)/8, $0x7fffffff7fffffff
 DATA constants<>+24(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+32(SB)/8, $0x3f8000003f800000
-DATA constants<>+40(SB)/8, $0x3f8000003f800000
-DATA constants<>+48(SB)/8, $0x3f8000003f800000
-DATA constants<>+56(SB)/8, $0x3f8000003f800000
-DATA constants<>+64(SB)/8, $0xc2aeac50c2aeac50
-DATA constants<>+72(SB)/8, $0xc2aeac50c2aeac50
-DATA constants<>+80(SB)/8, $0xc2aeac50c2aeac50
-DATA constants<>+88(SB)/8, $0xc2aeac50c2aeac50
-DATA constants<>+96(SB)/8, $0x42b1cad142b1cad1
-DATA constants<>+104(SB)/8, $0x42b1cad142b1cad1
-DATA constants<>+112(SB)/8, $0x42b1cad142b1cad1
-DATA constants<>+120(SB)/8, $0x42b1cad142b1cad1
-DATA constants<>+128(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+136(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+144(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+152(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+160(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+168(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+176(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+184(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+192(SB)/8, $0x3f3172003f317200
-DATA constants<>+200(SB)/8, $0x3f3172003f317200
-DATA constants<>+208(SB)/8, $0x3f3172003f317200
-DATA constants<>+216(SB)/8, $0x3f3172003f317200
-DATA constants<>+224(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+232(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+240(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+248(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+256(SB)/8, $0x39500d0139500d01
-DATA constants<>+264(SB)/8, $0x39500d0139500d01
-DATA constants<>+272(SB)/8, $0x39500d0139500d01
-DATA constants<>+280(SB)/8, $0x39500d0139500d01
-DATA constants<>+288(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+296(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+304(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+312(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+320(SB)/8, $0x3c0888893c088889
-DATA constants<>+328(SB)/8, $0x3c0888893c088889
-DATA constants<>+336(SB)/8, $0x3c0888893c088889
-DATA constants<>+344(SB)/8, $0x3c0888893c088889
-DATA constants<>+352(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+360(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+368(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+376(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+384(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+392(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+400(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+408(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+416(SB)/8, $0x3f0000003f000000
-DATA constants<>+424(SB)/8, $0x3f0000003f000000
-DATA constants<>+432(SB)/8, $0x3f0000003f000000
-DATA constants<>+440(SB)/8, $0x3f0000003f000000
-DATA constants<>+448(SB)/8, $0x4000000040000000
-DATA constants<>+456(SB)/8, $0x4000000040000000
-DATA constants<>+464(SB)/8, $0x4000000040000000
-DATA constants<>+472(SB)/8, $0x4000000040000000
-DATA constants<>+480(SB)/8, $0xbf800000bf800000
-DATA constants<>+488(SB)/8, $0xbf800000bf800000
-DATA constants<>+496(SB)/8, $0xbf800000bf800000
-DATA constants<>+504(SB)/8, $0xbf800000bf800000
-DATA constants<>+512(SB)/8, $0x42a0000042a00000
-DATA constants<>+520(SB)/8, $0x42a0000042a00000
-DATA constants<>+528(SB)/8, $0x42a0000042a00000
-DATA constants<>+536(SB)/8, $0x42a0000042a00000
-DATA constants<>+544(SB)/8, $0x0000000000000000
-DATA constants<>+552(SB)/8, $0x0000000000000000
-DATA constants<>+560(SB)/8, $0x0000000000000000
-DATA constants<>+568(SB)/8, $0x0000000000000000
-DATA constants<>+576(SB)/8, $0xff800000ff800000
-DATA constants<>+584(SB)/8, $0xff800000ff800000
-DATA constants<>+592(SB)/8, $0xff800000ff800000
-DATA constants<>+600(SB)/8, $0xff800000ff800000
-DATA constants<>+608(SB)/8, $0x7f8000007f800000
-DATA constants<>+616(SB)/8, $0x7f8000007f800000
-DATA constants<>+624(SB)/8, $0x7f8000007f800000
-DATA constants<>+632(SB)/8, $0x7f8000007f800000
-DATA constants<>+640(SB)/8, $0x7fc000007fc00000
-DATA constants<>+648(SB)/8, $0x7fc000007fc00000
-DATA constants<>+656(SB)/8, $0x7fc000007fc00000
-DATA constants<>+664(SB)/8, $0x7fc000007fc00000
-DATA constants<>+672(SB)/8, $0x0080000000800000
-DATA constants<>+680(SB)/8, $0x0080000000800000
-DATA constants<>+688(SB)/8, $0x0080000000800000
-DATA constants<>+696(SB)/8, $0x0080000000800000
-DATA constants<>+704(SB)/8, $0x41b8000041b80000
-DATA constants<>+712(SB)/8, $0x41b8000041b80000
-DATA constants<>+720(SB)/8, $0x41b8000041b80000
-DATA constants<>+728(SB)/8, $0x41b8000041b80000
-DATA constants<>+736(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+744(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+752(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+760(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+768(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+776(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+784(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+792(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+800(SB)/8, $0x4b0000004b000000
-DATA constants<>+808(SB)/8, $0x4b0000004b000000
-DATA constants<>+816(SB)/8, $0x4b0000004b000000
-DATA constants<>+824(SB)/8, $0x4b0000004b000000
-DATA constants<>+832(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+840(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+848(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+856(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+864(SB)/8, $0x007fffff007fffff
-DATA constants<>+872(SB)/8, $0x007fffff007fffff
-DATA constants<>+880(SB)/8, $0x007fffff007fffff
-DATA constants<>+888(SB)/8, $0x007fffff007fffff
-DATA constants<>+896(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+904(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+912(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+920(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+928(SB)/8, $0x3e638e393e638e39
-DATA constants<>+936(SB)/8, $0x3e638e393e638e39
-DATA constants<>+944(SB)/8, $0x3e638e393e638e39
-DATA constants<>+952(SB)/8, $0x3e638e393e638e39
-DATA constants<>+960(SB)/8, $0x3e9249253e924925
-DATA constants<>+968(SB)/8, $0x3e9249253e924925
-DATA constants<>+976(SB)/8, $0x3e9249253e924925
-DATA constants<>+984(SB)/8, $0x3e9249253e924925
-DATA constants<>+992(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1000(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1008(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1016(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1024(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+1032(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+1040(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+1048(SB)/8, $0x3f2aaaab3f2aaaab
-GLOBL constants<>(SB), RODATA|NOPTR, $1056
+DATA constants<>+32(SB)/8, $0x8000000080000000
+DATA constants<>+40(SB)/8, $0x8000000080000000
+DATA constants<>+48(SB)/8, $0x8000000080000000
+DATA constants<>+56(SB)/8, $0x8000000080000000
+DATA constants<>+64(SB)/8, $0x0000000000000000
+DATA constants<>+72(SB)/8, $0x0000000000000000
+DATA constants<>+80(SB)/8, $0x0000000000000000
+DATA constants<>+88(SB)/8, $0x0000000000000000
+DATA constants<>+96(SB)/8, $0x3f8000003f800000
+DATA constants<>+104(SB)/8, $0x3f8000003f800000
+DATA constants<>+112(SB)/8, $0x3f8000003f800000
+DATA constants<>+120(SB)/8, $0x3f8000003f800000
+DATA constants<>+128(SB)/8, $0xc2aeac50c2aeac50
+DATA constants<>+136(SB)/8, $0xc2aeac50c2aeac50
+DATA constants<>+144(SB)/8, $0xc2aeac50c2aeac50
+DATA constants<>+152(SB)/8, $0xc2aeac50c2aeac50
+DATA constants<>+160(SB)/8, $0x42b1cad142b1cad1
+DATA constants<>+168(SB)/8, $0x42b1cad142b1cad1
+DATA constants<>+176(SB)/8, $0x42b1cad142b1cad1
+DATA constants<>+184(SB)/8, $0x42b1cad142b1cad1
+DATA constants<>+192(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+200(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+208(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+216(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+224(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+232(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+240(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+248(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+256(SB)/8, $0x3f3172003f317200
+DATA constants<>+264(SB)/8, $0x3f3172003f317200
+DATA constants<>+272(SB)/8, $0x3f3172003f317200
+DATA constants<>+280(SB)/8, $0x3f3172003f317200
+DATA constants<>+288(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+296(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+304(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+312(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+320(SB)/8, $0x39500d0139500d01
+DATA constants<>+328(SB)/8, $0x39500d0139500d01
+DATA constants<>+336(SB)/8, $0x39500d0139500d01
+DATA constants<>+344(SB)/8, $0x39500d0139500d01
+DATA constants<>+352(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+360(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+368(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+376(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+384(SB)/8, $0x3c0888893c088889
+DATA constants<>+392(SB)/8, $0x3c0888893c088889
+DATA constants<>+400(SB)/8, $0x3c0888893c088889
+DATA constants<>+408(SB)/8, $0x3c0888893c088889
+DATA constants<>+416(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+424(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+432(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+440(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+448(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+456(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+464(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+472(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+480(SB)/8, $0x3f0000003f000000
+DATA constants<>+488(SB)/8, $0x3f0000003f000000
+DATA constants<>+496(SB)/8, $0x3f0000003f000000
+DATA constants<>+504(SB)/8, $0x3f0000003f000000
+DATA constants<>+512(SB)/8, $0x4000000040000000
+DATA constants<>+520(SB)/8, $0x4000000040000000
+DATA constants<>+528(SB)/8, $0x4000000040000000
+DATA constants<>+536(SB)/8, $0x4000000040000000
+DATA constants<>+544(SB)/8, $0xbf800000bf800000
+DATA constants<>+552(SB)/8, $0xbf800000bf800000
+DATA constants<>+560(SB)/8, $0xbf800000bf800000
+DATA constants<>+568(SB)/8, $0xbf800000bf800000
+DATA constants<>+576(SB)/8, $0x42a0000042a00000
+DATA constants<>+584(SB)/8, $0x42a0000042a00000
+DATA constants<>+592(SB)/8, $0x42a0000042a00000
+DATA constants<>+600(SB)/8, $0x42a0000042a00000
+DATA constants<>+608(SB)/8, $0xff800000ff800000
+DATA constants<>+616(SB)/8, $0xff800000ff800000
+DATA constants<>+624(SB)/8, $0xff800000ff800000
+DATA constants<>+632(SB)/8, $0xff800000ff800000
+DATA constants<>+640(SB)/8, $0x7f8000007f800000
+DATA constants<>+648(SB)/8, $0x7f8000007f800000
+DATA constants<>+656(SB)/8, $0x7f8000007f800000
+DATA constants<>+664(SB)/8, $0x7f8000007f800000
+DATA constants<>+672(SB)/8, $0x7fc000007fc00000
+DATA constants<>+680(SB)/8, $0x7fc000007fc00000
+DATA constants<>+688(SB)/8, $0x7fc000007fc00000
+DATA constants<>+696(SB)/8, $0x7fc000007fc00000
+DATA constants<>+704(SB)/8, $0x0080000000800000
+DATA constants<>+712(SB)/8, $0x0080000000800000
+DATA constants<>+720(SB)/8, $0x0080000000800000
+DATA constants<>+728(SB)/8, $0x0080000000800000
+DATA constants<>+736(SB)/8, $0x41b8000041b80000
+DATA constants<>+744(SB)/8, $0x41b8000041b80000
+DATA constants<>+752(SB)/8, $0x41b8000041b80000
+DATA constants<>+760(SB)/8, $0x41b8000041b80000
+DATA constants<>+768(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+776(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+784(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+792(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+800(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+808(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+816(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+824(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+832(SB)/8, $0x4b0000004b000000
+DATA constants<>+840(SB)/8, $0x4b0000004b000000
+DATA constants<>+848(SB)/8, $0x4b0000004b000000
+DATA constants<>+856(SB)/8, $0x4b0000004b000000
+DATA constants<>+864(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+872(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+880(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+888(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+896(SB)/8, $0x007fffff007fffff
+DATA constants<>+904(SB)/8, $0x007fffff007fffff
+DATA constants<>+912(SB)/8, $0x007fffff007fffff
+DATA constants<>+920(SB)/8, $0x007fffff007fffff
+DATA constants<>+928(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+936(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+944(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+952(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+960(SB)/8, $0x3e638e393e638e39
+DATA constants<>+968(SB)/8, $0x3e638e393e638e39
+DATA constants<>+976(SB)/8, $0x3e638e393e638e39
+DATA constants<>+984(SB)/8, $0x3e638e393e638e39
+DATA constants<>+992(SB)/8, $0x3e9249253e924925
+DATA constants<>+1000(SB)/8, $0x3e9249253e924925
+DATA constants<>+1008(SB)/8, $0x3e9249253e924925
+DATA constants<>+1016(SB)/8, $0x3e9249253e924925
+DATA constants<>+1024(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1032(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1040(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1048(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1056(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+1064(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+1072(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+1080(SB)/8, $0x3f2aaaab3f2aaaab
+GLOBL constants<>(SB), RODATA|NOPTR, $1088
 
 #define HANDLER(op, rows, vectors, code) DATA ·avx2f32+(((op*const_MaxRows+rows-1)*const_maxVectors+vectors-1)*8)(SB)/8, $code
 HANDLER(const_Load, 1, 1, Load1x1<>(SB))
@@ -11476,6 +12191,18 @@ HANDLER(const_Abs, 5, 1, Abs5x1<>(SB))
 HANDLER(const_Abs, 5, 2, Abs5x2<>(SB))
 HANDLER(const_Abs, 6, 1, Abs3x2<>(SB))
 HANDLER(const_Abs, 6, 2, Abs6x2<>(SB))
+HANDLER(const_Rectify, 1, 1, Rectify1x1<>(SB))
+HANDLER(const_Rectify, 1, 2, Rectify1x2<>(SB))
+HANDLER(const_Rectify, 2, 1, Rectify1x2<>(SB))
+HANDLER(const_Rectify, 2, 2, Rectify2x2<>(SB))
+HANDLER(const_Rectify, 3, 1, Rectify3x1<>(SB))
+HANDLER(const_Rectify, 3, 2, Rectify3x2<>(SB))
+HANDLER(const_Rectify, 4, 1, Rectify2x2<>(SB))
+HANDLER(const_Rectify, 4, 2, Rectify4x2<>(SB))
+HANDLER(const_Rectify, 5, 1, Rectify5x1<>(SB))
+HANDLER(const_Rectify, 5, 2, Rectify5x2<>(SB))
+HANDLER(const_Rectify, 6, 1, Rectify3x2<>(SB))
+HANDLER(const_Rectify, 6, 2, Rectify6x2<>(SB))
 HANDLER(const_Square, 1, 1, Square1x1<>(SB))
 HANDLER(const_Square, 1, 2, Square1x2<>(SB))
 HANDLER(const_Square, 2, 1, Square1x2<>(SB))
@@ -11740,6 +12467,54 @@ HANDLER(const_MaxScalar, 5, 1, MaxScalar5x1<>(SB))
 HANDLER(const_MaxScalar, 5, 2, MaxScalar5x2<>(SB))
 HANDLER(const_MaxScalar, 6, 1, MaxScalar3x2<>(SB))
 HANDLER(const_MaxScalar, 6, 2, MaxScalar6x2<>(SB))
+HANDLER(const_Gate, 1, 1, Gate1x1<>(SB))
+HANDLER(const_Gate, 1, 2, Gate1x2<>(SB))
+HANDLER(const_Gate, 2, 1, Gate2x1<>(SB))
+HANDLER(const_Gate, 2, 2, Gate2x2<>(SB))
+HANDLER(const_Gate, 3, 1, Gate3x1<>(SB))
+HANDLER(const_Gate, 3, 2, Gate3x2<>(SB))
+HANDLER(const_Gate, 4, 1, Gate4x1<>(SB))
+HANDLER(const_Gate, 4, 2, Gate4x2<>(SB))
+HANDLER(const_Gate, 5, 1, Gate5x1<>(SB))
+HANDLER(const_Gate, 5, 2, Gate5x2<>(SB))
+HANDLER(const_Gate, 6, 1, Gate6x1<>(SB))
+HANDLER(const_Gate, 6, 2, Gate6x2<>(SB))
+HANDLER(const_GateScalar, 1, 1, GateScalar1x1<>(SB))
+HANDLER(const_GateScalar, 1, 2, GateScalar1x2<>(SB))
+HANDLER(const_GateScalar, 2, 1, GateScalar1x2<>(SB))
+HANDLER(const_GateScalar, 2, 2, GateScalar2x2<>(SB))
+HANDLER(const_GateScalar, 3, 1, GateScalar3x1<>(SB))
+HANDLER(const_GateScalar, 3, 2, GateScalar3x2<>(SB))
+HANDLER(const_GateScalar, 4, 1, GateScalar2x2<>(SB))
+HANDLER(const_GateScalar, 4, 2, GateScalar4x2<>(SB))
+HANDLER(const_GateScalar, 5, 1, GateScalar5x1<>(SB))
+HANDLER(const_GateScalar, 5, 2, GateScalar5x2<>(SB))
+HANDLER(const_GateScalar, 6, 1, GateScalar3x2<>(SB))
+HANDLER(const_GateScalar, 6, 2, GateScalar6x2<>(SB))
+HANDLER(const_Gating, 1, 1, Gating1x1<>(SB))
+HANDLER(const_Gating, 1, 2, Gating1x2<>(SB))
+HANDLER(const_Gating, 2, 1, Gating2x1<>(SB))
+HANDLER(const_Gating, 2, 2, Gating2x2<>(SB))
+HANDLER(const_Gating, 3, 1, Gating3x1<>(SB))
+HANDLER(const_Gating, 3, 2, Gating3x2<>(SB))
+HANDLER(const_Gating, 4, 1, Gating4x1<>(SB))
+HANDLER(const_Gating, 4, 2, Gating4x2<>(SB))
+HANDLER(const_Gating, 5, 1, Gating5x1<>(SB))
+HANDLER(const_Gating, 5, 2, Gating5x2<>(SB))
+HANDLER(const_Gating, 6, 1, Gating6x1<>(SB))
+HANDLER(const_Gating, 6, 2, Gating6x2<>(SB))
+HANDLER(const_GatingScalar, 1, 1, GatingScalar1x1<>(SB))
+HANDLER(const_GatingScalar, 1, 2, GatingScalar1x2<>(SB))
+HANDLER(const_GatingScalar, 2, 1, GatingScalar1x2<>(SB))
+HANDLER(const_GatingScalar, 2, 2, GatingScalar2x2<>(SB))
+HANDLER(const_GatingScalar, 3, 1, GatingScalar3x1<>(SB))
+HANDLER(const_GatingScalar, 3, 2, GatingScalar3x2<>(SB))
+HANDLER(const_GatingScalar, 4, 1, GatingScalar2x2<>(SB))
+HANDLER(const_GatingScalar, 4, 2, GatingScalar4x2<>(SB))
+HANDLER(const_GatingScalar, 5, 1, GatingScalar5x1<>(SB))
+HANDLER(const_GatingScalar, 5, 2, GatingScalar5x2<>(SB))
+HANDLER(const_GatingScalar, 6, 1, GatingScalar3x2<>(SB))
+HANDLER(const_GatingScalar, 6, 2, GatingScalar6x2<>(SB))
 HANDLER(const_Less, 1, 1, Less1x1<>(SB))
 HANDLER(const_Less, 1, 2, Less1x2<>(SB))
 HANDLER(const_Less, 2, 1, Less2x1<>(SB))

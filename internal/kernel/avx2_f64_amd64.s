@@ -50,6 +50,13 @@ TEXT Abs1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Y0, Y0
 	NEXT
 
+TEXT Rectify1x1<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Y13, Y13, Y13
+	VMOVUPD constants<>+32(SB), Y12
+	VADDPD Y13, Y0, Y0
+	VMAXPD Y0, Y12, Y0
+	NEXT
+
 TEXT Square1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPD Y0, Y0, Y0
 	NEXT
@@ -156,98 +163,120 @@ TEXT MaxScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y0, Y0
 	NEXT
 
+TEXT Gate1x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	NEXT
+
+TEXT GateScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	NEXT
+
+TEXT Gating1x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	NEXT
+
+TEXT GatingScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	NEXT
+
 TEXT Less1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $17, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT LessScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $17, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT LessEq1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $18, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT LessEqScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $18, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT Greater1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $30, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT GreaterScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $30, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT GreaterEq1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $29, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT GreaterEqScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $29, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT Equal1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $0, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT EqualScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $0, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT NotEqual1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $4, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT NotEqualScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $4, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	NEXT
 
 TEXT Exp1<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMAXPD Y0, Y12, Y0
-	VMOVUPD constants<>+96(SB), Y12
-	VMINPD Y0, Y12, Y0
 	VMOVUPD constants<>+128(SB), Y12
-	VFMADD231PD constants<>+160(SB), Y0, Y12
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VFNMADD231PD constants<>+192(SB), Y13, Y0
-	VFNMADD231PD constants<>+224(SB), Y13, Y0
+	VMAXPD Y0, Y12, Y0
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y0, Y12, Y0
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y0, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y0
+	VFNMADD231PD constants<>+288(SB), Y13, Y0
 	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+256(SB), Y13
-	VFMADD213PD constants<>+288(SB), Y0, Y13
-	VFMADD213PD constants<>+320(SB), Y0, Y13
+	VMOVUPD constants<>+320(SB), Y13
 	VFMADD213PD constants<>+352(SB), Y0, Y13
 	VFMADD213PD constants<>+384(SB), Y0, Y13
 	VFMADD213PD constants<>+416(SB), Y0, Y13
@@ -257,26 +286,26 @@ TEXT Exp1<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+544(SB), Y0, Y13
 	VFMADD213PD constants<>+576(SB), Y0, Y13
 	VFMADD213PD constants<>+608(SB), Y0, Y13
-	VFMADD213PD constants<>+32(SB), Y0, Y13
+	VFMADD213PD constants<>+640(SB), Y0, Y13
+	VFMADD213PD constants<>+672(SB), Y0, Y13
+	VFMADD213PD constants<>+96(SB), Y0, Y13
 	VADDPD Y0, Y0, Y0
-	VFMADD213PD constants<>+640(SB), Y13, Y0
+	VFMADD213PD constants<>+704(SB), Y13, Y0
 	VMULPD Y12, Y0, Y0
 	NEXT
 
 TEXT Expm11<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMAXPD Y0, Y12, Y0
-	VMOVUPD constants<>+96(SB), Y12
-	VMINPD Y0, Y12, Y0
 	VMOVUPD constants<>+128(SB), Y12
-	VFMADD231PD constants<>+160(SB), Y0, Y12
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VFNMADD231PD constants<>+192(SB), Y13, Y0
-	VFNMADD231PD constants<>+224(SB), Y13, Y0
+	VMAXPD Y0, Y12, Y0
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y0, Y12, Y0
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y0, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y0
+	VFNMADD231PD constants<>+288(SB), Y13, Y0
 	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+256(SB), Y13
-	VFMADD213PD constants<>+288(SB), Y0, Y13
-	VFMADD213PD constants<>+320(SB), Y0, Y13
+	VMOVUPD constants<>+320(SB), Y13
 	VFMADD213PD constants<>+352(SB), Y0, Y13
 	VFMADD213PD constants<>+384(SB), Y0, Y13
 	VFMADD213PD constants<>+416(SB), Y0, Y13
@@ -286,28 +315,28 @@ TEXT Expm11<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+544(SB), Y0, Y13
 	VFMADD213PD constants<>+576(SB), Y0, Y13
 	VFMADD213PD constants<>+608(SB), Y0, Y13
-	VFMADD213PD constants<>+32(SB), Y0, Y13
+	VFMADD213PD constants<>+640(SB), Y0, Y13
+	VFMADD213PD constants<>+672(SB), Y0, Y13
+	VFMADD213PD constants<>+96(SB), Y0, Y13
 	VMULPD Y13, Y0, Y0
-	VSUBPD constants<>+608(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y12, Y13
 	VFMADD213PD Y13, Y12, Y0
 	VADDPD Y0, Y0, Y0
 	NEXT
 
 TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+672(SB), Y0, Y0
-	VMOVUPD constants<>+64(SB), Y12
-	VMAXPD Y0, Y12, Y0
-	VMOVUPD constants<>+96(SB), Y12
-	VMINPD Y0, Y12, Y0
+	VMULPD constants<>+736(SB), Y0, Y0
 	VMOVUPD constants<>+128(SB), Y12
-	VFMADD231PD constants<>+160(SB), Y0, Y12
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VFNMADD231PD constants<>+192(SB), Y13, Y0
-	VFNMADD231PD constants<>+224(SB), Y13, Y0
+	VMAXPD Y0, Y12, Y0
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y0, Y12, Y0
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y0, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y0
+	VFNMADD231PD constants<>+288(SB), Y13, Y0
 	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+256(SB), Y13
-	VFMADD213PD constants<>+288(SB), Y0, Y13
-	VFMADD213PD constants<>+320(SB), Y0, Y13
+	VMOVUPD constants<>+320(SB), Y13
 	VFMADD213PD constants<>+352(SB), Y0, Y13
 	VFMADD213PD constants<>+384(SB), Y0, Y13
 	VFMADD213PD constants<>+416(SB), Y0, Y13
@@ -317,30 +346,30 @@ TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+544(SB), Y0, Y13
 	VFMADD213PD constants<>+576(SB), Y0, Y13
 	VFMADD213PD constants<>+608(SB), Y0, Y13
-	VFMADD213PD constants<>+32(SB), Y0, Y13
+	VFMADD213PD constants<>+640(SB), Y0, Y13
+	VFMADD213PD constants<>+672(SB), Y0, Y13
+	VFMADD213PD constants<>+96(SB), Y0, Y13
 	VADDPD Y0, Y0, Y0
-	VFMADD213PD constants<>+640(SB), Y13, Y0
+	VFMADD213PD constants<>+704(SB), Y13, Y0
 	VMULPD Y12, Y0, Y0
-	VMOVUPD constants<>+32(SB), Y12
+	VMOVUPD constants<>+96(SB), Y12
 	VADDPD Y12, Y0, Y0
 	VDIVPD Y0, Y12, Y0
 	NEXT
 
 TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y0, Y0, Y0
-	VMOVUPD constants<>+64(SB), Y12
-	VMAXPD Y0, Y12, Y0
-	VMOVUPD constants<>+704(SB), Y12
-	VMINPD Y0, Y12, Y0
 	VMOVUPD constants<>+128(SB), Y12
-	VFMADD231PD constants<>+160(SB), Y0, Y12
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VFNMADD231PD constants<>+192(SB), Y13, Y0
-	VFNMADD231PD constants<>+224(SB), Y13, Y0
+	VMAXPD Y0, Y12, Y0
+	VMOVUPD constants<>+768(SB), Y12
+	VMINPD Y0, Y12, Y0
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y0, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y0
+	VFNMADD231PD constants<>+288(SB), Y13, Y0
 	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+256(SB), Y13
-	VFMADD213PD constants<>+288(SB), Y0, Y13
-	VFMADD213PD constants<>+320(SB), Y0, Y13
+	VMOVUPD constants<>+320(SB), Y13
 	VFMADD213PD constants<>+352(SB), Y0, Y13
 	VFMADD213PD constants<>+384(SB), Y0, Y13
 	VFMADD213PD constants<>+416(SB), Y0, Y13
@@ -350,43 +379,44 @@ TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+544(SB), Y0, Y13
 	VFMADD213PD constants<>+576(SB), Y0, Y13
 	VFMADD213PD constants<>+608(SB), Y0, Y13
-	VFMADD213PD constants<>+32(SB), Y0, Y13
+	VFMADD213PD constants<>+640(SB), Y0, Y13
+	VFMADD213PD constants<>+672(SB), Y0, Y13
+	VFMADD213PD constants<>+96(SB), Y0, Y13
 	VMULPD Y13, Y0, Y0
-	VSUBPD constants<>+608(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y12, Y13
 	VFMADD213PD Y13, Y12, Y0
 	VADDPD Y0, Y0, Y0
-	VADDPD constants<>+640(SB), Y0, Y12
+	VADDPD constants<>+704(SB), Y0, Y12
 	VDIVPD Y12, Y0, Y0
 	NEXT
 
 TEXT Log1<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+736(SB), Y0, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y0, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y0, Y13
+	VCMPPD $0, constants<>+64(SB), Y0, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y0, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y0, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y0, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y0, Y0
-	VPADDQ constants<>+960(SB), Y0, Y0
-	VPSRLQ $52, Y0, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y0, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y0, Y0
-	VPADDQ constants<>+1088(SB), Y0, Y0
-	VADDPD constants<>+32(SB), Y0, Y13
-	VSUBPD constants<>+32(SB), Y0, Y0
+	VCMPPD $17, constants<>+896(SB), Y0, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y0, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y0, Y0
+	VPADDQ constants<>+992(SB), Y0, Y0
+	VPSRLQ $52, Y0, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y0, Y0
+	VPADDQ constants<>+1120(SB), Y0, Y0
+	VADDPD constants<>+96(SB), Y0, Y13
+	VSUBPD constants<>+96(SB), Y0, Y0
 	VDIVPD Y13, Y0, Y0
 	VMULPD Y0, Y0, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -394,47 +424,47 @@ TEXT Log1<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y0, Y0
-	VFMADD231PD constants<>+224(SB), Y12, Y0
-	VFMADD231PD constants<>+192(SB), Y12, Y0
+	VFMADD231PD constants<>+288(SB), Y12, Y0
+	VFMADD231PD constants<>+256(SB), Y12, Y0
 	NEXT
 
 TEXT Log1p1<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+32(SB), Y0, Y12
-	VSUBPD constants<>+32(SB), Y12, Y15
+	VADDPD constants<>+96(SB), Y0, Y12
+	VSUBPD constants<>+96(SB), Y12, Y15
 	VSUBPD Y15, Y0, Y0
 	VDIVPD Y12, Y0, Y0
 	VCMPPD $0, Y0, Y0, Y15
 	VANDPD Y0, Y15, Y15
 	VMOVUPD Y12, Y0
-	VCMPPD $0, constants<>+736(SB), Y0, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y0, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y0, Y13
+	VCMPPD $0, constants<>+64(SB), Y0, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y0, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y0, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y0, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y0, Y0
-	VPADDQ constants<>+960(SB), Y0, Y0
-	VPSRLQ $52, Y0, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y0, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y0, Y0
-	VPADDQ constants<>+1088(SB), Y0, Y0
-	VADDPD constants<>+32(SB), Y0, Y13
-	VSUBPD constants<>+32(SB), Y0, Y0
+	VCMPPD $17, constants<>+896(SB), Y0, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y0, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y0, Y0
+	VPADDQ constants<>+992(SB), Y0, Y0
+	VPSRLQ $52, Y0, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y0, Y0
+	VPADDQ constants<>+1120(SB), Y0, Y0
+	VADDPD constants<>+96(SB), Y0, Y13
+	VSUBPD constants<>+96(SB), Y0, Y0
 	VDIVPD Y13, Y0, Y0
 	VMULPD Y0, Y0, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -442,10 +472,11 @@ TEXT Log1p1<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y0, Y0
-	VFMADD231PD constants<>+224(SB), Y12, Y0
-	VFMADD231PD constants<>+192(SB), Y12, Y0
+	VFMADD231PD constants<>+288(SB), Y12, Y0
+	VFMADD231PD constants<>+256(SB), Y12, Y0
 	VADDPD Y15, Y0, Y0
 	NEXT
 
@@ -549,7 +580,7 @@ TEXT SumAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+64(SB), Y0
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $5
@@ -575,7 +606,7 @@ TEXT MaxAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+768(SB), Y0
+	VMOVUPD constants<>+800(SB), Y0
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $5
@@ -689,6 +720,15 @@ TEXT LoadColumn1x2<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Abs1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Y0, Y0
 	VANDPD constants<>+0(SB), Y1, Y1
+	NEXT
+
+TEXT Rectify1x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Y13, Y13, Y13
+	VMOVUPD constants<>+32(SB), Y12
+	VADDPD Y13, Y0, Y0
+	VMAXPD Y0, Y12, Y0
+	VADDPD Y13, Y1, Y1
+	VMAXPD Y1, Y12, Y1
 	NEXT
 
 TEXT Square1x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -822,135 +862,161 @@ TEXT MaxScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y1, Y1
 	NEXT
 
+TEXT Gate1x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPD 32(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	NEXT
+
+TEXT GateScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	NEXT
+
+TEXT Gating1x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPD 32(AX), Y12
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	NEXT
+
+TEXT GatingScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	NEXT
+
 TEXT Less1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $17, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT LessScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $17, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT LessEq1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $18, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT LessEqScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $18, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT Greater1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $30, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT GreaterScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $30, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT GreaterEq1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $29, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT GreaterEqScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $29, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT Equal1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $0, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT EqualScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $0, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT NotEqual1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $4, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT NotEqualScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $4, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT Exp2<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y0, Y12, Y0
-	VMAXPD Y1, Y14, Y1
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y0, Y12, Y0
-	VMINPD Y1, Y14, Y1
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y0, Y12
-	VFMADD231PD constants<>+160(SB), Y1, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y0
-	VFNMADD231PD constants<>+192(SB), Y15, Y1
-	VFNMADD231PD constants<>+224(SB), Y13, Y0
-	VFNMADD231PD constants<>+224(SB), Y15, Y1
+	VMAXPD Y0, Y12, Y0
+	VMAXPD Y1, Y14, Y1
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y0, Y12, Y0
+	VMINPD Y1, Y14, Y1
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y0, Y12
+	VFMADD231PD constants<>+224(SB), Y1, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y0
+	VFNMADD231PD constants<>+256(SB), Y15, Y1
+	VFNMADD231PD constants<>+288(SB), Y13, Y0
+	VFNMADD231PD constants<>+288(SB), Y15, Y1
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y0, Y13
-	VFMADD213PD constants<>+288(SB), Y1, Y15
-	VFMADD213PD constants<>+320(SB), Y0, Y13
-	VFMADD213PD constants<>+320(SB), Y1, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y0, Y13
 	VFMADD213PD constants<>+352(SB), Y1, Y15
 	VFMADD213PD constants<>+384(SB), Y0, Y13
@@ -969,43 +1035,43 @@ TEXT Exp2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y1, Y15
 	VFMADD213PD constants<>+608(SB), Y0, Y13
 	VFMADD213PD constants<>+608(SB), Y1, Y15
-	VFMADD213PD constants<>+32(SB), Y0, Y13
-	VFMADD213PD constants<>+32(SB), Y1, Y15
+	VFMADD213PD constants<>+640(SB), Y0, Y13
+	VFMADD213PD constants<>+640(SB), Y1, Y15
+	VFMADD213PD constants<>+672(SB), Y0, Y13
+	VFMADD213PD constants<>+672(SB), Y1, Y15
+	VFMADD213PD constants<>+96(SB), Y0, Y13
+	VFMADD213PD constants<>+96(SB), Y1, Y15
 	VADDPD Y0, Y0, Y0
 	VADDPD Y1, Y1, Y1
-	VFMADD213PD constants<>+640(SB), Y13, Y0
-	VFMADD213PD constants<>+640(SB), Y15, Y1
+	VFMADD213PD constants<>+704(SB), Y13, Y0
+	VFMADD213PD constants<>+704(SB), Y15, Y1
 	VMULPD Y12, Y0, Y0
 	VMULPD Y14, Y1, Y1
 	NEXT
 
 TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y0, Y12, Y0
-	VMAXPD Y1, Y14, Y1
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y0, Y12, Y0
-	VMINPD Y1, Y14, Y1
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y0, Y12
-	VFMADD231PD constants<>+160(SB), Y1, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y0
-	VFNMADD231PD constants<>+192(SB), Y15, Y1
-	VFNMADD231PD constants<>+224(SB), Y13, Y0
-	VFNMADD231PD constants<>+224(SB), Y15, Y1
+	VMAXPD Y0, Y12, Y0
+	VMAXPD Y1, Y14, Y1
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y0, Y12, Y0
+	VMINPD Y1, Y14, Y1
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y0, Y12
+	VFMADD231PD constants<>+224(SB), Y1, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y0
+	VFNMADD231PD constants<>+256(SB), Y15, Y1
+	VFNMADD231PD constants<>+288(SB), Y13, Y0
+	VFNMADD231PD constants<>+288(SB), Y15, Y1
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y0, Y13
-	VFMADD213PD constants<>+288(SB), Y1, Y15
-	VFMADD213PD constants<>+320(SB), Y0, Y13
-	VFMADD213PD constants<>+320(SB), Y1, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y0, Y13
 	VFMADD213PD constants<>+352(SB), Y1, Y15
 	VFMADD213PD constants<>+384(SB), Y0, Y13
@@ -1024,12 +1090,16 @@ TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y1, Y15
 	VFMADD213PD constants<>+608(SB), Y0, Y13
 	VFMADD213PD constants<>+608(SB), Y1, Y15
-	VFMADD213PD constants<>+32(SB), Y0, Y13
-	VFMADD213PD constants<>+32(SB), Y1, Y15
+	VFMADD213PD constants<>+640(SB), Y0, Y13
+	VFMADD213PD constants<>+640(SB), Y1, Y15
+	VFMADD213PD constants<>+672(SB), Y0, Y13
+	VFMADD213PD constants<>+672(SB), Y1, Y15
+	VFMADD213PD constants<>+96(SB), Y0, Y13
+	VFMADD213PD constants<>+96(SB), Y1, Y15
 	VMULPD Y13, Y0, Y0
 	VMULPD Y15, Y1, Y1
-	VSUBPD constants<>+608(SB), Y12, Y13
-	VSUBPD constants<>+608(SB), Y14, Y15
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y14, Y15
 	VFMADD213PD Y13, Y12, Y0
 	VFMADD213PD Y15, Y14, Y1
 	VADDPD Y0, Y0, Y0
@@ -1037,34 +1107,30 @@ TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+672(SB), Y0, Y0
-	VMULPD constants<>+672(SB), Y1, Y1
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y0, Y12, Y0
-	VMAXPD Y1, Y14, Y1
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y0, Y12, Y0
-	VMINPD Y1, Y14, Y1
+	VMULPD constants<>+736(SB), Y0, Y0
+	VMULPD constants<>+736(SB), Y1, Y1
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y0, Y12
-	VFMADD231PD constants<>+160(SB), Y1, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y0
-	VFNMADD231PD constants<>+192(SB), Y15, Y1
-	VFNMADD231PD constants<>+224(SB), Y13, Y0
-	VFNMADD231PD constants<>+224(SB), Y15, Y1
+	VMAXPD Y0, Y12, Y0
+	VMAXPD Y1, Y14, Y1
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y0, Y12, Y0
+	VMINPD Y1, Y14, Y1
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y0, Y12
+	VFMADD231PD constants<>+224(SB), Y1, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y0
+	VFNMADD231PD constants<>+256(SB), Y15, Y1
+	VFNMADD231PD constants<>+288(SB), Y13, Y0
+	VFNMADD231PD constants<>+288(SB), Y15, Y1
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y0, Y13
-	VFMADD213PD constants<>+288(SB), Y1, Y15
-	VFMADD213PD constants<>+320(SB), Y0, Y13
-	VFMADD213PD constants<>+320(SB), Y1, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y0, Y13
 	VFMADD213PD constants<>+352(SB), Y1, Y15
 	VFMADD213PD constants<>+384(SB), Y0, Y13
@@ -1083,16 +1149,20 @@ TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y1, Y15
 	VFMADD213PD constants<>+608(SB), Y0, Y13
 	VFMADD213PD constants<>+608(SB), Y1, Y15
-	VFMADD213PD constants<>+32(SB), Y0, Y13
-	VFMADD213PD constants<>+32(SB), Y1, Y15
+	VFMADD213PD constants<>+640(SB), Y0, Y13
+	VFMADD213PD constants<>+640(SB), Y1, Y15
+	VFMADD213PD constants<>+672(SB), Y0, Y13
+	VFMADD213PD constants<>+672(SB), Y1, Y15
+	VFMADD213PD constants<>+96(SB), Y0, Y13
+	VFMADD213PD constants<>+96(SB), Y1, Y15
 	VADDPD Y0, Y0, Y0
 	VADDPD Y1, Y1, Y1
-	VFMADD213PD constants<>+640(SB), Y13, Y0
-	VFMADD213PD constants<>+640(SB), Y15, Y1
+	VFMADD213PD constants<>+704(SB), Y13, Y0
+	VFMADD213PD constants<>+704(SB), Y15, Y1
 	VMULPD Y12, Y0, Y0
 	VMULPD Y14, Y1, Y1
-	VMOVUPD constants<>+32(SB), Y12
-	VMOVUPD constants<>+32(SB), Y14
+	VMOVUPD constants<>+96(SB), Y12
+	VMOVUPD constants<>+96(SB), Y14
 	VADDPD Y12, Y0, Y0
 	VADDPD Y14, Y1, Y1
 	VDIVPD Y0, Y12, Y0
@@ -1102,32 +1172,28 @@ TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh2<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y0, Y0, Y0
 	VADDPD Y1, Y1, Y1
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y0, Y12, Y0
-	VMAXPD Y1, Y14, Y1
-	VMOVUPD constants<>+704(SB), Y12
-	VMOVUPD constants<>+704(SB), Y14
-	VMINPD Y0, Y12, Y0
-	VMINPD Y1, Y14, Y1
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y0, Y12
-	VFMADD231PD constants<>+160(SB), Y1, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y0
-	VFNMADD231PD constants<>+192(SB), Y15, Y1
-	VFNMADD231PD constants<>+224(SB), Y13, Y0
-	VFNMADD231PD constants<>+224(SB), Y15, Y1
+	VMAXPD Y0, Y12, Y0
+	VMAXPD Y1, Y14, Y1
+	VMOVUPD constants<>+768(SB), Y12
+	VMOVUPD constants<>+768(SB), Y14
+	VMINPD Y0, Y12, Y0
+	VMINPD Y1, Y14, Y1
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y0, Y12
+	VFMADD231PD constants<>+224(SB), Y1, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y0
+	VFNMADD231PD constants<>+256(SB), Y15, Y1
+	VFNMADD231PD constants<>+288(SB), Y13, Y0
+	VFNMADD231PD constants<>+288(SB), Y15, Y1
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y0, Y13
-	VFMADD213PD constants<>+288(SB), Y1, Y15
-	VFMADD213PD constants<>+320(SB), Y0, Y13
-	VFMADD213PD constants<>+320(SB), Y1, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y0, Y13
 	VFMADD213PD constants<>+352(SB), Y1, Y15
 	VFMADD213PD constants<>+384(SB), Y0, Y13
@@ -1146,50 +1212,53 @@ TEXT Tanh2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y1, Y15
 	VFMADD213PD constants<>+608(SB), Y0, Y13
 	VFMADD213PD constants<>+608(SB), Y1, Y15
-	VFMADD213PD constants<>+32(SB), Y0, Y13
-	VFMADD213PD constants<>+32(SB), Y1, Y15
+	VFMADD213PD constants<>+640(SB), Y0, Y13
+	VFMADD213PD constants<>+640(SB), Y1, Y15
+	VFMADD213PD constants<>+672(SB), Y0, Y13
+	VFMADD213PD constants<>+672(SB), Y1, Y15
+	VFMADD213PD constants<>+96(SB), Y0, Y13
+	VFMADD213PD constants<>+96(SB), Y1, Y15
 	VMULPD Y13, Y0, Y0
 	VMULPD Y15, Y1, Y1
-	VSUBPD constants<>+608(SB), Y12, Y13
-	VSUBPD constants<>+608(SB), Y14, Y15
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y14, Y15
 	VFMADD213PD Y13, Y12, Y0
 	VFMADD213PD Y15, Y14, Y1
 	VADDPD Y0, Y0, Y0
 	VADDPD Y1, Y1, Y1
-	VADDPD constants<>+640(SB), Y0, Y12
-	VADDPD constants<>+640(SB), Y1, Y14
+	VADDPD constants<>+704(SB), Y0, Y12
+	VADDPD constants<>+704(SB), Y1, Y14
 	VDIVPD Y12, Y0, Y0
 	VDIVPD Y14, Y1, Y1
 	NEXT
 
 TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+736(SB), Y1, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y1, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y1, Y13
+	VCMPPD $0, constants<>+64(SB), Y1, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y1, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y1, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y1, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y1, Y1
-	VPADDQ constants<>+960(SB), Y1, Y1
-	VPSRLQ $52, Y1, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y1, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y1, Y1
-	VPADDQ constants<>+1088(SB), Y1, Y1
-	VADDPD constants<>+32(SB), Y1, Y13
-	VSUBPD constants<>+32(SB), Y1, Y1
+	VCMPPD $17, constants<>+896(SB), Y1, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y1, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y1, Y1
+	VPADDQ constants<>+992(SB), Y1, Y1
+	VPSRLQ $52, Y1, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y1, Y1
+	VPADDQ constants<>+1120(SB), Y1, Y1
+	VADDPD constants<>+96(SB), Y1, Y13
+	VSUBPD constants<>+96(SB), Y1, Y1
 	VDIVPD Y13, Y1, Y1
 	VMULPD Y1, Y1, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -1197,47 +1266,47 @@ TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y1, Y1
-	VFMADD231PD constants<>+224(SB), Y12, Y1
-	VFMADD231PD constants<>+192(SB), Y12, Y1
+	VFMADD231PD constants<>+288(SB), Y12, Y1
+	VFMADD231PD constants<>+256(SB), Y12, Y1
 	JMP Log1<>(SB)
 
 TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+32(SB), Y1, Y12
-	VSUBPD constants<>+32(SB), Y12, Y15
+	VADDPD constants<>+96(SB), Y1, Y12
+	VSUBPD constants<>+96(SB), Y12, Y15
 	VSUBPD Y15, Y1, Y1
 	VDIVPD Y12, Y1, Y1
 	VCMPPD $0, Y1, Y1, Y15
 	VANDPD Y1, Y15, Y15
 	VMOVUPD Y12, Y1
-	VCMPPD $0, constants<>+736(SB), Y1, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y1, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y1, Y13
+	VCMPPD $0, constants<>+64(SB), Y1, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y1, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y1, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y1, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y1, Y1
-	VPADDQ constants<>+960(SB), Y1, Y1
-	VPSRLQ $52, Y1, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y1, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y1, Y1
-	VPADDQ constants<>+1088(SB), Y1, Y1
-	VADDPD constants<>+32(SB), Y1, Y13
-	VSUBPD constants<>+32(SB), Y1, Y1
+	VCMPPD $17, constants<>+896(SB), Y1, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y1, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y1, Y1
+	VPADDQ constants<>+992(SB), Y1, Y1
+	VPSRLQ $52, Y1, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y1, Y1
+	VPADDQ constants<>+1120(SB), Y1, Y1
+	VADDPD constants<>+96(SB), Y1, Y13
+	VSUBPD constants<>+96(SB), Y1, Y1
 	VDIVPD Y13, Y1, Y1
 	VMULPD Y1, Y1, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -1245,10 +1314,11 @@ TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y1, Y1
-	VFMADD231PD constants<>+224(SB), Y12, Y1
-	VFMADD231PD constants<>+192(SB), Y12, Y1
+	VFMADD231PD constants<>+288(SB), Y12, Y1
+	VFMADD231PD constants<>+256(SB), Y12, Y1
 	VADDPD Y15, Y1, Y1
 	JMP Log1p1<>(SB)
 
@@ -1508,52 +1578,68 @@ TEXT Max2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y1, Y1
 	NEXT
 
+TEXT Gate2x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	NEXT
+
+TEXT Gating2x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	NEXT
+
 TEXT Less2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $17, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT LessEq2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $18, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT Greater2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $30, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT GreaterEq2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $29, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT Equal2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $0, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT NotEqual2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $4, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	NEXT
 
 TEXT Gemm2x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -1669,8 +1755,8 @@ TEXT SumAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+736(SB), Y0
-	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+64(SB), Y0
+	VMOVUPD constants<>+64(SB), Y1
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $5
@@ -1705,8 +1791,8 @@ TEXT MaxAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+768(SB), Y0
-	VMOVUPD constants<>+768(SB), Y1
+	VMOVUPD constants<>+800(SB), Y0
+	VMOVUPD constants<>+800(SB), Y1
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $5
@@ -1854,6 +1940,19 @@ TEXT Abs2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Y1, Y1
 	VANDPD constants<>+0(SB), Y2, Y2
 	VANDPD constants<>+0(SB), Y3, Y3
+	NEXT
+
+TEXT Rectify2x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Y13, Y13, Y13
+	VMOVUPD constants<>+32(SB), Y12
+	VADDPD Y13, Y0, Y0
+	VMAXPD Y0, Y12, Y0
+	VADDPD Y13, Y1, Y1
+	VMAXPD Y1, Y12, Y1
+	VADDPD Y13, Y2, Y2
+	VMAXPD Y2, Y12, Y2
+	VADDPD Y13, Y3, Y3
+	VMAXPD Y3, Y12, Y3
 	NEXT
 
 TEXT Square2x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -2037,183 +2136,221 @@ TEXT MaxScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y3, Y3
 	NEXT
 
+TEXT Gate2x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPD 32(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	NEXT
+
+TEXT GateScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	NEXT
+
+TEXT Gating2x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPD 32(AX), Y12
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	NEXT
+
+TEXT GatingScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	NEXT
+
 TEXT Less2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $17, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT LessScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $17, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT LessEq2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $18, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT LessEqScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $18, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT Greater2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $30, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT GreaterScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $30, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT GreaterEq2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $29, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT GreaterEqScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $29, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT Equal2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $0, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT EqualScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $0, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT NotEqual2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $4, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT NotEqualScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $4, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y2, Y12, Y2
-	VMAXPD Y3, Y14, Y3
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y2, Y12, Y2
-	VMINPD Y3, Y14, Y3
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y2, Y12
-	VFMADD231PD constants<>+160(SB), Y3, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y2
-	VFNMADD231PD constants<>+192(SB), Y15, Y3
-	VFNMADD231PD constants<>+224(SB), Y13, Y2
-	VFNMADD231PD constants<>+224(SB), Y15, Y3
+	VMAXPD Y2, Y12, Y2
+	VMAXPD Y3, Y14, Y3
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y2, Y12, Y2
+	VMINPD Y3, Y14, Y3
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y2, Y12
+	VFMADD231PD constants<>+224(SB), Y3, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y2
+	VFNMADD231PD constants<>+256(SB), Y15, Y3
+	VFNMADD231PD constants<>+288(SB), Y13, Y2
+	VFNMADD231PD constants<>+288(SB), Y15, Y3
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y2, Y13
-	VFMADD213PD constants<>+288(SB), Y3, Y15
-	VFMADD213PD constants<>+320(SB), Y2, Y13
-	VFMADD213PD constants<>+320(SB), Y3, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y2, Y13
 	VFMADD213PD constants<>+352(SB), Y3, Y15
 	VFMADD213PD constants<>+384(SB), Y2, Y13
@@ -2232,43 +2369,43 @@ TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y3, Y15
 	VFMADD213PD constants<>+608(SB), Y2, Y13
 	VFMADD213PD constants<>+608(SB), Y3, Y15
-	VFMADD213PD constants<>+32(SB), Y2, Y13
-	VFMADD213PD constants<>+32(SB), Y3, Y15
+	VFMADD213PD constants<>+640(SB), Y2, Y13
+	VFMADD213PD constants<>+640(SB), Y3, Y15
+	VFMADD213PD constants<>+672(SB), Y2, Y13
+	VFMADD213PD constants<>+672(SB), Y3, Y15
+	VFMADD213PD constants<>+96(SB), Y2, Y13
+	VFMADD213PD constants<>+96(SB), Y3, Y15
 	VADDPD Y2, Y2, Y2
 	VADDPD Y3, Y3, Y3
-	VFMADD213PD constants<>+640(SB), Y13, Y2
-	VFMADD213PD constants<>+640(SB), Y15, Y3
+	VFMADD213PD constants<>+704(SB), Y13, Y2
+	VFMADD213PD constants<>+704(SB), Y15, Y3
 	VMULPD Y12, Y2, Y2
 	VMULPD Y14, Y3, Y3
 	JMP Exp2<>(SB)
 
 TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y2, Y12, Y2
-	VMAXPD Y3, Y14, Y3
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y2, Y12, Y2
-	VMINPD Y3, Y14, Y3
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y2, Y12
-	VFMADD231PD constants<>+160(SB), Y3, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y2
-	VFNMADD231PD constants<>+192(SB), Y15, Y3
-	VFNMADD231PD constants<>+224(SB), Y13, Y2
-	VFNMADD231PD constants<>+224(SB), Y15, Y3
+	VMAXPD Y2, Y12, Y2
+	VMAXPD Y3, Y14, Y3
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y2, Y12, Y2
+	VMINPD Y3, Y14, Y3
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y2, Y12
+	VFMADD231PD constants<>+224(SB), Y3, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y2
+	VFNMADD231PD constants<>+256(SB), Y15, Y3
+	VFNMADD231PD constants<>+288(SB), Y13, Y2
+	VFNMADD231PD constants<>+288(SB), Y15, Y3
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y2, Y13
-	VFMADD213PD constants<>+288(SB), Y3, Y15
-	VFMADD213PD constants<>+320(SB), Y2, Y13
-	VFMADD213PD constants<>+320(SB), Y3, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y2, Y13
 	VFMADD213PD constants<>+352(SB), Y3, Y15
 	VFMADD213PD constants<>+384(SB), Y2, Y13
@@ -2287,12 +2424,16 @@ TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y3, Y15
 	VFMADD213PD constants<>+608(SB), Y2, Y13
 	VFMADD213PD constants<>+608(SB), Y3, Y15
-	VFMADD213PD constants<>+32(SB), Y2, Y13
-	VFMADD213PD constants<>+32(SB), Y3, Y15
+	VFMADD213PD constants<>+640(SB), Y2, Y13
+	VFMADD213PD constants<>+640(SB), Y3, Y15
+	VFMADD213PD constants<>+672(SB), Y2, Y13
+	VFMADD213PD constants<>+672(SB), Y3, Y15
+	VFMADD213PD constants<>+96(SB), Y2, Y13
+	VFMADD213PD constants<>+96(SB), Y3, Y15
 	VMULPD Y13, Y2, Y2
 	VMULPD Y15, Y3, Y3
-	VSUBPD constants<>+608(SB), Y12, Y13
-	VSUBPD constants<>+608(SB), Y14, Y15
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y14, Y15
 	VFMADD213PD Y13, Y12, Y2
 	VFMADD213PD Y15, Y14, Y3
 	VADDPD Y2, Y2, Y2
@@ -2300,34 +2441,30 @@ TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm12<>(SB)
 
 TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+672(SB), Y2, Y2
-	VMULPD constants<>+672(SB), Y3, Y3
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y2, Y12, Y2
-	VMAXPD Y3, Y14, Y3
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y2, Y12, Y2
-	VMINPD Y3, Y14, Y3
+	VMULPD constants<>+736(SB), Y2, Y2
+	VMULPD constants<>+736(SB), Y3, Y3
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y2, Y12
-	VFMADD231PD constants<>+160(SB), Y3, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y2
-	VFNMADD231PD constants<>+192(SB), Y15, Y3
-	VFNMADD231PD constants<>+224(SB), Y13, Y2
-	VFNMADD231PD constants<>+224(SB), Y15, Y3
+	VMAXPD Y2, Y12, Y2
+	VMAXPD Y3, Y14, Y3
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y2, Y12, Y2
+	VMINPD Y3, Y14, Y3
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y2, Y12
+	VFMADD231PD constants<>+224(SB), Y3, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y2
+	VFNMADD231PD constants<>+256(SB), Y15, Y3
+	VFNMADD231PD constants<>+288(SB), Y13, Y2
+	VFNMADD231PD constants<>+288(SB), Y15, Y3
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y2, Y13
-	VFMADD213PD constants<>+288(SB), Y3, Y15
-	VFMADD213PD constants<>+320(SB), Y2, Y13
-	VFMADD213PD constants<>+320(SB), Y3, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y2, Y13
 	VFMADD213PD constants<>+352(SB), Y3, Y15
 	VFMADD213PD constants<>+384(SB), Y2, Y13
@@ -2346,16 +2483,20 @@ TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y3, Y15
 	VFMADD213PD constants<>+608(SB), Y2, Y13
 	VFMADD213PD constants<>+608(SB), Y3, Y15
-	VFMADD213PD constants<>+32(SB), Y2, Y13
-	VFMADD213PD constants<>+32(SB), Y3, Y15
+	VFMADD213PD constants<>+640(SB), Y2, Y13
+	VFMADD213PD constants<>+640(SB), Y3, Y15
+	VFMADD213PD constants<>+672(SB), Y2, Y13
+	VFMADD213PD constants<>+672(SB), Y3, Y15
+	VFMADD213PD constants<>+96(SB), Y2, Y13
+	VFMADD213PD constants<>+96(SB), Y3, Y15
 	VADDPD Y2, Y2, Y2
 	VADDPD Y3, Y3, Y3
-	VFMADD213PD constants<>+640(SB), Y13, Y2
-	VFMADD213PD constants<>+640(SB), Y15, Y3
+	VFMADD213PD constants<>+704(SB), Y13, Y2
+	VFMADD213PD constants<>+704(SB), Y15, Y3
 	VMULPD Y12, Y2, Y2
 	VMULPD Y14, Y3, Y3
-	VMOVUPD constants<>+32(SB), Y12
-	VMOVUPD constants<>+32(SB), Y14
+	VMOVUPD constants<>+96(SB), Y12
+	VMOVUPD constants<>+96(SB), Y14
 	VADDPD Y12, Y2, Y2
 	VADDPD Y14, Y3, Y3
 	VDIVPD Y2, Y12, Y2
@@ -2365,32 +2506,28 @@ TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y2, Y2, Y2
 	VADDPD Y3, Y3, Y3
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y2, Y12, Y2
-	VMAXPD Y3, Y14, Y3
-	VMOVUPD constants<>+704(SB), Y12
-	VMOVUPD constants<>+704(SB), Y14
-	VMINPD Y2, Y12, Y2
-	VMINPD Y3, Y14, Y3
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y2, Y12
-	VFMADD231PD constants<>+160(SB), Y3, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y2
-	VFNMADD231PD constants<>+192(SB), Y15, Y3
-	VFNMADD231PD constants<>+224(SB), Y13, Y2
-	VFNMADD231PD constants<>+224(SB), Y15, Y3
+	VMAXPD Y2, Y12, Y2
+	VMAXPD Y3, Y14, Y3
+	VMOVUPD constants<>+768(SB), Y12
+	VMOVUPD constants<>+768(SB), Y14
+	VMINPD Y2, Y12, Y2
+	VMINPD Y3, Y14, Y3
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y2, Y12
+	VFMADD231PD constants<>+224(SB), Y3, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y2
+	VFNMADD231PD constants<>+256(SB), Y15, Y3
+	VFNMADD231PD constants<>+288(SB), Y13, Y2
+	VFNMADD231PD constants<>+288(SB), Y15, Y3
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y2, Y13
-	VFMADD213PD constants<>+288(SB), Y3, Y15
-	VFMADD213PD constants<>+320(SB), Y2, Y13
-	VFMADD213PD constants<>+320(SB), Y3, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y2, Y13
 	VFMADD213PD constants<>+352(SB), Y3, Y15
 	VFMADD213PD constants<>+384(SB), Y2, Y13
@@ -2409,50 +2546,53 @@ TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y3, Y15
 	VFMADD213PD constants<>+608(SB), Y2, Y13
 	VFMADD213PD constants<>+608(SB), Y3, Y15
-	VFMADD213PD constants<>+32(SB), Y2, Y13
-	VFMADD213PD constants<>+32(SB), Y3, Y15
+	VFMADD213PD constants<>+640(SB), Y2, Y13
+	VFMADD213PD constants<>+640(SB), Y3, Y15
+	VFMADD213PD constants<>+672(SB), Y2, Y13
+	VFMADD213PD constants<>+672(SB), Y3, Y15
+	VFMADD213PD constants<>+96(SB), Y2, Y13
+	VFMADD213PD constants<>+96(SB), Y3, Y15
 	VMULPD Y13, Y2, Y2
 	VMULPD Y15, Y3, Y3
-	VSUBPD constants<>+608(SB), Y12, Y13
-	VSUBPD constants<>+608(SB), Y14, Y15
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y14, Y15
 	VFMADD213PD Y13, Y12, Y2
 	VFMADD213PD Y15, Y14, Y3
 	VADDPD Y2, Y2, Y2
 	VADDPD Y3, Y3, Y3
-	VADDPD constants<>+640(SB), Y2, Y12
-	VADDPD constants<>+640(SB), Y3, Y14
+	VADDPD constants<>+704(SB), Y2, Y12
+	VADDPD constants<>+704(SB), Y3, Y14
 	VDIVPD Y12, Y2, Y2
 	VDIVPD Y14, Y3, Y3
 	JMP Tanh2<>(SB)
 
 TEXT Log3<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+736(SB), Y2, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y2, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y2, Y13
+	VCMPPD $0, constants<>+64(SB), Y2, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y2, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y2, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y2, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y2, Y2
-	VPADDQ constants<>+960(SB), Y2, Y2
-	VPSRLQ $52, Y2, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y2, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y2, Y2
-	VPADDQ constants<>+1088(SB), Y2, Y2
-	VADDPD constants<>+32(SB), Y2, Y13
-	VSUBPD constants<>+32(SB), Y2, Y2
+	VCMPPD $17, constants<>+896(SB), Y2, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y2, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y2, Y2
+	VPADDQ constants<>+992(SB), Y2, Y2
+	VPSRLQ $52, Y2, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y2, Y2
+	VPADDQ constants<>+1120(SB), Y2, Y2
+	VADDPD constants<>+96(SB), Y2, Y13
+	VSUBPD constants<>+96(SB), Y2, Y2
 	VDIVPD Y13, Y2, Y2
 	VMULPD Y2, Y2, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -2460,40 +2600,40 @@ TEXT Log3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y2, Y2
-	VFMADD231PD constants<>+224(SB), Y12, Y2
-	VFMADD231PD constants<>+192(SB), Y12, Y2
+	VFMADD231PD constants<>+288(SB), Y12, Y2
+	VFMADD231PD constants<>+256(SB), Y12, Y2
 	JMP Log2<>(SB)
 
 TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+736(SB), Y3, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y3, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y3, Y13
+	VCMPPD $0, constants<>+64(SB), Y3, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y3, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y3, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y3, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y3, Y3
-	VPADDQ constants<>+960(SB), Y3, Y3
-	VPSRLQ $52, Y3, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y3, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y3, Y3
-	VPADDQ constants<>+1088(SB), Y3, Y3
-	VADDPD constants<>+32(SB), Y3, Y13
-	VSUBPD constants<>+32(SB), Y3, Y3
+	VCMPPD $17, constants<>+896(SB), Y3, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y3, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y3, Y3
+	VPADDQ constants<>+992(SB), Y3, Y3
+	VPSRLQ $52, Y3, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y3, Y3
+	VPADDQ constants<>+1120(SB), Y3, Y3
+	VADDPD constants<>+96(SB), Y3, Y13
+	VSUBPD constants<>+96(SB), Y3, Y3
 	VDIVPD Y13, Y3, Y3
 	VMULPD Y3, Y3, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -2501,47 +2641,47 @@ TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y3, Y3
-	VFMADD231PD constants<>+224(SB), Y12, Y3
-	VFMADD231PD constants<>+192(SB), Y12, Y3
+	VFMADD231PD constants<>+288(SB), Y12, Y3
+	VFMADD231PD constants<>+256(SB), Y12, Y3
 	JMP Log3<>(SB)
 
 TEXT Log1p3<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+32(SB), Y2, Y12
-	VSUBPD constants<>+32(SB), Y12, Y15
+	VADDPD constants<>+96(SB), Y2, Y12
+	VSUBPD constants<>+96(SB), Y12, Y15
 	VSUBPD Y15, Y2, Y2
 	VDIVPD Y12, Y2, Y2
 	VCMPPD $0, Y2, Y2, Y15
 	VANDPD Y2, Y15, Y15
 	VMOVUPD Y12, Y2
-	VCMPPD $0, constants<>+736(SB), Y2, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y2, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y2, Y13
+	VCMPPD $0, constants<>+64(SB), Y2, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y2, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y2, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y2, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y2, Y2
-	VPADDQ constants<>+960(SB), Y2, Y2
-	VPSRLQ $52, Y2, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y2, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y2, Y2
-	VPADDQ constants<>+1088(SB), Y2, Y2
-	VADDPD constants<>+32(SB), Y2, Y13
-	VSUBPD constants<>+32(SB), Y2, Y2
+	VCMPPD $17, constants<>+896(SB), Y2, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y2, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y2, Y2
+	VPADDQ constants<>+992(SB), Y2, Y2
+	VPSRLQ $52, Y2, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y2, Y2
+	VPADDQ constants<>+1120(SB), Y2, Y2
+	VADDPD constants<>+96(SB), Y2, Y13
+	VSUBPD constants<>+96(SB), Y2, Y2
 	VDIVPD Y13, Y2, Y2
 	VMULPD Y2, Y2, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -2549,48 +2689,48 @@ TEXT Log1p3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y2, Y2
-	VFMADD231PD constants<>+224(SB), Y12, Y2
-	VFMADD231PD constants<>+192(SB), Y12, Y2
+	VFMADD231PD constants<>+288(SB), Y12, Y2
+	VFMADD231PD constants<>+256(SB), Y12, Y2
 	VADDPD Y15, Y2, Y2
 	JMP Log1p2<>(SB)
 
 TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+32(SB), Y3, Y12
-	VSUBPD constants<>+32(SB), Y12, Y15
+	VADDPD constants<>+96(SB), Y3, Y12
+	VSUBPD constants<>+96(SB), Y12, Y15
 	VSUBPD Y15, Y3, Y3
 	VDIVPD Y12, Y3, Y3
 	VCMPPD $0, Y3, Y3, Y15
 	VANDPD Y3, Y15, Y15
 	VMOVUPD Y12, Y3
-	VCMPPD $0, constants<>+736(SB), Y3, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y3, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y3, Y13
+	VCMPPD $0, constants<>+64(SB), Y3, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y3, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y3, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y3, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y3, Y3
-	VPADDQ constants<>+960(SB), Y3, Y3
-	VPSRLQ $52, Y3, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y3, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y3, Y3
-	VPADDQ constants<>+1088(SB), Y3, Y3
-	VADDPD constants<>+32(SB), Y3, Y13
-	VSUBPD constants<>+32(SB), Y3, Y3
+	VCMPPD $17, constants<>+896(SB), Y3, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y3, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y3, Y3
+	VPADDQ constants<>+992(SB), Y3, Y3
+	VPSRLQ $52, Y3, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y3, Y3
+	VPADDQ constants<>+1120(SB), Y3, Y3
+	VADDPD constants<>+96(SB), Y3, Y13
+	VSUBPD constants<>+96(SB), Y3, Y3
 	VDIVPD Y13, Y3, Y3
 	VMULPD Y3, Y3, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -2598,10 +2738,11 @@ TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y3, Y3
-	VFMADD231PD constants<>+224(SB), Y12, Y3
-	VFMADD231PD constants<>+192(SB), Y12, Y3
+	VFMADD231PD constants<>+288(SB), Y12, Y3
+	VFMADD231PD constants<>+256(SB), Y12, Y3
 	VADDPD Y15, Y3, Y3
 	JMP Log1p3<>(SB)
 
@@ -2843,6 +2984,17 @@ TEXT Abs3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Y2, Y2
 	NEXT
 
+TEXT Rectify3x1<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Y13, Y13, Y13
+	VMOVUPD constants<>+32(SB), Y12
+	VADDPD Y13, Y0, Y0
+	VMAXPD Y0, Y12, Y0
+	VADDPD Y13, Y1, Y1
+	VMAXPD Y1, Y12, Y1
+	VADDPD Y13, Y2, Y2
+	VMAXPD Y2, Y12, Y2
+	NEXT
+
 TEXT Square3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPD Y0, Y0, Y0
 	VMULPD Y1, Y1, Y1
@@ -2999,146 +3151,180 @@ TEXT MaxScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y2, Y2
 	NEXT
 
+TEXT Gate3x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	NEXT
+
+TEXT GateScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	NEXT
+
+TEXT Gating3x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	NEXT
+
+TEXT GatingScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	NEXT
+
 TEXT Less3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $17, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT LessScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $17, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT LessEq3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $18, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT LessEqScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $18, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT Greater3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $30, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT GreaterScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $30, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT GreaterEq3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $29, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT GreaterEqScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $29, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT Equal3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $0, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT EqualScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $0, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT NotEqual3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $4, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT NotEqualScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $4, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
 TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMAXPD Y2, Y12, Y2
-	VMOVUPD constants<>+96(SB), Y12
-	VMINPD Y2, Y12, Y2
 	VMOVUPD constants<>+128(SB), Y12
-	VFMADD231PD constants<>+160(SB), Y2, Y12
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VFNMADD231PD constants<>+192(SB), Y13, Y2
-	VFNMADD231PD constants<>+224(SB), Y13, Y2
+	VMAXPD Y2, Y12, Y2
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y2, Y12, Y2
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y2, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y2
+	VFNMADD231PD constants<>+288(SB), Y13, Y2
 	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+256(SB), Y13
-	VFMADD213PD constants<>+288(SB), Y2, Y13
-	VFMADD213PD constants<>+320(SB), Y2, Y13
+	VMOVUPD constants<>+320(SB), Y13
 	VFMADD213PD constants<>+352(SB), Y2, Y13
 	VFMADD213PD constants<>+384(SB), Y2, Y13
 	VFMADD213PD constants<>+416(SB), Y2, Y13
@@ -3148,26 +3334,26 @@ TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+544(SB), Y2, Y13
 	VFMADD213PD constants<>+576(SB), Y2, Y13
 	VFMADD213PD constants<>+608(SB), Y2, Y13
-	VFMADD213PD constants<>+32(SB), Y2, Y13
+	VFMADD213PD constants<>+640(SB), Y2, Y13
+	VFMADD213PD constants<>+672(SB), Y2, Y13
+	VFMADD213PD constants<>+96(SB), Y2, Y13
 	VADDPD Y2, Y2, Y2
-	VFMADD213PD constants<>+640(SB), Y13, Y2
+	VFMADD213PD constants<>+704(SB), Y13, Y2
 	VMULPD Y12, Y2, Y2
 	JMP Exp2<>(SB)
 
 TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMAXPD Y2, Y12, Y2
-	VMOVUPD constants<>+96(SB), Y12
-	VMINPD Y2, Y12, Y2
 	VMOVUPD constants<>+128(SB), Y12
-	VFMADD231PD constants<>+160(SB), Y2, Y12
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VFNMADD231PD constants<>+192(SB), Y13, Y2
-	VFNMADD231PD constants<>+224(SB), Y13, Y2
+	VMAXPD Y2, Y12, Y2
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y2, Y12, Y2
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y2, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y2
+	VFNMADD231PD constants<>+288(SB), Y13, Y2
 	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+256(SB), Y13
-	VFMADD213PD constants<>+288(SB), Y2, Y13
-	VFMADD213PD constants<>+320(SB), Y2, Y13
+	VMOVUPD constants<>+320(SB), Y13
 	VFMADD213PD constants<>+352(SB), Y2, Y13
 	VFMADD213PD constants<>+384(SB), Y2, Y13
 	VFMADD213PD constants<>+416(SB), Y2, Y13
@@ -3177,28 +3363,28 @@ TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+544(SB), Y2, Y13
 	VFMADD213PD constants<>+576(SB), Y2, Y13
 	VFMADD213PD constants<>+608(SB), Y2, Y13
-	VFMADD213PD constants<>+32(SB), Y2, Y13
+	VFMADD213PD constants<>+640(SB), Y2, Y13
+	VFMADD213PD constants<>+672(SB), Y2, Y13
+	VFMADD213PD constants<>+96(SB), Y2, Y13
 	VMULPD Y13, Y2, Y2
-	VSUBPD constants<>+608(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y12, Y13
 	VFMADD213PD Y13, Y12, Y2
 	VADDPD Y2, Y2, Y2
 	JMP Expm12<>(SB)
 
 TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+672(SB), Y2, Y2
-	VMOVUPD constants<>+64(SB), Y12
-	VMAXPD Y2, Y12, Y2
-	VMOVUPD constants<>+96(SB), Y12
-	VMINPD Y2, Y12, Y2
+	VMULPD constants<>+736(SB), Y2, Y2
 	VMOVUPD constants<>+128(SB), Y12
-	VFMADD231PD constants<>+160(SB), Y2, Y12
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VFNMADD231PD constants<>+192(SB), Y13, Y2
-	VFNMADD231PD constants<>+224(SB), Y13, Y2
+	VMAXPD Y2, Y12, Y2
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y2, Y12, Y2
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y2, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y2
+	VFNMADD231PD constants<>+288(SB), Y13, Y2
 	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+256(SB), Y13
-	VFMADD213PD constants<>+288(SB), Y2, Y13
-	VFMADD213PD constants<>+320(SB), Y2, Y13
+	VMOVUPD constants<>+320(SB), Y13
 	VFMADD213PD constants<>+352(SB), Y2, Y13
 	VFMADD213PD constants<>+384(SB), Y2, Y13
 	VFMADD213PD constants<>+416(SB), Y2, Y13
@@ -3208,30 +3394,30 @@ TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+544(SB), Y2, Y13
 	VFMADD213PD constants<>+576(SB), Y2, Y13
 	VFMADD213PD constants<>+608(SB), Y2, Y13
-	VFMADD213PD constants<>+32(SB), Y2, Y13
+	VFMADD213PD constants<>+640(SB), Y2, Y13
+	VFMADD213PD constants<>+672(SB), Y2, Y13
+	VFMADD213PD constants<>+96(SB), Y2, Y13
 	VADDPD Y2, Y2, Y2
-	VFMADD213PD constants<>+640(SB), Y13, Y2
+	VFMADD213PD constants<>+704(SB), Y13, Y2
 	VMULPD Y12, Y2, Y2
-	VMOVUPD constants<>+32(SB), Y12
+	VMOVUPD constants<>+96(SB), Y12
 	VADDPD Y12, Y2, Y2
 	VDIVPD Y2, Y12, Y2
 	JMP Sigmoid2<>(SB)
 
 TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y2, Y2, Y2
-	VMOVUPD constants<>+64(SB), Y12
-	VMAXPD Y2, Y12, Y2
-	VMOVUPD constants<>+704(SB), Y12
-	VMINPD Y2, Y12, Y2
 	VMOVUPD constants<>+128(SB), Y12
-	VFMADD231PD constants<>+160(SB), Y2, Y12
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VFNMADD231PD constants<>+192(SB), Y13, Y2
-	VFNMADD231PD constants<>+224(SB), Y13, Y2
+	VMAXPD Y2, Y12, Y2
+	VMOVUPD constants<>+768(SB), Y12
+	VMINPD Y2, Y12, Y2
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y2, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y2
+	VFNMADD231PD constants<>+288(SB), Y13, Y2
 	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+256(SB), Y13
-	VFMADD213PD constants<>+288(SB), Y2, Y13
-	VFMADD213PD constants<>+320(SB), Y2, Y13
+	VMOVUPD constants<>+320(SB), Y13
 	VFMADD213PD constants<>+352(SB), Y2, Y13
 	VFMADD213PD constants<>+384(SB), Y2, Y13
 	VFMADD213PD constants<>+416(SB), Y2, Y13
@@ -3241,12 +3427,14 @@ TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+544(SB), Y2, Y13
 	VFMADD213PD constants<>+576(SB), Y2, Y13
 	VFMADD213PD constants<>+608(SB), Y2, Y13
-	VFMADD213PD constants<>+32(SB), Y2, Y13
+	VFMADD213PD constants<>+640(SB), Y2, Y13
+	VFMADD213PD constants<>+672(SB), Y2, Y13
+	VFMADD213PD constants<>+96(SB), Y2, Y13
 	VMULPD Y13, Y2, Y2
-	VSUBPD constants<>+608(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y12, Y13
 	VFMADD213PD Y13, Y12, Y2
 	VADDPD Y2, Y2, Y2
-	VADDPD constants<>+640(SB), Y2, Y12
+	VADDPD constants<>+704(SB), Y2, Y12
 	VDIVPD Y12, Y2, Y2
 	JMP Tanh2<>(SB)
 
@@ -3376,9 +3564,9 @@ TEXT SumAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+736(SB), Y0
-	VMOVUPD constants<>+736(SB), Y1
-	VMOVUPD constants<>+736(SB), Y2
+	VMOVUPD constants<>+64(SB), Y0
+	VMOVUPD constants<>+64(SB), Y1
+	VMOVUPD constants<>+64(SB), Y2
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $5
@@ -3422,9 +3610,9 @@ TEXT MaxAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+768(SB), Y0
-	VMOVUPD constants<>+768(SB), Y1
-	VMOVUPD constants<>+768(SB), Y2
+	VMOVUPD constants<>+800(SB), Y0
+	VMOVUPD constants<>+800(SB), Y1
+	VMOVUPD constants<>+800(SB), Y2
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $5
@@ -3606,6 +3794,23 @@ TEXT Abs3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Y3, Y3
 	VANDPD constants<>+0(SB), Y4, Y4
 	VANDPD constants<>+0(SB), Y5, Y5
+	NEXT
+
+TEXT Rectify3x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Y13, Y13, Y13
+	VMOVUPD constants<>+32(SB), Y12
+	VADDPD Y13, Y0, Y0
+	VMAXPD Y0, Y12, Y0
+	VADDPD Y13, Y1, Y1
+	VMAXPD Y1, Y12, Y1
+	VADDPD Y13, Y2, Y2
+	VMAXPD Y2, Y12, Y2
+	VADDPD Y13, Y3, Y3
+	VMAXPD Y3, Y12, Y3
+	VADDPD Y13, Y4, Y4
+	VMAXPD Y4, Y12, Y4
+	VADDPD Y13, Y5, Y5
+	VMAXPD Y5, Y12, Y5
 	NEXT
 
 TEXT Square3x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -3839,231 +4044,281 @@ TEXT MaxScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y5, Y5
 	NEXT
 
+TEXT Gate3x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPD 32(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y4, Y4
+	VMOVUPD 32(AX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y5, Y5
+	NEXT
+
+TEXT GateScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	VBLENDVPD Y12, constants<>+64(SB), Y4, Y4
+	VBLENDVPD Y12, constants<>+64(SB), Y5, Y5
+	NEXT
+
+TEXT Gating3x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPD 32(AX), Y12
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y4, constants<>+64(SB), Y12, Y4
+	VMOVUPD 32(AX)(CX*2), Y12
+	VBLENDVPD Y5, constants<>+64(SB), Y12, Y5
+	NEXT
+
+TEXT GatingScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	VBLENDVPD Y4, constants<>+64(SB), Y12, Y4
+	VBLENDVPD Y5, constants<>+64(SB), Y12, Y5
+	NEXT
+
 TEXT Less3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $17, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $17, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $17, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT LessScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $17, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $17, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $17, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT LessEq3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $18, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $18, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $18, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT LessEqScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $18, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $18, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $18, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT Greater3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $30, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $30, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $30, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT GreaterScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $30, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $30, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $30, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT GreaterEq3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $29, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $29, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $29, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT GreaterEqScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $29, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $29, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $29, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT Equal3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $0, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $0, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $0, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT EqualScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $0, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $0, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $0, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT NotEqual3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	VCMPPD $4, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $4, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $4, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT NotEqualScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $4, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $4, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $4, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT Exp6<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y4, Y12, Y4
-	VMAXPD Y5, Y14, Y5
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y4, Y12, Y4
-	VMINPD Y5, Y14, Y5
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y4, Y12
-	VFMADD231PD constants<>+160(SB), Y5, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y4
-	VFNMADD231PD constants<>+192(SB), Y15, Y5
-	VFNMADD231PD constants<>+224(SB), Y13, Y4
-	VFNMADD231PD constants<>+224(SB), Y15, Y5
+	VMAXPD Y4, Y12, Y4
+	VMAXPD Y5, Y14, Y5
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y4, Y12, Y4
+	VMINPD Y5, Y14, Y5
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y4, Y12
+	VFMADD231PD constants<>+224(SB), Y5, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y4
+	VFNMADD231PD constants<>+256(SB), Y15, Y5
+	VFNMADD231PD constants<>+288(SB), Y13, Y4
+	VFNMADD231PD constants<>+288(SB), Y15, Y5
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y4, Y13
-	VFMADD213PD constants<>+288(SB), Y5, Y15
-	VFMADD213PD constants<>+320(SB), Y4, Y13
-	VFMADD213PD constants<>+320(SB), Y5, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y4, Y13
 	VFMADD213PD constants<>+352(SB), Y5, Y15
 	VFMADD213PD constants<>+384(SB), Y4, Y13
@@ -4082,43 +4337,43 @@ TEXT Exp6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y5, Y15
 	VFMADD213PD constants<>+608(SB), Y4, Y13
 	VFMADD213PD constants<>+608(SB), Y5, Y15
-	VFMADD213PD constants<>+32(SB), Y4, Y13
-	VFMADD213PD constants<>+32(SB), Y5, Y15
+	VFMADD213PD constants<>+640(SB), Y4, Y13
+	VFMADD213PD constants<>+640(SB), Y5, Y15
+	VFMADD213PD constants<>+672(SB), Y4, Y13
+	VFMADD213PD constants<>+672(SB), Y5, Y15
+	VFMADD213PD constants<>+96(SB), Y4, Y13
+	VFMADD213PD constants<>+96(SB), Y5, Y15
 	VADDPD Y4, Y4, Y4
 	VADDPD Y5, Y5, Y5
-	VFMADD213PD constants<>+640(SB), Y13, Y4
-	VFMADD213PD constants<>+640(SB), Y15, Y5
+	VFMADD213PD constants<>+704(SB), Y13, Y4
+	VFMADD213PD constants<>+704(SB), Y15, Y5
 	VMULPD Y12, Y4, Y4
 	VMULPD Y14, Y5, Y5
 	JMP Exp4<>(SB)
 
 TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y4, Y12, Y4
-	VMAXPD Y5, Y14, Y5
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y4, Y12, Y4
-	VMINPD Y5, Y14, Y5
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y4, Y12
-	VFMADD231PD constants<>+160(SB), Y5, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y4
-	VFNMADD231PD constants<>+192(SB), Y15, Y5
-	VFNMADD231PD constants<>+224(SB), Y13, Y4
-	VFNMADD231PD constants<>+224(SB), Y15, Y5
+	VMAXPD Y4, Y12, Y4
+	VMAXPD Y5, Y14, Y5
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y4, Y12, Y4
+	VMINPD Y5, Y14, Y5
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y4, Y12
+	VFMADD231PD constants<>+224(SB), Y5, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y4
+	VFNMADD231PD constants<>+256(SB), Y15, Y5
+	VFNMADD231PD constants<>+288(SB), Y13, Y4
+	VFNMADD231PD constants<>+288(SB), Y15, Y5
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y4, Y13
-	VFMADD213PD constants<>+288(SB), Y5, Y15
-	VFMADD213PD constants<>+320(SB), Y4, Y13
-	VFMADD213PD constants<>+320(SB), Y5, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y4, Y13
 	VFMADD213PD constants<>+352(SB), Y5, Y15
 	VFMADD213PD constants<>+384(SB), Y4, Y13
@@ -4137,12 +4392,16 @@ TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y5, Y15
 	VFMADD213PD constants<>+608(SB), Y4, Y13
 	VFMADD213PD constants<>+608(SB), Y5, Y15
-	VFMADD213PD constants<>+32(SB), Y4, Y13
-	VFMADD213PD constants<>+32(SB), Y5, Y15
+	VFMADD213PD constants<>+640(SB), Y4, Y13
+	VFMADD213PD constants<>+640(SB), Y5, Y15
+	VFMADD213PD constants<>+672(SB), Y4, Y13
+	VFMADD213PD constants<>+672(SB), Y5, Y15
+	VFMADD213PD constants<>+96(SB), Y4, Y13
+	VFMADD213PD constants<>+96(SB), Y5, Y15
 	VMULPD Y13, Y4, Y4
 	VMULPD Y15, Y5, Y5
-	VSUBPD constants<>+608(SB), Y12, Y13
-	VSUBPD constants<>+608(SB), Y14, Y15
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y14, Y15
 	VFMADD213PD Y13, Y12, Y4
 	VFMADD213PD Y15, Y14, Y5
 	VADDPD Y4, Y4, Y4
@@ -4150,34 +4409,30 @@ TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+672(SB), Y4, Y4
-	VMULPD constants<>+672(SB), Y5, Y5
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y4, Y12, Y4
-	VMAXPD Y5, Y14, Y5
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y4, Y12, Y4
-	VMINPD Y5, Y14, Y5
+	VMULPD constants<>+736(SB), Y4, Y4
+	VMULPD constants<>+736(SB), Y5, Y5
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y4, Y12
-	VFMADD231PD constants<>+160(SB), Y5, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y4
-	VFNMADD231PD constants<>+192(SB), Y15, Y5
-	VFNMADD231PD constants<>+224(SB), Y13, Y4
-	VFNMADD231PD constants<>+224(SB), Y15, Y5
+	VMAXPD Y4, Y12, Y4
+	VMAXPD Y5, Y14, Y5
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y4, Y12, Y4
+	VMINPD Y5, Y14, Y5
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y4, Y12
+	VFMADD231PD constants<>+224(SB), Y5, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y4
+	VFNMADD231PD constants<>+256(SB), Y15, Y5
+	VFNMADD231PD constants<>+288(SB), Y13, Y4
+	VFNMADD231PD constants<>+288(SB), Y15, Y5
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y4, Y13
-	VFMADD213PD constants<>+288(SB), Y5, Y15
-	VFMADD213PD constants<>+320(SB), Y4, Y13
-	VFMADD213PD constants<>+320(SB), Y5, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y4, Y13
 	VFMADD213PD constants<>+352(SB), Y5, Y15
 	VFMADD213PD constants<>+384(SB), Y4, Y13
@@ -4196,16 +4451,20 @@ TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y5, Y15
 	VFMADD213PD constants<>+608(SB), Y4, Y13
 	VFMADD213PD constants<>+608(SB), Y5, Y15
-	VFMADD213PD constants<>+32(SB), Y4, Y13
-	VFMADD213PD constants<>+32(SB), Y5, Y15
+	VFMADD213PD constants<>+640(SB), Y4, Y13
+	VFMADD213PD constants<>+640(SB), Y5, Y15
+	VFMADD213PD constants<>+672(SB), Y4, Y13
+	VFMADD213PD constants<>+672(SB), Y5, Y15
+	VFMADD213PD constants<>+96(SB), Y4, Y13
+	VFMADD213PD constants<>+96(SB), Y5, Y15
 	VADDPD Y4, Y4, Y4
 	VADDPD Y5, Y5, Y5
-	VFMADD213PD constants<>+640(SB), Y13, Y4
-	VFMADD213PD constants<>+640(SB), Y15, Y5
+	VFMADD213PD constants<>+704(SB), Y13, Y4
+	VFMADD213PD constants<>+704(SB), Y15, Y5
 	VMULPD Y12, Y4, Y4
 	VMULPD Y14, Y5, Y5
-	VMOVUPD constants<>+32(SB), Y12
-	VMOVUPD constants<>+32(SB), Y14
+	VMOVUPD constants<>+96(SB), Y12
+	VMOVUPD constants<>+96(SB), Y14
 	VADDPD Y12, Y4, Y4
 	VADDPD Y14, Y5, Y5
 	VDIVPD Y4, Y12, Y4
@@ -4215,32 +4474,28 @@ TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y4, Y4, Y4
 	VADDPD Y5, Y5, Y5
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y4, Y12, Y4
-	VMAXPD Y5, Y14, Y5
-	VMOVUPD constants<>+704(SB), Y12
-	VMOVUPD constants<>+704(SB), Y14
-	VMINPD Y4, Y12, Y4
-	VMINPD Y5, Y14, Y5
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y4, Y12
-	VFMADD231PD constants<>+160(SB), Y5, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y4
-	VFNMADD231PD constants<>+192(SB), Y15, Y5
-	VFNMADD231PD constants<>+224(SB), Y13, Y4
-	VFNMADD231PD constants<>+224(SB), Y15, Y5
+	VMAXPD Y4, Y12, Y4
+	VMAXPD Y5, Y14, Y5
+	VMOVUPD constants<>+768(SB), Y12
+	VMOVUPD constants<>+768(SB), Y14
+	VMINPD Y4, Y12, Y4
+	VMINPD Y5, Y14, Y5
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y4, Y12
+	VFMADD231PD constants<>+224(SB), Y5, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y4
+	VFNMADD231PD constants<>+256(SB), Y15, Y5
+	VFNMADD231PD constants<>+288(SB), Y13, Y4
+	VFNMADD231PD constants<>+288(SB), Y15, Y5
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y4, Y13
-	VFMADD213PD constants<>+288(SB), Y5, Y15
-	VFMADD213PD constants<>+320(SB), Y4, Y13
-	VFMADD213PD constants<>+320(SB), Y5, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y4, Y13
 	VFMADD213PD constants<>+352(SB), Y5, Y15
 	VFMADD213PD constants<>+384(SB), Y4, Y13
@@ -4259,50 +4514,53 @@ TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y5, Y15
 	VFMADD213PD constants<>+608(SB), Y4, Y13
 	VFMADD213PD constants<>+608(SB), Y5, Y15
-	VFMADD213PD constants<>+32(SB), Y4, Y13
-	VFMADD213PD constants<>+32(SB), Y5, Y15
+	VFMADD213PD constants<>+640(SB), Y4, Y13
+	VFMADD213PD constants<>+640(SB), Y5, Y15
+	VFMADD213PD constants<>+672(SB), Y4, Y13
+	VFMADD213PD constants<>+672(SB), Y5, Y15
+	VFMADD213PD constants<>+96(SB), Y4, Y13
+	VFMADD213PD constants<>+96(SB), Y5, Y15
 	VMULPD Y13, Y4, Y4
 	VMULPD Y15, Y5, Y5
-	VSUBPD constants<>+608(SB), Y12, Y13
-	VSUBPD constants<>+608(SB), Y14, Y15
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y14, Y15
 	VFMADD213PD Y13, Y12, Y4
 	VFMADD213PD Y15, Y14, Y5
 	VADDPD Y4, Y4, Y4
 	VADDPD Y5, Y5, Y5
-	VADDPD constants<>+640(SB), Y4, Y12
-	VADDPD constants<>+640(SB), Y5, Y14
+	VADDPD constants<>+704(SB), Y4, Y12
+	VADDPD constants<>+704(SB), Y5, Y14
 	VDIVPD Y12, Y4, Y4
 	VDIVPD Y14, Y5, Y5
 	JMP Tanh4<>(SB)
 
 TEXT Log5<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+736(SB), Y4, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y4, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y4, Y13
+	VCMPPD $0, constants<>+64(SB), Y4, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y4, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y4, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y4, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y4, Y4
-	VPADDQ constants<>+960(SB), Y4, Y4
-	VPSRLQ $52, Y4, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y4, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y4, Y4
-	VPADDQ constants<>+1088(SB), Y4, Y4
-	VADDPD constants<>+32(SB), Y4, Y13
-	VSUBPD constants<>+32(SB), Y4, Y4
+	VCMPPD $17, constants<>+896(SB), Y4, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y4, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y4, Y4
+	VPADDQ constants<>+992(SB), Y4, Y4
+	VPSRLQ $52, Y4, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y4, Y4
+	VPADDQ constants<>+1120(SB), Y4, Y4
+	VADDPD constants<>+96(SB), Y4, Y13
+	VSUBPD constants<>+96(SB), Y4, Y4
 	VDIVPD Y13, Y4, Y4
 	VMULPD Y4, Y4, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -4310,40 +4568,40 @@ TEXT Log5<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y4, Y4
-	VFMADD231PD constants<>+224(SB), Y12, Y4
-	VFMADD231PD constants<>+192(SB), Y12, Y4
+	VFMADD231PD constants<>+288(SB), Y12, Y4
+	VFMADD231PD constants<>+256(SB), Y12, Y4
 	JMP Log4<>(SB)
 
 TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+736(SB), Y5, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y5, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y5, Y13
+	VCMPPD $0, constants<>+64(SB), Y5, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y5, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y5, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y5, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y5, Y5
-	VPADDQ constants<>+960(SB), Y5, Y5
-	VPSRLQ $52, Y5, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y5, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y5, Y5
-	VPADDQ constants<>+1088(SB), Y5, Y5
-	VADDPD constants<>+32(SB), Y5, Y13
-	VSUBPD constants<>+32(SB), Y5, Y5
+	VCMPPD $17, constants<>+896(SB), Y5, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y5, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y5, Y5
+	VPADDQ constants<>+992(SB), Y5, Y5
+	VPSRLQ $52, Y5, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y5, Y5
+	VPADDQ constants<>+1120(SB), Y5, Y5
+	VADDPD constants<>+96(SB), Y5, Y13
+	VSUBPD constants<>+96(SB), Y5, Y5
 	VDIVPD Y13, Y5, Y5
 	VMULPD Y5, Y5, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -4351,47 +4609,47 @@ TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y5, Y5
-	VFMADD231PD constants<>+224(SB), Y12, Y5
-	VFMADD231PD constants<>+192(SB), Y12, Y5
+	VFMADD231PD constants<>+288(SB), Y12, Y5
+	VFMADD231PD constants<>+256(SB), Y12, Y5
 	JMP Log5<>(SB)
 
 TEXT Log1p5<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+32(SB), Y4, Y12
-	VSUBPD constants<>+32(SB), Y12, Y15
+	VADDPD constants<>+96(SB), Y4, Y12
+	VSUBPD constants<>+96(SB), Y12, Y15
 	VSUBPD Y15, Y4, Y4
 	VDIVPD Y12, Y4, Y4
 	VCMPPD $0, Y4, Y4, Y15
 	VANDPD Y4, Y15, Y15
 	VMOVUPD Y12, Y4
-	VCMPPD $0, constants<>+736(SB), Y4, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y4, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y4, Y13
+	VCMPPD $0, constants<>+64(SB), Y4, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y4, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y4, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y4, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y4, Y4
-	VPADDQ constants<>+960(SB), Y4, Y4
-	VPSRLQ $52, Y4, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y4, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y4, Y4
-	VPADDQ constants<>+1088(SB), Y4, Y4
-	VADDPD constants<>+32(SB), Y4, Y13
-	VSUBPD constants<>+32(SB), Y4, Y4
+	VCMPPD $17, constants<>+896(SB), Y4, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y4, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y4, Y4
+	VPADDQ constants<>+992(SB), Y4, Y4
+	VPSRLQ $52, Y4, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y4, Y4
+	VPADDQ constants<>+1120(SB), Y4, Y4
+	VADDPD constants<>+96(SB), Y4, Y13
+	VSUBPD constants<>+96(SB), Y4, Y4
 	VDIVPD Y13, Y4, Y4
 	VMULPD Y4, Y4, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -4399,48 +4657,48 @@ TEXT Log1p5<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y4, Y4
-	VFMADD231PD constants<>+224(SB), Y12, Y4
-	VFMADD231PD constants<>+192(SB), Y12, Y4
+	VFMADD231PD constants<>+288(SB), Y12, Y4
+	VFMADD231PD constants<>+256(SB), Y12, Y4
 	VADDPD Y15, Y4, Y4
 	JMP Log1p4<>(SB)
 
 TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+32(SB), Y5, Y12
-	VSUBPD constants<>+32(SB), Y12, Y15
+	VADDPD constants<>+96(SB), Y5, Y12
+	VSUBPD constants<>+96(SB), Y12, Y15
 	VSUBPD Y15, Y5, Y5
 	VDIVPD Y12, Y5, Y5
 	VCMPPD $0, Y5, Y5, Y15
 	VANDPD Y5, Y15, Y15
 	VMOVUPD Y12, Y5
-	VCMPPD $0, constants<>+736(SB), Y5, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y5, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y5, Y13
+	VCMPPD $0, constants<>+64(SB), Y5, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y5, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y5, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y5, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y5, Y5
-	VPADDQ constants<>+960(SB), Y5, Y5
-	VPSRLQ $52, Y5, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y5, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y5, Y5
-	VPADDQ constants<>+1088(SB), Y5, Y5
-	VADDPD constants<>+32(SB), Y5, Y13
-	VSUBPD constants<>+32(SB), Y5, Y5
+	VCMPPD $17, constants<>+896(SB), Y5, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y5, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y5, Y5
+	VPADDQ constants<>+992(SB), Y5, Y5
+	VPSRLQ $52, Y5, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y5, Y5
+	VPADDQ constants<>+1120(SB), Y5, Y5
+	VADDPD constants<>+96(SB), Y5, Y13
+	VSUBPD constants<>+96(SB), Y5, Y5
 	VDIVPD Y13, Y5, Y5
 	VMULPD Y5, Y5, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -4448,10 +4706,11 @@ TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y5, Y5
-	VFMADD231PD constants<>+224(SB), Y12, Y5
-	VFMADD231PD constants<>+192(SB), Y12, Y5
+	VFMADD231PD constants<>+288(SB), Y12, Y5
+	VFMADD231PD constants<>+256(SB), Y12, Y5
 	VADDPD Y15, Y5, Y5
 	JMP Log1p5<>(SB)
 
@@ -4835,18 +5094,46 @@ TEXT Max4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y3, Y3
 	NEXT
 
+TEXT Gate4x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPD 0(DX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	NEXT
+
+TEXT Gating4x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPD 0(DX), Y12
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	NEXT
+
 TEXT Less4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $17, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT LessEq4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -4854,13 +5141,13 @@ TEXT LessEq4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $18, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT Greater4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -4868,13 +5155,13 @@ TEXT Greater4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $30, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT GreaterEq4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -4882,13 +5169,13 @@ TEXT GreaterEq4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $29, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT Equal4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -4896,13 +5183,13 @@ TEXT Equal4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $0, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT NotEqual4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -4910,13 +5197,13 @@ TEXT NotEqual4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $4, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
 TEXT Gemm4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -5068,10 +5355,10 @@ TEXT SumAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+736(SB), Y0
-	VMOVUPD constants<>+736(SB), Y1
-	VMOVUPD constants<>+736(SB), Y2
-	VMOVUPD constants<>+736(SB), Y3
+	VMOVUPD constants<>+64(SB), Y0
+	VMOVUPD constants<>+64(SB), Y1
+	VMOVUPD constants<>+64(SB), Y2
+	VMOVUPD constants<>+64(SB), Y3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -5127,10 +5414,10 @@ TEXT MaxAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+768(SB), Y0
-	VMOVUPD constants<>+768(SB), Y1
-	VMOVUPD constants<>+768(SB), Y2
-	VMOVUPD constants<>+768(SB), Y3
+	VMOVUPD constants<>+800(SB), Y0
+	VMOVUPD constants<>+800(SB), Y1
+	VMOVUPD constants<>+800(SB), Y2
+	VMOVUPD constants<>+800(SB), Y3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -5355,6 +5642,27 @@ TEXT Abs4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Y5, Y5
 	VANDPD constants<>+0(SB), Y6, Y6
 	VANDPD constants<>+0(SB), Y7, Y7
+	NEXT
+
+TEXT Rectify4x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Y13, Y13, Y13
+	VMOVUPD constants<>+32(SB), Y12
+	VADDPD Y13, Y0, Y0
+	VMAXPD Y0, Y12, Y0
+	VADDPD Y13, Y1, Y1
+	VMAXPD Y1, Y12, Y1
+	VADDPD Y13, Y2, Y2
+	VMAXPD Y2, Y12, Y2
+	VADDPD Y13, Y3, Y3
+	VMAXPD Y3, Y12, Y3
+	VADDPD Y13, Y4, Y4
+	VMAXPD Y4, Y12, Y4
+	VADDPD Y13, Y5, Y5
+	VMAXPD Y5, Y12, Y5
+	VADDPD Y13, Y6, Y6
+	VMAXPD Y6, Y12, Y6
+	VADDPD Y13, Y7, Y7
+	VMAXPD Y7, Y12, Y7
 	NEXT
 
 TEXT Square4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -5656,47 +5964,117 @@ TEXT MaxScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y7, Y7
 	NEXT
 
+TEXT Gate4x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPD 32(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y4, Y4
+	VMOVUPD 32(AX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y5, Y5
+	VMOVUPD 0(DX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y6, Y6
+	VMOVUPD 32(DX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y7, Y7
+	NEXT
+
+TEXT GateScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	VBLENDVPD Y12, constants<>+64(SB), Y4, Y4
+	VBLENDVPD Y12, constants<>+64(SB), Y5, Y5
+	VBLENDVPD Y12, constants<>+64(SB), Y6, Y6
+	VBLENDVPD Y12, constants<>+64(SB), Y7, Y7
+	NEXT
+
+TEXT Gating4x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPD 32(AX), Y12
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y4, constants<>+64(SB), Y12, Y4
+	VMOVUPD 32(AX)(CX*2), Y12
+	VBLENDVPD Y5, constants<>+64(SB), Y12, Y5
+	VMOVUPD 0(DX), Y12
+	VBLENDVPD Y6, constants<>+64(SB), Y12, Y6
+	VMOVUPD 32(DX), Y12
+	VBLENDVPD Y7, constants<>+64(SB), Y12, Y7
+	NEXT
+
+TEXT GatingScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	VBLENDVPD Y4, constants<>+64(SB), Y12, Y4
+	VBLENDVPD Y5, constants<>+64(SB), Y12, Y5
+	VBLENDVPD Y6, constants<>+64(SB), Y12, Y6
+	VBLENDVPD Y7, constants<>+64(SB), Y12, Y7
+	NEXT
+
 TEXT Less4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $17, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $17, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $17, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $17, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $17, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT LessScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $17, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $17, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $17, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $17, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $17, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT LessEq4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -5704,42 +6082,42 @@ TEXT LessEq4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $18, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $18, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $18, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $18, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $18, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT LessEqScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $18, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $18, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $18, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $18, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $18, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT Greater4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -5747,42 +6125,42 @@ TEXT Greater4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $30, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $30, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $30, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $30, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $30, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT GreaterScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $30, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $30, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $30, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $30, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $30, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT GreaterEq4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -5790,42 +6168,42 @@ TEXT GreaterEq4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $29, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $29, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $29, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $29, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $29, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT GreaterEqScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $29, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $29, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $29, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $29, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $29, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT Equal4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -5833,42 +6211,42 @@ TEXT Equal4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $0, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $0, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $0, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $0, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $0, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT EqualScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $0, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $0, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $0, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $0, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $0, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT NotEqual4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -5876,71 +6254,67 @@ TEXT NotEqual4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $4, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $4, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $4, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $4, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $4, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT NotEqualScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $4, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $4, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $4, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $4, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $4, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
 TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y6, Y12, Y6
-	VMAXPD Y7, Y14, Y7
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y6, Y12, Y6
-	VMINPD Y7, Y14, Y7
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y6, Y12
-	VFMADD231PD constants<>+160(SB), Y7, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y6
-	VFNMADD231PD constants<>+192(SB), Y15, Y7
-	VFNMADD231PD constants<>+224(SB), Y13, Y6
-	VFNMADD231PD constants<>+224(SB), Y15, Y7
+	VMAXPD Y6, Y12, Y6
+	VMAXPD Y7, Y14, Y7
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y6, Y12, Y6
+	VMINPD Y7, Y14, Y7
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y6, Y12
+	VFMADD231PD constants<>+224(SB), Y7, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y6
+	VFNMADD231PD constants<>+256(SB), Y15, Y7
+	VFNMADD231PD constants<>+288(SB), Y13, Y6
+	VFNMADD231PD constants<>+288(SB), Y15, Y7
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y6, Y13
-	VFMADD213PD constants<>+288(SB), Y7, Y15
-	VFMADD213PD constants<>+320(SB), Y6, Y13
-	VFMADD213PD constants<>+320(SB), Y7, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y6, Y13
 	VFMADD213PD constants<>+352(SB), Y7, Y15
 	VFMADD213PD constants<>+384(SB), Y6, Y13
@@ -5959,43 +6333,43 @@ TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y7, Y15
 	VFMADD213PD constants<>+608(SB), Y6, Y13
 	VFMADD213PD constants<>+608(SB), Y7, Y15
-	VFMADD213PD constants<>+32(SB), Y6, Y13
-	VFMADD213PD constants<>+32(SB), Y7, Y15
+	VFMADD213PD constants<>+640(SB), Y6, Y13
+	VFMADD213PD constants<>+640(SB), Y7, Y15
+	VFMADD213PD constants<>+672(SB), Y6, Y13
+	VFMADD213PD constants<>+672(SB), Y7, Y15
+	VFMADD213PD constants<>+96(SB), Y6, Y13
+	VFMADD213PD constants<>+96(SB), Y7, Y15
 	VADDPD Y6, Y6, Y6
 	VADDPD Y7, Y7, Y7
-	VFMADD213PD constants<>+640(SB), Y13, Y6
-	VFMADD213PD constants<>+640(SB), Y15, Y7
+	VFMADD213PD constants<>+704(SB), Y13, Y6
+	VFMADD213PD constants<>+704(SB), Y15, Y7
 	VMULPD Y12, Y6, Y6
 	VMULPD Y14, Y7, Y7
 	JMP Exp6<>(SB)
 
 TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y6, Y12, Y6
-	VMAXPD Y7, Y14, Y7
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y6, Y12, Y6
-	VMINPD Y7, Y14, Y7
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y6, Y12
-	VFMADD231PD constants<>+160(SB), Y7, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y6
-	VFNMADD231PD constants<>+192(SB), Y15, Y7
-	VFNMADD231PD constants<>+224(SB), Y13, Y6
-	VFNMADD231PD constants<>+224(SB), Y15, Y7
+	VMAXPD Y6, Y12, Y6
+	VMAXPD Y7, Y14, Y7
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y6, Y12, Y6
+	VMINPD Y7, Y14, Y7
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y6, Y12
+	VFMADD231PD constants<>+224(SB), Y7, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y6
+	VFNMADD231PD constants<>+256(SB), Y15, Y7
+	VFNMADD231PD constants<>+288(SB), Y13, Y6
+	VFNMADD231PD constants<>+288(SB), Y15, Y7
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y6, Y13
-	VFMADD213PD constants<>+288(SB), Y7, Y15
-	VFMADD213PD constants<>+320(SB), Y6, Y13
-	VFMADD213PD constants<>+320(SB), Y7, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y6, Y13
 	VFMADD213PD constants<>+352(SB), Y7, Y15
 	VFMADD213PD constants<>+384(SB), Y6, Y13
@@ -6014,12 +6388,16 @@ TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y7, Y15
 	VFMADD213PD constants<>+608(SB), Y6, Y13
 	VFMADD213PD constants<>+608(SB), Y7, Y15
-	VFMADD213PD constants<>+32(SB), Y6, Y13
-	VFMADD213PD constants<>+32(SB), Y7, Y15
+	VFMADD213PD constants<>+640(SB), Y6, Y13
+	VFMADD213PD constants<>+640(SB), Y7, Y15
+	VFMADD213PD constants<>+672(SB), Y6, Y13
+	VFMADD213PD constants<>+672(SB), Y7, Y15
+	VFMADD213PD constants<>+96(SB), Y6, Y13
+	VFMADD213PD constants<>+96(SB), Y7, Y15
 	VMULPD Y13, Y6, Y6
 	VMULPD Y15, Y7, Y7
-	VSUBPD constants<>+608(SB), Y12, Y13
-	VSUBPD constants<>+608(SB), Y14, Y15
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y14, Y15
 	VFMADD213PD Y13, Y12, Y6
 	VFMADD213PD Y15, Y14, Y7
 	VADDPD Y6, Y6, Y6
@@ -6027,34 +6405,30 @@ TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm16<>(SB)
 
 TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+672(SB), Y6, Y6
-	VMULPD constants<>+672(SB), Y7, Y7
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y6, Y12, Y6
-	VMAXPD Y7, Y14, Y7
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y6, Y12, Y6
-	VMINPD Y7, Y14, Y7
+	VMULPD constants<>+736(SB), Y6, Y6
+	VMULPD constants<>+736(SB), Y7, Y7
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y6, Y12
-	VFMADD231PD constants<>+160(SB), Y7, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y6
-	VFNMADD231PD constants<>+192(SB), Y15, Y7
-	VFNMADD231PD constants<>+224(SB), Y13, Y6
-	VFNMADD231PD constants<>+224(SB), Y15, Y7
+	VMAXPD Y6, Y12, Y6
+	VMAXPD Y7, Y14, Y7
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y6, Y12, Y6
+	VMINPD Y7, Y14, Y7
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y6, Y12
+	VFMADD231PD constants<>+224(SB), Y7, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y6
+	VFNMADD231PD constants<>+256(SB), Y15, Y7
+	VFNMADD231PD constants<>+288(SB), Y13, Y6
+	VFNMADD231PD constants<>+288(SB), Y15, Y7
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y6, Y13
-	VFMADD213PD constants<>+288(SB), Y7, Y15
-	VFMADD213PD constants<>+320(SB), Y6, Y13
-	VFMADD213PD constants<>+320(SB), Y7, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y6, Y13
 	VFMADD213PD constants<>+352(SB), Y7, Y15
 	VFMADD213PD constants<>+384(SB), Y6, Y13
@@ -6073,16 +6447,20 @@ TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y7, Y15
 	VFMADD213PD constants<>+608(SB), Y6, Y13
 	VFMADD213PD constants<>+608(SB), Y7, Y15
-	VFMADD213PD constants<>+32(SB), Y6, Y13
-	VFMADD213PD constants<>+32(SB), Y7, Y15
+	VFMADD213PD constants<>+640(SB), Y6, Y13
+	VFMADD213PD constants<>+640(SB), Y7, Y15
+	VFMADD213PD constants<>+672(SB), Y6, Y13
+	VFMADD213PD constants<>+672(SB), Y7, Y15
+	VFMADD213PD constants<>+96(SB), Y6, Y13
+	VFMADD213PD constants<>+96(SB), Y7, Y15
 	VADDPD Y6, Y6, Y6
 	VADDPD Y7, Y7, Y7
-	VFMADD213PD constants<>+640(SB), Y13, Y6
-	VFMADD213PD constants<>+640(SB), Y15, Y7
+	VFMADD213PD constants<>+704(SB), Y13, Y6
+	VFMADD213PD constants<>+704(SB), Y15, Y7
 	VMULPD Y12, Y6, Y6
 	VMULPD Y14, Y7, Y7
-	VMOVUPD constants<>+32(SB), Y12
-	VMOVUPD constants<>+32(SB), Y14
+	VMOVUPD constants<>+96(SB), Y12
+	VMOVUPD constants<>+96(SB), Y14
 	VADDPD Y12, Y6, Y6
 	VADDPD Y14, Y7, Y7
 	VDIVPD Y6, Y12, Y6
@@ -6092,32 +6470,28 @@ TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y6, Y6, Y6
 	VADDPD Y7, Y7, Y7
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y6, Y12, Y6
-	VMAXPD Y7, Y14, Y7
-	VMOVUPD constants<>+704(SB), Y12
-	VMOVUPD constants<>+704(SB), Y14
-	VMINPD Y6, Y12, Y6
-	VMINPD Y7, Y14, Y7
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y6, Y12
-	VFMADD231PD constants<>+160(SB), Y7, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y6
-	VFNMADD231PD constants<>+192(SB), Y15, Y7
-	VFNMADD231PD constants<>+224(SB), Y13, Y6
-	VFNMADD231PD constants<>+224(SB), Y15, Y7
+	VMAXPD Y6, Y12, Y6
+	VMAXPD Y7, Y14, Y7
+	VMOVUPD constants<>+768(SB), Y12
+	VMOVUPD constants<>+768(SB), Y14
+	VMINPD Y6, Y12, Y6
+	VMINPD Y7, Y14, Y7
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y6, Y12
+	VFMADD231PD constants<>+224(SB), Y7, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y6
+	VFNMADD231PD constants<>+256(SB), Y15, Y7
+	VFNMADD231PD constants<>+288(SB), Y13, Y6
+	VFNMADD231PD constants<>+288(SB), Y15, Y7
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y6, Y13
-	VFMADD213PD constants<>+288(SB), Y7, Y15
-	VFMADD213PD constants<>+320(SB), Y6, Y13
-	VFMADD213PD constants<>+320(SB), Y7, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y6, Y13
 	VFMADD213PD constants<>+352(SB), Y7, Y15
 	VFMADD213PD constants<>+384(SB), Y6, Y13
@@ -6136,50 +6510,53 @@ TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y7, Y15
 	VFMADD213PD constants<>+608(SB), Y6, Y13
 	VFMADD213PD constants<>+608(SB), Y7, Y15
-	VFMADD213PD constants<>+32(SB), Y6, Y13
-	VFMADD213PD constants<>+32(SB), Y7, Y15
+	VFMADD213PD constants<>+640(SB), Y6, Y13
+	VFMADD213PD constants<>+640(SB), Y7, Y15
+	VFMADD213PD constants<>+672(SB), Y6, Y13
+	VFMADD213PD constants<>+672(SB), Y7, Y15
+	VFMADD213PD constants<>+96(SB), Y6, Y13
+	VFMADD213PD constants<>+96(SB), Y7, Y15
 	VMULPD Y13, Y6, Y6
 	VMULPD Y15, Y7, Y7
-	VSUBPD constants<>+608(SB), Y12, Y13
-	VSUBPD constants<>+608(SB), Y14, Y15
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y14, Y15
 	VFMADD213PD Y13, Y12, Y6
 	VFMADD213PD Y15, Y14, Y7
 	VADDPD Y6, Y6, Y6
 	VADDPD Y7, Y7, Y7
-	VADDPD constants<>+640(SB), Y6, Y12
-	VADDPD constants<>+640(SB), Y7, Y14
+	VADDPD constants<>+704(SB), Y6, Y12
+	VADDPD constants<>+704(SB), Y7, Y14
 	VDIVPD Y12, Y6, Y6
 	VDIVPD Y14, Y7, Y7
 	JMP Tanh6<>(SB)
 
 TEXT Log7<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+736(SB), Y6, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y6, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y6, Y13
+	VCMPPD $0, constants<>+64(SB), Y6, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y6, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y6, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y6, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y6, Y6
-	VPADDQ constants<>+960(SB), Y6, Y6
-	VPSRLQ $52, Y6, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y6, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y6, Y6
-	VPADDQ constants<>+1088(SB), Y6, Y6
-	VADDPD constants<>+32(SB), Y6, Y13
-	VSUBPD constants<>+32(SB), Y6, Y6
+	VCMPPD $17, constants<>+896(SB), Y6, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y6, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y6, Y6
+	VPADDQ constants<>+992(SB), Y6, Y6
+	VPSRLQ $52, Y6, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y6, Y6
+	VPADDQ constants<>+1120(SB), Y6, Y6
+	VADDPD constants<>+96(SB), Y6, Y13
+	VSUBPD constants<>+96(SB), Y6, Y6
 	VDIVPD Y13, Y6, Y6
 	VMULPD Y6, Y6, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -6187,40 +6564,40 @@ TEXT Log7<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y6, Y6
-	VFMADD231PD constants<>+224(SB), Y12, Y6
-	VFMADD231PD constants<>+192(SB), Y12, Y6
+	VFMADD231PD constants<>+288(SB), Y12, Y6
+	VFMADD231PD constants<>+256(SB), Y12, Y6
 	JMP Log6<>(SB)
 
 TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+736(SB), Y7, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y7, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y7, Y13
+	VCMPPD $0, constants<>+64(SB), Y7, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y7, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y7, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y7, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y7, Y7
-	VPADDQ constants<>+960(SB), Y7, Y7
-	VPSRLQ $52, Y7, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y7, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y7, Y7
-	VPADDQ constants<>+1088(SB), Y7, Y7
-	VADDPD constants<>+32(SB), Y7, Y13
-	VSUBPD constants<>+32(SB), Y7, Y7
+	VCMPPD $17, constants<>+896(SB), Y7, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y7, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y7, Y7
+	VPADDQ constants<>+992(SB), Y7, Y7
+	VPSRLQ $52, Y7, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y7, Y7
+	VPADDQ constants<>+1120(SB), Y7, Y7
+	VADDPD constants<>+96(SB), Y7, Y13
+	VSUBPD constants<>+96(SB), Y7, Y7
 	VDIVPD Y13, Y7, Y7
 	VMULPD Y7, Y7, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -6228,47 +6605,47 @@ TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y7, Y7
-	VFMADD231PD constants<>+224(SB), Y12, Y7
-	VFMADD231PD constants<>+192(SB), Y12, Y7
+	VFMADD231PD constants<>+288(SB), Y12, Y7
+	VFMADD231PD constants<>+256(SB), Y12, Y7
 	JMP Log7<>(SB)
 
 TEXT Log1p7<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+32(SB), Y6, Y12
-	VSUBPD constants<>+32(SB), Y12, Y15
+	VADDPD constants<>+96(SB), Y6, Y12
+	VSUBPD constants<>+96(SB), Y12, Y15
 	VSUBPD Y15, Y6, Y6
 	VDIVPD Y12, Y6, Y6
 	VCMPPD $0, Y6, Y6, Y15
 	VANDPD Y6, Y15, Y15
 	VMOVUPD Y12, Y6
-	VCMPPD $0, constants<>+736(SB), Y6, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y6, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y6, Y13
+	VCMPPD $0, constants<>+64(SB), Y6, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y6, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y6, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y6, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y6, Y6
-	VPADDQ constants<>+960(SB), Y6, Y6
-	VPSRLQ $52, Y6, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y6, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y6, Y6
-	VPADDQ constants<>+1088(SB), Y6, Y6
-	VADDPD constants<>+32(SB), Y6, Y13
-	VSUBPD constants<>+32(SB), Y6, Y6
+	VCMPPD $17, constants<>+896(SB), Y6, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y6, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y6, Y6
+	VPADDQ constants<>+992(SB), Y6, Y6
+	VPSRLQ $52, Y6, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y6, Y6
+	VPADDQ constants<>+1120(SB), Y6, Y6
+	VADDPD constants<>+96(SB), Y6, Y13
+	VSUBPD constants<>+96(SB), Y6, Y6
 	VDIVPD Y13, Y6, Y6
 	VMULPD Y6, Y6, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -6276,48 +6653,48 @@ TEXT Log1p7<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y6, Y6
-	VFMADD231PD constants<>+224(SB), Y12, Y6
-	VFMADD231PD constants<>+192(SB), Y12, Y6
+	VFMADD231PD constants<>+288(SB), Y12, Y6
+	VFMADD231PD constants<>+256(SB), Y12, Y6
 	VADDPD Y15, Y6, Y6
 	JMP Log1p6<>(SB)
 
 TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+32(SB), Y7, Y12
-	VSUBPD constants<>+32(SB), Y12, Y15
+	VADDPD constants<>+96(SB), Y7, Y12
+	VSUBPD constants<>+96(SB), Y12, Y15
 	VSUBPD Y15, Y7, Y7
 	VDIVPD Y12, Y7, Y7
 	VCMPPD $0, Y7, Y7, Y15
 	VANDPD Y7, Y15, Y15
 	VMOVUPD Y12, Y7
-	VCMPPD $0, constants<>+736(SB), Y7, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y7, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y7, Y13
+	VCMPPD $0, constants<>+64(SB), Y7, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y7, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y7, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y7, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y7, Y7
-	VPADDQ constants<>+960(SB), Y7, Y7
-	VPSRLQ $52, Y7, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y7, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y7, Y7
-	VPADDQ constants<>+1088(SB), Y7, Y7
-	VADDPD constants<>+32(SB), Y7, Y13
-	VSUBPD constants<>+32(SB), Y7, Y7
+	VCMPPD $17, constants<>+896(SB), Y7, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y7, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y7, Y7
+	VPADDQ constants<>+992(SB), Y7, Y7
+	VPSRLQ $52, Y7, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y7, Y7
+	VPADDQ constants<>+1120(SB), Y7, Y7
+	VADDPD constants<>+96(SB), Y7, Y13
+	VSUBPD constants<>+96(SB), Y7, Y7
 	VDIVPD Y13, Y7, Y7
 	VMULPD Y7, Y7, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -6325,10 +6702,11 @@ TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y7, Y7
-	VFMADD231PD constants<>+224(SB), Y12, Y7
-	VFMADD231PD constants<>+192(SB), Y12, Y7
+	VFMADD231PD constants<>+288(SB), Y12, Y7
+	VFMADD231PD constants<>+256(SB), Y12, Y7
 	VADDPD Y15, Y7, Y7
 	JMP Log1p7<>(SB)
 
@@ -6662,6 +7040,21 @@ TEXT Abs5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Y4, Y4
 	NEXT
 
+TEXT Rectify5x1<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Y13, Y13, Y13
+	VMOVUPD constants<>+32(SB), Y12
+	VADDPD Y13, Y0, Y0
+	VMAXPD Y0, Y12, Y0
+	VADDPD Y13, Y1, Y1
+	VMAXPD Y1, Y12, Y1
+	VADDPD Y13, Y2, Y2
+	VMAXPD Y2, Y12, Y2
+	VADDPD Y13, Y3, Y3
+	VMAXPD Y3, Y12, Y3
+	VADDPD Y13, Y4, Y4
+	VMAXPD Y4, Y12, Y4
+	NEXT
+
 TEXT Square5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPD Y0, Y0, Y0
 	VMULPD Y1, Y1, Y1
@@ -6886,35 +7279,87 @@ TEXT MaxScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y4, Y4
 	NEXT
 
+TEXT Gate5x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPD 0(DX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	VMOVUPD 0(DX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y4, Y4
+	NEXT
+
+TEXT GateScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	VBLENDVPD Y12, constants<>+64(SB), Y4, Y4
+	NEXT
+
+TEXT Gating5x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPD 0(DX), Y12
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	VMOVUPD 0(DX)(CX*1), Y12
+	VBLENDVPD Y4, constants<>+64(SB), Y12, Y4
+	NEXT
+
+TEXT GatingScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	VBLENDVPD Y4, constants<>+64(SB), Y12, Y4
+	NEXT
+
 TEXT Less5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $17, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $17, 0(DX)(CX*1), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT LessScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $17, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $17, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT LessEq5x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -6922,30 +7367,30 @@ TEXT LessEq5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $18, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $18, 0(DX)(CX*1), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT LessEqScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $18, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $18, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT Greater5x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -6953,30 +7398,30 @@ TEXT Greater5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $30, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $30, 0(DX)(CX*1), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT GreaterScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $30, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $30, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT GreaterEq5x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -6984,30 +7429,30 @@ TEXT GreaterEq5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $29, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $29, 0(DX)(CX*1), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT GreaterEqScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $29, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $29, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT Equal5x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -7015,30 +7460,30 @@ TEXT Equal5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $0, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $0, 0(DX)(CX*1), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT EqualScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $0, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $0, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT NotEqual5x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -7046,46 +7491,44 @@ TEXT NotEqual5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $4, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $4, 0(DX)(CX*1), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT NotEqualScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $4, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $4, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
 TEXT Exp5<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMAXPD Y4, Y12, Y4
-	VMOVUPD constants<>+96(SB), Y12
-	VMINPD Y4, Y12, Y4
 	VMOVUPD constants<>+128(SB), Y12
-	VFMADD231PD constants<>+160(SB), Y4, Y12
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VFNMADD231PD constants<>+192(SB), Y13, Y4
-	VFNMADD231PD constants<>+224(SB), Y13, Y4
+	VMAXPD Y4, Y12, Y4
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y4, Y12, Y4
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y4, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y4
+	VFNMADD231PD constants<>+288(SB), Y13, Y4
 	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+256(SB), Y13
-	VFMADD213PD constants<>+288(SB), Y4, Y13
-	VFMADD213PD constants<>+320(SB), Y4, Y13
+	VMOVUPD constants<>+320(SB), Y13
 	VFMADD213PD constants<>+352(SB), Y4, Y13
 	VFMADD213PD constants<>+384(SB), Y4, Y13
 	VFMADD213PD constants<>+416(SB), Y4, Y13
@@ -7095,26 +7538,26 @@ TEXT Exp5<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+544(SB), Y4, Y13
 	VFMADD213PD constants<>+576(SB), Y4, Y13
 	VFMADD213PD constants<>+608(SB), Y4, Y13
-	VFMADD213PD constants<>+32(SB), Y4, Y13
+	VFMADD213PD constants<>+640(SB), Y4, Y13
+	VFMADD213PD constants<>+672(SB), Y4, Y13
+	VFMADD213PD constants<>+96(SB), Y4, Y13
 	VADDPD Y4, Y4, Y4
-	VFMADD213PD constants<>+640(SB), Y13, Y4
+	VFMADD213PD constants<>+704(SB), Y13, Y4
 	VMULPD Y12, Y4, Y4
 	JMP Exp4<>(SB)
 
 TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMAXPD Y4, Y12, Y4
-	VMOVUPD constants<>+96(SB), Y12
-	VMINPD Y4, Y12, Y4
 	VMOVUPD constants<>+128(SB), Y12
-	VFMADD231PD constants<>+160(SB), Y4, Y12
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VFNMADD231PD constants<>+192(SB), Y13, Y4
-	VFNMADD231PD constants<>+224(SB), Y13, Y4
+	VMAXPD Y4, Y12, Y4
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y4, Y12, Y4
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y4, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y4
+	VFNMADD231PD constants<>+288(SB), Y13, Y4
 	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+256(SB), Y13
-	VFMADD213PD constants<>+288(SB), Y4, Y13
-	VFMADD213PD constants<>+320(SB), Y4, Y13
+	VMOVUPD constants<>+320(SB), Y13
 	VFMADD213PD constants<>+352(SB), Y4, Y13
 	VFMADD213PD constants<>+384(SB), Y4, Y13
 	VFMADD213PD constants<>+416(SB), Y4, Y13
@@ -7124,28 +7567,28 @@ TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+544(SB), Y4, Y13
 	VFMADD213PD constants<>+576(SB), Y4, Y13
 	VFMADD213PD constants<>+608(SB), Y4, Y13
-	VFMADD213PD constants<>+32(SB), Y4, Y13
+	VFMADD213PD constants<>+640(SB), Y4, Y13
+	VFMADD213PD constants<>+672(SB), Y4, Y13
+	VFMADD213PD constants<>+96(SB), Y4, Y13
 	VMULPD Y13, Y4, Y4
-	VSUBPD constants<>+608(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y12, Y13
 	VFMADD213PD Y13, Y12, Y4
 	VADDPD Y4, Y4, Y4
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+672(SB), Y4, Y4
-	VMOVUPD constants<>+64(SB), Y12
-	VMAXPD Y4, Y12, Y4
-	VMOVUPD constants<>+96(SB), Y12
-	VMINPD Y4, Y12, Y4
+	VMULPD constants<>+736(SB), Y4, Y4
 	VMOVUPD constants<>+128(SB), Y12
-	VFMADD231PD constants<>+160(SB), Y4, Y12
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VFNMADD231PD constants<>+192(SB), Y13, Y4
-	VFNMADD231PD constants<>+224(SB), Y13, Y4
+	VMAXPD Y4, Y12, Y4
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y4, Y12, Y4
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y4, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y4
+	VFNMADD231PD constants<>+288(SB), Y13, Y4
 	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+256(SB), Y13
-	VFMADD213PD constants<>+288(SB), Y4, Y13
-	VFMADD213PD constants<>+320(SB), Y4, Y13
+	VMOVUPD constants<>+320(SB), Y13
 	VFMADD213PD constants<>+352(SB), Y4, Y13
 	VFMADD213PD constants<>+384(SB), Y4, Y13
 	VFMADD213PD constants<>+416(SB), Y4, Y13
@@ -7155,30 +7598,30 @@ TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+544(SB), Y4, Y13
 	VFMADD213PD constants<>+576(SB), Y4, Y13
 	VFMADD213PD constants<>+608(SB), Y4, Y13
-	VFMADD213PD constants<>+32(SB), Y4, Y13
+	VFMADD213PD constants<>+640(SB), Y4, Y13
+	VFMADD213PD constants<>+672(SB), Y4, Y13
+	VFMADD213PD constants<>+96(SB), Y4, Y13
 	VADDPD Y4, Y4, Y4
-	VFMADD213PD constants<>+640(SB), Y13, Y4
+	VFMADD213PD constants<>+704(SB), Y13, Y4
 	VMULPD Y12, Y4, Y4
-	VMOVUPD constants<>+32(SB), Y12
+	VMOVUPD constants<>+96(SB), Y12
 	VADDPD Y12, Y4, Y4
 	VDIVPD Y4, Y12, Y4
 	JMP Sigmoid4<>(SB)
 
 TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y4, Y4, Y4
-	VMOVUPD constants<>+64(SB), Y12
-	VMAXPD Y4, Y12, Y4
-	VMOVUPD constants<>+704(SB), Y12
-	VMINPD Y4, Y12, Y4
 	VMOVUPD constants<>+128(SB), Y12
-	VFMADD231PD constants<>+160(SB), Y4, Y12
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VFNMADD231PD constants<>+192(SB), Y13, Y4
-	VFNMADD231PD constants<>+224(SB), Y13, Y4
+	VMAXPD Y4, Y12, Y4
+	VMOVUPD constants<>+768(SB), Y12
+	VMINPD Y4, Y12, Y4
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y4, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y4
+	VFNMADD231PD constants<>+288(SB), Y13, Y4
 	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+256(SB), Y13
-	VFMADD213PD constants<>+288(SB), Y4, Y13
-	VFMADD213PD constants<>+320(SB), Y4, Y13
+	VMOVUPD constants<>+320(SB), Y13
 	VFMADD213PD constants<>+352(SB), Y4, Y13
 	VFMADD213PD constants<>+384(SB), Y4, Y13
 	VFMADD213PD constants<>+416(SB), Y4, Y13
@@ -7188,12 +7631,14 @@ TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+544(SB), Y4, Y13
 	VFMADD213PD constants<>+576(SB), Y4, Y13
 	VFMADD213PD constants<>+608(SB), Y4, Y13
-	VFMADD213PD constants<>+32(SB), Y4, Y13
+	VFMADD213PD constants<>+640(SB), Y4, Y13
+	VFMADD213PD constants<>+672(SB), Y4, Y13
+	VFMADD213PD constants<>+96(SB), Y4, Y13
 	VMULPD Y13, Y4, Y4
-	VSUBPD constants<>+608(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y12, Y13
 	VFMADD213PD Y13, Y12, Y4
 	VADDPD Y4, Y4, Y4
-	VADDPD constants<>+640(SB), Y4, Y12
+	VADDPD constants<>+704(SB), Y4, Y12
 	VDIVPD Y12, Y4, Y4
 	JMP Tanh4<>(SB)
 
@@ -7359,11 +7804,11 @@ TEXT SumAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+736(SB), Y0
-	VMOVUPD constants<>+736(SB), Y1
-	VMOVUPD constants<>+736(SB), Y2
-	VMOVUPD constants<>+736(SB), Y3
-	VMOVUPD constants<>+736(SB), Y4
+	VMOVUPD constants<>+64(SB), Y0
+	VMOVUPD constants<>+64(SB), Y1
+	VMOVUPD constants<>+64(SB), Y2
+	VMOVUPD constants<>+64(SB), Y3
+	VMOVUPD constants<>+64(SB), Y4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -7428,11 +7873,11 @@ TEXT MaxAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+768(SB), Y0
-	VMOVUPD constants<>+768(SB), Y1
-	VMOVUPD constants<>+768(SB), Y2
-	VMOVUPD constants<>+768(SB), Y3
-	VMOVUPD constants<>+768(SB), Y4
+	VMOVUPD constants<>+800(SB), Y0
+	VMOVUPD constants<>+800(SB), Y1
+	VMOVUPD constants<>+800(SB), Y2
+	VMOVUPD constants<>+800(SB), Y3
+	VMOVUPD constants<>+800(SB), Y4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -7691,6 +8136,31 @@ TEXT Abs5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Y7, Y7
 	VANDPD constants<>+0(SB), Y8, Y8
 	VANDPD constants<>+0(SB), Y9, Y9
+	NEXT
+
+TEXT Rectify5x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Y13, Y13, Y13
+	VMOVUPD constants<>+32(SB), Y12
+	VADDPD Y13, Y0, Y0
+	VMAXPD Y0, Y12, Y0
+	VADDPD Y13, Y1, Y1
+	VMAXPD Y1, Y12, Y1
+	VADDPD Y13, Y2, Y2
+	VMAXPD Y2, Y12, Y2
+	VADDPD Y13, Y3, Y3
+	VMAXPD Y3, Y12, Y3
+	VADDPD Y13, Y4, Y4
+	VMAXPD Y4, Y12, Y4
+	VADDPD Y13, Y5, Y5
+	VMAXPD Y5, Y12, Y5
+	VADDPD Y13, Y6, Y6
+	VMAXPD Y6, Y12, Y6
+	VADDPD Y13, Y7, Y7
+	VMAXPD Y7, Y12, Y7
+	VADDPD Y13, Y8, Y8
+	VMAXPD Y8, Y12, Y8
+	VADDPD Y13, Y9, Y9
+	VMAXPD Y9, Y12, Y9
 	NEXT
 
 TEXT Square5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -8042,55 +8512,137 @@ TEXT MaxScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y9, Y9
 	NEXT
 
+TEXT Gate5x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPD 32(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y4, Y4
+	VMOVUPD 32(AX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y5, Y5
+	VMOVUPD 0(DX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y6, Y6
+	VMOVUPD 32(DX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y7, Y7
+	VMOVUPD 0(DX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y8, Y8
+	VMOVUPD 32(DX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y9, Y9
+	NEXT
+
+TEXT GateScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	VBLENDVPD Y12, constants<>+64(SB), Y4, Y4
+	VBLENDVPD Y12, constants<>+64(SB), Y5, Y5
+	VBLENDVPD Y12, constants<>+64(SB), Y6, Y6
+	VBLENDVPD Y12, constants<>+64(SB), Y7, Y7
+	VBLENDVPD Y12, constants<>+64(SB), Y8, Y8
+	VBLENDVPD Y12, constants<>+64(SB), Y9, Y9
+	NEXT
+
+TEXT Gating5x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPD 32(AX), Y12
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y4, constants<>+64(SB), Y12, Y4
+	VMOVUPD 32(AX)(CX*2), Y12
+	VBLENDVPD Y5, constants<>+64(SB), Y12, Y5
+	VMOVUPD 0(DX), Y12
+	VBLENDVPD Y6, constants<>+64(SB), Y12, Y6
+	VMOVUPD 32(DX), Y12
+	VBLENDVPD Y7, constants<>+64(SB), Y12, Y7
+	VMOVUPD 0(DX)(CX*1), Y12
+	VBLENDVPD Y8, constants<>+64(SB), Y12, Y8
+	VMOVUPD 32(DX)(CX*1), Y12
+	VBLENDVPD Y9, constants<>+64(SB), Y12, Y9
+	NEXT
+
+TEXT GatingScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	VBLENDVPD Y4, constants<>+64(SB), Y12, Y4
+	VBLENDVPD Y5, constants<>+64(SB), Y12, Y5
+	VBLENDVPD Y6, constants<>+64(SB), Y12, Y6
+	VBLENDVPD Y7, constants<>+64(SB), Y12, Y7
+	VBLENDVPD Y8, constants<>+64(SB), Y12, Y8
+	VBLENDVPD Y9, constants<>+64(SB), Y12, Y9
+	NEXT
+
 TEXT Less5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $17, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $17, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $17, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $17, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $17, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $17, 0(DX)(CX*1), Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $17, 32(DX)(CX*1), Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT LessScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $17, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $17, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $17, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $17, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $17, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $17, Y12, Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $17, Y12, Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT LessEq5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -8098,50 +8650,50 @@ TEXT LessEq5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $18, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $18, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $18, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $18, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $18, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $18, 0(DX)(CX*1), Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $18, 32(DX)(CX*1), Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT LessEqScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $18, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $18, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $18, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $18, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $18, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $18, Y12, Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $18, Y12, Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT Greater5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -8149,50 +8701,50 @@ TEXT Greater5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $30, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $30, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $30, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $30, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $30, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $30, 0(DX)(CX*1), Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $30, 32(DX)(CX*1), Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT GreaterScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $30, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $30, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $30, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $30, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $30, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $30, Y12, Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $30, Y12, Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT GreaterEq5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -8200,50 +8752,50 @@ TEXT GreaterEq5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $29, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $29, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $29, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $29, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $29, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $29, 0(DX)(CX*1), Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $29, 32(DX)(CX*1), Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT GreaterEqScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $29, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $29, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $29, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $29, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $29, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $29, Y12, Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $29, Y12, Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT Equal5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -8251,50 +8803,50 @@ TEXT Equal5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $0, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $0, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $0, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $0, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $0, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $0, 0(DX)(CX*1), Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $0, 32(DX)(CX*1), Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT EqualScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $0, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $0, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $0, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $0, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $0, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $0, Y12, Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $0, Y12, Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT NotEqual5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -8302,79 +8854,75 @@ TEXT NotEqual5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $4, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $4, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $4, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $4, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $4, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $4, 0(DX)(CX*1), Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $4, 32(DX)(CX*1), Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT NotEqualScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $4, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $4, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $4, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $4, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $4, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $4, Y12, Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $4, Y12, Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
 TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y8, Y12, Y8
-	VMAXPD Y9, Y14, Y9
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y8, Y12, Y8
-	VMINPD Y9, Y14, Y9
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y8, Y12
-	VFMADD231PD constants<>+160(SB), Y9, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y8
-	VFNMADD231PD constants<>+192(SB), Y15, Y9
-	VFNMADD231PD constants<>+224(SB), Y13, Y8
-	VFNMADD231PD constants<>+224(SB), Y15, Y9
+	VMAXPD Y8, Y12, Y8
+	VMAXPD Y9, Y14, Y9
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y8, Y12, Y8
+	VMINPD Y9, Y14, Y9
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y8, Y12
+	VFMADD231PD constants<>+224(SB), Y9, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y8
+	VFNMADD231PD constants<>+256(SB), Y15, Y9
+	VFNMADD231PD constants<>+288(SB), Y13, Y8
+	VFNMADD231PD constants<>+288(SB), Y15, Y9
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y8, Y13
-	VFMADD213PD constants<>+288(SB), Y9, Y15
-	VFMADD213PD constants<>+320(SB), Y8, Y13
-	VFMADD213PD constants<>+320(SB), Y9, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y8, Y13
 	VFMADD213PD constants<>+352(SB), Y9, Y15
 	VFMADD213PD constants<>+384(SB), Y8, Y13
@@ -8393,43 +8941,43 @@ TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y9, Y15
 	VFMADD213PD constants<>+608(SB), Y8, Y13
 	VFMADD213PD constants<>+608(SB), Y9, Y15
-	VFMADD213PD constants<>+32(SB), Y8, Y13
-	VFMADD213PD constants<>+32(SB), Y9, Y15
+	VFMADD213PD constants<>+640(SB), Y8, Y13
+	VFMADD213PD constants<>+640(SB), Y9, Y15
+	VFMADD213PD constants<>+672(SB), Y8, Y13
+	VFMADD213PD constants<>+672(SB), Y9, Y15
+	VFMADD213PD constants<>+96(SB), Y8, Y13
+	VFMADD213PD constants<>+96(SB), Y9, Y15
 	VADDPD Y8, Y8, Y8
 	VADDPD Y9, Y9, Y9
-	VFMADD213PD constants<>+640(SB), Y13, Y8
-	VFMADD213PD constants<>+640(SB), Y15, Y9
+	VFMADD213PD constants<>+704(SB), Y13, Y8
+	VFMADD213PD constants<>+704(SB), Y15, Y9
 	VMULPD Y12, Y8, Y8
 	VMULPD Y14, Y9, Y9
 	JMP Exp8<>(SB)
 
 TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y8, Y12, Y8
-	VMAXPD Y9, Y14, Y9
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y8, Y12, Y8
-	VMINPD Y9, Y14, Y9
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y8, Y12
-	VFMADD231PD constants<>+160(SB), Y9, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y8
-	VFNMADD231PD constants<>+192(SB), Y15, Y9
-	VFNMADD231PD constants<>+224(SB), Y13, Y8
-	VFNMADD231PD constants<>+224(SB), Y15, Y9
+	VMAXPD Y8, Y12, Y8
+	VMAXPD Y9, Y14, Y9
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y8, Y12, Y8
+	VMINPD Y9, Y14, Y9
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y8, Y12
+	VFMADD231PD constants<>+224(SB), Y9, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y8
+	VFNMADD231PD constants<>+256(SB), Y15, Y9
+	VFNMADD231PD constants<>+288(SB), Y13, Y8
+	VFNMADD231PD constants<>+288(SB), Y15, Y9
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y8, Y13
-	VFMADD213PD constants<>+288(SB), Y9, Y15
-	VFMADD213PD constants<>+320(SB), Y8, Y13
-	VFMADD213PD constants<>+320(SB), Y9, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y8, Y13
 	VFMADD213PD constants<>+352(SB), Y9, Y15
 	VFMADD213PD constants<>+384(SB), Y8, Y13
@@ -8448,12 +8996,16 @@ TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y9, Y15
 	VFMADD213PD constants<>+608(SB), Y8, Y13
 	VFMADD213PD constants<>+608(SB), Y9, Y15
-	VFMADD213PD constants<>+32(SB), Y8, Y13
-	VFMADD213PD constants<>+32(SB), Y9, Y15
+	VFMADD213PD constants<>+640(SB), Y8, Y13
+	VFMADD213PD constants<>+640(SB), Y9, Y15
+	VFMADD213PD constants<>+672(SB), Y8, Y13
+	VFMADD213PD constants<>+672(SB), Y9, Y15
+	VFMADD213PD constants<>+96(SB), Y8, Y13
+	VFMADD213PD constants<>+96(SB), Y9, Y15
 	VMULPD Y13, Y8, Y8
 	VMULPD Y15, Y9, Y9
-	VSUBPD constants<>+608(SB), Y12, Y13
-	VSUBPD constants<>+608(SB), Y14, Y15
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y14, Y15
 	VFMADD213PD Y13, Y12, Y8
 	VFMADD213PD Y15, Y14, Y9
 	VADDPD Y8, Y8, Y8
@@ -8461,34 +9013,30 @@ TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm18<>(SB)
 
 TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+672(SB), Y8, Y8
-	VMULPD constants<>+672(SB), Y9, Y9
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y8, Y12, Y8
-	VMAXPD Y9, Y14, Y9
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y8, Y12, Y8
-	VMINPD Y9, Y14, Y9
+	VMULPD constants<>+736(SB), Y8, Y8
+	VMULPD constants<>+736(SB), Y9, Y9
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y8, Y12
-	VFMADD231PD constants<>+160(SB), Y9, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y8
-	VFNMADD231PD constants<>+192(SB), Y15, Y9
-	VFNMADD231PD constants<>+224(SB), Y13, Y8
-	VFNMADD231PD constants<>+224(SB), Y15, Y9
+	VMAXPD Y8, Y12, Y8
+	VMAXPD Y9, Y14, Y9
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y8, Y12, Y8
+	VMINPD Y9, Y14, Y9
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y8, Y12
+	VFMADD231PD constants<>+224(SB), Y9, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y8
+	VFNMADD231PD constants<>+256(SB), Y15, Y9
+	VFNMADD231PD constants<>+288(SB), Y13, Y8
+	VFNMADD231PD constants<>+288(SB), Y15, Y9
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y8, Y13
-	VFMADD213PD constants<>+288(SB), Y9, Y15
-	VFMADD213PD constants<>+320(SB), Y8, Y13
-	VFMADD213PD constants<>+320(SB), Y9, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y8, Y13
 	VFMADD213PD constants<>+352(SB), Y9, Y15
 	VFMADD213PD constants<>+384(SB), Y8, Y13
@@ -8507,16 +9055,20 @@ TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y9, Y15
 	VFMADD213PD constants<>+608(SB), Y8, Y13
 	VFMADD213PD constants<>+608(SB), Y9, Y15
-	VFMADD213PD constants<>+32(SB), Y8, Y13
-	VFMADD213PD constants<>+32(SB), Y9, Y15
+	VFMADD213PD constants<>+640(SB), Y8, Y13
+	VFMADD213PD constants<>+640(SB), Y9, Y15
+	VFMADD213PD constants<>+672(SB), Y8, Y13
+	VFMADD213PD constants<>+672(SB), Y9, Y15
+	VFMADD213PD constants<>+96(SB), Y8, Y13
+	VFMADD213PD constants<>+96(SB), Y9, Y15
 	VADDPD Y8, Y8, Y8
 	VADDPD Y9, Y9, Y9
-	VFMADD213PD constants<>+640(SB), Y13, Y8
-	VFMADD213PD constants<>+640(SB), Y15, Y9
+	VFMADD213PD constants<>+704(SB), Y13, Y8
+	VFMADD213PD constants<>+704(SB), Y15, Y9
 	VMULPD Y12, Y8, Y8
 	VMULPD Y14, Y9, Y9
-	VMOVUPD constants<>+32(SB), Y12
-	VMOVUPD constants<>+32(SB), Y14
+	VMOVUPD constants<>+96(SB), Y12
+	VMOVUPD constants<>+96(SB), Y14
 	VADDPD Y12, Y8, Y8
 	VADDPD Y14, Y9, Y9
 	VDIVPD Y8, Y12, Y8
@@ -8526,32 +9078,28 @@ TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y8, Y8, Y8
 	VADDPD Y9, Y9, Y9
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y8, Y12, Y8
-	VMAXPD Y9, Y14, Y9
-	VMOVUPD constants<>+704(SB), Y12
-	VMOVUPD constants<>+704(SB), Y14
-	VMINPD Y8, Y12, Y8
-	VMINPD Y9, Y14, Y9
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y8, Y12
-	VFMADD231PD constants<>+160(SB), Y9, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y8
-	VFNMADD231PD constants<>+192(SB), Y15, Y9
-	VFNMADD231PD constants<>+224(SB), Y13, Y8
-	VFNMADD231PD constants<>+224(SB), Y15, Y9
+	VMAXPD Y8, Y12, Y8
+	VMAXPD Y9, Y14, Y9
+	VMOVUPD constants<>+768(SB), Y12
+	VMOVUPD constants<>+768(SB), Y14
+	VMINPD Y8, Y12, Y8
+	VMINPD Y9, Y14, Y9
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y8, Y12
+	VFMADD231PD constants<>+224(SB), Y9, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y8
+	VFNMADD231PD constants<>+256(SB), Y15, Y9
+	VFNMADD231PD constants<>+288(SB), Y13, Y8
+	VFNMADD231PD constants<>+288(SB), Y15, Y9
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y8, Y13
-	VFMADD213PD constants<>+288(SB), Y9, Y15
-	VFMADD213PD constants<>+320(SB), Y8, Y13
-	VFMADD213PD constants<>+320(SB), Y9, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y8, Y13
 	VFMADD213PD constants<>+352(SB), Y9, Y15
 	VFMADD213PD constants<>+384(SB), Y8, Y13
@@ -8570,50 +9118,53 @@ TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y9, Y15
 	VFMADD213PD constants<>+608(SB), Y8, Y13
 	VFMADD213PD constants<>+608(SB), Y9, Y15
-	VFMADD213PD constants<>+32(SB), Y8, Y13
-	VFMADD213PD constants<>+32(SB), Y9, Y15
+	VFMADD213PD constants<>+640(SB), Y8, Y13
+	VFMADD213PD constants<>+640(SB), Y9, Y15
+	VFMADD213PD constants<>+672(SB), Y8, Y13
+	VFMADD213PD constants<>+672(SB), Y9, Y15
+	VFMADD213PD constants<>+96(SB), Y8, Y13
+	VFMADD213PD constants<>+96(SB), Y9, Y15
 	VMULPD Y13, Y8, Y8
 	VMULPD Y15, Y9, Y9
-	VSUBPD constants<>+608(SB), Y12, Y13
-	VSUBPD constants<>+608(SB), Y14, Y15
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y14, Y15
 	VFMADD213PD Y13, Y12, Y8
 	VFMADD213PD Y15, Y14, Y9
 	VADDPD Y8, Y8, Y8
 	VADDPD Y9, Y9, Y9
-	VADDPD constants<>+640(SB), Y8, Y12
-	VADDPD constants<>+640(SB), Y9, Y14
+	VADDPD constants<>+704(SB), Y8, Y12
+	VADDPD constants<>+704(SB), Y9, Y14
 	VDIVPD Y12, Y8, Y8
 	VDIVPD Y14, Y9, Y9
 	JMP Tanh8<>(SB)
 
 TEXT Log9<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+736(SB), Y8, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y8, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y8, Y13
+	VCMPPD $0, constants<>+64(SB), Y8, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y8, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y8, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y8, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y8, Y8
-	VPADDQ constants<>+960(SB), Y8, Y8
-	VPSRLQ $52, Y8, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y8, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y8, Y8
-	VPADDQ constants<>+1088(SB), Y8, Y8
-	VADDPD constants<>+32(SB), Y8, Y13
-	VSUBPD constants<>+32(SB), Y8, Y8
+	VCMPPD $17, constants<>+896(SB), Y8, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y8, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y8, Y8
+	VPADDQ constants<>+992(SB), Y8, Y8
+	VPSRLQ $52, Y8, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y8, Y8
+	VPADDQ constants<>+1120(SB), Y8, Y8
+	VADDPD constants<>+96(SB), Y8, Y13
+	VSUBPD constants<>+96(SB), Y8, Y8
 	VDIVPD Y13, Y8, Y8
 	VMULPD Y8, Y8, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -8621,40 +9172,40 @@ TEXT Log9<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y8, Y8
-	VFMADD231PD constants<>+224(SB), Y12, Y8
-	VFMADD231PD constants<>+192(SB), Y12, Y8
+	VFMADD231PD constants<>+288(SB), Y12, Y8
+	VFMADD231PD constants<>+256(SB), Y12, Y8
 	JMP Log8<>(SB)
 
 TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+736(SB), Y9, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y9, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y9, Y13
+	VCMPPD $0, constants<>+64(SB), Y9, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y9, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y9, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y9, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y9, Y9
-	VPADDQ constants<>+960(SB), Y9, Y9
-	VPSRLQ $52, Y9, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y9, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y9, Y9
-	VPADDQ constants<>+1088(SB), Y9, Y9
-	VADDPD constants<>+32(SB), Y9, Y13
-	VSUBPD constants<>+32(SB), Y9, Y9
+	VCMPPD $17, constants<>+896(SB), Y9, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y9, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y9, Y9
+	VPADDQ constants<>+992(SB), Y9, Y9
+	VPSRLQ $52, Y9, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y9, Y9
+	VPADDQ constants<>+1120(SB), Y9, Y9
+	VADDPD constants<>+96(SB), Y9, Y13
+	VSUBPD constants<>+96(SB), Y9, Y9
 	VDIVPD Y13, Y9, Y9
 	VMULPD Y9, Y9, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -8662,47 +9213,47 @@ TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y9, Y9
-	VFMADD231PD constants<>+224(SB), Y12, Y9
-	VFMADD231PD constants<>+192(SB), Y12, Y9
+	VFMADD231PD constants<>+288(SB), Y12, Y9
+	VFMADD231PD constants<>+256(SB), Y12, Y9
 	JMP Log9<>(SB)
 
 TEXT Log1p9<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+32(SB), Y8, Y12
-	VSUBPD constants<>+32(SB), Y12, Y15
+	VADDPD constants<>+96(SB), Y8, Y12
+	VSUBPD constants<>+96(SB), Y12, Y15
 	VSUBPD Y15, Y8, Y8
 	VDIVPD Y12, Y8, Y8
 	VCMPPD $0, Y8, Y8, Y15
 	VANDPD Y8, Y15, Y15
 	VMOVUPD Y12, Y8
-	VCMPPD $0, constants<>+736(SB), Y8, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y8, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y8, Y13
+	VCMPPD $0, constants<>+64(SB), Y8, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y8, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y8, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y8, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y8, Y8
-	VPADDQ constants<>+960(SB), Y8, Y8
-	VPSRLQ $52, Y8, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y8, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y8, Y8
-	VPADDQ constants<>+1088(SB), Y8, Y8
-	VADDPD constants<>+32(SB), Y8, Y13
-	VSUBPD constants<>+32(SB), Y8, Y8
+	VCMPPD $17, constants<>+896(SB), Y8, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y8, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y8, Y8
+	VPADDQ constants<>+992(SB), Y8, Y8
+	VPSRLQ $52, Y8, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y8, Y8
+	VPADDQ constants<>+1120(SB), Y8, Y8
+	VADDPD constants<>+96(SB), Y8, Y13
+	VSUBPD constants<>+96(SB), Y8, Y8
 	VDIVPD Y13, Y8, Y8
 	VMULPD Y8, Y8, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -8710,48 +9261,48 @@ TEXT Log1p9<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y8, Y8
-	VFMADD231PD constants<>+224(SB), Y12, Y8
-	VFMADD231PD constants<>+192(SB), Y12, Y8
+	VFMADD231PD constants<>+288(SB), Y12, Y8
+	VFMADD231PD constants<>+256(SB), Y12, Y8
 	VADDPD Y15, Y8, Y8
 	JMP Log1p8<>(SB)
 
 TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+32(SB), Y9, Y12
-	VSUBPD constants<>+32(SB), Y12, Y15
+	VADDPD constants<>+96(SB), Y9, Y12
+	VSUBPD constants<>+96(SB), Y12, Y15
 	VSUBPD Y15, Y9, Y9
 	VDIVPD Y12, Y9, Y9
 	VCMPPD $0, Y9, Y9, Y15
 	VANDPD Y9, Y15, Y15
 	VMOVUPD Y12, Y9
-	VCMPPD $0, constants<>+736(SB), Y9, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y9, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y9, Y13
+	VCMPPD $0, constants<>+64(SB), Y9, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y9, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y9, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y9, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y9, Y9
-	VPADDQ constants<>+960(SB), Y9, Y9
-	VPSRLQ $52, Y9, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y9, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y9, Y9
-	VPADDQ constants<>+1088(SB), Y9, Y9
-	VADDPD constants<>+32(SB), Y9, Y13
-	VSUBPD constants<>+32(SB), Y9, Y9
+	VCMPPD $17, constants<>+896(SB), Y9, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y9, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y9, Y9
+	VPADDQ constants<>+992(SB), Y9, Y9
+	VPSRLQ $52, Y9, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y9, Y9
+	VPADDQ constants<>+1120(SB), Y9, Y9
+	VADDPD constants<>+96(SB), Y9, Y13
+	VSUBPD constants<>+96(SB), Y9, Y9
 	VDIVPD Y13, Y9, Y9
 	VMULPD Y9, Y9, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -8759,10 +9310,11 @@ TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y9, Y9
-	VFMADD231PD constants<>+224(SB), Y12, Y9
-	VFMADD231PD constants<>+192(SB), Y12, Y9
+	VFMADD231PD constants<>+288(SB), Y12, Y9
+	VFMADD231PD constants<>+256(SB), Y12, Y9
 	VADDPD Y15, Y9, Y9
 	JMP Log1p9<>(SB)
 
@@ -9256,22 +9808,58 @@ TEXT Max6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y5, Y5
 	NEXT
 
+TEXT Gate6x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPD 0(DX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	VMOVUPD 0(DX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y4, Y4
+	VMOVUPD 0(DX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y5, Y5
+	NEXT
+
+TEXT Gating6x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPD 0(DX), Y12
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	VMOVUPD 0(DX)(CX*1), Y12
+	VBLENDVPD Y4, constants<>+64(SB), Y12, Y4
+	VMOVUPD 0(DX)(CX*2), Y12
+	VBLENDVPD Y5, constants<>+64(SB), Y12, Y5
+	NEXT
+
 TEXT Less6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $17, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $17, 0(DX)(CX*1), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $17, 0(DX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT LessEq6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -9279,17 +9867,17 @@ TEXT LessEq6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $18, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $18, 0(DX)(CX*1), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $18, 0(DX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT Greater6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -9297,17 +9885,17 @@ TEXT Greater6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $30, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $30, 0(DX)(CX*1), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $30, 0(DX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT GreaterEq6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -9315,17 +9903,17 @@ TEXT GreaterEq6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $29, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $29, 0(DX)(CX*1), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $29, 0(DX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT Equal6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -9333,17 +9921,17 @@ TEXT Equal6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $0, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $0, 0(DX)(CX*1), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $0, 0(DX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT NotEqual6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -9351,17 +9939,17 @@ TEXT NotEqual6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $4, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, 0(AX)(CX*1), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, 0(AX)(CX*2), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, 0(DX), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $4, 0(DX)(CX*1), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $4, 0(DX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
 TEXT Gemm6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -9539,12 +10127,12 @@ TEXT SumAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+736(SB), Y0
-	VMOVUPD constants<>+736(SB), Y1
-	VMOVUPD constants<>+736(SB), Y2
-	VMOVUPD constants<>+736(SB), Y3
-	VMOVUPD constants<>+736(SB), Y4
-	VMOVUPD constants<>+736(SB), Y5
+	VMOVUPD constants<>+64(SB), Y0
+	VMOVUPD constants<>+64(SB), Y1
+	VMOVUPD constants<>+64(SB), Y2
+	VMOVUPD constants<>+64(SB), Y3
+	VMOVUPD constants<>+64(SB), Y4
+	VMOVUPD constants<>+64(SB), Y5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -9618,12 +10206,12 @@ TEXT MaxAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+768(SB), Y0
-	VMOVUPD constants<>+768(SB), Y1
-	VMOVUPD constants<>+768(SB), Y2
-	VMOVUPD constants<>+768(SB), Y3
-	VMOVUPD constants<>+768(SB), Y4
-	VMOVUPD constants<>+768(SB), Y5
+	VMOVUPD constants<>+800(SB), Y0
+	VMOVUPD constants<>+800(SB), Y1
+	VMOVUPD constants<>+800(SB), Y2
+	VMOVUPD constants<>+800(SB), Y3
+	VMOVUPD constants<>+800(SB), Y4
+	VMOVUPD constants<>+800(SB), Y5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -9916,6 +10504,35 @@ TEXT Abs6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Y9, Y9
 	VANDPD constants<>+0(SB), Y10, Y10
 	VANDPD constants<>+0(SB), Y11, Y11
+	NEXT
+
+TEXT Rectify6x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Y13, Y13, Y13
+	VMOVUPD constants<>+32(SB), Y12
+	VADDPD Y13, Y0, Y0
+	VMAXPD Y0, Y12, Y0
+	VADDPD Y13, Y1, Y1
+	VMAXPD Y1, Y12, Y1
+	VADDPD Y13, Y2, Y2
+	VMAXPD Y2, Y12, Y2
+	VADDPD Y13, Y3, Y3
+	VMAXPD Y3, Y12, Y3
+	VADDPD Y13, Y4, Y4
+	VMAXPD Y4, Y12, Y4
+	VADDPD Y13, Y5, Y5
+	VMAXPD Y5, Y12, Y5
+	VADDPD Y13, Y6, Y6
+	VMAXPD Y6, Y12, Y6
+	VADDPD Y13, Y7, Y7
+	VMAXPD Y7, Y12, Y7
+	VADDPD Y13, Y8, Y8
+	VMAXPD Y8, Y12, Y8
+	VADDPD Y13, Y9, Y9
+	VMAXPD Y9, Y12, Y9
+	VADDPD Y13, Y10, Y10
+	VMAXPD Y10, Y12, Y10
+	VADDPD Y13, Y11, Y11
+	VMAXPD Y11, Y12, Y11
 	NEXT
 
 TEXT Square6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -10317,63 +10934,157 @@ TEXT MaxScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y11, Y11
 	NEXT
 
+TEXT Gate6x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VMOVUPD 32(AX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y4, Y4
+	VMOVUPD 32(AX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y5, Y5
+	VMOVUPD 0(DX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y6, Y6
+	VMOVUPD 32(DX), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y7, Y7
+	VMOVUPD 0(DX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y8, Y8
+	VMOVUPD 32(DX)(CX*1), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y9, Y9
+	VMOVUPD 0(DX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y10, Y10
+	VMOVUPD 32(DX)(CX*2), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y11, Y11
+	NEXT
+
+TEXT GateScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y12, constants<>+64(SB), Y0, Y0
+	VBLENDVPD Y12, constants<>+64(SB), Y1, Y1
+	VBLENDVPD Y12, constants<>+64(SB), Y2, Y2
+	VBLENDVPD Y12, constants<>+64(SB), Y3, Y3
+	VBLENDVPD Y12, constants<>+64(SB), Y4, Y4
+	VBLENDVPD Y12, constants<>+64(SB), Y5, Y5
+	VBLENDVPD Y12, constants<>+64(SB), Y6, Y6
+	VBLENDVPD Y12, constants<>+64(SB), Y7, Y7
+	VBLENDVPD Y12, constants<>+64(SB), Y8, Y8
+	VBLENDVPD Y12, constants<>+64(SB), Y9, Y9
+	VBLENDVPD Y12, constants<>+64(SB), Y10, Y10
+	VBLENDVPD Y12, constants<>+64(SB), Y11, Y11
+	NEXT
+
+TEXT Gating6x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VMOVUPD 32(AX), Y12
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	VMOVUPD 0(AX)(CX*2), Y12
+	VBLENDVPD Y4, constants<>+64(SB), Y12, Y4
+	VMOVUPD 32(AX)(CX*2), Y12
+	VBLENDVPD Y5, constants<>+64(SB), Y12, Y5
+	VMOVUPD 0(DX), Y12
+	VBLENDVPD Y6, constants<>+64(SB), Y12, Y6
+	VMOVUPD 32(DX), Y12
+	VBLENDVPD Y7, constants<>+64(SB), Y12, Y7
+	VMOVUPD 0(DX)(CX*1), Y12
+	VBLENDVPD Y8, constants<>+64(SB), Y12, Y8
+	VMOVUPD 32(DX)(CX*1), Y12
+	VBLENDVPD Y9, constants<>+64(SB), Y12, Y9
+	VMOVUPD 0(DX)(CX*2), Y12
+	VBLENDVPD Y10, constants<>+64(SB), Y12, Y10
+	VMOVUPD 32(DX)(CX*2), Y12
+	VBLENDVPD Y11, constants<>+64(SB), Y12, Y11
+	NEXT
+
+TEXT GatingScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Y12
+	VBLENDVPD Y0, constants<>+64(SB), Y12, Y0
+	VBLENDVPD Y1, constants<>+64(SB), Y12, Y1
+	VBLENDVPD Y2, constants<>+64(SB), Y12, Y2
+	VBLENDVPD Y3, constants<>+64(SB), Y12, Y3
+	VBLENDVPD Y4, constants<>+64(SB), Y12, Y4
+	VBLENDVPD Y5, constants<>+64(SB), Y12, Y5
+	VBLENDVPD Y6, constants<>+64(SB), Y12, Y6
+	VBLENDVPD Y7, constants<>+64(SB), Y12, Y7
+	VBLENDVPD Y8, constants<>+64(SB), Y12, Y8
+	VBLENDVPD Y9, constants<>+64(SB), Y12, Y9
+	VBLENDVPD Y10, constants<>+64(SB), Y12, Y10
+	VBLENDVPD Y11, constants<>+64(SB), Y12, Y11
+	NEXT
+
 TEXT Less6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $17, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $17, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $17, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $17, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $17, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $17, 0(DX)(CX*1), Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $17, 32(DX)(CX*1), Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	VCMPPD $17, 0(DX)(CX*2), Y10, Y10
-	VANDPD constants<>+32(SB), Y10, Y10
+	VANDPD constants<>+96(SB), Y10, Y10
 	VCMPPD $17, 32(DX)(CX*2), Y11, Y11
-	VANDPD constants<>+32(SB), Y11, Y11
+	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT LessScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $17, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $17, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $17, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $17, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $17, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $17, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $17, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $17, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $17, Y12, Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $17, Y12, Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	VCMPPD $17, Y12, Y10, Y10
-	VANDPD constants<>+32(SB), Y10, Y10
+	VANDPD constants<>+96(SB), Y10, Y10
 	VCMPPD $17, Y12, Y11, Y11
-	VANDPD constants<>+32(SB), Y11, Y11
+	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT LessEq6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -10381,58 +11092,58 @@ TEXT LessEq6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $18, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $18, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $18, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $18, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $18, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $18, 0(DX)(CX*1), Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $18, 32(DX)(CX*1), Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	VCMPPD $18, 0(DX)(CX*2), Y10, Y10
-	VANDPD constants<>+32(SB), Y10, Y10
+	VANDPD constants<>+96(SB), Y10, Y10
 	VCMPPD $18, 32(DX)(CX*2), Y11, Y11
-	VANDPD constants<>+32(SB), Y11, Y11
+	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT LessEqScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $18, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $18, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $18, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $18, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $18, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $18, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $18, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $18, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $18, Y12, Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $18, Y12, Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	VCMPPD $18, Y12, Y10, Y10
-	VANDPD constants<>+32(SB), Y10, Y10
+	VANDPD constants<>+96(SB), Y10, Y10
 	VCMPPD $18, Y12, Y11, Y11
-	VANDPD constants<>+32(SB), Y11, Y11
+	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT Greater6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -10440,58 +11151,58 @@ TEXT Greater6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $30, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $30, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $30, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $30, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $30, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $30, 0(DX)(CX*1), Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $30, 32(DX)(CX*1), Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	VCMPPD $30, 0(DX)(CX*2), Y10, Y10
-	VANDPD constants<>+32(SB), Y10, Y10
+	VANDPD constants<>+96(SB), Y10, Y10
 	VCMPPD $30, 32(DX)(CX*2), Y11, Y11
-	VANDPD constants<>+32(SB), Y11, Y11
+	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT GreaterScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $30, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $30, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $30, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $30, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $30, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $30, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $30, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $30, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $30, Y12, Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $30, Y12, Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	VCMPPD $30, Y12, Y10, Y10
-	VANDPD constants<>+32(SB), Y10, Y10
+	VANDPD constants<>+96(SB), Y10, Y10
 	VCMPPD $30, Y12, Y11, Y11
-	VANDPD constants<>+32(SB), Y11, Y11
+	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT GreaterEq6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -10499,58 +11210,58 @@ TEXT GreaterEq6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $29, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $29, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $29, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $29, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $29, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $29, 0(DX)(CX*1), Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $29, 32(DX)(CX*1), Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	VCMPPD $29, 0(DX)(CX*2), Y10, Y10
-	VANDPD constants<>+32(SB), Y10, Y10
+	VANDPD constants<>+96(SB), Y10, Y10
 	VCMPPD $29, 32(DX)(CX*2), Y11, Y11
-	VANDPD constants<>+32(SB), Y11, Y11
+	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT GreaterEqScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $29, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $29, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $29, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $29, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $29, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $29, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $29, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $29, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $29, Y12, Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $29, Y12, Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	VCMPPD $29, Y12, Y10, Y10
-	VANDPD constants<>+32(SB), Y10, Y10
+	VANDPD constants<>+96(SB), Y10, Y10
 	VCMPPD $29, Y12, Y11, Y11
-	VANDPD constants<>+32(SB), Y11, Y11
+	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT Equal6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -10558,58 +11269,58 @@ TEXT Equal6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $0, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $0, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $0, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $0, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $0, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $0, 0(DX)(CX*1), Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $0, 32(DX)(CX*1), Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	VCMPPD $0, 0(DX)(CX*2), Y10, Y10
-	VANDPD constants<>+32(SB), Y10, Y10
+	VANDPD constants<>+96(SB), Y10, Y10
 	VCMPPD $0, 32(DX)(CX*2), Y11, Y11
-	VANDPD constants<>+32(SB), Y11, Y11
+	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT EqualScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $0, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $0, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $0, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $0, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $0, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $0, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $0, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $0, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $0, Y12, Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $0, Y12, Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	VCMPPD $0, Y12, Y10, Y10
-	VANDPD constants<>+32(SB), Y10, Y10
+	VANDPD constants<>+96(SB), Y10, Y10
 	VCMPPD $0, Y12, Y11, Y11
-	VANDPD constants<>+32(SB), Y11, Y11
+	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT NotEqual6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -10617,87 +11328,83 @@ TEXT NotEqual6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
 	VCMPPD $4, 0(AX), Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, 32(AX), Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, 0(AX)(CX*1), Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, 32(AX)(CX*1), Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $4, 0(AX)(CX*2), Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $4, 32(AX)(CX*2), Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $4, 0(DX), Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $4, 32(DX), Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $4, 0(DX)(CX*1), Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $4, 32(DX)(CX*1), Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	VCMPPD $4, 0(DX)(CX*2), Y10, Y10
-	VANDPD constants<>+32(SB), Y10, Y10
+	VANDPD constants<>+96(SB), Y10, Y10
 	VCMPPD $4, 32(DX)(CX*2), Y11, Y11
-	VANDPD constants<>+32(SB), Y11, Y11
+	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT NotEqualScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Y12
 	VCMPPD $4, Y12, Y0, Y0
-	VANDPD constants<>+32(SB), Y0, Y0
+	VANDPD constants<>+96(SB), Y0, Y0
 	VCMPPD $4, Y12, Y1, Y1
-	VANDPD constants<>+32(SB), Y1, Y1
+	VANDPD constants<>+96(SB), Y1, Y1
 	VCMPPD $4, Y12, Y2, Y2
-	VANDPD constants<>+32(SB), Y2, Y2
+	VANDPD constants<>+96(SB), Y2, Y2
 	VCMPPD $4, Y12, Y3, Y3
-	VANDPD constants<>+32(SB), Y3, Y3
+	VANDPD constants<>+96(SB), Y3, Y3
 	VCMPPD $4, Y12, Y4, Y4
-	VANDPD constants<>+32(SB), Y4, Y4
+	VANDPD constants<>+96(SB), Y4, Y4
 	VCMPPD $4, Y12, Y5, Y5
-	VANDPD constants<>+32(SB), Y5, Y5
+	VANDPD constants<>+96(SB), Y5, Y5
 	VCMPPD $4, Y12, Y6, Y6
-	VANDPD constants<>+32(SB), Y6, Y6
+	VANDPD constants<>+96(SB), Y6, Y6
 	VCMPPD $4, Y12, Y7, Y7
-	VANDPD constants<>+32(SB), Y7, Y7
+	VANDPD constants<>+96(SB), Y7, Y7
 	VCMPPD $4, Y12, Y8, Y8
-	VANDPD constants<>+32(SB), Y8, Y8
+	VANDPD constants<>+96(SB), Y8, Y8
 	VCMPPD $4, Y12, Y9, Y9
-	VANDPD constants<>+32(SB), Y9, Y9
+	VANDPD constants<>+96(SB), Y9, Y9
 	VCMPPD $4, Y12, Y10, Y10
-	VANDPD constants<>+32(SB), Y10, Y10
+	VANDPD constants<>+96(SB), Y10, Y10
 	VCMPPD $4, Y12, Y11, Y11
-	VANDPD constants<>+32(SB), Y11, Y11
+	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
 TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y10, Y12, Y10
-	VMAXPD Y11, Y14, Y11
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y10, Y12, Y10
-	VMINPD Y11, Y14, Y11
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y10, Y12
-	VFMADD231PD constants<>+160(SB), Y11, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y10
-	VFNMADD231PD constants<>+192(SB), Y15, Y11
-	VFNMADD231PD constants<>+224(SB), Y13, Y10
-	VFNMADD231PD constants<>+224(SB), Y15, Y11
+	VMAXPD Y10, Y12, Y10
+	VMAXPD Y11, Y14, Y11
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y10, Y12, Y10
+	VMINPD Y11, Y14, Y11
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y10, Y12
+	VFMADD231PD constants<>+224(SB), Y11, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y10
+	VFNMADD231PD constants<>+256(SB), Y15, Y11
+	VFNMADD231PD constants<>+288(SB), Y13, Y10
+	VFNMADD231PD constants<>+288(SB), Y15, Y11
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y10, Y13
-	VFMADD213PD constants<>+288(SB), Y11, Y15
-	VFMADD213PD constants<>+320(SB), Y10, Y13
-	VFMADD213PD constants<>+320(SB), Y11, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y10, Y13
 	VFMADD213PD constants<>+352(SB), Y11, Y15
 	VFMADD213PD constants<>+384(SB), Y10, Y13
@@ -10716,43 +11423,43 @@ TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y11, Y15
 	VFMADD213PD constants<>+608(SB), Y10, Y13
 	VFMADD213PD constants<>+608(SB), Y11, Y15
-	VFMADD213PD constants<>+32(SB), Y10, Y13
-	VFMADD213PD constants<>+32(SB), Y11, Y15
+	VFMADD213PD constants<>+640(SB), Y10, Y13
+	VFMADD213PD constants<>+640(SB), Y11, Y15
+	VFMADD213PD constants<>+672(SB), Y10, Y13
+	VFMADD213PD constants<>+672(SB), Y11, Y15
+	VFMADD213PD constants<>+96(SB), Y10, Y13
+	VFMADD213PD constants<>+96(SB), Y11, Y15
 	VADDPD Y10, Y10, Y10
 	VADDPD Y11, Y11, Y11
-	VFMADD213PD constants<>+640(SB), Y13, Y10
-	VFMADD213PD constants<>+640(SB), Y15, Y11
+	VFMADD213PD constants<>+704(SB), Y13, Y10
+	VFMADD213PD constants<>+704(SB), Y15, Y11
 	VMULPD Y12, Y10, Y10
 	VMULPD Y14, Y11, Y11
 	JMP Exp10<>(SB)
 
 TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y10, Y12, Y10
-	VMAXPD Y11, Y14, Y11
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y10, Y12, Y10
-	VMINPD Y11, Y14, Y11
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y10, Y12
-	VFMADD231PD constants<>+160(SB), Y11, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y10
-	VFNMADD231PD constants<>+192(SB), Y15, Y11
-	VFNMADD231PD constants<>+224(SB), Y13, Y10
-	VFNMADD231PD constants<>+224(SB), Y15, Y11
+	VMAXPD Y10, Y12, Y10
+	VMAXPD Y11, Y14, Y11
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y10, Y12, Y10
+	VMINPD Y11, Y14, Y11
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y10, Y12
+	VFMADD231PD constants<>+224(SB), Y11, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y10
+	VFNMADD231PD constants<>+256(SB), Y15, Y11
+	VFNMADD231PD constants<>+288(SB), Y13, Y10
+	VFNMADD231PD constants<>+288(SB), Y15, Y11
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y10, Y13
-	VFMADD213PD constants<>+288(SB), Y11, Y15
-	VFMADD213PD constants<>+320(SB), Y10, Y13
-	VFMADD213PD constants<>+320(SB), Y11, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y10, Y13
 	VFMADD213PD constants<>+352(SB), Y11, Y15
 	VFMADD213PD constants<>+384(SB), Y10, Y13
@@ -10771,12 +11478,16 @@ TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y11, Y15
 	VFMADD213PD constants<>+608(SB), Y10, Y13
 	VFMADD213PD constants<>+608(SB), Y11, Y15
-	VFMADD213PD constants<>+32(SB), Y10, Y13
-	VFMADD213PD constants<>+32(SB), Y11, Y15
+	VFMADD213PD constants<>+640(SB), Y10, Y13
+	VFMADD213PD constants<>+640(SB), Y11, Y15
+	VFMADD213PD constants<>+672(SB), Y10, Y13
+	VFMADD213PD constants<>+672(SB), Y11, Y15
+	VFMADD213PD constants<>+96(SB), Y10, Y13
+	VFMADD213PD constants<>+96(SB), Y11, Y15
 	VMULPD Y13, Y10, Y10
 	VMULPD Y15, Y11, Y11
-	VSUBPD constants<>+608(SB), Y12, Y13
-	VSUBPD constants<>+608(SB), Y14, Y15
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y14, Y15
 	VFMADD213PD Y13, Y12, Y10
 	VFMADD213PD Y15, Y14, Y11
 	VADDPD Y10, Y10, Y10
@@ -10784,34 +11495,30 @@ TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm110<>(SB)
 
 TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+672(SB), Y10, Y10
-	VMULPD constants<>+672(SB), Y11, Y11
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y10, Y12, Y10
-	VMAXPD Y11, Y14, Y11
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VMINPD Y10, Y12, Y10
-	VMINPD Y11, Y14, Y11
+	VMULPD constants<>+736(SB), Y10, Y10
+	VMULPD constants<>+736(SB), Y11, Y11
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y10, Y12
-	VFMADD231PD constants<>+160(SB), Y11, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y10
-	VFNMADD231PD constants<>+192(SB), Y15, Y11
-	VFNMADD231PD constants<>+224(SB), Y13, Y10
-	VFNMADD231PD constants<>+224(SB), Y15, Y11
+	VMAXPD Y10, Y12, Y10
+	VMAXPD Y11, Y14, Y11
+	VMOVUPD constants<>+160(SB), Y12
+	VMOVUPD constants<>+160(SB), Y14
+	VMINPD Y10, Y12, Y10
+	VMINPD Y11, Y14, Y11
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y10, Y12
+	VFMADD231PD constants<>+224(SB), Y11, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y10
+	VFNMADD231PD constants<>+256(SB), Y15, Y11
+	VFNMADD231PD constants<>+288(SB), Y13, Y10
+	VFNMADD231PD constants<>+288(SB), Y15, Y11
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y10, Y13
-	VFMADD213PD constants<>+288(SB), Y11, Y15
-	VFMADD213PD constants<>+320(SB), Y10, Y13
-	VFMADD213PD constants<>+320(SB), Y11, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y10, Y13
 	VFMADD213PD constants<>+352(SB), Y11, Y15
 	VFMADD213PD constants<>+384(SB), Y10, Y13
@@ -10830,16 +11537,20 @@ TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y11, Y15
 	VFMADD213PD constants<>+608(SB), Y10, Y13
 	VFMADD213PD constants<>+608(SB), Y11, Y15
-	VFMADD213PD constants<>+32(SB), Y10, Y13
-	VFMADD213PD constants<>+32(SB), Y11, Y15
+	VFMADD213PD constants<>+640(SB), Y10, Y13
+	VFMADD213PD constants<>+640(SB), Y11, Y15
+	VFMADD213PD constants<>+672(SB), Y10, Y13
+	VFMADD213PD constants<>+672(SB), Y11, Y15
+	VFMADD213PD constants<>+96(SB), Y10, Y13
+	VFMADD213PD constants<>+96(SB), Y11, Y15
 	VADDPD Y10, Y10, Y10
 	VADDPD Y11, Y11, Y11
-	VFMADD213PD constants<>+640(SB), Y13, Y10
-	VFMADD213PD constants<>+640(SB), Y15, Y11
+	VFMADD213PD constants<>+704(SB), Y13, Y10
+	VFMADD213PD constants<>+704(SB), Y15, Y11
 	VMULPD Y12, Y10, Y10
 	VMULPD Y14, Y11, Y11
-	VMOVUPD constants<>+32(SB), Y12
-	VMOVUPD constants<>+32(SB), Y14
+	VMOVUPD constants<>+96(SB), Y12
+	VMOVUPD constants<>+96(SB), Y14
 	VADDPD Y12, Y10, Y10
 	VADDPD Y14, Y11, Y11
 	VDIVPD Y10, Y12, Y10
@@ -10849,32 +11560,28 @@ TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y10, Y10, Y10
 	VADDPD Y11, Y11, Y11
-	VMOVUPD constants<>+64(SB), Y12
-	VMOVUPD constants<>+64(SB), Y14
-	VMAXPD Y10, Y12, Y10
-	VMAXPD Y11, Y14, Y11
-	VMOVUPD constants<>+704(SB), Y12
-	VMOVUPD constants<>+704(SB), Y14
-	VMINPD Y10, Y12, Y10
-	VMINPD Y11, Y14, Y11
 	VMOVUPD constants<>+128(SB), Y12
 	VMOVUPD constants<>+128(SB), Y14
-	VFMADD231PD constants<>+160(SB), Y10, Y12
-	VFMADD231PD constants<>+160(SB), Y11, Y14
-	VSUBPD constants<>+128(SB), Y12, Y13
-	VSUBPD constants<>+128(SB), Y14, Y15
-	VFNMADD231PD constants<>+192(SB), Y13, Y10
-	VFNMADD231PD constants<>+192(SB), Y15, Y11
-	VFNMADD231PD constants<>+224(SB), Y13, Y10
-	VFNMADD231PD constants<>+224(SB), Y15, Y11
+	VMAXPD Y10, Y12, Y10
+	VMAXPD Y11, Y14, Y11
+	VMOVUPD constants<>+768(SB), Y12
+	VMOVUPD constants<>+768(SB), Y14
+	VMINPD Y10, Y12, Y10
+	VMINPD Y11, Y14, Y11
+	VMOVUPD constants<>+192(SB), Y12
+	VMOVUPD constants<>+192(SB), Y14
+	VFMADD231PD constants<>+224(SB), Y10, Y12
+	VFMADD231PD constants<>+224(SB), Y11, Y14
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VSUBPD constants<>+192(SB), Y14, Y15
+	VFNMADD231PD constants<>+256(SB), Y13, Y10
+	VFNMADD231PD constants<>+256(SB), Y15, Y11
+	VFNMADD231PD constants<>+288(SB), Y13, Y10
+	VFNMADD231PD constants<>+288(SB), Y15, Y11
 	VPSLLQ $52, Y12, Y12
 	VPSLLQ $52, Y14, Y14
-	VMOVUPD constants<>+256(SB), Y13
-	VMOVUPD constants<>+256(SB), Y15
-	VFMADD213PD constants<>+288(SB), Y10, Y13
-	VFMADD213PD constants<>+288(SB), Y11, Y15
-	VFMADD213PD constants<>+320(SB), Y10, Y13
-	VFMADD213PD constants<>+320(SB), Y11, Y15
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+320(SB), Y15
 	VFMADD213PD constants<>+352(SB), Y10, Y13
 	VFMADD213PD constants<>+352(SB), Y11, Y15
 	VFMADD213PD constants<>+384(SB), Y10, Y13
@@ -10893,50 +11600,53 @@ TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+576(SB), Y11, Y15
 	VFMADD213PD constants<>+608(SB), Y10, Y13
 	VFMADD213PD constants<>+608(SB), Y11, Y15
-	VFMADD213PD constants<>+32(SB), Y10, Y13
-	VFMADD213PD constants<>+32(SB), Y11, Y15
+	VFMADD213PD constants<>+640(SB), Y10, Y13
+	VFMADD213PD constants<>+640(SB), Y11, Y15
+	VFMADD213PD constants<>+672(SB), Y10, Y13
+	VFMADD213PD constants<>+672(SB), Y11, Y15
+	VFMADD213PD constants<>+96(SB), Y10, Y13
+	VFMADD213PD constants<>+96(SB), Y11, Y15
 	VMULPD Y13, Y10, Y10
 	VMULPD Y15, Y11, Y11
-	VSUBPD constants<>+608(SB), Y12, Y13
-	VSUBPD constants<>+608(SB), Y14, Y15
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VSUBPD constants<>+672(SB), Y14, Y15
 	VFMADD213PD Y13, Y12, Y10
 	VFMADD213PD Y15, Y14, Y11
 	VADDPD Y10, Y10, Y10
 	VADDPD Y11, Y11, Y11
-	VADDPD constants<>+640(SB), Y10, Y12
-	VADDPD constants<>+640(SB), Y11, Y14
+	VADDPD constants<>+704(SB), Y10, Y12
+	VADDPD constants<>+704(SB), Y11, Y14
 	VDIVPD Y12, Y10, Y10
 	VDIVPD Y14, Y11, Y11
 	JMP Tanh10<>(SB)
 
 TEXT Log11<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+736(SB), Y10, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y10, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y10, Y13
+	VCMPPD $0, constants<>+64(SB), Y10, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y10, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y10, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y10, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y10, Y10
-	VPADDQ constants<>+960(SB), Y10, Y10
-	VPSRLQ $52, Y10, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y10, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y10, Y10
-	VPADDQ constants<>+1088(SB), Y10, Y10
-	VADDPD constants<>+32(SB), Y10, Y13
-	VSUBPD constants<>+32(SB), Y10, Y10
+	VCMPPD $17, constants<>+896(SB), Y10, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y10, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y10, Y10
+	VPADDQ constants<>+992(SB), Y10, Y10
+	VPSRLQ $52, Y10, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y10, Y10
+	VPADDQ constants<>+1120(SB), Y10, Y10
+	VADDPD constants<>+96(SB), Y10, Y13
+	VSUBPD constants<>+96(SB), Y10, Y10
 	VDIVPD Y13, Y10, Y10
 	VMULPD Y10, Y10, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -10944,40 +11654,40 @@ TEXT Log11<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y10, Y10
-	VFMADD231PD constants<>+224(SB), Y12, Y10
-	VFMADD231PD constants<>+192(SB), Y12, Y10
+	VFMADD231PD constants<>+288(SB), Y12, Y10
+	VFMADD231PD constants<>+256(SB), Y12, Y10
 	JMP Log10<>(SB)
 
 TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+736(SB), Y11, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y11, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y11, Y13
+	VCMPPD $0, constants<>+64(SB), Y11, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y11, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y11, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y11, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y11, Y11
-	VPADDQ constants<>+960(SB), Y11, Y11
-	VPSRLQ $52, Y11, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y11, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y11, Y11
-	VPADDQ constants<>+1088(SB), Y11, Y11
-	VADDPD constants<>+32(SB), Y11, Y13
-	VSUBPD constants<>+32(SB), Y11, Y11
+	VCMPPD $17, constants<>+896(SB), Y11, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y11, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y11, Y11
+	VPADDQ constants<>+992(SB), Y11, Y11
+	VPSRLQ $52, Y11, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y11, Y11
+	VPADDQ constants<>+1120(SB), Y11, Y11
+	VADDPD constants<>+96(SB), Y11, Y13
+	VSUBPD constants<>+96(SB), Y11, Y11
 	VDIVPD Y13, Y11, Y11
 	VMULPD Y11, Y11, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -10985,47 +11695,47 @@ TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y11, Y11
-	VFMADD231PD constants<>+224(SB), Y12, Y11
-	VFMADD231PD constants<>+192(SB), Y12, Y11
+	VFMADD231PD constants<>+288(SB), Y12, Y11
+	VFMADD231PD constants<>+256(SB), Y12, Y11
 	JMP Log11<>(SB)
 
 TEXT Log1p11<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+32(SB), Y10, Y12
-	VSUBPD constants<>+32(SB), Y12, Y15
+	VADDPD constants<>+96(SB), Y10, Y12
+	VSUBPD constants<>+96(SB), Y12, Y15
 	VSUBPD Y15, Y10, Y10
 	VDIVPD Y12, Y10, Y10
 	VCMPPD $0, Y10, Y10, Y15
 	VANDPD Y10, Y15, Y15
 	VMOVUPD Y12, Y10
-	VCMPPD $0, constants<>+736(SB), Y10, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y10, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y10, Y13
+	VCMPPD $0, constants<>+64(SB), Y10, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y10, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y10, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y10, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y10, Y10
-	VPADDQ constants<>+960(SB), Y10, Y10
-	VPSRLQ $52, Y10, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y10, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y10, Y10
-	VPADDQ constants<>+1088(SB), Y10, Y10
-	VADDPD constants<>+32(SB), Y10, Y13
-	VSUBPD constants<>+32(SB), Y10, Y10
+	VCMPPD $17, constants<>+896(SB), Y10, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y10, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y10, Y10
+	VPADDQ constants<>+992(SB), Y10, Y10
+	VPSRLQ $52, Y10, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y10, Y10
+	VPADDQ constants<>+1120(SB), Y10, Y10
+	VADDPD constants<>+96(SB), Y10, Y13
+	VSUBPD constants<>+96(SB), Y10, Y10
 	VDIVPD Y13, Y10, Y10
 	VMULPD Y10, Y10, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -11033,48 +11743,48 @@ TEXT Log1p11<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y10, Y10
-	VFMADD231PD constants<>+224(SB), Y12, Y10
-	VFMADD231PD constants<>+192(SB), Y12, Y10
+	VFMADD231PD constants<>+288(SB), Y12, Y10
+	VFMADD231PD constants<>+256(SB), Y12, Y10
 	VADDPD Y15, Y10, Y10
 	JMP Log1p10<>(SB)
 
 TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+32(SB), Y11, Y12
-	VSUBPD constants<>+32(SB), Y12, Y15
+	VADDPD constants<>+96(SB), Y11, Y12
+	VSUBPD constants<>+96(SB), Y12, Y15
 	VSUBPD Y15, Y11, Y11
 	VDIVPD Y12, Y11, Y11
 	VCMPPD $0, Y11, Y11, Y15
 	VANDPD Y11, Y15, Y15
 	VMOVUPD Y12, Y11
-	VCMPPD $0, constants<>+736(SB), Y11, Y12
-	VANDPD constants<>+768(SB), Y12, Y12
-	VCMPPD $0, constants<>+800(SB), Y11, Y13
-	VANDPD constants<>+800(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $25, constants<>+736(SB), Y11, Y13
+	VCMPPD $0, constants<>+64(SB), Y11, Y12
+	VANDPD constants<>+800(SB), Y12, Y12
+	VCMPPD $0, constants<>+832(SB), Y11, Y13
 	VANDPD constants<>+832(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y11, Y13
-	VANDPD constants<>+896(SB), Y13, Y13
-	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+864(SB), Y11, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
-	VFMADD231PD Y13, Y11, Y11
-	VPADDQ constants<>+960(SB), Y11, Y11
-	VPSRLQ $52, Y11, Y13
-	VORPD constants<>+992(SB), Y13, Y13
-	VSUBPD constants<>+1024(SB), Y13, Y13
+	VCMPPD $25, constants<>+64(SB), Y11, Y13
+	VANDPD constants<>+864(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1056(SB), Y11, Y11
-	VPADDQ constants<>+1088(SB), Y11, Y11
-	VADDPD constants<>+32(SB), Y11, Y13
-	VSUBPD constants<>+32(SB), Y11, Y11
+	VCMPPD $17, constants<>+896(SB), Y11, Y13
+	VANDPD constants<>+928(SB), Y13, Y13
+	VSUBPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+896(SB), Y11, Y13
+	VANDPD constants<>+960(SB), Y13, Y13
+	VFMADD231PD Y13, Y11, Y11
+	VPADDQ constants<>+992(SB), Y11, Y11
+	VPSRLQ $52, Y11, Y13
+	VORPD constants<>+1024(SB), Y13, Y13
+	VSUBPD constants<>+1056(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VANDPD constants<>+1088(SB), Y11, Y11
+	VPADDQ constants<>+1120(SB), Y11, Y11
+	VADDPD constants<>+96(SB), Y11, Y13
+	VSUBPD constants<>+96(SB), Y11, Y11
 	VDIVPD Y13, Y11, Y11
 	VMULPD Y11, Y11, Y13
-	VMOVUPD constants<>+1120(SB), Y14
-	VFMADD213PD constants<>+1152(SB), Y13, Y14
+	VMOVUPD constants<>+1152(SB), Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
@@ -11082,10 +11792,11 @@ TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
 	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+640(SB), Y13, Y14
+	VFMADD213PD constants<>+1408(SB), Y13, Y14
+	VFMADD213PD constants<>+704(SB), Y13, Y14
 	VMULPD Y14, Y11, Y11
-	VFMADD231PD constants<>+224(SB), Y12, Y11
-	VFMADD231PD constants<>+192(SB), Y12, Y11
+	VFMADD231PD constants<>+288(SB), Y12, Y11
+	VFMADD231PD constants<>+256(SB), Y12, Y11
 	VADDPD Y15, Y11, Y11
 	JMP Log1p11<>(SB)
 
@@ -11603,179 +12314,183 @@ DATA constants<>+0(SB)/8, $0x7fffffffffffffff
 DATA constants<>+8(SB)/8, $0x7fffffffffffffff
 DATA constants<>+16(SB)/8, $0x7fffffffffffffff
 DATA constants<>+24(SB)/8, $0x7fffffffffffffff
-DATA constants<>+32(SB)/8, $0x3ff0000000000000
-DATA constants<>+40(SB)/8, $0x3ff0000000000000
-DATA constants<>+48(SB)/8, $0x3ff0000000000000
-DATA constants<>+56(SB)/8, $0x3ff0000000000000
-DATA constants<>+64(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+72(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+80(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+88(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+96(SB)/8, $0x40862fa5e32a2993
-DATA constants<>+104(SB)/8, $0x40862fa5e32a2993
-DATA constants<>+112(SB)/8, $0x40862fa5e32a2993
-DATA constants<>+120(SB)/8, $0x40862fa5e32a2993
-DATA constants<>+128(SB)/8, $0x43380000000003fe
-DATA constants<>+136(SB)/8, $0x43380000000003fe
-DATA constants<>+144(SB)/8, $0x43380000000003fe
-DATA constants<>+152(SB)/8, $0x43380000000003fe
-DATA constants<>+160(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+168(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+176(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+184(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+192(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+200(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+208(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+216(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+224(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+232(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+240(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+248(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+256(SB)/8, $0x3de6124613a86d09
-DATA constants<>+264(SB)/8, $0x3de6124613a86d09
-DATA constants<>+272(SB)/8, $0x3de6124613a86d09
-DATA constants<>+280(SB)/8, $0x3de6124613a86d09
-DATA constants<>+288(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+296(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+304(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+312(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+320(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+328(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+336(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+344(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+352(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+360(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+368(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+376(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+384(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+392(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+400(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+408(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+416(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+424(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+432(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+440(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+448(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+456(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+464(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+472(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+480(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+488(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+496(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+504(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+512(SB)/8, $0x3f81111111111111
-DATA constants<>+520(SB)/8, $0x3f81111111111111
-DATA constants<>+528(SB)/8, $0x3f81111111111111
-DATA constants<>+536(SB)/8, $0x3f81111111111111
-DATA constants<>+544(SB)/8, $0x3fa5555555555555
-DATA constants<>+552(SB)/8, $0x3fa5555555555555
-DATA constants<>+560(SB)/8, $0x3fa5555555555555
-DATA constants<>+568(SB)/8, $0x3fa5555555555555
-DATA constants<>+576(SB)/8, $0x3fc5555555555555
-DATA constants<>+584(SB)/8, $0x3fc5555555555555
-DATA constants<>+592(SB)/8, $0x3fc5555555555555
-DATA constants<>+600(SB)/8, $0x3fc5555555555555
-DATA constants<>+608(SB)/8, $0x3fe0000000000000
-DATA constants<>+616(SB)/8, $0x3fe0000000000000
-DATA constants<>+624(SB)/8, $0x3fe0000000000000
-DATA constants<>+632(SB)/8, $0x3fe0000000000000
-DATA constants<>+640(SB)/8, $0x4000000000000000
-DATA constants<>+648(SB)/8, $0x4000000000000000
-DATA constants<>+656(SB)/8, $0x4000000000000000
-DATA constants<>+664(SB)/8, $0x4000000000000000
-DATA constants<>+672(SB)/8, $0xbff0000000000000
-DATA constants<>+680(SB)/8, $0xbff0000000000000
-DATA constants<>+688(SB)/8, $0xbff0000000000000
-DATA constants<>+696(SB)/8, $0xbff0000000000000
-DATA constants<>+704(SB)/8, $0x4054000000000000
-DATA constants<>+712(SB)/8, $0x4054000000000000
-DATA constants<>+720(SB)/8, $0x4054000000000000
-DATA constants<>+728(SB)/8, $0x4054000000000000
-DATA constants<>+736(SB)/8, $0x0000000000000000
-DATA constants<>+744(SB)/8, $0x0000000000000000
-DATA constants<>+752(SB)/8, $0x0000000000000000
-DATA constants<>+760(SB)/8, $0x0000000000000000
-DATA constants<>+768(SB)/8, $0xfff0000000000000
-DATA constants<>+776(SB)/8, $0xfff0000000000000
-DATA constants<>+784(SB)/8, $0xfff0000000000000
-DATA constants<>+792(SB)/8, $0xfff0000000000000
-DATA constants<>+800(SB)/8, $0x7ff0000000000000
-DATA constants<>+808(SB)/8, $0x7ff0000000000000
-DATA constants<>+816(SB)/8, $0x7ff0000000000000
-DATA constants<>+824(SB)/8, $0x7ff0000000000000
-DATA constants<>+832(SB)/8, $0x7ff8000000000001
-DATA constants<>+840(SB)/8, $0x7ff8000000000001
-DATA constants<>+848(SB)/8, $0x7ff8000000000001
-DATA constants<>+856(SB)/8, $0x7ff8000000000001
-DATA constants<>+864(SB)/8, $0x0010000000000000
-DATA constants<>+872(SB)/8, $0x0010000000000000
-DATA constants<>+880(SB)/8, $0x0010000000000000
-DATA constants<>+888(SB)/8, $0x0010000000000000
-DATA constants<>+896(SB)/8, $0x404a000000000000
-DATA constants<>+904(SB)/8, $0x404a000000000000
-DATA constants<>+912(SB)/8, $0x404a000000000000
-DATA constants<>+920(SB)/8, $0x404a000000000000
-DATA constants<>+928(SB)/8, $0x432ffffffffffffe
-DATA constants<>+936(SB)/8, $0x432ffffffffffffe
-DATA constants<>+944(SB)/8, $0x432ffffffffffffe
-DATA constants<>+952(SB)/8, $0x432ffffffffffffe
-DATA constants<>+960(SB)/8, $0x00095f619980c433
-DATA constants<>+968(SB)/8, $0x00095f619980c433
-DATA constants<>+976(SB)/8, $0x00095f619980c433
-DATA constants<>+984(SB)/8, $0x00095f619980c433
-DATA constants<>+992(SB)/8, $0x4330000000000000
-DATA constants<>+1000(SB)/8, $0x4330000000000000
-DATA constants<>+1008(SB)/8, $0x4330000000000000
-DATA constants<>+1016(SB)/8, $0x4330000000000000
-DATA constants<>+1024(SB)/8, $0x43300000000003ff
-DATA constants<>+1032(SB)/8, $0x43300000000003ff
-DATA constants<>+1040(SB)/8, $0x43300000000003ff
-DATA constants<>+1048(SB)/8, $0x43300000000003ff
-DATA constants<>+1056(SB)/8, $0x000fffffffffffff
-DATA constants<>+1064(SB)/8, $0x000fffffffffffff
-DATA constants<>+1072(SB)/8, $0x000fffffffffffff
-DATA constants<>+1080(SB)/8, $0x000fffffffffffff
-DATA constants<>+1088(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1096(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1104(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1112(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1120(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1128(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1136(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1144(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1152(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1160(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1168(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1176(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1184(SB)/8, $0x3fc1111111111111
-DATA constants<>+1192(SB)/8, $0x3fc1111111111111
-DATA constants<>+1200(SB)/8, $0x3fc1111111111111
-DATA constants<>+1208(SB)/8, $0x3fc1111111111111
-DATA constants<>+1216(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+1224(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+1232(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+1240(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+1248(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+1256(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+1264(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+1272(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+1280(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+1288(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+1296(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+1304(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+1312(SB)/8, $0x3fd2492492492492
-DATA constants<>+1320(SB)/8, $0x3fd2492492492492
-DATA constants<>+1328(SB)/8, $0x3fd2492492492492
-DATA constants<>+1336(SB)/8, $0x3fd2492492492492
-DATA constants<>+1344(SB)/8, $0x3fd999999999999a
-DATA constants<>+1352(SB)/8, $0x3fd999999999999a
-DATA constants<>+1360(SB)/8, $0x3fd999999999999a
-DATA constants<>+1368(SB)/8, $0x3fd999999999999a
-DATA constants<>+1376(SB)/8, $0x3fe5555555555555
-DATA constants<>+1384(SB)/8, $0x3fe5555555555555
-DATA constants<>+1392(SB)/8, $0x3fe5555555555555
-DATA constants<>+1400(SB)/8, $0x3fe5555555555555
-GLOBL constants<>(SB), RODATA|NOPTR, $1408
+DATA constants<>+32(SB)/8, $0x8000000000000000
+DATA constants<>+40(SB)/8, $0x8000000000000000
+DATA constants<>+48(SB)/8, $0x8000000000000000
+DATA constants<>+56(SB)/8, $0x8000000000000000
+DATA constants<>+64(SB)/8, $0x0000000000000000
+DATA constants<>+72(SB)/8, $0x0000000000000000
+DATA constants<>+80(SB)/8, $0x0000000000000000
+DATA constants<>+88(SB)/8, $0x0000000000000000
+DATA constants<>+96(SB)/8, $0x3ff0000000000000
+DATA constants<>+104(SB)/8, $0x3ff0000000000000
+DATA constants<>+112(SB)/8, $0x3ff0000000000000
+DATA constants<>+120(SB)/8, $0x3ff0000000000000
+DATA constants<>+128(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+136(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+144(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+152(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+160(SB)/8, $0x40862fa5e32a2993
+DATA constants<>+168(SB)/8, $0x40862fa5e32a2993
+DATA constants<>+176(SB)/8, $0x40862fa5e32a2993
+DATA constants<>+184(SB)/8, $0x40862fa5e32a2993
+DATA constants<>+192(SB)/8, $0x43380000000003fe
+DATA constants<>+200(SB)/8, $0x43380000000003fe
+DATA constants<>+208(SB)/8, $0x43380000000003fe
+DATA constants<>+216(SB)/8, $0x43380000000003fe
+DATA constants<>+224(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+232(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+240(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+248(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+256(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+264(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+272(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+280(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+288(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+296(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+304(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+312(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+320(SB)/8, $0x3de6124613a86d09
+DATA constants<>+328(SB)/8, $0x3de6124613a86d09
+DATA constants<>+336(SB)/8, $0x3de6124613a86d09
+DATA constants<>+344(SB)/8, $0x3de6124613a86d09
+DATA constants<>+352(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+360(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+368(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+376(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+384(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+392(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+400(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+408(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+416(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+424(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+432(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+440(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+448(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+456(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+464(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+472(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+480(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+488(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+496(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+504(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+512(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+520(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+528(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+536(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+544(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+552(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+560(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+568(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+576(SB)/8, $0x3f81111111111111
+DATA constants<>+584(SB)/8, $0x3f81111111111111
+DATA constants<>+592(SB)/8, $0x3f81111111111111
+DATA constants<>+600(SB)/8, $0x3f81111111111111
+DATA constants<>+608(SB)/8, $0x3fa5555555555555
+DATA constants<>+616(SB)/8, $0x3fa5555555555555
+DATA constants<>+624(SB)/8, $0x3fa5555555555555
+DATA constants<>+632(SB)/8, $0x3fa5555555555555
+DATA constants<>+640(SB)/8, $0x3fc5555555555555
+DATA constants<>+648(SB)/8, $0x3fc5555555555555
+DATA constants<>+656(SB)/8, $0x3fc5555555555555
+DATA constants<>+664(SB)/8, $0x3fc5555555555555
+DATA constants<>+672(SB)/8, $0x3fe0000000000000
+DATA constants<>+680(SB)/8, $0x3fe0000000000000
+DATA constants<>+688(SB)/8, $0x3fe0000000000000
+DATA constants<>+696(SB)/8, $0x3fe0000000000000
+DATA constants<>+704(SB)/8, $0x4000000000000000
+DATA constants<>+712(SB)/8, $0x4000000000000000
+DATA constants<>+720(SB)/8, $0x4000000000000000
+DATA constants<>+728(SB)/8, $0x4000000000000000
+DATA constants<>+736(SB)/8, $0xbff0000000000000
+DATA constants<>+744(SB)/8, $0xbff0000000000000
+DATA constants<>+752(SB)/8, $0xbff0000000000000
+DATA constants<>+760(SB)/8, $0xbff0000000000000
+DATA constants<>+768(SB)/8, $0x4054000000000000
+DATA constants<>+776(SB)/8, $0x4054000000000000
+DATA constants<>+784(SB)/8, $0x4054000000000000
+DATA constants<>+792(SB)/8, $0x4054000000000000
+DATA constants<>+800(SB)/8, $0xfff0000000000000
+DATA constants<>+808(SB)/8, $0xfff0000000000000
+DATA constants<>+816(SB)/8, $0xfff0000000000000
+DATA constants<>+824(SB)/8, $0xfff0000000000000
+DATA constants<>+832(SB)/8, $0x7ff0000000000000
+DATA constants<>+840(SB)/8, $0x7ff0000000000000
+DATA constants<>+848(SB)/8, $0x7ff0000000000000
+DATA constants<>+856(SB)/8, $0x7ff0000000000000
+DATA constants<>+864(SB)/8, $0x7ff8000000000001
+DATA constants<>+872(SB)/8, $0x7ff8000000000001
+DATA constants<>+880(SB)/8, $0x7ff8000000000001
+DATA constants<>+888(SB)/8, $0x7ff8000000000001
+DATA constants<>+896(SB)/8, $0x0010000000000000
+DATA constants<>+904(SB)/8, $0x0010000000000000
+DATA constants<>+912(SB)/8, $0x0010000000000000
+DATA constants<>+920(SB)/8, $0x0010000000000000
+DATA constants<>+928(SB)/8, $0x404a000000000000
+DATA constants<>+936(SB)/8, $0x404a000000000000
+DATA constants<>+944(SB)/8, $0x404a000000000000
+DATA constants<>+952(SB)/8, $0x404a000000000000
+DATA constants<>+960(SB)/8, $0x432ffffffffffffe
+DATA constants<>+968(SB)/8, $0x432ffffffffffffe
+DATA constants<>+976(SB)/8, $0x432ffffffffffffe
+DATA constants<>+984(SB)/8, $0x432ffffffffffffe
+DATA constants<>+992(SB)/8, $0x00095f619980c433
+DATA constants<>+1000(SB)/8, $0x00095f619980c433
+DATA constants<>+1008(SB)/8, $0x00095f619980c433
+DATA constants<>+1016(SB)/8, $0x00095f619980c433
+DATA constants<>+1024(SB)/8, $0x4330000000000000
+DATA constants<>+1032(SB)/8, $0x4330000000000000
+DATA constants<>+1040(SB)/8, $0x4330000000000000
+DATA constants<>+1048(SB)/8, $0x4330000000000000
+DATA constants<>+1056(SB)/8, $0x43300000000003ff
+DATA constants<>+1064(SB)/8, $0x43300000000003ff
+DATA constants<>+1072(SB)/8, $0x43300000000003ff
+DATA constants<>+1080(SB)/8, $0x43300000000003ff
+DATA constants<>+1088(SB)/8, $0x000fffffffffffff
+DATA constants<>+1096(SB)/8, $0x000fffffffffffff
+DATA constants<>+1104(SB)/8, $0x000fffffffffffff
+DATA constants<>+1112(SB)/8, $0x000fffffffffffff
+DATA constants<>+1120(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1128(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1136(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1144(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1152(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+1160(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+1168(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+1176(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+1184(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+1192(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+1200(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+1208(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+1216(SB)/8, $0x3fc1111111111111
+DATA constants<>+1224(SB)/8, $0x3fc1111111111111
+DATA constants<>+1232(SB)/8, $0x3fc1111111111111
+DATA constants<>+1240(SB)/8, $0x3fc1111111111111
+DATA constants<>+1248(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+1256(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+1264(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+1272(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+1280(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+1288(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+1296(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+1304(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+1312(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+1320(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+1328(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+1336(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+1344(SB)/8, $0x3fd2492492492492
+DATA constants<>+1352(SB)/8, $0x3fd2492492492492
+DATA constants<>+1360(SB)/8, $0x3fd2492492492492
+DATA constants<>+1368(SB)/8, $0x3fd2492492492492
+DATA constants<>+1376(SB)/8, $0x3fd999999999999a
+DATA constants<>+1384(SB)/8, $0x3fd999999999999a
+DATA constants<>+1392(SB)/8, $0x3fd999999999999a
+DATA constants<>+1400(SB)/8, $0x3fd999999999999a
+DATA constants<>+1408(SB)/8, $0x3fe5555555555555
+DATA constants<>+1416(SB)/8, $0x3fe5555555555555
+DATA constants<>+1424(SB)/8, $0x3fe5555555555555
+DATA constants<>+1432(SB)/8, $0x3fe5555555555555
+GLOBL constants<>(SB), RODATA|NOPTR, $1440
 
 #define HANDLER(op, rows, vectors, code) DATA ·avx2f64+(((op*const_MaxRows+rows-1)*const_maxVectors+vectors-1)*8)(SB)/8, $code
 HANDLER(const_Load, 1, 1, Load1x1<>(SB))
@@ -11838,6 +12553,18 @@ HANDLER(const_Abs, 5, 1, Abs5x1<>(SB))
 HANDLER(const_Abs, 5, 2, Abs5x2<>(SB))
 HANDLER(const_Abs, 6, 1, Abs3x2<>(SB))
 HANDLER(const_Abs, 6, 2, Abs6x2<>(SB))
+HANDLER(const_Rectify, 1, 1, Rectify1x1<>(SB))
+HANDLER(const_Rectify, 1, 2, Rectify1x2<>(SB))
+HANDLER(const_Rectify, 2, 1, Rectify1x2<>(SB))
+HANDLER(const_Rectify, 2, 2, Rectify2x2<>(SB))
+HANDLER(const_Rectify, 3, 1, Rectify3x1<>(SB))
+HANDLER(const_Rectify, 3, 2, Rectify3x2<>(SB))
+HANDLER(const_Rectify, 4, 1, Rectify2x2<>(SB))
+HANDLER(const_Rectify, 4, 2, Rectify4x2<>(SB))
+HANDLER(const_Rectify, 5, 1, Rectify5x1<>(SB))
+HANDLER(const_Rectify, 5, 2, Rectify5x2<>(SB))
+HANDLER(const_Rectify, 6, 1, Rectify3x2<>(SB))
+HANDLER(const_Rectify, 6, 2, Rectify6x2<>(SB))
 HANDLER(const_Square, 1, 1, Square1x1<>(SB))
 HANDLER(const_Square, 1, 2, Square1x2<>(SB))
 HANDLER(const_Square, 2, 1, Square1x2<>(SB))
@@ -12102,6 +12829,54 @@ HANDLER(const_MaxScalar, 5, 1, MaxScalar5x1<>(SB))
 HANDLER(const_MaxScalar, 5, 2, MaxScalar5x2<>(SB))
 HANDLER(const_MaxScalar, 6, 1, MaxScalar3x2<>(SB))
 HANDLER(const_MaxScalar, 6, 2, MaxScalar6x2<>(SB))
+HANDLER(const_Gate, 1, 1, Gate1x1<>(SB))
+HANDLER(const_Gate, 1, 2, Gate1x2<>(SB))
+HANDLER(const_Gate, 2, 1, Gate2x1<>(SB))
+HANDLER(const_Gate, 2, 2, Gate2x2<>(SB))
+HANDLER(const_Gate, 3, 1, Gate3x1<>(SB))
+HANDLER(const_Gate, 3, 2, Gate3x2<>(SB))
+HANDLER(const_Gate, 4, 1, Gate4x1<>(SB))
+HANDLER(const_Gate, 4, 2, Gate4x2<>(SB))
+HANDLER(const_Gate, 5, 1, Gate5x1<>(SB))
+HANDLER(const_Gate, 5, 2, Gate5x2<>(SB))
+HANDLER(const_Gate, 6, 1, Gate6x1<>(SB))
+HANDLER(const_Gate, 6, 2, Gate6x2<>(SB))
+HANDLER(const_GateScalar, 1, 1, GateScalar1x1<>(SB))
+HANDLER(const_GateScalar, 1, 2, GateScalar1x2<>(SB))
+HANDLER(const_GateScalar, 2, 1, GateScalar1x2<>(SB))
+HANDLER(const_GateScalar, 2, 2, GateScalar2x2<>(SB))
+HANDLER(const_GateScalar, 3, 1, GateScalar3x1<>(SB))
+HANDLER(const_GateScalar, 3, 2, GateScalar3x2<>(SB))
+HANDLER(const_GateScalar, 4, 1, GateScalar2x2<>(SB))
+HANDLER(const_GateScalar, 4, 2, GateScalar4x2<>(SB))
+HANDLER(const_GateScalar, 5, 1, GateScalar5x1<>(SB))
+HANDLER(const_GateScalar, 5, 2, GateScalar5x2<>(SB))
+HANDLER(const_GateScalar, 6, 1, GateScalar3x2<>(SB))
+HANDLER(const_GateScalar, 6, 2, GateScalar6x2<>(SB))
+HANDLER(const_Gating, 1, 1, Gating1x1<>(SB))
+HANDLER(const_Gating, 1, 2, Gating1x2<>(SB))
+HANDLER(const_Gating, 2, 1, Gating2x1<>(SB))
+HANDLER(const_Gating, 2, 2, Gating2x2<>(SB))
+HANDLER(const_Gating, 3, 1, Gating3x1<>(SB))
+HANDLER(const_Gating, 3, 2, Gating3x2<>(SB))
+HANDLER(const_Gating, 4, 1, Gating4x1<>(SB))
+HANDLER(const_Gating, 4, 2, Gating4x2<>(SB))
+HANDLER(const_Gating, 5, 1, Gating5x1<>(SB))
+HANDLER(const_Gating, 5, 2, Gating5x2<>(SB))
+HANDLER(const_Gating, 6, 1, Gating6x1<>(SB))
+HANDLER(const_Gating, 6, 2, Gating6x2<>(SB))
+HANDLER(const_GatingScalar, 1, 1, GatingScalar1x1<>(SB))
+HANDLER(const_GatingScalar, 1, 2, GatingScalar1x2<>(SB))
+HANDLER(const_GatingScalar, 2, 1, GatingScalar1x2<>(SB))
+HANDLER(const_GatingScalar, 2, 2, GatingScalar2x2<>(SB))
+HANDLER(const_GatingScalar, 3, 1, GatingScalar3x1<>(SB))
+HANDLER(const_GatingScalar, 3, 2, GatingScalar3x2<>(SB))
+HANDLER(const_GatingScalar, 4, 1, GatingScalar2x2<>(SB))
+HANDLER(const_GatingScalar, 4, 2, GatingScalar4x2<>(SB))
+HANDLER(const_GatingScalar, 5, 1, GatingScalar5x1<>(SB))
+HANDLER(const_GatingScalar, 5, 2, GatingScalar5x2<>(SB))
+HANDLER(const_GatingScalar, 6, 1, GatingScalar3x2<>(SB))
+HANDLER(const_GatingScalar, 6, 2, GatingScalar6x2<>(SB))
 HANDLER(const_Less, 1, 1, Less1x1<>(SB))
 HANDLER(const_Less, 1, 2, Less1x2<>(SB))
 HANDLER(const_Less, 2, 1, Less2x1<>(SB))

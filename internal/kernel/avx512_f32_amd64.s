@@ -50,6 +50,13 @@ TEXT Abs1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z0, Z0
 	NEXT
 
+TEXT Rectify1x1<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	NEXT
+
 TEXT Square1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPS Z0, Z0, Z0
 	NEXT
@@ -156,239 +163,267 @@ TEXT MaxScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z0, Z0
 	NEXT
 
+TEXT Gate1x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	NEXT
+
+TEXT GateScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	NEXT
+
+TEXT Gating1x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	NEXT
+
+TEXT GatingScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	NEXT
+
 TEXT Less1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT LessScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT LessEq1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT LessEqScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT Greater1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT GreaterScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT GreaterEq1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT GreaterEqScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT Equal1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT EqualScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT NotEqual1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT NotEqualScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT Exp1<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMAXPS Z0, Z24, Z0
 	VMOVUPS constants<>+192(SB), Z24
-	VMINPS Z0, Z24, Z0
+	VMAXPS Z0, Z24, Z0
 	VMOVUPS constants<>+256(SB), Z24
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
+	VMINPS Z0, Z24, Z0
+	VMOVUPS constants<>+320(SB), Z24
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VSUBPS constants<>+320(SB), Z24, Z25
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+512(SB), Z25
-	VFMADD213PS constants<>+576(SB), Z0, Z25
+	VMOVUPS constants<>+576(SB), Z25
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+704(SB), Z0, Z25
 	VFMADD213PS constants<>+768(SB), Z0, Z25
 	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z0, Z25
 	VADDPS Z0, Z0, Z0
-	VFMADD213PS constants<>+896(SB), Z25, Z0
+	VFMADD213PS constants<>+960(SB), Z25, Z0
 	VMULPS Z24, Z0, Z0
 	NEXT
 
 TEXT Expm11<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMAXPS Z0, Z24, Z0
 	VMOVUPS constants<>+192(SB), Z24
-	VMINPS Z0, Z24, Z0
+	VMAXPS Z0, Z24, Z0
 	VMOVUPS constants<>+256(SB), Z24
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
+	VMINPS Z0, Z24, Z0
+	VMOVUPS constants<>+320(SB), Z24
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VSUBPS constants<>+320(SB), Z24, Z25
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+512(SB), Z25
-	VFMADD213PS constants<>+576(SB), Z0, Z25
+	VMOVUPS constants<>+576(SB), Z25
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+704(SB), Z0, Z25
 	VFMADD213PS constants<>+768(SB), Z0, Z25
 	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z0, Z25
 	VMULPS Z25, Z0, Z0
-	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z24, Z25
 	VFMADD213PS Z25, Z24, Z0
 	VADDPS Z0, Z0, Z0
 	NEXT
 
 TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z0, Z0
-	VMOVUPS constants<>+128(SB), Z24
-	VMAXPS Z0, Z24, Z0
+	VMULPS constants<>+1024(SB), Z0, Z0
 	VMOVUPS constants<>+192(SB), Z24
-	VMINPS Z0, Z24, Z0
+	VMAXPS Z0, Z24, Z0
 	VMOVUPS constants<>+256(SB), Z24
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
+	VMINPS Z0, Z24, Z0
+	VMOVUPS constants<>+320(SB), Z24
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VSUBPS constants<>+320(SB), Z24, Z25
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+512(SB), Z25
-	VFMADD213PS constants<>+576(SB), Z0, Z25
+	VMOVUPS constants<>+576(SB), Z25
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+704(SB), Z0, Z25
 	VFMADD213PS constants<>+768(SB), Z0, Z25
 	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z0, Z25
 	VADDPS Z0, Z0, Z0
-	VFMADD213PS constants<>+896(SB), Z25, Z0
+	VFMADD213PS constants<>+960(SB), Z25, Z0
 	VMULPS Z24, Z0, Z0
-	VMOVUPS constants<>+64(SB), Z24
+	VMOVUPS constants<>+128(SB), Z24
 	VADDPS Z24, Z0, Z0
 	VDIVPS Z0, Z24, Z0
 	NEXT
 
 TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z0, Z0, Z0
-	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+192(SB), Z24
 	VMAXPS Z0, Z24, Z0
-	VMOVUPS constants<>+1024(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z24
 	VMINPS Z0, Z24, Z0
-	VMOVUPS constants<>+256(SB), Z24
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
+	VMOVUPS constants<>+320(SB), Z24
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VSUBPS constants<>+320(SB), Z24, Z25
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+512(SB), Z25
-	VFMADD213PS constants<>+576(SB), Z0, Z25
+	VMOVUPS constants<>+576(SB), Z25
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+704(SB), Z0, Z25
 	VFMADD213PS constants<>+768(SB), Z0, Z25
 	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z0, Z25
 	VMULPS Z25, Z0, Z0
-	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z24, Z25
 	VFMADD213PS Z25, Z24, Z0
 	VADDPS Z0, Z0, Z0
-	VADDPS constants<>+896(SB), Z0, Z24
+	VADDPS constants<>+960(SB), Z0, Z24
 	VDIVPS Z24, Z0, Z0
 	NEXT
 
 TEXT Log1<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z0, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1216(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1088(SB), Z0, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z0, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z0, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
 	VFMADD231PS Z25, Z0, Z0
-	VPADDD constants<>+1536(SB), Z0, Z0
+	VPADDD constants<>+1600(SB), Z0, Z0
 	VPSRLD $23, Z0, Z25
-	VORPS constants<>+1600(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1728(SB), Z0, Z0
-	VPADDD constants<>+1792(SB), Z0, Z0
-	VADDPS constants<>+64(SB), Z0, Z25
-	VSUBPS constants<>+64(SB), Z0, Z0
+	VANDPS constants<>+1792(SB), Z0, Z0
+	VPADDD constants<>+1856(SB), Z0, Z0
+	VADDPS constants<>+128(SB), Z0, Z25
+	VSUBPS constants<>+128(SB), Z0, Z0
 	VDIVPS Z25, Z0, Z0
 	VMULPS Z0, Z0, Z25
-	VMOVUPS constants<>+1856(SB), Z26
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VMOVUPS constants<>+1920(SB), Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z25, Z26
 	VMULPS Z26, Z0, Z0
+	VFMADD231PS constants<>+512(SB), Z24, Z0
 	VFMADD231PS constants<>+448(SB), Z24, Z0
-	VFMADD231PS constants<>+384(SB), Z24, Z0
 	NEXT
 
 TEXT Log1p1<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z0, Z24
-	VSUBPS constants<>+64(SB), Z24, Z27
+	VADDPS constants<>+128(SB), Z0, Z24
+	VSUBPS constants<>+128(SB), Z24, Z27
 	VSUBPS Z27, Z0, Z0
 	VDIVPS Z24, Z0, Z0
 	VCMPPS $0, Z0, Z0, K1; VMOVUPS.Z Z0, K1, Z27
 	VMOVUPS Z24, Z0
-	VCMPPS $0, constants<>+1088(SB), Z0, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1216(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1088(SB), Z0, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z0, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z0, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
 	VFMADD231PS Z25, Z0, Z0
-	VPADDD constants<>+1536(SB), Z0, Z0
+	VPADDD constants<>+1600(SB), Z0, Z0
 	VPSRLD $23, Z0, Z25
-	VORPS constants<>+1600(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1728(SB), Z0, Z0
-	VPADDD constants<>+1792(SB), Z0, Z0
-	VADDPS constants<>+64(SB), Z0, Z25
-	VSUBPS constants<>+64(SB), Z0, Z0
+	VANDPS constants<>+1792(SB), Z0, Z0
+	VPADDD constants<>+1856(SB), Z0, Z0
+	VADDPS constants<>+128(SB), Z0, Z25
+	VSUBPS constants<>+128(SB), Z0, Z0
 	VDIVPS Z25, Z0, Z0
 	VMULPS Z0, Z0, Z25
-	VMOVUPS constants<>+1856(SB), Z26
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VMOVUPS constants<>+1920(SB), Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z25, Z26
 	VMULPS Z26, Z0, Z0
+	VFMADD231PS constants<>+512(SB), Z24, Z0
 	VFMADD231PS constants<>+448(SB), Z24, Z0
-	VFMADD231PS constants<>+384(SB), Z24, Z0
 	VADDPS Z27, Z0, Z0
 	NEXT
 
@@ -492,7 +527,7 @@ TEXT SumAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1088(SB), Z0
+	VMOVUPS constants<>+1152(SB), Z0
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $17
@@ -522,7 +557,7 @@ TEXT MaxAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
+	VMOVUPS constants<>+1216(SB), Z0
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $17
@@ -644,6 +679,15 @@ TEXT LoadColumn1x2<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Abs1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z0, Z0
 	VANDPS constants<>+0(SB), Z1, Z1
+	NEXT
+
+TEXT Rectify1x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
 	NEXT
 
 TEXT Square1x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -777,109 +821,145 @@ TEXT MaxScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z1, Z1
 	NEXT
 
+TEXT Gate1x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	NEXT
+
+TEXT GateScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	NEXT
+
+TEXT Gating1x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	NEXT
+
+TEXT GatingScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	NEXT
+
 TEXT Less1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT LessScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT LessEq1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT LessEqScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT Greater1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT GreaterScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT GreaterEq1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT GreaterEqScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT Equal1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT EqualScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT NotEqual1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT NotEqualScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT Exp2<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z1, Z26, Z1
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VFMADD231PS constants<>+320(SB), Z1, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
-	VFNMADD231PS constants<>+384(SB), Z27, Z1
+	VMINPS Z0, Z24, Z0
+	VMINPS Z1, Z26, Z1
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+448(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z27, Z1
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z0, Z25
-	VFMADD213PS constants<>+576(SB), Z1, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+640(SB), Z1, Z27
 	VFMADD213PS constants<>+704(SB), Z0, Z25
@@ -888,41 +968,41 @@ TEXT Exp2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z1, Z27
 	VFMADD213PS constants<>+832(SB), Z0, Z25
 	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+64(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z1, Z27
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z1, Z27
+	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z1, Z27
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
-	VFMADD213PS constants<>+896(SB), Z25, Z0
-	VFMADD213PS constants<>+896(SB), Z27, Z1
+	VFMADD213PS constants<>+960(SB), Z25, Z0
+	VFMADD213PS constants<>+960(SB), Z27, Z1
 	VMULPS Z24, Z0, Z0
 	VMULPS Z26, Z1, Z1
 	NEXT
 
 TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z1, Z26, Z1
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VFMADD231PS constants<>+320(SB), Z1, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
-	VFNMADD231PS constants<>+384(SB), Z27, Z1
+	VMINPS Z0, Z24, Z0
+	VMINPS Z1, Z26, Z1
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+448(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z27, Z1
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z0, Z25
-	VFMADD213PS constants<>+576(SB), Z1, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+640(SB), Z1, Z27
 	VFMADD213PS constants<>+704(SB), Z0, Z25
@@ -931,12 +1011,14 @@ TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z1, Z27
 	VFMADD213PS constants<>+832(SB), Z0, Z25
 	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+64(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z1, Z27
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z1, Z27
+	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z1, Z27
 	VMULPS Z25, Z0, Z0
 	VMULPS Z27, Z1, Z1
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
 	VFMADD213PS Z25, Z24, Z0
 	VFMADD213PS Z27, Z26, Z1
 	VADDPS Z0, Z0, Z0
@@ -944,32 +1026,30 @@ TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z0, Z0
-	VMULPS constants<>+960(SB), Z1, Z1
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
+	VMULPS constants<>+1024(SB), Z0, Z0
+	VMULPS constants<>+1024(SB), Z1, Z1
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z1, Z26, Z1
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VFMADD231PS constants<>+320(SB), Z1, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
-	VFNMADD231PS constants<>+384(SB), Z27, Z1
+	VMINPS Z0, Z24, Z0
+	VMINPS Z1, Z26, Z1
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+448(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z27, Z1
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z0, Z25
-	VFMADD213PS constants<>+576(SB), Z1, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+640(SB), Z1, Z27
 	VFMADD213PS constants<>+704(SB), Z0, Z25
@@ -978,16 +1058,18 @@ TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z1, Z27
 	VFMADD213PS constants<>+832(SB), Z0, Z25
 	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+64(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z1, Z27
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z1, Z27
+	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z1, Z27
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
-	VFMADD213PS constants<>+896(SB), Z25, Z0
-	VFMADD213PS constants<>+896(SB), Z27, Z1
+	VFMADD213PS constants<>+960(SB), Z25, Z0
+	VFMADD213PS constants<>+960(SB), Z27, Z1
 	VMULPS Z24, Z0, Z0
 	VMULPS Z26, Z1, Z1
-	VMOVUPS constants<>+64(SB), Z24
-	VMOVUPS constants<>+64(SB), Z26
+	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+128(SB), Z26
 	VADDPS Z24, Z0, Z0
 	VADDPS Z26, Z1, Z1
 	VDIVPS Z0, Z24, Z0
@@ -997,30 +1079,28 @@ TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh2<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z26
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z26, Z1
-	VMOVUPS constants<>+1024(SB), Z24
-	VMOVUPS constants<>+1024(SB), Z26
+	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z26
 	VMINPS Z0, Z24, Z0
 	VMINPS Z1, Z26, Z1
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VFMADD231PS constants<>+320(SB), Z1, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
-	VFNMADD231PS constants<>+384(SB), Z27, Z1
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+448(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z27, Z1
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z0, Z25
-	VFMADD213PS constants<>+576(SB), Z1, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+640(SB), Z1, Z27
 	VFMADD213PS constants<>+704(SB), Z0, Z25
@@ -1029,86 +1109,88 @@ TEXT Tanh2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z1, Z27
 	VFMADD213PS constants<>+832(SB), Z0, Z25
 	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+64(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z1, Z27
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z1, Z27
+	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z1, Z27
 	VMULPS Z25, Z0, Z0
 	VMULPS Z27, Z1, Z1
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
 	VFMADD213PS Z25, Z24, Z0
 	VFMADD213PS Z27, Z26, Z1
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
-	VADDPS constants<>+896(SB), Z0, Z24
-	VADDPS constants<>+896(SB), Z1, Z26
+	VADDPS constants<>+960(SB), Z0, Z24
+	VADDPS constants<>+960(SB), Z1, Z26
 	VDIVPS Z24, Z0, Z0
 	VDIVPS Z26, Z1, Z1
 	NEXT
 
 TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z0, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z1, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z27
-	VCMPPS $0, constants<>+1216(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z1, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z1, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
+	VCMPPS $0, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z1, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1088(SB), Z0, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z1, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $25, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z1, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z0, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z1, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z1, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z0, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z1, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z1, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
 	VFMADD231PS Z25, Z0, Z0
 	VFMADD231PS Z28, Z1, Z1
-	VPADDD constants<>+1536(SB), Z0, Z0
-	VPADDD constants<>+1536(SB), Z1, Z1
+	VPADDD constants<>+1600(SB), Z0, Z0
+	VPADDD constants<>+1600(SB), Z1, Z1
 	VPSRLD $23, Z0, Z25
 	VPSRLD $23, Z1, Z28
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z28, Z28
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z28, Z28
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z28, Z28
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1728(SB), Z0, Z0
-	VANDPS constants<>+1728(SB), Z1, Z1
-	VPADDD constants<>+1792(SB), Z0, Z0
-	VPADDD constants<>+1792(SB), Z1, Z1
-	VADDPS constants<>+64(SB), Z0, Z25
-	VADDPS constants<>+64(SB), Z1, Z28
-	VSUBPS constants<>+64(SB), Z0, Z0
-	VSUBPS constants<>+64(SB), Z1, Z1
+	VANDPS constants<>+1792(SB), Z0, Z0
+	VANDPS constants<>+1792(SB), Z1, Z1
+	VPADDD constants<>+1856(SB), Z0, Z0
+	VPADDD constants<>+1856(SB), Z1, Z1
+	VADDPS constants<>+128(SB), Z0, Z25
+	VADDPS constants<>+128(SB), Z1, Z28
+	VSUBPS constants<>+128(SB), Z0, Z0
+	VSUBPS constants<>+128(SB), Z1, Z1
 	VDIVPS Z25, Z0, Z0
 	VDIVPS Z28, Z1, Z1
 	VMULPS Z0, Z0, Z25
 	VMULPS Z1, Z1, Z28
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z29
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z28, Z29
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z28, Z29
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z28, Z29
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z28, Z29
 	VMULPS Z26, Z0, Z0
 	VMULPS Z29, Z1, Z1
+	VFMADD231PS constants<>+512(SB), Z24, Z0
+	VFMADD231PS constants<>+512(SB), Z27, Z1
 	VFMADD231PS constants<>+448(SB), Z24, Z0
 	VFMADD231PS constants<>+448(SB), Z27, Z1
-	VFMADD231PS constants<>+384(SB), Z24, Z0
-	VFMADD231PS constants<>+384(SB), Z27, Z1
 	NEXT
 
 TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z0, Z24
-	VADDPS constants<>+64(SB), Z1, Z28
-	VSUBPS constants<>+64(SB), Z24, Z27
-	VSUBPS constants<>+64(SB), Z28, Z31
+	VADDPS constants<>+128(SB), Z0, Z24
+	VADDPS constants<>+128(SB), Z1, Z28
+	VSUBPS constants<>+128(SB), Z24, Z27
+	VSUBPS constants<>+128(SB), Z28, Z31
 	VSUBPS Z27, Z0, Z0
 	VSUBPS Z31, Z1, Z1
 	VDIVPS Z24, Z0, Z0
@@ -1117,62 +1199,62 @@ TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z1, Z1, K1; VMOVUPS.Z Z1, K1, Z31
 	VMOVUPS Z24, Z0
 	VMOVUPS Z28, Z1
-	VCMPPS $0, constants<>+1088(SB), Z0, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z1, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
-	VCMPPS $0, constants<>+1216(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z1, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
+	VCMPPS $0, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z1, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z1, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1088(SB), Z0, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z1, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $25, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z1, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z0, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z1, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z1, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z0, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z1, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z1, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
 	VFMADD231PS Z25, Z0, Z0
 	VFMADD231PS Z29, Z1, Z1
-	VPADDD constants<>+1536(SB), Z0, Z0
-	VPADDD constants<>+1536(SB), Z1, Z1
+	VPADDD constants<>+1600(SB), Z0, Z0
+	VPADDD constants<>+1600(SB), Z1, Z1
 	VPSRLD $23, Z0, Z25
 	VPSRLD $23, Z1, Z29
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z29, Z29
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z29, Z29
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z29, Z29
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1728(SB), Z0, Z0
-	VANDPS constants<>+1728(SB), Z1, Z1
-	VPADDD constants<>+1792(SB), Z0, Z0
-	VPADDD constants<>+1792(SB), Z1, Z1
-	VADDPS constants<>+64(SB), Z0, Z25
-	VADDPS constants<>+64(SB), Z1, Z29
-	VSUBPS constants<>+64(SB), Z0, Z0
-	VSUBPS constants<>+64(SB), Z1, Z1
+	VANDPS constants<>+1792(SB), Z0, Z0
+	VANDPS constants<>+1792(SB), Z1, Z1
+	VPADDD constants<>+1856(SB), Z0, Z0
+	VPADDD constants<>+1856(SB), Z1, Z1
+	VADDPS constants<>+128(SB), Z0, Z25
+	VADDPS constants<>+128(SB), Z1, Z29
+	VSUBPS constants<>+128(SB), Z0, Z0
+	VSUBPS constants<>+128(SB), Z1, Z1
 	VDIVPS Z25, Z0, Z0
 	VDIVPS Z29, Z1, Z1
 	VMULPS Z0, Z0, Z25
 	VMULPS Z1, Z1, Z29
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z30
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z29, Z30
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z29, Z30
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z29, Z30
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z29, Z30
 	VMULPS Z26, Z0, Z0
 	VMULPS Z30, Z1, Z1
+	VFMADD231PS constants<>+512(SB), Z24, Z0
+	VFMADD231PS constants<>+512(SB), Z28, Z1
 	VFMADD231PS constants<>+448(SB), Z24, Z0
 	VFMADD231PS constants<>+448(SB), Z28, Z1
-	VFMADD231PS constants<>+384(SB), Z24, Z0
-	VFMADD231PS constants<>+384(SB), Z28, Z1
 	VADDPS Z27, Z0, Z0
 	VADDPS Z31, Z1, Z1
 	NEXT
@@ -1382,6 +1464,17 @@ TEXT Abs1x3<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z2, Z2
 	NEXT
 
+TEXT Rectify1x3<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	NEXT
+
 TEXT Square1x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPS Z0, Z0, Z0
 	VMULPS Z1, Z1, Z1
@@ -1538,133 +1631,178 @@ TEXT MaxScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z2, Z2
 	NEXT
 
+TEXT Gate1x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	NEXT
+
+TEXT GateScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	NEXT
+
+TEXT Gating1x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	NEXT
+
+TEXT GatingScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	NEXT
+
 TEXT Less1x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT LessScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT LessEq1x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT LessEqScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT Greater1x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT GreaterScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT GreaterEq1x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT GreaterEqScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT Equal1x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT EqualScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT NotEqual1x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT NotEqualScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z1, Z26, Z1
+	VMAXPS Z2, Z28, Z2
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VFMADD231PS constants<>+320(SB), Z1, Z26
-	VFMADD231PS constants<>+320(SB), Z2, Z28
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
-	VFNMADD231PS constants<>+384(SB), Z27, Z1
-	VFNMADD231PS constants<>+384(SB), Z29, Z2
+	VMINPS Z0, Z24, Z0
+	VMINPS Z1, Z26, Z1
+	VMINPS Z2, Z28, Z2
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VFMADD231PS constants<>+384(SB), Z2, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+448(SB), Z27, Z1
 	VFNMADD231PS constants<>+448(SB), Z29, Z2
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z29, Z2
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VFMADD213PS constants<>+576(SB), Z0, Z25
-	VFMADD213PS constants<>+576(SB), Z1, Z27
-	VFMADD213PS constants<>+576(SB), Z2, Z29
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+640(SB), Z1, Z27
 	VFMADD213PS constants<>+640(SB), Z2, Z29
@@ -1677,57 +1815,57 @@ TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z0, Z25
 	VFMADD213PS constants<>+832(SB), Z1, Z27
 	VFMADD213PS constants<>+832(SB), Z2, Z29
-	VFMADD213PS constants<>+64(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z1, Z27
-	VFMADD213PS constants<>+64(SB), Z2, Z29
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z1, Z27
+	VFMADD213PS constants<>+896(SB), Z2, Z29
+	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z1, Z27
+	VFMADD213PS constants<>+128(SB), Z2, Z29
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
 	VADDPS Z2, Z2, Z2
-	VFMADD213PS constants<>+896(SB), Z25, Z0
-	VFMADD213PS constants<>+896(SB), Z27, Z1
-	VFMADD213PS constants<>+896(SB), Z29, Z2
+	VFMADD213PS constants<>+960(SB), Z25, Z0
+	VFMADD213PS constants<>+960(SB), Z27, Z1
+	VFMADD213PS constants<>+960(SB), Z29, Z2
 	VMULPS Z24, Z0, Z0
 	VMULPS Z26, Z1, Z1
 	VMULPS Z28, Z2, Z2
 	NEXT
 
 TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z1, Z26, Z1
+	VMAXPS Z2, Z28, Z2
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VFMADD231PS constants<>+320(SB), Z1, Z26
-	VFMADD231PS constants<>+320(SB), Z2, Z28
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
-	VFNMADD231PS constants<>+384(SB), Z27, Z1
-	VFNMADD231PS constants<>+384(SB), Z29, Z2
+	VMINPS Z0, Z24, Z0
+	VMINPS Z1, Z26, Z1
+	VMINPS Z2, Z28, Z2
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VFMADD231PS constants<>+384(SB), Z2, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+448(SB), Z27, Z1
 	VFNMADD231PS constants<>+448(SB), Z29, Z2
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z29, Z2
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VFMADD213PS constants<>+576(SB), Z0, Z25
-	VFMADD213PS constants<>+576(SB), Z1, Z27
-	VFMADD213PS constants<>+576(SB), Z2, Z29
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+640(SB), Z1, Z27
 	VFMADD213PS constants<>+640(SB), Z2, Z29
@@ -1740,15 +1878,18 @@ TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z0, Z25
 	VFMADD213PS constants<>+832(SB), Z1, Z27
 	VFMADD213PS constants<>+832(SB), Z2, Z29
-	VFMADD213PS constants<>+64(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z1, Z27
-	VFMADD213PS constants<>+64(SB), Z2, Z29
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z1, Z27
+	VFMADD213PS constants<>+896(SB), Z2, Z29
+	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z1, Z27
+	VFMADD213PS constants<>+128(SB), Z2, Z29
 	VMULPS Z25, Z0, Z0
 	VMULPS Z27, Z1, Z1
 	VMULPS Z29, Z2, Z2
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
 	VFMADD213PS Z25, Z24, Z0
 	VFMADD213PS Z27, Z26, Z1
 	VFMADD213PS Z29, Z28, Z2
@@ -1758,45 +1899,42 @@ TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z0, Z0
-	VMULPS constants<>+960(SB), Z1, Z1
-	VMULPS constants<>+960(SB), Z2, Z2
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
+	VMULPS constants<>+1024(SB), Z0, Z0
+	VMULPS constants<>+1024(SB), Z1, Z1
+	VMULPS constants<>+1024(SB), Z2, Z2
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z1, Z26, Z1
+	VMAXPS Z2, Z28, Z2
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VFMADD231PS constants<>+320(SB), Z1, Z26
-	VFMADD231PS constants<>+320(SB), Z2, Z28
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
-	VFNMADD231PS constants<>+384(SB), Z27, Z1
-	VFNMADD231PS constants<>+384(SB), Z29, Z2
+	VMINPS Z0, Z24, Z0
+	VMINPS Z1, Z26, Z1
+	VMINPS Z2, Z28, Z2
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VFMADD231PS constants<>+384(SB), Z2, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+448(SB), Z27, Z1
 	VFNMADD231PS constants<>+448(SB), Z29, Z2
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z29, Z2
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VFMADD213PS constants<>+576(SB), Z0, Z25
-	VFMADD213PS constants<>+576(SB), Z1, Z27
-	VFMADD213PS constants<>+576(SB), Z2, Z29
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+640(SB), Z1, Z27
 	VFMADD213PS constants<>+640(SB), Z2, Z29
@@ -1809,21 +1947,24 @@ TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z0, Z25
 	VFMADD213PS constants<>+832(SB), Z1, Z27
 	VFMADD213PS constants<>+832(SB), Z2, Z29
-	VFMADD213PS constants<>+64(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z1, Z27
-	VFMADD213PS constants<>+64(SB), Z2, Z29
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z1, Z27
+	VFMADD213PS constants<>+896(SB), Z2, Z29
+	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z1, Z27
+	VFMADD213PS constants<>+128(SB), Z2, Z29
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
 	VADDPS Z2, Z2, Z2
-	VFMADD213PS constants<>+896(SB), Z25, Z0
-	VFMADD213PS constants<>+896(SB), Z27, Z1
-	VFMADD213PS constants<>+896(SB), Z29, Z2
+	VFMADD213PS constants<>+960(SB), Z25, Z0
+	VFMADD213PS constants<>+960(SB), Z27, Z1
+	VFMADD213PS constants<>+960(SB), Z29, Z2
 	VMULPS Z24, Z0, Z0
 	VMULPS Z26, Z1, Z1
 	VMULPS Z28, Z2, Z2
-	VMOVUPS constants<>+64(SB), Z24
-	VMOVUPS constants<>+64(SB), Z26
-	VMOVUPS constants<>+64(SB), Z28
+	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+128(SB), Z26
+	VMOVUPS constants<>+128(SB), Z28
 	VADDPS Z24, Z0, Z0
 	VADDPS Z26, Z1, Z1
 	VADDPS Z28, Z2, Z2
@@ -1836,42 +1977,39 @@ TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
 	VADDPS Z2, Z2, Z2
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z26, Z1
 	VMAXPS Z2, Z28, Z2
-	VMOVUPS constants<>+1024(SB), Z24
-	VMOVUPS constants<>+1024(SB), Z26
-	VMOVUPS constants<>+1024(SB), Z28
+	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z26
+	VMOVUPS constants<>+1088(SB), Z28
 	VMINPS Z0, Z24, Z0
 	VMINPS Z1, Z26, Z1
 	VMINPS Z2, Z28, Z2
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VFMADD231PS constants<>+320(SB), Z1, Z26
-	VFMADD231PS constants<>+320(SB), Z2, Z28
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
-	VFNMADD231PS constants<>+384(SB), Z27, Z1
-	VFNMADD231PS constants<>+384(SB), Z29, Z2
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VFMADD231PS constants<>+384(SB), Z2, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+448(SB), Z27, Z1
 	VFNMADD231PS constants<>+448(SB), Z29, Z2
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z29, Z2
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VFMADD213PS constants<>+576(SB), Z0, Z25
-	VFMADD213PS constants<>+576(SB), Z1, Z27
-	VFMADD213PS constants<>+576(SB), Z2, Z29
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+640(SB), Z1, Z27
 	VFMADD213PS constants<>+640(SB), Z2, Z29
@@ -1884,95 +2022,98 @@ TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z0, Z25
 	VFMADD213PS constants<>+832(SB), Z1, Z27
 	VFMADD213PS constants<>+832(SB), Z2, Z29
-	VFMADD213PS constants<>+64(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z1, Z27
-	VFMADD213PS constants<>+64(SB), Z2, Z29
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z1, Z27
+	VFMADD213PS constants<>+896(SB), Z2, Z29
+	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z1, Z27
+	VFMADD213PS constants<>+128(SB), Z2, Z29
 	VMULPS Z25, Z0, Z0
 	VMULPS Z27, Z1, Z1
 	VMULPS Z29, Z2, Z2
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
 	VFMADD213PS Z25, Z24, Z0
 	VFMADD213PS Z27, Z26, Z1
 	VFMADD213PS Z29, Z28, Z2
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
 	VADDPS Z2, Z2, Z2
-	VADDPS constants<>+896(SB), Z0, Z24
-	VADDPS constants<>+896(SB), Z1, Z26
-	VADDPS constants<>+896(SB), Z2, Z28
+	VADDPS constants<>+960(SB), Z0, Z24
+	VADDPS constants<>+960(SB), Z1, Z26
+	VADDPS constants<>+960(SB), Z2, Z28
 	VDIVPS Z24, Z0, Z0
 	VDIVPS Z26, Z1, Z1
 	VDIVPS Z28, Z2, Z2
 	NEXT
 
 TEXT Log3<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z2, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1216(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1088(SB), Z2, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z2, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z2, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
 	VFMADD231PS Z25, Z2, Z2
-	VPADDD constants<>+1536(SB), Z2, Z2
+	VPADDD constants<>+1600(SB), Z2, Z2
 	VPSRLD $23, Z2, Z25
-	VORPS constants<>+1600(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1728(SB), Z2, Z2
-	VPADDD constants<>+1792(SB), Z2, Z2
-	VADDPS constants<>+64(SB), Z2, Z25
-	VSUBPS constants<>+64(SB), Z2, Z2
+	VANDPS constants<>+1792(SB), Z2, Z2
+	VPADDD constants<>+1856(SB), Z2, Z2
+	VADDPS constants<>+128(SB), Z2, Z25
+	VSUBPS constants<>+128(SB), Z2, Z2
 	VDIVPS Z25, Z2, Z2
 	VMULPS Z2, Z2, Z25
-	VMOVUPS constants<>+1856(SB), Z26
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VMOVUPS constants<>+1920(SB), Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z25, Z26
 	VMULPS Z26, Z2, Z2
+	VFMADD231PS constants<>+512(SB), Z24, Z2
 	VFMADD231PS constants<>+448(SB), Z24, Z2
-	VFMADD231PS constants<>+384(SB), Z24, Z2
 	JMP Log2<>(SB)
 
 TEXT Log1p3<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z2, Z24
-	VSUBPS constants<>+64(SB), Z24, Z27
+	VADDPS constants<>+128(SB), Z2, Z24
+	VSUBPS constants<>+128(SB), Z24, Z27
 	VSUBPS Z27, Z2, Z2
 	VDIVPS Z24, Z2, Z2
 	VCMPPS $0, Z2, Z2, K1; VMOVUPS.Z Z2, K1, Z27
 	VMOVUPS Z24, Z2
-	VCMPPS $0, constants<>+1088(SB), Z2, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1216(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1088(SB), Z2, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z2, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z2, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
 	VFMADD231PS Z25, Z2, Z2
-	VPADDD constants<>+1536(SB), Z2, Z2
+	VPADDD constants<>+1600(SB), Z2, Z2
 	VPSRLD $23, Z2, Z25
-	VORPS constants<>+1600(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1728(SB), Z2, Z2
-	VPADDD constants<>+1792(SB), Z2, Z2
-	VADDPS constants<>+64(SB), Z2, Z25
-	VSUBPS constants<>+64(SB), Z2, Z2
+	VANDPS constants<>+1792(SB), Z2, Z2
+	VPADDD constants<>+1856(SB), Z2, Z2
+	VADDPS constants<>+128(SB), Z2, Z25
+	VSUBPS constants<>+128(SB), Z2, Z2
 	VDIVPS Z25, Z2, Z2
 	VMULPS Z2, Z2, Z25
-	VMOVUPS constants<>+1856(SB), Z26
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VMOVUPS constants<>+1920(SB), Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z25, Z26
 	VMULPS Z26, Z2, Z2
+	VFMADD231PS constants<>+512(SB), Z24, Z2
 	VFMADD231PS constants<>+448(SB), Z24, Z2
-	VFMADD231PS constants<>+384(SB), Z24, Z2
 	VADDPS Z27, Z2, Z2
 	JMP Log1p2<>(SB)
 
@@ -2204,6 +2345,19 @@ TEXT Abs1x4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z3, Z3
 	NEXT
 
+TEXT Rectify1x4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	VADDPS Z25, Z3, Z3
+	VMAXPS Z3, Z24, Z3
+	NEXT
+
 TEXT Square1x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPS Z0, Z0, Z0
 	VMULPS Z1, Z1, Z1
@@ -2385,157 +2539,211 @@ TEXT MaxScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z3, Z3
 	NEXT
 
+TEXT Gate1x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 192(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	NEXT
+
+TEXT GateScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	NEXT
+
+TEXT Gating1x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 192(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	NEXT
+
+TEXT GatingScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	NEXT
+
 TEXT Less1x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT LessScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT LessEq1x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT LessEqScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Greater1x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT GreaterScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT GreaterEq1x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT GreaterEqScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Equal1x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT EqualScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT NotEqual1x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT NotEqualScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
-	VMAXPS Z3, Z30, Z3
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
-	VMINPS Z3, Z30, Z3
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z1, Z26, Z1
+	VMAXPS Z2, Z28, Z2
+	VMAXPS Z3, Z30, Z3
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VFMADD231PS constants<>+320(SB), Z1, Z26
-	VFMADD231PS constants<>+320(SB), Z2, Z28
-	VFMADD231PS constants<>+320(SB), Z3, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
-	VFNMADD231PS constants<>+384(SB), Z27, Z1
-	VFNMADD231PS constants<>+384(SB), Z29, Z2
-	VFNMADD231PS constants<>+384(SB), Z31, Z3
+	VMINPS Z0, Z24, Z0
+	VMINPS Z1, Z26, Z1
+	VMINPS Z2, Z28, Z2
+	VMINPS Z3, Z30, Z3
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VFMADD231PS constants<>+384(SB), Z2, Z28
+	VFMADD231PS constants<>+384(SB), Z3, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+448(SB), Z27, Z1
 	VFNMADD231PS constants<>+448(SB), Z29, Z2
 	VFNMADD231PS constants<>+448(SB), Z31, Z3
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z29, Z2
+	VFNMADD231PS constants<>+512(SB), Z31, Z3
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z0, Z25
-	VFMADD213PS constants<>+576(SB), Z1, Z27
-	VFMADD213PS constants<>+576(SB), Z2, Z29
-	VFMADD213PS constants<>+576(SB), Z3, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+640(SB), Z1, Z27
 	VFMADD213PS constants<>+640(SB), Z2, Z29
@@ -2552,18 +2760,22 @@ TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z1, Z27
 	VFMADD213PS constants<>+832(SB), Z2, Z29
 	VFMADD213PS constants<>+832(SB), Z3, Z31
-	VFMADD213PS constants<>+64(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z1, Z27
-	VFMADD213PS constants<>+64(SB), Z2, Z29
-	VFMADD213PS constants<>+64(SB), Z3, Z31
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z1, Z27
+	VFMADD213PS constants<>+896(SB), Z2, Z29
+	VFMADD213PS constants<>+896(SB), Z3, Z31
+	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z1, Z27
+	VFMADD213PS constants<>+128(SB), Z2, Z29
+	VFMADD213PS constants<>+128(SB), Z3, Z31
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
 	VADDPS Z2, Z2, Z2
 	VADDPS Z3, Z3, Z3
-	VFMADD213PS constants<>+896(SB), Z25, Z0
-	VFMADD213PS constants<>+896(SB), Z27, Z1
-	VFMADD213PS constants<>+896(SB), Z29, Z2
-	VFMADD213PS constants<>+896(SB), Z31, Z3
+	VFMADD213PS constants<>+960(SB), Z25, Z0
+	VFMADD213PS constants<>+960(SB), Z27, Z1
+	VFMADD213PS constants<>+960(SB), Z29, Z2
+	VFMADD213PS constants<>+960(SB), Z31, Z3
 	VMULPS Z24, Z0, Z0
 	VMULPS Z26, Z1, Z1
 	VMULPS Z28, Z2, Z2
@@ -2571,54 +2783,50 @@ TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
-	VMAXPS Z3, Z30, Z3
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
-	VMINPS Z3, Z30, Z3
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z1, Z26, Z1
+	VMAXPS Z2, Z28, Z2
+	VMAXPS Z3, Z30, Z3
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VFMADD231PS constants<>+320(SB), Z1, Z26
-	VFMADD231PS constants<>+320(SB), Z2, Z28
-	VFMADD231PS constants<>+320(SB), Z3, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
-	VFNMADD231PS constants<>+384(SB), Z27, Z1
-	VFNMADD231PS constants<>+384(SB), Z29, Z2
-	VFNMADD231PS constants<>+384(SB), Z31, Z3
+	VMINPS Z0, Z24, Z0
+	VMINPS Z1, Z26, Z1
+	VMINPS Z2, Z28, Z2
+	VMINPS Z3, Z30, Z3
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VFMADD231PS constants<>+384(SB), Z2, Z28
+	VFMADD231PS constants<>+384(SB), Z3, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+448(SB), Z27, Z1
 	VFNMADD231PS constants<>+448(SB), Z29, Z2
 	VFNMADD231PS constants<>+448(SB), Z31, Z3
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z29, Z2
+	VFNMADD231PS constants<>+512(SB), Z31, Z3
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z0, Z25
-	VFMADD213PS constants<>+576(SB), Z1, Z27
-	VFMADD213PS constants<>+576(SB), Z2, Z29
-	VFMADD213PS constants<>+576(SB), Z3, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+640(SB), Z1, Z27
 	VFMADD213PS constants<>+640(SB), Z2, Z29
@@ -2635,18 +2843,22 @@ TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z1, Z27
 	VFMADD213PS constants<>+832(SB), Z2, Z29
 	VFMADD213PS constants<>+832(SB), Z3, Z31
-	VFMADD213PS constants<>+64(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z1, Z27
-	VFMADD213PS constants<>+64(SB), Z2, Z29
-	VFMADD213PS constants<>+64(SB), Z3, Z31
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z1, Z27
+	VFMADD213PS constants<>+896(SB), Z2, Z29
+	VFMADD213PS constants<>+896(SB), Z3, Z31
+	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z1, Z27
+	VFMADD213PS constants<>+128(SB), Z2, Z29
+	VFMADD213PS constants<>+128(SB), Z3, Z31
 	VMULPS Z25, Z0, Z0
 	VMULPS Z27, Z1, Z1
 	VMULPS Z29, Z2, Z2
 	VMULPS Z31, Z3, Z3
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
-	VSUBPS constants<>+832(SB), Z30, Z31
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z30, Z31
 	VFMADD213PS Z25, Z24, Z0
 	VFMADD213PS Z27, Z26, Z1
 	VFMADD213PS Z29, Z28, Z2
@@ -2658,58 +2870,54 @@ TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z0, Z0
-	VMULPS constants<>+960(SB), Z1, Z1
-	VMULPS constants<>+960(SB), Z2, Z2
-	VMULPS constants<>+960(SB), Z3, Z3
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
-	VMAXPS Z3, Z30, Z3
+	VMULPS constants<>+1024(SB), Z0, Z0
+	VMULPS constants<>+1024(SB), Z1, Z1
+	VMULPS constants<>+1024(SB), Z2, Z2
+	VMULPS constants<>+1024(SB), Z3, Z3
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
-	VMINPS Z3, Z30, Z3
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z1, Z26, Z1
+	VMAXPS Z2, Z28, Z2
+	VMAXPS Z3, Z30, Z3
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VFMADD231PS constants<>+320(SB), Z1, Z26
-	VFMADD231PS constants<>+320(SB), Z2, Z28
-	VFMADD231PS constants<>+320(SB), Z3, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
-	VFNMADD231PS constants<>+384(SB), Z27, Z1
-	VFNMADD231PS constants<>+384(SB), Z29, Z2
-	VFNMADD231PS constants<>+384(SB), Z31, Z3
+	VMINPS Z0, Z24, Z0
+	VMINPS Z1, Z26, Z1
+	VMINPS Z2, Z28, Z2
+	VMINPS Z3, Z30, Z3
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VFMADD231PS constants<>+384(SB), Z2, Z28
+	VFMADD231PS constants<>+384(SB), Z3, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+448(SB), Z27, Z1
 	VFNMADD231PS constants<>+448(SB), Z29, Z2
 	VFNMADD231PS constants<>+448(SB), Z31, Z3
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z29, Z2
+	VFNMADD231PS constants<>+512(SB), Z31, Z3
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z0, Z25
-	VFMADD213PS constants<>+576(SB), Z1, Z27
-	VFMADD213PS constants<>+576(SB), Z2, Z29
-	VFMADD213PS constants<>+576(SB), Z3, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+640(SB), Z1, Z27
 	VFMADD213PS constants<>+640(SB), Z2, Z29
@@ -2726,26 +2934,30 @@ TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z1, Z27
 	VFMADD213PS constants<>+832(SB), Z2, Z29
 	VFMADD213PS constants<>+832(SB), Z3, Z31
-	VFMADD213PS constants<>+64(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z1, Z27
-	VFMADD213PS constants<>+64(SB), Z2, Z29
-	VFMADD213PS constants<>+64(SB), Z3, Z31
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z1, Z27
+	VFMADD213PS constants<>+896(SB), Z2, Z29
+	VFMADD213PS constants<>+896(SB), Z3, Z31
+	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z1, Z27
+	VFMADD213PS constants<>+128(SB), Z2, Z29
+	VFMADD213PS constants<>+128(SB), Z3, Z31
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
 	VADDPS Z2, Z2, Z2
 	VADDPS Z3, Z3, Z3
-	VFMADD213PS constants<>+896(SB), Z25, Z0
-	VFMADD213PS constants<>+896(SB), Z27, Z1
-	VFMADD213PS constants<>+896(SB), Z29, Z2
-	VFMADD213PS constants<>+896(SB), Z31, Z3
+	VFMADD213PS constants<>+960(SB), Z25, Z0
+	VFMADD213PS constants<>+960(SB), Z27, Z1
+	VFMADD213PS constants<>+960(SB), Z29, Z2
+	VFMADD213PS constants<>+960(SB), Z31, Z3
 	VMULPS Z24, Z0, Z0
 	VMULPS Z26, Z1, Z1
 	VMULPS Z28, Z2, Z2
 	VMULPS Z30, Z3, Z3
-	VMOVUPS constants<>+64(SB), Z24
-	VMOVUPS constants<>+64(SB), Z26
-	VMOVUPS constants<>+64(SB), Z28
-	VMOVUPS constants<>+64(SB), Z30
+	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+128(SB), Z26
+	VMOVUPS constants<>+128(SB), Z28
+	VMOVUPS constants<>+128(SB), Z30
 	VADDPS Z24, Z0, Z0
 	VADDPS Z26, Z1, Z1
 	VADDPS Z28, Z2, Z2
@@ -2761,54 +2973,50 @@ TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z1, Z1, Z1
 	VADDPS Z2, Z2, Z2
 	VADDPS Z3, Z3, Z3
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
+	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z26, Z1
 	VMAXPS Z2, Z28, Z2
 	VMAXPS Z3, Z30, Z3
-	VMOVUPS constants<>+1024(SB), Z24
-	VMOVUPS constants<>+1024(SB), Z26
-	VMOVUPS constants<>+1024(SB), Z28
-	VMOVUPS constants<>+1024(SB), Z30
+	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z26
+	VMOVUPS constants<>+1088(SB), Z28
+	VMOVUPS constants<>+1088(SB), Z30
 	VMINPS Z0, Z24, Z0
 	VMINPS Z1, Z26, Z1
 	VMINPS Z2, Z28, Z2
 	VMINPS Z3, Z30, Z3
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z0, Z24
-	VFMADD231PS constants<>+320(SB), Z1, Z26
-	VFMADD231PS constants<>+320(SB), Z2, Z28
-	VFMADD231PS constants<>+320(SB), Z3, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z0
-	VFNMADD231PS constants<>+384(SB), Z27, Z1
-	VFNMADD231PS constants<>+384(SB), Z29, Z2
-	VFNMADD231PS constants<>+384(SB), Z31, Z3
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z0, Z24
+	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VFMADD231PS constants<>+384(SB), Z2, Z28
+	VFMADD231PS constants<>+384(SB), Z3, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+448(SB), Z27, Z1
 	VFNMADD231PS constants<>+448(SB), Z29, Z2
 	VFNMADD231PS constants<>+448(SB), Z31, Z3
+	VFNMADD231PS constants<>+512(SB), Z25, Z0
+	VFNMADD231PS constants<>+512(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z29, Z2
+	VFNMADD231PS constants<>+512(SB), Z31, Z3
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z0, Z25
-	VFMADD213PS constants<>+576(SB), Z1, Z27
-	VFMADD213PS constants<>+576(SB), Z2, Z29
-	VFMADD213PS constants<>+576(SB), Z3, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z0, Z25
 	VFMADD213PS constants<>+640(SB), Z1, Z27
 	VFMADD213PS constants<>+640(SB), Z2, Z29
@@ -2825,18 +3033,22 @@ TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z1, Z27
 	VFMADD213PS constants<>+832(SB), Z2, Z29
 	VFMADD213PS constants<>+832(SB), Z3, Z31
-	VFMADD213PS constants<>+64(SB), Z0, Z25
-	VFMADD213PS constants<>+64(SB), Z1, Z27
-	VFMADD213PS constants<>+64(SB), Z2, Z29
-	VFMADD213PS constants<>+64(SB), Z3, Z31
+	VFMADD213PS constants<>+896(SB), Z0, Z25
+	VFMADD213PS constants<>+896(SB), Z1, Z27
+	VFMADD213PS constants<>+896(SB), Z2, Z29
+	VFMADD213PS constants<>+896(SB), Z3, Z31
+	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VFMADD213PS constants<>+128(SB), Z1, Z27
+	VFMADD213PS constants<>+128(SB), Z2, Z29
+	VFMADD213PS constants<>+128(SB), Z3, Z31
 	VMULPS Z25, Z0, Z0
 	VMULPS Z27, Z1, Z1
 	VMULPS Z29, Z2, Z2
 	VMULPS Z31, Z3, Z3
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
-	VSUBPS constants<>+832(SB), Z30, Z31
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z30, Z31
 	VFMADD213PS Z25, Z24, Z0
 	VFMADD213PS Z27, Z26, Z1
 	VFMADD213PS Z29, Z28, Z2
@@ -2845,10 +3057,10 @@ TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z1, Z1, Z1
 	VADDPS Z2, Z2, Z2
 	VADDPS Z3, Z3, Z3
-	VADDPS constants<>+896(SB), Z0, Z24
-	VADDPS constants<>+896(SB), Z1, Z26
-	VADDPS constants<>+896(SB), Z2, Z28
-	VADDPS constants<>+896(SB), Z3, Z30
+	VADDPS constants<>+960(SB), Z0, Z24
+	VADDPS constants<>+960(SB), Z1, Z26
+	VADDPS constants<>+960(SB), Z2, Z28
+	VADDPS constants<>+960(SB), Z3, Z30
 	VDIVPS Z24, Z0, Z0
 	VDIVPS Z26, Z1, Z1
 	VDIVPS Z28, Z2, Z2
@@ -2856,69 +3068,69 @@ TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z2, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z3, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z27
-	VCMPPS $0, constants<>+1216(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z3, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z3, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
+	VCMPPS $0, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z3, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1088(SB), Z2, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z3, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $25, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z3, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z2, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z3, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z3, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z2, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z3, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z3, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
 	VFMADD231PS Z25, Z2, Z2
 	VFMADD231PS Z28, Z3, Z3
-	VPADDD constants<>+1536(SB), Z2, Z2
-	VPADDD constants<>+1536(SB), Z3, Z3
+	VPADDD constants<>+1600(SB), Z2, Z2
+	VPADDD constants<>+1600(SB), Z3, Z3
 	VPSRLD $23, Z2, Z25
 	VPSRLD $23, Z3, Z28
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z28, Z28
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z28, Z28
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z28, Z28
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1728(SB), Z2, Z2
-	VANDPS constants<>+1728(SB), Z3, Z3
-	VPADDD constants<>+1792(SB), Z2, Z2
-	VPADDD constants<>+1792(SB), Z3, Z3
-	VADDPS constants<>+64(SB), Z2, Z25
-	VADDPS constants<>+64(SB), Z3, Z28
-	VSUBPS constants<>+64(SB), Z2, Z2
-	VSUBPS constants<>+64(SB), Z3, Z3
+	VANDPS constants<>+1792(SB), Z2, Z2
+	VANDPS constants<>+1792(SB), Z3, Z3
+	VPADDD constants<>+1856(SB), Z2, Z2
+	VPADDD constants<>+1856(SB), Z3, Z3
+	VADDPS constants<>+128(SB), Z2, Z25
+	VADDPS constants<>+128(SB), Z3, Z28
+	VSUBPS constants<>+128(SB), Z2, Z2
+	VSUBPS constants<>+128(SB), Z3, Z3
 	VDIVPS Z25, Z2, Z2
 	VDIVPS Z28, Z3, Z3
 	VMULPS Z2, Z2, Z25
 	VMULPS Z3, Z3, Z28
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z29
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z28, Z29
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z28, Z29
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z28, Z29
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z28, Z29
 	VMULPS Z26, Z2, Z2
 	VMULPS Z29, Z3, Z3
+	VFMADD231PS constants<>+512(SB), Z24, Z2
+	VFMADD231PS constants<>+512(SB), Z27, Z3
 	VFMADD231PS constants<>+448(SB), Z24, Z2
 	VFMADD231PS constants<>+448(SB), Z27, Z3
-	VFMADD231PS constants<>+384(SB), Z24, Z2
-	VFMADD231PS constants<>+384(SB), Z27, Z3
 	JMP Log2<>(SB)
 
 TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z2, Z24
-	VADDPS constants<>+64(SB), Z3, Z28
-	VSUBPS constants<>+64(SB), Z24, Z27
-	VSUBPS constants<>+64(SB), Z28, Z31
+	VADDPS constants<>+128(SB), Z2, Z24
+	VADDPS constants<>+128(SB), Z3, Z28
+	VSUBPS constants<>+128(SB), Z24, Z27
+	VSUBPS constants<>+128(SB), Z28, Z31
 	VSUBPS Z27, Z2, Z2
 	VSUBPS Z31, Z3, Z3
 	VDIVPS Z24, Z2, Z2
@@ -2927,62 +3139,62 @@ TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z3, Z3, K1; VMOVUPS.Z Z3, K1, Z31
 	VMOVUPS Z24, Z2
 	VMOVUPS Z28, Z3
-	VCMPPS $0, constants<>+1088(SB), Z2, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z3, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
-	VCMPPS $0, constants<>+1216(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z3, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
+	VCMPPS $0, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z3, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z3, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1088(SB), Z2, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z3, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $25, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z3, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z2, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z3, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z3, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z2, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z3, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z3, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
 	VFMADD231PS Z25, Z2, Z2
 	VFMADD231PS Z29, Z3, Z3
-	VPADDD constants<>+1536(SB), Z2, Z2
-	VPADDD constants<>+1536(SB), Z3, Z3
+	VPADDD constants<>+1600(SB), Z2, Z2
+	VPADDD constants<>+1600(SB), Z3, Z3
 	VPSRLD $23, Z2, Z25
 	VPSRLD $23, Z3, Z29
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z29, Z29
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z29, Z29
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z29, Z29
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1728(SB), Z2, Z2
-	VANDPS constants<>+1728(SB), Z3, Z3
-	VPADDD constants<>+1792(SB), Z2, Z2
-	VPADDD constants<>+1792(SB), Z3, Z3
-	VADDPS constants<>+64(SB), Z2, Z25
-	VADDPS constants<>+64(SB), Z3, Z29
-	VSUBPS constants<>+64(SB), Z2, Z2
-	VSUBPS constants<>+64(SB), Z3, Z3
+	VANDPS constants<>+1792(SB), Z2, Z2
+	VANDPS constants<>+1792(SB), Z3, Z3
+	VPADDD constants<>+1856(SB), Z2, Z2
+	VPADDD constants<>+1856(SB), Z3, Z3
+	VADDPS constants<>+128(SB), Z2, Z25
+	VADDPS constants<>+128(SB), Z3, Z29
+	VSUBPS constants<>+128(SB), Z2, Z2
+	VSUBPS constants<>+128(SB), Z3, Z3
 	VDIVPS Z25, Z2, Z2
 	VDIVPS Z29, Z3, Z3
 	VMULPS Z2, Z2, Z25
 	VMULPS Z3, Z3, Z29
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z30
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z29, Z30
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z29, Z30
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z29, Z30
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z29, Z30
 	VMULPS Z26, Z2, Z2
 	VMULPS Z30, Z3, Z3
+	VFMADD231PS constants<>+512(SB), Z24, Z2
+	VFMADD231PS constants<>+512(SB), Z28, Z3
 	VFMADD231PS constants<>+448(SB), Z24, Z2
 	VFMADD231PS constants<>+448(SB), Z28, Z3
-	VFMADD231PS constants<>+384(SB), Z24, Z2
-	VFMADD231PS constants<>+384(SB), Z28, Z3
 	VADDPS Z27, Z2, Z2
 	VADDPS Z31, Z3, Z3
 	JMP Log1p2<>(SB)
@@ -3279,40 +3491,60 @@ TEXT Max2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z1, Z1
 	NEXT
 
+TEXT Gate2x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	NEXT
+
+TEXT Gating2x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	NEXT
+
 TEXT Less2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT LessEq2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT Greater2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT GreaterEq2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT Equal2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT NotEqual2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT Gemm2x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -3428,8 +3660,8 @@ TEXT SumAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1088(SB), Z0
-	VMOVUPS constants<>+1088(SB), Z1
+	VMOVUPS constants<>+1152(SB), Z0
+	VMOVUPS constants<>+1152(SB), Z1
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $17
@@ -3472,8 +3704,8 @@ TEXT MaxAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
+	VMOVUPS constants<>+1216(SB), Z0
+	VMOVUPS constants<>+1216(SB), Z1
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $17
@@ -3719,52 +3951,84 @@ TEXT Max2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z3, Z3
 	NEXT
 
+TEXT Gate2x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	NEXT
+
+TEXT Gating2x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	NEXT
+
 TEXT Less2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT LessEq2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Greater2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT GreaterEq2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Equal2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT NotEqual2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Gemm2x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -4020,6 +4284,23 @@ TEXT Abs2x3<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z5, Z5
 	NEXT
 
+TEXT Rectify2x3<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	VADDPS Z25, Z3, Z3
+	VMAXPS Z3, Z24, Z3
+	VADDPS Z25, Z4, Z4
+	VMAXPS Z4, Z24, Z4
+	VADDPS Z25, Z5, Z5
+	VMAXPS Z5, Z24, Z5
+	NEXT
+
 TEXT Square2x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPS Z0, Z0, Z0
 	VMULPS Z1, Z1, Z1
@@ -4251,157 +4532,233 @@ TEXT MaxScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z5, Z5
 	NEXT
 
+TEXT Gate2x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	NEXT
+
+TEXT GateScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	NEXT
+
+TEXT Gating2x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	NEXT
+
+TEXT GatingScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	NEXT
+
 TEXT Less2x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT LessScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT LessEq2x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT LessEqScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Greater2x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT GreaterScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT GreaterEq2x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT GreaterEqScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Equal2x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT EqualScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT NotEqual2x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT NotEqualScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Exp6<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
-	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
+	VMAXPS Z4, Z24, Z4
+	VMAXPS Z5, Z26, Z5
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z4, Z24
-	VFMADD231PS constants<>+320(SB), Z5, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z4
-	VFNMADD231PS constants<>+384(SB), Z27, Z5
+	VMINPS Z4, Z24, Z4
+	VMINPS Z5, Z26, Z5
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z4, Z24
+	VFMADD231PS constants<>+384(SB), Z5, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
 	VFNMADD231PS constants<>+448(SB), Z27, Z5
+	VFNMADD231PS constants<>+512(SB), Z25, Z4
+	VFNMADD231PS constants<>+512(SB), Z27, Z5
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z4, Z25
-	VFMADD213PS constants<>+576(SB), Z5, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z4, Z25
 	VFMADD213PS constants<>+640(SB), Z5, Z27
 	VFMADD213PS constants<>+704(SB), Z4, Z25
@@ -4410,41 +4767,41 @@ TEXT Exp6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z5, Z27
 	VFMADD213PS constants<>+832(SB), Z4, Z25
 	VFMADD213PS constants<>+832(SB), Z5, Z27
-	VFMADD213PS constants<>+64(SB), Z4, Z25
-	VFMADD213PS constants<>+64(SB), Z5, Z27
+	VFMADD213PS constants<>+896(SB), Z4, Z25
+	VFMADD213PS constants<>+896(SB), Z5, Z27
+	VFMADD213PS constants<>+128(SB), Z4, Z25
+	VFMADD213PS constants<>+128(SB), Z5, Z27
 	VADDPS Z4, Z4, Z4
 	VADDPS Z5, Z5, Z5
-	VFMADD213PS constants<>+896(SB), Z25, Z4
-	VFMADD213PS constants<>+896(SB), Z27, Z5
+	VFMADD213PS constants<>+960(SB), Z25, Z4
+	VFMADD213PS constants<>+960(SB), Z27, Z5
 	VMULPS Z24, Z4, Z4
 	VMULPS Z26, Z5, Z5
 	JMP Exp4<>(SB)
 
 TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
-	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
+	VMAXPS Z4, Z24, Z4
+	VMAXPS Z5, Z26, Z5
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z4, Z24
-	VFMADD231PS constants<>+320(SB), Z5, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z4
-	VFNMADD231PS constants<>+384(SB), Z27, Z5
+	VMINPS Z4, Z24, Z4
+	VMINPS Z5, Z26, Z5
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z4, Z24
+	VFMADD231PS constants<>+384(SB), Z5, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
 	VFNMADD231PS constants<>+448(SB), Z27, Z5
+	VFNMADD231PS constants<>+512(SB), Z25, Z4
+	VFNMADD231PS constants<>+512(SB), Z27, Z5
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z4, Z25
-	VFMADD213PS constants<>+576(SB), Z5, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z4, Z25
 	VFMADD213PS constants<>+640(SB), Z5, Z27
 	VFMADD213PS constants<>+704(SB), Z4, Z25
@@ -4453,12 +4810,14 @@ TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z5, Z27
 	VFMADD213PS constants<>+832(SB), Z4, Z25
 	VFMADD213PS constants<>+832(SB), Z5, Z27
-	VFMADD213PS constants<>+64(SB), Z4, Z25
-	VFMADD213PS constants<>+64(SB), Z5, Z27
+	VFMADD213PS constants<>+896(SB), Z4, Z25
+	VFMADD213PS constants<>+896(SB), Z5, Z27
+	VFMADD213PS constants<>+128(SB), Z4, Z25
+	VFMADD213PS constants<>+128(SB), Z5, Z27
 	VMULPS Z25, Z4, Z4
 	VMULPS Z27, Z5, Z5
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
 	VFMADD213PS Z25, Z24, Z4
 	VFMADD213PS Z27, Z26, Z5
 	VADDPS Z4, Z4, Z4
@@ -4466,32 +4825,30 @@ TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z4, Z4
-	VMULPS constants<>+960(SB), Z5, Z5
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
+	VMULPS constants<>+1024(SB), Z4, Z4
+	VMULPS constants<>+1024(SB), Z5, Z5
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
-	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
+	VMAXPS Z4, Z24, Z4
+	VMAXPS Z5, Z26, Z5
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z4, Z24
-	VFMADD231PS constants<>+320(SB), Z5, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z4
-	VFNMADD231PS constants<>+384(SB), Z27, Z5
+	VMINPS Z4, Z24, Z4
+	VMINPS Z5, Z26, Z5
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z4, Z24
+	VFMADD231PS constants<>+384(SB), Z5, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
 	VFNMADD231PS constants<>+448(SB), Z27, Z5
+	VFNMADD231PS constants<>+512(SB), Z25, Z4
+	VFNMADD231PS constants<>+512(SB), Z27, Z5
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z4, Z25
-	VFMADD213PS constants<>+576(SB), Z5, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z4, Z25
 	VFMADD213PS constants<>+640(SB), Z5, Z27
 	VFMADD213PS constants<>+704(SB), Z4, Z25
@@ -4500,16 +4857,18 @@ TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z5, Z27
 	VFMADD213PS constants<>+832(SB), Z4, Z25
 	VFMADD213PS constants<>+832(SB), Z5, Z27
-	VFMADD213PS constants<>+64(SB), Z4, Z25
-	VFMADD213PS constants<>+64(SB), Z5, Z27
+	VFMADD213PS constants<>+896(SB), Z4, Z25
+	VFMADD213PS constants<>+896(SB), Z5, Z27
+	VFMADD213PS constants<>+128(SB), Z4, Z25
+	VFMADD213PS constants<>+128(SB), Z5, Z27
 	VADDPS Z4, Z4, Z4
 	VADDPS Z5, Z5, Z5
-	VFMADD213PS constants<>+896(SB), Z25, Z4
-	VFMADD213PS constants<>+896(SB), Z27, Z5
+	VFMADD213PS constants<>+960(SB), Z25, Z4
+	VFMADD213PS constants<>+960(SB), Z27, Z5
 	VMULPS Z24, Z4, Z4
 	VMULPS Z26, Z5, Z5
-	VMOVUPS constants<>+64(SB), Z24
-	VMOVUPS constants<>+64(SB), Z26
+	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+128(SB), Z26
 	VADDPS Z24, Z4, Z4
 	VADDPS Z26, Z5, Z5
 	VDIVPS Z4, Z24, Z4
@@ -4519,30 +4878,28 @@ TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z4, Z4, Z4
 	VADDPS Z5, Z5, Z5
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z26
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z26, Z5
-	VMOVUPS constants<>+1024(SB), Z24
-	VMOVUPS constants<>+1024(SB), Z26
+	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z26
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z26, Z5
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z4, Z24
-	VFMADD231PS constants<>+320(SB), Z5, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z4
-	VFNMADD231PS constants<>+384(SB), Z27, Z5
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z4, Z24
+	VFMADD231PS constants<>+384(SB), Z5, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
 	VFNMADD231PS constants<>+448(SB), Z27, Z5
+	VFNMADD231PS constants<>+512(SB), Z25, Z4
+	VFNMADD231PS constants<>+512(SB), Z27, Z5
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z4, Z25
-	VFMADD213PS constants<>+576(SB), Z5, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z4, Z25
 	VFMADD213PS constants<>+640(SB), Z5, Z27
 	VFMADD213PS constants<>+704(SB), Z4, Z25
@@ -4551,86 +4908,88 @@ TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z5, Z27
 	VFMADD213PS constants<>+832(SB), Z4, Z25
 	VFMADD213PS constants<>+832(SB), Z5, Z27
-	VFMADD213PS constants<>+64(SB), Z4, Z25
-	VFMADD213PS constants<>+64(SB), Z5, Z27
+	VFMADD213PS constants<>+896(SB), Z4, Z25
+	VFMADD213PS constants<>+896(SB), Z5, Z27
+	VFMADD213PS constants<>+128(SB), Z4, Z25
+	VFMADD213PS constants<>+128(SB), Z5, Z27
 	VMULPS Z25, Z4, Z4
 	VMULPS Z27, Z5, Z5
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
 	VFMADD213PS Z25, Z24, Z4
 	VFMADD213PS Z27, Z26, Z5
 	VADDPS Z4, Z4, Z4
 	VADDPS Z5, Z5, Z5
-	VADDPS constants<>+896(SB), Z4, Z24
-	VADDPS constants<>+896(SB), Z5, Z26
+	VADDPS constants<>+960(SB), Z4, Z24
+	VADDPS constants<>+960(SB), Z5, Z26
 	VDIVPS Z24, Z4, Z4
 	VDIVPS Z26, Z5, Z5
 	JMP Tanh4<>(SB)
 
 TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z4, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z5, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z27
-	VCMPPS $0, constants<>+1216(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z5, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z5, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
+	VCMPPS $0, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z5, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1088(SB), Z4, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z5, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $25, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z5, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z4, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z5, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z5, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z4, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z5, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z5, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
 	VFMADD231PS Z25, Z4, Z4
 	VFMADD231PS Z28, Z5, Z5
-	VPADDD constants<>+1536(SB), Z4, Z4
-	VPADDD constants<>+1536(SB), Z5, Z5
+	VPADDD constants<>+1600(SB), Z4, Z4
+	VPADDD constants<>+1600(SB), Z5, Z5
 	VPSRLD $23, Z4, Z25
 	VPSRLD $23, Z5, Z28
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z28, Z28
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z28, Z28
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z28, Z28
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1728(SB), Z4, Z4
-	VANDPS constants<>+1728(SB), Z5, Z5
-	VPADDD constants<>+1792(SB), Z4, Z4
-	VPADDD constants<>+1792(SB), Z5, Z5
-	VADDPS constants<>+64(SB), Z4, Z25
-	VADDPS constants<>+64(SB), Z5, Z28
-	VSUBPS constants<>+64(SB), Z4, Z4
-	VSUBPS constants<>+64(SB), Z5, Z5
+	VANDPS constants<>+1792(SB), Z4, Z4
+	VANDPS constants<>+1792(SB), Z5, Z5
+	VPADDD constants<>+1856(SB), Z4, Z4
+	VPADDD constants<>+1856(SB), Z5, Z5
+	VADDPS constants<>+128(SB), Z4, Z25
+	VADDPS constants<>+128(SB), Z5, Z28
+	VSUBPS constants<>+128(SB), Z4, Z4
+	VSUBPS constants<>+128(SB), Z5, Z5
 	VDIVPS Z25, Z4, Z4
 	VDIVPS Z28, Z5, Z5
 	VMULPS Z4, Z4, Z25
 	VMULPS Z5, Z5, Z28
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z29
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z28, Z29
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z28, Z29
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z28, Z29
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z28, Z29
 	VMULPS Z26, Z4, Z4
 	VMULPS Z29, Z5, Z5
+	VFMADD231PS constants<>+512(SB), Z24, Z4
+	VFMADD231PS constants<>+512(SB), Z27, Z5
 	VFMADD231PS constants<>+448(SB), Z24, Z4
 	VFMADD231PS constants<>+448(SB), Z27, Z5
-	VFMADD231PS constants<>+384(SB), Z24, Z4
-	VFMADD231PS constants<>+384(SB), Z27, Z5
 	JMP Log4<>(SB)
 
 TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z4, Z24
-	VADDPS constants<>+64(SB), Z5, Z28
-	VSUBPS constants<>+64(SB), Z24, Z27
-	VSUBPS constants<>+64(SB), Z28, Z31
+	VADDPS constants<>+128(SB), Z4, Z24
+	VADDPS constants<>+128(SB), Z5, Z28
+	VSUBPS constants<>+128(SB), Z24, Z27
+	VSUBPS constants<>+128(SB), Z28, Z31
 	VSUBPS Z27, Z4, Z4
 	VSUBPS Z31, Z5, Z5
 	VDIVPS Z24, Z4, Z4
@@ -4639,62 +4998,62 @@ TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z5, Z5, K1; VMOVUPS.Z Z5, K1, Z31
 	VMOVUPS Z24, Z4
 	VMOVUPS Z28, Z5
-	VCMPPS $0, constants<>+1088(SB), Z4, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z5, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
-	VCMPPS $0, constants<>+1216(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z5, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
+	VCMPPS $0, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z5, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z5, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1088(SB), Z4, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z5, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $25, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z5, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z4, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z5, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z5, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z4, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z5, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z5, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
 	VFMADD231PS Z25, Z4, Z4
 	VFMADD231PS Z29, Z5, Z5
-	VPADDD constants<>+1536(SB), Z4, Z4
-	VPADDD constants<>+1536(SB), Z5, Z5
+	VPADDD constants<>+1600(SB), Z4, Z4
+	VPADDD constants<>+1600(SB), Z5, Z5
 	VPSRLD $23, Z4, Z25
 	VPSRLD $23, Z5, Z29
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z29, Z29
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z29, Z29
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z29, Z29
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1728(SB), Z4, Z4
-	VANDPS constants<>+1728(SB), Z5, Z5
-	VPADDD constants<>+1792(SB), Z4, Z4
-	VPADDD constants<>+1792(SB), Z5, Z5
-	VADDPS constants<>+64(SB), Z4, Z25
-	VADDPS constants<>+64(SB), Z5, Z29
-	VSUBPS constants<>+64(SB), Z4, Z4
-	VSUBPS constants<>+64(SB), Z5, Z5
+	VANDPS constants<>+1792(SB), Z4, Z4
+	VANDPS constants<>+1792(SB), Z5, Z5
+	VPADDD constants<>+1856(SB), Z4, Z4
+	VPADDD constants<>+1856(SB), Z5, Z5
+	VADDPS constants<>+128(SB), Z4, Z25
+	VADDPS constants<>+128(SB), Z5, Z29
+	VSUBPS constants<>+128(SB), Z4, Z4
+	VSUBPS constants<>+128(SB), Z5, Z5
 	VDIVPS Z25, Z4, Z4
 	VDIVPS Z29, Z5, Z5
 	VMULPS Z4, Z4, Z25
 	VMULPS Z5, Z5, Z29
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z30
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z29, Z30
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z29, Z30
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z29, Z30
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z29, Z30
 	VMULPS Z26, Z4, Z4
 	VMULPS Z30, Z5, Z5
+	VFMADD231PS constants<>+512(SB), Z24, Z4
+	VFMADD231PS constants<>+512(SB), Z28, Z5
 	VFMADD231PS constants<>+448(SB), Z24, Z4
 	VFMADD231PS constants<>+448(SB), Z28, Z5
-	VFMADD231PS constants<>+384(SB), Z24, Z4
-	VFMADD231PS constants<>+384(SB), Z28, Z5
 	VADDPS Z27, Z4, Z4
 	VADDPS Z31, Z5, Z5
 	JMP Log1p4<>(SB)
@@ -4993,6 +5352,27 @@ TEXT Abs2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z7, Z7
 	NEXT
 
+TEXT Rectify2x4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	VADDPS Z25, Z3, Z3
+	VMAXPS Z3, Z24, Z3
+	VADDPS Z25, Z4, Z4
+	VMAXPS Z4, Z24, Z4
+	VADDPS Z25, Z5, Z5
+	VMAXPS Z5, Z24, Z5
+	VADDPS Z25, Z6, Z6
+	VMAXPS Z6, Z24, Z6
+	VADDPS Z25, Z7, Z7
+	VMAXPS Z7, Z24, Z7
+	NEXT
+
 TEXT Square2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPS Z0, Z0, Z0
 	VMULPS Z1, Z1, Z1
@@ -5274,205 +5654,299 @@ TEXT MaxScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z7, Z7
 	NEXT
 
+TEXT Gate2x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 192(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS 192(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	NEXT
+
+TEXT GateScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	NEXT
+
+TEXT Gating2x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 192(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VMOVUPS 192(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	NEXT
+
+TEXT GatingScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	NEXT
+
 TEXT Less2x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT LessScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT LessEq2x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT LessEqScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT Greater2x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT GreaterScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT GreaterEq2x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT GreaterEqScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT Equal2x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT EqualScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT NotEqual2x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT NotEqualScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
-	VMAXPS Z6, Z28, Z6
-	VMAXPS Z7, Z30, Z7
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
-	VMINPS Z6, Z28, Z6
-	VMINPS Z7, Z30, Z7
+	VMAXPS Z4, Z24, Z4
+	VMAXPS Z5, Z26, Z5
+	VMAXPS Z6, Z28, Z6
+	VMAXPS Z7, Z30, Z7
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z4, Z24
-	VFMADD231PS constants<>+320(SB), Z5, Z26
-	VFMADD231PS constants<>+320(SB), Z6, Z28
-	VFMADD231PS constants<>+320(SB), Z7, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z4
-	VFNMADD231PS constants<>+384(SB), Z27, Z5
-	VFNMADD231PS constants<>+384(SB), Z29, Z6
-	VFNMADD231PS constants<>+384(SB), Z31, Z7
+	VMINPS Z4, Z24, Z4
+	VMINPS Z5, Z26, Z5
+	VMINPS Z6, Z28, Z6
+	VMINPS Z7, Z30, Z7
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z4, Z24
+	VFMADD231PS constants<>+384(SB), Z5, Z26
+	VFMADD231PS constants<>+384(SB), Z6, Z28
+	VFMADD231PS constants<>+384(SB), Z7, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
 	VFNMADD231PS constants<>+448(SB), Z27, Z5
 	VFNMADD231PS constants<>+448(SB), Z29, Z6
 	VFNMADD231PS constants<>+448(SB), Z31, Z7
+	VFNMADD231PS constants<>+512(SB), Z25, Z4
+	VFNMADD231PS constants<>+512(SB), Z27, Z5
+	VFNMADD231PS constants<>+512(SB), Z29, Z6
+	VFNMADD231PS constants<>+512(SB), Z31, Z7
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z4, Z25
-	VFMADD213PS constants<>+576(SB), Z5, Z27
-	VFMADD213PS constants<>+576(SB), Z6, Z29
-	VFMADD213PS constants<>+576(SB), Z7, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z4, Z25
 	VFMADD213PS constants<>+640(SB), Z5, Z27
 	VFMADD213PS constants<>+640(SB), Z6, Z29
@@ -5489,18 +5963,22 @@ TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z5, Z27
 	VFMADD213PS constants<>+832(SB), Z6, Z29
 	VFMADD213PS constants<>+832(SB), Z7, Z31
-	VFMADD213PS constants<>+64(SB), Z4, Z25
-	VFMADD213PS constants<>+64(SB), Z5, Z27
-	VFMADD213PS constants<>+64(SB), Z6, Z29
-	VFMADD213PS constants<>+64(SB), Z7, Z31
+	VFMADD213PS constants<>+896(SB), Z4, Z25
+	VFMADD213PS constants<>+896(SB), Z5, Z27
+	VFMADD213PS constants<>+896(SB), Z6, Z29
+	VFMADD213PS constants<>+896(SB), Z7, Z31
+	VFMADD213PS constants<>+128(SB), Z4, Z25
+	VFMADD213PS constants<>+128(SB), Z5, Z27
+	VFMADD213PS constants<>+128(SB), Z6, Z29
+	VFMADD213PS constants<>+128(SB), Z7, Z31
 	VADDPS Z4, Z4, Z4
 	VADDPS Z5, Z5, Z5
 	VADDPS Z6, Z6, Z6
 	VADDPS Z7, Z7, Z7
-	VFMADD213PS constants<>+896(SB), Z25, Z4
-	VFMADD213PS constants<>+896(SB), Z27, Z5
-	VFMADD213PS constants<>+896(SB), Z29, Z6
-	VFMADD213PS constants<>+896(SB), Z31, Z7
+	VFMADD213PS constants<>+960(SB), Z25, Z4
+	VFMADD213PS constants<>+960(SB), Z27, Z5
+	VFMADD213PS constants<>+960(SB), Z29, Z6
+	VFMADD213PS constants<>+960(SB), Z31, Z7
 	VMULPS Z24, Z4, Z4
 	VMULPS Z26, Z5, Z5
 	VMULPS Z28, Z6, Z6
@@ -5508,54 +5986,50 @@ TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Exp4<>(SB)
 
 TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
-	VMAXPS Z6, Z28, Z6
-	VMAXPS Z7, Z30, Z7
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
-	VMINPS Z6, Z28, Z6
-	VMINPS Z7, Z30, Z7
+	VMAXPS Z4, Z24, Z4
+	VMAXPS Z5, Z26, Z5
+	VMAXPS Z6, Z28, Z6
+	VMAXPS Z7, Z30, Z7
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z4, Z24
-	VFMADD231PS constants<>+320(SB), Z5, Z26
-	VFMADD231PS constants<>+320(SB), Z6, Z28
-	VFMADD231PS constants<>+320(SB), Z7, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z4
-	VFNMADD231PS constants<>+384(SB), Z27, Z5
-	VFNMADD231PS constants<>+384(SB), Z29, Z6
-	VFNMADD231PS constants<>+384(SB), Z31, Z7
+	VMINPS Z4, Z24, Z4
+	VMINPS Z5, Z26, Z5
+	VMINPS Z6, Z28, Z6
+	VMINPS Z7, Z30, Z7
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z4, Z24
+	VFMADD231PS constants<>+384(SB), Z5, Z26
+	VFMADD231PS constants<>+384(SB), Z6, Z28
+	VFMADD231PS constants<>+384(SB), Z7, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
 	VFNMADD231PS constants<>+448(SB), Z27, Z5
 	VFNMADD231PS constants<>+448(SB), Z29, Z6
 	VFNMADD231PS constants<>+448(SB), Z31, Z7
+	VFNMADD231PS constants<>+512(SB), Z25, Z4
+	VFNMADD231PS constants<>+512(SB), Z27, Z5
+	VFNMADD231PS constants<>+512(SB), Z29, Z6
+	VFNMADD231PS constants<>+512(SB), Z31, Z7
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z4, Z25
-	VFMADD213PS constants<>+576(SB), Z5, Z27
-	VFMADD213PS constants<>+576(SB), Z6, Z29
-	VFMADD213PS constants<>+576(SB), Z7, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z4, Z25
 	VFMADD213PS constants<>+640(SB), Z5, Z27
 	VFMADD213PS constants<>+640(SB), Z6, Z29
@@ -5572,18 +6046,22 @@ TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z5, Z27
 	VFMADD213PS constants<>+832(SB), Z6, Z29
 	VFMADD213PS constants<>+832(SB), Z7, Z31
-	VFMADD213PS constants<>+64(SB), Z4, Z25
-	VFMADD213PS constants<>+64(SB), Z5, Z27
-	VFMADD213PS constants<>+64(SB), Z6, Z29
-	VFMADD213PS constants<>+64(SB), Z7, Z31
+	VFMADD213PS constants<>+896(SB), Z4, Z25
+	VFMADD213PS constants<>+896(SB), Z5, Z27
+	VFMADD213PS constants<>+896(SB), Z6, Z29
+	VFMADD213PS constants<>+896(SB), Z7, Z31
+	VFMADD213PS constants<>+128(SB), Z4, Z25
+	VFMADD213PS constants<>+128(SB), Z5, Z27
+	VFMADD213PS constants<>+128(SB), Z6, Z29
+	VFMADD213PS constants<>+128(SB), Z7, Z31
 	VMULPS Z25, Z4, Z4
 	VMULPS Z27, Z5, Z5
 	VMULPS Z29, Z6, Z6
 	VMULPS Z31, Z7, Z7
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
-	VSUBPS constants<>+832(SB), Z30, Z31
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z30, Z31
 	VFMADD213PS Z25, Z24, Z4
 	VFMADD213PS Z27, Z26, Z5
 	VFMADD213PS Z29, Z28, Z6
@@ -5595,58 +6073,54 @@ TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z4, Z4
-	VMULPS constants<>+960(SB), Z5, Z5
-	VMULPS constants<>+960(SB), Z6, Z6
-	VMULPS constants<>+960(SB), Z7, Z7
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
-	VMAXPS Z6, Z28, Z6
-	VMAXPS Z7, Z30, Z7
+	VMULPS constants<>+1024(SB), Z4, Z4
+	VMULPS constants<>+1024(SB), Z5, Z5
+	VMULPS constants<>+1024(SB), Z6, Z6
+	VMULPS constants<>+1024(SB), Z7, Z7
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
-	VMINPS Z6, Z28, Z6
-	VMINPS Z7, Z30, Z7
+	VMAXPS Z4, Z24, Z4
+	VMAXPS Z5, Z26, Z5
+	VMAXPS Z6, Z28, Z6
+	VMAXPS Z7, Z30, Z7
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z4, Z24
-	VFMADD231PS constants<>+320(SB), Z5, Z26
-	VFMADD231PS constants<>+320(SB), Z6, Z28
-	VFMADD231PS constants<>+320(SB), Z7, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z4
-	VFNMADD231PS constants<>+384(SB), Z27, Z5
-	VFNMADD231PS constants<>+384(SB), Z29, Z6
-	VFNMADD231PS constants<>+384(SB), Z31, Z7
+	VMINPS Z4, Z24, Z4
+	VMINPS Z5, Z26, Z5
+	VMINPS Z6, Z28, Z6
+	VMINPS Z7, Z30, Z7
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z4, Z24
+	VFMADD231PS constants<>+384(SB), Z5, Z26
+	VFMADD231PS constants<>+384(SB), Z6, Z28
+	VFMADD231PS constants<>+384(SB), Z7, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
 	VFNMADD231PS constants<>+448(SB), Z27, Z5
 	VFNMADD231PS constants<>+448(SB), Z29, Z6
 	VFNMADD231PS constants<>+448(SB), Z31, Z7
+	VFNMADD231PS constants<>+512(SB), Z25, Z4
+	VFNMADD231PS constants<>+512(SB), Z27, Z5
+	VFNMADD231PS constants<>+512(SB), Z29, Z6
+	VFNMADD231PS constants<>+512(SB), Z31, Z7
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z4, Z25
-	VFMADD213PS constants<>+576(SB), Z5, Z27
-	VFMADD213PS constants<>+576(SB), Z6, Z29
-	VFMADD213PS constants<>+576(SB), Z7, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z4, Z25
 	VFMADD213PS constants<>+640(SB), Z5, Z27
 	VFMADD213PS constants<>+640(SB), Z6, Z29
@@ -5663,26 +6137,30 @@ TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z5, Z27
 	VFMADD213PS constants<>+832(SB), Z6, Z29
 	VFMADD213PS constants<>+832(SB), Z7, Z31
-	VFMADD213PS constants<>+64(SB), Z4, Z25
-	VFMADD213PS constants<>+64(SB), Z5, Z27
-	VFMADD213PS constants<>+64(SB), Z6, Z29
-	VFMADD213PS constants<>+64(SB), Z7, Z31
+	VFMADD213PS constants<>+896(SB), Z4, Z25
+	VFMADD213PS constants<>+896(SB), Z5, Z27
+	VFMADD213PS constants<>+896(SB), Z6, Z29
+	VFMADD213PS constants<>+896(SB), Z7, Z31
+	VFMADD213PS constants<>+128(SB), Z4, Z25
+	VFMADD213PS constants<>+128(SB), Z5, Z27
+	VFMADD213PS constants<>+128(SB), Z6, Z29
+	VFMADD213PS constants<>+128(SB), Z7, Z31
 	VADDPS Z4, Z4, Z4
 	VADDPS Z5, Z5, Z5
 	VADDPS Z6, Z6, Z6
 	VADDPS Z7, Z7, Z7
-	VFMADD213PS constants<>+896(SB), Z25, Z4
-	VFMADD213PS constants<>+896(SB), Z27, Z5
-	VFMADD213PS constants<>+896(SB), Z29, Z6
-	VFMADD213PS constants<>+896(SB), Z31, Z7
+	VFMADD213PS constants<>+960(SB), Z25, Z4
+	VFMADD213PS constants<>+960(SB), Z27, Z5
+	VFMADD213PS constants<>+960(SB), Z29, Z6
+	VFMADD213PS constants<>+960(SB), Z31, Z7
 	VMULPS Z24, Z4, Z4
 	VMULPS Z26, Z5, Z5
 	VMULPS Z28, Z6, Z6
 	VMULPS Z30, Z7, Z7
-	VMOVUPS constants<>+64(SB), Z24
-	VMOVUPS constants<>+64(SB), Z26
-	VMOVUPS constants<>+64(SB), Z28
-	VMOVUPS constants<>+64(SB), Z30
+	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+128(SB), Z26
+	VMOVUPS constants<>+128(SB), Z28
+	VMOVUPS constants<>+128(SB), Z30
 	VADDPS Z24, Z4, Z4
 	VADDPS Z26, Z5, Z5
 	VADDPS Z28, Z6, Z6
@@ -5698,54 +6176,50 @@ TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z5, Z5, Z5
 	VADDPS Z6, Z6, Z6
 	VADDPS Z7, Z7, Z7
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
+	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z4, Z24, Z4
 	VMAXPS Z5, Z26, Z5
 	VMAXPS Z6, Z28, Z6
 	VMAXPS Z7, Z30, Z7
-	VMOVUPS constants<>+1024(SB), Z24
-	VMOVUPS constants<>+1024(SB), Z26
-	VMOVUPS constants<>+1024(SB), Z28
-	VMOVUPS constants<>+1024(SB), Z30
+	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z26
+	VMOVUPS constants<>+1088(SB), Z28
+	VMOVUPS constants<>+1088(SB), Z30
 	VMINPS Z4, Z24, Z4
 	VMINPS Z5, Z26, Z5
 	VMINPS Z6, Z28, Z6
 	VMINPS Z7, Z30, Z7
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z4, Z24
-	VFMADD231PS constants<>+320(SB), Z5, Z26
-	VFMADD231PS constants<>+320(SB), Z6, Z28
-	VFMADD231PS constants<>+320(SB), Z7, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z4
-	VFNMADD231PS constants<>+384(SB), Z27, Z5
-	VFNMADD231PS constants<>+384(SB), Z29, Z6
-	VFNMADD231PS constants<>+384(SB), Z31, Z7
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z4, Z24
+	VFMADD231PS constants<>+384(SB), Z5, Z26
+	VFMADD231PS constants<>+384(SB), Z6, Z28
+	VFMADD231PS constants<>+384(SB), Z7, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
 	VFNMADD231PS constants<>+448(SB), Z27, Z5
 	VFNMADD231PS constants<>+448(SB), Z29, Z6
 	VFNMADD231PS constants<>+448(SB), Z31, Z7
+	VFNMADD231PS constants<>+512(SB), Z25, Z4
+	VFNMADD231PS constants<>+512(SB), Z27, Z5
+	VFNMADD231PS constants<>+512(SB), Z29, Z6
+	VFNMADD231PS constants<>+512(SB), Z31, Z7
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z4, Z25
-	VFMADD213PS constants<>+576(SB), Z5, Z27
-	VFMADD213PS constants<>+576(SB), Z6, Z29
-	VFMADD213PS constants<>+576(SB), Z7, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z4, Z25
 	VFMADD213PS constants<>+640(SB), Z5, Z27
 	VFMADD213PS constants<>+640(SB), Z6, Z29
@@ -5762,18 +6236,22 @@ TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z5, Z27
 	VFMADD213PS constants<>+832(SB), Z6, Z29
 	VFMADD213PS constants<>+832(SB), Z7, Z31
-	VFMADD213PS constants<>+64(SB), Z4, Z25
-	VFMADD213PS constants<>+64(SB), Z5, Z27
-	VFMADD213PS constants<>+64(SB), Z6, Z29
-	VFMADD213PS constants<>+64(SB), Z7, Z31
+	VFMADD213PS constants<>+896(SB), Z4, Z25
+	VFMADD213PS constants<>+896(SB), Z5, Z27
+	VFMADD213PS constants<>+896(SB), Z6, Z29
+	VFMADD213PS constants<>+896(SB), Z7, Z31
+	VFMADD213PS constants<>+128(SB), Z4, Z25
+	VFMADD213PS constants<>+128(SB), Z5, Z27
+	VFMADD213PS constants<>+128(SB), Z6, Z29
+	VFMADD213PS constants<>+128(SB), Z7, Z31
 	VMULPS Z25, Z4, Z4
 	VMULPS Z27, Z5, Z5
 	VMULPS Z29, Z6, Z6
 	VMULPS Z31, Z7, Z7
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
-	VSUBPS constants<>+832(SB), Z30, Z31
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z30, Z31
 	VFMADD213PS Z25, Z24, Z4
 	VFMADD213PS Z27, Z26, Z5
 	VFMADD213PS Z29, Z28, Z6
@@ -5782,10 +6260,10 @@ TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z5, Z5, Z5
 	VADDPS Z6, Z6, Z6
 	VADDPS Z7, Z7, Z7
-	VADDPS constants<>+896(SB), Z4, Z24
-	VADDPS constants<>+896(SB), Z5, Z26
-	VADDPS constants<>+896(SB), Z6, Z28
-	VADDPS constants<>+896(SB), Z7, Z30
+	VADDPS constants<>+960(SB), Z4, Z24
+	VADDPS constants<>+960(SB), Z5, Z26
+	VADDPS constants<>+960(SB), Z6, Z28
+	VADDPS constants<>+960(SB), Z7, Z30
 	VDIVPS Z24, Z4, Z4
 	VDIVPS Z26, Z5, Z5
 	VDIVPS Z28, Z6, Z6
@@ -5793,69 +6271,69 @@ TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Tanh4<>(SB)
 
 TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z6, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z7, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z27
-	VCMPPS $0, constants<>+1216(SB), Z6, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z7, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z6, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z7, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
+	VCMPPS $0, constants<>+1280(SB), Z6, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z7, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1088(SB), Z6, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z7, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $25, constants<>+1152(SB), Z6, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z7, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z6, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z7, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z6, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z7, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z6, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z7, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z6, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z7, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
 	VFMADD231PS Z25, Z6, Z6
 	VFMADD231PS Z28, Z7, Z7
-	VPADDD constants<>+1536(SB), Z6, Z6
-	VPADDD constants<>+1536(SB), Z7, Z7
+	VPADDD constants<>+1600(SB), Z6, Z6
+	VPADDD constants<>+1600(SB), Z7, Z7
 	VPSRLD $23, Z6, Z25
 	VPSRLD $23, Z7, Z28
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z28, Z28
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z28, Z28
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z28, Z28
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1728(SB), Z6, Z6
-	VANDPS constants<>+1728(SB), Z7, Z7
-	VPADDD constants<>+1792(SB), Z6, Z6
-	VPADDD constants<>+1792(SB), Z7, Z7
-	VADDPS constants<>+64(SB), Z6, Z25
-	VADDPS constants<>+64(SB), Z7, Z28
-	VSUBPS constants<>+64(SB), Z6, Z6
-	VSUBPS constants<>+64(SB), Z7, Z7
+	VANDPS constants<>+1792(SB), Z6, Z6
+	VANDPS constants<>+1792(SB), Z7, Z7
+	VPADDD constants<>+1856(SB), Z6, Z6
+	VPADDD constants<>+1856(SB), Z7, Z7
+	VADDPS constants<>+128(SB), Z6, Z25
+	VADDPS constants<>+128(SB), Z7, Z28
+	VSUBPS constants<>+128(SB), Z6, Z6
+	VSUBPS constants<>+128(SB), Z7, Z7
 	VDIVPS Z25, Z6, Z6
 	VDIVPS Z28, Z7, Z7
 	VMULPS Z6, Z6, Z25
 	VMULPS Z7, Z7, Z28
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z29
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z28, Z29
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z28, Z29
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z28, Z29
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z28, Z29
 	VMULPS Z26, Z6, Z6
 	VMULPS Z29, Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z24, Z6
+	VFMADD231PS constants<>+512(SB), Z27, Z7
 	VFMADD231PS constants<>+448(SB), Z24, Z6
 	VFMADD231PS constants<>+448(SB), Z27, Z7
-	VFMADD231PS constants<>+384(SB), Z24, Z6
-	VFMADD231PS constants<>+384(SB), Z27, Z7
 	JMP Log6<>(SB)
 
 TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z6, Z24
-	VADDPS constants<>+64(SB), Z7, Z28
-	VSUBPS constants<>+64(SB), Z24, Z27
-	VSUBPS constants<>+64(SB), Z28, Z31
+	VADDPS constants<>+128(SB), Z6, Z24
+	VADDPS constants<>+128(SB), Z7, Z28
+	VSUBPS constants<>+128(SB), Z24, Z27
+	VSUBPS constants<>+128(SB), Z28, Z31
 	VSUBPS Z27, Z6, Z6
 	VSUBPS Z31, Z7, Z7
 	VDIVPS Z24, Z6, Z6
@@ -5864,62 +6342,62 @@ TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z7, Z7, K1; VMOVUPS.Z Z7, K1, Z31
 	VMOVUPS Z24, Z6
 	VMOVUPS Z28, Z7
-	VCMPPS $0, constants<>+1088(SB), Z6, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z7, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
-	VCMPPS $0, constants<>+1216(SB), Z6, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z7, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
+	VCMPPS $0, constants<>+1152(SB), Z6, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z7, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1280(SB), Z6, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z7, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1088(SB), Z6, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z7, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $25, constants<>+1152(SB), Z6, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z7, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z6, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z7, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z6, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z7, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z6, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z7, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z6, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z7, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
 	VFMADD231PS Z25, Z6, Z6
 	VFMADD231PS Z29, Z7, Z7
-	VPADDD constants<>+1536(SB), Z6, Z6
-	VPADDD constants<>+1536(SB), Z7, Z7
+	VPADDD constants<>+1600(SB), Z6, Z6
+	VPADDD constants<>+1600(SB), Z7, Z7
 	VPSRLD $23, Z6, Z25
 	VPSRLD $23, Z7, Z29
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z29, Z29
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z29, Z29
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z29, Z29
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1728(SB), Z6, Z6
-	VANDPS constants<>+1728(SB), Z7, Z7
-	VPADDD constants<>+1792(SB), Z6, Z6
-	VPADDD constants<>+1792(SB), Z7, Z7
-	VADDPS constants<>+64(SB), Z6, Z25
-	VADDPS constants<>+64(SB), Z7, Z29
-	VSUBPS constants<>+64(SB), Z6, Z6
-	VSUBPS constants<>+64(SB), Z7, Z7
+	VANDPS constants<>+1792(SB), Z6, Z6
+	VANDPS constants<>+1792(SB), Z7, Z7
+	VPADDD constants<>+1856(SB), Z6, Z6
+	VPADDD constants<>+1856(SB), Z7, Z7
+	VADDPS constants<>+128(SB), Z6, Z25
+	VADDPS constants<>+128(SB), Z7, Z29
+	VSUBPS constants<>+128(SB), Z6, Z6
+	VSUBPS constants<>+128(SB), Z7, Z7
 	VDIVPS Z25, Z6, Z6
 	VDIVPS Z29, Z7, Z7
 	VMULPS Z6, Z6, Z25
 	VMULPS Z7, Z7, Z29
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z30
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z29, Z30
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z29, Z30
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z29, Z30
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z29, Z30
 	VMULPS Z26, Z6, Z6
 	VMULPS Z30, Z7, Z7
+	VFMADD231PS constants<>+512(SB), Z24, Z6
+	VFMADD231PS constants<>+512(SB), Z28, Z7
 	VFMADD231PS constants<>+448(SB), Z24, Z6
 	VFMADD231PS constants<>+448(SB), Z28, Z7
-	VFMADD231PS constants<>+384(SB), Z24, Z6
-	VFMADD231PS constants<>+384(SB), Z28, Z7
 	VADDPS Z27, Z6, Z6
 	VADDPS Z31, Z7, Z7
 	JMP Log1p6<>(SB)
@@ -6292,46 +6770,72 @@ TEXT Max3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z2, Z2
 	NEXT
 
+TEXT Gate3x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	NEXT
+
+TEXT Gating3x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	NEXT
+
 TEXT Less3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT LessEq3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT Greater3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT GreaterEq3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT Equal3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT NotEqual3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT Gemm3x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -6460,9 +6964,9 @@ TEXT SumAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1088(SB), Z0
-	VMOVUPS constants<>+1088(SB), Z1
-	VMOVUPS constants<>+1088(SB), Z2
+	VMOVUPS constants<>+1152(SB), Z0
+	VMOVUPS constants<>+1152(SB), Z1
+	VMOVUPS constants<>+1152(SB), Z2
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $17
@@ -6518,9 +7022,9 @@ TEXT MaxAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
-	VMOVUPS constants<>+1152(SB), Z2
+	VMOVUPS constants<>+1216(SB), Z0
+	VMOVUPS constants<>+1216(SB), Z1
+	VMOVUPS constants<>+1216(SB), Z2
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $17
@@ -6832,64 +7336,108 @@ TEXT Max3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z5, Z5
 	NEXT
 
+TEXT Gate3x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	NEXT
+
+TEXT Gating3x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	NEXT
+
 TEXT Less3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT LessEq3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Greater3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT GreaterEq3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Equal3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT NotEqual3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Gemm3x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -7191,6 +7739,29 @@ TEXT Abs3x3<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z6, Z6
 	VANDPS constants<>+0(SB), Z7, Z7
 	VANDPS constants<>+0(SB), Z8, Z8
+	NEXT
+
+TEXT Rectify3x3<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	VADDPS Z25, Z3, Z3
+	VMAXPS Z3, Z24, Z3
+	VADDPS Z25, Z4, Z4
+	VMAXPS Z4, Z24, Z4
+	VADDPS Z25, Z5, Z5
+	VMAXPS Z5, Z24, Z5
+	VADDPS Z25, Z6, Z6
+	VMAXPS Z6, Z24, Z6
+	VADDPS Z25, Z7, Z7
+	VMAXPS Z7, Z24, Z7
+	VADDPS Z25, Z8, Z8
+	VMAXPS Z8, Z24, Z8
 	NEXT
 
 TEXT Square3x3<>(SB), NOSPLIT|NOFRAME, $0
@@ -7499,335 +8070,443 @@ TEXT MaxScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z8, Z8
 	NEXT
 
+TEXT Gate3x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	NEXT
+
+TEXT GateScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	NEXT
+
+TEXT Gating3x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	NEXT
+
+TEXT GatingScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	NEXT
+
 TEXT Less3x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT LessScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT LessEq3x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT LessEqScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT Greater3x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT GreaterScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT GreaterEq3x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT GreaterEqScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT Equal3x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT EqualScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT NotEqual3x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT NotEqualScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT Exp9<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMAXPS Z8, Z24, Z8
 	VMOVUPS constants<>+192(SB), Z24
-	VMINPS Z8, Z24, Z8
+	VMAXPS Z8, Z24, Z8
 	VMOVUPS constants<>+256(SB), Z24
-	VFMADD231PS constants<>+320(SB), Z8, Z24
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VFNMADD231PS constants<>+384(SB), Z25, Z8
+	VMINPS Z8, Z24, Z8
+	VMOVUPS constants<>+320(SB), Z24
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VSUBPS constants<>+320(SB), Z24, Z25
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+512(SB), Z25
-	VFMADD213PS constants<>+576(SB), Z8, Z25
+	VMOVUPS constants<>+576(SB), Z25
 	VFMADD213PS constants<>+640(SB), Z8, Z25
 	VFMADD213PS constants<>+704(SB), Z8, Z25
 	VFMADD213PS constants<>+768(SB), Z8, Z25
 	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+64(SB), Z8, Z25
+	VFMADD213PS constants<>+896(SB), Z8, Z25
+	VFMADD213PS constants<>+128(SB), Z8, Z25
 	VADDPS Z8, Z8, Z8
-	VFMADD213PS constants<>+896(SB), Z25, Z8
+	VFMADD213PS constants<>+960(SB), Z25, Z8
 	VMULPS Z24, Z8, Z8
 	JMP Exp8<>(SB)
 
 TEXT Expm19<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMAXPS Z8, Z24, Z8
 	VMOVUPS constants<>+192(SB), Z24
-	VMINPS Z8, Z24, Z8
+	VMAXPS Z8, Z24, Z8
 	VMOVUPS constants<>+256(SB), Z24
-	VFMADD231PS constants<>+320(SB), Z8, Z24
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VFNMADD231PS constants<>+384(SB), Z25, Z8
+	VMINPS Z8, Z24, Z8
+	VMOVUPS constants<>+320(SB), Z24
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VSUBPS constants<>+320(SB), Z24, Z25
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+512(SB), Z25
-	VFMADD213PS constants<>+576(SB), Z8, Z25
+	VMOVUPS constants<>+576(SB), Z25
 	VFMADD213PS constants<>+640(SB), Z8, Z25
 	VFMADD213PS constants<>+704(SB), Z8, Z25
 	VFMADD213PS constants<>+768(SB), Z8, Z25
 	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+64(SB), Z8, Z25
+	VFMADD213PS constants<>+896(SB), Z8, Z25
+	VFMADD213PS constants<>+128(SB), Z8, Z25
 	VMULPS Z25, Z8, Z8
-	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z24, Z25
 	VFMADD213PS Z25, Z24, Z8
 	VADDPS Z8, Z8, Z8
 	JMP Expm18<>(SB)
 
 TEXT Sigmoid9<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z8, Z8
-	VMOVUPS constants<>+128(SB), Z24
-	VMAXPS Z8, Z24, Z8
+	VMULPS constants<>+1024(SB), Z8, Z8
 	VMOVUPS constants<>+192(SB), Z24
-	VMINPS Z8, Z24, Z8
+	VMAXPS Z8, Z24, Z8
 	VMOVUPS constants<>+256(SB), Z24
-	VFMADD231PS constants<>+320(SB), Z8, Z24
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VFNMADD231PS constants<>+384(SB), Z25, Z8
+	VMINPS Z8, Z24, Z8
+	VMOVUPS constants<>+320(SB), Z24
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VSUBPS constants<>+320(SB), Z24, Z25
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+512(SB), Z25
-	VFMADD213PS constants<>+576(SB), Z8, Z25
+	VMOVUPS constants<>+576(SB), Z25
 	VFMADD213PS constants<>+640(SB), Z8, Z25
 	VFMADD213PS constants<>+704(SB), Z8, Z25
 	VFMADD213PS constants<>+768(SB), Z8, Z25
 	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+64(SB), Z8, Z25
+	VFMADD213PS constants<>+896(SB), Z8, Z25
+	VFMADD213PS constants<>+128(SB), Z8, Z25
 	VADDPS Z8, Z8, Z8
-	VFMADD213PS constants<>+896(SB), Z25, Z8
+	VFMADD213PS constants<>+960(SB), Z25, Z8
 	VMULPS Z24, Z8, Z8
-	VMOVUPS constants<>+64(SB), Z24
+	VMOVUPS constants<>+128(SB), Z24
 	VADDPS Z24, Z8, Z8
 	VDIVPS Z8, Z24, Z8
 	JMP Sigmoid8<>(SB)
 
 TEXT Tanh9<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z8, Z8, Z8
-	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+192(SB), Z24
 	VMAXPS Z8, Z24, Z8
-	VMOVUPS constants<>+1024(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z24
 	VMINPS Z8, Z24, Z8
-	VMOVUPS constants<>+256(SB), Z24
-	VFMADD231PS constants<>+320(SB), Z8, Z24
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VFNMADD231PS constants<>+384(SB), Z25, Z8
+	VMOVUPS constants<>+320(SB), Z24
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VSUBPS constants<>+320(SB), Z24, Z25
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+512(SB), Z25
-	VFMADD213PS constants<>+576(SB), Z8, Z25
+	VMOVUPS constants<>+576(SB), Z25
 	VFMADD213PS constants<>+640(SB), Z8, Z25
 	VFMADD213PS constants<>+704(SB), Z8, Z25
 	VFMADD213PS constants<>+768(SB), Z8, Z25
 	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+64(SB), Z8, Z25
+	VFMADD213PS constants<>+896(SB), Z8, Z25
+	VFMADD213PS constants<>+128(SB), Z8, Z25
 	VMULPS Z25, Z8, Z8
-	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z24, Z25
 	VFMADD213PS Z25, Z24, Z8
 	VADDPS Z8, Z8, Z8
-	VADDPS constants<>+896(SB), Z8, Z24
+	VADDPS constants<>+960(SB), Z8, Z24
 	VDIVPS Z24, Z8, Z8
 	JMP Tanh8<>(SB)
 
 TEXT Log9<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z8, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1216(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1088(SB), Z8, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z8, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z8, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
 	VFMADD231PS Z25, Z8, Z8
-	VPADDD constants<>+1536(SB), Z8, Z8
+	VPADDD constants<>+1600(SB), Z8, Z8
 	VPSRLD $23, Z8, Z25
-	VORPS constants<>+1600(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1728(SB), Z8, Z8
-	VPADDD constants<>+1792(SB), Z8, Z8
-	VADDPS constants<>+64(SB), Z8, Z25
-	VSUBPS constants<>+64(SB), Z8, Z8
+	VANDPS constants<>+1792(SB), Z8, Z8
+	VPADDD constants<>+1856(SB), Z8, Z8
+	VADDPS constants<>+128(SB), Z8, Z25
+	VSUBPS constants<>+128(SB), Z8, Z8
 	VDIVPS Z25, Z8, Z8
 	VMULPS Z8, Z8, Z25
-	VMOVUPS constants<>+1856(SB), Z26
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VMOVUPS constants<>+1920(SB), Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z25, Z26
 	VMULPS Z26, Z8, Z8
+	VFMADD231PS constants<>+512(SB), Z24, Z8
 	VFMADD231PS constants<>+448(SB), Z24, Z8
-	VFMADD231PS constants<>+384(SB), Z24, Z8
 	JMP Log8<>(SB)
 
 TEXT Log1p9<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z8, Z24
-	VSUBPS constants<>+64(SB), Z24, Z27
+	VADDPS constants<>+128(SB), Z8, Z24
+	VSUBPS constants<>+128(SB), Z24, Z27
 	VSUBPS Z27, Z8, Z8
 	VDIVPS Z24, Z8, Z8
 	VCMPPS $0, Z8, Z8, K1; VMOVUPS.Z Z8, K1, Z27
 	VMOVUPS Z24, Z8
-	VCMPPS $0, constants<>+1088(SB), Z8, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1216(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1088(SB), Z8, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z8, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z8, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
 	VFMADD231PS Z25, Z8, Z8
-	VPADDD constants<>+1536(SB), Z8, Z8
+	VPADDD constants<>+1600(SB), Z8, Z8
 	VPSRLD $23, Z8, Z25
-	VORPS constants<>+1600(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1728(SB), Z8, Z8
-	VPADDD constants<>+1792(SB), Z8, Z8
-	VADDPS constants<>+64(SB), Z8, Z25
-	VSUBPS constants<>+64(SB), Z8, Z8
+	VANDPS constants<>+1792(SB), Z8, Z8
+	VPADDD constants<>+1856(SB), Z8, Z8
+	VADDPS constants<>+128(SB), Z8, Z25
+	VSUBPS constants<>+128(SB), Z8, Z8
 	VDIVPS Z25, Z8, Z8
 	VMULPS Z8, Z8, Z25
-	VMOVUPS constants<>+1856(SB), Z26
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VMOVUPS constants<>+1920(SB), Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z25, Z26
 	VMULPS Z26, Z8, Z8
+	VFMADD231PS constants<>+512(SB), Z24, Z8
 	VFMADD231PS constants<>+448(SB), Z24, Z8
-	VFMADD231PS constants<>+384(SB), Z24, Z8
 	VADDPS Z27, Z8, Z8
 	JMP Log1p8<>(SB)
 
@@ -8189,6 +8868,35 @@ TEXT Abs3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z9, Z9
 	VANDPS constants<>+0(SB), Z10, Z10
 	VANDPS constants<>+0(SB), Z11, Z11
+	NEXT
+
+TEXT Rectify3x4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	VADDPS Z25, Z3, Z3
+	VMAXPS Z3, Z24, Z3
+	VADDPS Z25, Z4, Z4
+	VMAXPS Z4, Z24, Z4
+	VADDPS Z25, Z5, Z5
+	VMAXPS Z5, Z24, Z5
+	VADDPS Z25, Z6, Z6
+	VMAXPS Z6, Z24, Z6
+	VADDPS Z25, Z7, Z7
+	VMAXPS Z7, Z24, Z7
+	VADDPS Z25, Z8, Z8
+	VMAXPS Z8, Z24, Z8
+	VADDPS Z25, Z9, Z9
+	VMAXPS Z9, Z24, Z9
+	VADDPS Z25, Z10, Z10
+	VMAXPS Z10, Z24, Z10
+	VADDPS Z25, Z11, Z11
+	VMAXPS Z11, Z24, Z11
 	NEXT
 
 TEXT Square3x4<>(SB), NOSPLIT|NOFRAME, $0
@@ -8572,253 +9280,387 @@ TEXT MaxScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z11, Z11
 	NEXT
 
+TEXT Gate3x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 192(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS 192(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VMOVUPS 192(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	NEXT
+
+TEXT GateScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	NEXT
+
+TEXT Gating3x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 192(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VMOVUPS 192(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VMOVUPS 192(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	NEXT
+
+TEXT GatingScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	NEXT
+
 TEXT Less3x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT LessScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT LessEq3x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT LessEqScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Greater3x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT GreaterScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT GreaterEq3x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT GreaterEqScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Equal3x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT EqualScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT NotEqual3x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT NotEqualScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
-	VMAXPS Z10, Z28, Z10
-	VMAXPS Z11, Z30, Z11
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
-	VMINPS Z10, Z28, Z10
-	VMINPS Z11, Z30, Z11
+	VMAXPS Z8, Z24, Z8
+	VMAXPS Z9, Z26, Z9
+	VMAXPS Z10, Z28, Z10
+	VMAXPS Z11, Z30, Z11
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z8, Z24
-	VFMADD231PS constants<>+320(SB), Z9, Z26
-	VFMADD231PS constants<>+320(SB), Z10, Z28
-	VFMADD231PS constants<>+320(SB), Z11, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z8
-	VFNMADD231PS constants<>+384(SB), Z27, Z9
-	VFNMADD231PS constants<>+384(SB), Z29, Z10
-	VFNMADD231PS constants<>+384(SB), Z31, Z11
+	VMINPS Z8, Z24, Z8
+	VMINPS Z9, Z26, Z9
+	VMINPS Z10, Z28, Z10
+	VMINPS Z11, Z30, Z11
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VFMADD231PS constants<>+384(SB), Z9, Z26
+	VFMADD231PS constants<>+384(SB), Z10, Z28
+	VFMADD231PS constants<>+384(SB), Z11, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
 	VFNMADD231PS constants<>+448(SB), Z27, Z9
 	VFNMADD231PS constants<>+448(SB), Z29, Z10
 	VFNMADD231PS constants<>+448(SB), Z31, Z11
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z27, Z9
+	VFNMADD231PS constants<>+512(SB), Z29, Z10
+	VFNMADD231PS constants<>+512(SB), Z31, Z11
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z8, Z25
-	VFMADD213PS constants<>+576(SB), Z9, Z27
-	VFMADD213PS constants<>+576(SB), Z10, Z29
-	VFMADD213PS constants<>+576(SB), Z11, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z8, Z25
 	VFMADD213PS constants<>+640(SB), Z9, Z27
 	VFMADD213PS constants<>+640(SB), Z10, Z29
@@ -8835,18 +9677,22 @@ TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z9, Z27
 	VFMADD213PS constants<>+832(SB), Z10, Z29
 	VFMADD213PS constants<>+832(SB), Z11, Z31
-	VFMADD213PS constants<>+64(SB), Z8, Z25
-	VFMADD213PS constants<>+64(SB), Z9, Z27
-	VFMADD213PS constants<>+64(SB), Z10, Z29
-	VFMADD213PS constants<>+64(SB), Z11, Z31
+	VFMADD213PS constants<>+896(SB), Z8, Z25
+	VFMADD213PS constants<>+896(SB), Z9, Z27
+	VFMADD213PS constants<>+896(SB), Z10, Z29
+	VFMADD213PS constants<>+896(SB), Z11, Z31
+	VFMADD213PS constants<>+128(SB), Z8, Z25
+	VFMADD213PS constants<>+128(SB), Z9, Z27
+	VFMADD213PS constants<>+128(SB), Z10, Z29
+	VFMADD213PS constants<>+128(SB), Z11, Z31
 	VADDPS Z8, Z8, Z8
 	VADDPS Z9, Z9, Z9
 	VADDPS Z10, Z10, Z10
 	VADDPS Z11, Z11, Z11
-	VFMADD213PS constants<>+896(SB), Z25, Z8
-	VFMADD213PS constants<>+896(SB), Z27, Z9
-	VFMADD213PS constants<>+896(SB), Z29, Z10
-	VFMADD213PS constants<>+896(SB), Z31, Z11
+	VFMADD213PS constants<>+960(SB), Z25, Z8
+	VFMADD213PS constants<>+960(SB), Z27, Z9
+	VFMADD213PS constants<>+960(SB), Z29, Z10
+	VFMADD213PS constants<>+960(SB), Z31, Z11
 	VMULPS Z24, Z8, Z8
 	VMULPS Z26, Z9, Z9
 	VMULPS Z28, Z10, Z10
@@ -8854,54 +9700,50 @@ TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Exp8<>(SB)
 
 TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
-	VMAXPS Z10, Z28, Z10
-	VMAXPS Z11, Z30, Z11
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
-	VMINPS Z10, Z28, Z10
-	VMINPS Z11, Z30, Z11
+	VMAXPS Z8, Z24, Z8
+	VMAXPS Z9, Z26, Z9
+	VMAXPS Z10, Z28, Z10
+	VMAXPS Z11, Z30, Z11
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z8, Z24
-	VFMADD231PS constants<>+320(SB), Z9, Z26
-	VFMADD231PS constants<>+320(SB), Z10, Z28
-	VFMADD231PS constants<>+320(SB), Z11, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z8
-	VFNMADD231PS constants<>+384(SB), Z27, Z9
-	VFNMADD231PS constants<>+384(SB), Z29, Z10
-	VFNMADD231PS constants<>+384(SB), Z31, Z11
+	VMINPS Z8, Z24, Z8
+	VMINPS Z9, Z26, Z9
+	VMINPS Z10, Z28, Z10
+	VMINPS Z11, Z30, Z11
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VFMADD231PS constants<>+384(SB), Z9, Z26
+	VFMADD231PS constants<>+384(SB), Z10, Z28
+	VFMADD231PS constants<>+384(SB), Z11, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
 	VFNMADD231PS constants<>+448(SB), Z27, Z9
 	VFNMADD231PS constants<>+448(SB), Z29, Z10
 	VFNMADD231PS constants<>+448(SB), Z31, Z11
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z27, Z9
+	VFNMADD231PS constants<>+512(SB), Z29, Z10
+	VFNMADD231PS constants<>+512(SB), Z31, Z11
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z8, Z25
-	VFMADD213PS constants<>+576(SB), Z9, Z27
-	VFMADD213PS constants<>+576(SB), Z10, Z29
-	VFMADD213PS constants<>+576(SB), Z11, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z8, Z25
 	VFMADD213PS constants<>+640(SB), Z9, Z27
 	VFMADD213PS constants<>+640(SB), Z10, Z29
@@ -8918,18 +9760,22 @@ TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z9, Z27
 	VFMADD213PS constants<>+832(SB), Z10, Z29
 	VFMADD213PS constants<>+832(SB), Z11, Z31
-	VFMADD213PS constants<>+64(SB), Z8, Z25
-	VFMADD213PS constants<>+64(SB), Z9, Z27
-	VFMADD213PS constants<>+64(SB), Z10, Z29
-	VFMADD213PS constants<>+64(SB), Z11, Z31
+	VFMADD213PS constants<>+896(SB), Z8, Z25
+	VFMADD213PS constants<>+896(SB), Z9, Z27
+	VFMADD213PS constants<>+896(SB), Z10, Z29
+	VFMADD213PS constants<>+896(SB), Z11, Z31
+	VFMADD213PS constants<>+128(SB), Z8, Z25
+	VFMADD213PS constants<>+128(SB), Z9, Z27
+	VFMADD213PS constants<>+128(SB), Z10, Z29
+	VFMADD213PS constants<>+128(SB), Z11, Z31
 	VMULPS Z25, Z8, Z8
 	VMULPS Z27, Z9, Z9
 	VMULPS Z29, Z10, Z10
 	VMULPS Z31, Z11, Z11
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
-	VSUBPS constants<>+832(SB), Z30, Z31
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z30, Z31
 	VFMADD213PS Z25, Z24, Z8
 	VFMADD213PS Z27, Z26, Z9
 	VFMADD213PS Z29, Z28, Z10
@@ -8941,58 +9787,54 @@ TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm18<>(SB)
 
 TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z8, Z8
-	VMULPS constants<>+960(SB), Z9, Z9
-	VMULPS constants<>+960(SB), Z10, Z10
-	VMULPS constants<>+960(SB), Z11, Z11
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
-	VMAXPS Z10, Z28, Z10
-	VMAXPS Z11, Z30, Z11
+	VMULPS constants<>+1024(SB), Z8, Z8
+	VMULPS constants<>+1024(SB), Z9, Z9
+	VMULPS constants<>+1024(SB), Z10, Z10
+	VMULPS constants<>+1024(SB), Z11, Z11
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
-	VMINPS Z10, Z28, Z10
-	VMINPS Z11, Z30, Z11
+	VMAXPS Z8, Z24, Z8
+	VMAXPS Z9, Z26, Z9
+	VMAXPS Z10, Z28, Z10
+	VMAXPS Z11, Z30, Z11
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z8, Z24
-	VFMADD231PS constants<>+320(SB), Z9, Z26
-	VFMADD231PS constants<>+320(SB), Z10, Z28
-	VFMADD231PS constants<>+320(SB), Z11, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z8
-	VFNMADD231PS constants<>+384(SB), Z27, Z9
-	VFNMADD231PS constants<>+384(SB), Z29, Z10
-	VFNMADD231PS constants<>+384(SB), Z31, Z11
+	VMINPS Z8, Z24, Z8
+	VMINPS Z9, Z26, Z9
+	VMINPS Z10, Z28, Z10
+	VMINPS Z11, Z30, Z11
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VFMADD231PS constants<>+384(SB), Z9, Z26
+	VFMADD231PS constants<>+384(SB), Z10, Z28
+	VFMADD231PS constants<>+384(SB), Z11, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
 	VFNMADD231PS constants<>+448(SB), Z27, Z9
 	VFNMADD231PS constants<>+448(SB), Z29, Z10
 	VFNMADD231PS constants<>+448(SB), Z31, Z11
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z27, Z9
+	VFNMADD231PS constants<>+512(SB), Z29, Z10
+	VFNMADD231PS constants<>+512(SB), Z31, Z11
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z8, Z25
-	VFMADD213PS constants<>+576(SB), Z9, Z27
-	VFMADD213PS constants<>+576(SB), Z10, Z29
-	VFMADD213PS constants<>+576(SB), Z11, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z8, Z25
 	VFMADD213PS constants<>+640(SB), Z9, Z27
 	VFMADD213PS constants<>+640(SB), Z10, Z29
@@ -9009,26 +9851,30 @@ TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z9, Z27
 	VFMADD213PS constants<>+832(SB), Z10, Z29
 	VFMADD213PS constants<>+832(SB), Z11, Z31
-	VFMADD213PS constants<>+64(SB), Z8, Z25
-	VFMADD213PS constants<>+64(SB), Z9, Z27
-	VFMADD213PS constants<>+64(SB), Z10, Z29
-	VFMADD213PS constants<>+64(SB), Z11, Z31
+	VFMADD213PS constants<>+896(SB), Z8, Z25
+	VFMADD213PS constants<>+896(SB), Z9, Z27
+	VFMADD213PS constants<>+896(SB), Z10, Z29
+	VFMADD213PS constants<>+896(SB), Z11, Z31
+	VFMADD213PS constants<>+128(SB), Z8, Z25
+	VFMADD213PS constants<>+128(SB), Z9, Z27
+	VFMADD213PS constants<>+128(SB), Z10, Z29
+	VFMADD213PS constants<>+128(SB), Z11, Z31
 	VADDPS Z8, Z8, Z8
 	VADDPS Z9, Z9, Z9
 	VADDPS Z10, Z10, Z10
 	VADDPS Z11, Z11, Z11
-	VFMADD213PS constants<>+896(SB), Z25, Z8
-	VFMADD213PS constants<>+896(SB), Z27, Z9
-	VFMADD213PS constants<>+896(SB), Z29, Z10
-	VFMADD213PS constants<>+896(SB), Z31, Z11
+	VFMADD213PS constants<>+960(SB), Z25, Z8
+	VFMADD213PS constants<>+960(SB), Z27, Z9
+	VFMADD213PS constants<>+960(SB), Z29, Z10
+	VFMADD213PS constants<>+960(SB), Z31, Z11
 	VMULPS Z24, Z8, Z8
 	VMULPS Z26, Z9, Z9
 	VMULPS Z28, Z10, Z10
 	VMULPS Z30, Z11, Z11
-	VMOVUPS constants<>+64(SB), Z24
-	VMOVUPS constants<>+64(SB), Z26
-	VMOVUPS constants<>+64(SB), Z28
-	VMOVUPS constants<>+64(SB), Z30
+	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+128(SB), Z26
+	VMOVUPS constants<>+128(SB), Z28
+	VMOVUPS constants<>+128(SB), Z30
 	VADDPS Z24, Z8, Z8
 	VADDPS Z26, Z9, Z9
 	VADDPS Z28, Z10, Z10
@@ -9044,54 +9890,50 @@ TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z9, Z9, Z9
 	VADDPS Z10, Z10, Z10
 	VADDPS Z11, Z11, Z11
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
+	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z8, Z24, Z8
 	VMAXPS Z9, Z26, Z9
 	VMAXPS Z10, Z28, Z10
 	VMAXPS Z11, Z30, Z11
-	VMOVUPS constants<>+1024(SB), Z24
-	VMOVUPS constants<>+1024(SB), Z26
-	VMOVUPS constants<>+1024(SB), Z28
-	VMOVUPS constants<>+1024(SB), Z30
+	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z26
+	VMOVUPS constants<>+1088(SB), Z28
+	VMOVUPS constants<>+1088(SB), Z30
 	VMINPS Z8, Z24, Z8
 	VMINPS Z9, Z26, Z9
 	VMINPS Z10, Z28, Z10
 	VMINPS Z11, Z30, Z11
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z8, Z24
-	VFMADD231PS constants<>+320(SB), Z9, Z26
-	VFMADD231PS constants<>+320(SB), Z10, Z28
-	VFMADD231PS constants<>+320(SB), Z11, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z8
-	VFNMADD231PS constants<>+384(SB), Z27, Z9
-	VFNMADD231PS constants<>+384(SB), Z29, Z10
-	VFNMADD231PS constants<>+384(SB), Z31, Z11
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VFMADD231PS constants<>+384(SB), Z9, Z26
+	VFMADD231PS constants<>+384(SB), Z10, Z28
+	VFMADD231PS constants<>+384(SB), Z11, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
 	VFNMADD231PS constants<>+448(SB), Z27, Z9
 	VFNMADD231PS constants<>+448(SB), Z29, Z10
 	VFNMADD231PS constants<>+448(SB), Z31, Z11
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z27, Z9
+	VFNMADD231PS constants<>+512(SB), Z29, Z10
+	VFNMADD231PS constants<>+512(SB), Z31, Z11
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z8, Z25
-	VFMADD213PS constants<>+576(SB), Z9, Z27
-	VFMADD213PS constants<>+576(SB), Z10, Z29
-	VFMADD213PS constants<>+576(SB), Z11, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z8, Z25
 	VFMADD213PS constants<>+640(SB), Z9, Z27
 	VFMADD213PS constants<>+640(SB), Z10, Z29
@@ -9108,18 +9950,22 @@ TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z9, Z27
 	VFMADD213PS constants<>+832(SB), Z10, Z29
 	VFMADD213PS constants<>+832(SB), Z11, Z31
-	VFMADD213PS constants<>+64(SB), Z8, Z25
-	VFMADD213PS constants<>+64(SB), Z9, Z27
-	VFMADD213PS constants<>+64(SB), Z10, Z29
-	VFMADD213PS constants<>+64(SB), Z11, Z31
+	VFMADD213PS constants<>+896(SB), Z8, Z25
+	VFMADD213PS constants<>+896(SB), Z9, Z27
+	VFMADD213PS constants<>+896(SB), Z10, Z29
+	VFMADD213PS constants<>+896(SB), Z11, Z31
+	VFMADD213PS constants<>+128(SB), Z8, Z25
+	VFMADD213PS constants<>+128(SB), Z9, Z27
+	VFMADD213PS constants<>+128(SB), Z10, Z29
+	VFMADD213PS constants<>+128(SB), Z11, Z31
 	VMULPS Z25, Z8, Z8
 	VMULPS Z27, Z9, Z9
 	VMULPS Z29, Z10, Z10
 	VMULPS Z31, Z11, Z11
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
-	VSUBPS constants<>+832(SB), Z30, Z31
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z30, Z31
 	VFMADD213PS Z25, Z24, Z8
 	VFMADD213PS Z27, Z26, Z9
 	VFMADD213PS Z29, Z28, Z10
@@ -9128,10 +9974,10 @@ TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z9, Z9, Z9
 	VADDPS Z10, Z10, Z10
 	VADDPS Z11, Z11, Z11
-	VADDPS constants<>+896(SB), Z8, Z24
-	VADDPS constants<>+896(SB), Z9, Z26
-	VADDPS constants<>+896(SB), Z10, Z28
-	VADDPS constants<>+896(SB), Z11, Z30
+	VADDPS constants<>+960(SB), Z8, Z24
+	VADDPS constants<>+960(SB), Z9, Z26
+	VADDPS constants<>+960(SB), Z10, Z28
+	VADDPS constants<>+960(SB), Z11, Z30
 	VDIVPS Z24, Z8, Z8
 	VDIVPS Z26, Z9, Z9
 	VDIVPS Z28, Z10, Z10
@@ -9139,128 +9985,128 @@ TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Tanh8<>(SB)
 
 TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z8, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z9, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z27
-	VCMPPS $0, constants<>+1216(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z9, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z9, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
+	VCMPPS $0, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z9, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1088(SB), Z8, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z9, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $25, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z9, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z8, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z9, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z9, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z8, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z9, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z9, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
 	VFMADD231PS Z25, Z8, Z8
 	VFMADD231PS Z28, Z9, Z9
-	VPADDD constants<>+1536(SB), Z8, Z8
-	VPADDD constants<>+1536(SB), Z9, Z9
+	VPADDD constants<>+1600(SB), Z8, Z8
+	VPADDD constants<>+1600(SB), Z9, Z9
 	VPSRLD $23, Z8, Z25
 	VPSRLD $23, Z9, Z28
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z28, Z28
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z28, Z28
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z28, Z28
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1728(SB), Z8, Z8
-	VANDPS constants<>+1728(SB), Z9, Z9
-	VPADDD constants<>+1792(SB), Z8, Z8
-	VPADDD constants<>+1792(SB), Z9, Z9
-	VADDPS constants<>+64(SB), Z8, Z25
-	VADDPS constants<>+64(SB), Z9, Z28
-	VSUBPS constants<>+64(SB), Z8, Z8
-	VSUBPS constants<>+64(SB), Z9, Z9
+	VANDPS constants<>+1792(SB), Z8, Z8
+	VANDPS constants<>+1792(SB), Z9, Z9
+	VPADDD constants<>+1856(SB), Z8, Z8
+	VPADDD constants<>+1856(SB), Z9, Z9
+	VADDPS constants<>+128(SB), Z8, Z25
+	VADDPS constants<>+128(SB), Z9, Z28
+	VSUBPS constants<>+128(SB), Z8, Z8
+	VSUBPS constants<>+128(SB), Z9, Z9
 	VDIVPS Z25, Z8, Z8
 	VDIVPS Z28, Z9, Z9
 	VMULPS Z8, Z8, Z25
 	VMULPS Z9, Z9, Z28
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z29
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z28, Z29
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z28, Z29
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z28, Z29
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z28, Z29
 	VMULPS Z26, Z8, Z8
 	VMULPS Z29, Z9, Z9
+	VFMADD231PS constants<>+512(SB), Z24, Z8
+	VFMADD231PS constants<>+512(SB), Z27, Z9
 	VFMADD231PS constants<>+448(SB), Z24, Z8
 	VFMADD231PS constants<>+448(SB), Z27, Z9
-	VFMADD231PS constants<>+384(SB), Z24, Z8
-	VFMADD231PS constants<>+384(SB), Z27, Z9
 	JMP Log8<>(SB)
 
 TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z10, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z11, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z27
-	VCMPPS $0, constants<>+1216(SB), Z10, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z11, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z10, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z11, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
+	VCMPPS $0, constants<>+1280(SB), Z10, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z11, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1088(SB), Z10, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z11, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $25, constants<>+1152(SB), Z10, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z11, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z10, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z11, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z10, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z11, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z10, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z11, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z10, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z11, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
 	VFMADD231PS Z25, Z10, Z10
 	VFMADD231PS Z28, Z11, Z11
-	VPADDD constants<>+1536(SB), Z10, Z10
-	VPADDD constants<>+1536(SB), Z11, Z11
+	VPADDD constants<>+1600(SB), Z10, Z10
+	VPADDD constants<>+1600(SB), Z11, Z11
 	VPSRLD $23, Z10, Z25
 	VPSRLD $23, Z11, Z28
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z28, Z28
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z28, Z28
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z28, Z28
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1728(SB), Z10, Z10
-	VANDPS constants<>+1728(SB), Z11, Z11
-	VPADDD constants<>+1792(SB), Z10, Z10
-	VPADDD constants<>+1792(SB), Z11, Z11
-	VADDPS constants<>+64(SB), Z10, Z25
-	VADDPS constants<>+64(SB), Z11, Z28
-	VSUBPS constants<>+64(SB), Z10, Z10
-	VSUBPS constants<>+64(SB), Z11, Z11
+	VANDPS constants<>+1792(SB), Z10, Z10
+	VANDPS constants<>+1792(SB), Z11, Z11
+	VPADDD constants<>+1856(SB), Z10, Z10
+	VPADDD constants<>+1856(SB), Z11, Z11
+	VADDPS constants<>+128(SB), Z10, Z25
+	VADDPS constants<>+128(SB), Z11, Z28
+	VSUBPS constants<>+128(SB), Z10, Z10
+	VSUBPS constants<>+128(SB), Z11, Z11
 	VDIVPS Z25, Z10, Z10
 	VDIVPS Z28, Z11, Z11
 	VMULPS Z10, Z10, Z25
 	VMULPS Z11, Z11, Z28
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z29
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z28, Z29
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z28, Z29
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z28, Z29
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z28, Z29
 	VMULPS Z26, Z10, Z10
 	VMULPS Z29, Z11, Z11
+	VFMADD231PS constants<>+512(SB), Z24, Z10
+	VFMADD231PS constants<>+512(SB), Z27, Z11
 	VFMADD231PS constants<>+448(SB), Z24, Z10
 	VFMADD231PS constants<>+448(SB), Z27, Z11
-	VFMADD231PS constants<>+384(SB), Z24, Z10
-	VFMADD231PS constants<>+384(SB), Z27, Z11
 	JMP Log10<>(SB)
 
 TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z8, Z24
-	VADDPS constants<>+64(SB), Z9, Z28
-	VSUBPS constants<>+64(SB), Z24, Z27
-	VSUBPS constants<>+64(SB), Z28, Z31
+	VADDPS constants<>+128(SB), Z8, Z24
+	VADDPS constants<>+128(SB), Z9, Z28
+	VSUBPS constants<>+128(SB), Z24, Z27
+	VSUBPS constants<>+128(SB), Z28, Z31
 	VSUBPS Z27, Z8, Z8
 	VSUBPS Z31, Z9, Z9
 	VDIVPS Z24, Z8, Z8
@@ -9269,71 +10115,71 @@ TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z9, Z9, K1; VMOVUPS.Z Z9, K1, Z31
 	VMOVUPS Z24, Z8
 	VMOVUPS Z28, Z9
-	VCMPPS $0, constants<>+1088(SB), Z8, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z9, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
-	VCMPPS $0, constants<>+1216(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z9, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
+	VCMPPS $0, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z9, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z9, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1088(SB), Z8, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z9, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $25, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z9, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z8, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z9, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z9, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z8, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z9, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z9, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
 	VFMADD231PS Z25, Z8, Z8
 	VFMADD231PS Z29, Z9, Z9
-	VPADDD constants<>+1536(SB), Z8, Z8
-	VPADDD constants<>+1536(SB), Z9, Z9
+	VPADDD constants<>+1600(SB), Z8, Z8
+	VPADDD constants<>+1600(SB), Z9, Z9
 	VPSRLD $23, Z8, Z25
 	VPSRLD $23, Z9, Z29
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z29, Z29
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z29, Z29
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z29, Z29
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1728(SB), Z8, Z8
-	VANDPS constants<>+1728(SB), Z9, Z9
-	VPADDD constants<>+1792(SB), Z8, Z8
-	VPADDD constants<>+1792(SB), Z9, Z9
-	VADDPS constants<>+64(SB), Z8, Z25
-	VADDPS constants<>+64(SB), Z9, Z29
-	VSUBPS constants<>+64(SB), Z8, Z8
-	VSUBPS constants<>+64(SB), Z9, Z9
+	VANDPS constants<>+1792(SB), Z8, Z8
+	VANDPS constants<>+1792(SB), Z9, Z9
+	VPADDD constants<>+1856(SB), Z8, Z8
+	VPADDD constants<>+1856(SB), Z9, Z9
+	VADDPS constants<>+128(SB), Z8, Z25
+	VADDPS constants<>+128(SB), Z9, Z29
+	VSUBPS constants<>+128(SB), Z8, Z8
+	VSUBPS constants<>+128(SB), Z9, Z9
 	VDIVPS Z25, Z8, Z8
 	VDIVPS Z29, Z9, Z9
 	VMULPS Z8, Z8, Z25
 	VMULPS Z9, Z9, Z29
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z30
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z29, Z30
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z29, Z30
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z29, Z30
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z29, Z30
 	VMULPS Z26, Z8, Z8
 	VMULPS Z30, Z9, Z9
+	VFMADD231PS constants<>+512(SB), Z24, Z8
+	VFMADD231PS constants<>+512(SB), Z28, Z9
 	VFMADD231PS constants<>+448(SB), Z24, Z8
 	VFMADD231PS constants<>+448(SB), Z28, Z9
-	VFMADD231PS constants<>+384(SB), Z24, Z8
-	VFMADD231PS constants<>+384(SB), Z28, Z9
 	VADDPS Z27, Z8, Z8
 	VADDPS Z31, Z9, Z9
 	JMP Log1p8<>(SB)
 
 TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z10, Z24
-	VADDPS constants<>+64(SB), Z11, Z28
-	VSUBPS constants<>+64(SB), Z24, Z27
-	VSUBPS constants<>+64(SB), Z28, Z31
+	VADDPS constants<>+128(SB), Z10, Z24
+	VADDPS constants<>+128(SB), Z11, Z28
+	VSUBPS constants<>+128(SB), Z24, Z27
+	VSUBPS constants<>+128(SB), Z28, Z31
 	VSUBPS Z27, Z10, Z10
 	VSUBPS Z31, Z11, Z11
 	VDIVPS Z24, Z10, Z10
@@ -9342,62 +10188,62 @@ TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z11, Z11, K1; VMOVUPS.Z Z11, K1, Z31
 	VMOVUPS Z24, Z10
 	VMOVUPS Z28, Z11
-	VCMPPS $0, constants<>+1088(SB), Z10, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z11, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
-	VCMPPS $0, constants<>+1216(SB), Z10, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z11, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
+	VCMPPS $0, constants<>+1152(SB), Z10, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z11, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1280(SB), Z10, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z11, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1088(SB), Z10, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z11, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $25, constants<>+1152(SB), Z10, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z11, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z10, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z11, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z10, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z11, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z10, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z11, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z10, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z11, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
 	VFMADD231PS Z25, Z10, Z10
 	VFMADD231PS Z29, Z11, Z11
-	VPADDD constants<>+1536(SB), Z10, Z10
-	VPADDD constants<>+1536(SB), Z11, Z11
+	VPADDD constants<>+1600(SB), Z10, Z10
+	VPADDD constants<>+1600(SB), Z11, Z11
 	VPSRLD $23, Z10, Z25
 	VPSRLD $23, Z11, Z29
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z29, Z29
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z29, Z29
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z29, Z29
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1728(SB), Z10, Z10
-	VANDPS constants<>+1728(SB), Z11, Z11
-	VPADDD constants<>+1792(SB), Z10, Z10
-	VPADDD constants<>+1792(SB), Z11, Z11
-	VADDPS constants<>+64(SB), Z10, Z25
-	VADDPS constants<>+64(SB), Z11, Z29
-	VSUBPS constants<>+64(SB), Z10, Z10
-	VSUBPS constants<>+64(SB), Z11, Z11
+	VANDPS constants<>+1792(SB), Z10, Z10
+	VANDPS constants<>+1792(SB), Z11, Z11
+	VPADDD constants<>+1856(SB), Z10, Z10
+	VPADDD constants<>+1856(SB), Z11, Z11
+	VADDPS constants<>+128(SB), Z10, Z25
+	VADDPS constants<>+128(SB), Z11, Z29
+	VSUBPS constants<>+128(SB), Z10, Z10
+	VSUBPS constants<>+128(SB), Z11, Z11
 	VDIVPS Z25, Z10, Z10
 	VDIVPS Z29, Z11, Z11
 	VMULPS Z10, Z10, Z25
 	VMULPS Z11, Z11, Z29
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z30
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z29, Z30
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z29, Z30
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z29, Z30
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z29, Z30
 	VMULPS Z26, Z10, Z10
 	VMULPS Z30, Z11, Z11
+	VFMADD231PS constants<>+512(SB), Z24, Z10
+	VFMADD231PS constants<>+512(SB), Z28, Z11
 	VFMADD231PS constants<>+448(SB), Z24, Z10
 	VFMADD231PS constants<>+448(SB), Z28, Z11
-	VFMADD231PS constants<>+384(SB), Z24, Z10
-	VFMADD231PS constants<>+384(SB), Z28, Z11
 	VADDPS Z27, Z10, Z10
 	VADDPS Z31, Z11, Z11
 	JMP Log1p10<>(SB)
@@ -9870,64 +10716,100 @@ TEXT Max4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z3, Z3
 	NEXT
 
+TEXT Gate4x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	NEXT
+
+TEXT Gating4x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	NEXT
+
 TEXT Less4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT LessEq4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Greater4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT GreaterEq4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Equal4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT NotEqual4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Gemm4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -10079,10 +10961,10 @@ TEXT SumAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1088(SB), Z0
-	VMOVUPS constants<>+1088(SB), Z1
-	VMOVUPS constants<>+1088(SB), Z2
-	VMOVUPS constants<>+1088(SB), Z3
+	VMOVUPS constants<>+1152(SB), Z0
+	VMOVUPS constants<>+1152(SB), Z1
+	VMOVUPS constants<>+1152(SB), Z2
+	VMOVUPS constants<>+1152(SB), Z3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -10154,10 +11036,10 @@ TEXT MaxAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
-	VMOVUPS constants<>+1152(SB), Z2
-	VMOVUPS constants<>+1152(SB), Z3
+	VMOVUPS constants<>+1216(SB), Z0
+	VMOVUPS constants<>+1216(SB), Z1
+	VMOVUPS constants<>+1216(SB), Z2
+	VMOVUPS constants<>+1216(SB), Z3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -10562,88 +11444,148 @@ TEXT Max4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z7, Z7
 	NEXT
 
+TEXT Gate4x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	NEXT
+
+TEXT Gating4x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	NEXT
+
 TEXT Less4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT LessEq4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT Greater4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT GreaterEq4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT Equal4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT NotEqual4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT Gemm4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -11205,112 +12147,196 @@ TEXT Max4x3<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z11, Z11
 	NEXT
 
+TEXT Gate4x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VMOVUPS 128(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	NEXT
+
+TEXT Gating4x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VMOVUPS 128(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	NEXT
+
 TEXT Less4x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT LessEq4x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Greater4x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT GreaterEq4x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Equal4x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT NotEqual4x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Gemm4x3<>(SB), NOSPLIT|NOFRAME, $0
@@ -11753,6 +12779,43 @@ TEXT Abs4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z13, Z13
 	VANDPS constants<>+0(SB), Z14, Z14
 	VANDPS constants<>+0(SB), Z15, Z15
+	NEXT
+
+TEXT Rectify4x4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	VADDPS Z25, Z3, Z3
+	VMAXPS Z3, Z24, Z3
+	VADDPS Z25, Z4, Z4
+	VMAXPS Z4, Z24, Z4
+	VADDPS Z25, Z5, Z5
+	VMAXPS Z5, Z24, Z5
+	VADDPS Z25, Z6, Z6
+	VMAXPS Z6, Z24, Z6
+	VADDPS Z25, Z7, Z7
+	VMAXPS Z7, Z24, Z7
+	VADDPS Z25, Z8, Z8
+	VMAXPS Z8, Z24, Z8
+	VADDPS Z25, Z9, Z9
+	VMAXPS Z9, Z24, Z9
+	VADDPS Z25, Z10, Z10
+	VMAXPS Z10, Z24, Z10
+	VADDPS Z25, Z11, Z11
+	VMAXPS Z11, Z24, Z11
+	VADDPS Z25, Z12, Z12
+	VMAXPS Z12, Z24, Z12
+	VADDPS Z25, Z13, Z13
+	VMAXPS Z13, Z24, Z13
+	VADDPS Z25, Z14, Z14
+	VMAXPS Z14, Z24, Z14
+	VADDPS Z25, Z15, Z15
+	VMAXPS Z15, Z24, Z15
 	NEXT
 
 TEXT Square4x4<>(SB), NOSPLIT|NOFRAME, $0
@@ -12254,313 +13317,491 @@ TEXT MaxScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z15, Z15
 	NEXT
 
+TEXT Gate4x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 192(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS 192(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VMOVUPS 192(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VMOVUPS 128(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z14, K1, Z14
+	VMOVUPS 192(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z15, K1, Z15
+	NEXT
+
+TEXT GateScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z14, K1, Z14
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z15, K1, Z15
+	NEXT
+
+TEXT Gating4x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 192(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VMOVUPS 192(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VMOVUPS 192(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z12, K1
+	VMOVUPS.Z Z24, K1, Z12
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z13, K1
+	VMOVUPS.Z Z24, K1, Z13
+	VMOVUPS 128(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z14, K1
+	VMOVUPS.Z Z24, K1, Z14
+	VMOVUPS 192(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z15, K1
+	VMOVUPS.Z Z24, K1, Z15
+	NEXT
+
+TEXT GatingScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	VPTESTNMD constants<>+64(SB), Z12, K1
+	VMOVUPS.Z Z24, K1, Z12
+	VPTESTNMD constants<>+64(SB), Z13, K1
+	VMOVUPS.Z Z24, K1, Z13
+	VPTESTNMD constants<>+64(SB), Z14, K1
+	VMOVUPS.Z Z24, K1, Z14
+	VPTESTNMD constants<>+64(SB), Z15, K1
+	VMOVUPS.Z Z24, K1, Z15
+	NEXT
+
 TEXT Less4x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $17, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $17, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $17, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $17, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $17, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $17, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $17, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $17, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT LessScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $17, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $17, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $17, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $17, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $17, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $17, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $17, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $17, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT LessEq4x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $18, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $18, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $18, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $18, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $18, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $18, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $18, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $18, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT LessEqScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $18, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $18, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $18, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $18, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $18, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $18, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $18, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $18, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT Greater4x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $30, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $30, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $30, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $30, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $30, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $30, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $30, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $30, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT GreaterScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $30, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $30, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $30, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $30, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $30, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $30, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $30, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $30, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT GreaterEq4x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $29, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $29, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $29, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $29, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $29, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $29, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $29, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $29, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT GreaterEqScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $29, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $29, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $29, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $29, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $29, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $29, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $29, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $29, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT Equal4x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $0, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $0, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $0, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $0, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $0, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $0, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $0, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $0, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT EqualScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $0, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $0, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $0, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $0, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $0, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $0, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $0, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $0, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT NotEqual4x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $4, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $4, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $4, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $4, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $4, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $4, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $4, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $4, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT NotEqualScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $4, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $4, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $4, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $4, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $4, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $4, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $4, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $4, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT Exp16<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
-	VMAXPS Z15, Z30, Z15
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
-	VMINPS Z15, Z30, Z15
+	VMAXPS Z12, Z24, Z12
+	VMAXPS Z13, Z26, Z13
+	VMAXPS Z14, Z28, Z14
+	VMAXPS Z15, Z30, Z15
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z12, Z24
-	VFMADD231PS constants<>+320(SB), Z13, Z26
-	VFMADD231PS constants<>+320(SB), Z14, Z28
-	VFMADD231PS constants<>+320(SB), Z15, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z12
-	VFNMADD231PS constants<>+384(SB), Z27, Z13
-	VFNMADD231PS constants<>+384(SB), Z29, Z14
-	VFNMADD231PS constants<>+384(SB), Z31, Z15
+	VMINPS Z12, Z24, Z12
+	VMINPS Z13, Z26, Z13
+	VMINPS Z14, Z28, Z14
+	VMINPS Z15, Z30, Z15
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z12, Z24
+	VFMADD231PS constants<>+384(SB), Z13, Z26
+	VFMADD231PS constants<>+384(SB), Z14, Z28
+	VFMADD231PS constants<>+384(SB), Z15, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z12
 	VFNMADD231PS constants<>+448(SB), Z27, Z13
 	VFNMADD231PS constants<>+448(SB), Z29, Z14
 	VFNMADD231PS constants<>+448(SB), Z31, Z15
+	VFNMADD231PS constants<>+512(SB), Z25, Z12
+	VFNMADD231PS constants<>+512(SB), Z27, Z13
+	VFNMADD231PS constants<>+512(SB), Z29, Z14
+	VFNMADD231PS constants<>+512(SB), Z31, Z15
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z12, Z25
-	VFMADD213PS constants<>+576(SB), Z13, Z27
-	VFMADD213PS constants<>+576(SB), Z14, Z29
-	VFMADD213PS constants<>+576(SB), Z15, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z12, Z25
 	VFMADD213PS constants<>+640(SB), Z13, Z27
 	VFMADD213PS constants<>+640(SB), Z14, Z29
@@ -12577,18 +13818,22 @@ TEXT Exp16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z13, Z27
 	VFMADD213PS constants<>+832(SB), Z14, Z29
 	VFMADD213PS constants<>+832(SB), Z15, Z31
-	VFMADD213PS constants<>+64(SB), Z12, Z25
-	VFMADD213PS constants<>+64(SB), Z13, Z27
-	VFMADD213PS constants<>+64(SB), Z14, Z29
-	VFMADD213PS constants<>+64(SB), Z15, Z31
+	VFMADD213PS constants<>+896(SB), Z12, Z25
+	VFMADD213PS constants<>+896(SB), Z13, Z27
+	VFMADD213PS constants<>+896(SB), Z14, Z29
+	VFMADD213PS constants<>+896(SB), Z15, Z31
+	VFMADD213PS constants<>+128(SB), Z12, Z25
+	VFMADD213PS constants<>+128(SB), Z13, Z27
+	VFMADD213PS constants<>+128(SB), Z14, Z29
+	VFMADD213PS constants<>+128(SB), Z15, Z31
 	VADDPS Z12, Z12, Z12
 	VADDPS Z13, Z13, Z13
 	VADDPS Z14, Z14, Z14
 	VADDPS Z15, Z15, Z15
-	VFMADD213PS constants<>+896(SB), Z25, Z12
-	VFMADD213PS constants<>+896(SB), Z27, Z13
-	VFMADD213PS constants<>+896(SB), Z29, Z14
-	VFMADD213PS constants<>+896(SB), Z31, Z15
+	VFMADD213PS constants<>+960(SB), Z25, Z12
+	VFMADD213PS constants<>+960(SB), Z27, Z13
+	VFMADD213PS constants<>+960(SB), Z29, Z14
+	VFMADD213PS constants<>+960(SB), Z31, Z15
 	VMULPS Z24, Z12, Z12
 	VMULPS Z26, Z13, Z13
 	VMULPS Z28, Z14, Z14
@@ -12596,54 +13841,50 @@ TEXT Exp16<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Exp12<>(SB)
 
 TEXT Expm116<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
-	VMAXPS Z15, Z30, Z15
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
-	VMINPS Z15, Z30, Z15
+	VMAXPS Z12, Z24, Z12
+	VMAXPS Z13, Z26, Z13
+	VMAXPS Z14, Z28, Z14
+	VMAXPS Z15, Z30, Z15
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z12, Z24
-	VFMADD231PS constants<>+320(SB), Z13, Z26
-	VFMADD231PS constants<>+320(SB), Z14, Z28
-	VFMADD231PS constants<>+320(SB), Z15, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z12
-	VFNMADD231PS constants<>+384(SB), Z27, Z13
-	VFNMADD231PS constants<>+384(SB), Z29, Z14
-	VFNMADD231PS constants<>+384(SB), Z31, Z15
+	VMINPS Z12, Z24, Z12
+	VMINPS Z13, Z26, Z13
+	VMINPS Z14, Z28, Z14
+	VMINPS Z15, Z30, Z15
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z12, Z24
+	VFMADD231PS constants<>+384(SB), Z13, Z26
+	VFMADD231PS constants<>+384(SB), Z14, Z28
+	VFMADD231PS constants<>+384(SB), Z15, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z12
 	VFNMADD231PS constants<>+448(SB), Z27, Z13
 	VFNMADD231PS constants<>+448(SB), Z29, Z14
 	VFNMADD231PS constants<>+448(SB), Z31, Z15
+	VFNMADD231PS constants<>+512(SB), Z25, Z12
+	VFNMADD231PS constants<>+512(SB), Z27, Z13
+	VFNMADD231PS constants<>+512(SB), Z29, Z14
+	VFNMADD231PS constants<>+512(SB), Z31, Z15
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z12, Z25
-	VFMADD213PS constants<>+576(SB), Z13, Z27
-	VFMADD213PS constants<>+576(SB), Z14, Z29
-	VFMADD213PS constants<>+576(SB), Z15, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z12, Z25
 	VFMADD213PS constants<>+640(SB), Z13, Z27
 	VFMADD213PS constants<>+640(SB), Z14, Z29
@@ -12660,18 +13901,22 @@ TEXT Expm116<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z13, Z27
 	VFMADD213PS constants<>+832(SB), Z14, Z29
 	VFMADD213PS constants<>+832(SB), Z15, Z31
-	VFMADD213PS constants<>+64(SB), Z12, Z25
-	VFMADD213PS constants<>+64(SB), Z13, Z27
-	VFMADD213PS constants<>+64(SB), Z14, Z29
-	VFMADD213PS constants<>+64(SB), Z15, Z31
+	VFMADD213PS constants<>+896(SB), Z12, Z25
+	VFMADD213PS constants<>+896(SB), Z13, Z27
+	VFMADD213PS constants<>+896(SB), Z14, Z29
+	VFMADD213PS constants<>+896(SB), Z15, Z31
+	VFMADD213PS constants<>+128(SB), Z12, Z25
+	VFMADD213PS constants<>+128(SB), Z13, Z27
+	VFMADD213PS constants<>+128(SB), Z14, Z29
+	VFMADD213PS constants<>+128(SB), Z15, Z31
 	VMULPS Z25, Z12, Z12
 	VMULPS Z27, Z13, Z13
 	VMULPS Z29, Z14, Z14
 	VMULPS Z31, Z15, Z15
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
-	VSUBPS constants<>+832(SB), Z30, Z31
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z30, Z31
 	VFMADD213PS Z25, Z24, Z12
 	VFMADD213PS Z27, Z26, Z13
 	VFMADD213PS Z29, Z28, Z14
@@ -12683,58 +13928,54 @@ TEXT Expm116<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm112<>(SB)
 
 TEXT Sigmoid16<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z12, Z12
-	VMULPS constants<>+960(SB), Z13, Z13
-	VMULPS constants<>+960(SB), Z14, Z14
-	VMULPS constants<>+960(SB), Z15, Z15
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
-	VMAXPS Z15, Z30, Z15
+	VMULPS constants<>+1024(SB), Z12, Z12
+	VMULPS constants<>+1024(SB), Z13, Z13
+	VMULPS constants<>+1024(SB), Z14, Z14
+	VMULPS constants<>+1024(SB), Z15, Z15
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
-	VMINPS Z15, Z30, Z15
+	VMAXPS Z12, Z24, Z12
+	VMAXPS Z13, Z26, Z13
+	VMAXPS Z14, Z28, Z14
+	VMAXPS Z15, Z30, Z15
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z12, Z24
-	VFMADD231PS constants<>+320(SB), Z13, Z26
-	VFMADD231PS constants<>+320(SB), Z14, Z28
-	VFMADD231PS constants<>+320(SB), Z15, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z12
-	VFNMADD231PS constants<>+384(SB), Z27, Z13
-	VFNMADD231PS constants<>+384(SB), Z29, Z14
-	VFNMADD231PS constants<>+384(SB), Z31, Z15
+	VMINPS Z12, Z24, Z12
+	VMINPS Z13, Z26, Z13
+	VMINPS Z14, Z28, Z14
+	VMINPS Z15, Z30, Z15
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z12, Z24
+	VFMADD231PS constants<>+384(SB), Z13, Z26
+	VFMADD231PS constants<>+384(SB), Z14, Z28
+	VFMADD231PS constants<>+384(SB), Z15, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z12
 	VFNMADD231PS constants<>+448(SB), Z27, Z13
 	VFNMADD231PS constants<>+448(SB), Z29, Z14
 	VFNMADD231PS constants<>+448(SB), Z31, Z15
+	VFNMADD231PS constants<>+512(SB), Z25, Z12
+	VFNMADD231PS constants<>+512(SB), Z27, Z13
+	VFNMADD231PS constants<>+512(SB), Z29, Z14
+	VFNMADD231PS constants<>+512(SB), Z31, Z15
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z12, Z25
-	VFMADD213PS constants<>+576(SB), Z13, Z27
-	VFMADD213PS constants<>+576(SB), Z14, Z29
-	VFMADD213PS constants<>+576(SB), Z15, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z12, Z25
 	VFMADD213PS constants<>+640(SB), Z13, Z27
 	VFMADD213PS constants<>+640(SB), Z14, Z29
@@ -12751,26 +13992,30 @@ TEXT Sigmoid16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z13, Z27
 	VFMADD213PS constants<>+832(SB), Z14, Z29
 	VFMADD213PS constants<>+832(SB), Z15, Z31
-	VFMADD213PS constants<>+64(SB), Z12, Z25
-	VFMADD213PS constants<>+64(SB), Z13, Z27
-	VFMADD213PS constants<>+64(SB), Z14, Z29
-	VFMADD213PS constants<>+64(SB), Z15, Z31
+	VFMADD213PS constants<>+896(SB), Z12, Z25
+	VFMADD213PS constants<>+896(SB), Z13, Z27
+	VFMADD213PS constants<>+896(SB), Z14, Z29
+	VFMADD213PS constants<>+896(SB), Z15, Z31
+	VFMADD213PS constants<>+128(SB), Z12, Z25
+	VFMADD213PS constants<>+128(SB), Z13, Z27
+	VFMADD213PS constants<>+128(SB), Z14, Z29
+	VFMADD213PS constants<>+128(SB), Z15, Z31
 	VADDPS Z12, Z12, Z12
 	VADDPS Z13, Z13, Z13
 	VADDPS Z14, Z14, Z14
 	VADDPS Z15, Z15, Z15
-	VFMADD213PS constants<>+896(SB), Z25, Z12
-	VFMADD213PS constants<>+896(SB), Z27, Z13
-	VFMADD213PS constants<>+896(SB), Z29, Z14
-	VFMADD213PS constants<>+896(SB), Z31, Z15
+	VFMADD213PS constants<>+960(SB), Z25, Z12
+	VFMADD213PS constants<>+960(SB), Z27, Z13
+	VFMADD213PS constants<>+960(SB), Z29, Z14
+	VFMADD213PS constants<>+960(SB), Z31, Z15
 	VMULPS Z24, Z12, Z12
 	VMULPS Z26, Z13, Z13
 	VMULPS Z28, Z14, Z14
 	VMULPS Z30, Z15, Z15
-	VMOVUPS constants<>+64(SB), Z24
-	VMOVUPS constants<>+64(SB), Z26
-	VMOVUPS constants<>+64(SB), Z28
-	VMOVUPS constants<>+64(SB), Z30
+	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+128(SB), Z26
+	VMOVUPS constants<>+128(SB), Z28
+	VMOVUPS constants<>+128(SB), Z30
 	VADDPS Z24, Z12, Z12
 	VADDPS Z26, Z13, Z13
 	VADDPS Z28, Z14, Z14
@@ -12786,54 +14031,50 @@ TEXT Tanh16<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z13, Z13, Z13
 	VADDPS Z14, Z14, Z14
 	VADDPS Z15, Z15, Z15
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
+	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z12, Z24, Z12
 	VMAXPS Z13, Z26, Z13
 	VMAXPS Z14, Z28, Z14
 	VMAXPS Z15, Z30, Z15
-	VMOVUPS constants<>+1024(SB), Z24
-	VMOVUPS constants<>+1024(SB), Z26
-	VMOVUPS constants<>+1024(SB), Z28
-	VMOVUPS constants<>+1024(SB), Z30
+	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z26
+	VMOVUPS constants<>+1088(SB), Z28
+	VMOVUPS constants<>+1088(SB), Z30
 	VMINPS Z12, Z24, Z12
 	VMINPS Z13, Z26, Z13
 	VMINPS Z14, Z28, Z14
 	VMINPS Z15, Z30, Z15
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z12, Z24
-	VFMADD231PS constants<>+320(SB), Z13, Z26
-	VFMADD231PS constants<>+320(SB), Z14, Z28
-	VFMADD231PS constants<>+320(SB), Z15, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z12
-	VFNMADD231PS constants<>+384(SB), Z27, Z13
-	VFNMADD231PS constants<>+384(SB), Z29, Z14
-	VFNMADD231PS constants<>+384(SB), Z31, Z15
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z12, Z24
+	VFMADD231PS constants<>+384(SB), Z13, Z26
+	VFMADD231PS constants<>+384(SB), Z14, Z28
+	VFMADD231PS constants<>+384(SB), Z15, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z12
 	VFNMADD231PS constants<>+448(SB), Z27, Z13
 	VFNMADD231PS constants<>+448(SB), Z29, Z14
 	VFNMADD231PS constants<>+448(SB), Z31, Z15
+	VFNMADD231PS constants<>+512(SB), Z25, Z12
+	VFNMADD231PS constants<>+512(SB), Z27, Z13
+	VFNMADD231PS constants<>+512(SB), Z29, Z14
+	VFNMADD231PS constants<>+512(SB), Z31, Z15
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z12, Z25
-	VFMADD213PS constants<>+576(SB), Z13, Z27
-	VFMADD213PS constants<>+576(SB), Z14, Z29
-	VFMADD213PS constants<>+576(SB), Z15, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z12, Z25
 	VFMADD213PS constants<>+640(SB), Z13, Z27
 	VFMADD213PS constants<>+640(SB), Z14, Z29
@@ -12850,18 +14091,22 @@ TEXT Tanh16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z13, Z27
 	VFMADD213PS constants<>+832(SB), Z14, Z29
 	VFMADD213PS constants<>+832(SB), Z15, Z31
-	VFMADD213PS constants<>+64(SB), Z12, Z25
-	VFMADD213PS constants<>+64(SB), Z13, Z27
-	VFMADD213PS constants<>+64(SB), Z14, Z29
-	VFMADD213PS constants<>+64(SB), Z15, Z31
+	VFMADD213PS constants<>+896(SB), Z12, Z25
+	VFMADD213PS constants<>+896(SB), Z13, Z27
+	VFMADD213PS constants<>+896(SB), Z14, Z29
+	VFMADD213PS constants<>+896(SB), Z15, Z31
+	VFMADD213PS constants<>+128(SB), Z12, Z25
+	VFMADD213PS constants<>+128(SB), Z13, Z27
+	VFMADD213PS constants<>+128(SB), Z14, Z29
+	VFMADD213PS constants<>+128(SB), Z15, Z31
 	VMULPS Z25, Z12, Z12
 	VMULPS Z27, Z13, Z13
 	VMULPS Z29, Z14, Z14
 	VMULPS Z31, Z15, Z15
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
-	VSUBPS constants<>+832(SB), Z30, Z31
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z30, Z31
 	VFMADD213PS Z25, Z24, Z12
 	VFMADD213PS Z27, Z26, Z13
 	VFMADD213PS Z29, Z28, Z14
@@ -12870,10 +14115,10 @@ TEXT Tanh16<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z13, Z13, Z13
 	VADDPS Z14, Z14, Z14
 	VADDPS Z15, Z15, Z15
-	VADDPS constants<>+896(SB), Z12, Z24
-	VADDPS constants<>+896(SB), Z13, Z26
-	VADDPS constants<>+896(SB), Z14, Z28
-	VADDPS constants<>+896(SB), Z15, Z30
+	VADDPS constants<>+960(SB), Z12, Z24
+	VADDPS constants<>+960(SB), Z13, Z26
+	VADDPS constants<>+960(SB), Z14, Z28
+	VADDPS constants<>+960(SB), Z15, Z30
 	VDIVPS Z24, Z12, Z12
 	VDIVPS Z26, Z13, Z13
 	VDIVPS Z28, Z14, Z14
@@ -12881,128 +14126,128 @@ TEXT Tanh16<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Tanh12<>(SB)
 
 TEXT Log14<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z12, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z13, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z27
-	VCMPPS $0, constants<>+1216(SB), Z12, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z13, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z12, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z13, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
+	VCMPPS $0, constants<>+1280(SB), Z12, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z13, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1088(SB), Z12, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z13, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $25, constants<>+1152(SB), Z12, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z13, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z12, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z13, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z12, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z13, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z12, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z13, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z12, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z13, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
 	VFMADD231PS Z25, Z12, Z12
 	VFMADD231PS Z28, Z13, Z13
-	VPADDD constants<>+1536(SB), Z12, Z12
-	VPADDD constants<>+1536(SB), Z13, Z13
+	VPADDD constants<>+1600(SB), Z12, Z12
+	VPADDD constants<>+1600(SB), Z13, Z13
 	VPSRLD $23, Z12, Z25
 	VPSRLD $23, Z13, Z28
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z28, Z28
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z28, Z28
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z28, Z28
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1728(SB), Z12, Z12
-	VANDPS constants<>+1728(SB), Z13, Z13
-	VPADDD constants<>+1792(SB), Z12, Z12
-	VPADDD constants<>+1792(SB), Z13, Z13
-	VADDPS constants<>+64(SB), Z12, Z25
-	VADDPS constants<>+64(SB), Z13, Z28
-	VSUBPS constants<>+64(SB), Z12, Z12
-	VSUBPS constants<>+64(SB), Z13, Z13
+	VANDPS constants<>+1792(SB), Z12, Z12
+	VANDPS constants<>+1792(SB), Z13, Z13
+	VPADDD constants<>+1856(SB), Z12, Z12
+	VPADDD constants<>+1856(SB), Z13, Z13
+	VADDPS constants<>+128(SB), Z12, Z25
+	VADDPS constants<>+128(SB), Z13, Z28
+	VSUBPS constants<>+128(SB), Z12, Z12
+	VSUBPS constants<>+128(SB), Z13, Z13
 	VDIVPS Z25, Z12, Z12
 	VDIVPS Z28, Z13, Z13
 	VMULPS Z12, Z12, Z25
 	VMULPS Z13, Z13, Z28
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z29
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z28, Z29
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z28, Z29
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z28, Z29
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z28, Z29
 	VMULPS Z26, Z12, Z12
 	VMULPS Z29, Z13, Z13
+	VFMADD231PS constants<>+512(SB), Z24, Z12
+	VFMADD231PS constants<>+512(SB), Z27, Z13
 	VFMADD231PS constants<>+448(SB), Z24, Z12
 	VFMADD231PS constants<>+448(SB), Z27, Z13
-	VFMADD231PS constants<>+384(SB), Z24, Z12
-	VFMADD231PS constants<>+384(SB), Z27, Z13
 	JMP Log12<>(SB)
 
 TEXT Log16<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z14, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z15, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z27
-	VCMPPS $0, constants<>+1216(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z15, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z15, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
+	VCMPPS $0, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z15, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1088(SB), Z14, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z15, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $25, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z15, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z14, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z15, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z15, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z14, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z15, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z15, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
 	VFMADD231PS Z25, Z14, Z14
 	VFMADD231PS Z28, Z15, Z15
-	VPADDD constants<>+1536(SB), Z14, Z14
-	VPADDD constants<>+1536(SB), Z15, Z15
+	VPADDD constants<>+1600(SB), Z14, Z14
+	VPADDD constants<>+1600(SB), Z15, Z15
 	VPSRLD $23, Z14, Z25
 	VPSRLD $23, Z15, Z28
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z28, Z28
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z28, Z28
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z28, Z28
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1728(SB), Z14, Z14
-	VANDPS constants<>+1728(SB), Z15, Z15
-	VPADDD constants<>+1792(SB), Z14, Z14
-	VPADDD constants<>+1792(SB), Z15, Z15
-	VADDPS constants<>+64(SB), Z14, Z25
-	VADDPS constants<>+64(SB), Z15, Z28
-	VSUBPS constants<>+64(SB), Z14, Z14
-	VSUBPS constants<>+64(SB), Z15, Z15
+	VANDPS constants<>+1792(SB), Z14, Z14
+	VANDPS constants<>+1792(SB), Z15, Z15
+	VPADDD constants<>+1856(SB), Z14, Z14
+	VPADDD constants<>+1856(SB), Z15, Z15
+	VADDPS constants<>+128(SB), Z14, Z25
+	VADDPS constants<>+128(SB), Z15, Z28
+	VSUBPS constants<>+128(SB), Z14, Z14
+	VSUBPS constants<>+128(SB), Z15, Z15
 	VDIVPS Z25, Z14, Z14
 	VDIVPS Z28, Z15, Z15
 	VMULPS Z14, Z14, Z25
 	VMULPS Z15, Z15, Z28
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z29
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z28, Z29
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z28, Z29
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z28, Z29
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z28, Z29
 	VMULPS Z26, Z14, Z14
 	VMULPS Z29, Z15, Z15
+	VFMADD231PS constants<>+512(SB), Z24, Z14
+	VFMADD231PS constants<>+512(SB), Z27, Z15
 	VFMADD231PS constants<>+448(SB), Z24, Z14
 	VFMADD231PS constants<>+448(SB), Z27, Z15
-	VFMADD231PS constants<>+384(SB), Z24, Z14
-	VFMADD231PS constants<>+384(SB), Z27, Z15
 	JMP Log14<>(SB)
 
 TEXT Log1p14<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z12, Z24
-	VADDPS constants<>+64(SB), Z13, Z28
-	VSUBPS constants<>+64(SB), Z24, Z27
-	VSUBPS constants<>+64(SB), Z28, Z31
+	VADDPS constants<>+128(SB), Z12, Z24
+	VADDPS constants<>+128(SB), Z13, Z28
+	VSUBPS constants<>+128(SB), Z24, Z27
+	VSUBPS constants<>+128(SB), Z28, Z31
 	VSUBPS Z27, Z12, Z12
 	VSUBPS Z31, Z13, Z13
 	VDIVPS Z24, Z12, Z12
@@ -13011,71 +14256,71 @@ TEXT Log1p14<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z13, Z13, K1; VMOVUPS.Z Z13, K1, Z31
 	VMOVUPS Z24, Z12
 	VMOVUPS Z28, Z13
-	VCMPPS $0, constants<>+1088(SB), Z12, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z13, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
-	VCMPPS $0, constants<>+1216(SB), Z12, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z13, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
+	VCMPPS $0, constants<>+1152(SB), Z12, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z13, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1280(SB), Z12, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z13, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1088(SB), Z12, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z13, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $25, constants<>+1152(SB), Z12, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z13, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z12, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z13, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z12, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z13, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z12, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z13, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z12, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z13, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
 	VFMADD231PS Z25, Z12, Z12
 	VFMADD231PS Z29, Z13, Z13
-	VPADDD constants<>+1536(SB), Z12, Z12
-	VPADDD constants<>+1536(SB), Z13, Z13
+	VPADDD constants<>+1600(SB), Z12, Z12
+	VPADDD constants<>+1600(SB), Z13, Z13
 	VPSRLD $23, Z12, Z25
 	VPSRLD $23, Z13, Z29
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z29, Z29
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z29, Z29
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z29, Z29
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1728(SB), Z12, Z12
-	VANDPS constants<>+1728(SB), Z13, Z13
-	VPADDD constants<>+1792(SB), Z12, Z12
-	VPADDD constants<>+1792(SB), Z13, Z13
-	VADDPS constants<>+64(SB), Z12, Z25
-	VADDPS constants<>+64(SB), Z13, Z29
-	VSUBPS constants<>+64(SB), Z12, Z12
-	VSUBPS constants<>+64(SB), Z13, Z13
+	VANDPS constants<>+1792(SB), Z12, Z12
+	VANDPS constants<>+1792(SB), Z13, Z13
+	VPADDD constants<>+1856(SB), Z12, Z12
+	VPADDD constants<>+1856(SB), Z13, Z13
+	VADDPS constants<>+128(SB), Z12, Z25
+	VADDPS constants<>+128(SB), Z13, Z29
+	VSUBPS constants<>+128(SB), Z12, Z12
+	VSUBPS constants<>+128(SB), Z13, Z13
 	VDIVPS Z25, Z12, Z12
 	VDIVPS Z29, Z13, Z13
 	VMULPS Z12, Z12, Z25
 	VMULPS Z13, Z13, Z29
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z30
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z29, Z30
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z29, Z30
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z29, Z30
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z29, Z30
 	VMULPS Z26, Z12, Z12
 	VMULPS Z30, Z13, Z13
+	VFMADD231PS constants<>+512(SB), Z24, Z12
+	VFMADD231PS constants<>+512(SB), Z28, Z13
 	VFMADD231PS constants<>+448(SB), Z24, Z12
 	VFMADD231PS constants<>+448(SB), Z28, Z13
-	VFMADD231PS constants<>+384(SB), Z24, Z12
-	VFMADD231PS constants<>+384(SB), Z28, Z13
 	VADDPS Z27, Z12, Z12
 	VADDPS Z31, Z13, Z13
 	JMP Log1p12<>(SB)
 
 TEXT Log1p16<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z14, Z24
-	VADDPS constants<>+64(SB), Z15, Z28
-	VSUBPS constants<>+64(SB), Z24, Z27
-	VSUBPS constants<>+64(SB), Z28, Z31
+	VADDPS constants<>+128(SB), Z14, Z24
+	VADDPS constants<>+128(SB), Z15, Z28
+	VSUBPS constants<>+128(SB), Z24, Z27
+	VSUBPS constants<>+128(SB), Z28, Z31
 	VSUBPS Z27, Z14, Z14
 	VSUBPS Z31, Z15, Z15
 	VDIVPS Z24, Z14, Z14
@@ -13084,62 +14329,62 @@ TEXT Log1p16<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z15, Z15, K1; VMOVUPS.Z Z15, K1, Z31
 	VMOVUPS Z24, Z14
 	VMOVUPS Z28, Z15
-	VCMPPS $0, constants<>+1088(SB), Z14, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z15, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
-	VCMPPS $0, constants<>+1216(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z15, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
+	VCMPPS $0, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z15, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z15, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1088(SB), Z14, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z15, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $25, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z15, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z14, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z15, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z15, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z14, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z15, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z15, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
 	VFMADD231PS Z25, Z14, Z14
 	VFMADD231PS Z29, Z15, Z15
-	VPADDD constants<>+1536(SB), Z14, Z14
-	VPADDD constants<>+1536(SB), Z15, Z15
+	VPADDD constants<>+1600(SB), Z14, Z14
+	VPADDD constants<>+1600(SB), Z15, Z15
 	VPSRLD $23, Z14, Z25
 	VPSRLD $23, Z15, Z29
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z29, Z29
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z29, Z29
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z29, Z29
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1728(SB), Z14, Z14
-	VANDPS constants<>+1728(SB), Z15, Z15
-	VPADDD constants<>+1792(SB), Z14, Z14
-	VPADDD constants<>+1792(SB), Z15, Z15
-	VADDPS constants<>+64(SB), Z14, Z25
-	VADDPS constants<>+64(SB), Z15, Z29
-	VSUBPS constants<>+64(SB), Z14, Z14
-	VSUBPS constants<>+64(SB), Z15, Z15
+	VANDPS constants<>+1792(SB), Z14, Z14
+	VANDPS constants<>+1792(SB), Z15, Z15
+	VPADDD constants<>+1856(SB), Z14, Z14
+	VPADDD constants<>+1856(SB), Z15, Z15
+	VADDPS constants<>+128(SB), Z14, Z25
+	VADDPS constants<>+128(SB), Z15, Z29
+	VSUBPS constants<>+128(SB), Z14, Z14
+	VSUBPS constants<>+128(SB), Z15, Z15
 	VDIVPS Z25, Z14, Z14
 	VDIVPS Z29, Z15, Z15
 	VMULPS Z14, Z14, Z25
 	VMULPS Z15, Z15, Z29
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z30
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z29, Z30
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z29, Z30
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z29, Z30
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z29, Z30
 	VMULPS Z26, Z14, Z14
 	VMULPS Z30, Z15, Z15
+	VFMADD231PS constants<>+512(SB), Z24, Z14
+	VFMADD231PS constants<>+512(SB), Z28, Z15
 	VFMADD231PS constants<>+448(SB), Z24, Z14
 	VFMADD231PS constants<>+448(SB), Z28, Z15
-	VFMADD231PS constants<>+384(SB), Z24, Z14
-	VFMADD231PS constants<>+384(SB), Z28, Z15
 	VADDPS Z27, Z14, Z14
 	VADDPS Z31, Z15, Z15
 	JMP Log1p14<>(SB)
@@ -13588,6 +14833,21 @@ TEXT Abs5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z4, Z4
 	NEXT
 
+TEXT Rectify5x1<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	VADDPS Z25, Z3, Z3
+	VMAXPS Z3, Z24, Z3
+	VADDPS Z25, Z4, Z4
+	VMAXPS Z4, Z24, Z4
+	NEXT
+
 TEXT Square5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPS Z0, Z0, Z0
 	VMULPS Z1, Z1, Z1
@@ -13812,299 +15072,371 @@ TEXT MaxScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z4, Z4
 	NEXT
 
+TEXT Gate5x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	NEXT
+
+TEXT GateScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	NEXT
+
+TEXT Gating5x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	NEXT
+
+TEXT GatingScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	NEXT
+
 TEXT Less5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT LessScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT LessEq5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT LessEqScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT Greater5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT GreaterScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT GreaterEq5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT GreaterEqScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT Equal5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT EqualScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT NotEqual5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT NotEqualScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT Exp5<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMAXPS Z4, Z24, Z4
 	VMOVUPS constants<>+192(SB), Z24
-	VMINPS Z4, Z24, Z4
+	VMAXPS Z4, Z24, Z4
 	VMOVUPS constants<>+256(SB), Z24
-	VFMADD231PS constants<>+320(SB), Z4, Z24
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VFNMADD231PS constants<>+384(SB), Z25, Z4
+	VMINPS Z4, Z24, Z4
+	VMOVUPS constants<>+320(SB), Z24
+	VFMADD231PS constants<>+384(SB), Z4, Z24
+	VSUBPS constants<>+320(SB), Z24, Z25
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
+	VFNMADD231PS constants<>+512(SB), Z25, Z4
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+512(SB), Z25
-	VFMADD213PS constants<>+576(SB), Z4, Z25
+	VMOVUPS constants<>+576(SB), Z25
 	VFMADD213PS constants<>+640(SB), Z4, Z25
 	VFMADD213PS constants<>+704(SB), Z4, Z25
 	VFMADD213PS constants<>+768(SB), Z4, Z25
 	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+64(SB), Z4, Z25
+	VFMADD213PS constants<>+896(SB), Z4, Z25
+	VFMADD213PS constants<>+128(SB), Z4, Z25
 	VADDPS Z4, Z4, Z4
-	VFMADD213PS constants<>+896(SB), Z25, Z4
+	VFMADD213PS constants<>+960(SB), Z25, Z4
 	VMULPS Z24, Z4, Z4
 	JMP Exp4<>(SB)
 
 TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMAXPS Z4, Z24, Z4
 	VMOVUPS constants<>+192(SB), Z24
-	VMINPS Z4, Z24, Z4
+	VMAXPS Z4, Z24, Z4
 	VMOVUPS constants<>+256(SB), Z24
-	VFMADD231PS constants<>+320(SB), Z4, Z24
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VFNMADD231PS constants<>+384(SB), Z25, Z4
+	VMINPS Z4, Z24, Z4
+	VMOVUPS constants<>+320(SB), Z24
+	VFMADD231PS constants<>+384(SB), Z4, Z24
+	VSUBPS constants<>+320(SB), Z24, Z25
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
+	VFNMADD231PS constants<>+512(SB), Z25, Z4
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+512(SB), Z25
-	VFMADD213PS constants<>+576(SB), Z4, Z25
+	VMOVUPS constants<>+576(SB), Z25
 	VFMADD213PS constants<>+640(SB), Z4, Z25
 	VFMADD213PS constants<>+704(SB), Z4, Z25
 	VFMADD213PS constants<>+768(SB), Z4, Z25
 	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+64(SB), Z4, Z25
+	VFMADD213PS constants<>+896(SB), Z4, Z25
+	VFMADD213PS constants<>+128(SB), Z4, Z25
 	VMULPS Z25, Z4, Z4
-	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z24, Z25
 	VFMADD213PS Z25, Z24, Z4
 	VADDPS Z4, Z4, Z4
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z4, Z4
-	VMOVUPS constants<>+128(SB), Z24
-	VMAXPS Z4, Z24, Z4
+	VMULPS constants<>+1024(SB), Z4, Z4
 	VMOVUPS constants<>+192(SB), Z24
-	VMINPS Z4, Z24, Z4
+	VMAXPS Z4, Z24, Z4
 	VMOVUPS constants<>+256(SB), Z24
-	VFMADD231PS constants<>+320(SB), Z4, Z24
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VFNMADD231PS constants<>+384(SB), Z25, Z4
+	VMINPS Z4, Z24, Z4
+	VMOVUPS constants<>+320(SB), Z24
+	VFMADD231PS constants<>+384(SB), Z4, Z24
+	VSUBPS constants<>+320(SB), Z24, Z25
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
+	VFNMADD231PS constants<>+512(SB), Z25, Z4
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+512(SB), Z25
-	VFMADD213PS constants<>+576(SB), Z4, Z25
+	VMOVUPS constants<>+576(SB), Z25
 	VFMADD213PS constants<>+640(SB), Z4, Z25
 	VFMADD213PS constants<>+704(SB), Z4, Z25
 	VFMADD213PS constants<>+768(SB), Z4, Z25
 	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+64(SB), Z4, Z25
+	VFMADD213PS constants<>+896(SB), Z4, Z25
+	VFMADD213PS constants<>+128(SB), Z4, Z25
 	VADDPS Z4, Z4, Z4
-	VFMADD213PS constants<>+896(SB), Z25, Z4
+	VFMADD213PS constants<>+960(SB), Z25, Z4
 	VMULPS Z24, Z4, Z4
-	VMOVUPS constants<>+64(SB), Z24
+	VMOVUPS constants<>+128(SB), Z24
 	VADDPS Z24, Z4, Z4
 	VDIVPS Z4, Z24, Z4
 	JMP Sigmoid4<>(SB)
 
 TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z4, Z4, Z4
-	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+192(SB), Z24
 	VMAXPS Z4, Z24, Z4
-	VMOVUPS constants<>+1024(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z24
 	VMINPS Z4, Z24, Z4
-	VMOVUPS constants<>+256(SB), Z24
-	VFMADD231PS constants<>+320(SB), Z4, Z24
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VFNMADD231PS constants<>+384(SB), Z25, Z4
+	VMOVUPS constants<>+320(SB), Z24
+	VFMADD231PS constants<>+384(SB), Z4, Z24
+	VSUBPS constants<>+320(SB), Z24, Z25
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
+	VFNMADD231PS constants<>+512(SB), Z25, Z4
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+512(SB), Z25
-	VFMADD213PS constants<>+576(SB), Z4, Z25
+	VMOVUPS constants<>+576(SB), Z25
 	VFMADD213PS constants<>+640(SB), Z4, Z25
 	VFMADD213PS constants<>+704(SB), Z4, Z25
 	VFMADD213PS constants<>+768(SB), Z4, Z25
 	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+64(SB), Z4, Z25
+	VFMADD213PS constants<>+896(SB), Z4, Z25
+	VFMADD213PS constants<>+128(SB), Z4, Z25
 	VMULPS Z25, Z4, Z4
-	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z24, Z25
 	VFMADD213PS Z25, Z24, Z4
 	VADDPS Z4, Z4, Z4
-	VADDPS constants<>+896(SB), Z4, Z24
+	VADDPS constants<>+960(SB), Z4, Z24
 	VDIVPS Z24, Z4, Z4
 	JMP Tanh4<>(SB)
 
 TEXT Log5<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z4, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1216(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1088(SB), Z4, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z4, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z4, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
 	VFMADD231PS Z25, Z4, Z4
-	VPADDD constants<>+1536(SB), Z4, Z4
+	VPADDD constants<>+1600(SB), Z4, Z4
 	VPSRLD $23, Z4, Z25
-	VORPS constants<>+1600(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1728(SB), Z4, Z4
-	VPADDD constants<>+1792(SB), Z4, Z4
-	VADDPS constants<>+64(SB), Z4, Z25
-	VSUBPS constants<>+64(SB), Z4, Z4
+	VANDPS constants<>+1792(SB), Z4, Z4
+	VPADDD constants<>+1856(SB), Z4, Z4
+	VADDPS constants<>+128(SB), Z4, Z25
+	VSUBPS constants<>+128(SB), Z4, Z4
 	VDIVPS Z25, Z4, Z4
 	VMULPS Z4, Z4, Z25
-	VMOVUPS constants<>+1856(SB), Z26
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VMOVUPS constants<>+1920(SB), Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z25, Z26
 	VMULPS Z26, Z4, Z4
+	VFMADD231PS constants<>+512(SB), Z24, Z4
 	VFMADD231PS constants<>+448(SB), Z24, Z4
-	VFMADD231PS constants<>+384(SB), Z24, Z4
 	JMP Log4<>(SB)
 
 TEXT Log1p5<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z4, Z24
-	VSUBPS constants<>+64(SB), Z24, Z27
+	VADDPS constants<>+128(SB), Z4, Z24
+	VSUBPS constants<>+128(SB), Z24, Z27
 	VSUBPS Z27, Z4, Z4
 	VDIVPS Z24, Z4, Z4
 	VCMPPS $0, Z4, Z4, K1; VMOVUPS.Z Z4, K1, Z27
 	VMOVUPS Z24, Z4
-	VCMPPS $0, constants<>+1088(SB), Z4, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1216(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1088(SB), Z4, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z4, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z4, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
 	VFMADD231PS Z25, Z4, Z4
-	VPADDD constants<>+1536(SB), Z4, Z4
+	VPADDD constants<>+1600(SB), Z4, Z4
 	VPSRLD $23, Z4, Z25
-	VORPS constants<>+1600(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1728(SB), Z4, Z4
-	VPADDD constants<>+1792(SB), Z4, Z4
-	VADDPS constants<>+64(SB), Z4, Z25
-	VSUBPS constants<>+64(SB), Z4, Z4
+	VANDPS constants<>+1792(SB), Z4, Z4
+	VPADDD constants<>+1856(SB), Z4, Z4
+	VADDPS constants<>+128(SB), Z4, Z25
+	VSUBPS constants<>+128(SB), Z4, Z4
 	VDIVPS Z25, Z4, Z4
 	VMULPS Z4, Z4, Z25
-	VMOVUPS constants<>+1856(SB), Z26
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VMOVUPS constants<>+1920(SB), Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z25, Z26
 	VMULPS Z26, Z4, Z4
+	VFMADD231PS constants<>+512(SB), Z24, Z4
 	VFMADD231PS constants<>+448(SB), Z24, Z4
-	VFMADD231PS constants<>+384(SB), Z24, Z4
 	VADDPS Z27, Z4, Z4
 	JMP Log1p4<>(SB)
 
@@ -14270,11 +15602,11 @@ TEXT SumAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1088(SB), Z0
-	VMOVUPS constants<>+1088(SB), Z1
-	VMOVUPS constants<>+1088(SB), Z2
-	VMOVUPS constants<>+1088(SB), Z3
-	VMOVUPS constants<>+1088(SB), Z4
+	VMOVUPS constants<>+1152(SB), Z0
+	VMOVUPS constants<>+1152(SB), Z1
+	VMOVUPS constants<>+1152(SB), Z2
+	VMOVUPS constants<>+1152(SB), Z3
+	VMOVUPS constants<>+1152(SB), Z4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -14359,11 +15691,11 @@ TEXT MaxAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
-	VMOVUPS constants<>+1152(SB), Z2
-	VMOVUPS constants<>+1152(SB), Z3
-	VMOVUPS constants<>+1152(SB), Z4
+	VMOVUPS constants<>+1216(SB), Z0
+	VMOVUPS constants<>+1216(SB), Z1
+	VMOVUPS constants<>+1216(SB), Z2
+	VMOVUPS constants<>+1216(SB), Z3
+	VMOVUPS constants<>+1216(SB), Z4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -14662,6 +15994,31 @@ TEXT Abs5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z7, Z7
 	VANDPS constants<>+0(SB), Z8, Z8
 	VANDPS constants<>+0(SB), Z9, Z9
+	NEXT
+
+TEXT Rectify5x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	VADDPS Z25, Z3, Z3
+	VMAXPS Z3, Z24, Z3
+	VADDPS Z25, Z4, Z4
+	VMAXPS Z4, Z24, Z4
+	VADDPS Z25, Z5, Z5
+	VMAXPS Z5, Z24, Z5
+	VADDPS Z25, Z6, Z6
+	VMAXPS Z6, Z24, Z6
+	VADDPS Z25, Z7, Z7
+	VMAXPS Z7, Z24, Z7
+	VADDPS Z25, Z8, Z8
+	VMAXPS Z8, Z24, Z8
+	VADDPS Z25, Z9, Z9
+	VMAXPS Z9, Z24, Z9
 	NEXT
 
 TEXT Square5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -15013,217 +16370,337 @@ TEXT MaxScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z9, Z9
 	NEXT
 
+TEXT Gate5x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VMOVUPS 64(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	NEXT
+
+TEXT GateScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	NEXT
+
+TEXT Gating5x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VMOVUPS 64(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	NEXT
+
+TEXT GatingScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	NEXT
+
 TEXT Less5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT LessScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT LessEq5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT LessEqScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT Greater5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT GreaterScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT GreaterEq5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT GreaterEqScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT Equal5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT EqualScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT NotEqual5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT NotEqualScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
-	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
+	VMAXPS Z8, Z24, Z8
+	VMAXPS Z9, Z26, Z9
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z8, Z24
-	VFMADD231PS constants<>+320(SB), Z9, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z8
-	VFNMADD231PS constants<>+384(SB), Z27, Z9
+	VMINPS Z8, Z24, Z8
+	VMINPS Z9, Z26, Z9
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VFMADD231PS constants<>+384(SB), Z9, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
 	VFNMADD231PS constants<>+448(SB), Z27, Z9
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z27, Z9
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z8, Z25
-	VFMADD213PS constants<>+576(SB), Z9, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z8, Z25
 	VFMADD213PS constants<>+640(SB), Z9, Z27
 	VFMADD213PS constants<>+704(SB), Z8, Z25
@@ -15232,41 +16709,41 @@ TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z9, Z27
 	VFMADD213PS constants<>+832(SB), Z8, Z25
 	VFMADD213PS constants<>+832(SB), Z9, Z27
-	VFMADD213PS constants<>+64(SB), Z8, Z25
-	VFMADD213PS constants<>+64(SB), Z9, Z27
+	VFMADD213PS constants<>+896(SB), Z8, Z25
+	VFMADD213PS constants<>+896(SB), Z9, Z27
+	VFMADD213PS constants<>+128(SB), Z8, Z25
+	VFMADD213PS constants<>+128(SB), Z9, Z27
 	VADDPS Z8, Z8, Z8
 	VADDPS Z9, Z9, Z9
-	VFMADD213PS constants<>+896(SB), Z25, Z8
-	VFMADD213PS constants<>+896(SB), Z27, Z9
+	VFMADD213PS constants<>+960(SB), Z25, Z8
+	VFMADD213PS constants<>+960(SB), Z27, Z9
 	VMULPS Z24, Z8, Z8
 	VMULPS Z26, Z9, Z9
 	JMP Exp8<>(SB)
 
 TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
-	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
+	VMAXPS Z8, Z24, Z8
+	VMAXPS Z9, Z26, Z9
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z8, Z24
-	VFMADD231PS constants<>+320(SB), Z9, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z8
-	VFNMADD231PS constants<>+384(SB), Z27, Z9
+	VMINPS Z8, Z24, Z8
+	VMINPS Z9, Z26, Z9
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VFMADD231PS constants<>+384(SB), Z9, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
 	VFNMADD231PS constants<>+448(SB), Z27, Z9
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z27, Z9
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z8, Z25
-	VFMADD213PS constants<>+576(SB), Z9, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z8, Z25
 	VFMADD213PS constants<>+640(SB), Z9, Z27
 	VFMADD213PS constants<>+704(SB), Z8, Z25
@@ -15275,12 +16752,14 @@ TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z9, Z27
 	VFMADD213PS constants<>+832(SB), Z8, Z25
 	VFMADD213PS constants<>+832(SB), Z9, Z27
-	VFMADD213PS constants<>+64(SB), Z8, Z25
-	VFMADD213PS constants<>+64(SB), Z9, Z27
+	VFMADD213PS constants<>+896(SB), Z8, Z25
+	VFMADD213PS constants<>+896(SB), Z9, Z27
+	VFMADD213PS constants<>+128(SB), Z8, Z25
+	VFMADD213PS constants<>+128(SB), Z9, Z27
 	VMULPS Z25, Z8, Z8
 	VMULPS Z27, Z9, Z9
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
 	VFMADD213PS Z25, Z24, Z8
 	VFMADD213PS Z27, Z26, Z9
 	VADDPS Z8, Z8, Z8
@@ -15288,32 +16767,30 @@ TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm18<>(SB)
 
 TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z8, Z8
-	VMULPS constants<>+960(SB), Z9, Z9
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
+	VMULPS constants<>+1024(SB), Z8, Z8
+	VMULPS constants<>+1024(SB), Z9, Z9
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
-	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
+	VMAXPS Z8, Z24, Z8
+	VMAXPS Z9, Z26, Z9
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z8, Z24
-	VFMADD231PS constants<>+320(SB), Z9, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z8
-	VFNMADD231PS constants<>+384(SB), Z27, Z9
+	VMINPS Z8, Z24, Z8
+	VMINPS Z9, Z26, Z9
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VFMADD231PS constants<>+384(SB), Z9, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
 	VFNMADD231PS constants<>+448(SB), Z27, Z9
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z27, Z9
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z8, Z25
-	VFMADD213PS constants<>+576(SB), Z9, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z8, Z25
 	VFMADD213PS constants<>+640(SB), Z9, Z27
 	VFMADD213PS constants<>+704(SB), Z8, Z25
@@ -15322,16 +16799,18 @@ TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z9, Z27
 	VFMADD213PS constants<>+832(SB), Z8, Z25
 	VFMADD213PS constants<>+832(SB), Z9, Z27
-	VFMADD213PS constants<>+64(SB), Z8, Z25
-	VFMADD213PS constants<>+64(SB), Z9, Z27
+	VFMADD213PS constants<>+896(SB), Z8, Z25
+	VFMADD213PS constants<>+896(SB), Z9, Z27
+	VFMADD213PS constants<>+128(SB), Z8, Z25
+	VFMADD213PS constants<>+128(SB), Z9, Z27
 	VADDPS Z8, Z8, Z8
 	VADDPS Z9, Z9, Z9
-	VFMADD213PS constants<>+896(SB), Z25, Z8
-	VFMADD213PS constants<>+896(SB), Z27, Z9
+	VFMADD213PS constants<>+960(SB), Z25, Z8
+	VFMADD213PS constants<>+960(SB), Z27, Z9
 	VMULPS Z24, Z8, Z8
 	VMULPS Z26, Z9, Z9
-	VMOVUPS constants<>+64(SB), Z24
-	VMOVUPS constants<>+64(SB), Z26
+	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+128(SB), Z26
 	VADDPS Z24, Z8, Z8
 	VADDPS Z26, Z9, Z9
 	VDIVPS Z8, Z24, Z8
@@ -15341,30 +16820,28 @@ TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z8, Z8, Z8
 	VADDPS Z9, Z9, Z9
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z26
 	VMAXPS Z8, Z24, Z8
 	VMAXPS Z9, Z26, Z9
-	VMOVUPS constants<>+1024(SB), Z24
-	VMOVUPS constants<>+1024(SB), Z26
+	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z26
 	VMINPS Z8, Z24, Z8
 	VMINPS Z9, Z26, Z9
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z8, Z24
-	VFMADD231PS constants<>+320(SB), Z9, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z8
-	VFNMADD231PS constants<>+384(SB), Z27, Z9
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VFMADD231PS constants<>+384(SB), Z9, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
 	VFNMADD231PS constants<>+448(SB), Z27, Z9
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z27, Z9
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z8, Z25
-	VFMADD213PS constants<>+576(SB), Z9, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z8, Z25
 	VFMADD213PS constants<>+640(SB), Z9, Z27
 	VFMADD213PS constants<>+704(SB), Z8, Z25
@@ -15373,18 +16850,20 @@ TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z9, Z27
 	VFMADD213PS constants<>+832(SB), Z8, Z25
 	VFMADD213PS constants<>+832(SB), Z9, Z27
-	VFMADD213PS constants<>+64(SB), Z8, Z25
-	VFMADD213PS constants<>+64(SB), Z9, Z27
+	VFMADD213PS constants<>+896(SB), Z8, Z25
+	VFMADD213PS constants<>+896(SB), Z9, Z27
+	VFMADD213PS constants<>+128(SB), Z8, Z25
+	VFMADD213PS constants<>+128(SB), Z9, Z27
 	VMULPS Z25, Z8, Z8
 	VMULPS Z27, Z9, Z9
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
 	VFMADD213PS Z25, Z24, Z8
 	VFMADD213PS Z27, Z26, Z9
 	VADDPS Z8, Z8, Z8
 	VADDPS Z9, Z9, Z9
-	VADDPS constants<>+896(SB), Z8, Z24
-	VADDPS constants<>+896(SB), Z9, Z26
+	VADDPS constants<>+960(SB), Z8, Z24
+	VADDPS constants<>+960(SB), Z9, Z26
 	VDIVPS Z24, Z8, Z8
 	VDIVPS Z26, Z9, Z9
 	JMP Tanh8<>(SB)
@@ -15800,6 +17279,41 @@ TEXT Abs5x3<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z12, Z12
 	VANDPS constants<>+0(SB), Z13, Z13
 	VANDPS constants<>+0(SB), Z14, Z14
+	NEXT
+
+TEXT Rectify5x3<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	VADDPS Z25, Z3, Z3
+	VMAXPS Z3, Z24, Z3
+	VADDPS Z25, Z4, Z4
+	VMAXPS Z4, Z24, Z4
+	VADDPS Z25, Z5, Z5
+	VMAXPS Z5, Z24, Z5
+	VADDPS Z25, Z6, Z6
+	VMAXPS Z6, Z24, Z6
+	VADDPS Z25, Z7, Z7
+	VMAXPS Z7, Z24, Z7
+	VADDPS Z25, Z8, Z8
+	VMAXPS Z8, Z24, Z8
+	VADDPS Z25, Z9, Z9
+	VMAXPS Z9, Z24, Z9
+	VADDPS Z25, Z10, Z10
+	VMAXPS Z10, Z24, Z10
+	VADDPS Z25, Z11, Z11
+	VMAXPS Z11, Z24, Z11
+	VADDPS Z25, Z12, Z12
+	VMAXPS Z12, Z24, Z12
+	VADDPS Z25, Z13, Z13
+	VMAXPS Z13, Z24, Z13
+	VADDPS Z25, Z14, Z14
+	VMAXPS Z14, Z24, Z14
 	NEXT
 
 TEXT Square5x3<>(SB), NOSPLIT|NOFRAME, $0
@@ -16276,289 +17790,458 @@ TEXT MaxScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z14, Z14
 	NEXT
 
+TEXT Gate5x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VMOVUPS 128(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VMOVUPS 64(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VMOVUPS 128(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z14, K1, Z14
+	NEXT
+
+TEXT GateScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z14, K1, Z14
+	NEXT
+
+TEXT Gating5x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VMOVUPS 128(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z12, K1
+	VMOVUPS.Z Z24, K1, Z12
+	VMOVUPS 64(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z13, K1
+	VMOVUPS.Z Z24, K1, Z13
+	VMOVUPS 128(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z14, K1
+	VMOVUPS.Z Z24, K1, Z14
+	NEXT
+
+TEXT GatingScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	VPTESTNMD constants<>+64(SB), Z12, K1
+	VMOVUPS.Z Z24, K1, Z12
+	VPTESTNMD constants<>+64(SB), Z13, K1
+	VMOVUPS.Z Z24, K1, Z13
+	VPTESTNMD constants<>+64(SB), Z14, K1
+	VMOVUPS.Z Z24, K1, Z14
+	NEXT
+
 TEXT Less5x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $17, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $17, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $17, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $17, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $17, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $17, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT LessScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $17, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $17, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $17, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $17, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $17, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $17, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT LessEq5x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $18, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $18, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $18, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $18, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $18, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $18, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT LessEqScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $18, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $18, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $18, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $18, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $18, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $18, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT Greater5x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $30, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $30, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $30, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $30, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $30, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $30, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT GreaterScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $30, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $30, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $30, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $30, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $30, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $30, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT GreaterEq5x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $29, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $29, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $29, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $29, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $29, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $29, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT GreaterEqScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $29, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $29, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $29, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $29, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $29, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $29, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT Equal5x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $0, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $0, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $0, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $0, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $0, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $0, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT EqualScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $0, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $0, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $0, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $0, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $0, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $0, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT NotEqual5x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $4, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $4, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $4, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $4, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $4, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $4, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT NotEqualScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $4, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $4, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $4, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $4, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $4, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $4, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT Exp15<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
+	VMAXPS Z12, Z24, Z12
+	VMAXPS Z13, Z26, Z13
+	VMAXPS Z14, Z28, Z14
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VFMADD231PS constants<>+320(SB), Z12, Z24
-	VFMADD231PS constants<>+320(SB), Z13, Z26
-	VFMADD231PS constants<>+320(SB), Z14, Z28
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VFNMADD231PS constants<>+384(SB), Z25, Z12
-	VFNMADD231PS constants<>+384(SB), Z27, Z13
-	VFNMADD231PS constants<>+384(SB), Z29, Z14
+	VMINPS Z12, Z24, Z12
+	VMINPS Z13, Z26, Z13
+	VMINPS Z14, Z28, Z14
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z12, Z24
+	VFMADD231PS constants<>+384(SB), Z13, Z26
+	VFMADD231PS constants<>+384(SB), Z14, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z12
 	VFNMADD231PS constants<>+448(SB), Z27, Z13
 	VFNMADD231PS constants<>+448(SB), Z29, Z14
+	VFNMADD231PS constants<>+512(SB), Z25, Z12
+	VFNMADD231PS constants<>+512(SB), Z27, Z13
+	VFNMADD231PS constants<>+512(SB), Z29, Z14
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VFMADD213PS constants<>+576(SB), Z12, Z25
-	VFMADD213PS constants<>+576(SB), Z13, Z27
-	VFMADD213PS constants<>+576(SB), Z14, Z29
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
 	VFMADD213PS constants<>+640(SB), Z12, Z25
 	VFMADD213PS constants<>+640(SB), Z13, Z27
 	VFMADD213PS constants<>+640(SB), Z14, Z29
@@ -16571,57 +18254,57 @@ TEXT Exp15<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z12, Z25
 	VFMADD213PS constants<>+832(SB), Z13, Z27
 	VFMADD213PS constants<>+832(SB), Z14, Z29
-	VFMADD213PS constants<>+64(SB), Z12, Z25
-	VFMADD213PS constants<>+64(SB), Z13, Z27
-	VFMADD213PS constants<>+64(SB), Z14, Z29
+	VFMADD213PS constants<>+896(SB), Z12, Z25
+	VFMADD213PS constants<>+896(SB), Z13, Z27
+	VFMADD213PS constants<>+896(SB), Z14, Z29
+	VFMADD213PS constants<>+128(SB), Z12, Z25
+	VFMADD213PS constants<>+128(SB), Z13, Z27
+	VFMADD213PS constants<>+128(SB), Z14, Z29
 	VADDPS Z12, Z12, Z12
 	VADDPS Z13, Z13, Z13
 	VADDPS Z14, Z14, Z14
-	VFMADD213PS constants<>+896(SB), Z25, Z12
-	VFMADD213PS constants<>+896(SB), Z27, Z13
-	VFMADD213PS constants<>+896(SB), Z29, Z14
+	VFMADD213PS constants<>+960(SB), Z25, Z12
+	VFMADD213PS constants<>+960(SB), Z27, Z13
+	VFMADD213PS constants<>+960(SB), Z29, Z14
 	VMULPS Z24, Z12, Z12
 	VMULPS Z26, Z13, Z13
 	VMULPS Z28, Z14, Z14
 	JMP Exp12<>(SB)
 
 TEXT Expm115<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
+	VMAXPS Z12, Z24, Z12
+	VMAXPS Z13, Z26, Z13
+	VMAXPS Z14, Z28, Z14
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VFMADD231PS constants<>+320(SB), Z12, Z24
-	VFMADD231PS constants<>+320(SB), Z13, Z26
-	VFMADD231PS constants<>+320(SB), Z14, Z28
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VFNMADD231PS constants<>+384(SB), Z25, Z12
-	VFNMADD231PS constants<>+384(SB), Z27, Z13
-	VFNMADD231PS constants<>+384(SB), Z29, Z14
+	VMINPS Z12, Z24, Z12
+	VMINPS Z13, Z26, Z13
+	VMINPS Z14, Z28, Z14
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z12, Z24
+	VFMADD231PS constants<>+384(SB), Z13, Z26
+	VFMADD231PS constants<>+384(SB), Z14, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z12
 	VFNMADD231PS constants<>+448(SB), Z27, Z13
 	VFNMADD231PS constants<>+448(SB), Z29, Z14
+	VFNMADD231PS constants<>+512(SB), Z25, Z12
+	VFNMADD231PS constants<>+512(SB), Z27, Z13
+	VFNMADD231PS constants<>+512(SB), Z29, Z14
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VFMADD213PS constants<>+576(SB), Z12, Z25
-	VFMADD213PS constants<>+576(SB), Z13, Z27
-	VFMADD213PS constants<>+576(SB), Z14, Z29
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
 	VFMADD213PS constants<>+640(SB), Z12, Z25
 	VFMADD213PS constants<>+640(SB), Z13, Z27
 	VFMADD213PS constants<>+640(SB), Z14, Z29
@@ -16634,15 +18317,18 @@ TEXT Expm115<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z12, Z25
 	VFMADD213PS constants<>+832(SB), Z13, Z27
 	VFMADD213PS constants<>+832(SB), Z14, Z29
-	VFMADD213PS constants<>+64(SB), Z12, Z25
-	VFMADD213PS constants<>+64(SB), Z13, Z27
-	VFMADD213PS constants<>+64(SB), Z14, Z29
+	VFMADD213PS constants<>+896(SB), Z12, Z25
+	VFMADD213PS constants<>+896(SB), Z13, Z27
+	VFMADD213PS constants<>+896(SB), Z14, Z29
+	VFMADD213PS constants<>+128(SB), Z12, Z25
+	VFMADD213PS constants<>+128(SB), Z13, Z27
+	VFMADD213PS constants<>+128(SB), Z14, Z29
 	VMULPS Z25, Z12, Z12
 	VMULPS Z27, Z13, Z13
 	VMULPS Z29, Z14, Z14
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
 	VFMADD213PS Z25, Z24, Z12
 	VFMADD213PS Z27, Z26, Z13
 	VFMADD213PS Z29, Z28, Z14
@@ -16652,45 +18338,42 @@ TEXT Expm115<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm112<>(SB)
 
 TEXT Sigmoid15<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z12, Z12
-	VMULPS constants<>+960(SB), Z13, Z13
-	VMULPS constants<>+960(SB), Z14, Z14
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
+	VMULPS constants<>+1024(SB), Z12, Z12
+	VMULPS constants<>+1024(SB), Z13, Z13
+	VMULPS constants<>+1024(SB), Z14, Z14
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
+	VMAXPS Z12, Z24, Z12
+	VMAXPS Z13, Z26, Z13
+	VMAXPS Z14, Z28, Z14
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VFMADD231PS constants<>+320(SB), Z12, Z24
-	VFMADD231PS constants<>+320(SB), Z13, Z26
-	VFMADD231PS constants<>+320(SB), Z14, Z28
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VFNMADD231PS constants<>+384(SB), Z25, Z12
-	VFNMADD231PS constants<>+384(SB), Z27, Z13
-	VFNMADD231PS constants<>+384(SB), Z29, Z14
+	VMINPS Z12, Z24, Z12
+	VMINPS Z13, Z26, Z13
+	VMINPS Z14, Z28, Z14
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z12, Z24
+	VFMADD231PS constants<>+384(SB), Z13, Z26
+	VFMADD231PS constants<>+384(SB), Z14, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z12
 	VFNMADD231PS constants<>+448(SB), Z27, Z13
 	VFNMADD231PS constants<>+448(SB), Z29, Z14
+	VFNMADD231PS constants<>+512(SB), Z25, Z12
+	VFNMADD231PS constants<>+512(SB), Z27, Z13
+	VFNMADD231PS constants<>+512(SB), Z29, Z14
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VFMADD213PS constants<>+576(SB), Z12, Z25
-	VFMADD213PS constants<>+576(SB), Z13, Z27
-	VFMADD213PS constants<>+576(SB), Z14, Z29
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
 	VFMADD213PS constants<>+640(SB), Z12, Z25
 	VFMADD213PS constants<>+640(SB), Z13, Z27
 	VFMADD213PS constants<>+640(SB), Z14, Z29
@@ -16703,21 +18386,24 @@ TEXT Sigmoid15<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z12, Z25
 	VFMADD213PS constants<>+832(SB), Z13, Z27
 	VFMADD213PS constants<>+832(SB), Z14, Z29
-	VFMADD213PS constants<>+64(SB), Z12, Z25
-	VFMADD213PS constants<>+64(SB), Z13, Z27
-	VFMADD213PS constants<>+64(SB), Z14, Z29
+	VFMADD213PS constants<>+896(SB), Z12, Z25
+	VFMADD213PS constants<>+896(SB), Z13, Z27
+	VFMADD213PS constants<>+896(SB), Z14, Z29
+	VFMADD213PS constants<>+128(SB), Z12, Z25
+	VFMADD213PS constants<>+128(SB), Z13, Z27
+	VFMADD213PS constants<>+128(SB), Z14, Z29
 	VADDPS Z12, Z12, Z12
 	VADDPS Z13, Z13, Z13
 	VADDPS Z14, Z14, Z14
-	VFMADD213PS constants<>+896(SB), Z25, Z12
-	VFMADD213PS constants<>+896(SB), Z27, Z13
-	VFMADD213PS constants<>+896(SB), Z29, Z14
+	VFMADD213PS constants<>+960(SB), Z25, Z12
+	VFMADD213PS constants<>+960(SB), Z27, Z13
+	VFMADD213PS constants<>+960(SB), Z29, Z14
 	VMULPS Z24, Z12, Z12
 	VMULPS Z26, Z13, Z13
 	VMULPS Z28, Z14, Z14
-	VMOVUPS constants<>+64(SB), Z24
-	VMOVUPS constants<>+64(SB), Z26
-	VMOVUPS constants<>+64(SB), Z28
+	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+128(SB), Z26
+	VMOVUPS constants<>+128(SB), Z28
 	VADDPS Z24, Z12, Z12
 	VADDPS Z26, Z13, Z13
 	VADDPS Z28, Z14, Z14
@@ -16730,42 +18416,39 @@ TEXT Tanh15<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z12, Z12, Z12
 	VADDPS Z13, Z13, Z13
 	VADDPS Z14, Z14, Z14
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
 	VMAXPS Z12, Z24, Z12
 	VMAXPS Z13, Z26, Z13
 	VMAXPS Z14, Z28, Z14
-	VMOVUPS constants<>+1024(SB), Z24
-	VMOVUPS constants<>+1024(SB), Z26
-	VMOVUPS constants<>+1024(SB), Z28
+	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z26
+	VMOVUPS constants<>+1088(SB), Z28
 	VMINPS Z12, Z24, Z12
 	VMINPS Z13, Z26, Z13
 	VMINPS Z14, Z28, Z14
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VFMADD231PS constants<>+320(SB), Z12, Z24
-	VFMADD231PS constants<>+320(SB), Z13, Z26
-	VFMADD231PS constants<>+320(SB), Z14, Z28
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VFNMADD231PS constants<>+384(SB), Z25, Z12
-	VFNMADD231PS constants<>+384(SB), Z27, Z13
-	VFNMADD231PS constants<>+384(SB), Z29, Z14
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z12, Z24
+	VFMADD231PS constants<>+384(SB), Z13, Z26
+	VFMADD231PS constants<>+384(SB), Z14, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z12
 	VFNMADD231PS constants<>+448(SB), Z27, Z13
 	VFNMADD231PS constants<>+448(SB), Z29, Z14
+	VFNMADD231PS constants<>+512(SB), Z25, Z12
+	VFNMADD231PS constants<>+512(SB), Z27, Z13
+	VFNMADD231PS constants<>+512(SB), Z29, Z14
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VFMADD213PS constants<>+576(SB), Z12, Z25
-	VFMADD213PS constants<>+576(SB), Z13, Z27
-	VFMADD213PS constants<>+576(SB), Z14, Z29
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
 	VFMADD213PS constants<>+640(SB), Z12, Z25
 	VFMADD213PS constants<>+640(SB), Z13, Z27
 	VFMADD213PS constants<>+640(SB), Z14, Z29
@@ -16778,95 +18461,98 @@ TEXT Tanh15<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z12, Z25
 	VFMADD213PS constants<>+832(SB), Z13, Z27
 	VFMADD213PS constants<>+832(SB), Z14, Z29
-	VFMADD213PS constants<>+64(SB), Z12, Z25
-	VFMADD213PS constants<>+64(SB), Z13, Z27
-	VFMADD213PS constants<>+64(SB), Z14, Z29
+	VFMADD213PS constants<>+896(SB), Z12, Z25
+	VFMADD213PS constants<>+896(SB), Z13, Z27
+	VFMADD213PS constants<>+896(SB), Z14, Z29
+	VFMADD213PS constants<>+128(SB), Z12, Z25
+	VFMADD213PS constants<>+128(SB), Z13, Z27
+	VFMADD213PS constants<>+128(SB), Z14, Z29
 	VMULPS Z25, Z12, Z12
 	VMULPS Z27, Z13, Z13
 	VMULPS Z29, Z14, Z14
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
 	VFMADD213PS Z25, Z24, Z12
 	VFMADD213PS Z27, Z26, Z13
 	VFMADD213PS Z29, Z28, Z14
 	VADDPS Z12, Z12, Z12
 	VADDPS Z13, Z13, Z13
 	VADDPS Z14, Z14, Z14
-	VADDPS constants<>+896(SB), Z12, Z24
-	VADDPS constants<>+896(SB), Z13, Z26
-	VADDPS constants<>+896(SB), Z14, Z28
+	VADDPS constants<>+960(SB), Z12, Z24
+	VADDPS constants<>+960(SB), Z13, Z26
+	VADDPS constants<>+960(SB), Z14, Z28
 	VDIVPS Z24, Z12, Z12
 	VDIVPS Z26, Z13, Z13
 	VDIVPS Z28, Z14, Z14
 	JMP Tanh12<>(SB)
 
 TEXT Log15<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z14, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1216(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1088(SB), Z14, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z14, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z14, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
 	VFMADD231PS Z25, Z14, Z14
-	VPADDD constants<>+1536(SB), Z14, Z14
+	VPADDD constants<>+1600(SB), Z14, Z14
 	VPSRLD $23, Z14, Z25
-	VORPS constants<>+1600(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1728(SB), Z14, Z14
-	VPADDD constants<>+1792(SB), Z14, Z14
-	VADDPS constants<>+64(SB), Z14, Z25
-	VSUBPS constants<>+64(SB), Z14, Z14
+	VANDPS constants<>+1792(SB), Z14, Z14
+	VPADDD constants<>+1856(SB), Z14, Z14
+	VADDPS constants<>+128(SB), Z14, Z25
+	VSUBPS constants<>+128(SB), Z14, Z14
 	VDIVPS Z25, Z14, Z14
 	VMULPS Z14, Z14, Z25
-	VMOVUPS constants<>+1856(SB), Z26
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VMOVUPS constants<>+1920(SB), Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z25, Z26
 	VMULPS Z26, Z14, Z14
+	VFMADD231PS constants<>+512(SB), Z24, Z14
 	VFMADD231PS constants<>+448(SB), Z24, Z14
-	VFMADD231PS constants<>+384(SB), Z24, Z14
 	JMP Log14<>(SB)
 
 TEXT Log1p15<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z14, Z24
-	VSUBPS constants<>+64(SB), Z24, Z27
+	VADDPS constants<>+128(SB), Z14, Z24
+	VSUBPS constants<>+128(SB), Z24, Z27
 	VSUBPS Z27, Z14, Z14
 	VDIVPS Z24, Z14, Z14
 	VCMPPS $0, Z14, Z14, K1; VMOVUPS.Z Z14, K1, Z27
 	VMOVUPS Z24, Z14
-	VCMPPS $0, constants<>+1088(SB), Z14, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1216(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1088(SB), Z14, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z14, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1344(SB), Z14, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
 	VFMADD231PS Z25, Z14, Z14
-	VPADDD constants<>+1536(SB), Z14, Z14
+	VPADDD constants<>+1600(SB), Z14, Z14
 	VPSRLD $23, Z14, Z25
-	VORPS constants<>+1600(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1728(SB), Z14, Z14
-	VPADDD constants<>+1792(SB), Z14, Z14
-	VADDPS constants<>+64(SB), Z14, Z25
-	VSUBPS constants<>+64(SB), Z14, Z14
+	VANDPS constants<>+1792(SB), Z14, Z14
+	VPADDD constants<>+1856(SB), Z14, Z14
+	VADDPS constants<>+128(SB), Z14, Z25
+	VSUBPS constants<>+128(SB), Z14, Z14
 	VDIVPS Z25, Z14, Z14
 	VMULPS Z14, Z14, Z25
-	VMOVUPS constants<>+1856(SB), Z26
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VMOVUPS constants<>+1920(SB), Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z25, Z26
 	VMULPS Z26, Z14, Z14
+	VFMADD231PS constants<>+512(SB), Z24, Z14
 	VFMADD231PS constants<>+448(SB), Z24, Z14
-	VFMADD231PS constants<>+384(SB), Z24, Z14
 	VADDPS Z27, Z14, Z14
 	JMP Log1p14<>(SB)
 
@@ -17376,6 +19062,51 @@ TEXT Abs5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z17, Z17
 	VANDPS constants<>+0(SB), Z18, Z18
 	VANDPS constants<>+0(SB), Z19, Z19
+	NEXT
+
+TEXT Rectify5x4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	VADDPS Z25, Z3, Z3
+	VMAXPS Z3, Z24, Z3
+	VADDPS Z25, Z4, Z4
+	VMAXPS Z4, Z24, Z4
+	VADDPS Z25, Z5, Z5
+	VMAXPS Z5, Z24, Z5
+	VADDPS Z25, Z6, Z6
+	VMAXPS Z6, Z24, Z6
+	VADDPS Z25, Z7, Z7
+	VMAXPS Z7, Z24, Z7
+	VADDPS Z25, Z8, Z8
+	VMAXPS Z8, Z24, Z8
+	VADDPS Z25, Z9, Z9
+	VMAXPS Z9, Z24, Z9
+	VADDPS Z25, Z10, Z10
+	VMAXPS Z10, Z24, Z10
+	VADDPS Z25, Z11, Z11
+	VMAXPS Z11, Z24, Z11
+	VADDPS Z25, Z12, Z12
+	VMAXPS Z12, Z24, Z12
+	VADDPS Z25, Z13, Z13
+	VMAXPS Z13, Z24, Z13
+	VADDPS Z25, Z14, Z14
+	VMAXPS Z14, Z24, Z14
+	VADDPS Z25, Z15, Z15
+	VMAXPS Z15, Z24, Z15
+	VADDPS Z25, Z16, Z16
+	VMAXPS Z16, Z24, Z16
+	VADDPS Z25, Z17, Z17
+	VMAXPS Z17, Z24, Z17
+	VADDPS Z25, Z18, Z18
+	VMAXPS Z18, Z24, Z18
+	VADDPS Z25, Z19, Z19
+	VMAXPS Z19, Z24, Z19
 	NEXT
 
 TEXT Square5x4<>(SB), NOSPLIT|NOFRAME, $0
@@ -17977,361 +19708,579 @@ TEXT MaxScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z19, Z19
 	NEXT
 
+TEXT Gate5x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 192(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS 192(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VMOVUPS 192(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VMOVUPS 128(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z14, K1, Z14
+	VMOVUPS 192(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z15, K1, Z15
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z16, K1, Z16
+	VMOVUPS 64(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z17, K1, Z17
+	VMOVUPS 128(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z18, K1, Z18
+	VMOVUPS 192(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z19, K1, Z19
+	NEXT
+
+TEXT GateScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z14, K1, Z14
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z15, K1, Z15
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z16, K1, Z16
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z17, K1, Z17
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z18, K1, Z18
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z19, K1, Z19
+	NEXT
+
+TEXT Gating5x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 192(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VMOVUPS 192(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VMOVUPS 192(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z12, K1
+	VMOVUPS.Z Z24, K1, Z12
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z13, K1
+	VMOVUPS.Z Z24, K1, Z13
+	VMOVUPS 128(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z14, K1
+	VMOVUPS.Z Z24, K1, Z14
+	VMOVUPS 192(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z15, K1
+	VMOVUPS.Z Z24, K1, Z15
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z16, K1
+	VMOVUPS.Z Z24, K1, Z16
+	VMOVUPS 64(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z17, K1
+	VMOVUPS.Z Z24, K1, Z17
+	VMOVUPS 128(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z18, K1
+	VMOVUPS.Z Z24, K1, Z18
+	VMOVUPS 192(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z19, K1
+	VMOVUPS.Z Z24, K1, Z19
+	NEXT
+
+TEXT GatingScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	VPTESTNMD constants<>+64(SB), Z12, K1
+	VMOVUPS.Z Z24, K1, Z12
+	VPTESTNMD constants<>+64(SB), Z13, K1
+	VMOVUPS.Z Z24, K1, Z13
+	VPTESTNMD constants<>+64(SB), Z14, K1
+	VMOVUPS.Z Z24, K1, Z14
+	VPTESTNMD constants<>+64(SB), Z15, K1
+	VMOVUPS.Z Z24, K1, Z15
+	VPTESTNMD constants<>+64(SB), Z16, K1
+	VMOVUPS.Z Z24, K1, Z16
+	VPTESTNMD constants<>+64(SB), Z17, K1
+	VMOVUPS.Z Z24, K1, Z17
+	VPTESTNMD constants<>+64(SB), Z18, K1
+	VMOVUPS.Z Z24, K1, Z18
+	VPTESTNMD constants<>+64(SB), Z19, K1
+	VMOVUPS.Z Z24, K1, Z19
+	NEXT
+
 TEXT Less5x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $17, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $17, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $17, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $17, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $17, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $17, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $17, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $17, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $17, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $17, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $17, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $17, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $17, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $17, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $17, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $17, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT LessScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $17, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $17, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $17, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $17, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $17, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $17, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $17, Z24, Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $17, Z24, Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $17, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $17, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $17, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $17, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $17, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $17, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $17, Z24, Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $17, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT LessEq5x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $18, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $18, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $18, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $18, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $18, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $18, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $18, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $18, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $18, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $18, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $18, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $18, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $18, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $18, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $18, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $18, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT LessEqScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $18, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $18, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $18, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $18, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $18, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $18, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $18, Z24, Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $18, Z24, Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $18, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $18, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $18, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $18, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $18, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $18, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $18, Z24, Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $18, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT Greater5x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $30, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $30, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $30, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $30, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $30, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $30, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $30, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $30, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $30, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $30, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $30, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $30, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $30, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $30, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $30, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $30, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT GreaterScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $30, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $30, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $30, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $30, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $30, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $30, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $30, Z24, Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $30, Z24, Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $30, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $30, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $30, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $30, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $30, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $30, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $30, Z24, Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $30, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT GreaterEq5x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $29, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $29, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $29, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $29, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $29, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $29, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $29, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $29, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $29, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $29, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $29, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $29, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $29, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $29, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $29, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $29, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT GreaterEqScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $29, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $29, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $29, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $29, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $29, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $29, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $29, Z24, Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $29, Z24, Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $29, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $29, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $29, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $29, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $29, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $29, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $29, Z24, Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $29, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT Equal5x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $0, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $0, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $0, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $0, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $0, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $0, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $0, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $0, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $0, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $0, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $0, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $0, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $0, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $0, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $0, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $0, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT EqualScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $0, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $0, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $0, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $0, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $0, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $0, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $0, Z24, Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $0, Z24, Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $0, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $0, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $0, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $0, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $0, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $0, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $0, Z24, Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $0, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT NotEqual5x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $4, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $4, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $4, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $4, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $4, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $4, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $4, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $4, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $4, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $4, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $4, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $4, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $4, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $4, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $4, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $4, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT NotEqualScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $4, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $4, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $4, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $4, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $4, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $4, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $4, Z24, Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $4, Z24, Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $4, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $4, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $4, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $4, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $4, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $4, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $4, Z24, Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $4, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT Exp20<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
-	VMAXPS Z18, Z28, Z18
-	VMAXPS Z19, Z30, Z19
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
-	VMINPS Z18, Z28, Z18
-	VMINPS Z19, Z30, Z19
+	VMAXPS Z16, Z24, Z16
+	VMAXPS Z17, Z26, Z17
+	VMAXPS Z18, Z28, Z18
+	VMAXPS Z19, Z30, Z19
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z16, Z24
-	VFMADD231PS constants<>+320(SB), Z17, Z26
-	VFMADD231PS constants<>+320(SB), Z18, Z28
-	VFMADD231PS constants<>+320(SB), Z19, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z16
-	VFNMADD231PS constants<>+384(SB), Z27, Z17
-	VFNMADD231PS constants<>+384(SB), Z29, Z18
-	VFNMADD231PS constants<>+384(SB), Z31, Z19
+	VMINPS Z16, Z24, Z16
+	VMINPS Z17, Z26, Z17
+	VMINPS Z18, Z28, Z18
+	VMINPS Z19, Z30, Z19
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z16, Z24
+	VFMADD231PS constants<>+384(SB), Z17, Z26
+	VFMADD231PS constants<>+384(SB), Z18, Z28
+	VFMADD231PS constants<>+384(SB), Z19, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z16
 	VFNMADD231PS constants<>+448(SB), Z27, Z17
 	VFNMADD231PS constants<>+448(SB), Z29, Z18
 	VFNMADD231PS constants<>+448(SB), Z31, Z19
+	VFNMADD231PS constants<>+512(SB), Z25, Z16
+	VFNMADD231PS constants<>+512(SB), Z27, Z17
+	VFNMADD231PS constants<>+512(SB), Z29, Z18
+	VFNMADD231PS constants<>+512(SB), Z31, Z19
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z16, Z25
-	VFMADD213PS constants<>+576(SB), Z17, Z27
-	VFMADD213PS constants<>+576(SB), Z18, Z29
-	VFMADD213PS constants<>+576(SB), Z19, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z16, Z25
 	VFMADD213PS constants<>+640(SB), Z17, Z27
 	VFMADD213PS constants<>+640(SB), Z18, Z29
@@ -18348,18 +20297,22 @@ TEXT Exp20<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z17, Z27
 	VFMADD213PS constants<>+832(SB), Z18, Z29
 	VFMADD213PS constants<>+832(SB), Z19, Z31
-	VFMADD213PS constants<>+64(SB), Z16, Z25
-	VFMADD213PS constants<>+64(SB), Z17, Z27
-	VFMADD213PS constants<>+64(SB), Z18, Z29
-	VFMADD213PS constants<>+64(SB), Z19, Z31
+	VFMADD213PS constants<>+896(SB), Z16, Z25
+	VFMADD213PS constants<>+896(SB), Z17, Z27
+	VFMADD213PS constants<>+896(SB), Z18, Z29
+	VFMADD213PS constants<>+896(SB), Z19, Z31
+	VFMADD213PS constants<>+128(SB), Z16, Z25
+	VFMADD213PS constants<>+128(SB), Z17, Z27
+	VFMADD213PS constants<>+128(SB), Z18, Z29
+	VFMADD213PS constants<>+128(SB), Z19, Z31
 	VADDPS Z16, Z16, Z16
 	VADDPS Z17, Z17, Z17
 	VADDPS Z18, Z18, Z18
 	VADDPS Z19, Z19, Z19
-	VFMADD213PS constants<>+896(SB), Z25, Z16
-	VFMADD213PS constants<>+896(SB), Z27, Z17
-	VFMADD213PS constants<>+896(SB), Z29, Z18
-	VFMADD213PS constants<>+896(SB), Z31, Z19
+	VFMADD213PS constants<>+960(SB), Z25, Z16
+	VFMADD213PS constants<>+960(SB), Z27, Z17
+	VFMADD213PS constants<>+960(SB), Z29, Z18
+	VFMADD213PS constants<>+960(SB), Z31, Z19
 	VMULPS Z24, Z16, Z16
 	VMULPS Z26, Z17, Z17
 	VMULPS Z28, Z18, Z18
@@ -18367,54 +20320,50 @@ TEXT Exp20<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Exp16<>(SB)
 
 TEXT Expm120<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
-	VMAXPS Z18, Z28, Z18
-	VMAXPS Z19, Z30, Z19
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
-	VMINPS Z18, Z28, Z18
-	VMINPS Z19, Z30, Z19
+	VMAXPS Z16, Z24, Z16
+	VMAXPS Z17, Z26, Z17
+	VMAXPS Z18, Z28, Z18
+	VMAXPS Z19, Z30, Z19
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z16, Z24
-	VFMADD231PS constants<>+320(SB), Z17, Z26
-	VFMADD231PS constants<>+320(SB), Z18, Z28
-	VFMADD231PS constants<>+320(SB), Z19, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z16
-	VFNMADD231PS constants<>+384(SB), Z27, Z17
-	VFNMADD231PS constants<>+384(SB), Z29, Z18
-	VFNMADD231PS constants<>+384(SB), Z31, Z19
+	VMINPS Z16, Z24, Z16
+	VMINPS Z17, Z26, Z17
+	VMINPS Z18, Z28, Z18
+	VMINPS Z19, Z30, Z19
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z16, Z24
+	VFMADD231PS constants<>+384(SB), Z17, Z26
+	VFMADD231PS constants<>+384(SB), Z18, Z28
+	VFMADD231PS constants<>+384(SB), Z19, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z16
 	VFNMADD231PS constants<>+448(SB), Z27, Z17
 	VFNMADD231PS constants<>+448(SB), Z29, Z18
 	VFNMADD231PS constants<>+448(SB), Z31, Z19
+	VFNMADD231PS constants<>+512(SB), Z25, Z16
+	VFNMADD231PS constants<>+512(SB), Z27, Z17
+	VFNMADD231PS constants<>+512(SB), Z29, Z18
+	VFNMADD231PS constants<>+512(SB), Z31, Z19
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z16, Z25
-	VFMADD213PS constants<>+576(SB), Z17, Z27
-	VFMADD213PS constants<>+576(SB), Z18, Z29
-	VFMADD213PS constants<>+576(SB), Z19, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z16, Z25
 	VFMADD213PS constants<>+640(SB), Z17, Z27
 	VFMADD213PS constants<>+640(SB), Z18, Z29
@@ -18431,18 +20380,22 @@ TEXT Expm120<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z17, Z27
 	VFMADD213PS constants<>+832(SB), Z18, Z29
 	VFMADD213PS constants<>+832(SB), Z19, Z31
-	VFMADD213PS constants<>+64(SB), Z16, Z25
-	VFMADD213PS constants<>+64(SB), Z17, Z27
-	VFMADD213PS constants<>+64(SB), Z18, Z29
-	VFMADD213PS constants<>+64(SB), Z19, Z31
+	VFMADD213PS constants<>+896(SB), Z16, Z25
+	VFMADD213PS constants<>+896(SB), Z17, Z27
+	VFMADD213PS constants<>+896(SB), Z18, Z29
+	VFMADD213PS constants<>+896(SB), Z19, Z31
+	VFMADD213PS constants<>+128(SB), Z16, Z25
+	VFMADD213PS constants<>+128(SB), Z17, Z27
+	VFMADD213PS constants<>+128(SB), Z18, Z29
+	VFMADD213PS constants<>+128(SB), Z19, Z31
 	VMULPS Z25, Z16, Z16
 	VMULPS Z27, Z17, Z17
 	VMULPS Z29, Z18, Z18
 	VMULPS Z31, Z19, Z19
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
-	VSUBPS constants<>+832(SB), Z30, Z31
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z30, Z31
 	VFMADD213PS Z25, Z24, Z16
 	VFMADD213PS Z27, Z26, Z17
 	VFMADD213PS Z29, Z28, Z18
@@ -18454,58 +20407,54 @@ TEXT Expm120<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm116<>(SB)
 
 TEXT Sigmoid20<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z16, Z16
-	VMULPS constants<>+960(SB), Z17, Z17
-	VMULPS constants<>+960(SB), Z18, Z18
-	VMULPS constants<>+960(SB), Z19, Z19
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
-	VMAXPS Z18, Z28, Z18
-	VMAXPS Z19, Z30, Z19
+	VMULPS constants<>+1024(SB), Z16, Z16
+	VMULPS constants<>+1024(SB), Z17, Z17
+	VMULPS constants<>+1024(SB), Z18, Z18
+	VMULPS constants<>+1024(SB), Z19, Z19
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
-	VMINPS Z18, Z28, Z18
-	VMINPS Z19, Z30, Z19
+	VMAXPS Z16, Z24, Z16
+	VMAXPS Z17, Z26, Z17
+	VMAXPS Z18, Z28, Z18
+	VMAXPS Z19, Z30, Z19
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z16, Z24
-	VFMADD231PS constants<>+320(SB), Z17, Z26
-	VFMADD231PS constants<>+320(SB), Z18, Z28
-	VFMADD231PS constants<>+320(SB), Z19, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z16
-	VFNMADD231PS constants<>+384(SB), Z27, Z17
-	VFNMADD231PS constants<>+384(SB), Z29, Z18
-	VFNMADD231PS constants<>+384(SB), Z31, Z19
+	VMINPS Z16, Z24, Z16
+	VMINPS Z17, Z26, Z17
+	VMINPS Z18, Z28, Z18
+	VMINPS Z19, Z30, Z19
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z16, Z24
+	VFMADD231PS constants<>+384(SB), Z17, Z26
+	VFMADD231PS constants<>+384(SB), Z18, Z28
+	VFMADD231PS constants<>+384(SB), Z19, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z16
 	VFNMADD231PS constants<>+448(SB), Z27, Z17
 	VFNMADD231PS constants<>+448(SB), Z29, Z18
 	VFNMADD231PS constants<>+448(SB), Z31, Z19
+	VFNMADD231PS constants<>+512(SB), Z25, Z16
+	VFNMADD231PS constants<>+512(SB), Z27, Z17
+	VFNMADD231PS constants<>+512(SB), Z29, Z18
+	VFNMADD231PS constants<>+512(SB), Z31, Z19
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z16, Z25
-	VFMADD213PS constants<>+576(SB), Z17, Z27
-	VFMADD213PS constants<>+576(SB), Z18, Z29
-	VFMADD213PS constants<>+576(SB), Z19, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z16, Z25
 	VFMADD213PS constants<>+640(SB), Z17, Z27
 	VFMADD213PS constants<>+640(SB), Z18, Z29
@@ -18522,26 +20471,30 @@ TEXT Sigmoid20<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z17, Z27
 	VFMADD213PS constants<>+832(SB), Z18, Z29
 	VFMADD213PS constants<>+832(SB), Z19, Z31
-	VFMADD213PS constants<>+64(SB), Z16, Z25
-	VFMADD213PS constants<>+64(SB), Z17, Z27
-	VFMADD213PS constants<>+64(SB), Z18, Z29
-	VFMADD213PS constants<>+64(SB), Z19, Z31
+	VFMADD213PS constants<>+896(SB), Z16, Z25
+	VFMADD213PS constants<>+896(SB), Z17, Z27
+	VFMADD213PS constants<>+896(SB), Z18, Z29
+	VFMADD213PS constants<>+896(SB), Z19, Z31
+	VFMADD213PS constants<>+128(SB), Z16, Z25
+	VFMADD213PS constants<>+128(SB), Z17, Z27
+	VFMADD213PS constants<>+128(SB), Z18, Z29
+	VFMADD213PS constants<>+128(SB), Z19, Z31
 	VADDPS Z16, Z16, Z16
 	VADDPS Z17, Z17, Z17
 	VADDPS Z18, Z18, Z18
 	VADDPS Z19, Z19, Z19
-	VFMADD213PS constants<>+896(SB), Z25, Z16
-	VFMADD213PS constants<>+896(SB), Z27, Z17
-	VFMADD213PS constants<>+896(SB), Z29, Z18
-	VFMADD213PS constants<>+896(SB), Z31, Z19
+	VFMADD213PS constants<>+960(SB), Z25, Z16
+	VFMADD213PS constants<>+960(SB), Z27, Z17
+	VFMADD213PS constants<>+960(SB), Z29, Z18
+	VFMADD213PS constants<>+960(SB), Z31, Z19
 	VMULPS Z24, Z16, Z16
 	VMULPS Z26, Z17, Z17
 	VMULPS Z28, Z18, Z18
 	VMULPS Z30, Z19, Z19
-	VMOVUPS constants<>+64(SB), Z24
-	VMOVUPS constants<>+64(SB), Z26
-	VMOVUPS constants<>+64(SB), Z28
-	VMOVUPS constants<>+64(SB), Z30
+	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+128(SB), Z26
+	VMOVUPS constants<>+128(SB), Z28
+	VMOVUPS constants<>+128(SB), Z30
 	VADDPS Z24, Z16, Z16
 	VADDPS Z26, Z17, Z17
 	VADDPS Z28, Z18, Z18
@@ -18557,54 +20510,50 @@ TEXT Tanh20<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z17, Z17, Z17
 	VADDPS Z18, Z18, Z18
 	VADDPS Z19, Z19, Z19
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
+	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z16, Z24, Z16
 	VMAXPS Z17, Z26, Z17
 	VMAXPS Z18, Z28, Z18
 	VMAXPS Z19, Z30, Z19
-	VMOVUPS constants<>+1024(SB), Z24
-	VMOVUPS constants<>+1024(SB), Z26
-	VMOVUPS constants<>+1024(SB), Z28
-	VMOVUPS constants<>+1024(SB), Z30
+	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z26
+	VMOVUPS constants<>+1088(SB), Z28
+	VMOVUPS constants<>+1088(SB), Z30
 	VMINPS Z16, Z24, Z16
 	VMINPS Z17, Z26, Z17
 	VMINPS Z18, Z28, Z18
 	VMINPS Z19, Z30, Z19
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z16, Z24
-	VFMADD231PS constants<>+320(SB), Z17, Z26
-	VFMADD231PS constants<>+320(SB), Z18, Z28
-	VFMADD231PS constants<>+320(SB), Z19, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z16
-	VFNMADD231PS constants<>+384(SB), Z27, Z17
-	VFNMADD231PS constants<>+384(SB), Z29, Z18
-	VFNMADD231PS constants<>+384(SB), Z31, Z19
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z16, Z24
+	VFMADD231PS constants<>+384(SB), Z17, Z26
+	VFMADD231PS constants<>+384(SB), Z18, Z28
+	VFMADD231PS constants<>+384(SB), Z19, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z16
 	VFNMADD231PS constants<>+448(SB), Z27, Z17
 	VFNMADD231PS constants<>+448(SB), Z29, Z18
 	VFNMADD231PS constants<>+448(SB), Z31, Z19
+	VFNMADD231PS constants<>+512(SB), Z25, Z16
+	VFNMADD231PS constants<>+512(SB), Z27, Z17
+	VFNMADD231PS constants<>+512(SB), Z29, Z18
+	VFNMADD231PS constants<>+512(SB), Z31, Z19
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z16, Z25
-	VFMADD213PS constants<>+576(SB), Z17, Z27
-	VFMADD213PS constants<>+576(SB), Z18, Z29
-	VFMADD213PS constants<>+576(SB), Z19, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z16, Z25
 	VFMADD213PS constants<>+640(SB), Z17, Z27
 	VFMADD213PS constants<>+640(SB), Z18, Z29
@@ -18621,18 +20570,22 @@ TEXT Tanh20<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z17, Z27
 	VFMADD213PS constants<>+832(SB), Z18, Z29
 	VFMADD213PS constants<>+832(SB), Z19, Z31
-	VFMADD213PS constants<>+64(SB), Z16, Z25
-	VFMADD213PS constants<>+64(SB), Z17, Z27
-	VFMADD213PS constants<>+64(SB), Z18, Z29
-	VFMADD213PS constants<>+64(SB), Z19, Z31
+	VFMADD213PS constants<>+896(SB), Z16, Z25
+	VFMADD213PS constants<>+896(SB), Z17, Z27
+	VFMADD213PS constants<>+896(SB), Z18, Z29
+	VFMADD213PS constants<>+896(SB), Z19, Z31
+	VFMADD213PS constants<>+128(SB), Z16, Z25
+	VFMADD213PS constants<>+128(SB), Z17, Z27
+	VFMADD213PS constants<>+128(SB), Z18, Z29
+	VFMADD213PS constants<>+128(SB), Z19, Z31
 	VMULPS Z25, Z16, Z16
 	VMULPS Z27, Z17, Z17
 	VMULPS Z29, Z18, Z18
 	VMULPS Z31, Z19, Z19
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
-	VSUBPS constants<>+832(SB), Z30, Z31
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z30, Z31
 	VFMADD213PS Z25, Z24, Z16
 	VFMADD213PS Z27, Z26, Z17
 	VFMADD213PS Z29, Z28, Z18
@@ -18641,10 +20594,10 @@ TEXT Tanh20<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z17, Z17, Z17
 	VADDPS Z18, Z18, Z18
 	VADDPS Z19, Z19, Z19
-	VADDPS constants<>+896(SB), Z16, Z24
-	VADDPS constants<>+896(SB), Z17, Z26
-	VADDPS constants<>+896(SB), Z18, Z28
-	VADDPS constants<>+896(SB), Z19, Z30
+	VADDPS constants<>+960(SB), Z16, Z24
+	VADDPS constants<>+960(SB), Z17, Z26
+	VADDPS constants<>+960(SB), Z18, Z28
+	VADDPS constants<>+960(SB), Z19, Z30
 	VDIVPS Z24, Z16, Z16
 	VDIVPS Z26, Z17, Z17
 	VDIVPS Z28, Z18, Z18
@@ -18652,128 +20605,128 @@ TEXT Tanh20<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Tanh16<>(SB)
 
 TEXT Log18<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z16, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z17, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z27
-	VCMPPS $0, constants<>+1216(SB), Z16, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z17, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z16, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z17, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
+	VCMPPS $0, constants<>+1280(SB), Z16, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z17, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1088(SB), Z16, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z17, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $25, constants<>+1152(SB), Z16, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z17, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z16, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z17, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z16, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z17, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z16, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z17, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z16, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z17, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
 	VFMADD231PS Z25, Z16, Z16
 	VFMADD231PS Z28, Z17, Z17
-	VPADDD constants<>+1536(SB), Z16, Z16
-	VPADDD constants<>+1536(SB), Z17, Z17
+	VPADDD constants<>+1600(SB), Z16, Z16
+	VPADDD constants<>+1600(SB), Z17, Z17
 	VPSRLD $23, Z16, Z25
 	VPSRLD $23, Z17, Z28
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z28, Z28
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z28, Z28
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z28, Z28
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1728(SB), Z16, Z16
-	VANDPS constants<>+1728(SB), Z17, Z17
-	VPADDD constants<>+1792(SB), Z16, Z16
-	VPADDD constants<>+1792(SB), Z17, Z17
-	VADDPS constants<>+64(SB), Z16, Z25
-	VADDPS constants<>+64(SB), Z17, Z28
-	VSUBPS constants<>+64(SB), Z16, Z16
-	VSUBPS constants<>+64(SB), Z17, Z17
+	VANDPS constants<>+1792(SB), Z16, Z16
+	VANDPS constants<>+1792(SB), Z17, Z17
+	VPADDD constants<>+1856(SB), Z16, Z16
+	VPADDD constants<>+1856(SB), Z17, Z17
+	VADDPS constants<>+128(SB), Z16, Z25
+	VADDPS constants<>+128(SB), Z17, Z28
+	VSUBPS constants<>+128(SB), Z16, Z16
+	VSUBPS constants<>+128(SB), Z17, Z17
 	VDIVPS Z25, Z16, Z16
 	VDIVPS Z28, Z17, Z17
 	VMULPS Z16, Z16, Z25
 	VMULPS Z17, Z17, Z28
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z29
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z28, Z29
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z28, Z29
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z28, Z29
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z28, Z29
 	VMULPS Z26, Z16, Z16
 	VMULPS Z29, Z17, Z17
+	VFMADD231PS constants<>+512(SB), Z24, Z16
+	VFMADD231PS constants<>+512(SB), Z27, Z17
 	VFMADD231PS constants<>+448(SB), Z24, Z16
 	VFMADD231PS constants<>+448(SB), Z27, Z17
-	VFMADD231PS constants<>+384(SB), Z24, Z16
-	VFMADD231PS constants<>+384(SB), Z27, Z17
 	JMP Log16<>(SB)
 
 TEXT Log20<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z18, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z19, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z27
-	VCMPPS $0, constants<>+1216(SB), Z18, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z19, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z18, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z19, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
+	VCMPPS $0, constants<>+1280(SB), Z18, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z19, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1088(SB), Z18, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z19, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $25, constants<>+1152(SB), Z18, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z19, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z18, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z19, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z18, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z19, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z18, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z19, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z18, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z19, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
 	VFMADD231PS Z25, Z18, Z18
 	VFMADD231PS Z28, Z19, Z19
-	VPADDD constants<>+1536(SB), Z18, Z18
-	VPADDD constants<>+1536(SB), Z19, Z19
+	VPADDD constants<>+1600(SB), Z18, Z18
+	VPADDD constants<>+1600(SB), Z19, Z19
 	VPSRLD $23, Z18, Z25
 	VPSRLD $23, Z19, Z28
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z28, Z28
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z28, Z28
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z28, Z28
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1728(SB), Z18, Z18
-	VANDPS constants<>+1728(SB), Z19, Z19
-	VPADDD constants<>+1792(SB), Z18, Z18
-	VPADDD constants<>+1792(SB), Z19, Z19
-	VADDPS constants<>+64(SB), Z18, Z25
-	VADDPS constants<>+64(SB), Z19, Z28
-	VSUBPS constants<>+64(SB), Z18, Z18
-	VSUBPS constants<>+64(SB), Z19, Z19
+	VANDPS constants<>+1792(SB), Z18, Z18
+	VANDPS constants<>+1792(SB), Z19, Z19
+	VPADDD constants<>+1856(SB), Z18, Z18
+	VPADDD constants<>+1856(SB), Z19, Z19
+	VADDPS constants<>+128(SB), Z18, Z25
+	VADDPS constants<>+128(SB), Z19, Z28
+	VSUBPS constants<>+128(SB), Z18, Z18
+	VSUBPS constants<>+128(SB), Z19, Z19
 	VDIVPS Z25, Z18, Z18
 	VDIVPS Z28, Z19, Z19
 	VMULPS Z18, Z18, Z25
 	VMULPS Z19, Z19, Z28
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z29
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z28, Z29
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z28, Z29
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z28, Z29
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z28, Z29
 	VMULPS Z26, Z18, Z18
 	VMULPS Z29, Z19, Z19
+	VFMADD231PS constants<>+512(SB), Z24, Z18
+	VFMADD231PS constants<>+512(SB), Z27, Z19
 	VFMADD231PS constants<>+448(SB), Z24, Z18
 	VFMADD231PS constants<>+448(SB), Z27, Z19
-	VFMADD231PS constants<>+384(SB), Z24, Z18
-	VFMADD231PS constants<>+384(SB), Z27, Z19
 	JMP Log18<>(SB)
 
 TEXT Log1p18<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z16, Z24
-	VADDPS constants<>+64(SB), Z17, Z28
-	VSUBPS constants<>+64(SB), Z24, Z27
-	VSUBPS constants<>+64(SB), Z28, Z31
+	VADDPS constants<>+128(SB), Z16, Z24
+	VADDPS constants<>+128(SB), Z17, Z28
+	VSUBPS constants<>+128(SB), Z24, Z27
+	VSUBPS constants<>+128(SB), Z28, Z31
 	VSUBPS Z27, Z16, Z16
 	VSUBPS Z31, Z17, Z17
 	VDIVPS Z24, Z16, Z16
@@ -18782,71 +20735,71 @@ TEXT Log1p18<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z17, Z17, K1; VMOVUPS.Z Z17, K1, Z31
 	VMOVUPS Z24, Z16
 	VMOVUPS Z28, Z17
-	VCMPPS $0, constants<>+1088(SB), Z16, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z17, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
-	VCMPPS $0, constants<>+1216(SB), Z16, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z17, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
+	VCMPPS $0, constants<>+1152(SB), Z16, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z17, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1280(SB), Z16, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z17, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1088(SB), Z16, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z17, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $25, constants<>+1152(SB), Z16, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z17, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z16, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z17, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z16, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z17, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z16, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z17, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z16, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z17, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
 	VFMADD231PS Z25, Z16, Z16
 	VFMADD231PS Z29, Z17, Z17
-	VPADDD constants<>+1536(SB), Z16, Z16
-	VPADDD constants<>+1536(SB), Z17, Z17
+	VPADDD constants<>+1600(SB), Z16, Z16
+	VPADDD constants<>+1600(SB), Z17, Z17
 	VPSRLD $23, Z16, Z25
 	VPSRLD $23, Z17, Z29
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z29, Z29
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z29, Z29
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z29, Z29
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1728(SB), Z16, Z16
-	VANDPS constants<>+1728(SB), Z17, Z17
-	VPADDD constants<>+1792(SB), Z16, Z16
-	VPADDD constants<>+1792(SB), Z17, Z17
-	VADDPS constants<>+64(SB), Z16, Z25
-	VADDPS constants<>+64(SB), Z17, Z29
-	VSUBPS constants<>+64(SB), Z16, Z16
-	VSUBPS constants<>+64(SB), Z17, Z17
+	VANDPS constants<>+1792(SB), Z16, Z16
+	VANDPS constants<>+1792(SB), Z17, Z17
+	VPADDD constants<>+1856(SB), Z16, Z16
+	VPADDD constants<>+1856(SB), Z17, Z17
+	VADDPS constants<>+128(SB), Z16, Z25
+	VADDPS constants<>+128(SB), Z17, Z29
+	VSUBPS constants<>+128(SB), Z16, Z16
+	VSUBPS constants<>+128(SB), Z17, Z17
 	VDIVPS Z25, Z16, Z16
 	VDIVPS Z29, Z17, Z17
 	VMULPS Z16, Z16, Z25
 	VMULPS Z17, Z17, Z29
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z30
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z29, Z30
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z29, Z30
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z29, Z30
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z29, Z30
 	VMULPS Z26, Z16, Z16
 	VMULPS Z30, Z17, Z17
+	VFMADD231PS constants<>+512(SB), Z24, Z16
+	VFMADD231PS constants<>+512(SB), Z28, Z17
 	VFMADD231PS constants<>+448(SB), Z24, Z16
 	VFMADD231PS constants<>+448(SB), Z28, Z17
-	VFMADD231PS constants<>+384(SB), Z24, Z16
-	VFMADD231PS constants<>+384(SB), Z28, Z17
 	VADDPS Z27, Z16, Z16
 	VADDPS Z31, Z17, Z17
 	JMP Log1p16<>(SB)
 
 TEXT Log1p20<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z18, Z24
-	VADDPS constants<>+64(SB), Z19, Z28
-	VSUBPS constants<>+64(SB), Z24, Z27
-	VSUBPS constants<>+64(SB), Z28, Z31
+	VADDPS constants<>+128(SB), Z18, Z24
+	VADDPS constants<>+128(SB), Z19, Z28
+	VSUBPS constants<>+128(SB), Z24, Z27
+	VSUBPS constants<>+128(SB), Z28, Z31
 	VSUBPS Z27, Z18, Z18
 	VSUBPS Z31, Z19, Z19
 	VDIVPS Z24, Z18, Z18
@@ -18855,62 +20808,62 @@ TEXT Log1p20<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z19, Z19, K1; VMOVUPS.Z Z19, K1, Z31
 	VMOVUPS Z24, Z18
 	VMOVUPS Z28, Z19
-	VCMPPS $0, constants<>+1088(SB), Z18, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z19, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
-	VCMPPS $0, constants<>+1216(SB), Z18, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z19, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
+	VCMPPS $0, constants<>+1152(SB), Z18, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z19, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1280(SB), Z18, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z19, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1088(SB), Z18, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z19, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $25, constants<>+1152(SB), Z18, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z19, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z18, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z19, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z18, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z19, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z18, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z19, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z18, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z19, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
 	VFMADD231PS Z25, Z18, Z18
 	VFMADD231PS Z29, Z19, Z19
-	VPADDD constants<>+1536(SB), Z18, Z18
-	VPADDD constants<>+1536(SB), Z19, Z19
+	VPADDD constants<>+1600(SB), Z18, Z18
+	VPADDD constants<>+1600(SB), Z19, Z19
 	VPSRLD $23, Z18, Z25
 	VPSRLD $23, Z19, Z29
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z29, Z29
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z29, Z29
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z29, Z29
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1728(SB), Z18, Z18
-	VANDPS constants<>+1728(SB), Z19, Z19
-	VPADDD constants<>+1792(SB), Z18, Z18
-	VPADDD constants<>+1792(SB), Z19, Z19
-	VADDPS constants<>+64(SB), Z18, Z25
-	VADDPS constants<>+64(SB), Z19, Z29
-	VSUBPS constants<>+64(SB), Z18, Z18
-	VSUBPS constants<>+64(SB), Z19, Z19
+	VANDPS constants<>+1792(SB), Z18, Z18
+	VANDPS constants<>+1792(SB), Z19, Z19
+	VPADDD constants<>+1856(SB), Z18, Z18
+	VPADDD constants<>+1856(SB), Z19, Z19
+	VADDPS constants<>+128(SB), Z18, Z25
+	VADDPS constants<>+128(SB), Z19, Z29
+	VSUBPS constants<>+128(SB), Z18, Z18
+	VSUBPS constants<>+128(SB), Z19, Z19
 	VDIVPS Z25, Z18, Z18
 	VDIVPS Z29, Z19, Z19
 	VMULPS Z18, Z18, Z25
 	VMULPS Z19, Z19, Z29
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z30
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z29, Z30
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z29, Z30
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z29, Z30
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z29, Z30
 	VMULPS Z26, Z18, Z18
 	VMULPS Z30, Z19, Z19
+	VFMADD231PS constants<>+512(SB), Z24, Z18
+	VFMADD231PS constants<>+512(SB), Z28, Z19
 	VFMADD231PS constants<>+448(SB), Z24, Z18
 	VFMADD231PS constants<>+448(SB), Z28, Z19
-	VFMADD231PS constants<>+384(SB), Z24, Z18
-	VFMADD231PS constants<>+384(SB), Z28, Z19
 	VADDPS Z27, Z18, Z18
 	VADDPS Z31, Z19, Z19
 	JMP Log1p18<>(SB)
@@ -19545,76 +21498,124 @@ TEXT Max6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z5, Z5
 	NEXT
 
+TEXT Gate6x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 0(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	NEXT
+
+TEXT Gating6x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 0(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	NEXT
+
 TEXT Less6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 0(DX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 0(DX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT LessEq6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 0(DX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 0(DX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Greater6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 0(DX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 0(DX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT GreaterEq6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 0(DX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 0(DX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Equal6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 0(DX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 0(DX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT NotEqual6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 0(DX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 0(DX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 0(AX)(CX*1), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 0(AX)(CX*2), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 0(DX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 0(DX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 0(DX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Gemm6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -19792,12 +21793,12 @@ TEXT SumAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1088(SB), Z0
-	VMOVUPS constants<>+1088(SB), Z1
-	VMOVUPS constants<>+1088(SB), Z2
-	VMOVUPS constants<>+1088(SB), Z3
-	VMOVUPS constants<>+1088(SB), Z4
-	VMOVUPS constants<>+1088(SB), Z5
+	VMOVUPS constants<>+1152(SB), Z0
+	VMOVUPS constants<>+1152(SB), Z1
+	VMOVUPS constants<>+1152(SB), Z2
+	VMOVUPS constants<>+1152(SB), Z3
+	VMOVUPS constants<>+1152(SB), Z4
+	VMOVUPS constants<>+1152(SB), Z5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -19895,12 +21896,12 @@ TEXT MaxAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
-	VMOVUPS constants<>+1152(SB), Z2
-	VMOVUPS constants<>+1152(SB), Z3
-	VMOVUPS constants<>+1152(SB), Z4
-	VMOVUPS constants<>+1152(SB), Z5
+	VMOVUPS constants<>+1216(SB), Z0
+	VMOVUPS constants<>+1216(SB), Z1
+	VMOVUPS constants<>+1216(SB), Z2
+	VMOVUPS constants<>+1216(SB), Z3
+	VMOVUPS constants<>+1216(SB), Z4
+	VMOVUPS constants<>+1216(SB), Z5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -20437,112 +22438,196 @@ TEXT Max6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z11, Z11
 	NEXT
 
+TEXT Gate6x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VMOVUPS 64(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VMOVUPS 0(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VMOVUPS 64(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	NEXT
+
+TEXT Gating6x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VMOVUPS 64(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VMOVUPS 0(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VMOVUPS 64(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	NEXT
+
 TEXT Less6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, 0(DX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, 64(DX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, 0(DX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, 64(DX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT LessEq6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, 0(DX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, 64(DX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, 0(DX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, 64(DX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Greater6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, 0(DX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, 64(DX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, 0(DX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, 64(DX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT GreaterEq6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, 0(DX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, 64(DX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, 0(DX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, 64(DX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Equal6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, 0(DX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, 64(DX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, 0(DX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, 64(DX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT NotEqual6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, 0(DX), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, 64(DX), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, 0(DX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, 64(DX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 0(AX)(CX*1), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 64(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 0(AX)(CX*2), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 64(AX)(CX*2), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, 0(DX), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, 64(DX), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, 0(DX)(CX*1), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, 64(DX)(CX*1), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, 0(DX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, 64(DX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Gemm6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -21004,6 +23089,47 @@ TEXT Abs6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z15, Z15
 	VANDPS constants<>+0(SB), Z16, Z16
 	VANDPS constants<>+0(SB), Z17, Z17
+	NEXT
+
+TEXT Rectify6x3<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	VADDPS Z25, Z3, Z3
+	VMAXPS Z3, Z24, Z3
+	VADDPS Z25, Z4, Z4
+	VMAXPS Z4, Z24, Z4
+	VADDPS Z25, Z5, Z5
+	VMAXPS Z5, Z24, Z5
+	VADDPS Z25, Z6, Z6
+	VMAXPS Z6, Z24, Z6
+	VADDPS Z25, Z7, Z7
+	VMAXPS Z7, Z24, Z7
+	VADDPS Z25, Z8, Z8
+	VMAXPS Z8, Z24, Z8
+	VADDPS Z25, Z9, Z9
+	VMAXPS Z9, Z24, Z9
+	VADDPS Z25, Z10, Z10
+	VMAXPS Z10, Z24, Z10
+	VADDPS Z25, Z11, Z11
+	VMAXPS Z11, Z24, Z11
+	VADDPS Z25, Z12, Z12
+	VMAXPS Z12, Z24, Z12
+	VADDPS Z25, Z13, Z13
+	VMAXPS Z13, Z24, Z13
+	VADDPS Z25, Z14, Z14
+	VMAXPS Z14, Z24, Z14
+	VADDPS Z25, Z15, Z15
+	VMAXPS Z15, Z24, Z15
+	VADDPS Z25, Z16, Z16
+	VMAXPS Z16, Z24, Z16
+	VADDPS Z25, Z17, Z17
+	VMAXPS Z17, Z24, Z17
 	NEXT
 
 TEXT Square6x3<>(SB), NOSPLIT|NOFRAME, $0
@@ -21555,313 +23681,513 @@ TEXT MaxScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z17, Z17
 	NEXT
 
+TEXT Gate6x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VMOVUPS 128(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VMOVUPS 64(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VMOVUPS 128(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z14, K1, Z14
+	VMOVUPS 0(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z15, K1, Z15
+	VMOVUPS 64(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z16, K1, Z16
+	VMOVUPS 128(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z17, K1, Z17
+	NEXT
+
+TEXT GateScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z14, K1, Z14
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z15, K1, Z15
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z16, K1, Z16
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z17, K1, Z17
+	NEXT
+
+TEXT Gating6x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VMOVUPS 128(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z12, K1
+	VMOVUPS.Z Z24, K1, Z12
+	VMOVUPS 64(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z13, K1
+	VMOVUPS.Z Z24, K1, Z13
+	VMOVUPS 128(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z14, K1
+	VMOVUPS.Z Z24, K1, Z14
+	VMOVUPS 0(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z15, K1
+	VMOVUPS.Z Z24, K1, Z15
+	VMOVUPS 64(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z16, K1
+	VMOVUPS.Z Z24, K1, Z16
+	VMOVUPS 128(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z17, K1
+	VMOVUPS.Z Z24, K1, Z17
+	NEXT
+
+TEXT GatingScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	VPTESTNMD constants<>+64(SB), Z12, K1
+	VMOVUPS.Z Z24, K1, Z12
+	VPTESTNMD constants<>+64(SB), Z13, K1
+	VMOVUPS.Z Z24, K1, Z13
+	VPTESTNMD constants<>+64(SB), Z14, K1
+	VMOVUPS.Z Z24, K1, Z14
+	VPTESTNMD constants<>+64(SB), Z15, K1
+	VMOVUPS.Z Z24, K1, Z15
+	VPTESTNMD constants<>+64(SB), Z16, K1
+	VMOVUPS.Z Z24, K1, Z16
+	VPTESTNMD constants<>+64(SB), Z17, K1
+	VMOVUPS.Z Z24, K1, Z17
+	NEXT
+
 TEXT Less6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $17, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $17, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $17, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $17, 0(DX)(CX*2), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $17, 64(DX)(CX*2), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $17, 128(DX)(CX*2), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $17, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $17, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $17, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $17, 0(DX)(CX*2), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $17, 64(DX)(CX*2), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $17, 128(DX)(CX*2), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT LessScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $17, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $17, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $17, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $17, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $17, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $17, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $17, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $17, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $17, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $17, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $17, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $17, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT LessEq6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $18, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $18, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $18, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $18, 0(DX)(CX*2), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $18, 64(DX)(CX*2), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $18, 128(DX)(CX*2), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $18, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $18, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $18, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $18, 0(DX)(CX*2), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $18, 64(DX)(CX*2), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $18, 128(DX)(CX*2), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT LessEqScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $18, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $18, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $18, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $18, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $18, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $18, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $18, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $18, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $18, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $18, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $18, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $18, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT Greater6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $30, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $30, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $30, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $30, 0(DX)(CX*2), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $30, 64(DX)(CX*2), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $30, 128(DX)(CX*2), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $30, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $30, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $30, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $30, 0(DX)(CX*2), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $30, 64(DX)(CX*2), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $30, 128(DX)(CX*2), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT GreaterScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $30, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $30, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $30, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $30, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $30, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $30, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $30, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $30, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $30, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $30, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $30, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $30, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT GreaterEq6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $29, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $29, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $29, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $29, 0(DX)(CX*2), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $29, 64(DX)(CX*2), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $29, 128(DX)(CX*2), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $29, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $29, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $29, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $29, 0(DX)(CX*2), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $29, 64(DX)(CX*2), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $29, 128(DX)(CX*2), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT GreaterEqScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $29, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $29, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $29, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $29, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $29, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $29, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $29, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $29, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $29, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $29, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $29, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $29, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT Equal6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $0, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $0, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $0, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $0, 0(DX)(CX*2), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $0, 64(DX)(CX*2), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $0, 128(DX)(CX*2), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $0, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $0, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $0, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $0, 0(DX)(CX*2), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $0, 64(DX)(CX*2), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $0, 128(DX)(CX*2), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT EqualScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $0, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $0, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $0, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $0, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $0, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $0, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $0, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $0, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $0, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $0, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $0, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $0, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT NotEqual6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, 0(DX), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, 64(DX), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, 128(DX), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $4, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $4, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $4, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $4, 0(DX)(CX*2), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $4, 64(DX)(CX*2), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $4, 128(DX)(CX*2), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 0(AX)(CX*1), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 64(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 128(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, 0(AX)(CX*2), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, 64(AX)(CX*2), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, 128(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, 0(DX), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, 64(DX), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, 128(DX), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $4, 0(DX)(CX*1), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $4, 64(DX)(CX*1), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $4, 128(DX)(CX*1), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $4, 0(DX)(CX*2), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $4, 64(DX)(CX*2), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $4, 128(DX)(CX*2), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT NotEqualScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $4, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $4, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $4, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $4, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $4, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $4, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $4, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $4, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $4, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $4, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $4, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $4, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT Exp18<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
-	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
+	VMAXPS Z16, Z24, Z16
+	VMAXPS Z17, Z26, Z17
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z16, Z24
-	VFMADD231PS constants<>+320(SB), Z17, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z16
-	VFNMADD231PS constants<>+384(SB), Z27, Z17
+	VMINPS Z16, Z24, Z16
+	VMINPS Z17, Z26, Z17
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z16, Z24
+	VFMADD231PS constants<>+384(SB), Z17, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z16
 	VFNMADD231PS constants<>+448(SB), Z27, Z17
+	VFNMADD231PS constants<>+512(SB), Z25, Z16
+	VFNMADD231PS constants<>+512(SB), Z27, Z17
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z16, Z25
-	VFMADD213PS constants<>+576(SB), Z17, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z16, Z25
 	VFMADD213PS constants<>+640(SB), Z17, Z27
 	VFMADD213PS constants<>+704(SB), Z16, Z25
@@ -21870,41 +24196,41 @@ TEXT Exp18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z17, Z27
 	VFMADD213PS constants<>+832(SB), Z16, Z25
 	VFMADD213PS constants<>+832(SB), Z17, Z27
-	VFMADD213PS constants<>+64(SB), Z16, Z25
-	VFMADD213PS constants<>+64(SB), Z17, Z27
+	VFMADD213PS constants<>+896(SB), Z16, Z25
+	VFMADD213PS constants<>+896(SB), Z17, Z27
+	VFMADD213PS constants<>+128(SB), Z16, Z25
+	VFMADD213PS constants<>+128(SB), Z17, Z27
 	VADDPS Z16, Z16, Z16
 	VADDPS Z17, Z17, Z17
-	VFMADD213PS constants<>+896(SB), Z25, Z16
-	VFMADD213PS constants<>+896(SB), Z27, Z17
+	VFMADD213PS constants<>+960(SB), Z25, Z16
+	VFMADD213PS constants<>+960(SB), Z27, Z17
 	VMULPS Z24, Z16, Z16
 	VMULPS Z26, Z17, Z17
 	JMP Exp16<>(SB)
 
 TEXT Expm118<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
-	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
+	VMAXPS Z16, Z24, Z16
+	VMAXPS Z17, Z26, Z17
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z16, Z24
-	VFMADD231PS constants<>+320(SB), Z17, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z16
-	VFNMADD231PS constants<>+384(SB), Z27, Z17
+	VMINPS Z16, Z24, Z16
+	VMINPS Z17, Z26, Z17
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z16, Z24
+	VFMADD231PS constants<>+384(SB), Z17, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z16
 	VFNMADD231PS constants<>+448(SB), Z27, Z17
+	VFNMADD231PS constants<>+512(SB), Z25, Z16
+	VFNMADD231PS constants<>+512(SB), Z27, Z17
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z16, Z25
-	VFMADD213PS constants<>+576(SB), Z17, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z16, Z25
 	VFMADD213PS constants<>+640(SB), Z17, Z27
 	VFMADD213PS constants<>+704(SB), Z16, Z25
@@ -21913,12 +24239,14 @@ TEXT Expm118<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z17, Z27
 	VFMADD213PS constants<>+832(SB), Z16, Z25
 	VFMADD213PS constants<>+832(SB), Z17, Z27
-	VFMADD213PS constants<>+64(SB), Z16, Z25
-	VFMADD213PS constants<>+64(SB), Z17, Z27
+	VFMADD213PS constants<>+896(SB), Z16, Z25
+	VFMADD213PS constants<>+896(SB), Z17, Z27
+	VFMADD213PS constants<>+128(SB), Z16, Z25
+	VFMADD213PS constants<>+128(SB), Z17, Z27
 	VMULPS Z25, Z16, Z16
 	VMULPS Z27, Z17, Z17
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
 	VFMADD213PS Z25, Z24, Z16
 	VFMADD213PS Z27, Z26, Z17
 	VADDPS Z16, Z16, Z16
@@ -21926,32 +24254,30 @@ TEXT Expm118<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm116<>(SB)
 
 TEXT Sigmoid18<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z16, Z16
-	VMULPS constants<>+960(SB), Z17, Z17
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
+	VMULPS constants<>+1024(SB), Z16, Z16
+	VMULPS constants<>+1024(SB), Z17, Z17
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
-	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
+	VMAXPS Z16, Z24, Z16
+	VMAXPS Z17, Z26, Z17
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z16, Z24
-	VFMADD231PS constants<>+320(SB), Z17, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z16
-	VFNMADD231PS constants<>+384(SB), Z27, Z17
+	VMINPS Z16, Z24, Z16
+	VMINPS Z17, Z26, Z17
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z16, Z24
+	VFMADD231PS constants<>+384(SB), Z17, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z16
 	VFNMADD231PS constants<>+448(SB), Z27, Z17
+	VFNMADD231PS constants<>+512(SB), Z25, Z16
+	VFNMADD231PS constants<>+512(SB), Z27, Z17
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z16, Z25
-	VFMADD213PS constants<>+576(SB), Z17, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z16, Z25
 	VFMADD213PS constants<>+640(SB), Z17, Z27
 	VFMADD213PS constants<>+704(SB), Z16, Z25
@@ -21960,16 +24286,18 @@ TEXT Sigmoid18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z17, Z27
 	VFMADD213PS constants<>+832(SB), Z16, Z25
 	VFMADD213PS constants<>+832(SB), Z17, Z27
-	VFMADD213PS constants<>+64(SB), Z16, Z25
-	VFMADD213PS constants<>+64(SB), Z17, Z27
+	VFMADD213PS constants<>+896(SB), Z16, Z25
+	VFMADD213PS constants<>+896(SB), Z17, Z27
+	VFMADD213PS constants<>+128(SB), Z16, Z25
+	VFMADD213PS constants<>+128(SB), Z17, Z27
 	VADDPS Z16, Z16, Z16
 	VADDPS Z17, Z17, Z17
-	VFMADD213PS constants<>+896(SB), Z25, Z16
-	VFMADD213PS constants<>+896(SB), Z27, Z17
+	VFMADD213PS constants<>+960(SB), Z25, Z16
+	VFMADD213PS constants<>+960(SB), Z27, Z17
 	VMULPS Z24, Z16, Z16
 	VMULPS Z26, Z17, Z17
-	VMOVUPS constants<>+64(SB), Z24
-	VMOVUPS constants<>+64(SB), Z26
+	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+128(SB), Z26
 	VADDPS Z24, Z16, Z16
 	VADDPS Z26, Z17, Z17
 	VDIVPS Z16, Z24, Z16
@@ -21979,30 +24307,28 @@ TEXT Sigmoid18<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh18<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z16, Z16, Z16
 	VADDPS Z17, Z17, Z17
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z26
 	VMAXPS Z16, Z24, Z16
 	VMAXPS Z17, Z26, Z17
-	VMOVUPS constants<>+1024(SB), Z24
-	VMOVUPS constants<>+1024(SB), Z26
+	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z26
 	VMINPS Z16, Z24, Z16
 	VMINPS Z17, Z26, Z17
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VFMADD231PS constants<>+320(SB), Z16, Z24
-	VFMADD231PS constants<>+320(SB), Z17, Z26
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VFNMADD231PS constants<>+384(SB), Z25, Z16
-	VFNMADD231PS constants<>+384(SB), Z27, Z17
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VFMADD231PS constants<>+384(SB), Z16, Z24
+	VFMADD231PS constants<>+384(SB), Z17, Z26
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
 	VFNMADD231PS constants<>+448(SB), Z25, Z16
 	VFNMADD231PS constants<>+448(SB), Z27, Z17
+	VFNMADD231PS constants<>+512(SB), Z25, Z16
+	VFNMADD231PS constants<>+512(SB), Z27, Z17
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VFMADD213PS constants<>+576(SB), Z16, Z25
-	VFMADD213PS constants<>+576(SB), Z17, Z27
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
 	VFMADD213PS constants<>+640(SB), Z16, Z25
 	VFMADD213PS constants<>+640(SB), Z17, Z27
 	VFMADD213PS constants<>+704(SB), Z16, Z25
@@ -22011,18 +24337,20 @@ TEXT Tanh18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+768(SB), Z17, Z27
 	VFMADD213PS constants<>+832(SB), Z16, Z25
 	VFMADD213PS constants<>+832(SB), Z17, Z27
-	VFMADD213PS constants<>+64(SB), Z16, Z25
-	VFMADD213PS constants<>+64(SB), Z17, Z27
+	VFMADD213PS constants<>+896(SB), Z16, Z25
+	VFMADD213PS constants<>+896(SB), Z17, Z27
+	VFMADD213PS constants<>+128(SB), Z16, Z25
+	VFMADD213PS constants<>+128(SB), Z17, Z27
 	VMULPS Z25, Z16, Z16
 	VMULPS Z27, Z17, Z17
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
 	VFMADD213PS Z25, Z24, Z16
 	VFMADD213PS Z27, Z26, Z17
 	VADDPS Z16, Z16, Z16
 	VADDPS Z17, Z17, Z17
-	VADDPS constants<>+896(SB), Z16, Z24
-	VADDPS constants<>+896(SB), Z17, Z26
+	VADDPS constants<>+960(SB), Z16, Z24
+	VADDPS constants<>+960(SB), Z17, Z26
 	VDIVPS Z24, Z16, Z16
 	VDIVPS Z26, Z17, Z17
 	JMP Tanh16<>(SB)
@@ -22599,6 +24927,59 @@ TEXT Abs6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+0(SB), Z21, Z21
 	VANDPS constants<>+0(SB), Z22, Z22
 	VANDPS constants<>+0(SB), Z23, Z23
+	NEXT
+
+TEXT Rectify6x4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS Z25, Z25, Z25
+	VMOVUPS constants<>+64(SB), Z24
+	VADDPS Z25, Z0, Z0
+	VMAXPS Z0, Z24, Z0
+	VADDPS Z25, Z1, Z1
+	VMAXPS Z1, Z24, Z1
+	VADDPS Z25, Z2, Z2
+	VMAXPS Z2, Z24, Z2
+	VADDPS Z25, Z3, Z3
+	VMAXPS Z3, Z24, Z3
+	VADDPS Z25, Z4, Z4
+	VMAXPS Z4, Z24, Z4
+	VADDPS Z25, Z5, Z5
+	VMAXPS Z5, Z24, Z5
+	VADDPS Z25, Z6, Z6
+	VMAXPS Z6, Z24, Z6
+	VADDPS Z25, Z7, Z7
+	VMAXPS Z7, Z24, Z7
+	VADDPS Z25, Z8, Z8
+	VMAXPS Z8, Z24, Z8
+	VADDPS Z25, Z9, Z9
+	VMAXPS Z9, Z24, Z9
+	VADDPS Z25, Z10, Z10
+	VMAXPS Z10, Z24, Z10
+	VADDPS Z25, Z11, Z11
+	VMAXPS Z11, Z24, Z11
+	VADDPS Z25, Z12, Z12
+	VMAXPS Z12, Z24, Z12
+	VADDPS Z25, Z13, Z13
+	VMAXPS Z13, Z24, Z13
+	VADDPS Z25, Z14, Z14
+	VMAXPS Z14, Z24, Z14
+	VADDPS Z25, Z15, Z15
+	VMAXPS Z15, Z24, Z15
+	VADDPS Z25, Z16, Z16
+	VMAXPS Z16, Z24, Z16
+	VADDPS Z25, Z17, Z17
+	VMAXPS Z17, Z24, Z17
+	VADDPS Z25, Z18, Z18
+	VMAXPS Z18, Z24, Z18
+	VADDPS Z25, Z19, Z19
+	VMAXPS Z19, Z24, Z19
+	VADDPS Z25, Z20, Z20
+	VMAXPS Z20, Z24, Z20
+	VADDPS Z25, Z21, Z21
+	VMAXPS Z21, Z24, Z21
+	VADDPS Z25, Z22, Z22
+	VMAXPS Z22, Z24, Z22
+	VADDPS Z25, Z23, Z23
+	VMAXPS Z23, Z24, Z23
 	NEXT
 
 TEXT Square6x4<>(SB), NOSPLIT|NOFRAME, $0
@@ -23300,409 +25681,667 @@ TEXT MaxScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z23, Z23
 	NEXT
 
+TEXT Gate6x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS 192(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS 192(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VMOVUPS 192(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VMOVUPS 128(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z14, K1, Z14
+	VMOVUPS 192(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z15, K1, Z15
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z16, K1, Z16
+	VMOVUPS 64(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z17, K1, Z17
+	VMOVUPS 128(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z18, K1, Z18
+	VMOVUPS 192(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z19, K1, Z19
+	VMOVUPS 0(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z20, K1, Z20
+	VMOVUPS 64(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z21, K1, Z21
+	VMOVUPS 128(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z22, K1, Z22
+	VMOVUPS 192(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z23, K1, Z23
+	NEXT
+
+TEXT GateScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z14, K1, Z14
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z15, K1, Z15
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z16, K1, Z16
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z17, K1, Z17
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z18, K1, Z18
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z19, K1, Z19
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z20, K1, Z20
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z21, K1, Z21
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z22, K1, Z22
+	VPTESTNMD constants<>+64(SB), Z24, K1
+	VMOVUPS.Z Z23, K1, Z23
+	NEXT
+
+TEXT Gating6x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPS 0(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VMOVUPS 64(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VMOVUPS 128(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VMOVUPS 192(AX), Z24
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VMOVUPS 0(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VMOVUPS 64(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VMOVUPS 128(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VMOVUPS 192(AX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VMOVUPS 0(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VMOVUPS 64(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VMOVUPS 128(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VMOVUPS 192(AX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	VMOVUPS 0(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z12, K1
+	VMOVUPS.Z Z24, K1, Z12
+	VMOVUPS 64(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z13, K1
+	VMOVUPS.Z Z24, K1, Z13
+	VMOVUPS 128(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z14, K1
+	VMOVUPS.Z Z24, K1, Z14
+	VMOVUPS 192(DX), Z24
+	VPTESTNMD constants<>+64(SB), Z15, K1
+	VMOVUPS.Z Z24, K1, Z15
+	VMOVUPS 0(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z16, K1
+	VMOVUPS.Z Z24, K1, Z16
+	VMOVUPS 64(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z17, K1
+	VMOVUPS.Z Z24, K1, Z17
+	VMOVUPS 128(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z18, K1
+	VMOVUPS.Z Z24, K1, Z18
+	VMOVUPS 192(DX)(CX*1), Z24
+	VPTESTNMD constants<>+64(SB), Z19, K1
+	VMOVUPS.Z Z24, K1, Z19
+	VMOVUPS 0(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z20, K1
+	VMOVUPS.Z Z24, K1, Z20
+	VMOVUPS 64(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z21, K1
+	VMOVUPS.Z Z24, K1, Z21
+	VMOVUPS 128(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z22, K1
+	VMOVUPS.Z Z24, K1, Z22
+	VMOVUPS 192(DX)(CX*2), Z24
+	VPTESTNMD constants<>+64(SB), Z23, K1
+	VMOVUPS.Z Z24, K1, Z23
+	NEXT
+
+TEXT GatingScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSS 0(DI), Z24
+	VPTESTNMD constants<>+64(SB), Z0, K1
+	VMOVUPS.Z Z24, K1, Z0
+	VPTESTNMD constants<>+64(SB), Z1, K1
+	VMOVUPS.Z Z24, K1, Z1
+	VPTESTNMD constants<>+64(SB), Z2, K1
+	VMOVUPS.Z Z24, K1, Z2
+	VPTESTNMD constants<>+64(SB), Z3, K1
+	VMOVUPS.Z Z24, K1, Z3
+	VPTESTNMD constants<>+64(SB), Z4, K1
+	VMOVUPS.Z Z24, K1, Z4
+	VPTESTNMD constants<>+64(SB), Z5, K1
+	VMOVUPS.Z Z24, K1, Z5
+	VPTESTNMD constants<>+64(SB), Z6, K1
+	VMOVUPS.Z Z24, K1, Z6
+	VPTESTNMD constants<>+64(SB), Z7, K1
+	VMOVUPS.Z Z24, K1, Z7
+	VPTESTNMD constants<>+64(SB), Z8, K1
+	VMOVUPS.Z Z24, K1, Z8
+	VPTESTNMD constants<>+64(SB), Z9, K1
+	VMOVUPS.Z Z24, K1, Z9
+	VPTESTNMD constants<>+64(SB), Z10, K1
+	VMOVUPS.Z Z24, K1, Z10
+	VPTESTNMD constants<>+64(SB), Z11, K1
+	VMOVUPS.Z Z24, K1, Z11
+	VPTESTNMD constants<>+64(SB), Z12, K1
+	VMOVUPS.Z Z24, K1, Z12
+	VPTESTNMD constants<>+64(SB), Z13, K1
+	VMOVUPS.Z Z24, K1, Z13
+	VPTESTNMD constants<>+64(SB), Z14, K1
+	VMOVUPS.Z Z24, K1, Z14
+	VPTESTNMD constants<>+64(SB), Z15, K1
+	VMOVUPS.Z Z24, K1, Z15
+	VPTESTNMD constants<>+64(SB), Z16, K1
+	VMOVUPS.Z Z24, K1, Z16
+	VPTESTNMD constants<>+64(SB), Z17, K1
+	VMOVUPS.Z Z24, K1, Z17
+	VPTESTNMD constants<>+64(SB), Z18, K1
+	VMOVUPS.Z Z24, K1, Z18
+	VPTESTNMD constants<>+64(SB), Z19, K1
+	VMOVUPS.Z Z24, K1, Z19
+	VPTESTNMD constants<>+64(SB), Z20, K1
+	VMOVUPS.Z Z24, K1, Z20
+	VPTESTNMD constants<>+64(SB), Z21, K1
+	VMOVUPS.Z Z24, K1, Z21
+	VPTESTNMD constants<>+64(SB), Z22, K1
+	VMOVUPS.Z Z24, K1, Z22
+	VPTESTNMD constants<>+64(SB), Z23, K1
+	VMOVUPS.Z Z24, K1, Z23
+	NEXT
+
 TEXT Less6x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $17, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $17, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $17, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $17, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $17, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $17, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $17, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $17, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
-	VCMPPS $17, 0(DX)(CX*2), Z20, K1; VMOVUPS.Z constants<>+64(SB), K1, Z20
-	VCMPPS $17, 64(DX)(CX*2), Z21, K1; VMOVUPS.Z constants<>+64(SB), K1, Z21
-	VCMPPS $17, 128(DX)(CX*2), Z22, K1; VMOVUPS.Z constants<>+64(SB), K1, Z22
-	VCMPPS $17, 192(DX)(CX*2), Z23, K1; VMOVUPS.Z constants<>+64(SB), K1, Z23
+	VCMPPS $17, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $17, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $17, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $17, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $17, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $17, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $17, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $17, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $17, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
+	VCMPPS $17, 0(DX)(CX*2), Z20, K1; VMOVUPS.Z constants<>+128(SB), K1, Z20
+	VCMPPS $17, 64(DX)(CX*2), Z21, K1; VMOVUPS.Z constants<>+128(SB), K1, Z21
+	VCMPPS $17, 128(DX)(CX*2), Z22, K1; VMOVUPS.Z constants<>+128(SB), K1, Z22
+	VCMPPS $17, 192(DX)(CX*2), Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT LessScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $17, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $17, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $17, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $17, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $17, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $17, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $17, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $17, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $17, Z24, Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $17, Z24, Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
-	VCMPPS $17, Z24, Z20, K1; VMOVUPS.Z constants<>+64(SB), K1, Z20
-	VCMPPS $17, Z24, Z21, K1; VMOVUPS.Z constants<>+64(SB), K1, Z21
-	VCMPPS $17, Z24, Z22, K1; VMOVUPS.Z constants<>+64(SB), K1, Z22
-	VCMPPS $17, Z24, Z23, K1; VMOVUPS.Z constants<>+64(SB), K1, Z23
+	VCMPPS $17, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $17, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $17, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $17, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $17, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $17, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $17, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $17, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $17, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $17, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $17, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $17, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $17, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $17, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $17, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $17, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $17, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $17, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $17, Z24, Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $17, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
+	VCMPPS $17, Z24, Z20, K1; VMOVUPS.Z constants<>+128(SB), K1, Z20
+	VCMPPS $17, Z24, Z21, K1; VMOVUPS.Z constants<>+128(SB), K1, Z21
+	VCMPPS $17, Z24, Z22, K1; VMOVUPS.Z constants<>+128(SB), K1, Z22
+	VCMPPS $17, Z24, Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT LessEq6x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $18, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $18, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $18, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $18, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $18, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $18, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $18, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $18, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
-	VCMPPS $18, 0(DX)(CX*2), Z20, K1; VMOVUPS.Z constants<>+64(SB), K1, Z20
-	VCMPPS $18, 64(DX)(CX*2), Z21, K1; VMOVUPS.Z constants<>+64(SB), K1, Z21
-	VCMPPS $18, 128(DX)(CX*2), Z22, K1; VMOVUPS.Z constants<>+64(SB), K1, Z22
-	VCMPPS $18, 192(DX)(CX*2), Z23, K1; VMOVUPS.Z constants<>+64(SB), K1, Z23
+	VCMPPS $18, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $18, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $18, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $18, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $18, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $18, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $18, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $18, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $18, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
+	VCMPPS $18, 0(DX)(CX*2), Z20, K1; VMOVUPS.Z constants<>+128(SB), K1, Z20
+	VCMPPS $18, 64(DX)(CX*2), Z21, K1; VMOVUPS.Z constants<>+128(SB), K1, Z21
+	VCMPPS $18, 128(DX)(CX*2), Z22, K1; VMOVUPS.Z constants<>+128(SB), K1, Z22
+	VCMPPS $18, 192(DX)(CX*2), Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT LessEqScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $18, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $18, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $18, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $18, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $18, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $18, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $18, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $18, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $18, Z24, Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $18, Z24, Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
-	VCMPPS $18, Z24, Z20, K1; VMOVUPS.Z constants<>+64(SB), K1, Z20
-	VCMPPS $18, Z24, Z21, K1; VMOVUPS.Z constants<>+64(SB), K1, Z21
-	VCMPPS $18, Z24, Z22, K1; VMOVUPS.Z constants<>+64(SB), K1, Z22
-	VCMPPS $18, Z24, Z23, K1; VMOVUPS.Z constants<>+64(SB), K1, Z23
+	VCMPPS $18, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $18, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $18, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $18, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $18, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $18, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $18, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $18, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $18, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $18, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $18, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $18, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $18, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $18, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $18, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $18, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $18, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $18, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $18, Z24, Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $18, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
+	VCMPPS $18, Z24, Z20, K1; VMOVUPS.Z constants<>+128(SB), K1, Z20
+	VCMPPS $18, Z24, Z21, K1; VMOVUPS.Z constants<>+128(SB), K1, Z21
+	VCMPPS $18, Z24, Z22, K1; VMOVUPS.Z constants<>+128(SB), K1, Z22
+	VCMPPS $18, Z24, Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT Greater6x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $30, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $30, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $30, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $30, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $30, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $30, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $30, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $30, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
-	VCMPPS $30, 0(DX)(CX*2), Z20, K1; VMOVUPS.Z constants<>+64(SB), K1, Z20
-	VCMPPS $30, 64(DX)(CX*2), Z21, K1; VMOVUPS.Z constants<>+64(SB), K1, Z21
-	VCMPPS $30, 128(DX)(CX*2), Z22, K1; VMOVUPS.Z constants<>+64(SB), K1, Z22
-	VCMPPS $30, 192(DX)(CX*2), Z23, K1; VMOVUPS.Z constants<>+64(SB), K1, Z23
+	VCMPPS $30, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $30, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $30, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $30, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $30, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $30, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $30, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $30, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $30, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
+	VCMPPS $30, 0(DX)(CX*2), Z20, K1; VMOVUPS.Z constants<>+128(SB), K1, Z20
+	VCMPPS $30, 64(DX)(CX*2), Z21, K1; VMOVUPS.Z constants<>+128(SB), K1, Z21
+	VCMPPS $30, 128(DX)(CX*2), Z22, K1; VMOVUPS.Z constants<>+128(SB), K1, Z22
+	VCMPPS $30, 192(DX)(CX*2), Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT GreaterScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $30, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $30, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $30, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $30, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $30, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $30, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $30, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $30, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $30, Z24, Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $30, Z24, Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
-	VCMPPS $30, Z24, Z20, K1; VMOVUPS.Z constants<>+64(SB), K1, Z20
-	VCMPPS $30, Z24, Z21, K1; VMOVUPS.Z constants<>+64(SB), K1, Z21
-	VCMPPS $30, Z24, Z22, K1; VMOVUPS.Z constants<>+64(SB), K1, Z22
-	VCMPPS $30, Z24, Z23, K1; VMOVUPS.Z constants<>+64(SB), K1, Z23
+	VCMPPS $30, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $30, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $30, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $30, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $30, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $30, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $30, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $30, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $30, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $30, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $30, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $30, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $30, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $30, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $30, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $30, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $30, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $30, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $30, Z24, Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $30, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
+	VCMPPS $30, Z24, Z20, K1; VMOVUPS.Z constants<>+128(SB), K1, Z20
+	VCMPPS $30, Z24, Z21, K1; VMOVUPS.Z constants<>+128(SB), K1, Z21
+	VCMPPS $30, Z24, Z22, K1; VMOVUPS.Z constants<>+128(SB), K1, Z22
+	VCMPPS $30, Z24, Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT GreaterEq6x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $29, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $29, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $29, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $29, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $29, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $29, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $29, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $29, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
-	VCMPPS $29, 0(DX)(CX*2), Z20, K1; VMOVUPS.Z constants<>+64(SB), K1, Z20
-	VCMPPS $29, 64(DX)(CX*2), Z21, K1; VMOVUPS.Z constants<>+64(SB), K1, Z21
-	VCMPPS $29, 128(DX)(CX*2), Z22, K1; VMOVUPS.Z constants<>+64(SB), K1, Z22
-	VCMPPS $29, 192(DX)(CX*2), Z23, K1; VMOVUPS.Z constants<>+64(SB), K1, Z23
+	VCMPPS $29, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $29, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $29, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $29, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $29, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $29, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $29, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $29, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $29, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
+	VCMPPS $29, 0(DX)(CX*2), Z20, K1; VMOVUPS.Z constants<>+128(SB), K1, Z20
+	VCMPPS $29, 64(DX)(CX*2), Z21, K1; VMOVUPS.Z constants<>+128(SB), K1, Z21
+	VCMPPS $29, 128(DX)(CX*2), Z22, K1; VMOVUPS.Z constants<>+128(SB), K1, Z22
+	VCMPPS $29, 192(DX)(CX*2), Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT GreaterEqScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $29, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $29, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $29, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $29, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $29, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $29, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $29, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $29, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $29, Z24, Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $29, Z24, Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
-	VCMPPS $29, Z24, Z20, K1; VMOVUPS.Z constants<>+64(SB), K1, Z20
-	VCMPPS $29, Z24, Z21, K1; VMOVUPS.Z constants<>+64(SB), K1, Z21
-	VCMPPS $29, Z24, Z22, K1; VMOVUPS.Z constants<>+64(SB), K1, Z22
-	VCMPPS $29, Z24, Z23, K1; VMOVUPS.Z constants<>+64(SB), K1, Z23
+	VCMPPS $29, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $29, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $29, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $29, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $29, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $29, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $29, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $29, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $29, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $29, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $29, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $29, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $29, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $29, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $29, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $29, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $29, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $29, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $29, Z24, Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $29, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
+	VCMPPS $29, Z24, Z20, K1; VMOVUPS.Z constants<>+128(SB), K1, Z20
+	VCMPPS $29, Z24, Z21, K1; VMOVUPS.Z constants<>+128(SB), K1, Z21
+	VCMPPS $29, Z24, Z22, K1; VMOVUPS.Z constants<>+128(SB), K1, Z22
+	VCMPPS $29, Z24, Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT Equal6x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $0, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $0, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $0, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $0, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $0, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $0, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $0, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $0, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
-	VCMPPS $0, 0(DX)(CX*2), Z20, K1; VMOVUPS.Z constants<>+64(SB), K1, Z20
-	VCMPPS $0, 64(DX)(CX*2), Z21, K1; VMOVUPS.Z constants<>+64(SB), K1, Z21
-	VCMPPS $0, 128(DX)(CX*2), Z22, K1; VMOVUPS.Z constants<>+64(SB), K1, Z22
-	VCMPPS $0, 192(DX)(CX*2), Z23, K1; VMOVUPS.Z constants<>+64(SB), K1, Z23
+	VCMPPS $0, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $0, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $0, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $0, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $0, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $0, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $0, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $0, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $0, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
+	VCMPPS $0, 0(DX)(CX*2), Z20, K1; VMOVUPS.Z constants<>+128(SB), K1, Z20
+	VCMPPS $0, 64(DX)(CX*2), Z21, K1; VMOVUPS.Z constants<>+128(SB), K1, Z21
+	VCMPPS $0, 128(DX)(CX*2), Z22, K1; VMOVUPS.Z constants<>+128(SB), K1, Z22
+	VCMPPS $0, 192(DX)(CX*2), Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT EqualScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $0, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $0, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $0, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $0, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $0, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $0, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $0, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $0, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $0, Z24, Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $0, Z24, Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
-	VCMPPS $0, Z24, Z20, K1; VMOVUPS.Z constants<>+64(SB), K1, Z20
-	VCMPPS $0, Z24, Z21, K1; VMOVUPS.Z constants<>+64(SB), K1, Z21
-	VCMPPS $0, Z24, Z22, K1; VMOVUPS.Z constants<>+64(SB), K1, Z22
-	VCMPPS $0, Z24, Z23, K1; VMOVUPS.Z constants<>+64(SB), K1, Z23
+	VCMPPS $0, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $0, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $0, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $0, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $0, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $0, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $0, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $0, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $0, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $0, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $0, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $0, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $0, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $0, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $0, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $0, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $0, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $0, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $0, Z24, Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $0, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
+	VCMPPS $0, Z24, Z20, K1; VMOVUPS.Z constants<>+128(SB), K1, Z20
+	VCMPPS $0, Z24, Z21, K1; VMOVUPS.Z constants<>+128(SB), K1, Z21
+	VCMPPS $0, Z24, Z22, K1; VMOVUPS.Z constants<>+128(SB), K1, Z22
+	VCMPPS $0, Z24, Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT NotEqual6x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, 192(AX), Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $4, 0(DX), Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $4, 64(DX), Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $4, 128(DX), Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $4, 192(DX), Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $4, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $4, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $4, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $4, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
-	VCMPPS $4, 0(DX)(CX*2), Z20, K1; VMOVUPS.Z constants<>+64(SB), K1, Z20
-	VCMPPS $4, 64(DX)(CX*2), Z21, K1; VMOVUPS.Z constants<>+64(SB), K1, Z21
-	VCMPPS $4, 128(DX)(CX*2), Z22, K1; VMOVUPS.Z constants<>+64(SB), K1, Z22
-	VCMPPS $4, 192(DX)(CX*2), Z23, K1; VMOVUPS.Z constants<>+64(SB), K1, Z23
+	VCMPPS $4, 0(AX), Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, 64(AX), Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, 128(AX), Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, 192(AX), Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, 0(AX)(CX*1), Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, 64(AX)(CX*1), Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, 128(AX)(CX*1), Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, 192(AX)(CX*1), Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, 0(AX)(CX*2), Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, 64(AX)(CX*2), Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, 128(AX)(CX*2), Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, 192(AX)(CX*2), Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $4, 0(DX), Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $4, 64(DX), Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $4, 128(DX), Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $4, 192(DX), Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $4, 0(DX)(CX*1), Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $4, 64(DX)(CX*1), Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $4, 128(DX)(CX*1), Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $4, 192(DX)(CX*1), Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
+	VCMPPS $4, 0(DX)(CX*2), Z20, K1; VMOVUPS.Z constants<>+128(SB), K1, Z20
+	VCMPPS $4, 64(DX)(CX*2), Z21, K1; VMOVUPS.Z constants<>+128(SB), K1, Z21
+	VCMPPS $4, 128(DX)(CX*2), Z22, K1; VMOVUPS.Z constants<>+128(SB), K1, Z22
+	VCMPPS $4, 192(DX)(CX*2), Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT NotEqualScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSS 0(DI), Z24
-	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+64(SB), K1, Z0
-	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+64(SB), K1, Z1
-	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+64(SB), K1, Z2
-	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+64(SB), K1, Z3
-	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+64(SB), K1, Z4
-	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+64(SB), K1, Z5
-	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+64(SB), K1, Z6
-	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+64(SB), K1, Z7
-	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+64(SB), K1, Z8
-	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+64(SB), K1, Z9
-	VCMPPS $4, Z24, Z10, K1; VMOVUPS.Z constants<>+64(SB), K1, Z10
-	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+64(SB), K1, Z11
-	VCMPPS $4, Z24, Z12, K1; VMOVUPS.Z constants<>+64(SB), K1, Z12
-	VCMPPS $4, Z24, Z13, K1; VMOVUPS.Z constants<>+64(SB), K1, Z13
-	VCMPPS $4, Z24, Z14, K1; VMOVUPS.Z constants<>+64(SB), K1, Z14
-	VCMPPS $4, Z24, Z15, K1; VMOVUPS.Z constants<>+64(SB), K1, Z15
-	VCMPPS $4, Z24, Z16, K1; VMOVUPS.Z constants<>+64(SB), K1, Z16
-	VCMPPS $4, Z24, Z17, K1; VMOVUPS.Z constants<>+64(SB), K1, Z17
-	VCMPPS $4, Z24, Z18, K1; VMOVUPS.Z constants<>+64(SB), K1, Z18
-	VCMPPS $4, Z24, Z19, K1; VMOVUPS.Z constants<>+64(SB), K1, Z19
-	VCMPPS $4, Z24, Z20, K1; VMOVUPS.Z constants<>+64(SB), K1, Z20
-	VCMPPS $4, Z24, Z21, K1; VMOVUPS.Z constants<>+64(SB), K1, Z21
-	VCMPPS $4, Z24, Z22, K1; VMOVUPS.Z constants<>+64(SB), K1, Z22
-	VCMPPS $4, Z24, Z23, K1; VMOVUPS.Z constants<>+64(SB), K1, Z23
+	VCMPPS $4, Z24, Z0, K1; VMOVUPS.Z constants<>+128(SB), K1, Z0
+	VCMPPS $4, Z24, Z1, K1; VMOVUPS.Z constants<>+128(SB), K1, Z1
+	VCMPPS $4, Z24, Z2, K1; VMOVUPS.Z constants<>+128(SB), K1, Z2
+	VCMPPS $4, Z24, Z3, K1; VMOVUPS.Z constants<>+128(SB), K1, Z3
+	VCMPPS $4, Z24, Z4, K1; VMOVUPS.Z constants<>+128(SB), K1, Z4
+	VCMPPS $4, Z24, Z5, K1; VMOVUPS.Z constants<>+128(SB), K1, Z5
+	VCMPPS $4, Z24, Z6, K1; VMOVUPS.Z constants<>+128(SB), K1, Z6
+	VCMPPS $4, Z24, Z7, K1; VMOVUPS.Z constants<>+128(SB), K1, Z7
+	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
+	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
+	VCMPPS $4, Z24, Z10, K1; VMOVUPS.Z constants<>+128(SB), K1, Z10
+	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
+	VCMPPS $4, Z24, Z12, K1; VMOVUPS.Z constants<>+128(SB), K1, Z12
+	VCMPPS $4, Z24, Z13, K1; VMOVUPS.Z constants<>+128(SB), K1, Z13
+	VCMPPS $4, Z24, Z14, K1; VMOVUPS.Z constants<>+128(SB), K1, Z14
+	VCMPPS $4, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
+	VCMPPS $4, Z24, Z16, K1; VMOVUPS.Z constants<>+128(SB), K1, Z16
+	VCMPPS $4, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
+	VCMPPS $4, Z24, Z18, K1; VMOVUPS.Z constants<>+128(SB), K1, Z18
+	VCMPPS $4, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
+	VCMPPS $4, Z24, Z20, K1; VMOVUPS.Z constants<>+128(SB), K1, Z20
+	VCMPPS $4, Z24, Z21, K1; VMOVUPS.Z constants<>+128(SB), K1, Z21
+	VCMPPS $4, Z24, Z22, K1; VMOVUPS.Z constants<>+128(SB), K1, Z22
+	VCMPPS $4, Z24, Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT Exp24<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z20, Z24, Z20
-	VMAXPS Z21, Z26, Z21
-	VMAXPS Z22, Z28, Z22
-	VMAXPS Z23, Z30, Z23
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z20, Z24, Z20
-	VMINPS Z21, Z26, Z21
-	VMINPS Z22, Z28, Z22
-	VMINPS Z23, Z30, Z23
+	VMAXPS Z20, Z24, Z20
+	VMAXPS Z21, Z26, Z21
+	VMAXPS Z22, Z28, Z22
+	VMAXPS Z23, Z30, Z23
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z20, Z24
-	VFMADD231PS constants<>+320(SB), Z21, Z26
-	VFMADD231PS constants<>+320(SB), Z22, Z28
-	VFMADD231PS constants<>+320(SB), Z23, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z20
-	VFNMADD231PS constants<>+384(SB), Z27, Z21
-	VFNMADD231PS constants<>+384(SB), Z29, Z22
-	VFNMADD231PS constants<>+384(SB), Z31, Z23
+	VMINPS Z20, Z24, Z20
+	VMINPS Z21, Z26, Z21
+	VMINPS Z22, Z28, Z22
+	VMINPS Z23, Z30, Z23
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z20, Z24
+	VFMADD231PS constants<>+384(SB), Z21, Z26
+	VFMADD231PS constants<>+384(SB), Z22, Z28
+	VFMADD231PS constants<>+384(SB), Z23, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z20
 	VFNMADD231PS constants<>+448(SB), Z27, Z21
 	VFNMADD231PS constants<>+448(SB), Z29, Z22
 	VFNMADD231PS constants<>+448(SB), Z31, Z23
+	VFNMADD231PS constants<>+512(SB), Z25, Z20
+	VFNMADD231PS constants<>+512(SB), Z27, Z21
+	VFNMADD231PS constants<>+512(SB), Z29, Z22
+	VFNMADD231PS constants<>+512(SB), Z31, Z23
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z20, Z25
-	VFMADD213PS constants<>+576(SB), Z21, Z27
-	VFMADD213PS constants<>+576(SB), Z22, Z29
-	VFMADD213PS constants<>+576(SB), Z23, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z20, Z25
 	VFMADD213PS constants<>+640(SB), Z21, Z27
 	VFMADD213PS constants<>+640(SB), Z22, Z29
@@ -23719,18 +26358,22 @@ TEXT Exp24<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z21, Z27
 	VFMADD213PS constants<>+832(SB), Z22, Z29
 	VFMADD213PS constants<>+832(SB), Z23, Z31
-	VFMADD213PS constants<>+64(SB), Z20, Z25
-	VFMADD213PS constants<>+64(SB), Z21, Z27
-	VFMADD213PS constants<>+64(SB), Z22, Z29
-	VFMADD213PS constants<>+64(SB), Z23, Z31
+	VFMADD213PS constants<>+896(SB), Z20, Z25
+	VFMADD213PS constants<>+896(SB), Z21, Z27
+	VFMADD213PS constants<>+896(SB), Z22, Z29
+	VFMADD213PS constants<>+896(SB), Z23, Z31
+	VFMADD213PS constants<>+128(SB), Z20, Z25
+	VFMADD213PS constants<>+128(SB), Z21, Z27
+	VFMADD213PS constants<>+128(SB), Z22, Z29
+	VFMADD213PS constants<>+128(SB), Z23, Z31
 	VADDPS Z20, Z20, Z20
 	VADDPS Z21, Z21, Z21
 	VADDPS Z22, Z22, Z22
 	VADDPS Z23, Z23, Z23
-	VFMADD213PS constants<>+896(SB), Z25, Z20
-	VFMADD213PS constants<>+896(SB), Z27, Z21
-	VFMADD213PS constants<>+896(SB), Z29, Z22
-	VFMADD213PS constants<>+896(SB), Z31, Z23
+	VFMADD213PS constants<>+960(SB), Z25, Z20
+	VFMADD213PS constants<>+960(SB), Z27, Z21
+	VFMADD213PS constants<>+960(SB), Z29, Z22
+	VFMADD213PS constants<>+960(SB), Z31, Z23
 	VMULPS Z24, Z20, Z20
 	VMULPS Z26, Z21, Z21
 	VMULPS Z28, Z22, Z22
@@ -23738,54 +26381,50 @@ TEXT Exp24<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Exp20<>(SB)
 
 TEXT Expm124<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z20, Z24, Z20
-	VMAXPS Z21, Z26, Z21
-	VMAXPS Z22, Z28, Z22
-	VMAXPS Z23, Z30, Z23
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z20, Z24, Z20
-	VMINPS Z21, Z26, Z21
-	VMINPS Z22, Z28, Z22
-	VMINPS Z23, Z30, Z23
+	VMAXPS Z20, Z24, Z20
+	VMAXPS Z21, Z26, Z21
+	VMAXPS Z22, Z28, Z22
+	VMAXPS Z23, Z30, Z23
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z20, Z24
-	VFMADD231PS constants<>+320(SB), Z21, Z26
-	VFMADD231PS constants<>+320(SB), Z22, Z28
-	VFMADD231PS constants<>+320(SB), Z23, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z20
-	VFNMADD231PS constants<>+384(SB), Z27, Z21
-	VFNMADD231PS constants<>+384(SB), Z29, Z22
-	VFNMADD231PS constants<>+384(SB), Z31, Z23
+	VMINPS Z20, Z24, Z20
+	VMINPS Z21, Z26, Z21
+	VMINPS Z22, Z28, Z22
+	VMINPS Z23, Z30, Z23
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z20, Z24
+	VFMADD231PS constants<>+384(SB), Z21, Z26
+	VFMADD231PS constants<>+384(SB), Z22, Z28
+	VFMADD231PS constants<>+384(SB), Z23, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z20
 	VFNMADD231PS constants<>+448(SB), Z27, Z21
 	VFNMADD231PS constants<>+448(SB), Z29, Z22
 	VFNMADD231PS constants<>+448(SB), Z31, Z23
+	VFNMADD231PS constants<>+512(SB), Z25, Z20
+	VFNMADD231PS constants<>+512(SB), Z27, Z21
+	VFNMADD231PS constants<>+512(SB), Z29, Z22
+	VFNMADD231PS constants<>+512(SB), Z31, Z23
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z20, Z25
-	VFMADD213PS constants<>+576(SB), Z21, Z27
-	VFMADD213PS constants<>+576(SB), Z22, Z29
-	VFMADD213PS constants<>+576(SB), Z23, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z20, Z25
 	VFMADD213PS constants<>+640(SB), Z21, Z27
 	VFMADD213PS constants<>+640(SB), Z22, Z29
@@ -23802,18 +26441,22 @@ TEXT Expm124<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z21, Z27
 	VFMADD213PS constants<>+832(SB), Z22, Z29
 	VFMADD213PS constants<>+832(SB), Z23, Z31
-	VFMADD213PS constants<>+64(SB), Z20, Z25
-	VFMADD213PS constants<>+64(SB), Z21, Z27
-	VFMADD213PS constants<>+64(SB), Z22, Z29
-	VFMADD213PS constants<>+64(SB), Z23, Z31
+	VFMADD213PS constants<>+896(SB), Z20, Z25
+	VFMADD213PS constants<>+896(SB), Z21, Z27
+	VFMADD213PS constants<>+896(SB), Z22, Z29
+	VFMADD213PS constants<>+896(SB), Z23, Z31
+	VFMADD213PS constants<>+128(SB), Z20, Z25
+	VFMADD213PS constants<>+128(SB), Z21, Z27
+	VFMADD213PS constants<>+128(SB), Z22, Z29
+	VFMADD213PS constants<>+128(SB), Z23, Z31
 	VMULPS Z25, Z20, Z20
 	VMULPS Z27, Z21, Z21
 	VMULPS Z29, Z22, Z22
 	VMULPS Z31, Z23, Z23
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
-	VSUBPS constants<>+832(SB), Z30, Z31
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z30, Z31
 	VFMADD213PS Z25, Z24, Z20
 	VFMADD213PS Z27, Z26, Z21
 	VFMADD213PS Z29, Z28, Z22
@@ -23825,58 +26468,54 @@ TEXT Expm124<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm120<>(SB)
 
 TEXT Sigmoid24<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+960(SB), Z20, Z20
-	VMULPS constants<>+960(SB), Z21, Z21
-	VMULPS constants<>+960(SB), Z22, Z22
-	VMULPS constants<>+960(SB), Z23, Z23
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VMAXPS Z20, Z24, Z20
-	VMAXPS Z21, Z26, Z21
-	VMAXPS Z22, Z28, Z22
-	VMAXPS Z23, Z30, Z23
+	VMULPS constants<>+1024(SB), Z20, Z20
+	VMULPS constants<>+1024(SB), Z21, Z21
+	VMULPS constants<>+1024(SB), Z22, Z22
+	VMULPS constants<>+1024(SB), Z23, Z23
 	VMOVUPS constants<>+192(SB), Z24
 	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
 	VMOVUPS constants<>+192(SB), Z30
-	VMINPS Z20, Z24, Z20
-	VMINPS Z21, Z26, Z21
-	VMINPS Z22, Z28, Z22
-	VMINPS Z23, Z30, Z23
+	VMAXPS Z20, Z24, Z20
+	VMAXPS Z21, Z26, Z21
+	VMAXPS Z22, Z28, Z22
+	VMAXPS Z23, Z30, Z23
 	VMOVUPS constants<>+256(SB), Z24
 	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
 	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z20, Z24
-	VFMADD231PS constants<>+320(SB), Z21, Z26
-	VFMADD231PS constants<>+320(SB), Z22, Z28
-	VFMADD231PS constants<>+320(SB), Z23, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z20
-	VFNMADD231PS constants<>+384(SB), Z27, Z21
-	VFNMADD231PS constants<>+384(SB), Z29, Z22
-	VFNMADD231PS constants<>+384(SB), Z31, Z23
+	VMINPS Z20, Z24, Z20
+	VMINPS Z21, Z26, Z21
+	VMINPS Z22, Z28, Z22
+	VMINPS Z23, Z30, Z23
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z20, Z24
+	VFMADD231PS constants<>+384(SB), Z21, Z26
+	VFMADD231PS constants<>+384(SB), Z22, Z28
+	VFMADD231PS constants<>+384(SB), Z23, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z20
 	VFNMADD231PS constants<>+448(SB), Z27, Z21
 	VFNMADD231PS constants<>+448(SB), Z29, Z22
 	VFNMADD231PS constants<>+448(SB), Z31, Z23
+	VFNMADD231PS constants<>+512(SB), Z25, Z20
+	VFNMADD231PS constants<>+512(SB), Z27, Z21
+	VFNMADD231PS constants<>+512(SB), Z29, Z22
+	VFNMADD231PS constants<>+512(SB), Z31, Z23
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z20, Z25
-	VFMADD213PS constants<>+576(SB), Z21, Z27
-	VFMADD213PS constants<>+576(SB), Z22, Z29
-	VFMADD213PS constants<>+576(SB), Z23, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z20, Z25
 	VFMADD213PS constants<>+640(SB), Z21, Z27
 	VFMADD213PS constants<>+640(SB), Z22, Z29
@@ -23893,26 +26532,30 @@ TEXT Sigmoid24<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z21, Z27
 	VFMADD213PS constants<>+832(SB), Z22, Z29
 	VFMADD213PS constants<>+832(SB), Z23, Z31
-	VFMADD213PS constants<>+64(SB), Z20, Z25
-	VFMADD213PS constants<>+64(SB), Z21, Z27
-	VFMADD213PS constants<>+64(SB), Z22, Z29
-	VFMADD213PS constants<>+64(SB), Z23, Z31
+	VFMADD213PS constants<>+896(SB), Z20, Z25
+	VFMADD213PS constants<>+896(SB), Z21, Z27
+	VFMADD213PS constants<>+896(SB), Z22, Z29
+	VFMADD213PS constants<>+896(SB), Z23, Z31
+	VFMADD213PS constants<>+128(SB), Z20, Z25
+	VFMADD213PS constants<>+128(SB), Z21, Z27
+	VFMADD213PS constants<>+128(SB), Z22, Z29
+	VFMADD213PS constants<>+128(SB), Z23, Z31
 	VADDPS Z20, Z20, Z20
 	VADDPS Z21, Z21, Z21
 	VADDPS Z22, Z22, Z22
 	VADDPS Z23, Z23, Z23
-	VFMADD213PS constants<>+896(SB), Z25, Z20
-	VFMADD213PS constants<>+896(SB), Z27, Z21
-	VFMADD213PS constants<>+896(SB), Z29, Z22
-	VFMADD213PS constants<>+896(SB), Z31, Z23
+	VFMADD213PS constants<>+960(SB), Z25, Z20
+	VFMADD213PS constants<>+960(SB), Z27, Z21
+	VFMADD213PS constants<>+960(SB), Z29, Z22
+	VFMADD213PS constants<>+960(SB), Z31, Z23
 	VMULPS Z24, Z20, Z20
 	VMULPS Z26, Z21, Z21
 	VMULPS Z28, Z22, Z22
 	VMULPS Z30, Z23, Z23
-	VMOVUPS constants<>+64(SB), Z24
-	VMOVUPS constants<>+64(SB), Z26
-	VMOVUPS constants<>+64(SB), Z28
-	VMOVUPS constants<>+64(SB), Z30
+	VMOVUPS constants<>+128(SB), Z24
+	VMOVUPS constants<>+128(SB), Z26
+	VMOVUPS constants<>+128(SB), Z28
+	VMOVUPS constants<>+128(SB), Z30
 	VADDPS Z24, Z20, Z20
 	VADDPS Z26, Z21, Z21
 	VADDPS Z28, Z22, Z22
@@ -23928,54 +26571,50 @@ TEXT Tanh24<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z21, Z21, Z21
 	VADDPS Z22, Z22, Z22
 	VADDPS Z23, Z23, Z23
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
+	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z20, Z24, Z20
 	VMAXPS Z21, Z26, Z21
 	VMAXPS Z22, Z28, Z22
 	VMAXPS Z23, Z30, Z23
-	VMOVUPS constants<>+1024(SB), Z24
-	VMOVUPS constants<>+1024(SB), Z26
-	VMOVUPS constants<>+1024(SB), Z28
-	VMOVUPS constants<>+1024(SB), Z30
+	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+1088(SB), Z26
+	VMOVUPS constants<>+1088(SB), Z28
+	VMOVUPS constants<>+1088(SB), Z30
 	VMINPS Z20, Z24, Z20
 	VMINPS Z21, Z26, Z21
 	VMINPS Z22, Z28, Z22
 	VMINPS Z23, Z30, Z23
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VFMADD231PS constants<>+320(SB), Z20, Z24
-	VFMADD231PS constants<>+320(SB), Z21, Z26
-	VFMADD231PS constants<>+320(SB), Z22, Z28
-	VFMADD231PS constants<>+320(SB), Z23, Z30
-	VSUBPS constants<>+256(SB), Z24, Z25
-	VSUBPS constants<>+256(SB), Z26, Z27
-	VSUBPS constants<>+256(SB), Z28, Z29
-	VSUBPS constants<>+256(SB), Z30, Z31
-	VFNMADD231PS constants<>+384(SB), Z25, Z20
-	VFNMADD231PS constants<>+384(SB), Z27, Z21
-	VFNMADD231PS constants<>+384(SB), Z29, Z22
-	VFNMADD231PS constants<>+384(SB), Z31, Z23
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
+	VMOVUPS constants<>+320(SB), Z30
+	VFMADD231PS constants<>+384(SB), Z20, Z24
+	VFMADD231PS constants<>+384(SB), Z21, Z26
+	VFMADD231PS constants<>+384(SB), Z22, Z28
+	VFMADD231PS constants<>+384(SB), Z23, Z30
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z20
 	VFNMADD231PS constants<>+448(SB), Z27, Z21
 	VFNMADD231PS constants<>+448(SB), Z29, Z22
 	VFNMADD231PS constants<>+448(SB), Z31, Z23
+	VFNMADD231PS constants<>+512(SB), Z25, Z20
+	VFNMADD231PS constants<>+512(SB), Z27, Z21
+	VFNMADD231PS constants<>+512(SB), Z29, Z22
+	VFNMADD231PS constants<>+512(SB), Z31, Z23
 	VPSLLD $23, Z24, Z24
 	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
 	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+512(SB), Z25
-	VMOVUPS constants<>+512(SB), Z27
-	VMOVUPS constants<>+512(SB), Z29
-	VMOVUPS constants<>+512(SB), Z31
-	VFMADD213PS constants<>+576(SB), Z20, Z25
-	VFMADD213PS constants<>+576(SB), Z21, Z27
-	VFMADD213PS constants<>+576(SB), Z22, Z29
-	VFMADD213PS constants<>+576(SB), Z23, Z31
+	VMOVUPS constants<>+576(SB), Z25
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z29
+	VMOVUPS constants<>+576(SB), Z31
 	VFMADD213PS constants<>+640(SB), Z20, Z25
 	VFMADD213PS constants<>+640(SB), Z21, Z27
 	VFMADD213PS constants<>+640(SB), Z22, Z29
@@ -23992,18 +26631,22 @@ TEXT Tanh24<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PS constants<>+832(SB), Z21, Z27
 	VFMADD213PS constants<>+832(SB), Z22, Z29
 	VFMADD213PS constants<>+832(SB), Z23, Z31
-	VFMADD213PS constants<>+64(SB), Z20, Z25
-	VFMADD213PS constants<>+64(SB), Z21, Z27
-	VFMADD213PS constants<>+64(SB), Z22, Z29
-	VFMADD213PS constants<>+64(SB), Z23, Z31
+	VFMADD213PS constants<>+896(SB), Z20, Z25
+	VFMADD213PS constants<>+896(SB), Z21, Z27
+	VFMADD213PS constants<>+896(SB), Z22, Z29
+	VFMADD213PS constants<>+896(SB), Z23, Z31
+	VFMADD213PS constants<>+128(SB), Z20, Z25
+	VFMADD213PS constants<>+128(SB), Z21, Z27
+	VFMADD213PS constants<>+128(SB), Z22, Z29
+	VFMADD213PS constants<>+128(SB), Z23, Z31
 	VMULPS Z25, Z20, Z20
 	VMULPS Z27, Z21, Z21
 	VMULPS Z29, Z22, Z22
 	VMULPS Z31, Z23, Z23
-	VSUBPS constants<>+832(SB), Z24, Z25
-	VSUBPS constants<>+832(SB), Z26, Z27
-	VSUBPS constants<>+832(SB), Z28, Z29
-	VSUBPS constants<>+832(SB), Z30, Z31
+	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+896(SB), Z26, Z27
+	VSUBPS constants<>+896(SB), Z28, Z29
+	VSUBPS constants<>+896(SB), Z30, Z31
 	VFMADD213PS Z25, Z24, Z20
 	VFMADD213PS Z27, Z26, Z21
 	VFMADD213PS Z29, Z28, Z22
@@ -24012,10 +26655,10 @@ TEXT Tanh24<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z21, Z21, Z21
 	VADDPS Z22, Z22, Z22
 	VADDPS Z23, Z23, Z23
-	VADDPS constants<>+896(SB), Z20, Z24
-	VADDPS constants<>+896(SB), Z21, Z26
-	VADDPS constants<>+896(SB), Z22, Z28
-	VADDPS constants<>+896(SB), Z23, Z30
+	VADDPS constants<>+960(SB), Z20, Z24
+	VADDPS constants<>+960(SB), Z21, Z26
+	VADDPS constants<>+960(SB), Z22, Z28
+	VADDPS constants<>+960(SB), Z23, Z30
 	VDIVPS Z24, Z20, Z20
 	VDIVPS Z26, Z21, Z21
 	VDIVPS Z28, Z22, Z22
@@ -24023,128 +26666,128 @@ TEXT Tanh24<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Tanh20<>(SB)
 
 TEXT Log22<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z20, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z21, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z27
-	VCMPPS $0, constants<>+1216(SB), Z20, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z21, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z20, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z21, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
+	VCMPPS $0, constants<>+1280(SB), Z20, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z21, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1088(SB), Z20, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z21, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $25, constants<>+1152(SB), Z20, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z21, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z20, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z21, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z20, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z21, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z20, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z21, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z20, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z21, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
 	VFMADD231PS Z25, Z20, Z20
 	VFMADD231PS Z28, Z21, Z21
-	VPADDD constants<>+1536(SB), Z20, Z20
-	VPADDD constants<>+1536(SB), Z21, Z21
+	VPADDD constants<>+1600(SB), Z20, Z20
+	VPADDD constants<>+1600(SB), Z21, Z21
 	VPSRLD $23, Z20, Z25
 	VPSRLD $23, Z21, Z28
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z28, Z28
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z28, Z28
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z28, Z28
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1728(SB), Z20, Z20
-	VANDPS constants<>+1728(SB), Z21, Z21
-	VPADDD constants<>+1792(SB), Z20, Z20
-	VPADDD constants<>+1792(SB), Z21, Z21
-	VADDPS constants<>+64(SB), Z20, Z25
-	VADDPS constants<>+64(SB), Z21, Z28
-	VSUBPS constants<>+64(SB), Z20, Z20
-	VSUBPS constants<>+64(SB), Z21, Z21
+	VANDPS constants<>+1792(SB), Z20, Z20
+	VANDPS constants<>+1792(SB), Z21, Z21
+	VPADDD constants<>+1856(SB), Z20, Z20
+	VPADDD constants<>+1856(SB), Z21, Z21
+	VADDPS constants<>+128(SB), Z20, Z25
+	VADDPS constants<>+128(SB), Z21, Z28
+	VSUBPS constants<>+128(SB), Z20, Z20
+	VSUBPS constants<>+128(SB), Z21, Z21
 	VDIVPS Z25, Z20, Z20
 	VDIVPS Z28, Z21, Z21
 	VMULPS Z20, Z20, Z25
 	VMULPS Z21, Z21, Z28
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z29
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z28, Z29
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z28, Z29
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z28, Z29
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z28, Z29
 	VMULPS Z26, Z20, Z20
 	VMULPS Z29, Z21, Z21
+	VFMADD231PS constants<>+512(SB), Z24, Z20
+	VFMADD231PS constants<>+512(SB), Z27, Z21
 	VFMADD231PS constants<>+448(SB), Z24, Z20
 	VFMADD231PS constants<>+448(SB), Z27, Z21
-	VFMADD231PS constants<>+384(SB), Z24, Z20
-	VFMADD231PS constants<>+384(SB), Z27, Z21
 	JMP Log20<>(SB)
 
 TEXT Log24<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1088(SB), Z22, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z23, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z27
-	VCMPPS $0, constants<>+1216(SB), Z22, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z23, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z22, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z23, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
+	VCMPPS $0, constants<>+1280(SB), Z22, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z23, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1088(SB), Z22, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z23, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $25, constants<>+1152(SB), Z22, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z23, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z22, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z23, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z22, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z23, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1344(SB), Z22, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z23, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1408(SB), Z22, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z23, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
 	VFMADD231PS Z25, Z22, Z22
 	VFMADD231PS Z28, Z23, Z23
-	VPADDD constants<>+1536(SB), Z22, Z22
-	VPADDD constants<>+1536(SB), Z23, Z23
+	VPADDD constants<>+1600(SB), Z22, Z22
+	VPADDD constants<>+1600(SB), Z23, Z23
 	VPSRLD $23, Z22, Z25
 	VPSRLD $23, Z23, Z28
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z28, Z28
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z28, Z28
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z28, Z28
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1728(SB), Z22, Z22
-	VANDPS constants<>+1728(SB), Z23, Z23
-	VPADDD constants<>+1792(SB), Z22, Z22
-	VPADDD constants<>+1792(SB), Z23, Z23
-	VADDPS constants<>+64(SB), Z22, Z25
-	VADDPS constants<>+64(SB), Z23, Z28
-	VSUBPS constants<>+64(SB), Z22, Z22
-	VSUBPS constants<>+64(SB), Z23, Z23
+	VANDPS constants<>+1792(SB), Z22, Z22
+	VANDPS constants<>+1792(SB), Z23, Z23
+	VPADDD constants<>+1856(SB), Z22, Z22
+	VPADDD constants<>+1856(SB), Z23, Z23
+	VADDPS constants<>+128(SB), Z22, Z25
+	VADDPS constants<>+128(SB), Z23, Z28
+	VSUBPS constants<>+128(SB), Z22, Z22
+	VSUBPS constants<>+128(SB), Z23, Z23
 	VDIVPS Z25, Z22, Z22
 	VDIVPS Z28, Z23, Z23
 	VMULPS Z22, Z22, Z25
 	VMULPS Z23, Z23, Z28
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z29
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z28, Z29
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z28, Z29
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z28, Z29
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z28, Z29
 	VMULPS Z26, Z22, Z22
 	VMULPS Z29, Z23, Z23
+	VFMADD231PS constants<>+512(SB), Z24, Z22
+	VFMADD231PS constants<>+512(SB), Z27, Z23
 	VFMADD231PS constants<>+448(SB), Z24, Z22
 	VFMADD231PS constants<>+448(SB), Z27, Z23
-	VFMADD231PS constants<>+384(SB), Z24, Z22
-	VFMADD231PS constants<>+384(SB), Z27, Z23
 	JMP Log22<>(SB)
 
 TEXT Log1p22<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z20, Z24
-	VADDPS constants<>+64(SB), Z21, Z28
-	VSUBPS constants<>+64(SB), Z24, Z27
-	VSUBPS constants<>+64(SB), Z28, Z31
+	VADDPS constants<>+128(SB), Z20, Z24
+	VADDPS constants<>+128(SB), Z21, Z28
+	VSUBPS constants<>+128(SB), Z24, Z27
+	VSUBPS constants<>+128(SB), Z28, Z31
 	VSUBPS Z27, Z20, Z20
 	VSUBPS Z31, Z21, Z21
 	VDIVPS Z24, Z20, Z20
@@ -24153,71 +26796,71 @@ TEXT Log1p22<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z21, Z21, K1; VMOVUPS.Z Z21, K1, Z31
 	VMOVUPS Z24, Z20
 	VMOVUPS Z28, Z21
-	VCMPPS $0, constants<>+1088(SB), Z20, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z21, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
-	VCMPPS $0, constants<>+1216(SB), Z20, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z21, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
+	VCMPPS $0, constants<>+1152(SB), Z20, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z21, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1280(SB), Z20, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z21, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1088(SB), Z20, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z21, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $25, constants<>+1152(SB), Z20, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z21, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z20, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z21, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z20, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z21, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z20, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z21, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z20, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z21, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
 	VFMADD231PS Z25, Z20, Z20
 	VFMADD231PS Z29, Z21, Z21
-	VPADDD constants<>+1536(SB), Z20, Z20
-	VPADDD constants<>+1536(SB), Z21, Z21
+	VPADDD constants<>+1600(SB), Z20, Z20
+	VPADDD constants<>+1600(SB), Z21, Z21
 	VPSRLD $23, Z20, Z25
 	VPSRLD $23, Z21, Z29
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z29, Z29
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z29, Z29
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z29, Z29
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1728(SB), Z20, Z20
-	VANDPS constants<>+1728(SB), Z21, Z21
-	VPADDD constants<>+1792(SB), Z20, Z20
-	VPADDD constants<>+1792(SB), Z21, Z21
-	VADDPS constants<>+64(SB), Z20, Z25
-	VADDPS constants<>+64(SB), Z21, Z29
-	VSUBPS constants<>+64(SB), Z20, Z20
-	VSUBPS constants<>+64(SB), Z21, Z21
+	VANDPS constants<>+1792(SB), Z20, Z20
+	VANDPS constants<>+1792(SB), Z21, Z21
+	VPADDD constants<>+1856(SB), Z20, Z20
+	VPADDD constants<>+1856(SB), Z21, Z21
+	VADDPS constants<>+128(SB), Z20, Z25
+	VADDPS constants<>+128(SB), Z21, Z29
+	VSUBPS constants<>+128(SB), Z20, Z20
+	VSUBPS constants<>+128(SB), Z21, Z21
 	VDIVPS Z25, Z20, Z20
 	VDIVPS Z29, Z21, Z21
 	VMULPS Z20, Z20, Z25
 	VMULPS Z21, Z21, Z29
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z30
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z29, Z30
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z29, Z30
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z29, Z30
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z29, Z30
 	VMULPS Z26, Z20, Z20
 	VMULPS Z30, Z21, Z21
+	VFMADD231PS constants<>+512(SB), Z24, Z20
+	VFMADD231PS constants<>+512(SB), Z28, Z21
 	VFMADD231PS constants<>+448(SB), Z24, Z20
 	VFMADD231PS constants<>+448(SB), Z28, Z21
-	VFMADD231PS constants<>+384(SB), Z24, Z20
-	VFMADD231PS constants<>+384(SB), Z28, Z21
 	VADDPS Z27, Z20, Z20
 	VADDPS Z31, Z21, Z21
 	JMP Log1p20<>(SB)
 
 TEXT Log1p24<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS constants<>+64(SB), Z22, Z24
-	VADDPS constants<>+64(SB), Z23, Z28
-	VSUBPS constants<>+64(SB), Z24, Z27
-	VSUBPS constants<>+64(SB), Z28, Z31
+	VADDPS constants<>+128(SB), Z22, Z24
+	VADDPS constants<>+128(SB), Z23, Z28
+	VSUBPS constants<>+128(SB), Z24, Z27
+	VSUBPS constants<>+128(SB), Z28, Z31
 	VSUBPS Z27, Z22, Z22
 	VSUBPS Z31, Z23, Z23
 	VDIVPS Z24, Z22, Z22
@@ -24226,62 +26869,62 @@ TEXT Log1p24<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z23, Z23, K1; VMOVUPS.Z Z23, K1, Z31
 	VMOVUPS Z24, Z22
 	VMOVUPS Z28, Z23
-	VCMPPS $0, constants<>+1088(SB), Z22, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z24
-	VCMPPS $0, constants<>+1088(SB), Z23, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
-	VCMPPS $0, constants<>+1216(SB), Z22, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
-	VCMPPS $0, constants<>+1216(SB), Z23, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
+	VCMPPS $0, constants<>+1152(SB), Z22, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z23, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
+	VCMPPS $0, constants<>+1280(SB), Z22, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1280(SB), Z23, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1088(SB), Z22, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $25, constants<>+1088(SB), Z23, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $25, constants<>+1152(SB), Z22, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1152(SB), Z23, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z22, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z23, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z22, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z23, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1344(SB), Z22, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1344(SB), Z23, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1408(SB), Z22, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1408(SB), Z23, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
 	VFMADD231PS Z25, Z22, Z22
 	VFMADD231PS Z29, Z23, Z23
-	VPADDD constants<>+1536(SB), Z22, Z22
-	VPADDD constants<>+1536(SB), Z23, Z23
+	VPADDD constants<>+1600(SB), Z22, Z22
+	VPADDD constants<>+1600(SB), Z23, Z23
 	VPSRLD $23, Z22, Z25
 	VPSRLD $23, Z23, Z29
-	VORPS constants<>+1600(SB), Z25, Z25
-	VORPS constants<>+1600(SB), Z29, Z29
-	VSUBPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1664(SB), Z29, Z29
+	VORPS constants<>+1664(SB), Z25, Z25
+	VORPS constants<>+1664(SB), Z29, Z29
+	VSUBPS constants<>+1728(SB), Z25, Z25
+	VSUBPS constants<>+1728(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1728(SB), Z22, Z22
-	VANDPS constants<>+1728(SB), Z23, Z23
-	VPADDD constants<>+1792(SB), Z22, Z22
-	VPADDD constants<>+1792(SB), Z23, Z23
-	VADDPS constants<>+64(SB), Z22, Z25
-	VADDPS constants<>+64(SB), Z23, Z29
-	VSUBPS constants<>+64(SB), Z22, Z22
-	VSUBPS constants<>+64(SB), Z23, Z23
+	VANDPS constants<>+1792(SB), Z22, Z22
+	VANDPS constants<>+1792(SB), Z23, Z23
+	VPADDD constants<>+1856(SB), Z22, Z22
+	VPADDD constants<>+1856(SB), Z23, Z23
+	VADDPS constants<>+128(SB), Z22, Z25
+	VADDPS constants<>+128(SB), Z23, Z29
+	VSUBPS constants<>+128(SB), Z22, Z22
+	VSUBPS constants<>+128(SB), Z23, Z23
 	VDIVPS Z25, Z22, Z22
 	VDIVPS Z29, Z23, Z23
 	VMULPS Z22, Z22, Z25
 	VMULPS Z23, Z23, Z29
-	VMOVUPS constants<>+1856(SB), Z26
-	VMOVUPS constants<>+1856(SB), Z30
-	VFMADD213PS constants<>+1920(SB), Z25, Z26
-	VFMADD213PS constants<>+1920(SB), Z29, Z30
+	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1920(SB), Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
 	VFMADD213PS constants<>+2048(SB), Z25, Z26
 	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+896(SB), Z25, Z26
-	VFMADD213PS constants<>+896(SB), Z29, Z30
+	VFMADD213PS constants<>+2112(SB), Z25, Z26
+	VFMADD213PS constants<>+2112(SB), Z29, Z30
+	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+960(SB), Z29, Z30
 	VMULPS Z26, Z22, Z22
 	VMULPS Z30, Z23, Z23
+	VFMADD231PS constants<>+512(SB), Z24, Z22
+	VFMADD231PS constants<>+512(SB), Z28, Z23
 	VFMADD231PS constants<>+448(SB), Z24, Z22
 	VFMADD231PS constants<>+448(SB), Z28, Z23
-	VFMADD231PS constants<>+384(SB), Z24, Z22
-	VFMADD231PS constants<>+384(SB), Z28, Z23
 	VADDPS Z27, Z22, Z22
 	VADDPS Z31, Z23, Z23
 	JMP Log1p22<>(SB)
@@ -25006,263 +27649,271 @@ DATA constants<>+32(SB)/8, $0x7fffffff7fffffff
 DATA constants<>+40(SB)/8, $0x7fffffff7fffffff
 DATA constants<>+48(SB)/8, $0x7fffffff7fffffff
 DATA constants<>+56(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+64(SB)/8, $0x3f8000003f800000
-DATA constants<>+72(SB)/8, $0x3f8000003f800000
-DATA constants<>+80(SB)/8, $0x3f8000003f800000
-DATA constants<>+88(SB)/8, $0x3f8000003f800000
-DATA constants<>+96(SB)/8, $0x3f8000003f800000
-DATA constants<>+104(SB)/8, $0x3f8000003f800000
-DATA constants<>+112(SB)/8, $0x3f8000003f800000
-DATA constants<>+120(SB)/8, $0x3f8000003f800000
-DATA constants<>+128(SB)/8, $0xc2aeac50c2aeac50
-DATA constants<>+136(SB)/8, $0xc2aeac50c2aeac50
-DATA constants<>+144(SB)/8, $0xc2aeac50c2aeac50
-DATA constants<>+152(SB)/8, $0xc2aeac50c2aeac50
-DATA constants<>+160(SB)/8, $0xc2aeac50c2aeac50
-DATA constants<>+168(SB)/8, $0xc2aeac50c2aeac50
-DATA constants<>+176(SB)/8, $0xc2aeac50c2aeac50
-DATA constants<>+184(SB)/8, $0xc2aeac50c2aeac50
-DATA constants<>+192(SB)/8, $0x42b1cad142b1cad1
-DATA constants<>+200(SB)/8, $0x42b1cad142b1cad1
-DATA constants<>+208(SB)/8, $0x42b1cad142b1cad1
-DATA constants<>+216(SB)/8, $0x42b1cad142b1cad1
-DATA constants<>+224(SB)/8, $0x42b1cad142b1cad1
-DATA constants<>+232(SB)/8, $0x42b1cad142b1cad1
-DATA constants<>+240(SB)/8, $0x42b1cad142b1cad1
-DATA constants<>+248(SB)/8, $0x42b1cad142b1cad1
-DATA constants<>+256(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+264(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+272(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+280(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+288(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+296(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+304(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+312(SB)/8, $0x4b40007e4b40007e
-DATA constants<>+320(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+328(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+336(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+344(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+352(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+360(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+368(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+376(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+384(SB)/8, $0x3f3172003f317200
-DATA constants<>+392(SB)/8, $0x3f3172003f317200
-DATA constants<>+400(SB)/8, $0x3f3172003f317200
-DATA constants<>+408(SB)/8, $0x3f3172003f317200
-DATA constants<>+416(SB)/8, $0x3f3172003f317200
-DATA constants<>+424(SB)/8, $0x3f3172003f317200
-DATA constants<>+432(SB)/8, $0x3f3172003f317200
-DATA constants<>+440(SB)/8, $0x3f3172003f317200
-DATA constants<>+448(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+456(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+464(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+472(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+480(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+488(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+496(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+504(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+512(SB)/8, $0x39500d0139500d01
-DATA constants<>+520(SB)/8, $0x39500d0139500d01
-DATA constants<>+528(SB)/8, $0x39500d0139500d01
-DATA constants<>+536(SB)/8, $0x39500d0139500d01
-DATA constants<>+544(SB)/8, $0x39500d0139500d01
-DATA constants<>+552(SB)/8, $0x39500d0139500d01
-DATA constants<>+560(SB)/8, $0x39500d0139500d01
-DATA constants<>+568(SB)/8, $0x39500d0139500d01
-DATA constants<>+576(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+584(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+592(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+600(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+608(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+616(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+624(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+632(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+640(SB)/8, $0x3c0888893c088889
-DATA constants<>+648(SB)/8, $0x3c0888893c088889
-DATA constants<>+656(SB)/8, $0x3c0888893c088889
-DATA constants<>+664(SB)/8, $0x3c0888893c088889
-DATA constants<>+672(SB)/8, $0x3c0888893c088889
-DATA constants<>+680(SB)/8, $0x3c0888893c088889
-DATA constants<>+688(SB)/8, $0x3c0888893c088889
-DATA constants<>+696(SB)/8, $0x3c0888893c088889
-DATA constants<>+704(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+712(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+720(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+728(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+736(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+744(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+752(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+760(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+768(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+776(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+784(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+792(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+800(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+808(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+816(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+824(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+832(SB)/8, $0x3f0000003f000000
-DATA constants<>+840(SB)/8, $0x3f0000003f000000
-DATA constants<>+848(SB)/8, $0x3f0000003f000000
-DATA constants<>+856(SB)/8, $0x3f0000003f000000
-DATA constants<>+864(SB)/8, $0x3f0000003f000000
-DATA constants<>+872(SB)/8, $0x3f0000003f000000
-DATA constants<>+880(SB)/8, $0x3f0000003f000000
-DATA constants<>+888(SB)/8, $0x3f0000003f000000
-DATA constants<>+896(SB)/8, $0x4000000040000000
-DATA constants<>+904(SB)/8, $0x4000000040000000
-DATA constants<>+912(SB)/8, $0x4000000040000000
-DATA constants<>+920(SB)/8, $0x4000000040000000
-DATA constants<>+928(SB)/8, $0x4000000040000000
-DATA constants<>+936(SB)/8, $0x4000000040000000
-DATA constants<>+944(SB)/8, $0x4000000040000000
-DATA constants<>+952(SB)/8, $0x4000000040000000
-DATA constants<>+960(SB)/8, $0xbf800000bf800000
-DATA constants<>+968(SB)/8, $0xbf800000bf800000
-DATA constants<>+976(SB)/8, $0xbf800000bf800000
-DATA constants<>+984(SB)/8, $0xbf800000bf800000
-DATA constants<>+992(SB)/8, $0xbf800000bf800000
-DATA constants<>+1000(SB)/8, $0xbf800000bf800000
-DATA constants<>+1008(SB)/8, $0xbf800000bf800000
-DATA constants<>+1016(SB)/8, $0xbf800000bf800000
-DATA constants<>+1024(SB)/8, $0x42a0000042a00000
-DATA constants<>+1032(SB)/8, $0x42a0000042a00000
-DATA constants<>+1040(SB)/8, $0x42a0000042a00000
-DATA constants<>+1048(SB)/8, $0x42a0000042a00000
-DATA constants<>+1056(SB)/8, $0x42a0000042a00000
-DATA constants<>+1064(SB)/8, $0x42a0000042a00000
-DATA constants<>+1072(SB)/8, $0x42a0000042a00000
-DATA constants<>+1080(SB)/8, $0x42a0000042a00000
-DATA constants<>+1088(SB)/8, $0x0000000000000000
-DATA constants<>+1096(SB)/8, $0x0000000000000000
-DATA constants<>+1104(SB)/8, $0x0000000000000000
-DATA constants<>+1112(SB)/8, $0x0000000000000000
-DATA constants<>+1120(SB)/8, $0x0000000000000000
-DATA constants<>+1128(SB)/8, $0x0000000000000000
-DATA constants<>+1136(SB)/8, $0x0000000000000000
-DATA constants<>+1144(SB)/8, $0x0000000000000000
-DATA constants<>+1152(SB)/8, $0xff800000ff800000
-DATA constants<>+1160(SB)/8, $0xff800000ff800000
-DATA constants<>+1168(SB)/8, $0xff800000ff800000
-DATA constants<>+1176(SB)/8, $0xff800000ff800000
-DATA constants<>+1184(SB)/8, $0xff800000ff800000
-DATA constants<>+1192(SB)/8, $0xff800000ff800000
-DATA constants<>+1200(SB)/8, $0xff800000ff800000
-DATA constants<>+1208(SB)/8, $0xff800000ff800000
-DATA constants<>+1216(SB)/8, $0x7f8000007f800000
-DATA constants<>+1224(SB)/8, $0x7f8000007f800000
-DATA constants<>+1232(SB)/8, $0x7f8000007f800000
-DATA constants<>+1240(SB)/8, $0x7f8000007f800000
-DATA constants<>+1248(SB)/8, $0x7f8000007f800000
-DATA constants<>+1256(SB)/8, $0x7f8000007f800000
-DATA constants<>+1264(SB)/8, $0x7f8000007f800000
-DATA constants<>+1272(SB)/8, $0x7f8000007f800000
-DATA constants<>+1280(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1288(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1296(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1304(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1312(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1320(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1328(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1336(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1344(SB)/8, $0x0080000000800000
-DATA constants<>+1352(SB)/8, $0x0080000000800000
-DATA constants<>+1360(SB)/8, $0x0080000000800000
-DATA constants<>+1368(SB)/8, $0x0080000000800000
-DATA constants<>+1376(SB)/8, $0x0080000000800000
-DATA constants<>+1384(SB)/8, $0x0080000000800000
-DATA constants<>+1392(SB)/8, $0x0080000000800000
-DATA constants<>+1400(SB)/8, $0x0080000000800000
-DATA constants<>+1408(SB)/8, $0x41b8000041b80000
-DATA constants<>+1416(SB)/8, $0x41b8000041b80000
-DATA constants<>+1424(SB)/8, $0x41b8000041b80000
-DATA constants<>+1432(SB)/8, $0x41b8000041b80000
-DATA constants<>+1440(SB)/8, $0x41b8000041b80000
-DATA constants<>+1448(SB)/8, $0x41b8000041b80000
-DATA constants<>+1456(SB)/8, $0x41b8000041b80000
-DATA constants<>+1464(SB)/8, $0x41b8000041b80000
-DATA constants<>+1472(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1480(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1488(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1496(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1504(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1512(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1520(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1528(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1536(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1544(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1552(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1560(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1568(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1576(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1584(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1592(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1600(SB)/8, $0x4b0000004b000000
-DATA constants<>+1608(SB)/8, $0x4b0000004b000000
-DATA constants<>+1616(SB)/8, $0x4b0000004b000000
-DATA constants<>+1624(SB)/8, $0x4b0000004b000000
-DATA constants<>+1632(SB)/8, $0x4b0000004b000000
-DATA constants<>+1640(SB)/8, $0x4b0000004b000000
-DATA constants<>+1648(SB)/8, $0x4b0000004b000000
-DATA constants<>+1656(SB)/8, $0x4b0000004b000000
-DATA constants<>+1664(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1672(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1680(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1688(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1696(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1704(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1712(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1720(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1728(SB)/8, $0x007fffff007fffff
-DATA constants<>+1736(SB)/8, $0x007fffff007fffff
-DATA constants<>+1744(SB)/8, $0x007fffff007fffff
-DATA constants<>+1752(SB)/8, $0x007fffff007fffff
-DATA constants<>+1760(SB)/8, $0x007fffff007fffff
-DATA constants<>+1768(SB)/8, $0x007fffff007fffff
-DATA constants<>+1776(SB)/8, $0x007fffff007fffff
-DATA constants<>+1784(SB)/8, $0x007fffff007fffff
-DATA constants<>+1792(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1800(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1808(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1816(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1824(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1832(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1840(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1848(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1856(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1864(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1872(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1880(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1888(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1896(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1904(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1912(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1920(SB)/8, $0x3e9249253e924925
-DATA constants<>+1928(SB)/8, $0x3e9249253e924925
-DATA constants<>+1936(SB)/8, $0x3e9249253e924925
-DATA constants<>+1944(SB)/8, $0x3e9249253e924925
-DATA constants<>+1952(SB)/8, $0x3e9249253e924925
-DATA constants<>+1960(SB)/8, $0x3e9249253e924925
-DATA constants<>+1968(SB)/8, $0x3e9249253e924925
-DATA constants<>+1976(SB)/8, $0x3e9249253e924925
-DATA constants<>+1984(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1992(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2000(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2008(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2016(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2024(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2032(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2040(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2048(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2056(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2064(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2072(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2080(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2088(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2096(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2104(SB)/8, $0x3f2aaaab3f2aaaab
-GLOBL constants<>(SB), RODATA|NOPTR, $2112
+DATA constants<>+64(SB)/8, $0x8000000080000000
+DATA constants<>+72(SB)/8, $0x8000000080000000
+DATA constants<>+80(SB)/8, $0x8000000080000000
+DATA constants<>+88(SB)/8, $0x8000000080000000
+DATA constants<>+96(SB)/8, $0x8000000080000000
+DATA constants<>+104(SB)/8, $0x8000000080000000
+DATA constants<>+112(SB)/8, $0x8000000080000000
+DATA constants<>+120(SB)/8, $0x8000000080000000
+DATA constants<>+128(SB)/8, $0x3f8000003f800000
+DATA constants<>+136(SB)/8, $0x3f8000003f800000
+DATA constants<>+144(SB)/8, $0x3f8000003f800000
+DATA constants<>+152(SB)/8, $0x3f8000003f800000
+DATA constants<>+160(SB)/8, $0x3f8000003f800000
+DATA constants<>+168(SB)/8, $0x3f8000003f800000
+DATA constants<>+176(SB)/8, $0x3f8000003f800000
+DATA constants<>+184(SB)/8, $0x3f8000003f800000
+DATA constants<>+192(SB)/8, $0xc2aeac50c2aeac50
+DATA constants<>+200(SB)/8, $0xc2aeac50c2aeac50
+DATA constants<>+208(SB)/8, $0xc2aeac50c2aeac50
+DATA constants<>+216(SB)/8, $0xc2aeac50c2aeac50
+DATA constants<>+224(SB)/8, $0xc2aeac50c2aeac50
+DATA constants<>+232(SB)/8, $0xc2aeac50c2aeac50
+DATA constants<>+240(SB)/8, $0xc2aeac50c2aeac50
+DATA constants<>+248(SB)/8, $0xc2aeac50c2aeac50
+DATA constants<>+256(SB)/8, $0x42b1cad142b1cad1
+DATA constants<>+264(SB)/8, $0x42b1cad142b1cad1
+DATA constants<>+272(SB)/8, $0x42b1cad142b1cad1
+DATA constants<>+280(SB)/8, $0x42b1cad142b1cad1
+DATA constants<>+288(SB)/8, $0x42b1cad142b1cad1
+DATA constants<>+296(SB)/8, $0x42b1cad142b1cad1
+DATA constants<>+304(SB)/8, $0x42b1cad142b1cad1
+DATA constants<>+312(SB)/8, $0x42b1cad142b1cad1
+DATA constants<>+320(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+328(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+336(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+344(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+352(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+360(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+368(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+376(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+384(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+392(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+400(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+408(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+416(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+424(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+432(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+440(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+448(SB)/8, $0x3f3172003f317200
+DATA constants<>+456(SB)/8, $0x3f3172003f317200
+DATA constants<>+464(SB)/8, $0x3f3172003f317200
+DATA constants<>+472(SB)/8, $0x3f3172003f317200
+DATA constants<>+480(SB)/8, $0x3f3172003f317200
+DATA constants<>+488(SB)/8, $0x3f3172003f317200
+DATA constants<>+496(SB)/8, $0x3f3172003f317200
+DATA constants<>+504(SB)/8, $0x3f3172003f317200
+DATA constants<>+512(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+520(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+528(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+536(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+544(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+552(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+560(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+568(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+576(SB)/8, $0x39500d0139500d01
+DATA constants<>+584(SB)/8, $0x39500d0139500d01
+DATA constants<>+592(SB)/8, $0x39500d0139500d01
+DATA constants<>+600(SB)/8, $0x39500d0139500d01
+DATA constants<>+608(SB)/8, $0x39500d0139500d01
+DATA constants<>+616(SB)/8, $0x39500d0139500d01
+DATA constants<>+624(SB)/8, $0x39500d0139500d01
+DATA constants<>+632(SB)/8, $0x39500d0139500d01
+DATA constants<>+640(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+648(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+656(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+664(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+672(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+680(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+688(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+696(SB)/8, $0x3ab60b613ab60b61
+DATA constants<>+704(SB)/8, $0x3c0888893c088889
+DATA constants<>+712(SB)/8, $0x3c0888893c088889
+DATA constants<>+720(SB)/8, $0x3c0888893c088889
+DATA constants<>+728(SB)/8, $0x3c0888893c088889
+DATA constants<>+736(SB)/8, $0x3c0888893c088889
+DATA constants<>+744(SB)/8, $0x3c0888893c088889
+DATA constants<>+752(SB)/8, $0x3c0888893c088889
+DATA constants<>+760(SB)/8, $0x3c0888893c088889
+DATA constants<>+768(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+776(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+784(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+792(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+800(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+808(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+816(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+824(SB)/8, $0x3d2aaaab3d2aaaab
+DATA constants<>+832(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+840(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+848(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+856(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+864(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+872(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+880(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+888(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+896(SB)/8, $0x3f0000003f000000
+DATA constants<>+904(SB)/8, $0x3f0000003f000000
+DATA constants<>+912(SB)/8, $0x3f0000003f000000
+DATA constants<>+920(SB)/8, $0x3f0000003f000000
+DATA constants<>+928(SB)/8, $0x3f0000003f000000
+DATA constants<>+936(SB)/8, $0x3f0000003f000000
+DATA constants<>+944(SB)/8, $0x3f0000003f000000
+DATA constants<>+952(SB)/8, $0x3f0000003f000000
+DATA constants<>+960(SB)/8, $0x4000000040000000
+DATA constants<>+968(SB)/8, $0x4000000040000000
+DATA constants<>+976(SB)/8, $0x4000000040000000
+DATA constants<>+984(SB)/8, $0x4000000040000000
+DATA constants<>+992(SB)/8, $0x4000000040000000
+DATA constants<>+1000(SB)/8, $0x4000000040000000
+DATA constants<>+1008(SB)/8, $0x4000000040000000
+DATA constants<>+1016(SB)/8, $0x4000000040000000
+DATA constants<>+1024(SB)/8, $0xbf800000bf800000
+DATA constants<>+1032(SB)/8, $0xbf800000bf800000
+DATA constants<>+1040(SB)/8, $0xbf800000bf800000
+DATA constants<>+1048(SB)/8, $0xbf800000bf800000
+DATA constants<>+1056(SB)/8, $0xbf800000bf800000
+DATA constants<>+1064(SB)/8, $0xbf800000bf800000
+DATA constants<>+1072(SB)/8, $0xbf800000bf800000
+DATA constants<>+1080(SB)/8, $0xbf800000bf800000
+DATA constants<>+1088(SB)/8, $0x42a0000042a00000
+DATA constants<>+1096(SB)/8, $0x42a0000042a00000
+DATA constants<>+1104(SB)/8, $0x42a0000042a00000
+DATA constants<>+1112(SB)/8, $0x42a0000042a00000
+DATA constants<>+1120(SB)/8, $0x42a0000042a00000
+DATA constants<>+1128(SB)/8, $0x42a0000042a00000
+DATA constants<>+1136(SB)/8, $0x42a0000042a00000
+DATA constants<>+1144(SB)/8, $0x42a0000042a00000
+DATA constants<>+1152(SB)/8, $0x0000000000000000
+DATA constants<>+1160(SB)/8, $0x0000000000000000
+DATA constants<>+1168(SB)/8, $0x0000000000000000
+DATA constants<>+1176(SB)/8, $0x0000000000000000
+DATA constants<>+1184(SB)/8, $0x0000000000000000
+DATA constants<>+1192(SB)/8, $0x0000000000000000
+DATA constants<>+1200(SB)/8, $0x0000000000000000
+DATA constants<>+1208(SB)/8, $0x0000000000000000
+DATA constants<>+1216(SB)/8, $0xff800000ff800000
+DATA constants<>+1224(SB)/8, $0xff800000ff800000
+DATA constants<>+1232(SB)/8, $0xff800000ff800000
+DATA constants<>+1240(SB)/8, $0xff800000ff800000
+DATA constants<>+1248(SB)/8, $0xff800000ff800000
+DATA constants<>+1256(SB)/8, $0xff800000ff800000
+DATA constants<>+1264(SB)/8, $0xff800000ff800000
+DATA constants<>+1272(SB)/8, $0xff800000ff800000
+DATA constants<>+1280(SB)/8, $0x7f8000007f800000
+DATA constants<>+1288(SB)/8, $0x7f8000007f800000
+DATA constants<>+1296(SB)/8, $0x7f8000007f800000
+DATA constants<>+1304(SB)/8, $0x7f8000007f800000
+DATA constants<>+1312(SB)/8, $0x7f8000007f800000
+DATA constants<>+1320(SB)/8, $0x7f8000007f800000
+DATA constants<>+1328(SB)/8, $0x7f8000007f800000
+DATA constants<>+1336(SB)/8, $0x7f8000007f800000
+DATA constants<>+1344(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1352(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1360(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1368(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1376(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1384(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1392(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1400(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1408(SB)/8, $0x0080000000800000
+DATA constants<>+1416(SB)/8, $0x0080000000800000
+DATA constants<>+1424(SB)/8, $0x0080000000800000
+DATA constants<>+1432(SB)/8, $0x0080000000800000
+DATA constants<>+1440(SB)/8, $0x0080000000800000
+DATA constants<>+1448(SB)/8, $0x0080000000800000
+DATA constants<>+1456(SB)/8, $0x0080000000800000
+DATA constants<>+1464(SB)/8, $0x0080000000800000
+DATA constants<>+1472(SB)/8, $0x41b8000041b80000
+DATA constants<>+1480(SB)/8, $0x41b8000041b80000
+DATA constants<>+1488(SB)/8, $0x41b8000041b80000
+DATA constants<>+1496(SB)/8, $0x41b8000041b80000
+DATA constants<>+1504(SB)/8, $0x41b8000041b80000
+DATA constants<>+1512(SB)/8, $0x41b8000041b80000
+DATA constants<>+1520(SB)/8, $0x41b8000041b80000
+DATA constants<>+1528(SB)/8, $0x41b8000041b80000
+DATA constants<>+1536(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1544(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1552(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1560(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1568(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1576(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1584(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1592(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1600(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1608(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1616(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1624(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1632(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1640(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1648(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1656(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1664(SB)/8, $0x4b0000004b000000
+DATA constants<>+1672(SB)/8, $0x4b0000004b000000
+DATA constants<>+1680(SB)/8, $0x4b0000004b000000
+DATA constants<>+1688(SB)/8, $0x4b0000004b000000
+DATA constants<>+1696(SB)/8, $0x4b0000004b000000
+DATA constants<>+1704(SB)/8, $0x4b0000004b000000
+DATA constants<>+1712(SB)/8, $0x4b0000004b000000
+DATA constants<>+1720(SB)/8, $0x4b0000004b000000
+DATA constants<>+1728(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1736(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1744(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1752(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1760(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1768(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1776(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1784(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1792(SB)/8, $0x007fffff007fffff
+DATA constants<>+1800(SB)/8, $0x007fffff007fffff
+DATA constants<>+1808(SB)/8, $0x007fffff007fffff
+DATA constants<>+1816(SB)/8, $0x007fffff007fffff
+DATA constants<>+1824(SB)/8, $0x007fffff007fffff
+DATA constants<>+1832(SB)/8, $0x007fffff007fffff
+DATA constants<>+1840(SB)/8, $0x007fffff007fffff
+DATA constants<>+1848(SB)/8, $0x007fffff007fffff
+DATA constants<>+1856(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1864(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1872(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1880(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1888(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1896(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1904(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1912(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1920(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1928(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1936(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1944(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1952(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1960(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1968(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1976(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1984(SB)/8, $0x3e9249253e924925
+DATA constants<>+1992(SB)/8, $0x3e9249253e924925
+DATA constants<>+2000(SB)/8, $0x3e9249253e924925
+DATA constants<>+2008(SB)/8, $0x3e9249253e924925
+DATA constants<>+2016(SB)/8, $0x3e9249253e924925
+DATA constants<>+2024(SB)/8, $0x3e9249253e924925
+DATA constants<>+2032(SB)/8, $0x3e9249253e924925
+DATA constants<>+2040(SB)/8, $0x3e9249253e924925
+DATA constants<>+2048(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+2056(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+2064(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+2072(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+2080(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+2088(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+2096(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+2104(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+2112(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2120(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2128(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2136(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2144(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2152(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2160(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2168(SB)/8, $0x3f2aaaab3f2aaaab
+GLOBL constants<>(SB), RODATA|NOPTR, $2176
 
 #define HANDLER(op, rows, vectors, code) DATA ·avx512f32+(((op*const_MaxRows+rows-1)*const_maxVectors+vectors-1)*8)(SB)/8, $code
 HANDLER(const_Load, 1, 1, Load1x1<>(SB))
@@ -25385,6 +28036,30 @@ HANDLER(const_Abs, 6, 1, Abs2x3<>(SB))
 HANDLER(const_Abs, 6, 2, Abs3x4<>(SB))
 HANDLER(const_Abs, 6, 3, Abs6x3<>(SB))
 HANDLER(const_Abs, 6, 4, Abs6x4<>(SB))
+HANDLER(const_Rectify, 1, 1, Rectify1x1<>(SB))
+HANDLER(const_Rectify, 1, 2, Rectify1x2<>(SB))
+HANDLER(const_Rectify, 1, 3, Rectify1x3<>(SB))
+HANDLER(const_Rectify, 1, 4, Rectify1x4<>(SB))
+HANDLER(const_Rectify, 2, 1, Rectify1x2<>(SB))
+HANDLER(const_Rectify, 2, 2, Rectify1x4<>(SB))
+HANDLER(const_Rectify, 2, 3, Rectify2x3<>(SB))
+HANDLER(const_Rectify, 2, 4, Rectify2x4<>(SB))
+HANDLER(const_Rectify, 3, 1, Rectify1x3<>(SB))
+HANDLER(const_Rectify, 3, 2, Rectify2x3<>(SB))
+HANDLER(const_Rectify, 3, 3, Rectify3x3<>(SB))
+HANDLER(const_Rectify, 3, 4, Rectify3x4<>(SB))
+HANDLER(const_Rectify, 4, 1, Rectify1x4<>(SB))
+HANDLER(const_Rectify, 4, 2, Rectify2x4<>(SB))
+HANDLER(const_Rectify, 4, 3, Rectify3x4<>(SB))
+HANDLER(const_Rectify, 4, 4, Rectify4x4<>(SB))
+HANDLER(const_Rectify, 5, 1, Rectify5x1<>(SB))
+HANDLER(const_Rectify, 5, 2, Rectify5x2<>(SB))
+HANDLER(const_Rectify, 5, 3, Rectify5x3<>(SB))
+HANDLER(const_Rectify, 5, 4, Rectify5x4<>(SB))
+HANDLER(const_Rectify, 6, 1, Rectify2x3<>(SB))
+HANDLER(const_Rectify, 6, 2, Rectify3x4<>(SB))
+HANDLER(const_Rectify, 6, 3, Rectify6x3<>(SB))
+HANDLER(const_Rectify, 6, 4, Rectify6x4<>(SB))
 HANDLER(const_Square, 1, 1, Square1x1<>(SB))
 HANDLER(const_Square, 1, 2, Square1x2<>(SB))
 HANDLER(const_Square, 1, 3, Square1x3<>(SB))
@@ -25913,6 +28588,102 @@ HANDLER(const_MaxScalar, 6, 1, MaxScalar2x3<>(SB))
 HANDLER(const_MaxScalar, 6, 2, MaxScalar3x4<>(SB))
 HANDLER(const_MaxScalar, 6, 3, MaxScalar6x3<>(SB))
 HANDLER(const_MaxScalar, 6, 4, MaxScalar6x4<>(SB))
+HANDLER(const_Gate, 1, 1, Gate1x1<>(SB))
+HANDLER(const_Gate, 1, 2, Gate1x2<>(SB))
+HANDLER(const_Gate, 1, 3, Gate1x3<>(SB))
+HANDLER(const_Gate, 1, 4, Gate1x4<>(SB))
+HANDLER(const_Gate, 2, 1, Gate2x1<>(SB))
+HANDLER(const_Gate, 2, 2, Gate2x2<>(SB))
+HANDLER(const_Gate, 2, 3, Gate2x3<>(SB))
+HANDLER(const_Gate, 2, 4, Gate2x4<>(SB))
+HANDLER(const_Gate, 3, 1, Gate3x1<>(SB))
+HANDLER(const_Gate, 3, 2, Gate3x2<>(SB))
+HANDLER(const_Gate, 3, 3, Gate3x3<>(SB))
+HANDLER(const_Gate, 3, 4, Gate3x4<>(SB))
+HANDLER(const_Gate, 4, 1, Gate4x1<>(SB))
+HANDLER(const_Gate, 4, 2, Gate4x2<>(SB))
+HANDLER(const_Gate, 4, 3, Gate4x3<>(SB))
+HANDLER(const_Gate, 4, 4, Gate4x4<>(SB))
+HANDLER(const_Gate, 5, 1, Gate5x1<>(SB))
+HANDLER(const_Gate, 5, 2, Gate5x2<>(SB))
+HANDLER(const_Gate, 5, 3, Gate5x3<>(SB))
+HANDLER(const_Gate, 5, 4, Gate5x4<>(SB))
+HANDLER(const_Gate, 6, 1, Gate6x1<>(SB))
+HANDLER(const_Gate, 6, 2, Gate6x2<>(SB))
+HANDLER(const_Gate, 6, 3, Gate6x3<>(SB))
+HANDLER(const_Gate, 6, 4, Gate6x4<>(SB))
+HANDLER(const_GateScalar, 1, 1, GateScalar1x1<>(SB))
+HANDLER(const_GateScalar, 1, 2, GateScalar1x2<>(SB))
+HANDLER(const_GateScalar, 1, 3, GateScalar1x3<>(SB))
+HANDLER(const_GateScalar, 1, 4, GateScalar1x4<>(SB))
+HANDLER(const_GateScalar, 2, 1, GateScalar1x2<>(SB))
+HANDLER(const_GateScalar, 2, 2, GateScalar1x4<>(SB))
+HANDLER(const_GateScalar, 2, 3, GateScalar2x3<>(SB))
+HANDLER(const_GateScalar, 2, 4, GateScalar2x4<>(SB))
+HANDLER(const_GateScalar, 3, 1, GateScalar1x3<>(SB))
+HANDLER(const_GateScalar, 3, 2, GateScalar2x3<>(SB))
+HANDLER(const_GateScalar, 3, 3, GateScalar3x3<>(SB))
+HANDLER(const_GateScalar, 3, 4, GateScalar3x4<>(SB))
+HANDLER(const_GateScalar, 4, 1, GateScalar1x4<>(SB))
+HANDLER(const_GateScalar, 4, 2, GateScalar2x4<>(SB))
+HANDLER(const_GateScalar, 4, 3, GateScalar3x4<>(SB))
+HANDLER(const_GateScalar, 4, 4, GateScalar4x4<>(SB))
+HANDLER(const_GateScalar, 5, 1, GateScalar5x1<>(SB))
+HANDLER(const_GateScalar, 5, 2, GateScalar5x2<>(SB))
+HANDLER(const_GateScalar, 5, 3, GateScalar5x3<>(SB))
+HANDLER(const_GateScalar, 5, 4, GateScalar5x4<>(SB))
+HANDLER(const_GateScalar, 6, 1, GateScalar2x3<>(SB))
+HANDLER(const_GateScalar, 6, 2, GateScalar3x4<>(SB))
+HANDLER(const_GateScalar, 6, 3, GateScalar6x3<>(SB))
+HANDLER(const_GateScalar, 6, 4, GateScalar6x4<>(SB))
+HANDLER(const_Gating, 1, 1, Gating1x1<>(SB))
+HANDLER(const_Gating, 1, 2, Gating1x2<>(SB))
+HANDLER(const_Gating, 1, 3, Gating1x3<>(SB))
+HANDLER(const_Gating, 1, 4, Gating1x4<>(SB))
+HANDLER(const_Gating, 2, 1, Gating2x1<>(SB))
+HANDLER(const_Gating, 2, 2, Gating2x2<>(SB))
+HANDLER(const_Gating, 2, 3, Gating2x3<>(SB))
+HANDLER(const_Gating, 2, 4, Gating2x4<>(SB))
+HANDLER(const_Gating, 3, 1, Gating3x1<>(SB))
+HANDLER(const_Gating, 3, 2, Gating3x2<>(SB))
+HANDLER(const_Gating, 3, 3, Gating3x3<>(SB))
+HANDLER(const_Gating, 3, 4, Gating3x4<>(SB))
+HANDLER(const_Gating, 4, 1, Gating4x1<>(SB))
+HANDLER(const_Gating, 4, 2, Gating4x2<>(SB))
+HANDLER(const_Gating, 4, 3, Gating4x3<>(SB))
+HANDLER(const_Gating, 4, 4, Gating4x4<>(SB))
+HANDLER(const_Gating, 5, 1, Gating5x1<>(SB))
+HANDLER(const_Gating, 5, 2, Gating5x2<>(SB))
+HANDLER(const_Gating, 5, 3, Gating5x3<>(SB))
+HANDLER(const_Gating, 5, 4, Gating5x4<>(SB))
+HANDLER(const_Gating, 6, 1, Gating6x1<>(SB))
+HANDLER(const_Gating, 6, 2, Gating6x2<>(SB))
+HANDLER(const_Gating, 6, 3, Gating6x3<>(SB))
+HANDLER(const_Gating, 6, 4, Gating6x4<>(SB))
+HANDLER(const_GatingScalar, 1, 1, GatingScalar1x1<>(SB))
+HANDLER(const_GatingScalar, 1, 2, GatingScalar1x2<>(SB))
+HANDLER(const_GatingScalar, 1, 3, GatingScalar1x3<>(SB))
+HANDLER(const_GatingScalar, 1, 4, GatingScalar1x4<>(SB))
+HANDLER(const_GatingScalar, 2, 1, GatingScalar1x2<>(SB))
+HANDLER(const_GatingScalar, 2, 2, GatingScalar1x4<>(SB))
+HANDLER(const_GatingScalar, 2, 3, GatingScalar2x3<>(SB))
+HANDLER(const_GatingScalar, 2, 4, GatingScalar2x4<>(SB))
+HANDLER(const_GatingScalar, 3, 1, GatingScalar1x3<>(SB))
+HANDLER(const_GatingScalar, 3, 2, GatingScalar2x3<>(SB))
+HANDLER(const_GatingScalar, 3, 3, GatingScalar3x3<>(SB))
+HANDLER(const_GatingScalar, 3, 4, GatingScalar3x4<>(SB))
+HANDLER(const_GatingScalar, 4, 1, GatingScalar1x4<>(SB))
+HANDLER(const_GatingScalar, 4, 2, GatingScalar2x4<>(SB))
+HANDLER(const_GatingScalar, 4, 3, GatingScalar3x4<>(SB))
+HANDLER(const_GatingScalar, 4, 4, GatingScalar4x4<>(SB))
+HANDLER(const_GatingScalar, 5, 1, GatingScalar5x1<>(SB))
+HANDLER(const_GatingScalar, 5, 2, GatingScalar5x2<>(SB))
+HANDLER(const_GatingScalar, 5, 3, GatingScalar5x3<>(SB))
+HANDLER(const_GatingScalar, 5, 4, GatingScalar5x4<>(SB))
+HANDLER(const_GatingScalar, 6, 1, GatingScalar2x3<>(SB))
+HANDLER(const_GatingScalar, 6, 2, GatingScalar3x4<>(SB))
+HANDLER(const_GatingScalar, 6, 3, GatingScalar6x3<>(SB))
+HANDLER(const_GatingScalar, 6, 4, GatingScalar6x4<>(SB))
 HANDLER(const_Less, 1, 1, Less1x1<>(SB))
 HANDLER(const_Less, 1, 2, Less1x2<>(SB))
 HANDLER(const_Less, 1, 3, Less1x3<>(SB))

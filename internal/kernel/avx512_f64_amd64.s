@@ -50,6 +50,13 @@ TEXT Abs1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z0, Z0
 	NEXT
 
+TEXT Rectify1x1<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	NEXT
+
 TEXT Square1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPD Z0, Z0, Z0
 	NEXT
@@ -156,85 +163,112 @@ TEXT MaxScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z0, Z0
 	NEXT
 
+TEXT Gate1x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	NEXT
+
+TEXT GateScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	NEXT
+
+TEXT Gating1x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	NEXT
+
+TEXT GatingScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	NEXT
+
 TEXT Less1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT LessScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT LessEq1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT LessEqScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT Greater1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT GreaterScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT GreaterEq1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT GreaterEqScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT Equal1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT EqualScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT NotEqual1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT NotEqualScalar1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
 	NEXT
 
 TEXT Exp1<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMAXPD Z0, Z24, Z0
 	VMOVUPD constants<>+192(SB), Z24
-	VMINPD Z0, Z24, Z0
+	VMAXPD Z0, Z24, Z0
 	VMOVUPD constants<>+256(SB), Z24
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
+	VMINPD Z0, Z24, Z0
+	VMOVUPD constants<>+320(SB), Z24
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VSUBPD constants<>+320(SB), Z24, Z25
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
 	VPSLLQ $52, Z24, Z24
-	VMOVUPD constants<>+512(SB), Z25
-	VFMADD213PD constants<>+576(SB), Z0, Z25
+	VMOVUPD constants<>+576(SB), Z25
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+704(SB), Z0, Z25
 	VFMADD213PD constants<>+768(SB), Z0, Z25
@@ -245,25 +279,25 @@ TEXT Exp1<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1088(SB), Z0, Z25
 	VFMADD213PD constants<>+1152(SB), Z0, Z25
 	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z0, Z25
 	VADDPD Z0, Z0, Z0
-	VFMADD213PD constants<>+1280(SB), Z25, Z0
+	VFMADD213PD constants<>+1344(SB), Z25, Z0
 	VMULPD Z24, Z0, Z0
 	NEXT
 
 TEXT Expm11<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMAXPD Z0, Z24, Z0
 	VMOVUPD constants<>+192(SB), Z24
-	VMINPD Z0, Z24, Z0
+	VMAXPD Z0, Z24, Z0
 	VMOVUPD constants<>+256(SB), Z24
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
+	VMINPD Z0, Z24, Z0
+	VMOVUPD constants<>+320(SB), Z24
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VSUBPD constants<>+320(SB), Z24, Z25
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
 	VPSLLQ $52, Z24, Z24
-	VMOVUPD constants<>+512(SB), Z25
-	VFMADD213PD constants<>+576(SB), Z0, Z25
+	VMOVUPD constants<>+576(SB), Z25
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+704(SB), Z0, Z25
 	VFMADD213PD constants<>+768(SB), Z0, Z25
@@ -274,27 +308,27 @@ TEXT Expm11<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1088(SB), Z0, Z25
 	VFMADD213PD constants<>+1152(SB), Z0, Z25
 	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z0, Z25
 	VMULPD Z25, Z0, Z0
-	VSUBPD constants<>+1216(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z24, Z25
 	VFMADD213PD Z25, Z24, Z0
 	VADDPD Z0, Z0, Z0
 	NEXT
 
 TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z0, Z0
-	VMOVUPD constants<>+128(SB), Z24
-	VMAXPD Z0, Z24, Z0
+	VMULPD constants<>+1408(SB), Z0, Z0
 	VMOVUPD constants<>+192(SB), Z24
-	VMINPD Z0, Z24, Z0
+	VMAXPD Z0, Z24, Z0
 	VMOVUPD constants<>+256(SB), Z24
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
+	VMINPD Z0, Z24, Z0
+	VMOVUPD constants<>+320(SB), Z24
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VSUBPD constants<>+320(SB), Z24, Z25
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
 	VPSLLQ $52, Z24, Z24
-	VMOVUPD constants<>+512(SB), Z25
-	VFMADD213PD constants<>+576(SB), Z0, Z25
+	VMOVUPD constants<>+576(SB), Z25
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+704(SB), Z0, Z25
 	VFMADD213PD constants<>+768(SB), Z0, Z25
@@ -305,29 +339,29 @@ TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1088(SB), Z0, Z25
 	VFMADD213PD constants<>+1152(SB), Z0, Z25
 	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z0, Z25
 	VADDPD Z0, Z0, Z0
-	VFMADD213PD constants<>+1280(SB), Z25, Z0
+	VFMADD213PD constants<>+1344(SB), Z25, Z0
 	VMULPD Z24, Z0, Z0
-	VMOVUPD constants<>+64(SB), Z24
+	VMOVUPD constants<>+128(SB), Z24
 	VADDPD Z24, Z0, Z0
 	VDIVPD Z0, Z24, Z0
 	NEXT
 
 TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z0, Z0, Z0
-	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+192(SB), Z24
 	VMAXPD Z0, Z24, Z0
-	VMOVUPD constants<>+1408(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z24
 	VMINPD Z0, Z24, Z0
-	VMOVUPD constants<>+256(SB), Z24
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
+	VMOVUPD constants<>+320(SB), Z24
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VSUBPD constants<>+320(SB), Z24, Z25
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
 	VPSLLQ $52, Z24, Z24
-	VMOVUPD constants<>+512(SB), Z25
-	VFMADD213PD constants<>+576(SB), Z0, Z25
+	VMOVUPD constants<>+576(SB), Z25
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+704(SB), Z0, Z25
 	VFMADD213PD constants<>+768(SB), Z0, Z25
@@ -338,38 +372,38 @@ TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1088(SB), Z0, Z25
 	VFMADD213PD constants<>+1152(SB), Z0, Z25
 	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z0, Z25
 	VMULPD Z25, Z0, Z0
-	VSUBPD constants<>+1216(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z24, Z25
 	VFMADD213PD Z25, Z24, Z0
 	VADDPD Z0, Z0, Z0
-	VADDPD constants<>+1280(SB), Z0, Z24
+	VADDPD constants<>+1344(SB), Z0, Z24
 	VDIVPD Z24, Z0, Z0
 	NEXT
 
 TEXT Log1<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z0, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1600(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1472(SB), Z0, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z0, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z0, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
 	VFMADD231PD Z25, Z0, Z0
-	VPADDQ constants<>+1920(SB), Z0, Z0
+	VPADDQ constants<>+1984(SB), Z0, Z0
 	VPSRLQ $52, Z0, Z25
-	VORPD constants<>+1984(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2112(SB), Z0, Z0
-	VPADDQ constants<>+2176(SB), Z0, Z0
-	VADDPD constants<>+64(SB), Z0, Z25
-	VSUBPD constants<>+64(SB), Z0, Z0
+	VANDPD constants<>+2176(SB), Z0, Z0
+	VPADDQ constants<>+2240(SB), Z0, Z0
+	VADDPD constants<>+128(SB), Z0, Z25
+	VSUBPD constants<>+128(SB), Z0, Z0
 	VDIVPD Z25, Z0, Z0
 	VMULPD Z0, Z0, Z25
-	VMOVUPD constants<>+2240(SB), Z26
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VMOVUPD constants<>+2304(SB), Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
@@ -377,41 +411,41 @@ TEXT Log1<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
 	VMULPD Z26, Z0, Z0
+	VFMADD231PD constants<>+512(SB), Z24, Z0
 	VFMADD231PD constants<>+448(SB), Z24, Z0
-	VFMADD231PD constants<>+384(SB), Z24, Z0
 	NEXT
 
 TEXT Log1p1<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z0, Z24
-	VSUBPD constants<>+64(SB), Z24, Z27
+	VADDPD constants<>+128(SB), Z0, Z24
+	VSUBPD constants<>+128(SB), Z24, Z27
 	VSUBPD Z27, Z0, Z0
 	VDIVPD Z24, Z0, Z0
 	VCMPPD $0, Z0, Z0, K1; VMOVUPD.Z Z0, K1, Z27
 	VMOVUPD Z24, Z0
-	VCMPPD $0, constants<>+1472(SB), Z0, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1600(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1472(SB), Z0, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z0, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z0, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
 	VFMADD231PD Z25, Z0, Z0
-	VPADDQ constants<>+1920(SB), Z0, Z0
+	VPADDQ constants<>+1984(SB), Z0, Z0
 	VPSRLQ $52, Z0, Z25
-	VORPD constants<>+1984(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2112(SB), Z0, Z0
-	VPADDQ constants<>+2176(SB), Z0, Z0
-	VADDPD constants<>+64(SB), Z0, Z25
-	VSUBPD constants<>+64(SB), Z0, Z0
+	VANDPD constants<>+2176(SB), Z0, Z0
+	VPADDQ constants<>+2240(SB), Z0, Z0
+	VADDPD constants<>+128(SB), Z0, Z25
+	VSUBPD constants<>+128(SB), Z0, Z0
 	VDIVPD Z25, Z0, Z0
 	VMULPD Z0, Z0, Z25
-	VMOVUPD constants<>+2240(SB), Z26
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VMOVUPD constants<>+2304(SB), Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
@@ -419,10 +453,11 @@ TEXT Log1p1<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
 	VMULPD Z26, Z0, Z0
+	VFMADD231PD constants<>+512(SB), Z24, Z0
 	VFMADD231PD constants<>+448(SB), Z24, Z0
-	VFMADD231PD constants<>+384(SB), Z24, Z0
 	VADDPD Z27, Z0, Z0
 	NEXT
 
@@ -526,7 +561,7 @@ TEXT SumAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1472(SB), Z0
+	VMOVUPD constants<>+1536(SB), Z0
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $9
@@ -554,7 +589,7 @@ TEXT MaxAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
+	VMOVUPD constants<>+1600(SB), Z0
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $9
@@ -672,6 +707,15 @@ TEXT LoadColumn1x2<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Abs1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z0, Z0
 	VANDPD constants<>+0(SB), Z1, Z1
+	NEXT
+
+TEXT Rectify1x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
 	NEXT
 
 TEXT Square1x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -805,109 +849,145 @@ TEXT MaxScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z1, Z1
 	NEXT
 
+TEXT Gate1x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	NEXT
+
+TEXT GateScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	NEXT
+
+TEXT Gating1x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	NEXT
+
+TEXT GatingScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	NEXT
+
 TEXT Less1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT LessScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT LessEq1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT LessEqScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT Greater1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT GreaterScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT GreaterEq1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT GreaterEqScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT Equal1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT EqualScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT NotEqual1x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT NotEqualScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT Exp2<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
+	VMAXPD Z0, Z24, Z0
+	VMAXPD Z1, Z26, Z1
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VFMADD231PD constants<>+320(SB), Z1, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
-	VFNMADD231PD constants<>+384(SB), Z27, Z1
+	VMINPD Z0, Z24, Z0
+	VMINPD Z1, Z26, Z1
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+448(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z27, Z1
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z0, Z25
-	VFMADD213PD constants<>+576(SB), Z1, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+640(SB), Z1, Z27
 	VFMADD213PD constants<>+704(SB), Z0, Z25
@@ -928,41 +1008,41 @@ TEXT Exp2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z1, Z27
 	VFMADD213PD constants<>+1216(SB), Z0, Z25
 	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+64(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z1, Z27
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z1, Z27
+	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z1, Z27
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
-	VFMADD213PD constants<>+1280(SB), Z25, Z0
-	VFMADD213PD constants<>+1280(SB), Z27, Z1
+	VFMADD213PD constants<>+1344(SB), Z25, Z0
+	VFMADD213PD constants<>+1344(SB), Z27, Z1
 	VMULPD Z24, Z0, Z0
 	VMULPD Z26, Z1, Z1
 	NEXT
 
 TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
+	VMAXPD Z0, Z24, Z0
+	VMAXPD Z1, Z26, Z1
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VFMADD231PD constants<>+320(SB), Z1, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
-	VFNMADD231PD constants<>+384(SB), Z27, Z1
+	VMINPD Z0, Z24, Z0
+	VMINPD Z1, Z26, Z1
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+448(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z27, Z1
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z0, Z25
-	VFMADD213PD constants<>+576(SB), Z1, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+640(SB), Z1, Z27
 	VFMADD213PD constants<>+704(SB), Z0, Z25
@@ -983,12 +1063,14 @@ TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z1, Z27
 	VFMADD213PD constants<>+1216(SB), Z0, Z25
 	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+64(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z1, Z27
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z1, Z27
+	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z1, Z27
 	VMULPD Z25, Z0, Z0
 	VMULPD Z27, Z1, Z1
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
 	VFMADD213PD Z25, Z24, Z0
 	VFMADD213PD Z27, Z26, Z1
 	VADDPD Z0, Z0, Z0
@@ -996,32 +1078,30 @@ TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z0, Z0
-	VMULPD constants<>+1344(SB), Z1, Z1
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
+	VMULPD constants<>+1408(SB), Z0, Z0
+	VMULPD constants<>+1408(SB), Z1, Z1
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
+	VMAXPD Z0, Z24, Z0
+	VMAXPD Z1, Z26, Z1
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VFMADD231PD constants<>+320(SB), Z1, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
-	VFNMADD231PD constants<>+384(SB), Z27, Z1
+	VMINPD Z0, Z24, Z0
+	VMINPD Z1, Z26, Z1
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+448(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z27, Z1
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z0, Z25
-	VFMADD213PD constants<>+576(SB), Z1, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+640(SB), Z1, Z27
 	VFMADD213PD constants<>+704(SB), Z0, Z25
@@ -1042,16 +1122,18 @@ TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z1, Z27
 	VFMADD213PD constants<>+1216(SB), Z0, Z25
 	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+64(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z1, Z27
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z1, Z27
+	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z1, Z27
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
-	VFMADD213PD constants<>+1280(SB), Z25, Z0
-	VFMADD213PD constants<>+1280(SB), Z27, Z1
+	VFMADD213PD constants<>+1344(SB), Z25, Z0
+	VFMADD213PD constants<>+1344(SB), Z27, Z1
 	VMULPD Z24, Z0, Z0
 	VMULPD Z26, Z1, Z1
-	VMOVUPD constants<>+64(SB), Z24
-	VMOVUPD constants<>+64(SB), Z26
+	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+128(SB), Z26
 	VADDPD Z24, Z0, Z0
 	VADDPD Z26, Z1, Z1
 	VDIVPD Z0, Z24, Z0
@@ -1061,30 +1143,28 @@ TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh2<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z26
 	VMAXPD Z0, Z24, Z0
 	VMAXPD Z1, Z26, Z1
-	VMOVUPD constants<>+1408(SB), Z24
-	VMOVUPD constants<>+1408(SB), Z26
+	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z26
 	VMINPD Z0, Z24, Z0
 	VMINPD Z1, Z26, Z1
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VFMADD231PD constants<>+320(SB), Z1, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
-	VFNMADD231PD constants<>+384(SB), Z27, Z1
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+448(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z27, Z1
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z0, Z25
-	VFMADD213PD constants<>+576(SB), Z1, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+640(SB), Z1, Z27
 	VFMADD213PD constants<>+704(SB), Z0, Z25
@@ -1105,67 +1185,67 @@ TEXT Tanh2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z1, Z27
 	VFMADD213PD constants<>+1216(SB), Z0, Z25
 	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+64(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z1, Z27
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z1, Z27
+	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z1, Z27
 	VMULPD Z25, Z0, Z0
 	VMULPD Z27, Z1, Z1
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
 	VFMADD213PD Z25, Z24, Z0
 	VFMADD213PD Z27, Z26, Z1
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
-	VADDPD constants<>+1280(SB), Z0, Z24
-	VADDPD constants<>+1280(SB), Z1, Z26
+	VADDPD constants<>+1344(SB), Z0, Z24
+	VADDPD constants<>+1344(SB), Z1, Z26
 	VDIVPD Z24, Z0, Z0
 	VDIVPD Z26, Z1, Z1
 	NEXT
 
 TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z0, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z1, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z27
-	VCMPPD $0, constants<>+1600(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z1, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z1, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
+	VCMPPD $0, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z1, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1472(SB), Z0, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z1, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $25, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z1, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z0, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z1, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z1, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z0, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z1, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z1, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
 	VFMADD231PD Z25, Z0, Z0
 	VFMADD231PD Z28, Z1, Z1
-	VPADDQ constants<>+1920(SB), Z0, Z0
-	VPADDQ constants<>+1920(SB), Z1, Z1
+	VPADDQ constants<>+1984(SB), Z0, Z0
+	VPADDQ constants<>+1984(SB), Z1, Z1
 	VPSRLQ $52, Z0, Z25
 	VPSRLQ $52, Z1, Z28
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z28, Z28
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z28, Z28
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z28, Z28
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2112(SB), Z0, Z0
-	VANDPD constants<>+2112(SB), Z1, Z1
-	VPADDQ constants<>+2176(SB), Z0, Z0
-	VPADDQ constants<>+2176(SB), Z1, Z1
-	VADDPD constants<>+64(SB), Z0, Z25
-	VADDPD constants<>+64(SB), Z1, Z28
-	VSUBPD constants<>+64(SB), Z0, Z0
-	VSUBPD constants<>+64(SB), Z1, Z1
+	VANDPD constants<>+2176(SB), Z0, Z0
+	VANDPD constants<>+2176(SB), Z1, Z1
+	VPADDQ constants<>+2240(SB), Z0, Z0
+	VPADDQ constants<>+2240(SB), Z1, Z1
+	VADDPD constants<>+128(SB), Z0, Z25
+	VADDPD constants<>+128(SB), Z1, Z28
+	VSUBPD constants<>+128(SB), Z0, Z0
+	VSUBPD constants<>+128(SB), Z1, Z1
 	VDIVPD Z25, Z0, Z0
 	VDIVPD Z28, Z1, Z1
 	VMULPD Z0, Z0, Z25
 	VMULPD Z1, Z1, Z28
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z29
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z28, Z29
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -1180,21 +1260,23 @@ TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z28, Z29
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z28, Z29
 	VMULPD Z26, Z0, Z0
 	VMULPD Z29, Z1, Z1
+	VFMADD231PD constants<>+512(SB), Z24, Z0
+	VFMADD231PD constants<>+512(SB), Z27, Z1
 	VFMADD231PD constants<>+448(SB), Z24, Z0
 	VFMADD231PD constants<>+448(SB), Z27, Z1
-	VFMADD231PD constants<>+384(SB), Z24, Z0
-	VFMADD231PD constants<>+384(SB), Z27, Z1
 	NEXT
 
 TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z0, Z24
-	VADDPD constants<>+64(SB), Z1, Z28
-	VSUBPD constants<>+64(SB), Z24, Z27
-	VSUBPD constants<>+64(SB), Z28, Z31
+	VADDPD constants<>+128(SB), Z0, Z24
+	VADDPD constants<>+128(SB), Z1, Z28
+	VSUBPD constants<>+128(SB), Z24, Z27
+	VSUBPD constants<>+128(SB), Z28, Z31
 	VSUBPD Z27, Z0, Z0
 	VSUBPD Z31, Z1, Z1
 	VDIVPD Z24, Z0, Z0
@@ -1203,50 +1285,48 @@ TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z1, Z1, K1; VMOVUPD.Z Z1, K1, Z31
 	VMOVUPD Z24, Z0
 	VMOVUPD Z28, Z1
-	VCMPPD $0, constants<>+1472(SB), Z0, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z1, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
-	VCMPPD $0, constants<>+1600(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z1, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
+	VCMPPD $0, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z1, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z1, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1472(SB), Z0, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z1, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $25, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z1, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z0, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z1, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z1, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z0, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z1, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z1, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
 	VFMADD231PD Z25, Z0, Z0
 	VFMADD231PD Z29, Z1, Z1
-	VPADDQ constants<>+1920(SB), Z0, Z0
-	VPADDQ constants<>+1920(SB), Z1, Z1
+	VPADDQ constants<>+1984(SB), Z0, Z0
+	VPADDQ constants<>+1984(SB), Z1, Z1
 	VPSRLQ $52, Z0, Z25
 	VPSRLQ $52, Z1, Z29
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z29, Z29
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z29, Z29
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z29, Z29
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2112(SB), Z0, Z0
-	VANDPD constants<>+2112(SB), Z1, Z1
-	VPADDQ constants<>+2176(SB), Z0, Z0
-	VPADDQ constants<>+2176(SB), Z1, Z1
-	VADDPD constants<>+64(SB), Z0, Z25
-	VADDPD constants<>+64(SB), Z1, Z29
-	VSUBPD constants<>+64(SB), Z0, Z0
-	VSUBPD constants<>+64(SB), Z1, Z1
+	VANDPD constants<>+2176(SB), Z0, Z0
+	VANDPD constants<>+2176(SB), Z1, Z1
+	VPADDQ constants<>+2240(SB), Z0, Z0
+	VPADDQ constants<>+2240(SB), Z1, Z1
+	VADDPD constants<>+128(SB), Z0, Z25
+	VADDPD constants<>+128(SB), Z1, Z29
+	VSUBPD constants<>+128(SB), Z0, Z0
+	VSUBPD constants<>+128(SB), Z1, Z1
 	VDIVPD Z25, Z0, Z0
 	VDIVPD Z29, Z1, Z1
 	VMULPD Z0, Z0, Z25
 	VMULPD Z1, Z1, Z29
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z30
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z29, Z30
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -1261,14 +1341,16 @@ TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z29, Z30
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z29, Z30
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z29, Z30
 	VMULPD Z26, Z0, Z0
 	VMULPD Z30, Z1, Z1
+	VFMADD231PD constants<>+512(SB), Z24, Z0
+	VFMADD231PD constants<>+512(SB), Z28, Z1
 	VFMADD231PD constants<>+448(SB), Z24, Z0
 	VFMADD231PD constants<>+448(SB), Z28, Z1
-	VFMADD231PD constants<>+384(SB), Z24, Z0
-	VFMADD231PD constants<>+384(SB), Z28, Z1
 	VADDPD Z27, Z0, Z0
 	VADDPD Z31, Z1, Z1
 	NEXT
@@ -1478,6 +1560,17 @@ TEXT Abs1x3<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z2, Z2
 	NEXT
 
+TEXT Rectify1x3<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	NEXT
+
 TEXT Square1x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPD Z0, Z0, Z0
 	VMULPD Z1, Z1, Z1
@@ -1634,133 +1727,178 @@ TEXT MaxScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z2, Z2
 	NEXT
 
+TEXT Gate1x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	NEXT
+
+TEXT GateScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	NEXT
+
+TEXT Gating1x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	NEXT
+
+TEXT GatingScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	NEXT
+
 TEXT Less1x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT LessScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT LessEq1x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT LessEqScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT Greater1x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT GreaterScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT GreaterEq1x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT GreaterEqScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT Equal1x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT EqualScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT NotEqual1x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT NotEqualScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
+	VMAXPD Z0, Z24, Z0
+	VMAXPD Z1, Z26, Z1
+	VMAXPD Z2, Z28, Z2
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VFMADD231PD constants<>+320(SB), Z1, Z26
-	VFMADD231PD constants<>+320(SB), Z2, Z28
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
-	VFNMADD231PD constants<>+384(SB), Z27, Z1
-	VFNMADD231PD constants<>+384(SB), Z29, Z2
+	VMINPD Z0, Z24, Z0
+	VMINPD Z1, Z26, Z1
+	VMINPD Z2, Z28, Z2
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VFMADD231PD constants<>+384(SB), Z2, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+448(SB), Z27, Z1
 	VFNMADD231PD constants<>+448(SB), Z29, Z2
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z29, Z2
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VFMADD213PD constants<>+576(SB), Z0, Z25
-	VFMADD213PD constants<>+576(SB), Z1, Z27
-	VFMADD213PD constants<>+576(SB), Z2, Z29
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+640(SB), Z1, Z27
 	VFMADD213PD constants<>+640(SB), Z2, Z29
@@ -1791,57 +1929,57 @@ TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z0, Z25
 	VFMADD213PD constants<>+1216(SB), Z1, Z27
 	VFMADD213PD constants<>+1216(SB), Z2, Z29
-	VFMADD213PD constants<>+64(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z1, Z27
-	VFMADD213PD constants<>+64(SB), Z2, Z29
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z1, Z27
+	VFMADD213PD constants<>+1280(SB), Z2, Z29
+	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z1, Z27
+	VFMADD213PD constants<>+128(SB), Z2, Z29
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
 	VADDPD Z2, Z2, Z2
-	VFMADD213PD constants<>+1280(SB), Z25, Z0
-	VFMADD213PD constants<>+1280(SB), Z27, Z1
-	VFMADD213PD constants<>+1280(SB), Z29, Z2
+	VFMADD213PD constants<>+1344(SB), Z25, Z0
+	VFMADD213PD constants<>+1344(SB), Z27, Z1
+	VFMADD213PD constants<>+1344(SB), Z29, Z2
 	VMULPD Z24, Z0, Z0
 	VMULPD Z26, Z1, Z1
 	VMULPD Z28, Z2, Z2
 	NEXT
 
 TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
+	VMAXPD Z0, Z24, Z0
+	VMAXPD Z1, Z26, Z1
+	VMAXPD Z2, Z28, Z2
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VFMADD231PD constants<>+320(SB), Z1, Z26
-	VFMADD231PD constants<>+320(SB), Z2, Z28
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
-	VFNMADD231PD constants<>+384(SB), Z27, Z1
-	VFNMADD231PD constants<>+384(SB), Z29, Z2
+	VMINPD Z0, Z24, Z0
+	VMINPD Z1, Z26, Z1
+	VMINPD Z2, Z28, Z2
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VFMADD231PD constants<>+384(SB), Z2, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+448(SB), Z27, Z1
 	VFNMADD231PD constants<>+448(SB), Z29, Z2
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z29, Z2
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VFMADD213PD constants<>+576(SB), Z0, Z25
-	VFMADD213PD constants<>+576(SB), Z1, Z27
-	VFMADD213PD constants<>+576(SB), Z2, Z29
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+640(SB), Z1, Z27
 	VFMADD213PD constants<>+640(SB), Z2, Z29
@@ -1872,15 +2010,18 @@ TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z0, Z25
 	VFMADD213PD constants<>+1216(SB), Z1, Z27
 	VFMADD213PD constants<>+1216(SB), Z2, Z29
-	VFMADD213PD constants<>+64(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z1, Z27
-	VFMADD213PD constants<>+64(SB), Z2, Z29
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z1, Z27
+	VFMADD213PD constants<>+1280(SB), Z2, Z29
+	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z1, Z27
+	VFMADD213PD constants<>+128(SB), Z2, Z29
 	VMULPD Z25, Z0, Z0
 	VMULPD Z27, Z1, Z1
 	VMULPD Z29, Z2, Z2
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
 	VFMADD213PD Z25, Z24, Z0
 	VFMADD213PD Z27, Z26, Z1
 	VFMADD213PD Z29, Z28, Z2
@@ -1890,45 +2031,42 @@ TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z0, Z0
-	VMULPD constants<>+1344(SB), Z1, Z1
-	VMULPD constants<>+1344(SB), Z2, Z2
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
+	VMULPD constants<>+1408(SB), Z0, Z0
+	VMULPD constants<>+1408(SB), Z1, Z1
+	VMULPD constants<>+1408(SB), Z2, Z2
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
+	VMAXPD Z0, Z24, Z0
+	VMAXPD Z1, Z26, Z1
+	VMAXPD Z2, Z28, Z2
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VFMADD231PD constants<>+320(SB), Z1, Z26
-	VFMADD231PD constants<>+320(SB), Z2, Z28
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
-	VFNMADD231PD constants<>+384(SB), Z27, Z1
-	VFNMADD231PD constants<>+384(SB), Z29, Z2
+	VMINPD Z0, Z24, Z0
+	VMINPD Z1, Z26, Z1
+	VMINPD Z2, Z28, Z2
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VFMADD231PD constants<>+384(SB), Z2, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+448(SB), Z27, Z1
 	VFNMADD231PD constants<>+448(SB), Z29, Z2
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z29, Z2
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VFMADD213PD constants<>+576(SB), Z0, Z25
-	VFMADD213PD constants<>+576(SB), Z1, Z27
-	VFMADD213PD constants<>+576(SB), Z2, Z29
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+640(SB), Z1, Z27
 	VFMADD213PD constants<>+640(SB), Z2, Z29
@@ -1959,21 +2097,24 @@ TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z0, Z25
 	VFMADD213PD constants<>+1216(SB), Z1, Z27
 	VFMADD213PD constants<>+1216(SB), Z2, Z29
-	VFMADD213PD constants<>+64(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z1, Z27
-	VFMADD213PD constants<>+64(SB), Z2, Z29
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z1, Z27
+	VFMADD213PD constants<>+1280(SB), Z2, Z29
+	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z1, Z27
+	VFMADD213PD constants<>+128(SB), Z2, Z29
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
 	VADDPD Z2, Z2, Z2
-	VFMADD213PD constants<>+1280(SB), Z25, Z0
-	VFMADD213PD constants<>+1280(SB), Z27, Z1
-	VFMADD213PD constants<>+1280(SB), Z29, Z2
+	VFMADD213PD constants<>+1344(SB), Z25, Z0
+	VFMADD213PD constants<>+1344(SB), Z27, Z1
+	VFMADD213PD constants<>+1344(SB), Z29, Z2
 	VMULPD Z24, Z0, Z0
 	VMULPD Z26, Z1, Z1
 	VMULPD Z28, Z2, Z2
-	VMOVUPD constants<>+64(SB), Z24
-	VMOVUPD constants<>+64(SB), Z26
-	VMOVUPD constants<>+64(SB), Z28
+	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+128(SB), Z26
+	VMOVUPD constants<>+128(SB), Z28
 	VADDPD Z24, Z0, Z0
 	VADDPD Z26, Z1, Z1
 	VADDPD Z28, Z2, Z2
@@ -1986,42 +2127,39 @@ TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
 	VADDPD Z2, Z2, Z2
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
 	VMAXPD Z0, Z24, Z0
 	VMAXPD Z1, Z26, Z1
 	VMAXPD Z2, Z28, Z2
-	VMOVUPD constants<>+1408(SB), Z24
-	VMOVUPD constants<>+1408(SB), Z26
-	VMOVUPD constants<>+1408(SB), Z28
+	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z26
+	VMOVUPD constants<>+1472(SB), Z28
 	VMINPD Z0, Z24, Z0
 	VMINPD Z1, Z26, Z1
 	VMINPD Z2, Z28, Z2
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VFMADD231PD constants<>+320(SB), Z1, Z26
-	VFMADD231PD constants<>+320(SB), Z2, Z28
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
-	VFNMADD231PD constants<>+384(SB), Z27, Z1
-	VFNMADD231PD constants<>+384(SB), Z29, Z2
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VFMADD231PD constants<>+384(SB), Z2, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+448(SB), Z27, Z1
 	VFNMADD231PD constants<>+448(SB), Z29, Z2
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z29, Z2
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VFMADD213PD constants<>+576(SB), Z0, Z25
-	VFMADD213PD constants<>+576(SB), Z1, Z27
-	VFMADD213PD constants<>+576(SB), Z2, Z29
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+640(SB), Z1, Z27
 	VFMADD213PD constants<>+640(SB), Z2, Z29
@@ -2052,52 +2190,54 @@ TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z0, Z25
 	VFMADD213PD constants<>+1216(SB), Z1, Z27
 	VFMADD213PD constants<>+1216(SB), Z2, Z29
-	VFMADD213PD constants<>+64(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z1, Z27
-	VFMADD213PD constants<>+64(SB), Z2, Z29
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z1, Z27
+	VFMADD213PD constants<>+1280(SB), Z2, Z29
+	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z1, Z27
+	VFMADD213PD constants<>+128(SB), Z2, Z29
 	VMULPD Z25, Z0, Z0
 	VMULPD Z27, Z1, Z1
 	VMULPD Z29, Z2, Z2
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
 	VFMADD213PD Z25, Z24, Z0
 	VFMADD213PD Z27, Z26, Z1
 	VFMADD213PD Z29, Z28, Z2
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
 	VADDPD Z2, Z2, Z2
-	VADDPD constants<>+1280(SB), Z0, Z24
-	VADDPD constants<>+1280(SB), Z1, Z26
-	VADDPD constants<>+1280(SB), Z2, Z28
+	VADDPD constants<>+1344(SB), Z0, Z24
+	VADDPD constants<>+1344(SB), Z1, Z26
+	VADDPD constants<>+1344(SB), Z2, Z28
 	VDIVPD Z24, Z0, Z0
 	VDIVPD Z26, Z1, Z1
 	VDIVPD Z28, Z2, Z2
 	NEXT
 
 TEXT Log3<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z2, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1600(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1472(SB), Z2, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z2, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z2, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
 	VFMADD231PD Z25, Z2, Z2
-	VPADDQ constants<>+1920(SB), Z2, Z2
+	VPADDQ constants<>+1984(SB), Z2, Z2
 	VPSRLQ $52, Z2, Z25
-	VORPD constants<>+1984(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2112(SB), Z2, Z2
-	VPADDQ constants<>+2176(SB), Z2, Z2
-	VADDPD constants<>+64(SB), Z2, Z25
-	VSUBPD constants<>+64(SB), Z2, Z2
+	VANDPD constants<>+2176(SB), Z2, Z2
+	VPADDQ constants<>+2240(SB), Z2, Z2
+	VADDPD constants<>+128(SB), Z2, Z25
+	VSUBPD constants<>+128(SB), Z2, Z2
 	VDIVPD Z25, Z2, Z2
 	VMULPD Z2, Z2, Z25
-	VMOVUPD constants<>+2240(SB), Z26
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VMOVUPD constants<>+2304(SB), Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
@@ -2105,41 +2245,41 @@ TEXT Log3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
 	VMULPD Z26, Z2, Z2
+	VFMADD231PD constants<>+512(SB), Z24, Z2
 	VFMADD231PD constants<>+448(SB), Z24, Z2
-	VFMADD231PD constants<>+384(SB), Z24, Z2
 	JMP Log2<>(SB)
 
 TEXT Log1p3<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z2, Z24
-	VSUBPD constants<>+64(SB), Z24, Z27
+	VADDPD constants<>+128(SB), Z2, Z24
+	VSUBPD constants<>+128(SB), Z24, Z27
 	VSUBPD Z27, Z2, Z2
 	VDIVPD Z24, Z2, Z2
 	VCMPPD $0, Z2, Z2, K1; VMOVUPD.Z Z2, K1, Z27
 	VMOVUPD Z24, Z2
-	VCMPPD $0, constants<>+1472(SB), Z2, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1600(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1472(SB), Z2, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z2, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z2, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
 	VFMADD231PD Z25, Z2, Z2
-	VPADDQ constants<>+1920(SB), Z2, Z2
+	VPADDQ constants<>+1984(SB), Z2, Z2
 	VPSRLQ $52, Z2, Z25
-	VORPD constants<>+1984(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2112(SB), Z2, Z2
-	VPADDQ constants<>+2176(SB), Z2, Z2
-	VADDPD constants<>+64(SB), Z2, Z25
-	VSUBPD constants<>+64(SB), Z2, Z2
+	VANDPD constants<>+2176(SB), Z2, Z2
+	VPADDQ constants<>+2240(SB), Z2, Z2
+	VADDPD constants<>+128(SB), Z2, Z25
+	VSUBPD constants<>+128(SB), Z2, Z2
 	VDIVPD Z25, Z2, Z2
 	VMULPD Z2, Z2, Z25
-	VMOVUPD constants<>+2240(SB), Z26
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VMOVUPD constants<>+2304(SB), Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
@@ -2147,10 +2287,11 @@ TEXT Log1p3<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
 	VMULPD Z26, Z2, Z2
+	VFMADD231PD constants<>+512(SB), Z24, Z2
 	VFMADD231PD constants<>+448(SB), Z24, Z2
-	VFMADD231PD constants<>+384(SB), Z24, Z2
 	VADDPD Z27, Z2, Z2
 	JMP Log1p2<>(SB)
 
@@ -2382,6 +2523,19 @@ TEXT Abs1x4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z3, Z3
 	NEXT
 
+TEXT Rectify1x4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	VADDPD Z25, Z3, Z3
+	VMAXPD Z3, Z24, Z3
+	NEXT
+
 TEXT Square1x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPD Z0, Z0, Z0
 	VMULPD Z1, Z1, Z1
@@ -2563,157 +2717,211 @@ TEXT MaxScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z3, Z3
 	NEXT
 
+TEXT Gate1x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 192(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	NEXT
+
+TEXT GateScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	NEXT
+
+TEXT Gating1x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 192(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	NEXT
+
+TEXT GatingScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	NEXT
+
 TEXT Less1x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT LessScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT LessEq1x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT LessEqScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Greater1x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT GreaterScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT GreaterEq1x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT GreaterEqScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Equal1x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT EqualScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT NotEqual1x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT NotEqualScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
-	VMAXPD Z3, Z30, Z3
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
-	VMINPD Z3, Z30, Z3
+	VMAXPD Z0, Z24, Z0
+	VMAXPD Z1, Z26, Z1
+	VMAXPD Z2, Z28, Z2
+	VMAXPD Z3, Z30, Z3
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VFMADD231PD constants<>+320(SB), Z1, Z26
-	VFMADD231PD constants<>+320(SB), Z2, Z28
-	VFMADD231PD constants<>+320(SB), Z3, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
-	VFNMADD231PD constants<>+384(SB), Z27, Z1
-	VFNMADD231PD constants<>+384(SB), Z29, Z2
-	VFNMADD231PD constants<>+384(SB), Z31, Z3
+	VMINPD Z0, Z24, Z0
+	VMINPD Z1, Z26, Z1
+	VMINPD Z2, Z28, Z2
+	VMINPD Z3, Z30, Z3
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VFMADD231PD constants<>+384(SB), Z2, Z28
+	VFMADD231PD constants<>+384(SB), Z3, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+448(SB), Z27, Z1
 	VFNMADD231PD constants<>+448(SB), Z29, Z2
 	VFNMADD231PD constants<>+448(SB), Z31, Z3
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z29, Z2
+	VFNMADD231PD constants<>+512(SB), Z31, Z3
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z0, Z25
-	VFMADD213PD constants<>+576(SB), Z1, Z27
-	VFMADD213PD constants<>+576(SB), Z2, Z29
-	VFMADD213PD constants<>+576(SB), Z3, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+640(SB), Z1, Z27
 	VFMADD213PD constants<>+640(SB), Z2, Z29
@@ -2754,18 +2962,22 @@ TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z1, Z27
 	VFMADD213PD constants<>+1216(SB), Z2, Z29
 	VFMADD213PD constants<>+1216(SB), Z3, Z31
-	VFMADD213PD constants<>+64(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z1, Z27
-	VFMADD213PD constants<>+64(SB), Z2, Z29
-	VFMADD213PD constants<>+64(SB), Z3, Z31
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z1, Z27
+	VFMADD213PD constants<>+1280(SB), Z2, Z29
+	VFMADD213PD constants<>+1280(SB), Z3, Z31
+	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z1, Z27
+	VFMADD213PD constants<>+128(SB), Z2, Z29
+	VFMADD213PD constants<>+128(SB), Z3, Z31
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
 	VADDPD Z2, Z2, Z2
 	VADDPD Z3, Z3, Z3
-	VFMADD213PD constants<>+1280(SB), Z25, Z0
-	VFMADD213PD constants<>+1280(SB), Z27, Z1
-	VFMADD213PD constants<>+1280(SB), Z29, Z2
-	VFMADD213PD constants<>+1280(SB), Z31, Z3
+	VFMADD213PD constants<>+1344(SB), Z25, Z0
+	VFMADD213PD constants<>+1344(SB), Z27, Z1
+	VFMADD213PD constants<>+1344(SB), Z29, Z2
+	VFMADD213PD constants<>+1344(SB), Z31, Z3
 	VMULPD Z24, Z0, Z0
 	VMULPD Z26, Z1, Z1
 	VMULPD Z28, Z2, Z2
@@ -2773,54 +2985,50 @@ TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
-	VMAXPD Z3, Z30, Z3
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
-	VMINPD Z3, Z30, Z3
+	VMAXPD Z0, Z24, Z0
+	VMAXPD Z1, Z26, Z1
+	VMAXPD Z2, Z28, Z2
+	VMAXPD Z3, Z30, Z3
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VFMADD231PD constants<>+320(SB), Z1, Z26
-	VFMADD231PD constants<>+320(SB), Z2, Z28
-	VFMADD231PD constants<>+320(SB), Z3, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
-	VFNMADD231PD constants<>+384(SB), Z27, Z1
-	VFNMADD231PD constants<>+384(SB), Z29, Z2
-	VFNMADD231PD constants<>+384(SB), Z31, Z3
+	VMINPD Z0, Z24, Z0
+	VMINPD Z1, Z26, Z1
+	VMINPD Z2, Z28, Z2
+	VMINPD Z3, Z30, Z3
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VFMADD231PD constants<>+384(SB), Z2, Z28
+	VFMADD231PD constants<>+384(SB), Z3, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+448(SB), Z27, Z1
 	VFNMADD231PD constants<>+448(SB), Z29, Z2
 	VFNMADD231PD constants<>+448(SB), Z31, Z3
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z29, Z2
+	VFNMADD231PD constants<>+512(SB), Z31, Z3
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z0, Z25
-	VFMADD213PD constants<>+576(SB), Z1, Z27
-	VFMADD213PD constants<>+576(SB), Z2, Z29
-	VFMADD213PD constants<>+576(SB), Z3, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+640(SB), Z1, Z27
 	VFMADD213PD constants<>+640(SB), Z2, Z29
@@ -2861,18 +3069,22 @@ TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z1, Z27
 	VFMADD213PD constants<>+1216(SB), Z2, Z29
 	VFMADD213PD constants<>+1216(SB), Z3, Z31
-	VFMADD213PD constants<>+64(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z1, Z27
-	VFMADD213PD constants<>+64(SB), Z2, Z29
-	VFMADD213PD constants<>+64(SB), Z3, Z31
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z1, Z27
+	VFMADD213PD constants<>+1280(SB), Z2, Z29
+	VFMADD213PD constants<>+1280(SB), Z3, Z31
+	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z1, Z27
+	VFMADD213PD constants<>+128(SB), Z2, Z29
+	VFMADD213PD constants<>+128(SB), Z3, Z31
 	VMULPD Z25, Z0, Z0
 	VMULPD Z27, Z1, Z1
 	VMULPD Z29, Z2, Z2
 	VMULPD Z31, Z3, Z3
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
-	VSUBPD constants<>+1216(SB), Z30, Z31
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z30, Z31
 	VFMADD213PD Z25, Z24, Z0
 	VFMADD213PD Z27, Z26, Z1
 	VFMADD213PD Z29, Z28, Z2
@@ -2884,58 +3096,54 @@ TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z0, Z0
-	VMULPD constants<>+1344(SB), Z1, Z1
-	VMULPD constants<>+1344(SB), Z2, Z2
-	VMULPD constants<>+1344(SB), Z3, Z3
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
-	VMAXPD Z3, Z30, Z3
+	VMULPD constants<>+1408(SB), Z0, Z0
+	VMULPD constants<>+1408(SB), Z1, Z1
+	VMULPD constants<>+1408(SB), Z2, Z2
+	VMULPD constants<>+1408(SB), Z3, Z3
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
-	VMINPD Z3, Z30, Z3
+	VMAXPD Z0, Z24, Z0
+	VMAXPD Z1, Z26, Z1
+	VMAXPD Z2, Z28, Z2
+	VMAXPD Z3, Z30, Z3
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VFMADD231PD constants<>+320(SB), Z1, Z26
-	VFMADD231PD constants<>+320(SB), Z2, Z28
-	VFMADD231PD constants<>+320(SB), Z3, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
-	VFNMADD231PD constants<>+384(SB), Z27, Z1
-	VFNMADD231PD constants<>+384(SB), Z29, Z2
-	VFNMADD231PD constants<>+384(SB), Z31, Z3
+	VMINPD Z0, Z24, Z0
+	VMINPD Z1, Z26, Z1
+	VMINPD Z2, Z28, Z2
+	VMINPD Z3, Z30, Z3
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VFMADD231PD constants<>+384(SB), Z2, Z28
+	VFMADD231PD constants<>+384(SB), Z3, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+448(SB), Z27, Z1
 	VFNMADD231PD constants<>+448(SB), Z29, Z2
 	VFNMADD231PD constants<>+448(SB), Z31, Z3
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z29, Z2
+	VFNMADD231PD constants<>+512(SB), Z31, Z3
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z0, Z25
-	VFMADD213PD constants<>+576(SB), Z1, Z27
-	VFMADD213PD constants<>+576(SB), Z2, Z29
-	VFMADD213PD constants<>+576(SB), Z3, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+640(SB), Z1, Z27
 	VFMADD213PD constants<>+640(SB), Z2, Z29
@@ -2976,26 +3184,30 @@ TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z1, Z27
 	VFMADD213PD constants<>+1216(SB), Z2, Z29
 	VFMADD213PD constants<>+1216(SB), Z3, Z31
-	VFMADD213PD constants<>+64(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z1, Z27
-	VFMADD213PD constants<>+64(SB), Z2, Z29
-	VFMADD213PD constants<>+64(SB), Z3, Z31
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z1, Z27
+	VFMADD213PD constants<>+1280(SB), Z2, Z29
+	VFMADD213PD constants<>+1280(SB), Z3, Z31
+	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z1, Z27
+	VFMADD213PD constants<>+128(SB), Z2, Z29
+	VFMADD213PD constants<>+128(SB), Z3, Z31
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
 	VADDPD Z2, Z2, Z2
 	VADDPD Z3, Z3, Z3
-	VFMADD213PD constants<>+1280(SB), Z25, Z0
-	VFMADD213PD constants<>+1280(SB), Z27, Z1
-	VFMADD213PD constants<>+1280(SB), Z29, Z2
-	VFMADD213PD constants<>+1280(SB), Z31, Z3
+	VFMADD213PD constants<>+1344(SB), Z25, Z0
+	VFMADD213PD constants<>+1344(SB), Z27, Z1
+	VFMADD213PD constants<>+1344(SB), Z29, Z2
+	VFMADD213PD constants<>+1344(SB), Z31, Z3
 	VMULPD Z24, Z0, Z0
 	VMULPD Z26, Z1, Z1
 	VMULPD Z28, Z2, Z2
 	VMULPD Z30, Z3, Z3
-	VMOVUPD constants<>+64(SB), Z24
-	VMOVUPD constants<>+64(SB), Z26
-	VMOVUPD constants<>+64(SB), Z28
-	VMOVUPD constants<>+64(SB), Z30
+	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+128(SB), Z26
+	VMOVUPD constants<>+128(SB), Z28
+	VMOVUPD constants<>+128(SB), Z30
 	VADDPD Z24, Z0, Z0
 	VADDPD Z26, Z1, Z1
 	VADDPD Z28, Z2, Z2
@@ -3011,54 +3223,50 @@ TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z1, Z1, Z1
 	VADDPD Z2, Z2, Z2
 	VADDPD Z3, Z3, Z3
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
+	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z0, Z24, Z0
 	VMAXPD Z1, Z26, Z1
 	VMAXPD Z2, Z28, Z2
 	VMAXPD Z3, Z30, Z3
-	VMOVUPD constants<>+1408(SB), Z24
-	VMOVUPD constants<>+1408(SB), Z26
-	VMOVUPD constants<>+1408(SB), Z28
-	VMOVUPD constants<>+1408(SB), Z30
+	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z26
+	VMOVUPD constants<>+1472(SB), Z28
+	VMOVUPD constants<>+1472(SB), Z30
 	VMINPD Z0, Z24, Z0
 	VMINPD Z1, Z26, Z1
 	VMINPD Z2, Z28, Z2
 	VMINPD Z3, Z30, Z3
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z0, Z24
-	VFMADD231PD constants<>+320(SB), Z1, Z26
-	VFMADD231PD constants<>+320(SB), Z2, Z28
-	VFMADD231PD constants<>+320(SB), Z3, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z0
-	VFNMADD231PD constants<>+384(SB), Z27, Z1
-	VFNMADD231PD constants<>+384(SB), Z29, Z2
-	VFNMADD231PD constants<>+384(SB), Z31, Z3
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z0, Z24
+	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VFMADD231PD constants<>+384(SB), Z2, Z28
+	VFMADD231PD constants<>+384(SB), Z3, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+448(SB), Z27, Z1
 	VFNMADD231PD constants<>+448(SB), Z29, Z2
 	VFNMADD231PD constants<>+448(SB), Z31, Z3
+	VFNMADD231PD constants<>+512(SB), Z25, Z0
+	VFNMADD231PD constants<>+512(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z29, Z2
+	VFNMADD231PD constants<>+512(SB), Z31, Z3
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z0, Z25
-	VFMADD213PD constants<>+576(SB), Z1, Z27
-	VFMADD213PD constants<>+576(SB), Z2, Z29
-	VFMADD213PD constants<>+576(SB), Z3, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z0, Z25
 	VFMADD213PD constants<>+640(SB), Z1, Z27
 	VFMADD213PD constants<>+640(SB), Z2, Z29
@@ -3099,18 +3307,22 @@ TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z1, Z27
 	VFMADD213PD constants<>+1216(SB), Z2, Z29
 	VFMADD213PD constants<>+1216(SB), Z3, Z31
-	VFMADD213PD constants<>+64(SB), Z0, Z25
-	VFMADD213PD constants<>+64(SB), Z1, Z27
-	VFMADD213PD constants<>+64(SB), Z2, Z29
-	VFMADD213PD constants<>+64(SB), Z3, Z31
+	VFMADD213PD constants<>+1280(SB), Z0, Z25
+	VFMADD213PD constants<>+1280(SB), Z1, Z27
+	VFMADD213PD constants<>+1280(SB), Z2, Z29
+	VFMADD213PD constants<>+1280(SB), Z3, Z31
+	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VFMADD213PD constants<>+128(SB), Z1, Z27
+	VFMADD213PD constants<>+128(SB), Z2, Z29
+	VFMADD213PD constants<>+128(SB), Z3, Z31
 	VMULPD Z25, Z0, Z0
 	VMULPD Z27, Z1, Z1
 	VMULPD Z29, Z2, Z2
 	VMULPD Z31, Z3, Z3
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
-	VSUBPD constants<>+1216(SB), Z30, Z31
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z30, Z31
 	VFMADD213PD Z25, Z24, Z0
 	VFMADD213PD Z27, Z26, Z1
 	VFMADD213PD Z29, Z28, Z2
@@ -3119,10 +3331,10 @@ TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z1, Z1, Z1
 	VADDPD Z2, Z2, Z2
 	VADDPD Z3, Z3, Z3
-	VADDPD constants<>+1280(SB), Z0, Z24
-	VADDPD constants<>+1280(SB), Z1, Z26
-	VADDPD constants<>+1280(SB), Z2, Z28
-	VADDPD constants<>+1280(SB), Z3, Z30
+	VADDPD constants<>+1344(SB), Z0, Z24
+	VADDPD constants<>+1344(SB), Z1, Z26
+	VADDPD constants<>+1344(SB), Z2, Z28
+	VADDPD constants<>+1344(SB), Z3, Z30
 	VDIVPD Z24, Z0, Z0
 	VDIVPD Z26, Z1, Z1
 	VDIVPD Z28, Z2, Z2
@@ -3130,50 +3342,48 @@ TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z2, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z3, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z27
-	VCMPPD $0, constants<>+1600(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z3, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z3, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
+	VCMPPD $0, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z3, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1472(SB), Z2, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z3, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $25, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z3, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z2, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z3, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z3, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z2, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z3, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z3, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
 	VFMADD231PD Z25, Z2, Z2
 	VFMADD231PD Z28, Z3, Z3
-	VPADDQ constants<>+1920(SB), Z2, Z2
-	VPADDQ constants<>+1920(SB), Z3, Z3
+	VPADDQ constants<>+1984(SB), Z2, Z2
+	VPADDQ constants<>+1984(SB), Z3, Z3
 	VPSRLQ $52, Z2, Z25
 	VPSRLQ $52, Z3, Z28
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z28, Z28
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z28, Z28
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z28, Z28
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2112(SB), Z2, Z2
-	VANDPD constants<>+2112(SB), Z3, Z3
-	VPADDQ constants<>+2176(SB), Z2, Z2
-	VPADDQ constants<>+2176(SB), Z3, Z3
-	VADDPD constants<>+64(SB), Z2, Z25
-	VADDPD constants<>+64(SB), Z3, Z28
-	VSUBPD constants<>+64(SB), Z2, Z2
-	VSUBPD constants<>+64(SB), Z3, Z3
+	VANDPD constants<>+2176(SB), Z2, Z2
+	VANDPD constants<>+2176(SB), Z3, Z3
+	VPADDQ constants<>+2240(SB), Z2, Z2
+	VPADDQ constants<>+2240(SB), Z3, Z3
+	VADDPD constants<>+128(SB), Z2, Z25
+	VADDPD constants<>+128(SB), Z3, Z28
+	VSUBPD constants<>+128(SB), Z2, Z2
+	VSUBPD constants<>+128(SB), Z3, Z3
 	VDIVPD Z25, Z2, Z2
 	VDIVPD Z28, Z3, Z3
 	VMULPD Z2, Z2, Z25
 	VMULPD Z3, Z3, Z28
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z29
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z28, Z29
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -3188,21 +3398,23 @@ TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z28, Z29
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z28, Z29
 	VMULPD Z26, Z2, Z2
 	VMULPD Z29, Z3, Z3
+	VFMADD231PD constants<>+512(SB), Z24, Z2
+	VFMADD231PD constants<>+512(SB), Z27, Z3
 	VFMADD231PD constants<>+448(SB), Z24, Z2
 	VFMADD231PD constants<>+448(SB), Z27, Z3
-	VFMADD231PD constants<>+384(SB), Z24, Z2
-	VFMADD231PD constants<>+384(SB), Z27, Z3
 	JMP Log2<>(SB)
 
 TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z2, Z24
-	VADDPD constants<>+64(SB), Z3, Z28
-	VSUBPD constants<>+64(SB), Z24, Z27
-	VSUBPD constants<>+64(SB), Z28, Z31
+	VADDPD constants<>+128(SB), Z2, Z24
+	VADDPD constants<>+128(SB), Z3, Z28
+	VSUBPD constants<>+128(SB), Z24, Z27
+	VSUBPD constants<>+128(SB), Z28, Z31
 	VSUBPD Z27, Z2, Z2
 	VSUBPD Z31, Z3, Z3
 	VDIVPD Z24, Z2, Z2
@@ -3211,50 +3423,48 @@ TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z3, Z3, K1; VMOVUPD.Z Z3, K1, Z31
 	VMOVUPD Z24, Z2
 	VMOVUPD Z28, Z3
-	VCMPPD $0, constants<>+1472(SB), Z2, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z3, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
-	VCMPPD $0, constants<>+1600(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z3, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
+	VCMPPD $0, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z3, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z3, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1472(SB), Z2, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z3, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $25, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z3, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z2, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z3, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z3, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z2, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z3, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z3, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
 	VFMADD231PD Z25, Z2, Z2
 	VFMADD231PD Z29, Z3, Z3
-	VPADDQ constants<>+1920(SB), Z2, Z2
-	VPADDQ constants<>+1920(SB), Z3, Z3
+	VPADDQ constants<>+1984(SB), Z2, Z2
+	VPADDQ constants<>+1984(SB), Z3, Z3
 	VPSRLQ $52, Z2, Z25
 	VPSRLQ $52, Z3, Z29
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z29, Z29
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z29, Z29
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z29, Z29
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2112(SB), Z2, Z2
-	VANDPD constants<>+2112(SB), Z3, Z3
-	VPADDQ constants<>+2176(SB), Z2, Z2
-	VPADDQ constants<>+2176(SB), Z3, Z3
-	VADDPD constants<>+64(SB), Z2, Z25
-	VADDPD constants<>+64(SB), Z3, Z29
-	VSUBPD constants<>+64(SB), Z2, Z2
-	VSUBPD constants<>+64(SB), Z3, Z3
+	VANDPD constants<>+2176(SB), Z2, Z2
+	VANDPD constants<>+2176(SB), Z3, Z3
+	VPADDQ constants<>+2240(SB), Z2, Z2
+	VPADDQ constants<>+2240(SB), Z3, Z3
+	VADDPD constants<>+128(SB), Z2, Z25
+	VADDPD constants<>+128(SB), Z3, Z29
+	VSUBPD constants<>+128(SB), Z2, Z2
+	VSUBPD constants<>+128(SB), Z3, Z3
 	VDIVPD Z25, Z2, Z2
 	VDIVPD Z29, Z3, Z3
 	VMULPD Z2, Z2, Z25
 	VMULPD Z3, Z3, Z29
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z30
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z29, Z30
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -3269,14 +3479,16 @@ TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z29, Z30
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z29, Z30
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z29, Z30
 	VMULPD Z26, Z2, Z2
 	VMULPD Z30, Z3, Z3
+	VFMADD231PD constants<>+512(SB), Z24, Z2
+	VFMADD231PD constants<>+512(SB), Z28, Z3
 	VFMADD231PD constants<>+448(SB), Z24, Z2
 	VFMADD231PD constants<>+448(SB), Z28, Z3
-	VFMADD231PD constants<>+384(SB), Z24, Z2
-	VFMADD231PD constants<>+384(SB), Z28, Z3
 	VADDPD Z27, Z2, Z2
 	VADDPD Z31, Z3, Z3
 	JMP Log1p2<>(SB)
@@ -3573,40 +3785,60 @@ TEXT Max2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z1, Z1
 	NEXT
 
+TEXT Gate2x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	NEXT
+
+TEXT Gating2x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	NEXT
+
 TEXT Less2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT LessEq2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT Greater2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT GreaterEq2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT Equal2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT NotEqual2x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
 	NEXT
 
 TEXT Gemm2x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -3722,8 +3954,8 @@ TEXT SumAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1472(SB), Z0
-	VMOVUPD constants<>+1472(SB), Z1
+	VMOVUPD constants<>+1536(SB), Z0
+	VMOVUPD constants<>+1536(SB), Z1
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $9
@@ -3762,8 +3994,8 @@ TEXT MaxAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
+	VMOVUPD constants<>+1600(SB), Z0
+	VMOVUPD constants<>+1600(SB), Z1
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $9
@@ -4001,52 +4233,84 @@ TEXT Max2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z3, Z3
 	NEXT
 
+TEXT Gate2x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	NEXT
+
+TEXT Gating2x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	NEXT
+
 TEXT Less2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT LessEq2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Greater2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT GreaterEq2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Equal2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT NotEqual2x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Gemm2x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -4302,6 +4566,23 @@ TEXT Abs2x3<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z5, Z5
 	NEXT
 
+TEXT Rectify2x3<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	VADDPD Z25, Z3, Z3
+	VMAXPD Z3, Z24, Z3
+	VADDPD Z25, Z4, Z4
+	VMAXPD Z4, Z24, Z4
+	VADDPD Z25, Z5, Z5
+	VMAXPD Z5, Z24, Z5
+	NEXT
+
 TEXT Square2x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPD Z0, Z0, Z0
 	VMULPD Z1, Z1, Z1
@@ -4533,157 +4814,233 @@ TEXT MaxScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z5, Z5
 	NEXT
 
+TEXT Gate2x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	NEXT
+
+TEXT GateScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	NEXT
+
+TEXT Gating2x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	NEXT
+
+TEXT GatingScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	NEXT
+
 TEXT Less2x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT LessScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT LessEq2x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT LessEqScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Greater2x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT GreaterScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT GreaterEq2x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT GreaterEqScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Equal2x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT EqualScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT NotEqual2x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT NotEqualScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Exp6<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
-	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
+	VMAXPD Z4, Z24, Z4
+	VMAXPD Z5, Z26, Z5
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z4, Z24
-	VFMADD231PD constants<>+320(SB), Z5, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z4
-	VFNMADD231PD constants<>+384(SB), Z27, Z5
+	VMINPD Z4, Z24, Z4
+	VMINPD Z5, Z26, Z5
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z4, Z24
+	VFMADD231PD constants<>+384(SB), Z5, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
 	VFNMADD231PD constants<>+448(SB), Z27, Z5
+	VFNMADD231PD constants<>+512(SB), Z25, Z4
+	VFNMADD231PD constants<>+512(SB), Z27, Z5
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z4, Z25
-	VFMADD213PD constants<>+576(SB), Z5, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z4, Z25
 	VFMADD213PD constants<>+640(SB), Z5, Z27
 	VFMADD213PD constants<>+704(SB), Z4, Z25
@@ -4704,41 +5061,41 @@ TEXT Exp6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z5, Z27
 	VFMADD213PD constants<>+1216(SB), Z4, Z25
 	VFMADD213PD constants<>+1216(SB), Z5, Z27
-	VFMADD213PD constants<>+64(SB), Z4, Z25
-	VFMADD213PD constants<>+64(SB), Z5, Z27
+	VFMADD213PD constants<>+1280(SB), Z4, Z25
+	VFMADD213PD constants<>+1280(SB), Z5, Z27
+	VFMADD213PD constants<>+128(SB), Z4, Z25
+	VFMADD213PD constants<>+128(SB), Z5, Z27
 	VADDPD Z4, Z4, Z4
 	VADDPD Z5, Z5, Z5
-	VFMADD213PD constants<>+1280(SB), Z25, Z4
-	VFMADD213PD constants<>+1280(SB), Z27, Z5
+	VFMADD213PD constants<>+1344(SB), Z25, Z4
+	VFMADD213PD constants<>+1344(SB), Z27, Z5
 	VMULPD Z24, Z4, Z4
 	VMULPD Z26, Z5, Z5
 	JMP Exp4<>(SB)
 
 TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
-	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
+	VMAXPD Z4, Z24, Z4
+	VMAXPD Z5, Z26, Z5
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z4, Z24
-	VFMADD231PD constants<>+320(SB), Z5, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z4
-	VFNMADD231PD constants<>+384(SB), Z27, Z5
+	VMINPD Z4, Z24, Z4
+	VMINPD Z5, Z26, Z5
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z4, Z24
+	VFMADD231PD constants<>+384(SB), Z5, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
 	VFNMADD231PD constants<>+448(SB), Z27, Z5
+	VFNMADD231PD constants<>+512(SB), Z25, Z4
+	VFNMADD231PD constants<>+512(SB), Z27, Z5
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z4, Z25
-	VFMADD213PD constants<>+576(SB), Z5, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z4, Z25
 	VFMADD213PD constants<>+640(SB), Z5, Z27
 	VFMADD213PD constants<>+704(SB), Z4, Z25
@@ -4759,12 +5116,14 @@ TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z5, Z27
 	VFMADD213PD constants<>+1216(SB), Z4, Z25
 	VFMADD213PD constants<>+1216(SB), Z5, Z27
-	VFMADD213PD constants<>+64(SB), Z4, Z25
-	VFMADD213PD constants<>+64(SB), Z5, Z27
+	VFMADD213PD constants<>+1280(SB), Z4, Z25
+	VFMADD213PD constants<>+1280(SB), Z5, Z27
+	VFMADD213PD constants<>+128(SB), Z4, Z25
+	VFMADD213PD constants<>+128(SB), Z5, Z27
 	VMULPD Z25, Z4, Z4
 	VMULPD Z27, Z5, Z5
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
 	VFMADD213PD Z25, Z24, Z4
 	VFMADD213PD Z27, Z26, Z5
 	VADDPD Z4, Z4, Z4
@@ -4772,32 +5131,30 @@ TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z4, Z4
-	VMULPD constants<>+1344(SB), Z5, Z5
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
+	VMULPD constants<>+1408(SB), Z4, Z4
+	VMULPD constants<>+1408(SB), Z5, Z5
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
-	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
+	VMAXPD Z4, Z24, Z4
+	VMAXPD Z5, Z26, Z5
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z4, Z24
-	VFMADD231PD constants<>+320(SB), Z5, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z4
-	VFNMADD231PD constants<>+384(SB), Z27, Z5
+	VMINPD Z4, Z24, Z4
+	VMINPD Z5, Z26, Z5
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z4, Z24
+	VFMADD231PD constants<>+384(SB), Z5, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
 	VFNMADD231PD constants<>+448(SB), Z27, Z5
+	VFNMADD231PD constants<>+512(SB), Z25, Z4
+	VFNMADD231PD constants<>+512(SB), Z27, Z5
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z4, Z25
-	VFMADD213PD constants<>+576(SB), Z5, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z4, Z25
 	VFMADD213PD constants<>+640(SB), Z5, Z27
 	VFMADD213PD constants<>+704(SB), Z4, Z25
@@ -4818,16 +5175,18 @@ TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z5, Z27
 	VFMADD213PD constants<>+1216(SB), Z4, Z25
 	VFMADD213PD constants<>+1216(SB), Z5, Z27
-	VFMADD213PD constants<>+64(SB), Z4, Z25
-	VFMADD213PD constants<>+64(SB), Z5, Z27
+	VFMADD213PD constants<>+1280(SB), Z4, Z25
+	VFMADD213PD constants<>+1280(SB), Z5, Z27
+	VFMADD213PD constants<>+128(SB), Z4, Z25
+	VFMADD213PD constants<>+128(SB), Z5, Z27
 	VADDPD Z4, Z4, Z4
 	VADDPD Z5, Z5, Z5
-	VFMADD213PD constants<>+1280(SB), Z25, Z4
-	VFMADD213PD constants<>+1280(SB), Z27, Z5
+	VFMADD213PD constants<>+1344(SB), Z25, Z4
+	VFMADD213PD constants<>+1344(SB), Z27, Z5
 	VMULPD Z24, Z4, Z4
 	VMULPD Z26, Z5, Z5
-	VMOVUPD constants<>+64(SB), Z24
-	VMOVUPD constants<>+64(SB), Z26
+	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+128(SB), Z26
 	VADDPD Z24, Z4, Z4
 	VADDPD Z26, Z5, Z5
 	VDIVPD Z4, Z24, Z4
@@ -4837,30 +5196,28 @@ TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z4, Z4, Z4
 	VADDPD Z5, Z5, Z5
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z26
 	VMAXPD Z4, Z24, Z4
 	VMAXPD Z5, Z26, Z5
-	VMOVUPD constants<>+1408(SB), Z24
-	VMOVUPD constants<>+1408(SB), Z26
+	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z26
 	VMINPD Z4, Z24, Z4
 	VMINPD Z5, Z26, Z5
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z4, Z24
-	VFMADD231PD constants<>+320(SB), Z5, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z4
-	VFNMADD231PD constants<>+384(SB), Z27, Z5
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z4, Z24
+	VFMADD231PD constants<>+384(SB), Z5, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
 	VFNMADD231PD constants<>+448(SB), Z27, Z5
+	VFNMADD231PD constants<>+512(SB), Z25, Z4
+	VFNMADD231PD constants<>+512(SB), Z27, Z5
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z4, Z25
-	VFMADD213PD constants<>+576(SB), Z5, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z4, Z25
 	VFMADD213PD constants<>+640(SB), Z5, Z27
 	VFMADD213PD constants<>+704(SB), Z4, Z25
@@ -4881,67 +5238,67 @@ TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z5, Z27
 	VFMADD213PD constants<>+1216(SB), Z4, Z25
 	VFMADD213PD constants<>+1216(SB), Z5, Z27
-	VFMADD213PD constants<>+64(SB), Z4, Z25
-	VFMADD213PD constants<>+64(SB), Z5, Z27
+	VFMADD213PD constants<>+1280(SB), Z4, Z25
+	VFMADD213PD constants<>+1280(SB), Z5, Z27
+	VFMADD213PD constants<>+128(SB), Z4, Z25
+	VFMADD213PD constants<>+128(SB), Z5, Z27
 	VMULPD Z25, Z4, Z4
 	VMULPD Z27, Z5, Z5
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
 	VFMADD213PD Z25, Z24, Z4
 	VFMADD213PD Z27, Z26, Z5
 	VADDPD Z4, Z4, Z4
 	VADDPD Z5, Z5, Z5
-	VADDPD constants<>+1280(SB), Z4, Z24
-	VADDPD constants<>+1280(SB), Z5, Z26
+	VADDPD constants<>+1344(SB), Z4, Z24
+	VADDPD constants<>+1344(SB), Z5, Z26
 	VDIVPD Z24, Z4, Z4
 	VDIVPD Z26, Z5, Z5
 	JMP Tanh4<>(SB)
 
 TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z4, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z5, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z27
-	VCMPPD $0, constants<>+1600(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z5, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z5, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
+	VCMPPD $0, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z5, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1472(SB), Z4, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z5, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $25, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z5, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z4, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z5, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z5, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z4, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z5, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z5, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
 	VFMADD231PD Z25, Z4, Z4
 	VFMADD231PD Z28, Z5, Z5
-	VPADDQ constants<>+1920(SB), Z4, Z4
-	VPADDQ constants<>+1920(SB), Z5, Z5
+	VPADDQ constants<>+1984(SB), Z4, Z4
+	VPADDQ constants<>+1984(SB), Z5, Z5
 	VPSRLQ $52, Z4, Z25
 	VPSRLQ $52, Z5, Z28
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z28, Z28
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z28, Z28
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z28, Z28
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2112(SB), Z4, Z4
-	VANDPD constants<>+2112(SB), Z5, Z5
-	VPADDQ constants<>+2176(SB), Z4, Z4
-	VPADDQ constants<>+2176(SB), Z5, Z5
-	VADDPD constants<>+64(SB), Z4, Z25
-	VADDPD constants<>+64(SB), Z5, Z28
-	VSUBPD constants<>+64(SB), Z4, Z4
-	VSUBPD constants<>+64(SB), Z5, Z5
+	VANDPD constants<>+2176(SB), Z4, Z4
+	VANDPD constants<>+2176(SB), Z5, Z5
+	VPADDQ constants<>+2240(SB), Z4, Z4
+	VPADDQ constants<>+2240(SB), Z5, Z5
+	VADDPD constants<>+128(SB), Z4, Z25
+	VADDPD constants<>+128(SB), Z5, Z28
+	VSUBPD constants<>+128(SB), Z4, Z4
+	VSUBPD constants<>+128(SB), Z5, Z5
 	VDIVPD Z25, Z4, Z4
 	VDIVPD Z28, Z5, Z5
 	VMULPD Z4, Z4, Z25
 	VMULPD Z5, Z5, Z28
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z29
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z28, Z29
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -4956,21 +5313,23 @@ TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z28, Z29
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z28, Z29
 	VMULPD Z26, Z4, Z4
 	VMULPD Z29, Z5, Z5
+	VFMADD231PD constants<>+512(SB), Z24, Z4
+	VFMADD231PD constants<>+512(SB), Z27, Z5
 	VFMADD231PD constants<>+448(SB), Z24, Z4
 	VFMADD231PD constants<>+448(SB), Z27, Z5
-	VFMADD231PD constants<>+384(SB), Z24, Z4
-	VFMADD231PD constants<>+384(SB), Z27, Z5
 	JMP Log4<>(SB)
 
 TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z4, Z24
-	VADDPD constants<>+64(SB), Z5, Z28
-	VSUBPD constants<>+64(SB), Z24, Z27
-	VSUBPD constants<>+64(SB), Z28, Z31
+	VADDPD constants<>+128(SB), Z4, Z24
+	VADDPD constants<>+128(SB), Z5, Z28
+	VSUBPD constants<>+128(SB), Z24, Z27
+	VSUBPD constants<>+128(SB), Z28, Z31
 	VSUBPD Z27, Z4, Z4
 	VSUBPD Z31, Z5, Z5
 	VDIVPD Z24, Z4, Z4
@@ -4979,50 +5338,48 @@ TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z5, Z5, K1; VMOVUPD.Z Z5, K1, Z31
 	VMOVUPD Z24, Z4
 	VMOVUPD Z28, Z5
-	VCMPPD $0, constants<>+1472(SB), Z4, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z5, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
-	VCMPPD $0, constants<>+1600(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z5, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
+	VCMPPD $0, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z5, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z5, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1472(SB), Z4, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z5, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $25, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z5, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z4, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z5, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z5, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z4, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z5, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z5, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
 	VFMADD231PD Z25, Z4, Z4
 	VFMADD231PD Z29, Z5, Z5
-	VPADDQ constants<>+1920(SB), Z4, Z4
-	VPADDQ constants<>+1920(SB), Z5, Z5
+	VPADDQ constants<>+1984(SB), Z4, Z4
+	VPADDQ constants<>+1984(SB), Z5, Z5
 	VPSRLQ $52, Z4, Z25
 	VPSRLQ $52, Z5, Z29
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z29, Z29
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z29, Z29
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z29, Z29
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2112(SB), Z4, Z4
-	VANDPD constants<>+2112(SB), Z5, Z5
-	VPADDQ constants<>+2176(SB), Z4, Z4
-	VPADDQ constants<>+2176(SB), Z5, Z5
-	VADDPD constants<>+64(SB), Z4, Z25
-	VADDPD constants<>+64(SB), Z5, Z29
-	VSUBPD constants<>+64(SB), Z4, Z4
-	VSUBPD constants<>+64(SB), Z5, Z5
+	VANDPD constants<>+2176(SB), Z4, Z4
+	VANDPD constants<>+2176(SB), Z5, Z5
+	VPADDQ constants<>+2240(SB), Z4, Z4
+	VPADDQ constants<>+2240(SB), Z5, Z5
+	VADDPD constants<>+128(SB), Z4, Z25
+	VADDPD constants<>+128(SB), Z5, Z29
+	VSUBPD constants<>+128(SB), Z4, Z4
+	VSUBPD constants<>+128(SB), Z5, Z5
 	VDIVPD Z25, Z4, Z4
 	VDIVPD Z29, Z5, Z5
 	VMULPD Z4, Z4, Z25
 	VMULPD Z5, Z5, Z29
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z30
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z29, Z30
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -5037,14 +5394,16 @@ TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z29, Z30
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z29, Z30
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z29, Z30
 	VMULPD Z26, Z4, Z4
 	VMULPD Z30, Z5, Z5
+	VFMADD231PD constants<>+512(SB), Z24, Z4
+	VFMADD231PD constants<>+512(SB), Z28, Z5
 	VFMADD231PD constants<>+448(SB), Z24, Z4
 	VFMADD231PD constants<>+448(SB), Z28, Z5
-	VFMADD231PD constants<>+384(SB), Z24, Z4
-	VFMADD231PD constants<>+384(SB), Z28, Z5
 	VADDPD Z27, Z4, Z4
 	VADDPD Z31, Z5, Z5
 	JMP Log1p4<>(SB)
@@ -5343,6 +5702,27 @@ TEXT Abs2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z7, Z7
 	NEXT
 
+TEXT Rectify2x4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	VADDPD Z25, Z3, Z3
+	VMAXPD Z3, Z24, Z3
+	VADDPD Z25, Z4, Z4
+	VMAXPD Z4, Z24, Z4
+	VADDPD Z25, Z5, Z5
+	VMAXPD Z5, Z24, Z5
+	VADDPD Z25, Z6, Z6
+	VMAXPD Z6, Z24, Z6
+	VADDPD Z25, Z7, Z7
+	VMAXPD Z7, Z24, Z7
+	NEXT
+
 TEXT Square2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPD Z0, Z0, Z0
 	VMULPD Z1, Z1, Z1
@@ -5624,205 +6004,299 @@ TEXT MaxScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z7, Z7
 	NEXT
 
+TEXT Gate2x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 192(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VMOVUPD 192(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	NEXT
+
+TEXT GateScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	NEXT
+
+TEXT Gating2x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 192(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VMOVUPD 192(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	NEXT
+
+TEXT GatingScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	NEXT
+
 TEXT Less2x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT LessScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT LessEq2x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT LessEqScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT Greater2x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT GreaterScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT GreaterEq2x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT GreaterEqScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT Equal2x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT EqualScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT NotEqual2x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT NotEqualScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
-	VMAXPD Z6, Z28, Z6
-	VMAXPD Z7, Z30, Z7
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
-	VMINPD Z6, Z28, Z6
-	VMINPD Z7, Z30, Z7
+	VMAXPD Z4, Z24, Z4
+	VMAXPD Z5, Z26, Z5
+	VMAXPD Z6, Z28, Z6
+	VMAXPD Z7, Z30, Z7
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z4, Z24
-	VFMADD231PD constants<>+320(SB), Z5, Z26
-	VFMADD231PD constants<>+320(SB), Z6, Z28
-	VFMADD231PD constants<>+320(SB), Z7, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z4
-	VFNMADD231PD constants<>+384(SB), Z27, Z5
-	VFNMADD231PD constants<>+384(SB), Z29, Z6
-	VFNMADD231PD constants<>+384(SB), Z31, Z7
+	VMINPD Z4, Z24, Z4
+	VMINPD Z5, Z26, Z5
+	VMINPD Z6, Z28, Z6
+	VMINPD Z7, Z30, Z7
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z4, Z24
+	VFMADD231PD constants<>+384(SB), Z5, Z26
+	VFMADD231PD constants<>+384(SB), Z6, Z28
+	VFMADD231PD constants<>+384(SB), Z7, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
 	VFNMADD231PD constants<>+448(SB), Z27, Z5
 	VFNMADD231PD constants<>+448(SB), Z29, Z6
 	VFNMADD231PD constants<>+448(SB), Z31, Z7
+	VFNMADD231PD constants<>+512(SB), Z25, Z4
+	VFNMADD231PD constants<>+512(SB), Z27, Z5
+	VFNMADD231PD constants<>+512(SB), Z29, Z6
+	VFNMADD231PD constants<>+512(SB), Z31, Z7
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z4, Z25
-	VFMADD213PD constants<>+576(SB), Z5, Z27
-	VFMADD213PD constants<>+576(SB), Z6, Z29
-	VFMADD213PD constants<>+576(SB), Z7, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z4, Z25
 	VFMADD213PD constants<>+640(SB), Z5, Z27
 	VFMADD213PD constants<>+640(SB), Z6, Z29
@@ -5863,18 +6337,22 @@ TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z5, Z27
 	VFMADD213PD constants<>+1216(SB), Z6, Z29
 	VFMADD213PD constants<>+1216(SB), Z7, Z31
-	VFMADD213PD constants<>+64(SB), Z4, Z25
-	VFMADD213PD constants<>+64(SB), Z5, Z27
-	VFMADD213PD constants<>+64(SB), Z6, Z29
-	VFMADD213PD constants<>+64(SB), Z7, Z31
+	VFMADD213PD constants<>+1280(SB), Z4, Z25
+	VFMADD213PD constants<>+1280(SB), Z5, Z27
+	VFMADD213PD constants<>+1280(SB), Z6, Z29
+	VFMADD213PD constants<>+1280(SB), Z7, Z31
+	VFMADD213PD constants<>+128(SB), Z4, Z25
+	VFMADD213PD constants<>+128(SB), Z5, Z27
+	VFMADD213PD constants<>+128(SB), Z6, Z29
+	VFMADD213PD constants<>+128(SB), Z7, Z31
 	VADDPD Z4, Z4, Z4
 	VADDPD Z5, Z5, Z5
 	VADDPD Z6, Z6, Z6
 	VADDPD Z7, Z7, Z7
-	VFMADD213PD constants<>+1280(SB), Z25, Z4
-	VFMADD213PD constants<>+1280(SB), Z27, Z5
-	VFMADD213PD constants<>+1280(SB), Z29, Z6
-	VFMADD213PD constants<>+1280(SB), Z31, Z7
+	VFMADD213PD constants<>+1344(SB), Z25, Z4
+	VFMADD213PD constants<>+1344(SB), Z27, Z5
+	VFMADD213PD constants<>+1344(SB), Z29, Z6
+	VFMADD213PD constants<>+1344(SB), Z31, Z7
 	VMULPD Z24, Z4, Z4
 	VMULPD Z26, Z5, Z5
 	VMULPD Z28, Z6, Z6
@@ -5882,54 +6360,50 @@ TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Exp4<>(SB)
 
 TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
-	VMAXPD Z6, Z28, Z6
-	VMAXPD Z7, Z30, Z7
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
-	VMINPD Z6, Z28, Z6
-	VMINPD Z7, Z30, Z7
+	VMAXPD Z4, Z24, Z4
+	VMAXPD Z5, Z26, Z5
+	VMAXPD Z6, Z28, Z6
+	VMAXPD Z7, Z30, Z7
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z4, Z24
-	VFMADD231PD constants<>+320(SB), Z5, Z26
-	VFMADD231PD constants<>+320(SB), Z6, Z28
-	VFMADD231PD constants<>+320(SB), Z7, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z4
-	VFNMADD231PD constants<>+384(SB), Z27, Z5
-	VFNMADD231PD constants<>+384(SB), Z29, Z6
-	VFNMADD231PD constants<>+384(SB), Z31, Z7
+	VMINPD Z4, Z24, Z4
+	VMINPD Z5, Z26, Z5
+	VMINPD Z6, Z28, Z6
+	VMINPD Z7, Z30, Z7
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z4, Z24
+	VFMADD231PD constants<>+384(SB), Z5, Z26
+	VFMADD231PD constants<>+384(SB), Z6, Z28
+	VFMADD231PD constants<>+384(SB), Z7, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
 	VFNMADD231PD constants<>+448(SB), Z27, Z5
 	VFNMADD231PD constants<>+448(SB), Z29, Z6
 	VFNMADD231PD constants<>+448(SB), Z31, Z7
+	VFNMADD231PD constants<>+512(SB), Z25, Z4
+	VFNMADD231PD constants<>+512(SB), Z27, Z5
+	VFNMADD231PD constants<>+512(SB), Z29, Z6
+	VFNMADD231PD constants<>+512(SB), Z31, Z7
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z4, Z25
-	VFMADD213PD constants<>+576(SB), Z5, Z27
-	VFMADD213PD constants<>+576(SB), Z6, Z29
-	VFMADD213PD constants<>+576(SB), Z7, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z4, Z25
 	VFMADD213PD constants<>+640(SB), Z5, Z27
 	VFMADD213PD constants<>+640(SB), Z6, Z29
@@ -5970,18 +6444,22 @@ TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z5, Z27
 	VFMADD213PD constants<>+1216(SB), Z6, Z29
 	VFMADD213PD constants<>+1216(SB), Z7, Z31
-	VFMADD213PD constants<>+64(SB), Z4, Z25
-	VFMADD213PD constants<>+64(SB), Z5, Z27
-	VFMADD213PD constants<>+64(SB), Z6, Z29
-	VFMADD213PD constants<>+64(SB), Z7, Z31
+	VFMADD213PD constants<>+1280(SB), Z4, Z25
+	VFMADD213PD constants<>+1280(SB), Z5, Z27
+	VFMADD213PD constants<>+1280(SB), Z6, Z29
+	VFMADD213PD constants<>+1280(SB), Z7, Z31
+	VFMADD213PD constants<>+128(SB), Z4, Z25
+	VFMADD213PD constants<>+128(SB), Z5, Z27
+	VFMADD213PD constants<>+128(SB), Z6, Z29
+	VFMADD213PD constants<>+128(SB), Z7, Z31
 	VMULPD Z25, Z4, Z4
 	VMULPD Z27, Z5, Z5
 	VMULPD Z29, Z6, Z6
 	VMULPD Z31, Z7, Z7
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
-	VSUBPD constants<>+1216(SB), Z30, Z31
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z30, Z31
 	VFMADD213PD Z25, Z24, Z4
 	VFMADD213PD Z27, Z26, Z5
 	VFMADD213PD Z29, Z28, Z6
@@ -5993,58 +6471,54 @@ TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z4, Z4
-	VMULPD constants<>+1344(SB), Z5, Z5
-	VMULPD constants<>+1344(SB), Z6, Z6
-	VMULPD constants<>+1344(SB), Z7, Z7
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
-	VMAXPD Z6, Z28, Z6
-	VMAXPD Z7, Z30, Z7
+	VMULPD constants<>+1408(SB), Z4, Z4
+	VMULPD constants<>+1408(SB), Z5, Z5
+	VMULPD constants<>+1408(SB), Z6, Z6
+	VMULPD constants<>+1408(SB), Z7, Z7
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
-	VMINPD Z6, Z28, Z6
-	VMINPD Z7, Z30, Z7
+	VMAXPD Z4, Z24, Z4
+	VMAXPD Z5, Z26, Z5
+	VMAXPD Z6, Z28, Z6
+	VMAXPD Z7, Z30, Z7
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z4, Z24
-	VFMADD231PD constants<>+320(SB), Z5, Z26
-	VFMADD231PD constants<>+320(SB), Z6, Z28
-	VFMADD231PD constants<>+320(SB), Z7, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z4
-	VFNMADD231PD constants<>+384(SB), Z27, Z5
-	VFNMADD231PD constants<>+384(SB), Z29, Z6
-	VFNMADD231PD constants<>+384(SB), Z31, Z7
+	VMINPD Z4, Z24, Z4
+	VMINPD Z5, Z26, Z5
+	VMINPD Z6, Z28, Z6
+	VMINPD Z7, Z30, Z7
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z4, Z24
+	VFMADD231PD constants<>+384(SB), Z5, Z26
+	VFMADD231PD constants<>+384(SB), Z6, Z28
+	VFMADD231PD constants<>+384(SB), Z7, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
 	VFNMADD231PD constants<>+448(SB), Z27, Z5
 	VFNMADD231PD constants<>+448(SB), Z29, Z6
 	VFNMADD231PD constants<>+448(SB), Z31, Z7
+	VFNMADD231PD constants<>+512(SB), Z25, Z4
+	VFNMADD231PD constants<>+512(SB), Z27, Z5
+	VFNMADD231PD constants<>+512(SB), Z29, Z6
+	VFNMADD231PD constants<>+512(SB), Z31, Z7
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z4, Z25
-	VFMADD213PD constants<>+576(SB), Z5, Z27
-	VFMADD213PD constants<>+576(SB), Z6, Z29
-	VFMADD213PD constants<>+576(SB), Z7, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z4, Z25
 	VFMADD213PD constants<>+640(SB), Z5, Z27
 	VFMADD213PD constants<>+640(SB), Z6, Z29
@@ -6085,26 +6559,30 @@ TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z5, Z27
 	VFMADD213PD constants<>+1216(SB), Z6, Z29
 	VFMADD213PD constants<>+1216(SB), Z7, Z31
-	VFMADD213PD constants<>+64(SB), Z4, Z25
-	VFMADD213PD constants<>+64(SB), Z5, Z27
-	VFMADD213PD constants<>+64(SB), Z6, Z29
-	VFMADD213PD constants<>+64(SB), Z7, Z31
+	VFMADD213PD constants<>+1280(SB), Z4, Z25
+	VFMADD213PD constants<>+1280(SB), Z5, Z27
+	VFMADD213PD constants<>+1280(SB), Z6, Z29
+	VFMADD213PD constants<>+1280(SB), Z7, Z31
+	VFMADD213PD constants<>+128(SB), Z4, Z25
+	VFMADD213PD constants<>+128(SB), Z5, Z27
+	VFMADD213PD constants<>+128(SB), Z6, Z29
+	VFMADD213PD constants<>+128(SB), Z7, Z31
 	VADDPD Z4, Z4, Z4
 	VADDPD Z5, Z5, Z5
 	VADDPD Z6, Z6, Z6
 	VADDPD Z7, Z7, Z7
-	VFMADD213PD constants<>+1280(SB), Z25, Z4
-	VFMADD213PD constants<>+1280(SB), Z27, Z5
-	VFMADD213PD constants<>+1280(SB), Z29, Z6
-	VFMADD213PD constants<>+1280(SB), Z31, Z7
+	VFMADD213PD constants<>+1344(SB), Z25, Z4
+	VFMADD213PD constants<>+1344(SB), Z27, Z5
+	VFMADD213PD constants<>+1344(SB), Z29, Z6
+	VFMADD213PD constants<>+1344(SB), Z31, Z7
 	VMULPD Z24, Z4, Z4
 	VMULPD Z26, Z5, Z5
 	VMULPD Z28, Z6, Z6
 	VMULPD Z30, Z7, Z7
-	VMOVUPD constants<>+64(SB), Z24
-	VMOVUPD constants<>+64(SB), Z26
-	VMOVUPD constants<>+64(SB), Z28
-	VMOVUPD constants<>+64(SB), Z30
+	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+128(SB), Z26
+	VMOVUPD constants<>+128(SB), Z28
+	VMOVUPD constants<>+128(SB), Z30
 	VADDPD Z24, Z4, Z4
 	VADDPD Z26, Z5, Z5
 	VADDPD Z28, Z6, Z6
@@ -6120,54 +6598,50 @@ TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z5, Z5, Z5
 	VADDPD Z6, Z6, Z6
 	VADDPD Z7, Z7, Z7
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
+	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z4, Z24, Z4
 	VMAXPD Z5, Z26, Z5
 	VMAXPD Z6, Z28, Z6
 	VMAXPD Z7, Z30, Z7
-	VMOVUPD constants<>+1408(SB), Z24
-	VMOVUPD constants<>+1408(SB), Z26
-	VMOVUPD constants<>+1408(SB), Z28
-	VMOVUPD constants<>+1408(SB), Z30
+	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z26
+	VMOVUPD constants<>+1472(SB), Z28
+	VMOVUPD constants<>+1472(SB), Z30
 	VMINPD Z4, Z24, Z4
 	VMINPD Z5, Z26, Z5
 	VMINPD Z6, Z28, Z6
 	VMINPD Z7, Z30, Z7
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z4, Z24
-	VFMADD231PD constants<>+320(SB), Z5, Z26
-	VFMADD231PD constants<>+320(SB), Z6, Z28
-	VFMADD231PD constants<>+320(SB), Z7, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z4
-	VFNMADD231PD constants<>+384(SB), Z27, Z5
-	VFNMADD231PD constants<>+384(SB), Z29, Z6
-	VFNMADD231PD constants<>+384(SB), Z31, Z7
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z4, Z24
+	VFMADD231PD constants<>+384(SB), Z5, Z26
+	VFMADD231PD constants<>+384(SB), Z6, Z28
+	VFMADD231PD constants<>+384(SB), Z7, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
 	VFNMADD231PD constants<>+448(SB), Z27, Z5
 	VFNMADD231PD constants<>+448(SB), Z29, Z6
 	VFNMADD231PD constants<>+448(SB), Z31, Z7
+	VFNMADD231PD constants<>+512(SB), Z25, Z4
+	VFNMADD231PD constants<>+512(SB), Z27, Z5
+	VFNMADD231PD constants<>+512(SB), Z29, Z6
+	VFNMADD231PD constants<>+512(SB), Z31, Z7
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z4, Z25
-	VFMADD213PD constants<>+576(SB), Z5, Z27
-	VFMADD213PD constants<>+576(SB), Z6, Z29
-	VFMADD213PD constants<>+576(SB), Z7, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z4, Z25
 	VFMADD213PD constants<>+640(SB), Z5, Z27
 	VFMADD213PD constants<>+640(SB), Z6, Z29
@@ -6208,18 +6682,22 @@ TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z5, Z27
 	VFMADD213PD constants<>+1216(SB), Z6, Z29
 	VFMADD213PD constants<>+1216(SB), Z7, Z31
-	VFMADD213PD constants<>+64(SB), Z4, Z25
-	VFMADD213PD constants<>+64(SB), Z5, Z27
-	VFMADD213PD constants<>+64(SB), Z6, Z29
-	VFMADD213PD constants<>+64(SB), Z7, Z31
+	VFMADD213PD constants<>+1280(SB), Z4, Z25
+	VFMADD213PD constants<>+1280(SB), Z5, Z27
+	VFMADD213PD constants<>+1280(SB), Z6, Z29
+	VFMADD213PD constants<>+1280(SB), Z7, Z31
+	VFMADD213PD constants<>+128(SB), Z4, Z25
+	VFMADD213PD constants<>+128(SB), Z5, Z27
+	VFMADD213PD constants<>+128(SB), Z6, Z29
+	VFMADD213PD constants<>+128(SB), Z7, Z31
 	VMULPD Z25, Z4, Z4
 	VMULPD Z27, Z5, Z5
 	VMULPD Z29, Z6, Z6
 	VMULPD Z31, Z7, Z7
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
-	VSUBPD constants<>+1216(SB), Z30, Z31
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z30, Z31
 	VFMADD213PD Z25, Z24, Z4
 	VFMADD213PD Z27, Z26, Z5
 	VFMADD213PD Z29, Z28, Z6
@@ -6228,10 +6706,10 @@ TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z5, Z5, Z5
 	VADDPD Z6, Z6, Z6
 	VADDPD Z7, Z7, Z7
-	VADDPD constants<>+1280(SB), Z4, Z24
-	VADDPD constants<>+1280(SB), Z5, Z26
-	VADDPD constants<>+1280(SB), Z6, Z28
-	VADDPD constants<>+1280(SB), Z7, Z30
+	VADDPD constants<>+1344(SB), Z4, Z24
+	VADDPD constants<>+1344(SB), Z5, Z26
+	VADDPD constants<>+1344(SB), Z6, Z28
+	VADDPD constants<>+1344(SB), Z7, Z30
 	VDIVPD Z24, Z4, Z4
 	VDIVPD Z26, Z5, Z5
 	VDIVPD Z28, Z6, Z6
@@ -6239,50 +6717,48 @@ TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Tanh4<>(SB)
 
 TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z6, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z7, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z27
-	VCMPPD $0, constants<>+1600(SB), Z6, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z7, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z6, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z7, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
+	VCMPPD $0, constants<>+1664(SB), Z6, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z7, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1472(SB), Z6, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z7, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $25, constants<>+1536(SB), Z6, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z7, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z6, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z7, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z6, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z7, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z6, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z7, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z6, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z7, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
 	VFMADD231PD Z25, Z6, Z6
 	VFMADD231PD Z28, Z7, Z7
-	VPADDQ constants<>+1920(SB), Z6, Z6
-	VPADDQ constants<>+1920(SB), Z7, Z7
+	VPADDQ constants<>+1984(SB), Z6, Z6
+	VPADDQ constants<>+1984(SB), Z7, Z7
 	VPSRLQ $52, Z6, Z25
 	VPSRLQ $52, Z7, Z28
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z28, Z28
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z28, Z28
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z28, Z28
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2112(SB), Z6, Z6
-	VANDPD constants<>+2112(SB), Z7, Z7
-	VPADDQ constants<>+2176(SB), Z6, Z6
-	VPADDQ constants<>+2176(SB), Z7, Z7
-	VADDPD constants<>+64(SB), Z6, Z25
-	VADDPD constants<>+64(SB), Z7, Z28
-	VSUBPD constants<>+64(SB), Z6, Z6
-	VSUBPD constants<>+64(SB), Z7, Z7
+	VANDPD constants<>+2176(SB), Z6, Z6
+	VANDPD constants<>+2176(SB), Z7, Z7
+	VPADDQ constants<>+2240(SB), Z6, Z6
+	VPADDQ constants<>+2240(SB), Z7, Z7
+	VADDPD constants<>+128(SB), Z6, Z25
+	VADDPD constants<>+128(SB), Z7, Z28
+	VSUBPD constants<>+128(SB), Z6, Z6
+	VSUBPD constants<>+128(SB), Z7, Z7
 	VDIVPD Z25, Z6, Z6
 	VDIVPD Z28, Z7, Z7
 	VMULPD Z6, Z6, Z25
 	VMULPD Z7, Z7, Z28
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z29
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z28, Z29
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -6297,21 +6773,23 @@ TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z28, Z29
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z28, Z29
 	VMULPD Z26, Z6, Z6
 	VMULPD Z29, Z7, Z7
+	VFMADD231PD constants<>+512(SB), Z24, Z6
+	VFMADD231PD constants<>+512(SB), Z27, Z7
 	VFMADD231PD constants<>+448(SB), Z24, Z6
 	VFMADD231PD constants<>+448(SB), Z27, Z7
-	VFMADD231PD constants<>+384(SB), Z24, Z6
-	VFMADD231PD constants<>+384(SB), Z27, Z7
 	JMP Log6<>(SB)
 
 TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z6, Z24
-	VADDPD constants<>+64(SB), Z7, Z28
-	VSUBPD constants<>+64(SB), Z24, Z27
-	VSUBPD constants<>+64(SB), Z28, Z31
+	VADDPD constants<>+128(SB), Z6, Z24
+	VADDPD constants<>+128(SB), Z7, Z28
+	VSUBPD constants<>+128(SB), Z24, Z27
+	VSUBPD constants<>+128(SB), Z28, Z31
 	VSUBPD Z27, Z6, Z6
 	VSUBPD Z31, Z7, Z7
 	VDIVPD Z24, Z6, Z6
@@ -6320,50 +6798,48 @@ TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z7, Z7, K1; VMOVUPD.Z Z7, K1, Z31
 	VMOVUPD Z24, Z6
 	VMOVUPD Z28, Z7
-	VCMPPD $0, constants<>+1472(SB), Z6, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z7, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
-	VCMPPD $0, constants<>+1600(SB), Z6, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z7, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
+	VCMPPD $0, constants<>+1536(SB), Z6, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z7, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1664(SB), Z6, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z7, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1472(SB), Z6, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z7, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $25, constants<>+1536(SB), Z6, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z7, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z6, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z7, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z6, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z7, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z6, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z7, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z6, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z7, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
 	VFMADD231PD Z25, Z6, Z6
 	VFMADD231PD Z29, Z7, Z7
-	VPADDQ constants<>+1920(SB), Z6, Z6
-	VPADDQ constants<>+1920(SB), Z7, Z7
+	VPADDQ constants<>+1984(SB), Z6, Z6
+	VPADDQ constants<>+1984(SB), Z7, Z7
 	VPSRLQ $52, Z6, Z25
 	VPSRLQ $52, Z7, Z29
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z29, Z29
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z29, Z29
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z29, Z29
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2112(SB), Z6, Z6
-	VANDPD constants<>+2112(SB), Z7, Z7
-	VPADDQ constants<>+2176(SB), Z6, Z6
-	VPADDQ constants<>+2176(SB), Z7, Z7
-	VADDPD constants<>+64(SB), Z6, Z25
-	VADDPD constants<>+64(SB), Z7, Z29
-	VSUBPD constants<>+64(SB), Z6, Z6
-	VSUBPD constants<>+64(SB), Z7, Z7
+	VANDPD constants<>+2176(SB), Z6, Z6
+	VANDPD constants<>+2176(SB), Z7, Z7
+	VPADDQ constants<>+2240(SB), Z6, Z6
+	VPADDQ constants<>+2240(SB), Z7, Z7
+	VADDPD constants<>+128(SB), Z6, Z25
+	VADDPD constants<>+128(SB), Z7, Z29
+	VSUBPD constants<>+128(SB), Z6, Z6
+	VSUBPD constants<>+128(SB), Z7, Z7
 	VDIVPD Z25, Z6, Z6
 	VDIVPD Z29, Z7, Z7
 	VMULPD Z6, Z6, Z25
 	VMULPD Z7, Z7, Z29
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z30
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z29, Z30
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -6378,14 +6854,16 @@ TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z29, Z30
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z29, Z30
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z29, Z30
 	VMULPD Z26, Z6, Z6
 	VMULPD Z30, Z7, Z7
+	VFMADD231PD constants<>+512(SB), Z24, Z6
+	VFMADD231PD constants<>+512(SB), Z28, Z7
 	VFMADD231PD constants<>+448(SB), Z24, Z6
 	VFMADD231PD constants<>+448(SB), Z28, Z7
-	VFMADD231PD constants<>+384(SB), Z24, Z6
-	VFMADD231PD constants<>+384(SB), Z28, Z7
 	VADDPD Z27, Z6, Z6
 	VADDPD Z31, Z7, Z7
 	JMP Log1p6<>(SB)
@@ -6758,46 +7236,72 @@ TEXT Max3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z2, Z2
 	NEXT
 
+TEXT Gate3x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	NEXT
+
+TEXT Gating3x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	NEXT
+
 TEXT Less3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT LessEq3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT Greater3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT GreaterEq3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT Equal3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT NotEqual3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
 	NEXT
 
 TEXT Gemm3x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -6926,9 +7430,9 @@ TEXT SumAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1472(SB), Z0
-	VMOVUPD constants<>+1472(SB), Z1
-	VMOVUPD constants<>+1472(SB), Z2
+	VMOVUPD constants<>+1536(SB), Z0
+	VMOVUPD constants<>+1536(SB), Z1
+	VMOVUPD constants<>+1536(SB), Z2
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $9
@@ -6978,9 +7482,9 @@ TEXT MaxAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
-	VMOVUPD constants<>+1536(SB), Z2
+	VMOVUPD constants<>+1600(SB), Z0
+	VMOVUPD constants<>+1600(SB), Z1
+	VMOVUPD constants<>+1600(SB), Z2
 	LOCATE(encoded_a, AX)
 	MOVQ encoded_depth(SI), BX
 	CMPQ BX, $9
@@ -7280,64 +7784,108 @@ TEXT Max3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z5, Z5
 	NEXT
 
+TEXT Gate3x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	NEXT
+
+TEXT Gating3x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	NEXT
+
 TEXT Less3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT LessEq3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Greater3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT GreaterEq3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Equal3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT NotEqual3x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Gemm3x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -7639,6 +8187,29 @@ TEXT Abs3x3<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z6, Z6
 	VANDPD constants<>+0(SB), Z7, Z7
 	VANDPD constants<>+0(SB), Z8, Z8
+	NEXT
+
+TEXT Rectify3x3<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	VADDPD Z25, Z3, Z3
+	VMAXPD Z3, Z24, Z3
+	VADDPD Z25, Z4, Z4
+	VMAXPD Z4, Z24, Z4
+	VADDPD Z25, Z5, Z5
+	VMAXPD Z5, Z24, Z5
+	VADDPD Z25, Z6, Z6
+	VMAXPD Z6, Z24, Z6
+	VADDPD Z25, Z7, Z7
+	VMAXPD Z7, Z24, Z7
+	VADDPD Z25, Z8, Z8
+	VMAXPD Z8, Z24, Z8
 	NEXT
 
 TEXT Square3x3<>(SB), NOSPLIT|NOFRAME, $0
@@ -7947,181 +8518,288 @@ TEXT MaxScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z8, Z8
 	NEXT
 
+TEXT Gate3x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	NEXT
+
+TEXT GateScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	NEXT
+
+TEXT Gating3x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	NEXT
+
+TEXT GatingScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	NEXT
+
 TEXT Less3x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT LessScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT LessEq3x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT LessEqScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT Greater3x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT GreaterScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT GreaterEq3x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT GreaterEqScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT Equal3x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT EqualScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT NotEqual3x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT NotEqualScalar3x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	NEXT
 
 TEXT Exp9<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMAXPD Z8, Z24, Z8
 	VMOVUPD constants<>+192(SB), Z24
-	VMINPD Z8, Z24, Z8
+	VMAXPD Z8, Z24, Z8
 	VMOVUPD constants<>+256(SB), Z24
-	VFMADD231PD constants<>+320(SB), Z8, Z24
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VFNMADD231PD constants<>+384(SB), Z25, Z8
+	VMINPD Z8, Z24, Z8
+	VMOVUPD constants<>+320(SB), Z24
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VSUBPD constants<>+320(SB), Z24, Z25
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
 	VPSLLQ $52, Z24, Z24
-	VMOVUPD constants<>+512(SB), Z25
-	VFMADD213PD constants<>+576(SB), Z8, Z25
+	VMOVUPD constants<>+576(SB), Z25
 	VFMADD213PD constants<>+640(SB), Z8, Z25
 	VFMADD213PD constants<>+704(SB), Z8, Z25
 	VFMADD213PD constants<>+768(SB), Z8, Z25
@@ -8132,25 +8810,25 @@ TEXT Exp9<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1088(SB), Z8, Z25
 	VFMADD213PD constants<>+1152(SB), Z8, Z25
 	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+64(SB), Z8, Z25
+	VFMADD213PD constants<>+1280(SB), Z8, Z25
+	VFMADD213PD constants<>+128(SB), Z8, Z25
 	VADDPD Z8, Z8, Z8
-	VFMADD213PD constants<>+1280(SB), Z25, Z8
+	VFMADD213PD constants<>+1344(SB), Z25, Z8
 	VMULPD Z24, Z8, Z8
 	JMP Exp8<>(SB)
 
 TEXT Expm19<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMAXPD Z8, Z24, Z8
 	VMOVUPD constants<>+192(SB), Z24
-	VMINPD Z8, Z24, Z8
+	VMAXPD Z8, Z24, Z8
 	VMOVUPD constants<>+256(SB), Z24
-	VFMADD231PD constants<>+320(SB), Z8, Z24
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VFNMADD231PD constants<>+384(SB), Z25, Z8
+	VMINPD Z8, Z24, Z8
+	VMOVUPD constants<>+320(SB), Z24
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VSUBPD constants<>+320(SB), Z24, Z25
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
 	VPSLLQ $52, Z24, Z24
-	VMOVUPD constants<>+512(SB), Z25
-	VFMADD213PD constants<>+576(SB), Z8, Z25
+	VMOVUPD constants<>+576(SB), Z25
 	VFMADD213PD constants<>+640(SB), Z8, Z25
 	VFMADD213PD constants<>+704(SB), Z8, Z25
 	VFMADD213PD constants<>+768(SB), Z8, Z25
@@ -8161,27 +8839,27 @@ TEXT Expm19<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1088(SB), Z8, Z25
 	VFMADD213PD constants<>+1152(SB), Z8, Z25
 	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+64(SB), Z8, Z25
+	VFMADD213PD constants<>+1280(SB), Z8, Z25
+	VFMADD213PD constants<>+128(SB), Z8, Z25
 	VMULPD Z25, Z8, Z8
-	VSUBPD constants<>+1216(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z24, Z25
 	VFMADD213PD Z25, Z24, Z8
 	VADDPD Z8, Z8, Z8
 	JMP Expm18<>(SB)
 
 TEXT Sigmoid9<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z8, Z8
-	VMOVUPD constants<>+128(SB), Z24
-	VMAXPD Z8, Z24, Z8
+	VMULPD constants<>+1408(SB), Z8, Z8
 	VMOVUPD constants<>+192(SB), Z24
-	VMINPD Z8, Z24, Z8
+	VMAXPD Z8, Z24, Z8
 	VMOVUPD constants<>+256(SB), Z24
-	VFMADD231PD constants<>+320(SB), Z8, Z24
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VFNMADD231PD constants<>+384(SB), Z25, Z8
+	VMINPD Z8, Z24, Z8
+	VMOVUPD constants<>+320(SB), Z24
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VSUBPD constants<>+320(SB), Z24, Z25
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
 	VPSLLQ $52, Z24, Z24
-	VMOVUPD constants<>+512(SB), Z25
-	VFMADD213PD constants<>+576(SB), Z8, Z25
+	VMOVUPD constants<>+576(SB), Z25
 	VFMADD213PD constants<>+640(SB), Z8, Z25
 	VFMADD213PD constants<>+704(SB), Z8, Z25
 	VFMADD213PD constants<>+768(SB), Z8, Z25
@@ -8192,29 +8870,29 @@ TEXT Sigmoid9<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1088(SB), Z8, Z25
 	VFMADD213PD constants<>+1152(SB), Z8, Z25
 	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+64(SB), Z8, Z25
+	VFMADD213PD constants<>+1280(SB), Z8, Z25
+	VFMADD213PD constants<>+128(SB), Z8, Z25
 	VADDPD Z8, Z8, Z8
-	VFMADD213PD constants<>+1280(SB), Z25, Z8
+	VFMADD213PD constants<>+1344(SB), Z25, Z8
 	VMULPD Z24, Z8, Z8
-	VMOVUPD constants<>+64(SB), Z24
+	VMOVUPD constants<>+128(SB), Z24
 	VADDPD Z24, Z8, Z8
 	VDIVPD Z8, Z24, Z8
 	JMP Sigmoid8<>(SB)
 
 TEXT Tanh9<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z8, Z8, Z8
-	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+192(SB), Z24
 	VMAXPD Z8, Z24, Z8
-	VMOVUPD constants<>+1408(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z24
 	VMINPD Z8, Z24, Z8
-	VMOVUPD constants<>+256(SB), Z24
-	VFMADD231PD constants<>+320(SB), Z8, Z24
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VFNMADD231PD constants<>+384(SB), Z25, Z8
+	VMOVUPD constants<>+320(SB), Z24
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VSUBPD constants<>+320(SB), Z24, Z25
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
 	VPSLLQ $52, Z24, Z24
-	VMOVUPD constants<>+512(SB), Z25
-	VFMADD213PD constants<>+576(SB), Z8, Z25
+	VMOVUPD constants<>+576(SB), Z25
 	VFMADD213PD constants<>+640(SB), Z8, Z25
 	VFMADD213PD constants<>+704(SB), Z8, Z25
 	VFMADD213PD constants<>+768(SB), Z8, Z25
@@ -8225,38 +8903,38 @@ TEXT Tanh9<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1088(SB), Z8, Z25
 	VFMADD213PD constants<>+1152(SB), Z8, Z25
 	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+64(SB), Z8, Z25
+	VFMADD213PD constants<>+1280(SB), Z8, Z25
+	VFMADD213PD constants<>+128(SB), Z8, Z25
 	VMULPD Z25, Z8, Z8
-	VSUBPD constants<>+1216(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z24, Z25
 	VFMADD213PD Z25, Z24, Z8
 	VADDPD Z8, Z8, Z8
-	VADDPD constants<>+1280(SB), Z8, Z24
+	VADDPD constants<>+1344(SB), Z8, Z24
 	VDIVPD Z24, Z8, Z8
 	JMP Tanh8<>(SB)
 
 TEXT Log9<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z8, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1600(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1472(SB), Z8, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z8, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z8, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
 	VFMADD231PD Z25, Z8, Z8
-	VPADDQ constants<>+1920(SB), Z8, Z8
+	VPADDQ constants<>+1984(SB), Z8, Z8
 	VPSRLQ $52, Z8, Z25
-	VORPD constants<>+1984(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2112(SB), Z8, Z8
-	VPADDQ constants<>+2176(SB), Z8, Z8
-	VADDPD constants<>+64(SB), Z8, Z25
-	VSUBPD constants<>+64(SB), Z8, Z8
+	VANDPD constants<>+2176(SB), Z8, Z8
+	VPADDQ constants<>+2240(SB), Z8, Z8
+	VADDPD constants<>+128(SB), Z8, Z25
+	VSUBPD constants<>+128(SB), Z8, Z8
 	VDIVPD Z25, Z8, Z8
 	VMULPD Z8, Z8, Z25
-	VMOVUPD constants<>+2240(SB), Z26
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VMOVUPD constants<>+2304(SB), Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
@@ -8264,41 +8942,41 @@ TEXT Log9<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
 	VMULPD Z26, Z8, Z8
+	VFMADD231PD constants<>+512(SB), Z24, Z8
 	VFMADD231PD constants<>+448(SB), Z24, Z8
-	VFMADD231PD constants<>+384(SB), Z24, Z8
 	JMP Log8<>(SB)
 
 TEXT Log1p9<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z8, Z24
-	VSUBPD constants<>+64(SB), Z24, Z27
+	VADDPD constants<>+128(SB), Z8, Z24
+	VSUBPD constants<>+128(SB), Z24, Z27
 	VSUBPD Z27, Z8, Z8
 	VDIVPD Z24, Z8, Z8
 	VCMPPD $0, Z8, Z8, K1; VMOVUPD.Z Z8, K1, Z27
 	VMOVUPD Z24, Z8
-	VCMPPD $0, constants<>+1472(SB), Z8, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1600(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1472(SB), Z8, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z8, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z8, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
 	VFMADD231PD Z25, Z8, Z8
-	VPADDQ constants<>+1920(SB), Z8, Z8
+	VPADDQ constants<>+1984(SB), Z8, Z8
 	VPSRLQ $52, Z8, Z25
-	VORPD constants<>+1984(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2112(SB), Z8, Z8
-	VPADDQ constants<>+2176(SB), Z8, Z8
-	VADDPD constants<>+64(SB), Z8, Z25
-	VSUBPD constants<>+64(SB), Z8, Z8
+	VANDPD constants<>+2176(SB), Z8, Z8
+	VPADDQ constants<>+2240(SB), Z8, Z8
+	VADDPD constants<>+128(SB), Z8, Z25
+	VSUBPD constants<>+128(SB), Z8, Z8
 	VDIVPD Z25, Z8, Z8
 	VMULPD Z8, Z8, Z25
-	VMOVUPD constants<>+2240(SB), Z26
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VMOVUPD constants<>+2304(SB), Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
@@ -8306,10 +8984,11 @@ TEXT Log1p9<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
 	VMULPD Z26, Z8, Z8
+	VFMADD231PD constants<>+512(SB), Z24, Z8
 	VFMADD231PD constants<>+448(SB), Z24, Z8
-	VFMADD231PD constants<>+384(SB), Z24, Z8
 	VADDPD Z27, Z8, Z8
 	JMP Log1p8<>(SB)
 
@@ -8671,6 +9350,35 @@ TEXT Abs3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z9, Z9
 	VANDPD constants<>+0(SB), Z10, Z10
 	VANDPD constants<>+0(SB), Z11, Z11
+	NEXT
+
+TEXT Rectify3x4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	VADDPD Z25, Z3, Z3
+	VMAXPD Z3, Z24, Z3
+	VADDPD Z25, Z4, Z4
+	VMAXPD Z4, Z24, Z4
+	VADDPD Z25, Z5, Z5
+	VMAXPD Z5, Z24, Z5
+	VADDPD Z25, Z6, Z6
+	VMAXPD Z6, Z24, Z6
+	VADDPD Z25, Z7, Z7
+	VMAXPD Z7, Z24, Z7
+	VADDPD Z25, Z8, Z8
+	VMAXPD Z8, Z24, Z8
+	VADDPD Z25, Z9, Z9
+	VMAXPD Z9, Z24, Z9
+	VADDPD Z25, Z10, Z10
+	VMAXPD Z10, Z24, Z10
+	VADDPD Z25, Z11, Z11
+	VMAXPD Z11, Z24, Z11
 	NEXT
 
 TEXT Square3x4<>(SB), NOSPLIT|NOFRAME, $0
@@ -9054,253 +9762,387 @@ TEXT MaxScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z11, Z11
 	NEXT
 
+TEXT Gate3x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 192(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VMOVUPD 192(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VMOVUPD 192(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	NEXT
+
+TEXT GateScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	NEXT
+
+TEXT Gating3x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 192(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VMOVUPD 192(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VMOVUPD 192(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	NEXT
+
+TEXT GatingScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	NEXT
+
 TEXT Less3x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT LessScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT LessEq3x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT LessEqScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Greater3x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT GreaterScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT GreaterEq3x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT GreaterEqScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Equal3x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT EqualScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT NotEqual3x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT NotEqualScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
-	VMAXPD Z10, Z28, Z10
-	VMAXPD Z11, Z30, Z11
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
-	VMINPD Z10, Z28, Z10
-	VMINPD Z11, Z30, Z11
+	VMAXPD Z8, Z24, Z8
+	VMAXPD Z9, Z26, Z9
+	VMAXPD Z10, Z28, Z10
+	VMAXPD Z11, Z30, Z11
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z8, Z24
-	VFMADD231PD constants<>+320(SB), Z9, Z26
-	VFMADD231PD constants<>+320(SB), Z10, Z28
-	VFMADD231PD constants<>+320(SB), Z11, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z8
-	VFNMADD231PD constants<>+384(SB), Z27, Z9
-	VFNMADD231PD constants<>+384(SB), Z29, Z10
-	VFNMADD231PD constants<>+384(SB), Z31, Z11
+	VMINPD Z8, Z24, Z8
+	VMINPD Z9, Z26, Z9
+	VMINPD Z10, Z28, Z10
+	VMINPD Z11, Z30, Z11
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VFMADD231PD constants<>+384(SB), Z9, Z26
+	VFMADD231PD constants<>+384(SB), Z10, Z28
+	VFMADD231PD constants<>+384(SB), Z11, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
 	VFNMADD231PD constants<>+448(SB), Z27, Z9
 	VFNMADD231PD constants<>+448(SB), Z29, Z10
 	VFNMADD231PD constants<>+448(SB), Z31, Z11
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z27, Z9
+	VFNMADD231PD constants<>+512(SB), Z29, Z10
+	VFNMADD231PD constants<>+512(SB), Z31, Z11
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z8, Z25
-	VFMADD213PD constants<>+576(SB), Z9, Z27
-	VFMADD213PD constants<>+576(SB), Z10, Z29
-	VFMADD213PD constants<>+576(SB), Z11, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z8, Z25
 	VFMADD213PD constants<>+640(SB), Z9, Z27
 	VFMADD213PD constants<>+640(SB), Z10, Z29
@@ -9341,18 +10183,22 @@ TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z9, Z27
 	VFMADD213PD constants<>+1216(SB), Z10, Z29
 	VFMADD213PD constants<>+1216(SB), Z11, Z31
-	VFMADD213PD constants<>+64(SB), Z8, Z25
-	VFMADD213PD constants<>+64(SB), Z9, Z27
-	VFMADD213PD constants<>+64(SB), Z10, Z29
-	VFMADD213PD constants<>+64(SB), Z11, Z31
+	VFMADD213PD constants<>+1280(SB), Z8, Z25
+	VFMADD213PD constants<>+1280(SB), Z9, Z27
+	VFMADD213PD constants<>+1280(SB), Z10, Z29
+	VFMADD213PD constants<>+1280(SB), Z11, Z31
+	VFMADD213PD constants<>+128(SB), Z8, Z25
+	VFMADD213PD constants<>+128(SB), Z9, Z27
+	VFMADD213PD constants<>+128(SB), Z10, Z29
+	VFMADD213PD constants<>+128(SB), Z11, Z31
 	VADDPD Z8, Z8, Z8
 	VADDPD Z9, Z9, Z9
 	VADDPD Z10, Z10, Z10
 	VADDPD Z11, Z11, Z11
-	VFMADD213PD constants<>+1280(SB), Z25, Z8
-	VFMADD213PD constants<>+1280(SB), Z27, Z9
-	VFMADD213PD constants<>+1280(SB), Z29, Z10
-	VFMADD213PD constants<>+1280(SB), Z31, Z11
+	VFMADD213PD constants<>+1344(SB), Z25, Z8
+	VFMADD213PD constants<>+1344(SB), Z27, Z9
+	VFMADD213PD constants<>+1344(SB), Z29, Z10
+	VFMADD213PD constants<>+1344(SB), Z31, Z11
 	VMULPD Z24, Z8, Z8
 	VMULPD Z26, Z9, Z9
 	VMULPD Z28, Z10, Z10
@@ -9360,54 +10206,50 @@ TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Exp8<>(SB)
 
 TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
-	VMAXPD Z10, Z28, Z10
-	VMAXPD Z11, Z30, Z11
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
-	VMINPD Z10, Z28, Z10
-	VMINPD Z11, Z30, Z11
+	VMAXPD Z8, Z24, Z8
+	VMAXPD Z9, Z26, Z9
+	VMAXPD Z10, Z28, Z10
+	VMAXPD Z11, Z30, Z11
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z8, Z24
-	VFMADD231PD constants<>+320(SB), Z9, Z26
-	VFMADD231PD constants<>+320(SB), Z10, Z28
-	VFMADD231PD constants<>+320(SB), Z11, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z8
-	VFNMADD231PD constants<>+384(SB), Z27, Z9
-	VFNMADD231PD constants<>+384(SB), Z29, Z10
-	VFNMADD231PD constants<>+384(SB), Z31, Z11
+	VMINPD Z8, Z24, Z8
+	VMINPD Z9, Z26, Z9
+	VMINPD Z10, Z28, Z10
+	VMINPD Z11, Z30, Z11
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VFMADD231PD constants<>+384(SB), Z9, Z26
+	VFMADD231PD constants<>+384(SB), Z10, Z28
+	VFMADD231PD constants<>+384(SB), Z11, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
 	VFNMADD231PD constants<>+448(SB), Z27, Z9
 	VFNMADD231PD constants<>+448(SB), Z29, Z10
 	VFNMADD231PD constants<>+448(SB), Z31, Z11
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z27, Z9
+	VFNMADD231PD constants<>+512(SB), Z29, Z10
+	VFNMADD231PD constants<>+512(SB), Z31, Z11
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z8, Z25
-	VFMADD213PD constants<>+576(SB), Z9, Z27
-	VFMADD213PD constants<>+576(SB), Z10, Z29
-	VFMADD213PD constants<>+576(SB), Z11, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z8, Z25
 	VFMADD213PD constants<>+640(SB), Z9, Z27
 	VFMADD213PD constants<>+640(SB), Z10, Z29
@@ -9448,18 +10290,22 @@ TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z9, Z27
 	VFMADD213PD constants<>+1216(SB), Z10, Z29
 	VFMADD213PD constants<>+1216(SB), Z11, Z31
-	VFMADD213PD constants<>+64(SB), Z8, Z25
-	VFMADD213PD constants<>+64(SB), Z9, Z27
-	VFMADD213PD constants<>+64(SB), Z10, Z29
-	VFMADD213PD constants<>+64(SB), Z11, Z31
+	VFMADD213PD constants<>+1280(SB), Z8, Z25
+	VFMADD213PD constants<>+1280(SB), Z9, Z27
+	VFMADD213PD constants<>+1280(SB), Z10, Z29
+	VFMADD213PD constants<>+1280(SB), Z11, Z31
+	VFMADD213PD constants<>+128(SB), Z8, Z25
+	VFMADD213PD constants<>+128(SB), Z9, Z27
+	VFMADD213PD constants<>+128(SB), Z10, Z29
+	VFMADD213PD constants<>+128(SB), Z11, Z31
 	VMULPD Z25, Z8, Z8
 	VMULPD Z27, Z9, Z9
 	VMULPD Z29, Z10, Z10
 	VMULPD Z31, Z11, Z11
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
-	VSUBPD constants<>+1216(SB), Z30, Z31
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z30, Z31
 	VFMADD213PD Z25, Z24, Z8
 	VFMADD213PD Z27, Z26, Z9
 	VFMADD213PD Z29, Z28, Z10
@@ -9471,58 +10317,54 @@ TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm18<>(SB)
 
 TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z8, Z8
-	VMULPD constants<>+1344(SB), Z9, Z9
-	VMULPD constants<>+1344(SB), Z10, Z10
-	VMULPD constants<>+1344(SB), Z11, Z11
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
-	VMAXPD Z10, Z28, Z10
-	VMAXPD Z11, Z30, Z11
+	VMULPD constants<>+1408(SB), Z8, Z8
+	VMULPD constants<>+1408(SB), Z9, Z9
+	VMULPD constants<>+1408(SB), Z10, Z10
+	VMULPD constants<>+1408(SB), Z11, Z11
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
-	VMINPD Z10, Z28, Z10
-	VMINPD Z11, Z30, Z11
+	VMAXPD Z8, Z24, Z8
+	VMAXPD Z9, Z26, Z9
+	VMAXPD Z10, Z28, Z10
+	VMAXPD Z11, Z30, Z11
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z8, Z24
-	VFMADD231PD constants<>+320(SB), Z9, Z26
-	VFMADD231PD constants<>+320(SB), Z10, Z28
-	VFMADD231PD constants<>+320(SB), Z11, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z8
-	VFNMADD231PD constants<>+384(SB), Z27, Z9
-	VFNMADD231PD constants<>+384(SB), Z29, Z10
-	VFNMADD231PD constants<>+384(SB), Z31, Z11
+	VMINPD Z8, Z24, Z8
+	VMINPD Z9, Z26, Z9
+	VMINPD Z10, Z28, Z10
+	VMINPD Z11, Z30, Z11
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VFMADD231PD constants<>+384(SB), Z9, Z26
+	VFMADD231PD constants<>+384(SB), Z10, Z28
+	VFMADD231PD constants<>+384(SB), Z11, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
 	VFNMADD231PD constants<>+448(SB), Z27, Z9
 	VFNMADD231PD constants<>+448(SB), Z29, Z10
 	VFNMADD231PD constants<>+448(SB), Z31, Z11
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z27, Z9
+	VFNMADD231PD constants<>+512(SB), Z29, Z10
+	VFNMADD231PD constants<>+512(SB), Z31, Z11
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z8, Z25
-	VFMADD213PD constants<>+576(SB), Z9, Z27
-	VFMADD213PD constants<>+576(SB), Z10, Z29
-	VFMADD213PD constants<>+576(SB), Z11, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z8, Z25
 	VFMADD213PD constants<>+640(SB), Z9, Z27
 	VFMADD213PD constants<>+640(SB), Z10, Z29
@@ -9563,26 +10405,30 @@ TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z9, Z27
 	VFMADD213PD constants<>+1216(SB), Z10, Z29
 	VFMADD213PD constants<>+1216(SB), Z11, Z31
-	VFMADD213PD constants<>+64(SB), Z8, Z25
-	VFMADD213PD constants<>+64(SB), Z9, Z27
-	VFMADD213PD constants<>+64(SB), Z10, Z29
-	VFMADD213PD constants<>+64(SB), Z11, Z31
+	VFMADD213PD constants<>+1280(SB), Z8, Z25
+	VFMADD213PD constants<>+1280(SB), Z9, Z27
+	VFMADD213PD constants<>+1280(SB), Z10, Z29
+	VFMADD213PD constants<>+1280(SB), Z11, Z31
+	VFMADD213PD constants<>+128(SB), Z8, Z25
+	VFMADD213PD constants<>+128(SB), Z9, Z27
+	VFMADD213PD constants<>+128(SB), Z10, Z29
+	VFMADD213PD constants<>+128(SB), Z11, Z31
 	VADDPD Z8, Z8, Z8
 	VADDPD Z9, Z9, Z9
 	VADDPD Z10, Z10, Z10
 	VADDPD Z11, Z11, Z11
-	VFMADD213PD constants<>+1280(SB), Z25, Z8
-	VFMADD213PD constants<>+1280(SB), Z27, Z9
-	VFMADD213PD constants<>+1280(SB), Z29, Z10
-	VFMADD213PD constants<>+1280(SB), Z31, Z11
+	VFMADD213PD constants<>+1344(SB), Z25, Z8
+	VFMADD213PD constants<>+1344(SB), Z27, Z9
+	VFMADD213PD constants<>+1344(SB), Z29, Z10
+	VFMADD213PD constants<>+1344(SB), Z31, Z11
 	VMULPD Z24, Z8, Z8
 	VMULPD Z26, Z9, Z9
 	VMULPD Z28, Z10, Z10
 	VMULPD Z30, Z11, Z11
-	VMOVUPD constants<>+64(SB), Z24
-	VMOVUPD constants<>+64(SB), Z26
-	VMOVUPD constants<>+64(SB), Z28
-	VMOVUPD constants<>+64(SB), Z30
+	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+128(SB), Z26
+	VMOVUPD constants<>+128(SB), Z28
+	VMOVUPD constants<>+128(SB), Z30
 	VADDPD Z24, Z8, Z8
 	VADDPD Z26, Z9, Z9
 	VADDPD Z28, Z10, Z10
@@ -9598,54 +10444,50 @@ TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z9, Z9, Z9
 	VADDPD Z10, Z10, Z10
 	VADDPD Z11, Z11, Z11
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
+	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z8, Z24, Z8
 	VMAXPD Z9, Z26, Z9
 	VMAXPD Z10, Z28, Z10
 	VMAXPD Z11, Z30, Z11
-	VMOVUPD constants<>+1408(SB), Z24
-	VMOVUPD constants<>+1408(SB), Z26
-	VMOVUPD constants<>+1408(SB), Z28
-	VMOVUPD constants<>+1408(SB), Z30
+	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z26
+	VMOVUPD constants<>+1472(SB), Z28
+	VMOVUPD constants<>+1472(SB), Z30
 	VMINPD Z8, Z24, Z8
 	VMINPD Z9, Z26, Z9
 	VMINPD Z10, Z28, Z10
 	VMINPD Z11, Z30, Z11
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z8, Z24
-	VFMADD231PD constants<>+320(SB), Z9, Z26
-	VFMADD231PD constants<>+320(SB), Z10, Z28
-	VFMADD231PD constants<>+320(SB), Z11, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z8
-	VFNMADD231PD constants<>+384(SB), Z27, Z9
-	VFNMADD231PD constants<>+384(SB), Z29, Z10
-	VFNMADD231PD constants<>+384(SB), Z31, Z11
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VFMADD231PD constants<>+384(SB), Z9, Z26
+	VFMADD231PD constants<>+384(SB), Z10, Z28
+	VFMADD231PD constants<>+384(SB), Z11, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
 	VFNMADD231PD constants<>+448(SB), Z27, Z9
 	VFNMADD231PD constants<>+448(SB), Z29, Z10
 	VFNMADD231PD constants<>+448(SB), Z31, Z11
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z27, Z9
+	VFNMADD231PD constants<>+512(SB), Z29, Z10
+	VFNMADD231PD constants<>+512(SB), Z31, Z11
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z8, Z25
-	VFMADD213PD constants<>+576(SB), Z9, Z27
-	VFMADD213PD constants<>+576(SB), Z10, Z29
-	VFMADD213PD constants<>+576(SB), Z11, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z8, Z25
 	VFMADD213PD constants<>+640(SB), Z9, Z27
 	VFMADD213PD constants<>+640(SB), Z10, Z29
@@ -9686,18 +10528,22 @@ TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z9, Z27
 	VFMADD213PD constants<>+1216(SB), Z10, Z29
 	VFMADD213PD constants<>+1216(SB), Z11, Z31
-	VFMADD213PD constants<>+64(SB), Z8, Z25
-	VFMADD213PD constants<>+64(SB), Z9, Z27
-	VFMADD213PD constants<>+64(SB), Z10, Z29
-	VFMADD213PD constants<>+64(SB), Z11, Z31
+	VFMADD213PD constants<>+1280(SB), Z8, Z25
+	VFMADD213PD constants<>+1280(SB), Z9, Z27
+	VFMADD213PD constants<>+1280(SB), Z10, Z29
+	VFMADD213PD constants<>+1280(SB), Z11, Z31
+	VFMADD213PD constants<>+128(SB), Z8, Z25
+	VFMADD213PD constants<>+128(SB), Z9, Z27
+	VFMADD213PD constants<>+128(SB), Z10, Z29
+	VFMADD213PD constants<>+128(SB), Z11, Z31
 	VMULPD Z25, Z8, Z8
 	VMULPD Z27, Z9, Z9
 	VMULPD Z29, Z10, Z10
 	VMULPD Z31, Z11, Z11
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
-	VSUBPD constants<>+1216(SB), Z30, Z31
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z30, Z31
 	VFMADD213PD Z25, Z24, Z8
 	VFMADD213PD Z27, Z26, Z9
 	VFMADD213PD Z29, Z28, Z10
@@ -9706,10 +10552,10 @@ TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z9, Z9, Z9
 	VADDPD Z10, Z10, Z10
 	VADDPD Z11, Z11, Z11
-	VADDPD constants<>+1280(SB), Z8, Z24
-	VADDPD constants<>+1280(SB), Z9, Z26
-	VADDPD constants<>+1280(SB), Z10, Z28
-	VADDPD constants<>+1280(SB), Z11, Z30
+	VADDPD constants<>+1344(SB), Z8, Z24
+	VADDPD constants<>+1344(SB), Z9, Z26
+	VADDPD constants<>+1344(SB), Z10, Z28
+	VADDPD constants<>+1344(SB), Z11, Z30
 	VDIVPD Z24, Z8, Z8
 	VDIVPD Z26, Z9, Z9
 	VDIVPD Z28, Z10, Z10
@@ -9717,50 +10563,48 @@ TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Tanh8<>(SB)
 
 TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z8, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z9, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z27
-	VCMPPD $0, constants<>+1600(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z9, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z9, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
+	VCMPPD $0, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z9, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1472(SB), Z8, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z9, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $25, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z9, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z8, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z9, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z9, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z8, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z9, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z9, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
 	VFMADD231PD Z25, Z8, Z8
 	VFMADD231PD Z28, Z9, Z9
-	VPADDQ constants<>+1920(SB), Z8, Z8
-	VPADDQ constants<>+1920(SB), Z9, Z9
+	VPADDQ constants<>+1984(SB), Z8, Z8
+	VPADDQ constants<>+1984(SB), Z9, Z9
 	VPSRLQ $52, Z8, Z25
 	VPSRLQ $52, Z9, Z28
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z28, Z28
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z28, Z28
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z28, Z28
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2112(SB), Z8, Z8
-	VANDPD constants<>+2112(SB), Z9, Z9
-	VPADDQ constants<>+2176(SB), Z8, Z8
-	VPADDQ constants<>+2176(SB), Z9, Z9
-	VADDPD constants<>+64(SB), Z8, Z25
-	VADDPD constants<>+64(SB), Z9, Z28
-	VSUBPD constants<>+64(SB), Z8, Z8
-	VSUBPD constants<>+64(SB), Z9, Z9
+	VANDPD constants<>+2176(SB), Z8, Z8
+	VANDPD constants<>+2176(SB), Z9, Z9
+	VPADDQ constants<>+2240(SB), Z8, Z8
+	VPADDQ constants<>+2240(SB), Z9, Z9
+	VADDPD constants<>+128(SB), Z8, Z25
+	VADDPD constants<>+128(SB), Z9, Z28
+	VSUBPD constants<>+128(SB), Z8, Z8
+	VSUBPD constants<>+128(SB), Z9, Z9
 	VDIVPD Z25, Z8, Z8
 	VDIVPD Z28, Z9, Z9
 	VMULPD Z8, Z8, Z25
 	VMULPD Z9, Z9, Z28
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z29
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z28, Z29
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -9775,61 +10619,61 @@ TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z28, Z29
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z28, Z29
 	VMULPD Z26, Z8, Z8
 	VMULPD Z29, Z9, Z9
+	VFMADD231PD constants<>+512(SB), Z24, Z8
+	VFMADD231PD constants<>+512(SB), Z27, Z9
 	VFMADD231PD constants<>+448(SB), Z24, Z8
 	VFMADD231PD constants<>+448(SB), Z27, Z9
-	VFMADD231PD constants<>+384(SB), Z24, Z8
-	VFMADD231PD constants<>+384(SB), Z27, Z9
 	JMP Log8<>(SB)
 
 TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z10, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z11, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z27
-	VCMPPD $0, constants<>+1600(SB), Z10, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z11, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z10, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z11, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
+	VCMPPD $0, constants<>+1664(SB), Z10, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z11, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1472(SB), Z10, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z11, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $25, constants<>+1536(SB), Z10, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z11, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z10, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z11, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z10, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z11, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z10, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z11, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z10, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z11, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
 	VFMADD231PD Z25, Z10, Z10
 	VFMADD231PD Z28, Z11, Z11
-	VPADDQ constants<>+1920(SB), Z10, Z10
-	VPADDQ constants<>+1920(SB), Z11, Z11
+	VPADDQ constants<>+1984(SB), Z10, Z10
+	VPADDQ constants<>+1984(SB), Z11, Z11
 	VPSRLQ $52, Z10, Z25
 	VPSRLQ $52, Z11, Z28
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z28, Z28
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z28, Z28
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z28, Z28
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2112(SB), Z10, Z10
-	VANDPD constants<>+2112(SB), Z11, Z11
-	VPADDQ constants<>+2176(SB), Z10, Z10
-	VPADDQ constants<>+2176(SB), Z11, Z11
-	VADDPD constants<>+64(SB), Z10, Z25
-	VADDPD constants<>+64(SB), Z11, Z28
-	VSUBPD constants<>+64(SB), Z10, Z10
-	VSUBPD constants<>+64(SB), Z11, Z11
+	VANDPD constants<>+2176(SB), Z10, Z10
+	VANDPD constants<>+2176(SB), Z11, Z11
+	VPADDQ constants<>+2240(SB), Z10, Z10
+	VPADDQ constants<>+2240(SB), Z11, Z11
+	VADDPD constants<>+128(SB), Z10, Z25
+	VADDPD constants<>+128(SB), Z11, Z28
+	VSUBPD constants<>+128(SB), Z10, Z10
+	VSUBPD constants<>+128(SB), Z11, Z11
 	VDIVPD Z25, Z10, Z10
 	VDIVPD Z28, Z11, Z11
 	VMULPD Z10, Z10, Z25
 	VMULPD Z11, Z11, Z28
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z29
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z28, Z29
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -9844,21 +10688,23 @@ TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z28, Z29
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z28, Z29
 	VMULPD Z26, Z10, Z10
 	VMULPD Z29, Z11, Z11
+	VFMADD231PD constants<>+512(SB), Z24, Z10
+	VFMADD231PD constants<>+512(SB), Z27, Z11
 	VFMADD231PD constants<>+448(SB), Z24, Z10
 	VFMADD231PD constants<>+448(SB), Z27, Z11
-	VFMADD231PD constants<>+384(SB), Z24, Z10
-	VFMADD231PD constants<>+384(SB), Z27, Z11
 	JMP Log10<>(SB)
 
 TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z8, Z24
-	VADDPD constants<>+64(SB), Z9, Z28
-	VSUBPD constants<>+64(SB), Z24, Z27
-	VSUBPD constants<>+64(SB), Z28, Z31
+	VADDPD constants<>+128(SB), Z8, Z24
+	VADDPD constants<>+128(SB), Z9, Z28
+	VSUBPD constants<>+128(SB), Z24, Z27
+	VSUBPD constants<>+128(SB), Z28, Z31
 	VSUBPD Z27, Z8, Z8
 	VSUBPD Z31, Z9, Z9
 	VDIVPD Z24, Z8, Z8
@@ -9867,50 +10713,48 @@ TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z9, Z9, K1; VMOVUPD.Z Z9, K1, Z31
 	VMOVUPD Z24, Z8
 	VMOVUPD Z28, Z9
-	VCMPPD $0, constants<>+1472(SB), Z8, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z9, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
-	VCMPPD $0, constants<>+1600(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z9, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
+	VCMPPD $0, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z9, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z9, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1472(SB), Z8, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z9, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $25, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z9, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z8, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z9, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z9, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z8, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z9, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z9, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
 	VFMADD231PD Z25, Z8, Z8
 	VFMADD231PD Z29, Z9, Z9
-	VPADDQ constants<>+1920(SB), Z8, Z8
-	VPADDQ constants<>+1920(SB), Z9, Z9
+	VPADDQ constants<>+1984(SB), Z8, Z8
+	VPADDQ constants<>+1984(SB), Z9, Z9
 	VPSRLQ $52, Z8, Z25
 	VPSRLQ $52, Z9, Z29
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z29, Z29
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z29, Z29
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z29, Z29
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2112(SB), Z8, Z8
-	VANDPD constants<>+2112(SB), Z9, Z9
-	VPADDQ constants<>+2176(SB), Z8, Z8
-	VPADDQ constants<>+2176(SB), Z9, Z9
-	VADDPD constants<>+64(SB), Z8, Z25
-	VADDPD constants<>+64(SB), Z9, Z29
-	VSUBPD constants<>+64(SB), Z8, Z8
-	VSUBPD constants<>+64(SB), Z9, Z9
+	VANDPD constants<>+2176(SB), Z8, Z8
+	VANDPD constants<>+2176(SB), Z9, Z9
+	VPADDQ constants<>+2240(SB), Z8, Z8
+	VPADDQ constants<>+2240(SB), Z9, Z9
+	VADDPD constants<>+128(SB), Z8, Z25
+	VADDPD constants<>+128(SB), Z9, Z29
+	VSUBPD constants<>+128(SB), Z8, Z8
+	VSUBPD constants<>+128(SB), Z9, Z9
 	VDIVPD Z25, Z8, Z8
 	VDIVPD Z29, Z9, Z9
 	VMULPD Z8, Z8, Z25
 	VMULPD Z9, Z9, Z29
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z30
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z29, Z30
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -9925,23 +10769,25 @@ TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z29, Z30
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z29, Z30
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z29, Z30
 	VMULPD Z26, Z8, Z8
 	VMULPD Z30, Z9, Z9
+	VFMADD231PD constants<>+512(SB), Z24, Z8
+	VFMADD231PD constants<>+512(SB), Z28, Z9
 	VFMADD231PD constants<>+448(SB), Z24, Z8
 	VFMADD231PD constants<>+448(SB), Z28, Z9
-	VFMADD231PD constants<>+384(SB), Z24, Z8
-	VFMADD231PD constants<>+384(SB), Z28, Z9
 	VADDPD Z27, Z8, Z8
 	VADDPD Z31, Z9, Z9
 	JMP Log1p8<>(SB)
 
 TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z10, Z24
-	VADDPD constants<>+64(SB), Z11, Z28
-	VSUBPD constants<>+64(SB), Z24, Z27
-	VSUBPD constants<>+64(SB), Z28, Z31
+	VADDPD constants<>+128(SB), Z10, Z24
+	VADDPD constants<>+128(SB), Z11, Z28
+	VSUBPD constants<>+128(SB), Z24, Z27
+	VSUBPD constants<>+128(SB), Z28, Z31
 	VSUBPD Z27, Z10, Z10
 	VSUBPD Z31, Z11, Z11
 	VDIVPD Z24, Z10, Z10
@@ -9950,50 +10796,48 @@ TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z11, Z11, K1; VMOVUPD.Z Z11, K1, Z31
 	VMOVUPD Z24, Z10
 	VMOVUPD Z28, Z11
-	VCMPPD $0, constants<>+1472(SB), Z10, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z11, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
-	VCMPPD $0, constants<>+1600(SB), Z10, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z11, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
+	VCMPPD $0, constants<>+1536(SB), Z10, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z11, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1664(SB), Z10, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z11, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1472(SB), Z10, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z11, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $25, constants<>+1536(SB), Z10, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z11, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z10, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z11, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z10, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z11, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z10, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z11, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z10, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z11, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
 	VFMADD231PD Z25, Z10, Z10
 	VFMADD231PD Z29, Z11, Z11
-	VPADDQ constants<>+1920(SB), Z10, Z10
-	VPADDQ constants<>+1920(SB), Z11, Z11
+	VPADDQ constants<>+1984(SB), Z10, Z10
+	VPADDQ constants<>+1984(SB), Z11, Z11
 	VPSRLQ $52, Z10, Z25
 	VPSRLQ $52, Z11, Z29
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z29, Z29
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z29, Z29
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z29, Z29
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2112(SB), Z10, Z10
-	VANDPD constants<>+2112(SB), Z11, Z11
-	VPADDQ constants<>+2176(SB), Z10, Z10
-	VPADDQ constants<>+2176(SB), Z11, Z11
-	VADDPD constants<>+64(SB), Z10, Z25
-	VADDPD constants<>+64(SB), Z11, Z29
-	VSUBPD constants<>+64(SB), Z10, Z10
-	VSUBPD constants<>+64(SB), Z11, Z11
+	VANDPD constants<>+2176(SB), Z10, Z10
+	VANDPD constants<>+2176(SB), Z11, Z11
+	VPADDQ constants<>+2240(SB), Z10, Z10
+	VPADDQ constants<>+2240(SB), Z11, Z11
+	VADDPD constants<>+128(SB), Z10, Z25
+	VADDPD constants<>+128(SB), Z11, Z29
+	VSUBPD constants<>+128(SB), Z10, Z10
+	VSUBPD constants<>+128(SB), Z11, Z11
 	VDIVPD Z25, Z10, Z10
 	VDIVPD Z29, Z11, Z11
 	VMULPD Z10, Z10, Z25
 	VMULPD Z11, Z11, Z29
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z30
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z29, Z30
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -10008,14 +10852,16 @@ TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z29, Z30
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z29, Z30
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z29, Z30
 	VMULPD Z26, Z10, Z10
 	VMULPD Z30, Z11, Z11
+	VFMADD231PD constants<>+512(SB), Z24, Z10
+	VFMADD231PD constants<>+512(SB), Z28, Z11
 	VFMADD231PD constants<>+448(SB), Z24, Z10
 	VFMADD231PD constants<>+448(SB), Z28, Z11
-	VFMADD231PD constants<>+384(SB), Z24, Z10
-	VFMADD231PD constants<>+384(SB), Z28, Z11
 	VADDPD Z27, Z10, Z10
 	VADDPD Z31, Z11, Z11
 	JMP Log1p10<>(SB)
@@ -10488,64 +11334,100 @@ TEXT Max4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z3, Z3
 	NEXT
 
+TEXT Gate4x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	NEXT
+
+TEXT Gating4x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	NEXT
+
 TEXT Less4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT LessEq4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Greater4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT GreaterEq4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Equal4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT NotEqual4x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
 	NEXT
 
 TEXT Gemm4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -10697,10 +11579,10 @@ TEXT SumAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1472(SB), Z0
-	VMOVUPD constants<>+1472(SB), Z1
-	VMOVUPD constants<>+1472(SB), Z2
-	VMOVUPD constants<>+1472(SB), Z3
+	VMOVUPD constants<>+1536(SB), Z0
+	VMOVUPD constants<>+1536(SB), Z1
+	VMOVUPD constants<>+1536(SB), Z2
+	VMOVUPD constants<>+1536(SB), Z3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -10764,10 +11646,10 @@ TEXT MaxAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
-	VMOVUPD constants<>+1536(SB), Z2
-	VMOVUPD constants<>+1536(SB), Z3
+	VMOVUPD constants<>+1600(SB), Z0
+	VMOVUPD constants<>+1600(SB), Z1
+	VMOVUPD constants<>+1600(SB), Z2
+	VMOVUPD constants<>+1600(SB), Z3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -11156,88 +12038,148 @@ TEXT Max4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z7, Z7
 	NEXT
 
+TEXT Gate4x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	NEXT
+
+TEXT Gating4x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	NEXT
+
 TEXT Less4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT LessEq4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT Greater4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT GreaterEq4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT Equal4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT NotEqual4x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
 	NEXT
 
 TEXT Gemm4x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -11799,112 +12741,196 @@ TEXT Max4x3<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z11, Z11
 	NEXT
 
+TEXT Gate4x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VMOVUPD 128(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	NEXT
+
+TEXT Gating4x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VMOVUPD 128(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	NEXT
+
 TEXT Less4x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT LessEq4x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Greater4x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT GreaterEq4x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Equal4x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT NotEqual4x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Gemm4x3<>(SB), NOSPLIT|NOFRAME, $0
@@ -12347,6 +13373,43 @@ TEXT Abs4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z13, Z13
 	VANDPD constants<>+0(SB), Z14, Z14
 	VANDPD constants<>+0(SB), Z15, Z15
+	NEXT
+
+TEXT Rectify4x4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	VADDPD Z25, Z3, Z3
+	VMAXPD Z3, Z24, Z3
+	VADDPD Z25, Z4, Z4
+	VMAXPD Z4, Z24, Z4
+	VADDPD Z25, Z5, Z5
+	VMAXPD Z5, Z24, Z5
+	VADDPD Z25, Z6, Z6
+	VMAXPD Z6, Z24, Z6
+	VADDPD Z25, Z7, Z7
+	VMAXPD Z7, Z24, Z7
+	VADDPD Z25, Z8, Z8
+	VMAXPD Z8, Z24, Z8
+	VADDPD Z25, Z9, Z9
+	VMAXPD Z9, Z24, Z9
+	VADDPD Z25, Z10, Z10
+	VMAXPD Z10, Z24, Z10
+	VADDPD Z25, Z11, Z11
+	VMAXPD Z11, Z24, Z11
+	VADDPD Z25, Z12, Z12
+	VMAXPD Z12, Z24, Z12
+	VADDPD Z25, Z13, Z13
+	VMAXPD Z13, Z24, Z13
+	VADDPD Z25, Z14, Z14
+	VMAXPD Z14, Z24, Z14
+	VADDPD Z25, Z15, Z15
+	VMAXPD Z15, Z24, Z15
 	NEXT
 
 TEXT Square4x4<>(SB), NOSPLIT|NOFRAME, $0
@@ -12848,313 +13911,491 @@ TEXT MaxScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z15, Z15
 	NEXT
 
+TEXT Gate4x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 192(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VMOVUPD 192(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VMOVUPD 192(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z12, K1, Z12
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z13, K1, Z13
+	VMOVUPD 128(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z14, K1, Z14
+	VMOVUPD 192(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z15, K1, Z15
+	NEXT
+
+TEXT GateScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z12, K1, Z12
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z13, K1, Z13
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z14, K1, Z14
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z15, K1, Z15
+	NEXT
+
+TEXT Gating4x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 192(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VMOVUPD 192(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VMOVUPD 192(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z12, K1
+	VMOVUPD.Z Z24, K1, Z12
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z13, K1
+	VMOVUPD.Z Z24, K1, Z13
+	VMOVUPD 128(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z14, K1
+	VMOVUPD.Z Z24, K1, Z14
+	VMOVUPD 192(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z15, K1
+	VMOVUPD.Z Z24, K1, Z15
+	NEXT
+
+TEXT GatingScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	VPTESTNMQ constants<>+64(SB), Z12, K1
+	VMOVUPD.Z Z24, K1, Z12
+	VPTESTNMQ constants<>+64(SB), Z13, K1
+	VMOVUPD.Z Z24, K1, Z13
+	VPTESTNMQ constants<>+64(SB), Z14, K1
+	VMOVUPD.Z Z24, K1, Z14
+	VPTESTNMQ constants<>+64(SB), Z15, K1
+	VMOVUPD.Z Z24, K1, Z15
+	NEXT
+
 TEXT Less4x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $17, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $17, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $17, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $17, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $17, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $17, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $17, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $17, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT LessScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $17, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $17, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $17, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $17, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $17, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $17, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $17, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $17, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT LessEq4x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $18, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $18, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $18, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $18, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $18, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $18, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $18, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $18, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT LessEqScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $18, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $18, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $18, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $18, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $18, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $18, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $18, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $18, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT Greater4x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $30, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $30, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $30, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $30, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $30, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $30, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $30, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $30, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT GreaterScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $30, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $30, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $30, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $30, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $30, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $30, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $30, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $30, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT GreaterEq4x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $29, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $29, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $29, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $29, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $29, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $29, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $29, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $29, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT GreaterEqScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $29, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $29, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $29, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $29, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $29, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $29, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $29, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $29, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT Equal4x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $0, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $0, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $0, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $0, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $0, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $0, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $0, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $0, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT EqualScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $0, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $0, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $0, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $0, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $0, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $0, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $0, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $0, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT NotEqual4x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $4, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $4, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $4, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $4, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $4, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $4, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $4, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $4, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT NotEqualScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $4, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $4, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $4, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $4, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $4, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $4, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $4, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $4, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
 TEXT Exp16<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
-	VMAXPD Z15, Z30, Z15
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
-	VMINPD Z15, Z30, Z15
+	VMAXPD Z12, Z24, Z12
+	VMAXPD Z13, Z26, Z13
+	VMAXPD Z14, Z28, Z14
+	VMAXPD Z15, Z30, Z15
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z12, Z24
-	VFMADD231PD constants<>+320(SB), Z13, Z26
-	VFMADD231PD constants<>+320(SB), Z14, Z28
-	VFMADD231PD constants<>+320(SB), Z15, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z12
-	VFNMADD231PD constants<>+384(SB), Z27, Z13
-	VFNMADD231PD constants<>+384(SB), Z29, Z14
-	VFNMADD231PD constants<>+384(SB), Z31, Z15
+	VMINPD Z12, Z24, Z12
+	VMINPD Z13, Z26, Z13
+	VMINPD Z14, Z28, Z14
+	VMINPD Z15, Z30, Z15
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z12, Z24
+	VFMADD231PD constants<>+384(SB), Z13, Z26
+	VFMADD231PD constants<>+384(SB), Z14, Z28
+	VFMADD231PD constants<>+384(SB), Z15, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z12
 	VFNMADD231PD constants<>+448(SB), Z27, Z13
 	VFNMADD231PD constants<>+448(SB), Z29, Z14
 	VFNMADD231PD constants<>+448(SB), Z31, Z15
+	VFNMADD231PD constants<>+512(SB), Z25, Z12
+	VFNMADD231PD constants<>+512(SB), Z27, Z13
+	VFNMADD231PD constants<>+512(SB), Z29, Z14
+	VFNMADD231PD constants<>+512(SB), Z31, Z15
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z12, Z25
-	VFMADD213PD constants<>+576(SB), Z13, Z27
-	VFMADD213PD constants<>+576(SB), Z14, Z29
-	VFMADD213PD constants<>+576(SB), Z15, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z12, Z25
 	VFMADD213PD constants<>+640(SB), Z13, Z27
 	VFMADD213PD constants<>+640(SB), Z14, Z29
@@ -13195,18 +14436,22 @@ TEXT Exp16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z13, Z27
 	VFMADD213PD constants<>+1216(SB), Z14, Z29
 	VFMADD213PD constants<>+1216(SB), Z15, Z31
-	VFMADD213PD constants<>+64(SB), Z12, Z25
-	VFMADD213PD constants<>+64(SB), Z13, Z27
-	VFMADD213PD constants<>+64(SB), Z14, Z29
-	VFMADD213PD constants<>+64(SB), Z15, Z31
+	VFMADD213PD constants<>+1280(SB), Z12, Z25
+	VFMADD213PD constants<>+1280(SB), Z13, Z27
+	VFMADD213PD constants<>+1280(SB), Z14, Z29
+	VFMADD213PD constants<>+1280(SB), Z15, Z31
+	VFMADD213PD constants<>+128(SB), Z12, Z25
+	VFMADD213PD constants<>+128(SB), Z13, Z27
+	VFMADD213PD constants<>+128(SB), Z14, Z29
+	VFMADD213PD constants<>+128(SB), Z15, Z31
 	VADDPD Z12, Z12, Z12
 	VADDPD Z13, Z13, Z13
 	VADDPD Z14, Z14, Z14
 	VADDPD Z15, Z15, Z15
-	VFMADD213PD constants<>+1280(SB), Z25, Z12
-	VFMADD213PD constants<>+1280(SB), Z27, Z13
-	VFMADD213PD constants<>+1280(SB), Z29, Z14
-	VFMADD213PD constants<>+1280(SB), Z31, Z15
+	VFMADD213PD constants<>+1344(SB), Z25, Z12
+	VFMADD213PD constants<>+1344(SB), Z27, Z13
+	VFMADD213PD constants<>+1344(SB), Z29, Z14
+	VFMADD213PD constants<>+1344(SB), Z31, Z15
 	VMULPD Z24, Z12, Z12
 	VMULPD Z26, Z13, Z13
 	VMULPD Z28, Z14, Z14
@@ -13214,54 +14459,50 @@ TEXT Exp16<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Exp12<>(SB)
 
 TEXT Expm116<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
-	VMAXPD Z15, Z30, Z15
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
-	VMINPD Z15, Z30, Z15
+	VMAXPD Z12, Z24, Z12
+	VMAXPD Z13, Z26, Z13
+	VMAXPD Z14, Z28, Z14
+	VMAXPD Z15, Z30, Z15
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z12, Z24
-	VFMADD231PD constants<>+320(SB), Z13, Z26
-	VFMADD231PD constants<>+320(SB), Z14, Z28
-	VFMADD231PD constants<>+320(SB), Z15, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z12
-	VFNMADD231PD constants<>+384(SB), Z27, Z13
-	VFNMADD231PD constants<>+384(SB), Z29, Z14
-	VFNMADD231PD constants<>+384(SB), Z31, Z15
+	VMINPD Z12, Z24, Z12
+	VMINPD Z13, Z26, Z13
+	VMINPD Z14, Z28, Z14
+	VMINPD Z15, Z30, Z15
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z12, Z24
+	VFMADD231PD constants<>+384(SB), Z13, Z26
+	VFMADD231PD constants<>+384(SB), Z14, Z28
+	VFMADD231PD constants<>+384(SB), Z15, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z12
 	VFNMADD231PD constants<>+448(SB), Z27, Z13
 	VFNMADD231PD constants<>+448(SB), Z29, Z14
 	VFNMADD231PD constants<>+448(SB), Z31, Z15
+	VFNMADD231PD constants<>+512(SB), Z25, Z12
+	VFNMADD231PD constants<>+512(SB), Z27, Z13
+	VFNMADD231PD constants<>+512(SB), Z29, Z14
+	VFNMADD231PD constants<>+512(SB), Z31, Z15
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z12, Z25
-	VFMADD213PD constants<>+576(SB), Z13, Z27
-	VFMADD213PD constants<>+576(SB), Z14, Z29
-	VFMADD213PD constants<>+576(SB), Z15, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z12, Z25
 	VFMADD213PD constants<>+640(SB), Z13, Z27
 	VFMADD213PD constants<>+640(SB), Z14, Z29
@@ -13302,18 +14543,22 @@ TEXT Expm116<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z13, Z27
 	VFMADD213PD constants<>+1216(SB), Z14, Z29
 	VFMADD213PD constants<>+1216(SB), Z15, Z31
-	VFMADD213PD constants<>+64(SB), Z12, Z25
-	VFMADD213PD constants<>+64(SB), Z13, Z27
-	VFMADD213PD constants<>+64(SB), Z14, Z29
-	VFMADD213PD constants<>+64(SB), Z15, Z31
+	VFMADD213PD constants<>+1280(SB), Z12, Z25
+	VFMADD213PD constants<>+1280(SB), Z13, Z27
+	VFMADD213PD constants<>+1280(SB), Z14, Z29
+	VFMADD213PD constants<>+1280(SB), Z15, Z31
+	VFMADD213PD constants<>+128(SB), Z12, Z25
+	VFMADD213PD constants<>+128(SB), Z13, Z27
+	VFMADD213PD constants<>+128(SB), Z14, Z29
+	VFMADD213PD constants<>+128(SB), Z15, Z31
 	VMULPD Z25, Z12, Z12
 	VMULPD Z27, Z13, Z13
 	VMULPD Z29, Z14, Z14
 	VMULPD Z31, Z15, Z15
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
-	VSUBPD constants<>+1216(SB), Z30, Z31
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z30, Z31
 	VFMADD213PD Z25, Z24, Z12
 	VFMADD213PD Z27, Z26, Z13
 	VFMADD213PD Z29, Z28, Z14
@@ -13325,58 +14570,54 @@ TEXT Expm116<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm112<>(SB)
 
 TEXT Sigmoid16<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z12, Z12
-	VMULPD constants<>+1344(SB), Z13, Z13
-	VMULPD constants<>+1344(SB), Z14, Z14
-	VMULPD constants<>+1344(SB), Z15, Z15
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
-	VMAXPD Z15, Z30, Z15
+	VMULPD constants<>+1408(SB), Z12, Z12
+	VMULPD constants<>+1408(SB), Z13, Z13
+	VMULPD constants<>+1408(SB), Z14, Z14
+	VMULPD constants<>+1408(SB), Z15, Z15
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
-	VMINPD Z15, Z30, Z15
+	VMAXPD Z12, Z24, Z12
+	VMAXPD Z13, Z26, Z13
+	VMAXPD Z14, Z28, Z14
+	VMAXPD Z15, Z30, Z15
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z12, Z24
-	VFMADD231PD constants<>+320(SB), Z13, Z26
-	VFMADD231PD constants<>+320(SB), Z14, Z28
-	VFMADD231PD constants<>+320(SB), Z15, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z12
-	VFNMADD231PD constants<>+384(SB), Z27, Z13
-	VFNMADD231PD constants<>+384(SB), Z29, Z14
-	VFNMADD231PD constants<>+384(SB), Z31, Z15
+	VMINPD Z12, Z24, Z12
+	VMINPD Z13, Z26, Z13
+	VMINPD Z14, Z28, Z14
+	VMINPD Z15, Z30, Z15
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z12, Z24
+	VFMADD231PD constants<>+384(SB), Z13, Z26
+	VFMADD231PD constants<>+384(SB), Z14, Z28
+	VFMADD231PD constants<>+384(SB), Z15, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z12
 	VFNMADD231PD constants<>+448(SB), Z27, Z13
 	VFNMADD231PD constants<>+448(SB), Z29, Z14
 	VFNMADD231PD constants<>+448(SB), Z31, Z15
+	VFNMADD231PD constants<>+512(SB), Z25, Z12
+	VFNMADD231PD constants<>+512(SB), Z27, Z13
+	VFNMADD231PD constants<>+512(SB), Z29, Z14
+	VFNMADD231PD constants<>+512(SB), Z31, Z15
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z12, Z25
-	VFMADD213PD constants<>+576(SB), Z13, Z27
-	VFMADD213PD constants<>+576(SB), Z14, Z29
-	VFMADD213PD constants<>+576(SB), Z15, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z12, Z25
 	VFMADD213PD constants<>+640(SB), Z13, Z27
 	VFMADD213PD constants<>+640(SB), Z14, Z29
@@ -13417,26 +14658,30 @@ TEXT Sigmoid16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z13, Z27
 	VFMADD213PD constants<>+1216(SB), Z14, Z29
 	VFMADD213PD constants<>+1216(SB), Z15, Z31
-	VFMADD213PD constants<>+64(SB), Z12, Z25
-	VFMADD213PD constants<>+64(SB), Z13, Z27
-	VFMADD213PD constants<>+64(SB), Z14, Z29
-	VFMADD213PD constants<>+64(SB), Z15, Z31
+	VFMADD213PD constants<>+1280(SB), Z12, Z25
+	VFMADD213PD constants<>+1280(SB), Z13, Z27
+	VFMADD213PD constants<>+1280(SB), Z14, Z29
+	VFMADD213PD constants<>+1280(SB), Z15, Z31
+	VFMADD213PD constants<>+128(SB), Z12, Z25
+	VFMADD213PD constants<>+128(SB), Z13, Z27
+	VFMADD213PD constants<>+128(SB), Z14, Z29
+	VFMADD213PD constants<>+128(SB), Z15, Z31
 	VADDPD Z12, Z12, Z12
 	VADDPD Z13, Z13, Z13
 	VADDPD Z14, Z14, Z14
 	VADDPD Z15, Z15, Z15
-	VFMADD213PD constants<>+1280(SB), Z25, Z12
-	VFMADD213PD constants<>+1280(SB), Z27, Z13
-	VFMADD213PD constants<>+1280(SB), Z29, Z14
-	VFMADD213PD constants<>+1280(SB), Z31, Z15
+	VFMADD213PD constants<>+1344(SB), Z25, Z12
+	VFMADD213PD constants<>+1344(SB), Z27, Z13
+	VFMADD213PD constants<>+1344(SB), Z29, Z14
+	VFMADD213PD constants<>+1344(SB), Z31, Z15
 	VMULPD Z24, Z12, Z12
 	VMULPD Z26, Z13, Z13
 	VMULPD Z28, Z14, Z14
 	VMULPD Z30, Z15, Z15
-	VMOVUPD constants<>+64(SB), Z24
-	VMOVUPD constants<>+64(SB), Z26
-	VMOVUPD constants<>+64(SB), Z28
-	VMOVUPD constants<>+64(SB), Z30
+	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+128(SB), Z26
+	VMOVUPD constants<>+128(SB), Z28
+	VMOVUPD constants<>+128(SB), Z30
 	VADDPD Z24, Z12, Z12
 	VADDPD Z26, Z13, Z13
 	VADDPD Z28, Z14, Z14
@@ -13452,54 +14697,50 @@ TEXT Tanh16<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z13, Z13, Z13
 	VADDPD Z14, Z14, Z14
 	VADDPD Z15, Z15, Z15
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
+	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z12, Z24, Z12
 	VMAXPD Z13, Z26, Z13
 	VMAXPD Z14, Z28, Z14
 	VMAXPD Z15, Z30, Z15
-	VMOVUPD constants<>+1408(SB), Z24
-	VMOVUPD constants<>+1408(SB), Z26
-	VMOVUPD constants<>+1408(SB), Z28
-	VMOVUPD constants<>+1408(SB), Z30
+	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z26
+	VMOVUPD constants<>+1472(SB), Z28
+	VMOVUPD constants<>+1472(SB), Z30
 	VMINPD Z12, Z24, Z12
 	VMINPD Z13, Z26, Z13
 	VMINPD Z14, Z28, Z14
 	VMINPD Z15, Z30, Z15
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z12, Z24
-	VFMADD231PD constants<>+320(SB), Z13, Z26
-	VFMADD231PD constants<>+320(SB), Z14, Z28
-	VFMADD231PD constants<>+320(SB), Z15, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z12
-	VFNMADD231PD constants<>+384(SB), Z27, Z13
-	VFNMADD231PD constants<>+384(SB), Z29, Z14
-	VFNMADD231PD constants<>+384(SB), Z31, Z15
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z12, Z24
+	VFMADD231PD constants<>+384(SB), Z13, Z26
+	VFMADD231PD constants<>+384(SB), Z14, Z28
+	VFMADD231PD constants<>+384(SB), Z15, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z12
 	VFNMADD231PD constants<>+448(SB), Z27, Z13
 	VFNMADD231PD constants<>+448(SB), Z29, Z14
 	VFNMADD231PD constants<>+448(SB), Z31, Z15
+	VFNMADD231PD constants<>+512(SB), Z25, Z12
+	VFNMADD231PD constants<>+512(SB), Z27, Z13
+	VFNMADD231PD constants<>+512(SB), Z29, Z14
+	VFNMADD231PD constants<>+512(SB), Z31, Z15
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z12, Z25
-	VFMADD213PD constants<>+576(SB), Z13, Z27
-	VFMADD213PD constants<>+576(SB), Z14, Z29
-	VFMADD213PD constants<>+576(SB), Z15, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z12, Z25
 	VFMADD213PD constants<>+640(SB), Z13, Z27
 	VFMADD213PD constants<>+640(SB), Z14, Z29
@@ -13540,18 +14781,22 @@ TEXT Tanh16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z13, Z27
 	VFMADD213PD constants<>+1216(SB), Z14, Z29
 	VFMADD213PD constants<>+1216(SB), Z15, Z31
-	VFMADD213PD constants<>+64(SB), Z12, Z25
-	VFMADD213PD constants<>+64(SB), Z13, Z27
-	VFMADD213PD constants<>+64(SB), Z14, Z29
-	VFMADD213PD constants<>+64(SB), Z15, Z31
+	VFMADD213PD constants<>+1280(SB), Z12, Z25
+	VFMADD213PD constants<>+1280(SB), Z13, Z27
+	VFMADD213PD constants<>+1280(SB), Z14, Z29
+	VFMADD213PD constants<>+1280(SB), Z15, Z31
+	VFMADD213PD constants<>+128(SB), Z12, Z25
+	VFMADD213PD constants<>+128(SB), Z13, Z27
+	VFMADD213PD constants<>+128(SB), Z14, Z29
+	VFMADD213PD constants<>+128(SB), Z15, Z31
 	VMULPD Z25, Z12, Z12
 	VMULPD Z27, Z13, Z13
 	VMULPD Z29, Z14, Z14
 	VMULPD Z31, Z15, Z15
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
-	VSUBPD constants<>+1216(SB), Z30, Z31
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z30, Z31
 	VFMADD213PD Z25, Z24, Z12
 	VFMADD213PD Z27, Z26, Z13
 	VFMADD213PD Z29, Z28, Z14
@@ -13560,10 +14805,10 @@ TEXT Tanh16<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z13, Z13, Z13
 	VADDPD Z14, Z14, Z14
 	VADDPD Z15, Z15, Z15
-	VADDPD constants<>+1280(SB), Z12, Z24
-	VADDPD constants<>+1280(SB), Z13, Z26
-	VADDPD constants<>+1280(SB), Z14, Z28
-	VADDPD constants<>+1280(SB), Z15, Z30
+	VADDPD constants<>+1344(SB), Z12, Z24
+	VADDPD constants<>+1344(SB), Z13, Z26
+	VADDPD constants<>+1344(SB), Z14, Z28
+	VADDPD constants<>+1344(SB), Z15, Z30
 	VDIVPD Z24, Z12, Z12
 	VDIVPD Z26, Z13, Z13
 	VDIVPD Z28, Z14, Z14
@@ -13571,50 +14816,48 @@ TEXT Tanh16<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Tanh12<>(SB)
 
 TEXT Log14<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z12, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z13, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z27
-	VCMPPD $0, constants<>+1600(SB), Z12, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z13, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z12, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z13, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
+	VCMPPD $0, constants<>+1664(SB), Z12, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z13, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1472(SB), Z12, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z13, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $25, constants<>+1536(SB), Z12, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z13, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z12, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z13, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z12, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z13, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z12, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z13, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z12, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z13, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
 	VFMADD231PD Z25, Z12, Z12
 	VFMADD231PD Z28, Z13, Z13
-	VPADDQ constants<>+1920(SB), Z12, Z12
-	VPADDQ constants<>+1920(SB), Z13, Z13
+	VPADDQ constants<>+1984(SB), Z12, Z12
+	VPADDQ constants<>+1984(SB), Z13, Z13
 	VPSRLQ $52, Z12, Z25
 	VPSRLQ $52, Z13, Z28
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z28, Z28
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z28, Z28
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z28, Z28
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2112(SB), Z12, Z12
-	VANDPD constants<>+2112(SB), Z13, Z13
-	VPADDQ constants<>+2176(SB), Z12, Z12
-	VPADDQ constants<>+2176(SB), Z13, Z13
-	VADDPD constants<>+64(SB), Z12, Z25
-	VADDPD constants<>+64(SB), Z13, Z28
-	VSUBPD constants<>+64(SB), Z12, Z12
-	VSUBPD constants<>+64(SB), Z13, Z13
+	VANDPD constants<>+2176(SB), Z12, Z12
+	VANDPD constants<>+2176(SB), Z13, Z13
+	VPADDQ constants<>+2240(SB), Z12, Z12
+	VPADDQ constants<>+2240(SB), Z13, Z13
+	VADDPD constants<>+128(SB), Z12, Z25
+	VADDPD constants<>+128(SB), Z13, Z28
+	VSUBPD constants<>+128(SB), Z12, Z12
+	VSUBPD constants<>+128(SB), Z13, Z13
 	VDIVPD Z25, Z12, Z12
 	VDIVPD Z28, Z13, Z13
 	VMULPD Z12, Z12, Z25
 	VMULPD Z13, Z13, Z28
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z29
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z28, Z29
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -13629,61 +14872,61 @@ TEXT Log14<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z28, Z29
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z28, Z29
 	VMULPD Z26, Z12, Z12
 	VMULPD Z29, Z13, Z13
+	VFMADD231PD constants<>+512(SB), Z24, Z12
+	VFMADD231PD constants<>+512(SB), Z27, Z13
 	VFMADD231PD constants<>+448(SB), Z24, Z12
 	VFMADD231PD constants<>+448(SB), Z27, Z13
-	VFMADD231PD constants<>+384(SB), Z24, Z12
-	VFMADD231PD constants<>+384(SB), Z27, Z13
 	JMP Log12<>(SB)
 
 TEXT Log16<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z14, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z15, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z27
-	VCMPPD $0, constants<>+1600(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z15, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z15, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
+	VCMPPD $0, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z15, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1472(SB), Z14, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z15, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $25, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z15, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z14, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z15, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z15, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z14, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z15, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z15, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
 	VFMADD231PD Z25, Z14, Z14
 	VFMADD231PD Z28, Z15, Z15
-	VPADDQ constants<>+1920(SB), Z14, Z14
-	VPADDQ constants<>+1920(SB), Z15, Z15
+	VPADDQ constants<>+1984(SB), Z14, Z14
+	VPADDQ constants<>+1984(SB), Z15, Z15
 	VPSRLQ $52, Z14, Z25
 	VPSRLQ $52, Z15, Z28
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z28, Z28
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z28, Z28
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z28, Z28
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2112(SB), Z14, Z14
-	VANDPD constants<>+2112(SB), Z15, Z15
-	VPADDQ constants<>+2176(SB), Z14, Z14
-	VPADDQ constants<>+2176(SB), Z15, Z15
-	VADDPD constants<>+64(SB), Z14, Z25
-	VADDPD constants<>+64(SB), Z15, Z28
-	VSUBPD constants<>+64(SB), Z14, Z14
-	VSUBPD constants<>+64(SB), Z15, Z15
+	VANDPD constants<>+2176(SB), Z14, Z14
+	VANDPD constants<>+2176(SB), Z15, Z15
+	VPADDQ constants<>+2240(SB), Z14, Z14
+	VPADDQ constants<>+2240(SB), Z15, Z15
+	VADDPD constants<>+128(SB), Z14, Z25
+	VADDPD constants<>+128(SB), Z15, Z28
+	VSUBPD constants<>+128(SB), Z14, Z14
+	VSUBPD constants<>+128(SB), Z15, Z15
 	VDIVPD Z25, Z14, Z14
 	VDIVPD Z28, Z15, Z15
 	VMULPD Z14, Z14, Z25
 	VMULPD Z15, Z15, Z28
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z29
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z28, Z29
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -13698,21 +14941,23 @@ TEXT Log16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z28, Z29
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z28, Z29
 	VMULPD Z26, Z14, Z14
 	VMULPD Z29, Z15, Z15
+	VFMADD231PD constants<>+512(SB), Z24, Z14
+	VFMADD231PD constants<>+512(SB), Z27, Z15
 	VFMADD231PD constants<>+448(SB), Z24, Z14
 	VFMADD231PD constants<>+448(SB), Z27, Z15
-	VFMADD231PD constants<>+384(SB), Z24, Z14
-	VFMADD231PD constants<>+384(SB), Z27, Z15
 	JMP Log14<>(SB)
 
 TEXT Log1p14<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z12, Z24
-	VADDPD constants<>+64(SB), Z13, Z28
-	VSUBPD constants<>+64(SB), Z24, Z27
-	VSUBPD constants<>+64(SB), Z28, Z31
+	VADDPD constants<>+128(SB), Z12, Z24
+	VADDPD constants<>+128(SB), Z13, Z28
+	VSUBPD constants<>+128(SB), Z24, Z27
+	VSUBPD constants<>+128(SB), Z28, Z31
 	VSUBPD Z27, Z12, Z12
 	VSUBPD Z31, Z13, Z13
 	VDIVPD Z24, Z12, Z12
@@ -13721,50 +14966,48 @@ TEXT Log1p14<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z13, Z13, K1; VMOVUPD.Z Z13, K1, Z31
 	VMOVUPD Z24, Z12
 	VMOVUPD Z28, Z13
-	VCMPPD $0, constants<>+1472(SB), Z12, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z13, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
-	VCMPPD $0, constants<>+1600(SB), Z12, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z13, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
+	VCMPPD $0, constants<>+1536(SB), Z12, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z13, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1664(SB), Z12, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z13, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1472(SB), Z12, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z13, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $25, constants<>+1536(SB), Z12, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z13, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z12, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z13, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z12, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z13, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z12, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z13, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z12, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z13, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
 	VFMADD231PD Z25, Z12, Z12
 	VFMADD231PD Z29, Z13, Z13
-	VPADDQ constants<>+1920(SB), Z12, Z12
-	VPADDQ constants<>+1920(SB), Z13, Z13
+	VPADDQ constants<>+1984(SB), Z12, Z12
+	VPADDQ constants<>+1984(SB), Z13, Z13
 	VPSRLQ $52, Z12, Z25
 	VPSRLQ $52, Z13, Z29
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z29, Z29
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z29, Z29
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z29, Z29
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2112(SB), Z12, Z12
-	VANDPD constants<>+2112(SB), Z13, Z13
-	VPADDQ constants<>+2176(SB), Z12, Z12
-	VPADDQ constants<>+2176(SB), Z13, Z13
-	VADDPD constants<>+64(SB), Z12, Z25
-	VADDPD constants<>+64(SB), Z13, Z29
-	VSUBPD constants<>+64(SB), Z12, Z12
-	VSUBPD constants<>+64(SB), Z13, Z13
+	VANDPD constants<>+2176(SB), Z12, Z12
+	VANDPD constants<>+2176(SB), Z13, Z13
+	VPADDQ constants<>+2240(SB), Z12, Z12
+	VPADDQ constants<>+2240(SB), Z13, Z13
+	VADDPD constants<>+128(SB), Z12, Z25
+	VADDPD constants<>+128(SB), Z13, Z29
+	VSUBPD constants<>+128(SB), Z12, Z12
+	VSUBPD constants<>+128(SB), Z13, Z13
 	VDIVPD Z25, Z12, Z12
 	VDIVPD Z29, Z13, Z13
 	VMULPD Z12, Z12, Z25
 	VMULPD Z13, Z13, Z29
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z30
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z29, Z30
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -13779,23 +15022,25 @@ TEXT Log1p14<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z29, Z30
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z29, Z30
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z29, Z30
 	VMULPD Z26, Z12, Z12
 	VMULPD Z30, Z13, Z13
+	VFMADD231PD constants<>+512(SB), Z24, Z12
+	VFMADD231PD constants<>+512(SB), Z28, Z13
 	VFMADD231PD constants<>+448(SB), Z24, Z12
 	VFMADD231PD constants<>+448(SB), Z28, Z13
-	VFMADD231PD constants<>+384(SB), Z24, Z12
-	VFMADD231PD constants<>+384(SB), Z28, Z13
 	VADDPD Z27, Z12, Z12
 	VADDPD Z31, Z13, Z13
 	JMP Log1p12<>(SB)
 
 TEXT Log1p16<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z14, Z24
-	VADDPD constants<>+64(SB), Z15, Z28
-	VSUBPD constants<>+64(SB), Z24, Z27
-	VSUBPD constants<>+64(SB), Z28, Z31
+	VADDPD constants<>+128(SB), Z14, Z24
+	VADDPD constants<>+128(SB), Z15, Z28
+	VSUBPD constants<>+128(SB), Z24, Z27
+	VSUBPD constants<>+128(SB), Z28, Z31
 	VSUBPD Z27, Z14, Z14
 	VSUBPD Z31, Z15, Z15
 	VDIVPD Z24, Z14, Z14
@@ -13804,50 +15049,48 @@ TEXT Log1p16<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z15, Z15, K1; VMOVUPD.Z Z15, K1, Z31
 	VMOVUPD Z24, Z14
 	VMOVUPD Z28, Z15
-	VCMPPD $0, constants<>+1472(SB), Z14, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z15, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
-	VCMPPD $0, constants<>+1600(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z15, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
+	VCMPPD $0, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z15, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z15, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1472(SB), Z14, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z15, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $25, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z15, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z14, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z15, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z15, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z14, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z15, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z15, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
 	VFMADD231PD Z25, Z14, Z14
 	VFMADD231PD Z29, Z15, Z15
-	VPADDQ constants<>+1920(SB), Z14, Z14
-	VPADDQ constants<>+1920(SB), Z15, Z15
+	VPADDQ constants<>+1984(SB), Z14, Z14
+	VPADDQ constants<>+1984(SB), Z15, Z15
 	VPSRLQ $52, Z14, Z25
 	VPSRLQ $52, Z15, Z29
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z29, Z29
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z29, Z29
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z29, Z29
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2112(SB), Z14, Z14
-	VANDPD constants<>+2112(SB), Z15, Z15
-	VPADDQ constants<>+2176(SB), Z14, Z14
-	VPADDQ constants<>+2176(SB), Z15, Z15
-	VADDPD constants<>+64(SB), Z14, Z25
-	VADDPD constants<>+64(SB), Z15, Z29
-	VSUBPD constants<>+64(SB), Z14, Z14
-	VSUBPD constants<>+64(SB), Z15, Z15
+	VANDPD constants<>+2176(SB), Z14, Z14
+	VANDPD constants<>+2176(SB), Z15, Z15
+	VPADDQ constants<>+2240(SB), Z14, Z14
+	VPADDQ constants<>+2240(SB), Z15, Z15
+	VADDPD constants<>+128(SB), Z14, Z25
+	VADDPD constants<>+128(SB), Z15, Z29
+	VSUBPD constants<>+128(SB), Z14, Z14
+	VSUBPD constants<>+128(SB), Z15, Z15
 	VDIVPD Z25, Z14, Z14
 	VDIVPD Z29, Z15, Z15
 	VMULPD Z14, Z14, Z25
 	VMULPD Z15, Z15, Z29
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z30
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z29, Z30
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -13862,14 +15105,16 @@ TEXT Log1p16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z29, Z30
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z29, Z30
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z29, Z30
 	VMULPD Z26, Z14, Z14
 	VMULPD Z30, Z15, Z15
+	VFMADD231PD constants<>+512(SB), Z24, Z14
+	VFMADD231PD constants<>+512(SB), Z28, Z15
 	VFMADD231PD constants<>+448(SB), Z24, Z14
 	VFMADD231PD constants<>+448(SB), Z28, Z15
-	VFMADD231PD constants<>+384(SB), Z24, Z14
-	VFMADD231PD constants<>+384(SB), Z28, Z15
 	VADDPD Z27, Z14, Z14
 	VADDPD Z31, Z15, Z15
 	JMP Log1p14<>(SB)
@@ -14318,6 +15563,21 @@ TEXT Abs5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z4, Z4
 	NEXT
 
+TEXT Rectify5x1<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	VADDPD Z25, Z3, Z3
+	VMAXPD Z3, Z24, Z3
+	VADDPD Z25, Z4, Z4
+	VMAXPD Z4, Z24, Z4
+	NEXT
+
 TEXT Square5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMULPD Z0, Z0, Z0
 	VMULPD Z1, Z1, Z1
@@ -14542,145 +15802,216 @@ TEXT MaxScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z4, Z4
 	NEXT
 
+TEXT Gate5x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	NEXT
+
+TEXT GateScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	NEXT
+
+TEXT Gating5x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	NEXT
+
+TEXT GatingScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	NEXT
+
 TEXT Less5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT LessScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT LessEq5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT LessEqScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT Greater5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT GreaterScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT GreaterEq5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT GreaterEqScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT Equal5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT EqualScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT NotEqual5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT NotEqualScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
 	NEXT
 
 TEXT Exp5<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMAXPD Z4, Z24, Z4
 	VMOVUPD constants<>+192(SB), Z24
-	VMINPD Z4, Z24, Z4
+	VMAXPD Z4, Z24, Z4
 	VMOVUPD constants<>+256(SB), Z24
-	VFMADD231PD constants<>+320(SB), Z4, Z24
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VFNMADD231PD constants<>+384(SB), Z25, Z4
+	VMINPD Z4, Z24, Z4
+	VMOVUPD constants<>+320(SB), Z24
+	VFMADD231PD constants<>+384(SB), Z4, Z24
+	VSUBPD constants<>+320(SB), Z24, Z25
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
+	VFNMADD231PD constants<>+512(SB), Z25, Z4
 	VPSLLQ $52, Z24, Z24
-	VMOVUPD constants<>+512(SB), Z25
-	VFMADD213PD constants<>+576(SB), Z4, Z25
+	VMOVUPD constants<>+576(SB), Z25
 	VFMADD213PD constants<>+640(SB), Z4, Z25
 	VFMADD213PD constants<>+704(SB), Z4, Z25
 	VFMADD213PD constants<>+768(SB), Z4, Z25
@@ -14691,25 +16022,25 @@ TEXT Exp5<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1088(SB), Z4, Z25
 	VFMADD213PD constants<>+1152(SB), Z4, Z25
 	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+64(SB), Z4, Z25
+	VFMADD213PD constants<>+1280(SB), Z4, Z25
+	VFMADD213PD constants<>+128(SB), Z4, Z25
 	VADDPD Z4, Z4, Z4
-	VFMADD213PD constants<>+1280(SB), Z25, Z4
+	VFMADD213PD constants<>+1344(SB), Z25, Z4
 	VMULPD Z24, Z4, Z4
 	JMP Exp4<>(SB)
 
 TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMAXPD Z4, Z24, Z4
 	VMOVUPD constants<>+192(SB), Z24
-	VMINPD Z4, Z24, Z4
+	VMAXPD Z4, Z24, Z4
 	VMOVUPD constants<>+256(SB), Z24
-	VFMADD231PD constants<>+320(SB), Z4, Z24
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VFNMADD231PD constants<>+384(SB), Z25, Z4
+	VMINPD Z4, Z24, Z4
+	VMOVUPD constants<>+320(SB), Z24
+	VFMADD231PD constants<>+384(SB), Z4, Z24
+	VSUBPD constants<>+320(SB), Z24, Z25
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
+	VFNMADD231PD constants<>+512(SB), Z25, Z4
 	VPSLLQ $52, Z24, Z24
-	VMOVUPD constants<>+512(SB), Z25
-	VFMADD213PD constants<>+576(SB), Z4, Z25
+	VMOVUPD constants<>+576(SB), Z25
 	VFMADD213PD constants<>+640(SB), Z4, Z25
 	VFMADD213PD constants<>+704(SB), Z4, Z25
 	VFMADD213PD constants<>+768(SB), Z4, Z25
@@ -14720,27 +16051,27 @@ TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1088(SB), Z4, Z25
 	VFMADD213PD constants<>+1152(SB), Z4, Z25
 	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+64(SB), Z4, Z25
+	VFMADD213PD constants<>+1280(SB), Z4, Z25
+	VFMADD213PD constants<>+128(SB), Z4, Z25
 	VMULPD Z25, Z4, Z4
-	VSUBPD constants<>+1216(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z24, Z25
 	VFMADD213PD Z25, Z24, Z4
 	VADDPD Z4, Z4, Z4
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z4, Z4
-	VMOVUPD constants<>+128(SB), Z24
-	VMAXPD Z4, Z24, Z4
+	VMULPD constants<>+1408(SB), Z4, Z4
 	VMOVUPD constants<>+192(SB), Z24
-	VMINPD Z4, Z24, Z4
+	VMAXPD Z4, Z24, Z4
 	VMOVUPD constants<>+256(SB), Z24
-	VFMADD231PD constants<>+320(SB), Z4, Z24
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VFNMADD231PD constants<>+384(SB), Z25, Z4
+	VMINPD Z4, Z24, Z4
+	VMOVUPD constants<>+320(SB), Z24
+	VFMADD231PD constants<>+384(SB), Z4, Z24
+	VSUBPD constants<>+320(SB), Z24, Z25
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
+	VFNMADD231PD constants<>+512(SB), Z25, Z4
 	VPSLLQ $52, Z24, Z24
-	VMOVUPD constants<>+512(SB), Z25
-	VFMADD213PD constants<>+576(SB), Z4, Z25
+	VMOVUPD constants<>+576(SB), Z25
 	VFMADD213PD constants<>+640(SB), Z4, Z25
 	VFMADD213PD constants<>+704(SB), Z4, Z25
 	VFMADD213PD constants<>+768(SB), Z4, Z25
@@ -14751,29 +16082,29 @@ TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1088(SB), Z4, Z25
 	VFMADD213PD constants<>+1152(SB), Z4, Z25
 	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+64(SB), Z4, Z25
+	VFMADD213PD constants<>+1280(SB), Z4, Z25
+	VFMADD213PD constants<>+128(SB), Z4, Z25
 	VADDPD Z4, Z4, Z4
-	VFMADD213PD constants<>+1280(SB), Z25, Z4
+	VFMADD213PD constants<>+1344(SB), Z25, Z4
 	VMULPD Z24, Z4, Z4
-	VMOVUPD constants<>+64(SB), Z24
+	VMOVUPD constants<>+128(SB), Z24
 	VADDPD Z24, Z4, Z4
 	VDIVPD Z4, Z24, Z4
 	JMP Sigmoid4<>(SB)
 
 TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z4, Z4, Z4
-	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+192(SB), Z24
 	VMAXPD Z4, Z24, Z4
-	VMOVUPD constants<>+1408(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z24
 	VMINPD Z4, Z24, Z4
-	VMOVUPD constants<>+256(SB), Z24
-	VFMADD231PD constants<>+320(SB), Z4, Z24
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VFNMADD231PD constants<>+384(SB), Z25, Z4
+	VMOVUPD constants<>+320(SB), Z24
+	VFMADD231PD constants<>+384(SB), Z4, Z24
+	VSUBPD constants<>+320(SB), Z24, Z25
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
+	VFNMADD231PD constants<>+512(SB), Z25, Z4
 	VPSLLQ $52, Z24, Z24
-	VMOVUPD constants<>+512(SB), Z25
-	VFMADD213PD constants<>+576(SB), Z4, Z25
+	VMOVUPD constants<>+576(SB), Z25
 	VFMADD213PD constants<>+640(SB), Z4, Z25
 	VFMADD213PD constants<>+704(SB), Z4, Z25
 	VFMADD213PD constants<>+768(SB), Z4, Z25
@@ -14784,38 +16115,38 @@ TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1088(SB), Z4, Z25
 	VFMADD213PD constants<>+1152(SB), Z4, Z25
 	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+64(SB), Z4, Z25
+	VFMADD213PD constants<>+1280(SB), Z4, Z25
+	VFMADD213PD constants<>+128(SB), Z4, Z25
 	VMULPD Z25, Z4, Z4
-	VSUBPD constants<>+1216(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z24, Z25
 	VFMADD213PD Z25, Z24, Z4
 	VADDPD Z4, Z4, Z4
-	VADDPD constants<>+1280(SB), Z4, Z24
+	VADDPD constants<>+1344(SB), Z4, Z24
 	VDIVPD Z24, Z4, Z4
 	JMP Tanh4<>(SB)
 
 TEXT Log5<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z4, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1600(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1472(SB), Z4, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z4, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z4, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
 	VFMADD231PD Z25, Z4, Z4
-	VPADDQ constants<>+1920(SB), Z4, Z4
+	VPADDQ constants<>+1984(SB), Z4, Z4
 	VPSRLQ $52, Z4, Z25
-	VORPD constants<>+1984(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2112(SB), Z4, Z4
-	VPADDQ constants<>+2176(SB), Z4, Z4
-	VADDPD constants<>+64(SB), Z4, Z25
-	VSUBPD constants<>+64(SB), Z4, Z4
+	VANDPD constants<>+2176(SB), Z4, Z4
+	VPADDQ constants<>+2240(SB), Z4, Z4
+	VADDPD constants<>+128(SB), Z4, Z25
+	VSUBPD constants<>+128(SB), Z4, Z4
 	VDIVPD Z25, Z4, Z4
 	VMULPD Z4, Z4, Z25
-	VMOVUPD constants<>+2240(SB), Z26
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VMOVUPD constants<>+2304(SB), Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
@@ -14823,41 +16154,41 @@ TEXT Log5<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
 	VMULPD Z26, Z4, Z4
+	VFMADD231PD constants<>+512(SB), Z24, Z4
 	VFMADD231PD constants<>+448(SB), Z24, Z4
-	VFMADD231PD constants<>+384(SB), Z24, Z4
 	JMP Log4<>(SB)
 
 TEXT Log1p5<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z4, Z24
-	VSUBPD constants<>+64(SB), Z24, Z27
+	VADDPD constants<>+128(SB), Z4, Z24
+	VSUBPD constants<>+128(SB), Z24, Z27
 	VSUBPD Z27, Z4, Z4
 	VDIVPD Z24, Z4, Z4
 	VCMPPD $0, Z4, Z4, K1; VMOVUPD.Z Z4, K1, Z27
 	VMOVUPD Z24, Z4
-	VCMPPD $0, constants<>+1472(SB), Z4, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1600(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1472(SB), Z4, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z4, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z4, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
 	VFMADD231PD Z25, Z4, Z4
-	VPADDQ constants<>+1920(SB), Z4, Z4
+	VPADDQ constants<>+1984(SB), Z4, Z4
 	VPSRLQ $52, Z4, Z25
-	VORPD constants<>+1984(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2112(SB), Z4, Z4
-	VPADDQ constants<>+2176(SB), Z4, Z4
-	VADDPD constants<>+64(SB), Z4, Z25
-	VSUBPD constants<>+64(SB), Z4, Z4
+	VANDPD constants<>+2176(SB), Z4, Z4
+	VPADDQ constants<>+2240(SB), Z4, Z4
+	VADDPD constants<>+128(SB), Z4, Z25
+	VSUBPD constants<>+128(SB), Z4, Z4
 	VDIVPD Z25, Z4, Z4
 	VMULPD Z4, Z4, Z25
-	VMOVUPD constants<>+2240(SB), Z26
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VMOVUPD constants<>+2304(SB), Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
@@ -14865,10 +16196,11 @@ TEXT Log1p5<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
 	VMULPD Z26, Z4, Z4
+	VFMADD231PD constants<>+512(SB), Z24, Z4
 	VFMADD231PD constants<>+448(SB), Z24, Z4
-	VFMADD231PD constants<>+384(SB), Z24, Z4
 	VADDPD Z27, Z4, Z4
 	JMP Log1p4<>(SB)
 
@@ -15034,11 +16366,11 @@ TEXT SumAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1472(SB), Z0
-	VMOVUPD constants<>+1472(SB), Z1
-	VMOVUPD constants<>+1472(SB), Z2
-	VMOVUPD constants<>+1472(SB), Z3
-	VMOVUPD constants<>+1472(SB), Z4
+	VMOVUPD constants<>+1536(SB), Z0
+	VMOVUPD constants<>+1536(SB), Z1
+	VMOVUPD constants<>+1536(SB), Z2
+	VMOVUPD constants<>+1536(SB), Z3
+	VMOVUPD constants<>+1536(SB), Z4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -15113,11 +16445,11 @@ TEXT MaxAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
-	VMOVUPD constants<>+1536(SB), Z2
-	VMOVUPD constants<>+1536(SB), Z3
-	VMOVUPD constants<>+1536(SB), Z4
+	VMOVUPD constants<>+1600(SB), Z0
+	VMOVUPD constants<>+1600(SB), Z1
+	VMOVUPD constants<>+1600(SB), Z2
+	VMOVUPD constants<>+1600(SB), Z3
+	VMOVUPD constants<>+1600(SB), Z4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -15396,6 +16728,31 @@ TEXT Abs5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z7, Z7
 	VANDPD constants<>+0(SB), Z8, Z8
 	VANDPD constants<>+0(SB), Z9, Z9
+	NEXT
+
+TEXT Rectify5x2<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	VADDPD Z25, Z3, Z3
+	VMAXPD Z3, Z24, Z3
+	VADDPD Z25, Z4, Z4
+	VMAXPD Z4, Z24, Z4
+	VADDPD Z25, Z5, Z5
+	VMAXPD Z5, Z24, Z5
+	VADDPD Z25, Z6, Z6
+	VMAXPD Z6, Z24, Z6
+	VADDPD Z25, Z7, Z7
+	VMAXPD Z7, Z24, Z7
+	VADDPD Z25, Z8, Z8
+	VMAXPD Z8, Z24, Z8
+	VADDPD Z25, Z9, Z9
+	VMAXPD Z9, Z24, Z9
 	NEXT
 
 TEXT Square5x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -15747,217 +17104,337 @@ TEXT MaxScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z9, Z9
 	NEXT
 
+TEXT Gate5x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VMOVUPD 64(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	NEXT
+
+TEXT GateScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	NEXT
+
+TEXT Gating5x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VMOVUPD 64(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	NEXT
+
+TEXT GatingScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	NEXT
+
 TEXT Less5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT LessScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT LessEq5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT LessEqScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT Greater5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT GreaterScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT GreaterEq5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT GreaterEqScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT Equal5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT EqualScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT NotEqual5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT NotEqualScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
 
 TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
-	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
+	VMAXPD Z8, Z24, Z8
+	VMAXPD Z9, Z26, Z9
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z8, Z24
-	VFMADD231PD constants<>+320(SB), Z9, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z8
-	VFNMADD231PD constants<>+384(SB), Z27, Z9
+	VMINPD Z8, Z24, Z8
+	VMINPD Z9, Z26, Z9
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VFMADD231PD constants<>+384(SB), Z9, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
 	VFNMADD231PD constants<>+448(SB), Z27, Z9
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z27, Z9
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z8, Z25
-	VFMADD213PD constants<>+576(SB), Z9, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z8, Z25
 	VFMADD213PD constants<>+640(SB), Z9, Z27
 	VFMADD213PD constants<>+704(SB), Z8, Z25
@@ -15978,41 +17455,41 @@ TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z9, Z27
 	VFMADD213PD constants<>+1216(SB), Z8, Z25
 	VFMADD213PD constants<>+1216(SB), Z9, Z27
-	VFMADD213PD constants<>+64(SB), Z8, Z25
-	VFMADD213PD constants<>+64(SB), Z9, Z27
+	VFMADD213PD constants<>+1280(SB), Z8, Z25
+	VFMADD213PD constants<>+1280(SB), Z9, Z27
+	VFMADD213PD constants<>+128(SB), Z8, Z25
+	VFMADD213PD constants<>+128(SB), Z9, Z27
 	VADDPD Z8, Z8, Z8
 	VADDPD Z9, Z9, Z9
-	VFMADD213PD constants<>+1280(SB), Z25, Z8
-	VFMADD213PD constants<>+1280(SB), Z27, Z9
+	VFMADD213PD constants<>+1344(SB), Z25, Z8
+	VFMADD213PD constants<>+1344(SB), Z27, Z9
 	VMULPD Z24, Z8, Z8
 	VMULPD Z26, Z9, Z9
 	JMP Exp8<>(SB)
 
 TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
-	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
+	VMAXPD Z8, Z24, Z8
+	VMAXPD Z9, Z26, Z9
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z8, Z24
-	VFMADD231PD constants<>+320(SB), Z9, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z8
-	VFNMADD231PD constants<>+384(SB), Z27, Z9
+	VMINPD Z8, Z24, Z8
+	VMINPD Z9, Z26, Z9
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VFMADD231PD constants<>+384(SB), Z9, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
 	VFNMADD231PD constants<>+448(SB), Z27, Z9
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z27, Z9
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z8, Z25
-	VFMADD213PD constants<>+576(SB), Z9, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z8, Z25
 	VFMADD213PD constants<>+640(SB), Z9, Z27
 	VFMADD213PD constants<>+704(SB), Z8, Z25
@@ -16033,12 +17510,14 @@ TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z9, Z27
 	VFMADD213PD constants<>+1216(SB), Z8, Z25
 	VFMADD213PD constants<>+1216(SB), Z9, Z27
-	VFMADD213PD constants<>+64(SB), Z8, Z25
-	VFMADD213PD constants<>+64(SB), Z9, Z27
+	VFMADD213PD constants<>+1280(SB), Z8, Z25
+	VFMADD213PD constants<>+1280(SB), Z9, Z27
+	VFMADD213PD constants<>+128(SB), Z8, Z25
+	VFMADD213PD constants<>+128(SB), Z9, Z27
 	VMULPD Z25, Z8, Z8
 	VMULPD Z27, Z9, Z9
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
 	VFMADD213PD Z25, Z24, Z8
 	VFMADD213PD Z27, Z26, Z9
 	VADDPD Z8, Z8, Z8
@@ -16046,32 +17525,30 @@ TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm18<>(SB)
 
 TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z8, Z8
-	VMULPD constants<>+1344(SB), Z9, Z9
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
+	VMULPD constants<>+1408(SB), Z8, Z8
+	VMULPD constants<>+1408(SB), Z9, Z9
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
-	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
+	VMAXPD Z8, Z24, Z8
+	VMAXPD Z9, Z26, Z9
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z8, Z24
-	VFMADD231PD constants<>+320(SB), Z9, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z8
-	VFNMADD231PD constants<>+384(SB), Z27, Z9
+	VMINPD Z8, Z24, Z8
+	VMINPD Z9, Z26, Z9
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VFMADD231PD constants<>+384(SB), Z9, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
 	VFNMADD231PD constants<>+448(SB), Z27, Z9
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z27, Z9
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z8, Z25
-	VFMADD213PD constants<>+576(SB), Z9, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z8, Z25
 	VFMADD213PD constants<>+640(SB), Z9, Z27
 	VFMADD213PD constants<>+704(SB), Z8, Z25
@@ -16092,16 +17569,18 @@ TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z9, Z27
 	VFMADD213PD constants<>+1216(SB), Z8, Z25
 	VFMADD213PD constants<>+1216(SB), Z9, Z27
-	VFMADD213PD constants<>+64(SB), Z8, Z25
-	VFMADD213PD constants<>+64(SB), Z9, Z27
+	VFMADD213PD constants<>+1280(SB), Z8, Z25
+	VFMADD213PD constants<>+1280(SB), Z9, Z27
+	VFMADD213PD constants<>+128(SB), Z8, Z25
+	VFMADD213PD constants<>+128(SB), Z9, Z27
 	VADDPD Z8, Z8, Z8
 	VADDPD Z9, Z9, Z9
-	VFMADD213PD constants<>+1280(SB), Z25, Z8
-	VFMADD213PD constants<>+1280(SB), Z27, Z9
+	VFMADD213PD constants<>+1344(SB), Z25, Z8
+	VFMADD213PD constants<>+1344(SB), Z27, Z9
 	VMULPD Z24, Z8, Z8
 	VMULPD Z26, Z9, Z9
-	VMOVUPD constants<>+64(SB), Z24
-	VMOVUPD constants<>+64(SB), Z26
+	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+128(SB), Z26
 	VADDPD Z24, Z8, Z8
 	VADDPD Z26, Z9, Z9
 	VDIVPD Z8, Z24, Z8
@@ -16111,30 +17590,28 @@ TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z8, Z8, Z8
 	VADDPD Z9, Z9, Z9
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z26
 	VMAXPD Z8, Z24, Z8
 	VMAXPD Z9, Z26, Z9
-	VMOVUPD constants<>+1408(SB), Z24
-	VMOVUPD constants<>+1408(SB), Z26
+	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z26
 	VMINPD Z8, Z24, Z8
 	VMINPD Z9, Z26, Z9
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z8, Z24
-	VFMADD231PD constants<>+320(SB), Z9, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z8
-	VFNMADD231PD constants<>+384(SB), Z27, Z9
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VFMADD231PD constants<>+384(SB), Z9, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
 	VFNMADD231PD constants<>+448(SB), Z27, Z9
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z27, Z9
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z8, Z25
-	VFMADD213PD constants<>+576(SB), Z9, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z8, Z25
 	VFMADD213PD constants<>+640(SB), Z9, Z27
 	VFMADD213PD constants<>+704(SB), Z8, Z25
@@ -16155,18 +17632,20 @@ TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z9, Z27
 	VFMADD213PD constants<>+1216(SB), Z8, Z25
 	VFMADD213PD constants<>+1216(SB), Z9, Z27
-	VFMADD213PD constants<>+64(SB), Z8, Z25
-	VFMADD213PD constants<>+64(SB), Z9, Z27
+	VFMADD213PD constants<>+1280(SB), Z8, Z25
+	VFMADD213PD constants<>+1280(SB), Z9, Z27
+	VFMADD213PD constants<>+128(SB), Z8, Z25
+	VFMADD213PD constants<>+128(SB), Z9, Z27
 	VMULPD Z25, Z8, Z8
 	VMULPD Z27, Z9, Z9
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
 	VFMADD213PD Z25, Z24, Z8
 	VFMADD213PD Z27, Z26, Z9
 	VADDPD Z8, Z8, Z8
 	VADDPD Z9, Z9, Z9
-	VADDPD constants<>+1280(SB), Z8, Z24
-	VADDPD constants<>+1280(SB), Z9, Z26
+	VADDPD constants<>+1344(SB), Z8, Z24
+	VADDPD constants<>+1344(SB), Z9, Z26
 	VDIVPD Z24, Z8, Z8
 	VDIVPD Z26, Z9, Z9
 	JMP Tanh8<>(SB)
@@ -16582,6 +18061,41 @@ TEXT Abs5x3<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z12, Z12
 	VANDPD constants<>+0(SB), Z13, Z13
 	VANDPD constants<>+0(SB), Z14, Z14
+	NEXT
+
+TEXT Rectify5x3<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	VADDPD Z25, Z3, Z3
+	VMAXPD Z3, Z24, Z3
+	VADDPD Z25, Z4, Z4
+	VMAXPD Z4, Z24, Z4
+	VADDPD Z25, Z5, Z5
+	VMAXPD Z5, Z24, Z5
+	VADDPD Z25, Z6, Z6
+	VMAXPD Z6, Z24, Z6
+	VADDPD Z25, Z7, Z7
+	VMAXPD Z7, Z24, Z7
+	VADDPD Z25, Z8, Z8
+	VMAXPD Z8, Z24, Z8
+	VADDPD Z25, Z9, Z9
+	VMAXPD Z9, Z24, Z9
+	VADDPD Z25, Z10, Z10
+	VMAXPD Z10, Z24, Z10
+	VADDPD Z25, Z11, Z11
+	VMAXPD Z11, Z24, Z11
+	VADDPD Z25, Z12, Z12
+	VMAXPD Z12, Z24, Z12
+	VADDPD Z25, Z13, Z13
+	VMAXPD Z13, Z24, Z13
+	VADDPD Z25, Z14, Z14
+	VMAXPD Z14, Z24, Z14
 	NEXT
 
 TEXT Square5x3<>(SB), NOSPLIT|NOFRAME, $0
@@ -17058,289 +18572,458 @@ TEXT MaxScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z14, Z14
 	NEXT
 
+TEXT Gate5x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VMOVUPD 128(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z12, K1, Z12
+	VMOVUPD 64(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z13, K1, Z13
+	VMOVUPD 128(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z14, K1, Z14
+	NEXT
+
+TEXT GateScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z12, K1, Z12
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z13, K1, Z13
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z14, K1, Z14
+	NEXT
+
+TEXT Gating5x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VMOVUPD 128(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z12, K1
+	VMOVUPD.Z Z24, K1, Z12
+	VMOVUPD 64(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z13, K1
+	VMOVUPD.Z Z24, K1, Z13
+	VMOVUPD 128(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z14, K1
+	VMOVUPD.Z Z24, K1, Z14
+	NEXT
+
+TEXT GatingScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	VPTESTNMQ constants<>+64(SB), Z12, K1
+	VMOVUPD.Z Z24, K1, Z12
+	VPTESTNMQ constants<>+64(SB), Z13, K1
+	VMOVUPD.Z Z24, K1, Z13
+	VPTESTNMQ constants<>+64(SB), Z14, K1
+	VMOVUPD.Z Z24, K1, Z14
+	NEXT
+
 TEXT Less5x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $17, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $17, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $17, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $17, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $17, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $17, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT LessScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $17, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $17, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $17, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $17, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $17, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $17, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT LessEq5x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $18, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $18, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $18, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $18, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $18, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $18, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT LessEqScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $18, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $18, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $18, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $18, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $18, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $18, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT Greater5x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $30, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $30, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $30, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $30, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $30, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $30, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT GreaterScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $30, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $30, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $30, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $30, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $30, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $30, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT GreaterEq5x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $29, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $29, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $29, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $29, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $29, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $29, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT GreaterEqScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $29, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $29, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $29, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $29, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $29, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $29, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT Equal5x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $0, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $0, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $0, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $0, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $0, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $0, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT EqualScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $0, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $0, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $0, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $0, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $0, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $0, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT NotEqual5x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $4, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $4, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $4, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $4, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $4, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $4, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT NotEqualScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $4, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $4, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $4, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $4, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $4, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $4, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
 	NEXT
 
 TEXT Exp15<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
+	VMAXPD Z12, Z24, Z12
+	VMAXPD Z13, Z26, Z13
+	VMAXPD Z14, Z28, Z14
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VFMADD231PD constants<>+320(SB), Z12, Z24
-	VFMADD231PD constants<>+320(SB), Z13, Z26
-	VFMADD231PD constants<>+320(SB), Z14, Z28
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VFNMADD231PD constants<>+384(SB), Z25, Z12
-	VFNMADD231PD constants<>+384(SB), Z27, Z13
-	VFNMADD231PD constants<>+384(SB), Z29, Z14
+	VMINPD Z12, Z24, Z12
+	VMINPD Z13, Z26, Z13
+	VMINPD Z14, Z28, Z14
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z12, Z24
+	VFMADD231PD constants<>+384(SB), Z13, Z26
+	VFMADD231PD constants<>+384(SB), Z14, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z12
 	VFNMADD231PD constants<>+448(SB), Z27, Z13
 	VFNMADD231PD constants<>+448(SB), Z29, Z14
+	VFNMADD231PD constants<>+512(SB), Z25, Z12
+	VFNMADD231PD constants<>+512(SB), Z27, Z13
+	VFNMADD231PD constants<>+512(SB), Z29, Z14
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VFMADD213PD constants<>+576(SB), Z12, Z25
-	VFMADD213PD constants<>+576(SB), Z13, Z27
-	VFMADD213PD constants<>+576(SB), Z14, Z29
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
 	VFMADD213PD constants<>+640(SB), Z12, Z25
 	VFMADD213PD constants<>+640(SB), Z13, Z27
 	VFMADD213PD constants<>+640(SB), Z14, Z29
@@ -17371,57 +19054,57 @@ TEXT Exp15<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z12, Z25
 	VFMADD213PD constants<>+1216(SB), Z13, Z27
 	VFMADD213PD constants<>+1216(SB), Z14, Z29
-	VFMADD213PD constants<>+64(SB), Z12, Z25
-	VFMADD213PD constants<>+64(SB), Z13, Z27
-	VFMADD213PD constants<>+64(SB), Z14, Z29
+	VFMADD213PD constants<>+1280(SB), Z12, Z25
+	VFMADD213PD constants<>+1280(SB), Z13, Z27
+	VFMADD213PD constants<>+1280(SB), Z14, Z29
+	VFMADD213PD constants<>+128(SB), Z12, Z25
+	VFMADD213PD constants<>+128(SB), Z13, Z27
+	VFMADD213PD constants<>+128(SB), Z14, Z29
 	VADDPD Z12, Z12, Z12
 	VADDPD Z13, Z13, Z13
 	VADDPD Z14, Z14, Z14
-	VFMADD213PD constants<>+1280(SB), Z25, Z12
-	VFMADD213PD constants<>+1280(SB), Z27, Z13
-	VFMADD213PD constants<>+1280(SB), Z29, Z14
+	VFMADD213PD constants<>+1344(SB), Z25, Z12
+	VFMADD213PD constants<>+1344(SB), Z27, Z13
+	VFMADD213PD constants<>+1344(SB), Z29, Z14
 	VMULPD Z24, Z12, Z12
 	VMULPD Z26, Z13, Z13
 	VMULPD Z28, Z14, Z14
 	JMP Exp12<>(SB)
 
 TEXT Expm115<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
+	VMAXPD Z12, Z24, Z12
+	VMAXPD Z13, Z26, Z13
+	VMAXPD Z14, Z28, Z14
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VFMADD231PD constants<>+320(SB), Z12, Z24
-	VFMADD231PD constants<>+320(SB), Z13, Z26
-	VFMADD231PD constants<>+320(SB), Z14, Z28
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VFNMADD231PD constants<>+384(SB), Z25, Z12
-	VFNMADD231PD constants<>+384(SB), Z27, Z13
-	VFNMADD231PD constants<>+384(SB), Z29, Z14
+	VMINPD Z12, Z24, Z12
+	VMINPD Z13, Z26, Z13
+	VMINPD Z14, Z28, Z14
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z12, Z24
+	VFMADD231PD constants<>+384(SB), Z13, Z26
+	VFMADD231PD constants<>+384(SB), Z14, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z12
 	VFNMADD231PD constants<>+448(SB), Z27, Z13
 	VFNMADD231PD constants<>+448(SB), Z29, Z14
+	VFNMADD231PD constants<>+512(SB), Z25, Z12
+	VFNMADD231PD constants<>+512(SB), Z27, Z13
+	VFNMADD231PD constants<>+512(SB), Z29, Z14
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VFMADD213PD constants<>+576(SB), Z12, Z25
-	VFMADD213PD constants<>+576(SB), Z13, Z27
-	VFMADD213PD constants<>+576(SB), Z14, Z29
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
 	VFMADD213PD constants<>+640(SB), Z12, Z25
 	VFMADD213PD constants<>+640(SB), Z13, Z27
 	VFMADD213PD constants<>+640(SB), Z14, Z29
@@ -17452,15 +19135,18 @@ TEXT Expm115<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z12, Z25
 	VFMADD213PD constants<>+1216(SB), Z13, Z27
 	VFMADD213PD constants<>+1216(SB), Z14, Z29
-	VFMADD213PD constants<>+64(SB), Z12, Z25
-	VFMADD213PD constants<>+64(SB), Z13, Z27
-	VFMADD213PD constants<>+64(SB), Z14, Z29
+	VFMADD213PD constants<>+1280(SB), Z12, Z25
+	VFMADD213PD constants<>+1280(SB), Z13, Z27
+	VFMADD213PD constants<>+1280(SB), Z14, Z29
+	VFMADD213PD constants<>+128(SB), Z12, Z25
+	VFMADD213PD constants<>+128(SB), Z13, Z27
+	VFMADD213PD constants<>+128(SB), Z14, Z29
 	VMULPD Z25, Z12, Z12
 	VMULPD Z27, Z13, Z13
 	VMULPD Z29, Z14, Z14
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
 	VFMADD213PD Z25, Z24, Z12
 	VFMADD213PD Z27, Z26, Z13
 	VFMADD213PD Z29, Z28, Z14
@@ -17470,45 +19156,42 @@ TEXT Expm115<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm112<>(SB)
 
 TEXT Sigmoid15<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z12, Z12
-	VMULPD constants<>+1344(SB), Z13, Z13
-	VMULPD constants<>+1344(SB), Z14, Z14
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
+	VMULPD constants<>+1408(SB), Z12, Z12
+	VMULPD constants<>+1408(SB), Z13, Z13
+	VMULPD constants<>+1408(SB), Z14, Z14
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
+	VMAXPD Z12, Z24, Z12
+	VMAXPD Z13, Z26, Z13
+	VMAXPD Z14, Z28, Z14
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VFMADD231PD constants<>+320(SB), Z12, Z24
-	VFMADD231PD constants<>+320(SB), Z13, Z26
-	VFMADD231PD constants<>+320(SB), Z14, Z28
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VFNMADD231PD constants<>+384(SB), Z25, Z12
-	VFNMADD231PD constants<>+384(SB), Z27, Z13
-	VFNMADD231PD constants<>+384(SB), Z29, Z14
+	VMINPD Z12, Z24, Z12
+	VMINPD Z13, Z26, Z13
+	VMINPD Z14, Z28, Z14
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z12, Z24
+	VFMADD231PD constants<>+384(SB), Z13, Z26
+	VFMADD231PD constants<>+384(SB), Z14, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z12
 	VFNMADD231PD constants<>+448(SB), Z27, Z13
 	VFNMADD231PD constants<>+448(SB), Z29, Z14
+	VFNMADD231PD constants<>+512(SB), Z25, Z12
+	VFNMADD231PD constants<>+512(SB), Z27, Z13
+	VFNMADD231PD constants<>+512(SB), Z29, Z14
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VFMADD213PD constants<>+576(SB), Z12, Z25
-	VFMADD213PD constants<>+576(SB), Z13, Z27
-	VFMADD213PD constants<>+576(SB), Z14, Z29
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
 	VFMADD213PD constants<>+640(SB), Z12, Z25
 	VFMADD213PD constants<>+640(SB), Z13, Z27
 	VFMADD213PD constants<>+640(SB), Z14, Z29
@@ -17539,21 +19222,24 @@ TEXT Sigmoid15<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z12, Z25
 	VFMADD213PD constants<>+1216(SB), Z13, Z27
 	VFMADD213PD constants<>+1216(SB), Z14, Z29
-	VFMADD213PD constants<>+64(SB), Z12, Z25
-	VFMADD213PD constants<>+64(SB), Z13, Z27
-	VFMADD213PD constants<>+64(SB), Z14, Z29
+	VFMADD213PD constants<>+1280(SB), Z12, Z25
+	VFMADD213PD constants<>+1280(SB), Z13, Z27
+	VFMADD213PD constants<>+1280(SB), Z14, Z29
+	VFMADD213PD constants<>+128(SB), Z12, Z25
+	VFMADD213PD constants<>+128(SB), Z13, Z27
+	VFMADD213PD constants<>+128(SB), Z14, Z29
 	VADDPD Z12, Z12, Z12
 	VADDPD Z13, Z13, Z13
 	VADDPD Z14, Z14, Z14
-	VFMADD213PD constants<>+1280(SB), Z25, Z12
-	VFMADD213PD constants<>+1280(SB), Z27, Z13
-	VFMADD213PD constants<>+1280(SB), Z29, Z14
+	VFMADD213PD constants<>+1344(SB), Z25, Z12
+	VFMADD213PD constants<>+1344(SB), Z27, Z13
+	VFMADD213PD constants<>+1344(SB), Z29, Z14
 	VMULPD Z24, Z12, Z12
 	VMULPD Z26, Z13, Z13
 	VMULPD Z28, Z14, Z14
-	VMOVUPD constants<>+64(SB), Z24
-	VMOVUPD constants<>+64(SB), Z26
-	VMOVUPD constants<>+64(SB), Z28
+	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+128(SB), Z26
+	VMOVUPD constants<>+128(SB), Z28
 	VADDPD Z24, Z12, Z12
 	VADDPD Z26, Z13, Z13
 	VADDPD Z28, Z14, Z14
@@ -17566,42 +19252,39 @@ TEXT Tanh15<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z12, Z12, Z12
 	VADDPD Z13, Z13, Z13
 	VADDPD Z14, Z14, Z14
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
 	VMAXPD Z12, Z24, Z12
 	VMAXPD Z13, Z26, Z13
 	VMAXPD Z14, Z28, Z14
-	VMOVUPD constants<>+1408(SB), Z24
-	VMOVUPD constants<>+1408(SB), Z26
-	VMOVUPD constants<>+1408(SB), Z28
+	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z26
+	VMOVUPD constants<>+1472(SB), Z28
 	VMINPD Z12, Z24, Z12
 	VMINPD Z13, Z26, Z13
 	VMINPD Z14, Z28, Z14
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VFMADD231PD constants<>+320(SB), Z12, Z24
-	VFMADD231PD constants<>+320(SB), Z13, Z26
-	VFMADD231PD constants<>+320(SB), Z14, Z28
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VFNMADD231PD constants<>+384(SB), Z25, Z12
-	VFNMADD231PD constants<>+384(SB), Z27, Z13
-	VFNMADD231PD constants<>+384(SB), Z29, Z14
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z12, Z24
+	VFMADD231PD constants<>+384(SB), Z13, Z26
+	VFMADD231PD constants<>+384(SB), Z14, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z12
 	VFNMADD231PD constants<>+448(SB), Z27, Z13
 	VFNMADD231PD constants<>+448(SB), Z29, Z14
+	VFNMADD231PD constants<>+512(SB), Z25, Z12
+	VFNMADD231PD constants<>+512(SB), Z27, Z13
+	VFNMADD231PD constants<>+512(SB), Z29, Z14
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VFMADD213PD constants<>+576(SB), Z12, Z25
-	VFMADD213PD constants<>+576(SB), Z13, Z27
-	VFMADD213PD constants<>+576(SB), Z14, Z29
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
 	VFMADD213PD constants<>+640(SB), Z12, Z25
 	VFMADD213PD constants<>+640(SB), Z13, Z27
 	VFMADD213PD constants<>+640(SB), Z14, Z29
@@ -17632,52 +19315,54 @@ TEXT Tanh15<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z12, Z25
 	VFMADD213PD constants<>+1216(SB), Z13, Z27
 	VFMADD213PD constants<>+1216(SB), Z14, Z29
-	VFMADD213PD constants<>+64(SB), Z12, Z25
-	VFMADD213PD constants<>+64(SB), Z13, Z27
-	VFMADD213PD constants<>+64(SB), Z14, Z29
+	VFMADD213PD constants<>+1280(SB), Z12, Z25
+	VFMADD213PD constants<>+1280(SB), Z13, Z27
+	VFMADD213PD constants<>+1280(SB), Z14, Z29
+	VFMADD213PD constants<>+128(SB), Z12, Z25
+	VFMADD213PD constants<>+128(SB), Z13, Z27
+	VFMADD213PD constants<>+128(SB), Z14, Z29
 	VMULPD Z25, Z12, Z12
 	VMULPD Z27, Z13, Z13
 	VMULPD Z29, Z14, Z14
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
 	VFMADD213PD Z25, Z24, Z12
 	VFMADD213PD Z27, Z26, Z13
 	VFMADD213PD Z29, Z28, Z14
 	VADDPD Z12, Z12, Z12
 	VADDPD Z13, Z13, Z13
 	VADDPD Z14, Z14, Z14
-	VADDPD constants<>+1280(SB), Z12, Z24
-	VADDPD constants<>+1280(SB), Z13, Z26
-	VADDPD constants<>+1280(SB), Z14, Z28
+	VADDPD constants<>+1344(SB), Z12, Z24
+	VADDPD constants<>+1344(SB), Z13, Z26
+	VADDPD constants<>+1344(SB), Z14, Z28
 	VDIVPD Z24, Z12, Z12
 	VDIVPD Z26, Z13, Z13
 	VDIVPD Z28, Z14, Z14
 	JMP Tanh12<>(SB)
 
 TEXT Log15<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z14, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1600(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1472(SB), Z14, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z14, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z14, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
 	VFMADD231PD Z25, Z14, Z14
-	VPADDQ constants<>+1920(SB), Z14, Z14
+	VPADDQ constants<>+1984(SB), Z14, Z14
 	VPSRLQ $52, Z14, Z25
-	VORPD constants<>+1984(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2112(SB), Z14, Z14
-	VPADDQ constants<>+2176(SB), Z14, Z14
-	VADDPD constants<>+64(SB), Z14, Z25
-	VSUBPD constants<>+64(SB), Z14, Z14
+	VANDPD constants<>+2176(SB), Z14, Z14
+	VPADDQ constants<>+2240(SB), Z14, Z14
+	VADDPD constants<>+128(SB), Z14, Z25
+	VSUBPD constants<>+128(SB), Z14, Z14
 	VDIVPD Z25, Z14, Z14
 	VMULPD Z14, Z14, Z25
-	VMOVUPD constants<>+2240(SB), Z26
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VMOVUPD constants<>+2304(SB), Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
@@ -17685,41 +19370,41 @@ TEXT Log15<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
 	VMULPD Z26, Z14, Z14
+	VFMADD231PD constants<>+512(SB), Z24, Z14
 	VFMADD231PD constants<>+448(SB), Z24, Z14
-	VFMADD231PD constants<>+384(SB), Z24, Z14
 	JMP Log14<>(SB)
 
 TEXT Log1p15<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z14, Z24
-	VSUBPD constants<>+64(SB), Z24, Z27
+	VADDPD constants<>+128(SB), Z14, Z24
+	VSUBPD constants<>+128(SB), Z24, Z27
 	VSUBPD Z27, Z14, Z14
 	VDIVPD Z24, Z14, Z14
 	VCMPPD $0, Z14, Z14, K1; VMOVUPD.Z Z14, K1, Z27
 	VMOVUPD Z24, Z14
-	VCMPPD $0, constants<>+1472(SB), Z14, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1600(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1472(SB), Z14, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z14, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1728(SB), Z14, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
 	VFMADD231PD Z25, Z14, Z14
-	VPADDQ constants<>+1920(SB), Z14, Z14
+	VPADDQ constants<>+1984(SB), Z14, Z14
 	VPSRLQ $52, Z14, Z25
-	VORPD constants<>+1984(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2112(SB), Z14, Z14
-	VPADDQ constants<>+2176(SB), Z14, Z14
-	VADDPD constants<>+64(SB), Z14, Z25
-	VSUBPD constants<>+64(SB), Z14, Z14
+	VANDPD constants<>+2176(SB), Z14, Z14
+	VPADDQ constants<>+2240(SB), Z14, Z14
+	VADDPD constants<>+128(SB), Z14, Z25
+	VSUBPD constants<>+128(SB), Z14, Z14
 	VDIVPD Z25, Z14, Z14
 	VMULPD Z14, Z14, Z25
-	VMOVUPD constants<>+2240(SB), Z26
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VMOVUPD constants<>+2304(SB), Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
@@ -17727,10 +19412,11 @@ TEXT Log1p15<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
 	VMULPD Z26, Z14, Z14
+	VFMADD231PD constants<>+512(SB), Z24, Z14
 	VFMADD231PD constants<>+448(SB), Z24, Z14
-	VFMADD231PD constants<>+384(SB), Z24, Z14
 	VADDPD Z27, Z14, Z14
 	JMP Log1p14<>(SB)
 
@@ -18240,6 +19926,51 @@ TEXT Abs5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z17, Z17
 	VANDPD constants<>+0(SB), Z18, Z18
 	VANDPD constants<>+0(SB), Z19, Z19
+	NEXT
+
+TEXT Rectify5x4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	VADDPD Z25, Z3, Z3
+	VMAXPD Z3, Z24, Z3
+	VADDPD Z25, Z4, Z4
+	VMAXPD Z4, Z24, Z4
+	VADDPD Z25, Z5, Z5
+	VMAXPD Z5, Z24, Z5
+	VADDPD Z25, Z6, Z6
+	VMAXPD Z6, Z24, Z6
+	VADDPD Z25, Z7, Z7
+	VMAXPD Z7, Z24, Z7
+	VADDPD Z25, Z8, Z8
+	VMAXPD Z8, Z24, Z8
+	VADDPD Z25, Z9, Z9
+	VMAXPD Z9, Z24, Z9
+	VADDPD Z25, Z10, Z10
+	VMAXPD Z10, Z24, Z10
+	VADDPD Z25, Z11, Z11
+	VMAXPD Z11, Z24, Z11
+	VADDPD Z25, Z12, Z12
+	VMAXPD Z12, Z24, Z12
+	VADDPD Z25, Z13, Z13
+	VMAXPD Z13, Z24, Z13
+	VADDPD Z25, Z14, Z14
+	VMAXPD Z14, Z24, Z14
+	VADDPD Z25, Z15, Z15
+	VMAXPD Z15, Z24, Z15
+	VADDPD Z25, Z16, Z16
+	VMAXPD Z16, Z24, Z16
+	VADDPD Z25, Z17, Z17
+	VMAXPD Z17, Z24, Z17
+	VADDPD Z25, Z18, Z18
+	VMAXPD Z18, Z24, Z18
+	VADDPD Z25, Z19, Z19
+	VMAXPD Z19, Z24, Z19
 	NEXT
 
 TEXT Square5x4<>(SB), NOSPLIT|NOFRAME, $0
@@ -18841,361 +20572,579 @@ TEXT MaxScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z19, Z19
 	NEXT
 
+TEXT Gate5x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 192(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VMOVUPD 192(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VMOVUPD 192(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z12, K1, Z12
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z13, K1, Z13
+	VMOVUPD 128(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z14, K1, Z14
+	VMOVUPD 192(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z15, K1, Z15
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z16, K1, Z16
+	VMOVUPD 64(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z17, K1, Z17
+	VMOVUPD 128(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z18, K1, Z18
+	VMOVUPD 192(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z19, K1, Z19
+	NEXT
+
+TEXT GateScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z12, K1, Z12
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z13, K1, Z13
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z14, K1, Z14
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z15, K1, Z15
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z16, K1, Z16
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z17, K1, Z17
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z18, K1, Z18
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z19, K1, Z19
+	NEXT
+
+TEXT Gating5x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 192(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VMOVUPD 192(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VMOVUPD 192(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z12, K1
+	VMOVUPD.Z Z24, K1, Z12
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z13, K1
+	VMOVUPD.Z Z24, K1, Z13
+	VMOVUPD 128(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z14, K1
+	VMOVUPD.Z Z24, K1, Z14
+	VMOVUPD 192(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z15, K1
+	VMOVUPD.Z Z24, K1, Z15
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z16, K1
+	VMOVUPD.Z Z24, K1, Z16
+	VMOVUPD 64(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z17, K1
+	VMOVUPD.Z Z24, K1, Z17
+	VMOVUPD 128(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z18, K1
+	VMOVUPD.Z Z24, K1, Z18
+	VMOVUPD 192(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z19, K1
+	VMOVUPD.Z Z24, K1, Z19
+	NEXT
+
+TEXT GatingScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	VPTESTNMQ constants<>+64(SB), Z12, K1
+	VMOVUPD.Z Z24, K1, Z12
+	VPTESTNMQ constants<>+64(SB), Z13, K1
+	VMOVUPD.Z Z24, K1, Z13
+	VPTESTNMQ constants<>+64(SB), Z14, K1
+	VMOVUPD.Z Z24, K1, Z14
+	VPTESTNMQ constants<>+64(SB), Z15, K1
+	VMOVUPD.Z Z24, K1, Z15
+	VPTESTNMQ constants<>+64(SB), Z16, K1
+	VMOVUPD.Z Z24, K1, Z16
+	VPTESTNMQ constants<>+64(SB), Z17, K1
+	VMOVUPD.Z Z24, K1, Z17
+	VPTESTNMQ constants<>+64(SB), Z18, K1
+	VMOVUPD.Z Z24, K1, Z18
+	VPTESTNMQ constants<>+64(SB), Z19, K1
+	VMOVUPD.Z Z24, K1, Z19
+	NEXT
+
 TEXT Less5x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $17, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $17, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $17, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $17, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $17, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $17, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $17, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $17, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $17, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $17, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $17, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $17, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $17, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $17, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $17, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $17, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT LessScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $17, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $17, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $17, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $17, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $17, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $17, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $17, Z24, Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $17, Z24, Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $17, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $17, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $17, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $17, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $17, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $17, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $17, Z24, Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $17, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT LessEq5x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $18, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $18, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $18, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $18, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $18, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $18, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $18, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $18, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $18, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $18, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $18, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $18, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $18, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $18, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $18, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $18, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT LessEqScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $18, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $18, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $18, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $18, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $18, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $18, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $18, Z24, Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $18, Z24, Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $18, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $18, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $18, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $18, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $18, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $18, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $18, Z24, Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $18, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT Greater5x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $30, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $30, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $30, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $30, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $30, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $30, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $30, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $30, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $30, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $30, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $30, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $30, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $30, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $30, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $30, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $30, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT GreaterScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $30, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $30, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $30, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $30, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $30, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $30, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $30, Z24, Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $30, Z24, Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $30, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $30, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $30, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $30, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $30, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $30, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $30, Z24, Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $30, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT GreaterEq5x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $29, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $29, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $29, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $29, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $29, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $29, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $29, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $29, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $29, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $29, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $29, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $29, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $29, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $29, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $29, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $29, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT GreaterEqScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $29, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $29, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $29, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $29, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $29, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $29, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $29, Z24, Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $29, Z24, Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $29, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $29, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $29, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $29, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $29, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $29, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $29, Z24, Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $29, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT Equal5x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $0, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $0, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $0, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $0, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $0, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $0, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $0, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $0, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $0, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $0, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $0, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $0, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $0, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $0, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $0, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $0, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT EqualScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $0, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $0, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $0, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $0, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $0, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $0, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $0, Z24, Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $0, Z24, Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $0, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $0, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $0, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $0, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $0, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $0, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $0, Z24, Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $0, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT NotEqual5x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $4, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $4, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $4, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $4, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $4, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $4, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $4, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $4, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $4, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $4, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $4, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $4, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $4, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $4, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $4, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $4, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT NotEqualScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $4, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $4, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $4, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $4, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $4, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $4, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $4, Z24, Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $4, Z24, Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $4, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $4, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $4, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $4, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $4, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $4, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $4, Z24, Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $4, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
 TEXT Exp20<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
-	VMAXPD Z18, Z28, Z18
-	VMAXPD Z19, Z30, Z19
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
-	VMINPD Z18, Z28, Z18
-	VMINPD Z19, Z30, Z19
+	VMAXPD Z16, Z24, Z16
+	VMAXPD Z17, Z26, Z17
+	VMAXPD Z18, Z28, Z18
+	VMAXPD Z19, Z30, Z19
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z16, Z24
-	VFMADD231PD constants<>+320(SB), Z17, Z26
-	VFMADD231PD constants<>+320(SB), Z18, Z28
-	VFMADD231PD constants<>+320(SB), Z19, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z16
-	VFNMADD231PD constants<>+384(SB), Z27, Z17
-	VFNMADD231PD constants<>+384(SB), Z29, Z18
-	VFNMADD231PD constants<>+384(SB), Z31, Z19
+	VMINPD Z16, Z24, Z16
+	VMINPD Z17, Z26, Z17
+	VMINPD Z18, Z28, Z18
+	VMINPD Z19, Z30, Z19
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z16, Z24
+	VFMADD231PD constants<>+384(SB), Z17, Z26
+	VFMADD231PD constants<>+384(SB), Z18, Z28
+	VFMADD231PD constants<>+384(SB), Z19, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z16
 	VFNMADD231PD constants<>+448(SB), Z27, Z17
 	VFNMADD231PD constants<>+448(SB), Z29, Z18
 	VFNMADD231PD constants<>+448(SB), Z31, Z19
+	VFNMADD231PD constants<>+512(SB), Z25, Z16
+	VFNMADD231PD constants<>+512(SB), Z27, Z17
+	VFNMADD231PD constants<>+512(SB), Z29, Z18
+	VFNMADD231PD constants<>+512(SB), Z31, Z19
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z16, Z25
-	VFMADD213PD constants<>+576(SB), Z17, Z27
-	VFMADD213PD constants<>+576(SB), Z18, Z29
-	VFMADD213PD constants<>+576(SB), Z19, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z16, Z25
 	VFMADD213PD constants<>+640(SB), Z17, Z27
 	VFMADD213PD constants<>+640(SB), Z18, Z29
@@ -19236,18 +21185,22 @@ TEXT Exp20<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z17, Z27
 	VFMADD213PD constants<>+1216(SB), Z18, Z29
 	VFMADD213PD constants<>+1216(SB), Z19, Z31
-	VFMADD213PD constants<>+64(SB), Z16, Z25
-	VFMADD213PD constants<>+64(SB), Z17, Z27
-	VFMADD213PD constants<>+64(SB), Z18, Z29
-	VFMADD213PD constants<>+64(SB), Z19, Z31
+	VFMADD213PD constants<>+1280(SB), Z16, Z25
+	VFMADD213PD constants<>+1280(SB), Z17, Z27
+	VFMADD213PD constants<>+1280(SB), Z18, Z29
+	VFMADD213PD constants<>+1280(SB), Z19, Z31
+	VFMADD213PD constants<>+128(SB), Z16, Z25
+	VFMADD213PD constants<>+128(SB), Z17, Z27
+	VFMADD213PD constants<>+128(SB), Z18, Z29
+	VFMADD213PD constants<>+128(SB), Z19, Z31
 	VADDPD Z16, Z16, Z16
 	VADDPD Z17, Z17, Z17
 	VADDPD Z18, Z18, Z18
 	VADDPD Z19, Z19, Z19
-	VFMADD213PD constants<>+1280(SB), Z25, Z16
-	VFMADD213PD constants<>+1280(SB), Z27, Z17
-	VFMADD213PD constants<>+1280(SB), Z29, Z18
-	VFMADD213PD constants<>+1280(SB), Z31, Z19
+	VFMADD213PD constants<>+1344(SB), Z25, Z16
+	VFMADD213PD constants<>+1344(SB), Z27, Z17
+	VFMADD213PD constants<>+1344(SB), Z29, Z18
+	VFMADD213PD constants<>+1344(SB), Z31, Z19
 	VMULPD Z24, Z16, Z16
 	VMULPD Z26, Z17, Z17
 	VMULPD Z28, Z18, Z18
@@ -19255,54 +21208,50 @@ TEXT Exp20<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Exp16<>(SB)
 
 TEXT Expm120<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
-	VMAXPD Z18, Z28, Z18
-	VMAXPD Z19, Z30, Z19
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
-	VMINPD Z18, Z28, Z18
-	VMINPD Z19, Z30, Z19
+	VMAXPD Z16, Z24, Z16
+	VMAXPD Z17, Z26, Z17
+	VMAXPD Z18, Z28, Z18
+	VMAXPD Z19, Z30, Z19
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z16, Z24
-	VFMADD231PD constants<>+320(SB), Z17, Z26
-	VFMADD231PD constants<>+320(SB), Z18, Z28
-	VFMADD231PD constants<>+320(SB), Z19, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z16
-	VFNMADD231PD constants<>+384(SB), Z27, Z17
-	VFNMADD231PD constants<>+384(SB), Z29, Z18
-	VFNMADD231PD constants<>+384(SB), Z31, Z19
+	VMINPD Z16, Z24, Z16
+	VMINPD Z17, Z26, Z17
+	VMINPD Z18, Z28, Z18
+	VMINPD Z19, Z30, Z19
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z16, Z24
+	VFMADD231PD constants<>+384(SB), Z17, Z26
+	VFMADD231PD constants<>+384(SB), Z18, Z28
+	VFMADD231PD constants<>+384(SB), Z19, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z16
 	VFNMADD231PD constants<>+448(SB), Z27, Z17
 	VFNMADD231PD constants<>+448(SB), Z29, Z18
 	VFNMADD231PD constants<>+448(SB), Z31, Z19
+	VFNMADD231PD constants<>+512(SB), Z25, Z16
+	VFNMADD231PD constants<>+512(SB), Z27, Z17
+	VFNMADD231PD constants<>+512(SB), Z29, Z18
+	VFNMADD231PD constants<>+512(SB), Z31, Z19
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z16, Z25
-	VFMADD213PD constants<>+576(SB), Z17, Z27
-	VFMADD213PD constants<>+576(SB), Z18, Z29
-	VFMADD213PD constants<>+576(SB), Z19, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z16, Z25
 	VFMADD213PD constants<>+640(SB), Z17, Z27
 	VFMADD213PD constants<>+640(SB), Z18, Z29
@@ -19343,18 +21292,22 @@ TEXT Expm120<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z17, Z27
 	VFMADD213PD constants<>+1216(SB), Z18, Z29
 	VFMADD213PD constants<>+1216(SB), Z19, Z31
-	VFMADD213PD constants<>+64(SB), Z16, Z25
-	VFMADD213PD constants<>+64(SB), Z17, Z27
-	VFMADD213PD constants<>+64(SB), Z18, Z29
-	VFMADD213PD constants<>+64(SB), Z19, Z31
+	VFMADD213PD constants<>+1280(SB), Z16, Z25
+	VFMADD213PD constants<>+1280(SB), Z17, Z27
+	VFMADD213PD constants<>+1280(SB), Z18, Z29
+	VFMADD213PD constants<>+1280(SB), Z19, Z31
+	VFMADD213PD constants<>+128(SB), Z16, Z25
+	VFMADD213PD constants<>+128(SB), Z17, Z27
+	VFMADD213PD constants<>+128(SB), Z18, Z29
+	VFMADD213PD constants<>+128(SB), Z19, Z31
 	VMULPD Z25, Z16, Z16
 	VMULPD Z27, Z17, Z17
 	VMULPD Z29, Z18, Z18
 	VMULPD Z31, Z19, Z19
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
-	VSUBPD constants<>+1216(SB), Z30, Z31
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z30, Z31
 	VFMADD213PD Z25, Z24, Z16
 	VFMADD213PD Z27, Z26, Z17
 	VFMADD213PD Z29, Z28, Z18
@@ -19366,58 +21319,54 @@ TEXT Expm120<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm116<>(SB)
 
 TEXT Sigmoid20<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z16, Z16
-	VMULPD constants<>+1344(SB), Z17, Z17
-	VMULPD constants<>+1344(SB), Z18, Z18
-	VMULPD constants<>+1344(SB), Z19, Z19
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
-	VMAXPD Z18, Z28, Z18
-	VMAXPD Z19, Z30, Z19
+	VMULPD constants<>+1408(SB), Z16, Z16
+	VMULPD constants<>+1408(SB), Z17, Z17
+	VMULPD constants<>+1408(SB), Z18, Z18
+	VMULPD constants<>+1408(SB), Z19, Z19
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
-	VMINPD Z18, Z28, Z18
-	VMINPD Z19, Z30, Z19
+	VMAXPD Z16, Z24, Z16
+	VMAXPD Z17, Z26, Z17
+	VMAXPD Z18, Z28, Z18
+	VMAXPD Z19, Z30, Z19
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z16, Z24
-	VFMADD231PD constants<>+320(SB), Z17, Z26
-	VFMADD231PD constants<>+320(SB), Z18, Z28
-	VFMADD231PD constants<>+320(SB), Z19, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z16
-	VFNMADD231PD constants<>+384(SB), Z27, Z17
-	VFNMADD231PD constants<>+384(SB), Z29, Z18
-	VFNMADD231PD constants<>+384(SB), Z31, Z19
+	VMINPD Z16, Z24, Z16
+	VMINPD Z17, Z26, Z17
+	VMINPD Z18, Z28, Z18
+	VMINPD Z19, Z30, Z19
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z16, Z24
+	VFMADD231PD constants<>+384(SB), Z17, Z26
+	VFMADD231PD constants<>+384(SB), Z18, Z28
+	VFMADD231PD constants<>+384(SB), Z19, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z16
 	VFNMADD231PD constants<>+448(SB), Z27, Z17
 	VFNMADD231PD constants<>+448(SB), Z29, Z18
 	VFNMADD231PD constants<>+448(SB), Z31, Z19
+	VFNMADD231PD constants<>+512(SB), Z25, Z16
+	VFNMADD231PD constants<>+512(SB), Z27, Z17
+	VFNMADD231PD constants<>+512(SB), Z29, Z18
+	VFNMADD231PD constants<>+512(SB), Z31, Z19
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z16, Z25
-	VFMADD213PD constants<>+576(SB), Z17, Z27
-	VFMADD213PD constants<>+576(SB), Z18, Z29
-	VFMADD213PD constants<>+576(SB), Z19, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z16, Z25
 	VFMADD213PD constants<>+640(SB), Z17, Z27
 	VFMADD213PD constants<>+640(SB), Z18, Z29
@@ -19458,26 +21407,30 @@ TEXT Sigmoid20<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z17, Z27
 	VFMADD213PD constants<>+1216(SB), Z18, Z29
 	VFMADD213PD constants<>+1216(SB), Z19, Z31
-	VFMADD213PD constants<>+64(SB), Z16, Z25
-	VFMADD213PD constants<>+64(SB), Z17, Z27
-	VFMADD213PD constants<>+64(SB), Z18, Z29
-	VFMADD213PD constants<>+64(SB), Z19, Z31
+	VFMADD213PD constants<>+1280(SB), Z16, Z25
+	VFMADD213PD constants<>+1280(SB), Z17, Z27
+	VFMADD213PD constants<>+1280(SB), Z18, Z29
+	VFMADD213PD constants<>+1280(SB), Z19, Z31
+	VFMADD213PD constants<>+128(SB), Z16, Z25
+	VFMADD213PD constants<>+128(SB), Z17, Z27
+	VFMADD213PD constants<>+128(SB), Z18, Z29
+	VFMADD213PD constants<>+128(SB), Z19, Z31
 	VADDPD Z16, Z16, Z16
 	VADDPD Z17, Z17, Z17
 	VADDPD Z18, Z18, Z18
 	VADDPD Z19, Z19, Z19
-	VFMADD213PD constants<>+1280(SB), Z25, Z16
-	VFMADD213PD constants<>+1280(SB), Z27, Z17
-	VFMADD213PD constants<>+1280(SB), Z29, Z18
-	VFMADD213PD constants<>+1280(SB), Z31, Z19
+	VFMADD213PD constants<>+1344(SB), Z25, Z16
+	VFMADD213PD constants<>+1344(SB), Z27, Z17
+	VFMADD213PD constants<>+1344(SB), Z29, Z18
+	VFMADD213PD constants<>+1344(SB), Z31, Z19
 	VMULPD Z24, Z16, Z16
 	VMULPD Z26, Z17, Z17
 	VMULPD Z28, Z18, Z18
 	VMULPD Z30, Z19, Z19
-	VMOVUPD constants<>+64(SB), Z24
-	VMOVUPD constants<>+64(SB), Z26
-	VMOVUPD constants<>+64(SB), Z28
-	VMOVUPD constants<>+64(SB), Z30
+	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+128(SB), Z26
+	VMOVUPD constants<>+128(SB), Z28
+	VMOVUPD constants<>+128(SB), Z30
 	VADDPD Z24, Z16, Z16
 	VADDPD Z26, Z17, Z17
 	VADDPD Z28, Z18, Z18
@@ -19493,54 +21446,50 @@ TEXT Tanh20<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z17, Z17, Z17
 	VADDPD Z18, Z18, Z18
 	VADDPD Z19, Z19, Z19
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
+	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z16, Z24, Z16
 	VMAXPD Z17, Z26, Z17
 	VMAXPD Z18, Z28, Z18
 	VMAXPD Z19, Z30, Z19
-	VMOVUPD constants<>+1408(SB), Z24
-	VMOVUPD constants<>+1408(SB), Z26
-	VMOVUPD constants<>+1408(SB), Z28
-	VMOVUPD constants<>+1408(SB), Z30
+	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z26
+	VMOVUPD constants<>+1472(SB), Z28
+	VMOVUPD constants<>+1472(SB), Z30
 	VMINPD Z16, Z24, Z16
 	VMINPD Z17, Z26, Z17
 	VMINPD Z18, Z28, Z18
 	VMINPD Z19, Z30, Z19
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z16, Z24
-	VFMADD231PD constants<>+320(SB), Z17, Z26
-	VFMADD231PD constants<>+320(SB), Z18, Z28
-	VFMADD231PD constants<>+320(SB), Z19, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z16
-	VFNMADD231PD constants<>+384(SB), Z27, Z17
-	VFNMADD231PD constants<>+384(SB), Z29, Z18
-	VFNMADD231PD constants<>+384(SB), Z31, Z19
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z16, Z24
+	VFMADD231PD constants<>+384(SB), Z17, Z26
+	VFMADD231PD constants<>+384(SB), Z18, Z28
+	VFMADD231PD constants<>+384(SB), Z19, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z16
 	VFNMADD231PD constants<>+448(SB), Z27, Z17
 	VFNMADD231PD constants<>+448(SB), Z29, Z18
 	VFNMADD231PD constants<>+448(SB), Z31, Z19
+	VFNMADD231PD constants<>+512(SB), Z25, Z16
+	VFNMADD231PD constants<>+512(SB), Z27, Z17
+	VFNMADD231PD constants<>+512(SB), Z29, Z18
+	VFNMADD231PD constants<>+512(SB), Z31, Z19
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z16, Z25
-	VFMADD213PD constants<>+576(SB), Z17, Z27
-	VFMADD213PD constants<>+576(SB), Z18, Z29
-	VFMADD213PD constants<>+576(SB), Z19, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z16, Z25
 	VFMADD213PD constants<>+640(SB), Z17, Z27
 	VFMADD213PD constants<>+640(SB), Z18, Z29
@@ -19581,18 +21530,22 @@ TEXT Tanh20<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z17, Z27
 	VFMADD213PD constants<>+1216(SB), Z18, Z29
 	VFMADD213PD constants<>+1216(SB), Z19, Z31
-	VFMADD213PD constants<>+64(SB), Z16, Z25
-	VFMADD213PD constants<>+64(SB), Z17, Z27
-	VFMADD213PD constants<>+64(SB), Z18, Z29
-	VFMADD213PD constants<>+64(SB), Z19, Z31
+	VFMADD213PD constants<>+1280(SB), Z16, Z25
+	VFMADD213PD constants<>+1280(SB), Z17, Z27
+	VFMADD213PD constants<>+1280(SB), Z18, Z29
+	VFMADD213PD constants<>+1280(SB), Z19, Z31
+	VFMADD213PD constants<>+128(SB), Z16, Z25
+	VFMADD213PD constants<>+128(SB), Z17, Z27
+	VFMADD213PD constants<>+128(SB), Z18, Z29
+	VFMADD213PD constants<>+128(SB), Z19, Z31
 	VMULPD Z25, Z16, Z16
 	VMULPD Z27, Z17, Z17
 	VMULPD Z29, Z18, Z18
 	VMULPD Z31, Z19, Z19
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
-	VSUBPD constants<>+1216(SB), Z30, Z31
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z30, Z31
 	VFMADD213PD Z25, Z24, Z16
 	VFMADD213PD Z27, Z26, Z17
 	VFMADD213PD Z29, Z28, Z18
@@ -19601,10 +21554,10 @@ TEXT Tanh20<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z17, Z17, Z17
 	VADDPD Z18, Z18, Z18
 	VADDPD Z19, Z19, Z19
-	VADDPD constants<>+1280(SB), Z16, Z24
-	VADDPD constants<>+1280(SB), Z17, Z26
-	VADDPD constants<>+1280(SB), Z18, Z28
-	VADDPD constants<>+1280(SB), Z19, Z30
+	VADDPD constants<>+1344(SB), Z16, Z24
+	VADDPD constants<>+1344(SB), Z17, Z26
+	VADDPD constants<>+1344(SB), Z18, Z28
+	VADDPD constants<>+1344(SB), Z19, Z30
 	VDIVPD Z24, Z16, Z16
 	VDIVPD Z26, Z17, Z17
 	VDIVPD Z28, Z18, Z18
@@ -19612,50 +21565,48 @@ TEXT Tanh20<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Tanh16<>(SB)
 
 TEXT Log18<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z16, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z17, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z27
-	VCMPPD $0, constants<>+1600(SB), Z16, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z17, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z16, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z17, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
+	VCMPPD $0, constants<>+1664(SB), Z16, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z17, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1472(SB), Z16, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z17, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $25, constants<>+1536(SB), Z16, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z17, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z16, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z17, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z16, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z17, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z16, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z17, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z16, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z17, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
 	VFMADD231PD Z25, Z16, Z16
 	VFMADD231PD Z28, Z17, Z17
-	VPADDQ constants<>+1920(SB), Z16, Z16
-	VPADDQ constants<>+1920(SB), Z17, Z17
+	VPADDQ constants<>+1984(SB), Z16, Z16
+	VPADDQ constants<>+1984(SB), Z17, Z17
 	VPSRLQ $52, Z16, Z25
 	VPSRLQ $52, Z17, Z28
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z28, Z28
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z28, Z28
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z28, Z28
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2112(SB), Z16, Z16
-	VANDPD constants<>+2112(SB), Z17, Z17
-	VPADDQ constants<>+2176(SB), Z16, Z16
-	VPADDQ constants<>+2176(SB), Z17, Z17
-	VADDPD constants<>+64(SB), Z16, Z25
-	VADDPD constants<>+64(SB), Z17, Z28
-	VSUBPD constants<>+64(SB), Z16, Z16
-	VSUBPD constants<>+64(SB), Z17, Z17
+	VANDPD constants<>+2176(SB), Z16, Z16
+	VANDPD constants<>+2176(SB), Z17, Z17
+	VPADDQ constants<>+2240(SB), Z16, Z16
+	VPADDQ constants<>+2240(SB), Z17, Z17
+	VADDPD constants<>+128(SB), Z16, Z25
+	VADDPD constants<>+128(SB), Z17, Z28
+	VSUBPD constants<>+128(SB), Z16, Z16
+	VSUBPD constants<>+128(SB), Z17, Z17
 	VDIVPD Z25, Z16, Z16
 	VDIVPD Z28, Z17, Z17
 	VMULPD Z16, Z16, Z25
 	VMULPD Z17, Z17, Z28
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z29
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z28, Z29
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -19670,61 +21621,61 @@ TEXT Log18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z28, Z29
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z28, Z29
 	VMULPD Z26, Z16, Z16
 	VMULPD Z29, Z17, Z17
+	VFMADD231PD constants<>+512(SB), Z24, Z16
+	VFMADD231PD constants<>+512(SB), Z27, Z17
 	VFMADD231PD constants<>+448(SB), Z24, Z16
 	VFMADD231PD constants<>+448(SB), Z27, Z17
-	VFMADD231PD constants<>+384(SB), Z24, Z16
-	VFMADD231PD constants<>+384(SB), Z27, Z17
 	JMP Log16<>(SB)
 
 TEXT Log20<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z18, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z19, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z27
-	VCMPPD $0, constants<>+1600(SB), Z18, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z19, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z18, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z19, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
+	VCMPPD $0, constants<>+1664(SB), Z18, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z19, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1472(SB), Z18, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z19, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $25, constants<>+1536(SB), Z18, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z19, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z18, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z19, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z18, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z19, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z18, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z19, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z18, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z19, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
 	VFMADD231PD Z25, Z18, Z18
 	VFMADD231PD Z28, Z19, Z19
-	VPADDQ constants<>+1920(SB), Z18, Z18
-	VPADDQ constants<>+1920(SB), Z19, Z19
+	VPADDQ constants<>+1984(SB), Z18, Z18
+	VPADDQ constants<>+1984(SB), Z19, Z19
 	VPSRLQ $52, Z18, Z25
 	VPSRLQ $52, Z19, Z28
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z28, Z28
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z28, Z28
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z28, Z28
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2112(SB), Z18, Z18
-	VANDPD constants<>+2112(SB), Z19, Z19
-	VPADDQ constants<>+2176(SB), Z18, Z18
-	VPADDQ constants<>+2176(SB), Z19, Z19
-	VADDPD constants<>+64(SB), Z18, Z25
-	VADDPD constants<>+64(SB), Z19, Z28
-	VSUBPD constants<>+64(SB), Z18, Z18
-	VSUBPD constants<>+64(SB), Z19, Z19
+	VANDPD constants<>+2176(SB), Z18, Z18
+	VANDPD constants<>+2176(SB), Z19, Z19
+	VPADDQ constants<>+2240(SB), Z18, Z18
+	VPADDQ constants<>+2240(SB), Z19, Z19
+	VADDPD constants<>+128(SB), Z18, Z25
+	VADDPD constants<>+128(SB), Z19, Z28
+	VSUBPD constants<>+128(SB), Z18, Z18
+	VSUBPD constants<>+128(SB), Z19, Z19
 	VDIVPD Z25, Z18, Z18
 	VDIVPD Z28, Z19, Z19
 	VMULPD Z18, Z18, Z25
 	VMULPD Z19, Z19, Z28
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z29
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z28, Z29
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -19739,21 +21690,23 @@ TEXT Log20<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z28, Z29
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z28, Z29
 	VMULPD Z26, Z18, Z18
 	VMULPD Z29, Z19, Z19
+	VFMADD231PD constants<>+512(SB), Z24, Z18
+	VFMADD231PD constants<>+512(SB), Z27, Z19
 	VFMADD231PD constants<>+448(SB), Z24, Z18
 	VFMADD231PD constants<>+448(SB), Z27, Z19
-	VFMADD231PD constants<>+384(SB), Z24, Z18
-	VFMADD231PD constants<>+384(SB), Z27, Z19
 	JMP Log18<>(SB)
 
 TEXT Log1p18<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z16, Z24
-	VADDPD constants<>+64(SB), Z17, Z28
-	VSUBPD constants<>+64(SB), Z24, Z27
-	VSUBPD constants<>+64(SB), Z28, Z31
+	VADDPD constants<>+128(SB), Z16, Z24
+	VADDPD constants<>+128(SB), Z17, Z28
+	VSUBPD constants<>+128(SB), Z24, Z27
+	VSUBPD constants<>+128(SB), Z28, Z31
 	VSUBPD Z27, Z16, Z16
 	VSUBPD Z31, Z17, Z17
 	VDIVPD Z24, Z16, Z16
@@ -19762,50 +21715,48 @@ TEXT Log1p18<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z17, Z17, K1; VMOVUPD.Z Z17, K1, Z31
 	VMOVUPD Z24, Z16
 	VMOVUPD Z28, Z17
-	VCMPPD $0, constants<>+1472(SB), Z16, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z17, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
-	VCMPPD $0, constants<>+1600(SB), Z16, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z17, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
+	VCMPPD $0, constants<>+1536(SB), Z16, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z17, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1664(SB), Z16, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z17, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1472(SB), Z16, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z17, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $25, constants<>+1536(SB), Z16, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z17, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z16, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z17, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z16, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z17, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z16, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z17, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z16, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z17, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
 	VFMADD231PD Z25, Z16, Z16
 	VFMADD231PD Z29, Z17, Z17
-	VPADDQ constants<>+1920(SB), Z16, Z16
-	VPADDQ constants<>+1920(SB), Z17, Z17
+	VPADDQ constants<>+1984(SB), Z16, Z16
+	VPADDQ constants<>+1984(SB), Z17, Z17
 	VPSRLQ $52, Z16, Z25
 	VPSRLQ $52, Z17, Z29
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z29, Z29
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z29, Z29
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z29, Z29
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2112(SB), Z16, Z16
-	VANDPD constants<>+2112(SB), Z17, Z17
-	VPADDQ constants<>+2176(SB), Z16, Z16
-	VPADDQ constants<>+2176(SB), Z17, Z17
-	VADDPD constants<>+64(SB), Z16, Z25
-	VADDPD constants<>+64(SB), Z17, Z29
-	VSUBPD constants<>+64(SB), Z16, Z16
-	VSUBPD constants<>+64(SB), Z17, Z17
+	VANDPD constants<>+2176(SB), Z16, Z16
+	VANDPD constants<>+2176(SB), Z17, Z17
+	VPADDQ constants<>+2240(SB), Z16, Z16
+	VPADDQ constants<>+2240(SB), Z17, Z17
+	VADDPD constants<>+128(SB), Z16, Z25
+	VADDPD constants<>+128(SB), Z17, Z29
+	VSUBPD constants<>+128(SB), Z16, Z16
+	VSUBPD constants<>+128(SB), Z17, Z17
 	VDIVPD Z25, Z16, Z16
 	VDIVPD Z29, Z17, Z17
 	VMULPD Z16, Z16, Z25
 	VMULPD Z17, Z17, Z29
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z30
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z29, Z30
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -19820,23 +21771,25 @@ TEXT Log1p18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z29, Z30
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z29, Z30
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z29, Z30
 	VMULPD Z26, Z16, Z16
 	VMULPD Z30, Z17, Z17
+	VFMADD231PD constants<>+512(SB), Z24, Z16
+	VFMADD231PD constants<>+512(SB), Z28, Z17
 	VFMADD231PD constants<>+448(SB), Z24, Z16
 	VFMADD231PD constants<>+448(SB), Z28, Z17
-	VFMADD231PD constants<>+384(SB), Z24, Z16
-	VFMADD231PD constants<>+384(SB), Z28, Z17
 	VADDPD Z27, Z16, Z16
 	VADDPD Z31, Z17, Z17
 	JMP Log1p16<>(SB)
 
 TEXT Log1p20<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z18, Z24
-	VADDPD constants<>+64(SB), Z19, Z28
-	VSUBPD constants<>+64(SB), Z24, Z27
-	VSUBPD constants<>+64(SB), Z28, Z31
+	VADDPD constants<>+128(SB), Z18, Z24
+	VADDPD constants<>+128(SB), Z19, Z28
+	VSUBPD constants<>+128(SB), Z24, Z27
+	VSUBPD constants<>+128(SB), Z28, Z31
 	VSUBPD Z27, Z18, Z18
 	VSUBPD Z31, Z19, Z19
 	VDIVPD Z24, Z18, Z18
@@ -19845,50 +21798,48 @@ TEXT Log1p20<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z19, Z19, K1; VMOVUPD.Z Z19, K1, Z31
 	VMOVUPD Z24, Z18
 	VMOVUPD Z28, Z19
-	VCMPPD $0, constants<>+1472(SB), Z18, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z19, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
-	VCMPPD $0, constants<>+1600(SB), Z18, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z19, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
+	VCMPPD $0, constants<>+1536(SB), Z18, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z19, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1664(SB), Z18, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z19, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1472(SB), Z18, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z19, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $25, constants<>+1536(SB), Z18, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z19, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z18, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z19, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z18, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z19, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z18, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z19, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z18, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z19, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
 	VFMADD231PD Z25, Z18, Z18
 	VFMADD231PD Z29, Z19, Z19
-	VPADDQ constants<>+1920(SB), Z18, Z18
-	VPADDQ constants<>+1920(SB), Z19, Z19
+	VPADDQ constants<>+1984(SB), Z18, Z18
+	VPADDQ constants<>+1984(SB), Z19, Z19
 	VPSRLQ $52, Z18, Z25
 	VPSRLQ $52, Z19, Z29
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z29, Z29
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z29, Z29
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z29, Z29
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2112(SB), Z18, Z18
-	VANDPD constants<>+2112(SB), Z19, Z19
-	VPADDQ constants<>+2176(SB), Z18, Z18
-	VPADDQ constants<>+2176(SB), Z19, Z19
-	VADDPD constants<>+64(SB), Z18, Z25
-	VADDPD constants<>+64(SB), Z19, Z29
-	VSUBPD constants<>+64(SB), Z18, Z18
-	VSUBPD constants<>+64(SB), Z19, Z19
+	VANDPD constants<>+2176(SB), Z18, Z18
+	VANDPD constants<>+2176(SB), Z19, Z19
+	VPADDQ constants<>+2240(SB), Z18, Z18
+	VPADDQ constants<>+2240(SB), Z19, Z19
+	VADDPD constants<>+128(SB), Z18, Z25
+	VADDPD constants<>+128(SB), Z19, Z29
+	VSUBPD constants<>+128(SB), Z18, Z18
+	VSUBPD constants<>+128(SB), Z19, Z19
 	VDIVPD Z25, Z18, Z18
 	VDIVPD Z29, Z19, Z19
 	VMULPD Z18, Z18, Z25
 	VMULPD Z19, Z19, Z29
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z30
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z29, Z30
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -19903,14 +21854,16 @@ TEXT Log1p20<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z29, Z30
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z29, Z30
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z29, Z30
 	VMULPD Z26, Z18, Z18
 	VMULPD Z30, Z19, Z19
+	VFMADD231PD constants<>+512(SB), Z24, Z18
+	VFMADD231PD constants<>+512(SB), Z28, Z19
 	VFMADD231PD constants<>+448(SB), Z24, Z18
 	VFMADD231PD constants<>+448(SB), Z28, Z19
-	VFMADD231PD constants<>+384(SB), Z24, Z18
-	VFMADD231PD constants<>+384(SB), Z28, Z19
 	VADDPD Z27, Z18, Z18
 	VADDPD Z31, Z19, Z19
 	JMP Log1p18<>(SB)
@@ -20545,76 +22498,124 @@ TEXT Max6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z5, Z5
 	NEXT
 
+TEXT Gate6x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 0(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	NEXT
+
+TEXT Gating6x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 0(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	NEXT
+
 TEXT Less6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 0(DX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 0(DX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT LessEq6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 0(DX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 0(DX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Greater6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 0(DX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 0(DX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT GreaterEq6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 0(DX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 0(DX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Equal6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 0(DX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 0(DX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT NotEqual6x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 0(DX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 0(DX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 0(AX)(CX*1), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 0(AX)(CX*2), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 0(DX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 0(DX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 0(DX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
 	NEXT
 
 TEXT Gemm6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -20792,12 +22793,12 @@ TEXT SumAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1472(SB), Z0
-	VMOVUPD constants<>+1472(SB), Z1
-	VMOVUPD constants<>+1472(SB), Z2
-	VMOVUPD constants<>+1472(SB), Z3
-	VMOVUPD constants<>+1472(SB), Z4
-	VMOVUPD constants<>+1472(SB), Z5
+	VMOVUPD constants<>+1536(SB), Z0
+	VMOVUPD constants<>+1536(SB), Z1
+	VMOVUPD constants<>+1536(SB), Z2
+	VMOVUPD constants<>+1536(SB), Z3
+	VMOVUPD constants<>+1536(SB), Z4
+	VMOVUPD constants<>+1536(SB), Z5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -20883,12 +22884,12 @@ TEXT MaxAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
-	VMOVUPD constants<>+1536(SB), Z2
-	VMOVUPD constants<>+1536(SB), Z3
-	VMOVUPD constants<>+1536(SB), Z4
-	VMOVUPD constants<>+1536(SB), Z5
+	VMOVUPD constants<>+1600(SB), Z0
+	VMOVUPD constants<>+1600(SB), Z1
+	VMOVUPD constants<>+1600(SB), Z2
+	VMOVUPD constants<>+1600(SB), Z3
+	VMOVUPD constants<>+1600(SB), Z4
+	VMOVUPD constants<>+1600(SB), Z5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -21401,112 +23402,196 @@ TEXT Max6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z11, Z11
 	NEXT
 
+TEXT Gate6x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VMOVUPD 64(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VMOVUPD 0(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VMOVUPD 64(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	NEXT
+
+TEXT Gating6x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VMOVUPD 64(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VMOVUPD 0(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VMOVUPD 64(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	NEXT
+
 TEXT Less6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, 0(DX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, 64(DX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, 0(DX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, 64(DX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT LessEq6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, 0(DX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, 64(DX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, 0(DX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, 64(DX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Greater6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, 0(DX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, 64(DX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, 0(DX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, 64(DX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT GreaterEq6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, 0(DX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, 64(DX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, 0(DX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, 64(DX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Equal6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, 0(DX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, 64(DX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, 0(DX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, 64(DX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT NotEqual6x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, 0(DX), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, 64(DX), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, 0(DX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, 64(DX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 0(AX)(CX*1), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 64(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 0(AX)(CX*2), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 64(AX)(CX*2), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, 0(DX), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, 64(DX), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, 0(DX)(CX*1), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, 64(DX)(CX*1), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, 0(DX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, 64(DX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
 TEXT Gemm6x2<>(SB), NOSPLIT|NOFRAME, $0
@@ -21968,6 +24053,47 @@ TEXT Abs6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z15, Z15
 	VANDPD constants<>+0(SB), Z16, Z16
 	VANDPD constants<>+0(SB), Z17, Z17
+	NEXT
+
+TEXT Rectify6x3<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	VADDPD Z25, Z3, Z3
+	VMAXPD Z3, Z24, Z3
+	VADDPD Z25, Z4, Z4
+	VMAXPD Z4, Z24, Z4
+	VADDPD Z25, Z5, Z5
+	VMAXPD Z5, Z24, Z5
+	VADDPD Z25, Z6, Z6
+	VMAXPD Z6, Z24, Z6
+	VADDPD Z25, Z7, Z7
+	VMAXPD Z7, Z24, Z7
+	VADDPD Z25, Z8, Z8
+	VMAXPD Z8, Z24, Z8
+	VADDPD Z25, Z9, Z9
+	VMAXPD Z9, Z24, Z9
+	VADDPD Z25, Z10, Z10
+	VMAXPD Z10, Z24, Z10
+	VADDPD Z25, Z11, Z11
+	VMAXPD Z11, Z24, Z11
+	VADDPD Z25, Z12, Z12
+	VMAXPD Z12, Z24, Z12
+	VADDPD Z25, Z13, Z13
+	VMAXPD Z13, Z24, Z13
+	VADDPD Z25, Z14, Z14
+	VMAXPD Z14, Z24, Z14
+	VADDPD Z25, Z15, Z15
+	VMAXPD Z15, Z24, Z15
+	VADDPD Z25, Z16, Z16
+	VMAXPD Z16, Z24, Z16
+	VADDPD Z25, Z17, Z17
+	VMAXPD Z17, Z24, Z17
 	NEXT
 
 TEXT Square6x3<>(SB), NOSPLIT|NOFRAME, $0
@@ -22519,313 +24645,513 @@ TEXT MaxScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z17, Z17
 	NEXT
 
+TEXT Gate6x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VMOVUPD 128(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z12, K1, Z12
+	VMOVUPD 64(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z13, K1, Z13
+	VMOVUPD 128(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z14, K1, Z14
+	VMOVUPD 0(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z15, K1, Z15
+	VMOVUPD 64(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z16, K1, Z16
+	VMOVUPD 128(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z17, K1, Z17
+	NEXT
+
+TEXT GateScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z12, K1, Z12
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z13, K1, Z13
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z14, K1, Z14
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z15, K1, Z15
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z16, K1, Z16
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z17, K1, Z17
+	NEXT
+
+TEXT Gating6x3<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VMOVUPD 128(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z12, K1
+	VMOVUPD.Z Z24, K1, Z12
+	VMOVUPD 64(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z13, K1
+	VMOVUPD.Z Z24, K1, Z13
+	VMOVUPD 128(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z14, K1
+	VMOVUPD.Z Z24, K1, Z14
+	VMOVUPD 0(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z15, K1
+	VMOVUPD.Z Z24, K1, Z15
+	VMOVUPD 64(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z16, K1
+	VMOVUPD.Z Z24, K1, Z16
+	VMOVUPD 128(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z17, K1
+	VMOVUPD.Z Z24, K1, Z17
+	NEXT
+
+TEXT GatingScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	VPTESTNMQ constants<>+64(SB), Z12, K1
+	VMOVUPD.Z Z24, K1, Z12
+	VPTESTNMQ constants<>+64(SB), Z13, K1
+	VMOVUPD.Z Z24, K1, Z13
+	VPTESTNMQ constants<>+64(SB), Z14, K1
+	VMOVUPD.Z Z24, K1, Z14
+	VPTESTNMQ constants<>+64(SB), Z15, K1
+	VMOVUPD.Z Z24, K1, Z15
+	VPTESTNMQ constants<>+64(SB), Z16, K1
+	VMOVUPD.Z Z24, K1, Z16
+	VPTESTNMQ constants<>+64(SB), Z17, K1
+	VMOVUPD.Z Z24, K1, Z17
+	NEXT
+
 TEXT Less6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $17, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $17, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $17, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $17, 0(DX)(CX*2), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $17, 64(DX)(CX*2), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $17, 128(DX)(CX*2), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $17, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $17, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $17, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $17, 0(DX)(CX*2), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $17, 64(DX)(CX*2), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $17, 128(DX)(CX*2), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT LessScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $17, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $17, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $17, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $17, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $17, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $17, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $17, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $17, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $17, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $17, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $17, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $17, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT LessEq6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $18, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $18, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $18, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $18, 0(DX)(CX*2), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $18, 64(DX)(CX*2), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $18, 128(DX)(CX*2), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $18, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $18, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $18, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $18, 0(DX)(CX*2), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $18, 64(DX)(CX*2), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $18, 128(DX)(CX*2), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT LessEqScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $18, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $18, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $18, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $18, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $18, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $18, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $18, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $18, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $18, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $18, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $18, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $18, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT Greater6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $30, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $30, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $30, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $30, 0(DX)(CX*2), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $30, 64(DX)(CX*2), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $30, 128(DX)(CX*2), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $30, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $30, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $30, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $30, 0(DX)(CX*2), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $30, 64(DX)(CX*2), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $30, 128(DX)(CX*2), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT GreaterScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $30, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $30, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $30, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $30, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $30, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $30, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $30, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $30, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $30, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $30, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $30, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $30, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT GreaterEq6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $29, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $29, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $29, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $29, 0(DX)(CX*2), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $29, 64(DX)(CX*2), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $29, 128(DX)(CX*2), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $29, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $29, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $29, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $29, 0(DX)(CX*2), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $29, 64(DX)(CX*2), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $29, 128(DX)(CX*2), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT GreaterEqScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $29, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $29, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $29, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $29, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $29, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $29, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $29, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $29, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $29, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $29, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $29, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $29, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT Equal6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $0, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $0, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $0, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $0, 0(DX)(CX*2), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $0, 64(DX)(CX*2), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $0, 128(DX)(CX*2), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $0, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $0, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $0, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $0, 0(DX)(CX*2), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $0, 64(DX)(CX*2), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $0, 128(DX)(CX*2), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT EqualScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $0, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $0, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $0, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $0, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $0, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $0, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $0, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $0, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $0, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $0, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $0, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $0, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT NotEqual6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, 0(DX), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, 64(DX), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, 128(DX), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $4, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $4, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $4, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $4, 0(DX)(CX*2), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $4, 64(DX)(CX*2), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $4, 128(DX)(CX*2), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 0(AX)(CX*1), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 64(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 128(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, 0(AX)(CX*2), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, 64(AX)(CX*2), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, 128(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, 0(DX), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, 64(DX), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, 128(DX), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $4, 0(DX)(CX*1), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $4, 64(DX)(CX*1), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $4, 128(DX)(CX*1), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $4, 0(DX)(CX*2), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $4, 64(DX)(CX*2), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $4, 128(DX)(CX*2), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT NotEqualScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $4, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $4, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $4, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $4, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $4, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $4, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $4, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $4, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $4, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $4, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $4, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $4, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
 TEXT Exp18<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
-	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
+	VMAXPD Z16, Z24, Z16
+	VMAXPD Z17, Z26, Z17
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z16, Z24
-	VFMADD231PD constants<>+320(SB), Z17, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z16
-	VFNMADD231PD constants<>+384(SB), Z27, Z17
+	VMINPD Z16, Z24, Z16
+	VMINPD Z17, Z26, Z17
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z16, Z24
+	VFMADD231PD constants<>+384(SB), Z17, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z16
 	VFNMADD231PD constants<>+448(SB), Z27, Z17
+	VFNMADD231PD constants<>+512(SB), Z25, Z16
+	VFNMADD231PD constants<>+512(SB), Z27, Z17
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z16, Z25
-	VFMADD213PD constants<>+576(SB), Z17, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z16, Z25
 	VFMADD213PD constants<>+640(SB), Z17, Z27
 	VFMADD213PD constants<>+704(SB), Z16, Z25
@@ -22846,41 +25172,41 @@ TEXT Exp18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z17, Z27
 	VFMADD213PD constants<>+1216(SB), Z16, Z25
 	VFMADD213PD constants<>+1216(SB), Z17, Z27
-	VFMADD213PD constants<>+64(SB), Z16, Z25
-	VFMADD213PD constants<>+64(SB), Z17, Z27
+	VFMADD213PD constants<>+1280(SB), Z16, Z25
+	VFMADD213PD constants<>+1280(SB), Z17, Z27
+	VFMADD213PD constants<>+128(SB), Z16, Z25
+	VFMADD213PD constants<>+128(SB), Z17, Z27
 	VADDPD Z16, Z16, Z16
 	VADDPD Z17, Z17, Z17
-	VFMADD213PD constants<>+1280(SB), Z25, Z16
-	VFMADD213PD constants<>+1280(SB), Z27, Z17
+	VFMADD213PD constants<>+1344(SB), Z25, Z16
+	VFMADD213PD constants<>+1344(SB), Z27, Z17
 	VMULPD Z24, Z16, Z16
 	VMULPD Z26, Z17, Z17
 	JMP Exp16<>(SB)
 
 TEXT Expm118<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
-	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
+	VMAXPD Z16, Z24, Z16
+	VMAXPD Z17, Z26, Z17
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z16, Z24
-	VFMADD231PD constants<>+320(SB), Z17, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z16
-	VFNMADD231PD constants<>+384(SB), Z27, Z17
+	VMINPD Z16, Z24, Z16
+	VMINPD Z17, Z26, Z17
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z16, Z24
+	VFMADD231PD constants<>+384(SB), Z17, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z16
 	VFNMADD231PD constants<>+448(SB), Z27, Z17
+	VFNMADD231PD constants<>+512(SB), Z25, Z16
+	VFNMADD231PD constants<>+512(SB), Z27, Z17
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z16, Z25
-	VFMADD213PD constants<>+576(SB), Z17, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z16, Z25
 	VFMADD213PD constants<>+640(SB), Z17, Z27
 	VFMADD213PD constants<>+704(SB), Z16, Z25
@@ -22901,12 +25227,14 @@ TEXT Expm118<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z17, Z27
 	VFMADD213PD constants<>+1216(SB), Z16, Z25
 	VFMADD213PD constants<>+1216(SB), Z17, Z27
-	VFMADD213PD constants<>+64(SB), Z16, Z25
-	VFMADD213PD constants<>+64(SB), Z17, Z27
+	VFMADD213PD constants<>+1280(SB), Z16, Z25
+	VFMADD213PD constants<>+1280(SB), Z17, Z27
+	VFMADD213PD constants<>+128(SB), Z16, Z25
+	VFMADD213PD constants<>+128(SB), Z17, Z27
 	VMULPD Z25, Z16, Z16
 	VMULPD Z27, Z17, Z17
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
 	VFMADD213PD Z25, Z24, Z16
 	VFMADD213PD Z27, Z26, Z17
 	VADDPD Z16, Z16, Z16
@@ -22914,32 +25242,30 @@ TEXT Expm118<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm116<>(SB)
 
 TEXT Sigmoid18<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z16, Z16
-	VMULPD constants<>+1344(SB), Z17, Z17
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
+	VMULPD constants<>+1408(SB), Z16, Z16
+	VMULPD constants<>+1408(SB), Z17, Z17
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
-	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
+	VMAXPD Z16, Z24, Z16
+	VMAXPD Z17, Z26, Z17
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z16, Z24
-	VFMADD231PD constants<>+320(SB), Z17, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z16
-	VFNMADD231PD constants<>+384(SB), Z27, Z17
+	VMINPD Z16, Z24, Z16
+	VMINPD Z17, Z26, Z17
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z16, Z24
+	VFMADD231PD constants<>+384(SB), Z17, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z16
 	VFNMADD231PD constants<>+448(SB), Z27, Z17
+	VFNMADD231PD constants<>+512(SB), Z25, Z16
+	VFNMADD231PD constants<>+512(SB), Z27, Z17
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z16, Z25
-	VFMADD213PD constants<>+576(SB), Z17, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z16, Z25
 	VFMADD213PD constants<>+640(SB), Z17, Z27
 	VFMADD213PD constants<>+704(SB), Z16, Z25
@@ -22960,16 +25286,18 @@ TEXT Sigmoid18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z17, Z27
 	VFMADD213PD constants<>+1216(SB), Z16, Z25
 	VFMADD213PD constants<>+1216(SB), Z17, Z27
-	VFMADD213PD constants<>+64(SB), Z16, Z25
-	VFMADD213PD constants<>+64(SB), Z17, Z27
+	VFMADD213PD constants<>+1280(SB), Z16, Z25
+	VFMADD213PD constants<>+1280(SB), Z17, Z27
+	VFMADD213PD constants<>+128(SB), Z16, Z25
+	VFMADD213PD constants<>+128(SB), Z17, Z27
 	VADDPD Z16, Z16, Z16
 	VADDPD Z17, Z17, Z17
-	VFMADD213PD constants<>+1280(SB), Z25, Z16
-	VFMADD213PD constants<>+1280(SB), Z27, Z17
+	VFMADD213PD constants<>+1344(SB), Z25, Z16
+	VFMADD213PD constants<>+1344(SB), Z27, Z17
 	VMULPD Z24, Z16, Z16
 	VMULPD Z26, Z17, Z17
-	VMOVUPD constants<>+64(SB), Z24
-	VMOVUPD constants<>+64(SB), Z26
+	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+128(SB), Z26
 	VADDPD Z24, Z16, Z16
 	VADDPD Z26, Z17, Z17
 	VDIVPD Z16, Z24, Z16
@@ -22979,30 +25307,28 @@ TEXT Sigmoid18<>(SB), NOSPLIT|NOFRAME, $0
 TEXT Tanh18<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z16, Z16, Z16
 	VADDPD Z17, Z17, Z17
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z26
 	VMAXPD Z16, Z24, Z16
 	VMAXPD Z17, Z26, Z17
-	VMOVUPD constants<>+1408(SB), Z24
-	VMOVUPD constants<>+1408(SB), Z26
+	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z26
 	VMINPD Z16, Z24, Z16
 	VMINPD Z17, Z26, Z17
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VFMADD231PD constants<>+320(SB), Z16, Z24
-	VFMADD231PD constants<>+320(SB), Z17, Z26
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VFNMADD231PD constants<>+384(SB), Z25, Z16
-	VFNMADD231PD constants<>+384(SB), Z27, Z17
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VFMADD231PD constants<>+384(SB), Z16, Z24
+	VFMADD231PD constants<>+384(SB), Z17, Z26
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
 	VFNMADD231PD constants<>+448(SB), Z25, Z16
 	VFNMADD231PD constants<>+448(SB), Z27, Z17
+	VFNMADD231PD constants<>+512(SB), Z25, Z16
+	VFNMADD231PD constants<>+512(SB), Z27, Z17
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VFMADD213PD constants<>+576(SB), Z16, Z25
-	VFMADD213PD constants<>+576(SB), Z17, Z27
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
 	VFMADD213PD constants<>+640(SB), Z16, Z25
 	VFMADD213PD constants<>+640(SB), Z17, Z27
 	VFMADD213PD constants<>+704(SB), Z16, Z25
@@ -23023,18 +25349,20 @@ TEXT Tanh18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1152(SB), Z17, Z27
 	VFMADD213PD constants<>+1216(SB), Z16, Z25
 	VFMADD213PD constants<>+1216(SB), Z17, Z27
-	VFMADD213PD constants<>+64(SB), Z16, Z25
-	VFMADD213PD constants<>+64(SB), Z17, Z27
+	VFMADD213PD constants<>+1280(SB), Z16, Z25
+	VFMADD213PD constants<>+1280(SB), Z17, Z27
+	VFMADD213PD constants<>+128(SB), Z16, Z25
+	VFMADD213PD constants<>+128(SB), Z17, Z27
 	VMULPD Z25, Z16, Z16
 	VMULPD Z27, Z17, Z17
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
 	VFMADD213PD Z25, Z24, Z16
 	VFMADD213PD Z27, Z26, Z17
 	VADDPD Z16, Z16, Z16
 	VADDPD Z17, Z17, Z17
-	VADDPD constants<>+1280(SB), Z16, Z24
-	VADDPD constants<>+1280(SB), Z17, Z26
+	VADDPD constants<>+1344(SB), Z16, Z24
+	VADDPD constants<>+1344(SB), Z17, Z26
 	VDIVPD Z24, Z16, Z16
 	VDIVPD Z26, Z17, Z17
 	JMP Tanh16<>(SB)
@@ -23611,6 +25939,59 @@ TEXT Abs6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+0(SB), Z21, Z21
 	VANDPD constants<>+0(SB), Z22, Z22
 	VANDPD constants<>+0(SB), Z23, Z23
+	NEXT
+
+TEXT Rectify6x4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD Z25, Z25, Z25
+	VMOVUPD constants<>+64(SB), Z24
+	VADDPD Z25, Z0, Z0
+	VMAXPD Z0, Z24, Z0
+	VADDPD Z25, Z1, Z1
+	VMAXPD Z1, Z24, Z1
+	VADDPD Z25, Z2, Z2
+	VMAXPD Z2, Z24, Z2
+	VADDPD Z25, Z3, Z3
+	VMAXPD Z3, Z24, Z3
+	VADDPD Z25, Z4, Z4
+	VMAXPD Z4, Z24, Z4
+	VADDPD Z25, Z5, Z5
+	VMAXPD Z5, Z24, Z5
+	VADDPD Z25, Z6, Z6
+	VMAXPD Z6, Z24, Z6
+	VADDPD Z25, Z7, Z7
+	VMAXPD Z7, Z24, Z7
+	VADDPD Z25, Z8, Z8
+	VMAXPD Z8, Z24, Z8
+	VADDPD Z25, Z9, Z9
+	VMAXPD Z9, Z24, Z9
+	VADDPD Z25, Z10, Z10
+	VMAXPD Z10, Z24, Z10
+	VADDPD Z25, Z11, Z11
+	VMAXPD Z11, Z24, Z11
+	VADDPD Z25, Z12, Z12
+	VMAXPD Z12, Z24, Z12
+	VADDPD Z25, Z13, Z13
+	VMAXPD Z13, Z24, Z13
+	VADDPD Z25, Z14, Z14
+	VMAXPD Z14, Z24, Z14
+	VADDPD Z25, Z15, Z15
+	VMAXPD Z15, Z24, Z15
+	VADDPD Z25, Z16, Z16
+	VMAXPD Z16, Z24, Z16
+	VADDPD Z25, Z17, Z17
+	VMAXPD Z17, Z24, Z17
+	VADDPD Z25, Z18, Z18
+	VMAXPD Z18, Z24, Z18
+	VADDPD Z25, Z19, Z19
+	VMAXPD Z19, Z24, Z19
+	VADDPD Z25, Z20, Z20
+	VMAXPD Z20, Z24, Z20
+	VADDPD Z25, Z21, Z21
+	VMAXPD Z21, Z24, Z21
+	VADDPD Z25, Z22, Z22
+	VMAXPD Z22, Z24, Z22
+	VADDPD Z25, Z23, Z23
+	VMAXPD Z23, Z24, Z23
 	NEXT
 
 TEXT Square6x4<>(SB), NOSPLIT|NOFRAME, $0
@@ -24312,409 +26693,667 @@ TEXT MaxScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z23, Z23
 	NEXT
 
+TEXT Gate6x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VMOVUPD 192(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VMOVUPD 192(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VMOVUPD 192(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z12, K1, Z12
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z13, K1, Z13
+	VMOVUPD 128(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z14, K1, Z14
+	VMOVUPD 192(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z15, K1, Z15
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z16, K1, Z16
+	VMOVUPD 64(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z17, K1, Z17
+	VMOVUPD 128(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z18, K1, Z18
+	VMOVUPD 192(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z19, K1, Z19
+	VMOVUPD 0(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z20, K1, Z20
+	VMOVUPD 64(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z21, K1, Z21
+	VMOVUPD 128(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z22, K1, Z22
+	VMOVUPD 192(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z23, K1, Z23
+	NEXT
+
+TEXT GateScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z0, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z1, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z2, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z3, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z4, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z5, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z6, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z7, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z8, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z9, K1, Z9
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z10, K1, Z10
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z11, K1, Z11
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z12, K1, Z12
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z13, K1, Z13
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z14, K1, Z14
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z15, K1, Z15
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z16, K1, Z16
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z17, K1, Z17
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z18, K1, Z18
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z19, K1, Z19
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z20, K1, Z20
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z21, K1, Z21
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z22, K1, Z22
+	VPTESTNMQ constants<>+64(SB), Z24, K1
+	VMOVUPD.Z Z23, K1, Z23
+	NEXT
+
+TEXT Gating6x4<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_a, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	VMOVUPD 0(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VMOVUPD 64(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VMOVUPD 128(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VMOVUPD 192(AX), Z24
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VMOVUPD 0(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VMOVUPD 64(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VMOVUPD 128(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VMOVUPD 192(AX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VMOVUPD 0(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VMOVUPD 64(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VMOVUPD 128(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VMOVUPD 192(AX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	VMOVUPD 0(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z12, K1
+	VMOVUPD.Z Z24, K1, Z12
+	VMOVUPD 64(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z13, K1
+	VMOVUPD.Z Z24, K1, Z13
+	VMOVUPD 128(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z14, K1
+	VMOVUPD.Z Z24, K1, Z14
+	VMOVUPD 192(DX), Z24
+	VPTESTNMQ constants<>+64(SB), Z15, K1
+	VMOVUPD.Z Z24, K1, Z15
+	VMOVUPD 0(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z16, K1
+	VMOVUPD.Z Z24, K1, Z16
+	VMOVUPD 64(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z17, K1
+	VMOVUPD.Z Z24, K1, Z17
+	VMOVUPD 128(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z18, K1
+	VMOVUPD.Z Z24, K1, Z18
+	VMOVUPD 192(DX)(CX*1), Z24
+	VPTESTNMQ constants<>+64(SB), Z19, K1
+	VMOVUPD.Z Z24, K1, Z19
+	VMOVUPD 0(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z20, K1
+	VMOVUPD.Z Z24, K1, Z20
+	VMOVUPD 64(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z21, K1
+	VMOVUPD.Z Z24, K1, Z21
+	VMOVUPD 128(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z22, K1
+	VMOVUPD.Z Z24, K1, Z22
+	VMOVUPD 192(DX)(CX*2), Z24
+	VPTESTNMQ constants<>+64(SB), Z23, K1
+	VMOVUPD.Z Z24, K1, Z23
+	NEXT
+
+TEXT GatingScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVQ B(address_base), DI
+	VBROADCASTSD 0(DI), Z24
+	VPTESTNMQ constants<>+64(SB), Z0, K1
+	VMOVUPD.Z Z24, K1, Z0
+	VPTESTNMQ constants<>+64(SB), Z1, K1
+	VMOVUPD.Z Z24, K1, Z1
+	VPTESTNMQ constants<>+64(SB), Z2, K1
+	VMOVUPD.Z Z24, K1, Z2
+	VPTESTNMQ constants<>+64(SB), Z3, K1
+	VMOVUPD.Z Z24, K1, Z3
+	VPTESTNMQ constants<>+64(SB), Z4, K1
+	VMOVUPD.Z Z24, K1, Z4
+	VPTESTNMQ constants<>+64(SB), Z5, K1
+	VMOVUPD.Z Z24, K1, Z5
+	VPTESTNMQ constants<>+64(SB), Z6, K1
+	VMOVUPD.Z Z24, K1, Z6
+	VPTESTNMQ constants<>+64(SB), Z7, K1
+	VMOVUPD.Z Z24, K1, Z7
+	VPTESTNMQ constants<>+64(SB), Z8, K1
+	VMOVUPD.Z Z24, K1, Z8
+	VPTESTNMQ constants<>+64(SB), Z9, K1
+	VMOVUPD.Z Z24, K1, Z9
+	VPTESTNMQ constants<>+64(SB), Z10, K1
+	VMOVUPD.Z Z24, K1, Z10
+	VPTESTNMQ constants<>+64(SB), Z11, K1
+	VMOVUPD.Z Z24, K1, Z11
+	VPTESTNMQ constants<>+64(SB), Z12, K1
+	VMOVUPD.Z Z24, K1, Z12
+	VPTESTNMQ constants<>+64(SB), Z13, K1
+	VMOVUPD.Z Z24, K1, Z13
+	VPTESTNMQ constants<>+64(SB), Z14, K1
+	VMOVUPD.Z Z24, K1, Z14
+	VPTESTNMQ constants<>+64(SB), Z15, K1
+	VMOVUPD.Z Z24, K1, Z15
+	VPTESTNMQ constants<>+64(SB), Z16, K1
+	VMOVUPD.Z Z24, K1, Z16
+	VPTESTNMQ constants<>+64(SB), Z17, K1
+	VMOVUPD.Z Z24, K1, Z17
+	VPTESTNMQ constants<>+64(SB), Z18, K1
+	VMOVUPD.Z Z24, K1, Z18
+	VPTESTNMQ constants<>+64(SB), Z19, K1
+	VMOVUPD.Z Z24, K1, Z19
+	VPTESTNMQ constants<>+64(SB), Z20, K1
+	VMOVUPD.Z Z24, K1, Z20
+	VPTESTNMQ constants<>+64(SB), Z21, K1
+	VMOVUPD.Z Z24, K1, Z21
+	VPTESTNMQ constants<>+64(SB), Z22, K1
+	VMOVUPD.Z Z24, K1, Z22
+	VPTESTNMQ constants<>+64(SB), Z23, K1
+	VMOVUPD.Z Z24, K1, Z23
+	NEXT
+
 TEXT Less6x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $17, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $17, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $17, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $17, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $17, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $17, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $17, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $17, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
-	VCMPPD $17, 0(DX)(CX*2), Z20, K1; VMOVUPD.Z constants<>+64(SB), K1, Z20
-	VCMPPD $17, 64(DX)(CX*2), Z21, K1; VMOVUPD.Z constants<>+64(SB), K1, Z21
-	VCMPPD $17, 128(DX)(CX*2), Z22, K1; VMOVUPD.Z constants<>+64(SB), K1, Z22
-	VCMPPD $17, 192(DX)(CX*2), Z23, K1; VMOVUPD.Z constants<>+64(SB), K1, Z23
+	VCMPPD $17, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $17, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $17, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $17, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $17, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $17, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $17, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $17, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $17, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
+	VCMPPD $17, 0(DX)(CX*2), Z20, K1; VMOVUPD.Z constants<>+128(SB), K1, Z20
+	VCMPPD $17, 64(DX)(CX*2), Z21, K1; VMOVUPD.Z constants<>+128(SB), K1, Z21
+	VCMPPD $17, 128(DX)(CX*2), Z22, K1; VMOVUPD.Z constants<>+128(SB), K1, Z22
+	VCMPPD $17, 192(DX)(CX*2), Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT LessScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $17, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $17, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $17, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $17, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $17, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $17, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $17, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $17, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $17, Z24, Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $17, Z24, Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
-	VCMPPD $17, Z24, Z20, K1; VMOVUPD.Z constants<>+64(SB), K1, Z20
-	VCMPPD $17, Z24, Z21, K1; VMOVUPD.Z constants<>+64(SB), K1, Z21
-	VCMPPD $17, Z24, Z22, K1; VMOVUPD.Z constants<>+64(SB), K1, Z22
-	VCMPPD $17, Z24, Z23, K1; VMOVUPD.Z constants<>+64(SB), K1, Z23
+	VCMPPD $17, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $17, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $17, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $17, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $17, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $17, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $17, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $17, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $17, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $17, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $17, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $17, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $17, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $17, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $17, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $17, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $17, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $17, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $17, Z24, Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $17, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
+	VCMPPD $17, Z24, Z20, K1; VMOVUPD.Z constants<>+128(SB), K1, Z20
+	VCMPPD $17, Z24, Z21, K1; VMOVUPD.Z constants<>+128(SB), K1, Z21
+	VCMPPD $17, Z24, Z22, K1; VMOVUPD.Z constants<>+128(SB), K1, Z22
+	VCMPPD $17, Z24, Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT LessEq6x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $18, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $18, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $18, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $18, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $18, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $18, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $18, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $18, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
-	VCMPPD $18, 0(DX)(CX*2), Z20, K1; VMOVUPD.Z constants<>+64(SB), K1, Z20
-	VCMPPD $18, 64(DX)(CX*2), Z21, K1; VMOVUPD.Z constants<>+64(SB), K1, Z21
-	VCMPPD $18, 128(DX)(CX*2), Z22, K1; VMOVUPD.Z constants<>+64(SB), K1, Z22
-	VCMPPD $18, 192(DX)(CX*2), Z23, K1; VMOVUPD.Z constants<>+64(SB), K1, Z23
+	VCMPPD $18, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $18, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $18, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $18, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $18, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $18, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $18, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $18, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $18, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
+	VCMPPD $18, 0(DX)(CX*2), Z20, K1; VMOVUPD.Z constants<>+128(SB), K1, Z20
+	VCMPPD $18, 64(DX)(CX*2), Z21, K1; VMOVUPD.Z constants<>+128(SB), K1, Z21
+	VCMPPD $18, 128(DX)(CX*2), Z22, K1; VMOVUPD.Z constants<>+128(SB), K1, Z22
+	VCMPPD $18, 192(DX)(CX*2), Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT LessEqScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $18, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $18, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $18, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $18, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $18, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $18, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $18, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $18, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $18, Z24, Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $18, Z24, Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
-	VCMPPD $18, Z24, Z20, K1; VMOVUPD.Z constants<>+64(SB), K1, Z20
-	VCMPPD $18, Z24, Z21, K1; VMOVUPD.Z constants<>+64(SB), K1, Z21
-	VCMPPD $18, Z24, Z22, K1; VMOVUPD.Z constants<>+64(SB), K1, Z22
-	VCMPPD $18, Z24, Z23, K1; VMOVUPD.Z constants<>+64(SB), K1, Z23
+	VCMPPD $18, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $18, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $18, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $18, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $18, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $18, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $18, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $18, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $18, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $18, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $18, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $18, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $18, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $18, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $18, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $18, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $18, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $18, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $18, Z24, Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $18, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
+	VCMPPD $18, Z24, Z20, K1; VMOVUPD.Z constants<>+128(SB), K1, Z20
+	VCMPPD $18, Z24, Z21, K1; VMOVUPD.Z constants<>+128(SB), K1, Z21
+	VCMPPD $18, Z24, Z22, K1; VMOVUPD.Z constants<>+128(SB), K1, Z22
+	VCMPPD $18, Z24, Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT Greater6x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $30, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $30, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $30, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $30, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $30, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $30, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $30, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $30, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
-	VCMPPD $30, 0(DX)(CX*2), Z20, K1; VMOVUPD.Z constants<>+64(SB), K1, Z20
-	VCMPPD $30, 64(DX)(CX*2), Z21, K1; VMOVUPD.Z constants<>+64(SB), K1, Z21
-	VCMPPD $30, 128(DX)(CX*2), Z22, K1; VMOVUPD.Z constants<>+64(SB), K1, Z22
-	VCMPPD $30, 192(DX)(CX*2), Z23, K1; VMOVUPD.Z constants<>+64(SB), K1, Z23
+	VCMPPD $30, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $30, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $30, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $30, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $30, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $30, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $30, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $30, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $30, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
+	VCMPPD $30, 0(DX)(CX*2), Z20, K1; VMOVUPD.Z constants<>+128(SB), K1, Z20
+	VCMPPD $30, 64(DX)(CX*2), Z21, K1; VMOVUPD.Z constants<>+128(SB), K1, Z21
+	VCMPPD $30, 128(DX)(CX*2), Z22, K1; VMOVUPD.Z constants<>+128(SB), K1, Z22
+	VCMPPD $30, 192(DX)(CX*2), Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT GreaterScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $30, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $30, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $30, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $30, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $30, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $30, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $30, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $30, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $30, Z24, Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $30, Z24, Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
-	VCMPPD $30, Z24, Z20, K1; VMOVUPD.Z constants<>+64(SB), K1, Z20
-	VCMPPD $30, Z24, Z21, K1; VMOVUPD.Z constants<>+64(SB), K1, Z21
-	VCMPPD $30, Z24, Z22, K1; VMOVUPD.Z constants<>+64(SB), K1, Z22
-	VCMPPD $30, Z24, Z23, K1; VMOVUPD.Z constants<>+64(SB), K1, Z23
+	VCMPPD $30, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $30, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $30, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $30, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $30, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $30, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $30, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $30, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $30, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $30, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $30, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $30, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $30, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $30, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $30, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $30, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $30, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $30, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $30, Z24, Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $30, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
+	VCMPPD $30, Z24, Z20, K1; VMOVUPD.Z constants<>+128(SB), K1, Z20
+	VCMPPD $30, Z24, Z21, K1; VMOVUPD.Z constants<>+128(SB), K1, Z21
+	VCMPPD $30, Z24, Z22, K1; VMOVUPD.Z constants<>+128(SB), K1, Z22
+	VCMPPD $30, Z24, Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT GreaterEq6x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $29, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $29, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $29, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $29, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $29, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $29, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $29, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $29, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
-	VCMPPD $29, 0(DX)(CX*2), Z20, K1; VMOVUPD.Z constants<>+64(SB), K1, Z20
-	VCMPPD $29, 64(DX)(CX*2), Z21, K1; VMOVUPD.Z constants<>+64(SB), K1, Z21
-	VCMPPD $29, 128(DX)(CX*2), Z22, K1; VMOVUPD.Z constants<>+64(SB), K1, Z22
-	VCMPPD $29, 192(DX)(CX*2), Z23, K1; VMOVUPD.Z constants<>+64(SB), K1, Z23
+	VCMPPD $29, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $29, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $29, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $29, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $29, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $29, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $29, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $29, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $29, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
+	VCMPPD $29, 0(DX)(CX*2), Z20, K1; VMOVUPD.Z constants<>+128(SB), K1, Z20
+	VCMPPD $29, 64(DX)(CX*2), Z21, K1; VMOVUPD.Z constants<>+128(SB), K1, Z21
+	VCMPPD $29, 128(DX)(CX*2), Z22, K1; VMOVUPD.Z constants<>+128(SB), K1, Z22
+	VCMPPD $29, 192(DX)(CX*2), Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT GreaterEqScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $29, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $29, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $29, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $29, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $29, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $29, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $29, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $29, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $29, Z24, Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $29, Z24, Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
-	VCMPPD $29, Z24, Z20, K1; VMOVUPD.Z constants<>+64(SB), K1, Z20
-	VCMPPD $29, Z24, Z21, K1; VMOVUPD.Z constants<>+64(SB), K1, Z21
-	VCMPPD $29, Z24, Z22, K1; VMOVUPD.Z constants<>+64(SB), K1, Z22
-	VCMPPD $29, Z24, Z23, K1; VMOVUPD.Z constants<>+64(SB), K1, Z23
+	VCMPPD $29, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $29, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $29, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $29, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $29, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $29, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $29, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $29, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $29, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $29, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $29, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $29, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $29, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $29, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $29, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $29, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $29, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $29, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $29, Z24, Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $29, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
+	VCMPPD $29, Z24, Z20, K1; VMOVUPD.Z constants<>+128(SB), K1, Z20
+	VCMPPD $29, Z24, Z21, K1; VMOVUPD.Z constants<>+128(SB), K1, Z21
+	VCMPPD $29, Z24, Z22, K1; VMOVUPD.Z constants<>+128(SB), K1, Z22
+	VCMPPD $29, Z24, Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT Equal6x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $0, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $0, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $0, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $0, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $0, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $0, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $0, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $0, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
-	VCMPPD $0, 0(DX)(CX*2), Z20, K1; VMOVUPD.Z constants<>+64(SB), K1, Z20
-	VCMPPD $0, 64(DX)(CX*2), Z21, K1; VMOVUPD.Z constants<>+64(SB), K1, Z21
-	VCMPPD $0, 128(DX)(CX*2), Z22, K1; VMOVUPD.Z constants<>+64(SB), K1, Z22
-	VCMPPD $0, 192(DX)(CX*2), Z23, K1; VMOVUPD.Z constants<>+64(SB), K1, Z23
+	VCMPPD $0, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $0, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $0, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $0, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $0, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $0, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $0, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $0, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $0, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
+	VCMPPD $0, 0(DX)(CX*2), Z20, K1; VMOVUPD.Z constants<>+128(SB), K1, Z20
+	VCMPPD $0, 64(DX)(CX*2), Z21, K1; VMOVUPD.Z constants<>+128(SB), K1, Z21
+	VCMPPD $0, 128(DX)(CX*2), Z22, K1; VMOVUPD.Z constants<>+128(SB), K1, Z22
+	VCMPPD $0, 192(DX)(CX*2), Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT EqualScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $0, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $0, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $0, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $0, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $0, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $0, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $0, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $0, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $0, Z24, Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $0, Z24, Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
-	VCMPPD $0, Z24, Z20, K1; VMOVUPD.Z constants<>+64(SB), K1, Z20
-	VCMPPD $0, Z24, Z21, K1; VMOVUPD.Z constants<>+64(SB), K1, Z21
-	VCMPPD $0, Z24, Z22, K1; VMOVUPD.Z constants<>+64(SB), K1, Z22
-	VCMPPD $0, Z24, Z23, K1; VMOVUPD.Z constants<>+64(SB), K1, Z23
+	VCMPPD $0, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $0, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $0, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $0, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $0, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $0, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $0, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $0, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $0, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $0, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $0, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $0, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $0, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $0, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $0, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $0, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $0, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $0, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $0, Z24, Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $0, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
+	VCMPPD $0, Z24, Z20, K1; VMOVUPD.Z constants<>+128(SB), K1, Z20
+	VCMPPD $0, Z24, Z21, K1; VMOVUPD.Z constants<>+128(SB), K1, Z21
+	VCMPPD $0, Z24, Z22, K1; VMOVUPD.Z constants<>+128(SB), K1, Z22
+	VCMPPD $0, Z24, Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT NotEqual6x4<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
-	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, 192(AX), Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $4, 0(DX), Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $4, 64(DX), Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $4, 128(DX), Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $4, 192(DX), Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $4, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $4, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $4, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $4, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
-	VCMPPD $4, 0(DX)(CX*2), Z20, K1; VMOVUPD.Z constants<>+64(SB), K1, Z20
-	VCMPPD $4, 64(DX)(CX*2), Z21, K1; VMOVUPD.Z constants<>+64(SB), K1, Z21
-	VCMPPD $4, 128(DX)(CX*2), Z22, K1; VMOVUPD.Z constants<>+64(SB), K1, Z22
-	VCMPPD $4, 192(DX)(CX*2), Z23, K1; VMOVUPD.Z constants<>+64(SB), K1, Z23
+	VCMPPD $4, 0(AX), Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, 64(AX), Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, 128(AX), Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, 192(AX), Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, 0(AX)(CX*1), Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, 64(AX)(CX*1), Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, 128(AX)(CX*1), Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, 192(AX)(CX*1), Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, 0(AX)(CX*2), Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, 64(AX)(CX*2), Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, 128(AX)(CX*2), Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, 192(AX)(CX*2), Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $4, 0(DX), Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $4, 64(DX), Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $4, 128(DX), Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $4, 192(DX), Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $4, 0(DX)(CX*1), Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $4, 64(DX)(CX*1), Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $4, 128(DX)(CX*1), Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $4, 192(DX)(CX*1), Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
+	VCMPPD $4, 0(DX)(CX*2), Z20, K1; VMOVUPD.Z constants<>+128(SB), K1, Z20
+	VCMPPD $4, 64(DX)(CX*2), Z21, K1; VMOVUPD.Z constants<>+128(SB), K1, Z21
+	VCMPPD $4, 128(DX)(CX*2), Z22, K1; VMOVUPD.Z constants<>+128(SB), K1, Z22
+	VCMPPD $4, 192(DX)(CX*2), Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT NotEqualScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ B(address_base), DI
 	VBROADCASTSD 0(DI), Z24
-	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+64(SB), K1, Z0
-	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+64(SB), K1, Z1
-	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+64(SB), K1, Z2
-	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+64(SB), K1, Z3
-	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+64(SB), K1, Z4
-	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+64(SB), K1, Z5
-	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+64(SB), K1, Z6
-	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+64(SB), K1, Z7
-	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+64(SB), K1, Z8
-	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+64(SB), K1, Z9
-	VCMPPD $4, Z24, Z10, K1; VMOVUPD.Z constants<>+64(SB), K1, Z10
-	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+64(SB), K1, Z11
-	VCMPPD $4, Z24, Z12, K1; VMOVUPD.Z constants<>+64(SB), K1, Z12
-	VCMPPD $4, Z24, Z13, K1; VMOVUPD.Z constants<>+64(SB), K1, Z13
-	VCMPPD $4, Z24, Z14, K1; VMOVUPD.Z constants<>+64(SB), K1, Z14
-	VCMPPD $4, Z24, Z15, K1; VMOVUPD.Z constants<>+64(SB), K1, Z15
-	VCMPPD $4, Z24, Z16, K1; VMOVUPD.Z constants<>+64(SB), K1, Z16
-	VCMPPD $4, Z24, Z17, K1; VMOVUPD.Z constants<>+64(SB), K1, Z17
-	VCMPPD $4, Z24, Z18, K1; VMOVUPD.Z constants<>+64(SB), K1, Z18
-	VCMPPD $4, Z24, Z19, K1; VMOVUPD.Z constants<>+64(SB), K1, Z19
-	VCMPPD $4, Z24, Z20, K1; VMOVUPD.Z constants<>+64(SB), K1, Z20
-	VCMPPD $4, Z24, Z21, K1; VMOVUPD.Z constants<>+64(SB), K1, Z21
-	VCMPPD $4, Z24, Z22, K1; VMOVUPD.Z constants<>+64(SB), K1, Z22
-	VCMPPD $4, Z24, Z23, K1; VMOVUPD.Z constants<>+64(SB), K1, Z23
+	VCMPPD $4, Z24, Z0, K1; VMOVUPD.Z constants<>+128(SB), K1, Z0
+	VCMPPD $4, Z24, Z1, K1; VMOVUPD.Z constants<>+128(SB), K1, Z1
+	VCMPPD $4, Z24, Z2, K1; VMOVUPD.Z constants<>+128(SB), K1, Z2
+	VCMPPD $4, Z24, Z3, K1; VMOVUPD.Z constants<>+128(SB), K1, Z3
+	VCMPPD $4, Z24, Z4, K1; VMOVUPD.Z constants<>+128(SB), K1, Z4
+	VCMPPD $4, Z24, Z5, K1; VMOVUPD.Z constants<>+128(SB), K1, Z5
+	VCMPPD $4, Z24, Z6, K1; VMOVUPD.Z constants<>+128(SB), K1, Z6
+	VCMPPD $4, Z24, Z7, K1; VMOVUPD.Z constants<>+128(SB), K1, Z7
+	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
+	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
+	VCMPPD $4, Z24, Z10, K1; VMOVUPD.Z constants<>+128(SB), K1, Z10
+	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
+	VCMPPD $4, Z24, Z12, K1; VMOVUPD.Z constants<>+128(SB), K1, Z12
+	VCMPPD $4, Z24, Z13, K1; VMOVUPD.Z constants<>+128(SB), K1, Z13
+	VCMPPD $4, Z24, Z14, K1; VMOVUPD.Z constants<>+128(SB), K1, Z14
+	VCMPPD $4, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
+	VCMPPD $4, Z24, Z16, K1; VMOVUPD.Z constants<>+128(SB), K1, Z16
+	VCMPPD $4, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
+	VCMPPD $4, Z24, Z18, K1; VMOVUPD.Z constants<>+128(SB), K1, Z18
+	VCMPPD $4, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
+	VCMPPD $4, Z24, Z20, K1; VMOVUPD.Z constants<>+128(SB), K1, Z20
+	VCMPPD $4, Z24, Z21, K1; VMOVUPD.Z constants<>+128(SB), K1, Z21
+	VCMPPD $4, Z24, Z22, K1; VMOVUPD.Z constants<>+128(SB), K1, Z22
+	VCMPPD $4, Z24, Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
 TEXT Exp24<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z20, Z24, Z20
-	VMAXPD Z21, Z26, Z21
-	VMAXPD Z22, Z28, Z22
-	VMAXPD Z23, Z30, Z23
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z20, Z24, Z20
-	VMINPD Z21, Z26, Z21
-	VMINPD Z22, Z28, Z22
-	VMINPD Z23, Z30, Z23
+	VMAXPD Z20, Z24, Z20
+	VMAXPD Z21, Z26, Z21
+	VMAXPD Z22, Z28, Z22
+	VMAXPD Z23, Z30, Z23
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z20, Z24
-	VFMADD231PD constants<>+320(SB), Z21, Z26
-	VFMADD231PD constants<>+320(SB), Z22, Z28
-	VFMADD231PD constants<>+320(SB), Z23, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z20
-	VFNMADD231PD constants<>+384(SB), Z27, Z21
-	VFNMADD231PD constants<>+384(SB), Z29, Z22
-	VFNMADD231PD constants<>+384(SB), Z31, Z23
+	VMINPD Z20, Z24, Z20
+	VMINPD Z21, Z26, Z21
+	VMINPD Z22, Z28, Z22
+	VMINPD Z23, Z30, Z23
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z20, Z24
+	VFMADD231PD constants<>+384(SB), Z21, Z26
+	VFMADD231PD constants<>+384(SB), Z22, Z28
+	VFMADD231PD constants<>+384(SB), Z23, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z20
 	VFNMADD231PD constants<>+448(SB), Z27, Z21
 	VFNMADD231PD constants<>+448(SB), Z29, Z22
 	VFNMADD231PD constants<>+448(SB), Z31, Z23
+	VFNMADD231PD constants<>+512(SB), Z25, Z20
+	VFNMADD231PD constants<>+512(SB), Z27, Z21
+	VFNMADD231PD constants<>+512(SB), Z29, Z22
+	VFNMADD231PD constants<>+512(SB), Z31, Z23
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z20, Z25
-	VFMADD213PD constants<>+576(SB), Z21, Z27
-	VFMADD213PD constants<>+576(SB), Z22, Z29
-	VFMADD213PD constants<>+576(SB), Z23, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z20, Z25
 	VFMADD213PD constants<>+640(SB), Z21, Z27
 	VFMADD213PD constants<>+640(SB), Z22, Z29
@@ -24755,18 +27394,22 @@ TEXT Exp24<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z21, Z27
 	VFMADD213PD constants<>+1216(SB), Z22, Z29
 	VFMADD213PD constants<>+1216(SB), Z23, Z31
-	VFMADD213PD constants<>+64(SB), Z20, Z25
-	VFMADD213PD constants<>+64(SB), Z21, Z27
-	VFMADD213PD constants<>+64(SB), Z22, Z29
-	VFMADD213PD constants<>+64(SB), Z23, Z31
+	VFMADD213PD constants<>+1280(SB), Z20, Z25
+	VFMADD213PD constants<>+1280(SB), Z21, Z27
+	VFMADD213PD constants<>+1280(SB), Z22, Z29
+	VFMADD213PD constants<>+1280(SB), Z23, Z31
+	VFMADD213PD constants<>+128(SB), Z20, Z25
+	VFMADD213PD constants<>+128(SB), Z21, Z27
+	VFMADD213PD constants<>+128(SB), Z22, Z29
+	VFMADD213PD constants<>+128(SB), Z23, Z31
 	VADDPD Z20, Z20, Z20
 	VADDPD Z21, Z21, Z21
 	VADDPD Z22, Z22, Z22
 	VADDPD Z23, Z23, Z23
-	VFMADD213PD constants<>+1280(SB), Z25, Z20
-	VFMADD213PD constants<>+1280(SB), Z27, Z21
-	VFMADD213PD constants<>+1280(SB), Z29, Z22
-	VFMADD213PD constants<>+1280(SB), Z31, Z23
+	VFMADD213PD constants<>+1344(SB), Z25, Z20
+	VFMADD213PD constants<>+1344(SB), Z27, Z21
+	VFMADD213PD constants<>+1344(SB), Z29, Z22
+	VFMADD213PD constants<>+1344(SB), Z31, Z23
 	VMULPD Z24, Z20, Z20
 	VMULPD Z26, Z21, Z21
 	VMULPD Z28, Z22, Z22
@@ -24774,54 +27417,50 @@ TEXT Exp24<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Exp20<>(SB)
 
 TEXT Expm124<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z20, Z24, Z20
-	VMAXPD Z21, Z26, Z21
-	VMAXPD Z22, Z28, Z22
-	VMAXPD Z23, Z30, Z23
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z20, Z24, Z20
-	VMINPD Z21, Z26, Z21
-	VMINPD Z22, Z28, Z22
-	VMINPD Z23, Z30, Z23
+	VMAXPD Z20, Z24, Z20
+	VMAXPD Z21, Z26, Z21
+	VMAXPD Z22, Z28, Z22
+	VMAXPD Z23, Z30, Z23
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z20, Z24
-	VFMADD231PD constants<>+320(SB), Z21, Z26
-	VFMADD231PD constants<>+320(SB), Z22, Z28
-	VFMADD231PD constants<>+320(SB), Z23, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z20
-	VFNMADD231PD constants<>+384(SB), Z27, Z21
-	VFNMADD231PD constants<>+384(SB), Z29, Z22
-	VFNMADD231PD constants<>+384(SB), Z31, Z23
+	VMINPD Z20, Z24, Z20
+	VMINPD Z21, Z26, Z21
+	VMINPD Z22, Z28, Z22
+	VMINPD Z23, Z30, Z23
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z20, Z24
+	VFMADD231PD constants<>+384(SB), Z21, Z26
+	VFMADD231PD constants<>+384(SB), Z22, Z28
+	VFMADD231PD constants<>+384(SB), Z23, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z20
 	VFNMADD231PD constants<>+448(SB), Z27, Z21
 	VFNMADD231PD constants<>+448(SB), Z29, Z22
 	VFNMADD231PD constants<>+448(SB), Z31, Z23
+	VFNMADD231PD constants<>+512(SB), Z25, Z20
+	VFNMADD231PD constants<>+512(SB), Z27, Z21
+	VFNMADD231PD constants<>+512(SB), Z29, Z22
+	VFNMADD231PD constants<>+512(SB), Z31, Z23
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z20, Z25
-	VFMADD213PD constants<>+576(SB), Z21, Z27
-	VFMADD213PD constants<>+576(SB), Z22, Z29
-	VFMADD213PD constants<>+576(SB), Z23, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z20, Z25
 	VFMADD213PD constants<>+640(SB), Z21, Z27
 	VFMADD213PD constants<>+640(SB), Z22, Z29
@@ -24862,18 +27501,22 @@ TEXT Expm124<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z21, Z27
 	VFMADD213PD constants<>+1216(SB), Z22, Z29
 	VFMADD213PD constants<>+1216(SB), Z23, Z31
-	VFMADD213PD constants<>+64(SB), Z20, Z25
-	VFMADD213PD constants<>+64(SB), Z21, Z27
-	VFMADD213PD constants<>+64(SB), Z22, Z29
-	VFMADD213PD constants<>+64(SB), Z23, Z31
+	VFMADD213PD constants<>+1280(SB), Z20, Z25
+	VFMADD213PD constants<>+1280(SB), Z21, Z27
+	VFMADD213PD constants<>+1280(SB), Z22, Z29
+	VFMADD213PD constants<>+1280(SB), Z23, Z31
+	VFMADD213PD constants<>+128(SB), Z20, Z25
+	VFMADD213PD constants<>+128(SB), Z21, Z27
+	VFMADD213PD constants<>+128(SB), Z22, Z29
+	VFMADD213PD constants<>+128(SB), Z23, Z31
 	VMULPD Z25, Z20, Z20
 	VMULPD Z27, Z21, Z21
 	VMULPD Z29, Z22, Z22
 	VMULPD Z31, Z23, Z23
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
-	VSUBPD constants<>+1216(SB), Z30, Z31
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z30, Z31
 	VFMADD213PD Z25, Z24, Z20
 	VFMADD213PD Z27, Z26, Z21
 	VFMADD213PD Z29, Z28, Z22
@@ -24885,58 +27528,54 @@ TEXT Expm124<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm120<>(SB)
 
 TEXT Sigmoid24<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1344(SB), Z20, Z20
-	VMULPD constants<>+1344(SB), Z21, Z21
-	VMULPD constants<>+1344(SB), Z22, Z22
-	VMULPD constants<>+1344(SB), Z23, Z23
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VMAXPD Z20, Z24, Z20
-	VMAXPD Z21, Z26, Z21
-	VMAXPD Z22, Z28, Z22
-	VMAXPD Z23, Z30, Z23
+	VMULPD constants<>+1408(SB), Z20, Z20
+	VMULPD constants<>+1408(SB), Z21, Z21
+	VMULPD constants<>+1408(SB), Z22, Z22
+	VMULPD constants<>+1408(SB), Z23, Z23
 	VMOVUPD constants<>+192(SB), Z24
 	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
 	VMOVUPD constants<>+192(SB), Z30
-	VMINPD Z20, Z24, Z20
-	VMINPD Z21, Z26, Z21
-	VMINPD Z22, Z28, Z22
-	VMINPD Z23, Z30, Z23
+	VMAXPD Z20, Z24, Z20
+	VMAXPD Z21, Z26, Z21
+	VMAXPD Z22, Z28, Z22
+	VMAXPD Z23, Z30, Z23
 	VMOVUPD constants<>+256(SB), Z24
 	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
 	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z20, Z24
-	VFMADD231PD constants<>+320(SB), Z21, Z26
-	VFMADD231PD constants<>+320(SB), Z22, Z28
-	VFMADD231PD constants<>+320(SB), Z23, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z20
-	VFNMADD231PD constants<>+384(SB), Z27, Z21
-	VFNMADD231PD constants<>+384(SB), Z29, Z22
-	VFNMADD231PD constants<>+384(SB), Z31, Z23
+	VMINPD Z20, Z24, Z20
+	VMINPD Z21, Z26, Z21
+	VMINPD Z22, Z28, Z22
+	VMINPD Z23, Z30, Z23
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z20, Z24
+	VFMADD231PD constants<>+384(SB), Z21, Z26
+	VFMADD231PD constants<>+384(SB), Z22, Z28
+	VFMADD231PD constants<>+384(SB), Z23, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z20
 	VFNMADD231PD constants<>+448(SB), Z27, Z21
 	VFNMADD231PD constants<>+448(SB), Z29, Z22
 	VFNMADD231PD constants<>+448(SB), Z31, Z23
+	VFNMADD231PD constants<>+512(SB), Z25, Z20
+	VFNMADD231PD constants<>+512(SB), Z27, Z21
+	VFNMADD231PD constants<>+512(SB), Z29, Z22
+	VFNMADD231PD constants<>+512(SB), Z31, Z23
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z20, Z25
-	VFMADD213PD constants<>+576(SB), Z21, Z27
-	VFMADD213PD constants<>+576(SB), Z22, Z29
-	VFMADD213PD constants<>+576(SB), Z23, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z20, Z25
 	VFMADD213PD constants<>+640(SB), Z21, Z27
 	VFMADD213PD constants<>+640(SB), Z22, Z29
@@ -24977,26 +27616,30 @@ TEXT Sigmoid24<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z21, Z27
 	VFMADD213PD constants<>+1216(SB), Z22, Z29
 	VFMADD213PD constants<>+1216(SB), Z23, Z31
-	VFMADD213PD constants<>+64(SB), Z20, Z25
-	VFMADD213PD constants<>+64(SB), Z21, Z27
-	VFMADD213PD constants<>+64(SB), Z22, Z29
-	VFMADD213PD constants<>+64(SB), Z23, Z31
+	VFMADD213PD constants<>+1280(SB), Z20, Z25
+	VFMADD213PD constants<>+1280(SB), Z21, Z27
+	VFMADD213PD constants<>+1280(SB), Z22, Z29
+	VFMADD213PD constants<>+1280(SB), Z23, Z31
+	VFMADD213PD constants<>+128(SB), Z20, Z25
+	VFMADD213PD constants<>+128(SB), Z21, Z27
+	VFMADD213PD constants<>+128(SB), Z22, Z29
+	VFMADD213PD constants<>+128(SB), Z23, Z31
 	VADDPD Z20, Z20, Z20
 	VADDPD Z21, Z21, Z21
 	VADDPD Z22, Z22, Z22
 	VADDPD Z23, Z23, Z23
-	VFMADD213PD constants<>+1280(SB), Z25, Z20
-	VFMADD213PD constants<>+1280(SB), Z27, Z21
-	VFMADD213PD constants<>+1280(SB), Z29, Z22
-	VFMADD213PD constants<>+1280(SB), Z31, Z23
+	VFMADD213PD constants<>+1344(SB), Z25, Z20
+	VFMADD213PD constants<>+1344(SB), Z27, Z21
+	VFMADD213PD constants<>+1344(SB), Z29, Z22
+	VFMADD213PD constants<>+1344(SB), Z31, Z23
 	VMULPD Z24, Z20, Z20
 	VMULPD Z26, Z21, Z21
 	VMULPD Z28, Z22, Z22
 	VMULPD Z30, Z23, Z23
-	VMOVUPD constants<>+64(SB), Z24
-	VMOVUPD constants<>+64(SB), Z26
-	VMOVUPD constants<>+64(SB), Z28
-	VMOVUPD constants<>+64(SB), Z30
+	VMOVUPD constants<>+128(SB), Z24
+	VMOVUPD constants<>+128(SB), Z26
+	VMOVUPD constants<>+128(SB), Z28
+	VMOVUPD constants<>+128(SB), Z30
 	VADDPD Z24, Z20, Z20
 	VADDPD Z26, Z21, Z21
 	VADDPD Z28, Z22, Z22
@@ -25012,54 +27655,50 @@ TEXT Tanh24<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z21, Z21, Z21
 	VADDPD Z22, Z22, Z22
 	VADDPD Z23, Z23, Z23
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
+	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z20, Z24, Z20
 	VMAXPD Z21, Z26, Z21
 	VMAXPD Z22, Z28, Z22
 	VMAXPD Z23, Z30, Z23
-	VMOVUPD constants<>+1408(SB), Z24
-	VMOVUPD constants<>+1408(SB), Z26
-	VMOVUPD constants<>+1408(SB), Z28
-	VMOVUPD constants<>+1408(SB), Z30
+	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1472(SB), Z26
+	VMOVUPD constants<>+1472(SB), Z28
+	VMOVUPD constants<>+1472(SB), Z30
 	VMINPD Z20, Z24, Z20
 	VMINPD Z21, Z26, Z21
 	VMINPD Z22, Z28, Z22
 	VMINPD Z23, Z30, Z23
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VFMADD231PD constants<>+320(SB), Z20, Z24
-	VFMADD231PD constants<>+320(SB), Z21, Z26
-	VFMADD231PD constants<>+320(SB), Z22, Z28
-	VFMADD231PD constants<>+320(SB), Z23, Z30
-	VSUBPD constants<>+256(SB), Z24, Z25
-	VSUBPD constants<>+256(SB), Z26, Z27
-	VSUBPD constants<>+256(SB), Z28, Z29
-	VSUBPD constants<>+256(SB), Z30, Z31
-	VFNMADD231PD constants<>+384(SB), Z25, Z20
-	VFNMADD231PD constants<>+384(SB), Z27, Z21
-	VFNMADD231PD constants<>+384(SB), Z29, Z22
-	VFNMADD231PD constants<>+384(SB), Z31, Z23
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
+	VMOVUPD constants<>+320(SB), Z30
+	VFMADD231PD constants<>+384(SB), Z20, Z24
+	VFMADD231PD constants<>+384(SB), Z21, Z26
+	VFMADD231PD constants<>+384(SB), Z22, Z28
+	VFMADD231PD constants<>+384(SB), Z23, Z30
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z20
 	VFNMADD231PD constants<>+448(SB), Z27, Z21
 	VFNMADD231PD constants<>+448(SB), Z29, Z22
 	VFNMADD231PD constants<>+448(SB), Z31, Z23
+	VFNMADD231PD constants<>+512(SB), Z25, Z20
+	VFNMADD231PD constants<>+512(SB), Z27, Z21
+	VFNMADD231PD constants<>+512(SB), Z29, Z22
+	VFNMADD231PD constants<>+512(SB), Z31, Z23
 	VPSLLQ $52, Z24, Z24
 	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
 	VPSLLQ $52, Z30, Z30
-	VMOVUPD constants<>+512(SB), Z25
-	VMOVUPD constants<>+512(SB), Z27
-	VMOVUPD constants<>+512(SB), Z29
-	VMOVUPD constants<>+512(SB), Z31
-	VFMADD213PD constants<>+576(SB), Z20, Z25
-	VFMADD213PD constants<>+576(SB), Z21, Z27
-	VFMADD213PD constants<>+576(SB), Z22, Z29
-	VFMADD213PD constants<>+576(SB), Z23, Z31
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+576(SB), Z31
 	VFMADD213PD constants<>+640(SB), Z20, Z25
 	VFMADD213PD constants<>+640(SB), Z21, Z27
 	VFMADD213PD constants<>+640(SB), Z22, Z29
@@ -25100,18 +27739,22 @@ TEXT Tanh24<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+1216(SB), Z21, Z27
 	VFMADD213PD constants<>+1216(SB), Z22, Z29
 	VFMADD213PD constants<>+1216(SB), Z23, Z31
-	VFMADD213PD constants<>+64(SB), Z20, Z25
-	VFMADD213PD constants<>+64(SB), Z21, Z27
-	VFMADD213PD constants<>+64(SB), Z22, Z29
-	VFMADD213PD constants<>+64(SB), Z23, Z31
+	VFMADD213PD constants<>+1280(SB), Z20, Z25
+	VFMADD213PD constants<>+1280(SB), Z21, Z27
+	VFMADD213PD constants<>+1280(SB), Z22, Z29
+	VFMADD213PD constants<>+1280(SB), Z23, Z31
+	VFMADD213PD constants<>+128(SB), Z20, Z25
+	VFMADD213PD constants<>+128(SB), Z21, Z27
+	VFMADD213PD constants<>+128(SB), Z22, Z29
+	VFMADD213PD constants<>+128(SB), Z23, Z31
 	VMULPD Z25, Z20, Z20
 	VMULPD Z27, Z21, Z21
 	VMULPD Z29, Z22, Z22
 	VMULPD Z31, Z23, Z23
-	VSUBPD constants<>+1216(SB), Z24, Z25
-	VSUBPD constants<>+1216(SB), Z26, Z27
-	VSUBPD constants<>+1216(SB), Z28, Z29
-	VSUBPD constants<>+1216(SB), Z30, Z31
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VSUBPD constants<>+1280(SB), Z30, Z31
 	VFMADD213PD Z25, Z24, Z20
 	VFMADD213PD Z27, Z26, Z21
 	VFMADD213PD Z29, Z28, Z22
@@ -25120,10 +27763,10 @@ TEXT Tanh24<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z21, Z21, Z21
 	VADDPD Z22, Z22, Z22
 	VADDPD Z23, Z23, Z23
-	VADDPD constants<>+1280(SB), Z20, Z24
-	VADDPD constants<>+1280(SB), Z21, Z26
-	VADDPD constants<>+1280(SB), Z22, Z28
-	VADDPD constants<>+1280(SB), Z23, Z30
+	VADDPD constants<>+1344(SB), Z20, Z24
+	VADDPD constants<>+1344(SB), Z21, Z26
+	VADDPD constants<>+1344(SB), Z22, Z28
+	VADDPD constants<>+1344(SB), Z23, Z30
 	VDIVPD Z24, Z20, Z20
 	VDIVPD Z26, Z21, Z21
 	VDIVPD Z28, Z22, Z22
@@ -25131,50 +27774,48 @@ TEXT Tanh24<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Tanh20<>(SB)
 
 TEXT Log22<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z20, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z21, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z27
-	VCMPPD $0, constants<>+1600(SB), Z20, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z21, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z20, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z21, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
+	VCMPPD $0, constants<>+1664(SB), Z20, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z21, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1472(SB), Z20, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z21, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $25, constants<>+1536(SB), Z20, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z21, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z20, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z21, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z20, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z21, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z20, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z21, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z20, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z21, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
 	VFMADD231PD Z25, Z20, Z20
 	VFMADD231PD Z28, Z21, Z21
-	VPADDQ constants<>+1920(SB), Z20, Z20
-	VPADDQ constants<>+1920(SB), Z21, Z21
+	VPADDQ constants<>+1984(SB), Z20, Z20
+	VPADDQ constants<>+1984(SB), Z21, Z21
 	VPSRLQ $52, Z20, Z25
 	VPSRLQ $52, Z21, Z28
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z28, Z28
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z28, Z28
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z28, Z28
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2112(SB), Z20, Z20
-	VANDPD constants<>+2112(SB), Z21, Z21
-	VPADDQ constants<>+2176(SB), Z20, Z20
-	VPADDQ constants<>+2176(SB), Z21, Z21
-	VADDPD constants<>+64(SB), Z20, Z25
-	VADDPD constants<>+64(SB), Z21, Z28
-	VSUBPD constants<>+64(SB), Z20, Z20
-	VSUBPD constants<>+64(SB), Z21, Z21
+	VANDPD constants<>+2176(SB), Z20, Z20
+	VANDPD constants<>+2176(SB), Z21, Z21
+	VPADDQ constants<>+2240(SB), Z20, Z20
+	VPADDQ constants<>+2240(SB), Z21, Z21
+	VADDPD constants<>+128(SB), Z20, Z25
+	VADDPD constants<>+128(SB), Z21, Z28
+	VSUBPD constants<>+128(SB), Z20, Z20
+	VSUBPD constants<>+128(SB), Z21, Z21
 	VDIVPD Z25, Z20, Z20
 	VDIVPD Z28, Z21, Z21
 	VMULPD Z20, Z20, Z25
 	VMULPD Z21, Z21, Z28
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z29
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z28, Z29
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -25189,61 +27830,61 @@ TEXT Log22<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z28, Z29
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z28, Z29
 	VMULPD Z26, Z20, Z20
 	VMULPD Z29, Z21, Z21
+	VFMADD231PD constants<>+512(SB), Z24, Z20
+	VFMADD231PD constants<>+512(SB), Z27, Z21
 	VFMADD231PD constants<>+448(SB), Z24, Z20
 	VFMADD231PD constants<>+448(SB), Z27, Z21
-	VFMADD231PD constants<>+384(SB), Z24, Z20
-	VFMADD231PD constants<>+384(SB), Z27, Z21
 	JMP Log20<>(SB)
 
 TEXT Log24<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1472(SB), Z22, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z23, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z27
-	VCMPPD $0, constants<>+1600(SB), Z22, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z23, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z22, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z23, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
+	VCMPPD $0, constants<>+1664(SB), Z22, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z23, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1472(SB), Z22, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z23, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $25, constants<>+1536(SB), Z22, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z23, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z22, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z23, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z22, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z23, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1728(SB), Z22, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z23, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1792(SB), Z22, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z23, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
 	VFMADD231PD Z25, Z22, Z22
 	VFMADD231PD Z28, Z23, Z23
-	VPADDQ constants<>+1920(SB), Z22, Z22
-	VPADDQ constants<>+1920(SB), Z23, Z23
+	VPADDQ constants<>+1984(SB), Z22, Z22
+	VPADDQ constants<>+1984(SB), Z23, Z23
 	VPSRLQ $52, Z22, Z25
 	VPSRLQ $52, Z23, Z28
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z28, Z28
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z28, Z28
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z28, Z28
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2112(SB), Z22, Z22
-	VANDPD constants<>+2112(SB), Z23, Z23
-	VPADDQ constants<>+2176(SB), Z22, Z22
-	VPADDQ constants<>+2176(SB), Z23, Z23
-	VADDPD constants<>+64(SB), Z22, Z25
-	VADDPD constants<>+64(SB), Z23, Z28
-	VSUBPD constants<>+64(SB), Z22, Z22
-	VSUBPD constants<>+64(SB), Z23, Z23
+	VANDPD constants<>+2176(SB), Z22, Z22
+	VANDPD constants<>+2176(SB), Z23, Z23
+	VPADDQ constants<>+2240(SB), Z22, Z22
+	VPADDQ constants<>+2240(SB), Z23, Z23
+	VADDPD constants<>+128(SB), Z22, Z25
+	VADDPD constants<>+128(SB), Z23, Z28
+	VSUBPD constants<>+128(SB), Z22, Z22
+	VSUBPD constants<>+128(SB), Z23, Z23
 	VDIVPD Z25, Z22, Z22
 	VDIVPD Z28, Z23, Z23
 	VMULPD Z22, Z22, Z25
 	VMULPD Z23, Z23, Z28
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z29
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z28, Z29
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -25258,21 +27899,23 @@ TEXT Log24<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z28, Z29
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z28, Z29
 	VMULPD Z26, Z22, Z22
 	VMULPD Z29, Z23, Z23
+	VFMADD231PD constants<>+512(SB), Z24, Z22
+	VFMADD231PD constants<>+512(SB), Z27, Z23
 	VFMADD231PD constants<>+448(SB), Z24, Z22
 	VFMADD231PD constants<>+448(SB), Z27, Z23
-	VFMADD231PD constants<>+384(SB), Z24, Z22
-	VFMADD231PD constants<>+384(SB), Z27, Z23
 	JMP Log22<>(SB)
 
 TEXT Log1p22<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z20, Z24
-	VADDPD constants<>+64(SB), Z21, Z28
-	VSUBPD constants<>+64(SB), Z24, Z27
-	VSUBPD constants<>+64(SB), Z28, Z31
+	VADDPD constants<>+128(SB), Z20, Z24
+	VADDPD constants<>+128(SB), Z21, Z28
+	VSUBPD constants<>+128(SB), Z24, Z27
+	VSUBPD constants<>+128(SB), Z28, Z31
 	VSUBPD Z27, Z20, Z20
 	VSUBPD Z31, Z21, Z21
 	VDIVPD Z24, Z20, Z20
@@ -25281,50 +27924,48 @@ TEXT Log1p22<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z21, Z21, K1; VMOVUPD.Z Z21, K1, Z31
 	VMOVUPD Z24, Z20
 	VMOVUPD Z28, Z21
-	VCMPPD $0, constants<>+1472(SB), Z20, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z21, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
-	VCMPPD $0, constants<>+1600(SB), Z20, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z21, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
+	VCMPPD $0, constants<>+1536(SB), Z20, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z21, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1664(SB), Z20, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z21, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1472(SB), Z20, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z21, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $25, constants<>+1536(SB), Z20, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z21, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z20, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z21, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z20, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z21, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z20, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z21, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z20, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z21, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
 	VFMADD231PD Z25, Z20, Z20
 	VFMADD231PD Z29, Z21, Z21
-	VPADDQ constants<>+1920(SB), Z20, Z20
-	VPADDQ constants<>+1920(SB), Z21, Z21
+	VPADDQ constants<>+1984(SB), Z20, Z20
+	VPADDQ constants<>+1984(SB), Z21, Z21
 	VPSRLQ $52, Z20, Z25
 	VPSRLQ $52, Z21, Z29
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z29, Z29
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z29, Z29
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z29, Z29
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2112(SB), Z20, Z20
-	VANDPD constants<>+2112(SB), Z21, Z21
-	VPADDQ constants<>+2176(SB), Z20, Z20
-	VPADDQ constants<>+2176(SB), Z21, Z21
-	VADDPD constants<>+64(SB), Z20, Z25
-	VADDPD constants<>+64(SB), Z21, Z29
-	VSUBPD constants<>+64(SB), Z20, Z20
-	VSUBPD constants<>+64(SB), Z21, Z21
+	VANDPD constants<>+2176(SB), Z20, Z20
+	VANDPD constants<>+2176(SB), Z21, Z21
+	VPADDQ constants<>+2240(SB), Z20, Z20
+	VPADDQ constants<>+2240(SB), Z21, Z21
+	VADDPD constants<>+128(SB), Z20, Z25
+	VADDPD constants<>+128(SB), Z21, Z29
+	VSUBPD constants<>+128(SB), Z20, Z20
+	VSUBPD constants<>+128(SB), Z21, Z21
 	VDIVPD Z25, Z20, Z20
 	VDIVPD Z29, Z21, Z21
 	VMULPD Z20, Z20, Z25
 	VMULPD Z21, Z21, Z29
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z30
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z29, Z30
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -25339,23 +27980,25 @@ TEXT Log1p22<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z29, Z30
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z29, Z30
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z29, Z30
 	VMULPD Z26, Z20, Z20
 	VMULPD Z30, Z21, Z21
+	VFMADD231PD constants<>+512(SB), Z24, Z20
+	VFMADD231PD constants<>+512(SB), Z28, Z21
 	VFMADD231PD constants<>+448(SB), Z24, Z20
 	VFMADD231PD constants<>+448(SB), Z28, Z21
-	VFMADD231PD constants<>+384(SB), Z24, Z20
-	VFMADD231PD constants<>+384(SB), Z28, Z21
 	VADDPD Z27, Z20, Z20
 	VADDPD Z31, Z21, Z21
 	JMP Log1p20<>(SB)
 
 TEXT Log1p24<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD constants<>+64(SB), Z22, Z24
-	VADDPD constants<>+64(SB), Z23, Z28
-	VSUBPD constants<>+64(SB), Z24, Z27
-	VSUBPD constants<>+64(SB), Z28, Z31
+	VADDPD constants<>+128(SB), Z22, Z24
+	VADDPD constants<>+128(SB), Z23, Z28
+	VSUBPD constants<>+128(SB), Z24, Z27
+	VSUBPD constants<>+128(SB), Z28, Z31
 	VSUBPD Z27, Z22, Z22
 	VSUBPD Z31, Z23, Z23
 	VDIVPD Z24, Z22, Z22
@@ -25364,50 +28007,48 @@ TEXT Log1p24<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z23, Z23, K1; VMOVUPD.Z Z23, K1, Z31
 	VMOVUPD Z24, Z22
 	VMOVUPD Z28, Z23
-	VCMPPD $0, constants<>+1472(SB), Z22, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z24
-	VCMPPD $0, constants<>+1472(SB), Z23, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
-	VCMPPD $0, constants<>+1600(SB), Z22, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
-	VCMPPD $0, constants<>+1600(SB), Z23, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
+	VCMPPD $0, constants<>+1536(SB), Z22, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z23, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
+	VCMPPD $0, constants<>+1664(SB), Z22, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1664(SB), Z23, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1472(SB), Z22, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $25, constants<>+1472(SB), Z23, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $25, constants<>+1536(SB), Z22, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1536(SB), Z23, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z22, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z23, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z22, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z23, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1728(SB), Z22, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1728(SB), Z23, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1792(SB), Z22, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1792(SB), Z23, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
 	VFMADD231PD Z25, Z22, Z22
 	VFMADD231PD Z29, Z23, Z23
-	VPADDQ constants<>+1920(SB), Z22, Z22
-	VPADDQ constants<>+1920(SB), Z23, Z23
+	VPADDQ constants<>+1984(SB), Z22, Z22
+	VPADDQ constants<>+1984(SB), Z23, Z23
 	VPSRLQ $52, Z22, Z25
 	VPSRLQ $52, Z23, Z29
-	VORPD constants<>+1984(SB), Z25, Z25
-	VORPD constants<>+1984(SB), Z29, Z29
-	VSUBPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2048(SB), Z29, Z29
+	VORPD constants<>+2048(SB), Z25, Z25
+	VORPD constants<>+2048(SB), Z29, Z29
+	VSUBPD constants<>+2112(SB), Z25, Z25
+	VSUBPD constants<>+2112(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2112(SB), Z22, Z22
-	VANDPD constants<>+2112(SB), Z23, Z23
-	VPADDQ constants<>+2176(SB), Z22, Z22
-	VPADDQ constants<>+2176(SB), Z23, Z23
-	VADDPD constants<>+64(SB), Z22, Z25
-	VADDPD constants<>+64(SB), Z23, Z29
-	VSUBPD constants<>+64(SB), Z22, Z22
-	VSUBPD constants<>+64(SB), Z23, Z23
+	VANDPD constants<>+2176(SB), Z22, Z22
+	VANDPD constants<>+2176(SB), Z23, Z23
+	VPADDQ constants<>+2240(SB), Z22, Z22
+	VPADDQ constants<>+2240(SB), Z23, Z23
+	VADDPD constants<>+128(SB), Z22, Z25
+	VADDPD constants<>+128(SB), Z23, Z29
+	VSUBPD constants<>+128(SB), Z22, Z22
+	VSUBPD constants<>+128(SB), Z23, Z23
 	VDIVPD Z25, Z22, Z22
 	VDIVPD Z29, Z23, Z23
 	VMULPD Z22, Z22, Z25
 	VMULPD Z23, Z23, Z29
-	VMOVUPD constants<>+2240(SB), Z26
-	VMOVUPD constants<>+2240(SB), Z30
-	VFMADD213PD constants<>+2304(SB), Z25, Z26
-	VFMADD213PD constants<>+2304(SB), Z29, Z30
+	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2304(SB), Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -25422,14 +28063,16 @@ TEXT Log1p24<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
 	VFMADD213PD constants<>+2752(SB), Z25, Z26
 	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+1280(SB), Z25, Z26
-	VFMADD213PD constants<>+1280(SB), Z29, Z30
+	VFMADD213PD constants<>+2816(SB), Z25, Z26
+	VFMADD213PD constants<>+2816(SB), Z29, Z30
+	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1344(SB), Z29, Z30
 	VMULPD Z26, Z22, Z22
 	VMULPD Z30, Z23, Z23
+	VFMADD231PD constants<>+512(SB), Z24, Z22
+	VFMADD231PD constants<>+512(SB), Z28, Z23
 	VFMADD231PD constants<>+448(SB), Z24, Z22
 	VFMADD231PD constants<>+448(SB), Z28, Z23
-	VFMADD231PD constants<>+384(SB), Z24, Z22
-	VFMADD231PD constants<>+384(SB), Z28, Z23
 	VADDPD Z27, Z22, Z22
 	VADDPD Z31, Z23, Z23
 	JMP Log1p22<>(SB)
@@ -26118,351 +28761,359 @@ DATA constants<>+32(SB)/8, $0x7fffffffffffffff
 DATA constants<>+40(SB)/8, $0x7fffffffffffffff
 DATA constants<>+48(SB)/8, $0x7fffffffffffffff
 DATA constants<>+56(SB)/8, $0x7fffffffffffffff
-DATA constants<>+64(SB)/8, $0x3ff0000000000000
-DATA constants<>+72(SB)/8, $0x3ff0000000000000
-DATA constants<>+80(SB)/8, $0x3ff0000000000000
-DATA constants<>+88(SB)/8, $0x3ff0000000000000
-DATA constants<>+96(SB)/8, $0x3ff0000000000000
-DATA constants<>+104(SB)/8, $0x3ff0000000000000
-DATA constants<>+112(SB)/8, $0x3ff0000000000000
-DATA constants<>+120(SB)/8, $0x3ff0000000000000
-DATA constants<>+128(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+136(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+144(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+152(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+160(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+168(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+176(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+184(SB)/8, $0xc086232bdd7abcd2
-DATA constants<>+192(SB)/8, $0x40862fa5e32a2993
-DATA constants<>+200(SB)/8, $0x40862fa5e32a2993
-DATA constants<>+208(SB)/8, $0x40862fa5e32a2993
-DATA constants<>+216(SB)/8, $0x40862fa5e32a2993
-DATA constants<>+224(SB)/8, $0x40862fa5e32a2993
-DATA constants<>+232(SB)/8, $0x40862fa5e32a2993
-DATA constants<>+240(SB)/8, $0x40862fa5e32a2993
-DATA constants<>+248(SB)/8, $0x40862fa5e32a2993
-DATA constants<>+256(SB)/8, $0x43380000000003fe
-DATA constants<>+264(SB)/8, $0x43380000000003fe
-DATA constants<>+272(SB)/8, $0x43380000000003fe
-DATA constants<>+280(SB)/8, $0x43380000000003fe
-DATA constants<>+288(SB)/8, $0x43380000000003fe
-DATA constants<>+296(SB)/8, $0x43380000000003fe
-DATA constants<>+304(SB)/8, $0x43380000000003fe
-DATA constants<>+312(SB)/8, $0x43380000000003fe
-DATA constants<>+320(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+328(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+336(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+344(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+352(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+360(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+368(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+376(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+384(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+392(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+400(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+408(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+416(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+424(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+432(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+440(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+448(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+456(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+464(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+472(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+480(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+488(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+496(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+504(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+512(SB)/8, $0x3de6124613a86d09
-DATA constants<>+520(SB)/8, $0x3de6124613a86d09
-DATA constants<>+528(SB)/8, $0x3de6124613a86d09
-DATA constants<>+536(SB)/8, $0x3de6124613a86d09
-DATA constants<>+544(SB)/8, $0x3de6124613a86d09
-DATA constants<>+552(SB)/8, $0x3de6124613a86d09
-DATA constants<>+560(SB)/8, $0x3de6124613a86d09
-DATA constants<>+568(SB)/8, $0x3de6124613a86d09
-DATA constants<>+576(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+584(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+592(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+600(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+608(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+616(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+624(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+632(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+640(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+648(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+656(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+664(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+672(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+680(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+688(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+696(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+704(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+712(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+720(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+728(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+736(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+744(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+752(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+760(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+768(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+776(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+784(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+792(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+800(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+808(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+816(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+824(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+832(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+840(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+848(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+856(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+864(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+872(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+880(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+888(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+896(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+904(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+912(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+920(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+928(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+936(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+944(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+952(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+960(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+968(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+976(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+984(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+992(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1000(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1008(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1016(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1024(SB)/8, $0x3f81111111111111
-DATA constants<>+1032(SB)/8, $0x3f81111111111111
-DATA constants<>+1040(SB)/8, $0x3f81111111111111
-DATA constants<>+1048(SB)/8, $0x3f81111111111111
-DATA constants<>+1056(SB)/8, $0x3f81111111111111
-DATA constants<>+1064(SB)/8, $0x3f81111111111111
-DATA constants<>+1072(SB)/8, $0x3f81111111111111
-DATA constants<>+1080(SB)/8, $0x3f81111111111111
-DATA constants<>+1088(SB)/8, $0x3fa5555555555555
-DATA constants<>+1096(SB)/8, $0x3fa5555555555555
-DATA constants<>+1104(SB)/8, $0x3fa5555555555555
-DATA constants<>+1112(SB)/8, $0x3fa5555555555555
-DATA constants<>+1120(SB)/8, $0x3fa5555555555555
-DATA constants<>+1128(SB)/8, $0x3fa5555555555555
-DATA constants<>+1136(SB)/8, $0x3fa5555555555555
-DATA constants<>+1144(SB)/8, $0x3fa5555555555555
-DATA constants<>+1152(SB)/8, $0x3fc5555555555555
-DATA constants<>+1160(SB)/8, $0x3fc5555555555555
-DATA constants<>+1168(SB)/8, $0x3fc5555555555555
-DATA constants<>+1176(SB)/8, $0x3fc5555555555555
-DATA constants<>+1184(SB)/8, $0x3fc5555555555555
-DATA constants<>+1192(SB)/8, $0x3fc5555555555555
-DATA constants<>+1200(SB)/8, $0x3fc5555555555555
-DATA constants<>+1208(SB)/8, $0x3fc5555555555555
-DATA constants<>+1216(SB)/8, $0x3fe0000000000000
-DATA constants<>+1224(SB)/8, $0x3fe0000000000000
-DATA constants<>+1232(SB)/8, $0x3fe0000000000000
-DATA constants<>+1240(SB)/8, $0x3fe0000000000000
-DATA constants<>+1248(SB)/8, $0x3fe0000000000000
-DATA constants<>+1256(SB)/8, $0x3fe0000000000000
-DATA constants<>+1264(SB)/8, $0x3fe0000000000000
-DATA constants<>+1272(SB)/8, $0x3fe0000000000000
-DATA constants<>+1280(SB)/8, $0x4000000000000000
-DATA constants<>+1288(SB)/8, $0x4000000000000000
-DATA constants<>+1296(SB)/8, $0x4000000000000000
-DATA constants<>+1304(SB)/8, $0x4000000000000000
-DATA constants<>+1312(SB)/8, $0x4000000000000000
-DATA constants<>+1320(SB)/8, $0x4000000000000000
-DATA constants<>+1328(SB)/8, $0x4000000000000000
-DATA constants<>+1336(SB)/8, $0x4000000000000000
-DATA constants<>+1344(SB)/8, $0xbff0000000000000
-DATA constants<>+1352(SB)/8, $0xbff0000000000000
-DATA constants<>+1360(SB)/8, $0xbff0000000000000
-DATA constants<>+1368(SB)/8, $0xbff0000000000000
-DATA constants<>+1376(SB)/8, $0xbff0000000000000
-DATA constants<>+1384(SB)/8, $0xbff0000000000000
-DATA constants<>+1392(SB)/8, $0xbff0000000000000
-DATA constants<>+1400(SB)/8, $0xbff0000000000000
-DATA constants<>+1408(SB)/8, $0x4054000000000000
-DATA constants<>+1416(SB)/8, $0x4054000000000000
-DATA constants<>+1424(SB)/8, $0x4054000000000000
-DATA constants<>+1432(SB)/8, $0x4054000000000000
-DATA constants<>+1440(SB)/8, $0x4054000000000000
-DATA constants<>+1448(SB)/8, $0x4054000000000000
-DATA constants<>+1456(SB)/8, $0x4054000000000000
-DATA constants<>+1464(SB)/8, $0x4054000000000000
-DATA constants<>+1472(SB)/8, $0x0000000000000000
-DATA constants<>+1480(SB)/8, $0x0000000000000000
-DATA constants<>+1488(SB)/8, $0x0000000000000000
-DATA constants<>+1496(SB)/8, $0x0000000000000000
-DATA constants<>+1504(SB)/8, $0x0000000000000000
-DATA constants<>+1512(SB)/8, $0x0000000000000000
-DATA constants<>+1520(SB)/8, $0x0000000000000000
-DATA constants<>+1528(SB)/8, $0x0000000000000000
-DATA constants<>+1536(SB)/8, $0xfff0000000000000
-DATA constants<>+1544(SB)/8, $0xfff0000000000000
-DATA constants<>+1552(SB)/8, $0xfff0000000000000
-DATA constants<>+1560(SB)/8, $0xfff0000000000000
-DATA constants<>+1568(SB)/8, $0xfff0000000000000
-DATA constants<>+1576(SB)/8, $0xfff0000000000000
-DATA constants<>+1584(SB)/8, $0xfff0000000000000
-DATA constants<>+1592(SB)/8, $0xfff0000000000000
-DATA constants<>+1600(SB)/8, $0x7ff0000000000000
-DATA constants<>+1608(SB)/8, $0x7ff0000000000000
-DATA constants<>+1616(SB)/8, $0x7ff0000000000000
-DATA constants<>+1624(SB)/8, $0x7ff0000000000000
-DATA constants<>+1632(SB)/8, $0x7ff0000000000000
-DATA constants<>+1640(SB)/8, $0x7ff0000000000000
-DATA constants<>+1648(SB)/8, $0x7ff0000000000000
-DATA constants<>+1656(SB)/8, $0x7ff0000000000000
-DATA constants<>+1664(SB)/8, $0x7ff8000000000001
-DATA constants<>+1672(SB)/8, $0x7ff8000000000001
-DATA constants<>+1680(SB)/8, $0x7ff8000000000001
-DATA constants<>+1688(SB)/8, $0x7ff8000000000001
-DATA constants<>+1696(SB)/8, $0x7ff8000000000001
-DATA constants<>+1704(SB)/8, $0x7ff8000000000001
-DATA constants<>+1712(SB)/8, $0x7ff8000000000001
-DATA constants<>+1720(SB)/8, $0x7ff8000000000001
-DATA constants<>+1728(SB)/8, $0x0010000000000000
-DATA constants<>+1736(SB)/8, $0x0010000000000000
-DATA constants<>+1744(SB)/8, $0x0010000000000000
-DATA constants<>+1752(SB)/8, $0x0010000000000000
-DATA constants<>+1760(SB)/8, $0x0010000000000000
-DATA constants<>+1768(SB)/8, $0x0010000000000000
-DATA constants<>+1776(SB)/8, $0x0010000000000000
-DATA constants<>+1784(SB)/8, $0x0010000000000000
-DATA constants<>+1792(SB)/8, $0x404a000000000000
-DATA constants<>+1800(SB)/8, $0x404a000000000000
-DATA constants<>+1808(SB)/8, $0x404a000000000000
-DATA constants<>+1816(SB)/8, $0x404a000000000000
-DATA constants<>+1824(SB)/8, $0x404a000000000000
-DATA constants<>+1832(SB)/8, $0x404a000000000000
-DATA constants<>+1840(SB)/8, $0x404a000000000000
-DATA constants<>+1848(SB)/8, $0x404a000000000000
-DATA constants<>+1856(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1864(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1872(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1880(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1888(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1896(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1904(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1912(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1920(SB)/8, $0x00095f619980c433
-DATA constants<>+1928(SB)/8, $0x00095f619980c433
-DATA constants<>+1936(SB)/8, $0x00095f619980c433
-DATA constants<>+1944(SB)/8, $0x00095f619980c433
-DATA constants<>+1952(SB)/8, $0x00095f619980c433
-DATA constants<>+1960(SB)/8, $0x00095f619980c433
-DATA constants<>+1968(SB)/8, $0x00095f619980c433
-DATA constants<>+1976(SB)/8, $0x00095f619980c433
-DATA constants<>+1984(SB)/8, $0x4330000000000000
-DATA constants<>+1992(SB)/8, $0x4330000000000000
-DATA constants<>+2000(SB)/8, $0x4330000000000000
-DATA constants<>+2008(SB)/8, $0x4330000000000000
-DATA constants<>+2016(SB)/8, $0x4330000000000000
-DATA constants<>+2024(SB)/8, $0x4330000000000000
-DATA constants<>+2032(SB)/8, $0x4330000000000000
-DATA constants<>+2040(SB)/8, $0x4330000000000000
-DATA constants<>+2048(SB)/8, $0x43300000000003ff
-DATA constants<>+2056(SB)/8, $0x43300000000003ff
-DATA constants<>+2064(SB)/8, $0x43300000000003ff
-DATA constants<>+2072(SB)/8, $0x43300000000003ff
-DATA constants<>+2080(SB)/8, $0x43300000000003ff
-DATA constants<>+2088(SB)/8, $0x43300000000003ff
-DATA constants<>+2096(SB)/8, $0x43300000000003ff
-DATA constants<>+2104(SB)/8, $0x43300000000003ff
-DATA constants<>+2112(SB)/8, $0x000fffffffffffff
-DATA constants<>+2120(SB)/8, $0x000fffffffffffff
-DATA constants<>+2128(SB)/8, $0x000fffffffffffff
-DATA constants<>+2136(SB)/8, $0x000fffffffffffff
-DATA constants<>+2144(SB)/8, $0x000fffffffffffff
-DATA constants<>+2152(SB)/8, $0x000fffffffffffff
-DATA constants<>+2160(SB)/8, $0x000fffffffffffff
-DATA constants<>+2168(SB)/8, $0x000fffffffffffff
-DATA constants<>+2176(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2184(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2192(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2200(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2208(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2216(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2224(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2232(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2240(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2248(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2256(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2264(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2272(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2280(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2288(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2296(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2304(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2312(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2320(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2328(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2336(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2344(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2352(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2360(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2368(SB)/8, $0x3fc1111111111111
-DATA constants<>+2376(SB)/8, $0x3fc1111111111111
-DATA constants<>+2384(SB)/8, $0x3fc1111111111111
-DATA constants<>+2392(SB)/8, $0x3fc1111111111111
-DATA constants<>+2400(SB)/8, $0x3fc1111111111111
-DATA constants<>+2408(SB)/8, $0x3fc1111111111111
-DATA constants<>+2416(SB)/8, $0x3fc1111111111111
-DATA constants<>+2424(SB)/8, $0x3fc1111111111111
-DATA constants<>+2432(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2440(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2448(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2456(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2464(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2472(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2480(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2488(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2496(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2504(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2512(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2520(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2528(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2536(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2544(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2552(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2560(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2568(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2576(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2584(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2592(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2600(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2608(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2616(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2624(SB)/8, $0x3fd2492492492492
-DATA constants<>+2632(SB)/8, $0x3fd2492492492492
-DATA constants<>+2640(SB)/8, $0x3fd2492492492492
-DATA constants<>+2648(SB)/8, $0x3fd2492492492492
-DATA constants<>+2656(SB)/8, $0x3fd2492492492492
-DATA constants<>+2664(SB)/8, $0x3fd2492492492492
-DATA constants<>+2672(SB)/8, $0x3fd2492492492492
-DATA constants<>+2680(SB)/8, $0x3fd2492492492492
-DATA constants<>+2688(SB)/8, $0x3fd999999999999a
-DATA constants<>+2696(SB)/8, $0x3fd999999999999a
-DATA constants<>+2704(SB)/8, $0x3fd999999999999a
-DATA constants<>+2712(SB)/8, $0x3fd999999999999a
-DATA constants<>+2720(SB)/8, $0x3fd999999999999a
-DATA constants<>+2728(SB)/8, $0x3fd999999999999a
-DATA constants<>+2736(SB)/8, $0x3fd999999999999a
-DATA constants<>+2744(SB)/8, $0x3fd999999999999a
-DATA constants<>+2752(SB)/8, $0x3fe5555555555555
-DATA constants<>+2760(SB)/8, $0x3fe5555555555555
-DATA constants<>+2768(SB)/8, $0x3fe5555555555555
-DATA constants<>+2776(SB)/8, $0x3fe5555555555555
-DATA constants<>+2784(SB)/8, $0x3fe5555555555555
-DATA constants<>+2792(SB)/8, $0x3fe5555555555555
-DATA constants<>+2800(SB)/8, $0x3fe5555555555555
-DATA constants<>+2808(SB)/8, $0x3fe5555555555555
-GLOBL constants<>(SB), RODATA|NOPTR, $2816
+DATA constants<>+64(SB)/8, $0x8000000000000000
+DATA constants<>+72(SB)/8, $0x8000000000000000
+DATA constants<>+80(SB)/8, $0x8000000000000000
+DATA constants<>+88(SB)/8, $0x8000000000000000
+DATA constants<>+96(SB)/8, $0x8000000000000000
+DATA constants<>+104(SB)/8, $0x8000000000000000
+DATA constants<>+112(SB)/8, $0x8000000000000000
+DATA constants<>+120(SB)/8, $0x8000000000000000
+DATA constants<>+128(SB)/8, $0x3ff0000000000000
+DATA constants<>+136(SB)/8, $0x3ff0000000000000
+DATA constants<>+144(SB)/8, $0x3ff0000000000000
+DATA constants<>+152(SB)/8, $0x3ff0000000000000
+DATA constants<>+160(SB)/8, $0x3ff0000000000000
+DATA constants<>+168(SB)/8, $0x3ff0000000000000
+DATA constants<>+176(SB)/8, $0x3ff0000000000000
+DATA constants<>+184(SB)/8, $0x3ff0000000000000
+DATA constants<>+192(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+200(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+208(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+216(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+224(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+232(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+240(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+248(SB)/8, $0xc086232bdd7abcd2
+DATA constants<>+256(SB)/8, $0x40862fa5e32a2993
+DATA constants<>+264(SB)/8, $0x40862fa5e32a2993
+DATA constants<>+272(SB)/8, $0x40862fa5e32a2993
+DATA constants<>+280(SB)/8, $0x40862fa5e32a2993
+DATA constants<>+288(SB)/8, $0x40862fa5e32a2993
+DATA constants<>+296(SB)/8, $0x40862fa5e32a2993
+DATA constants<>+304(SB)/8, $0x40862fa5e32a2993
+DATA constants<>+312(SB)/8, $0x40862fa5e32a2993
+DATA constants<>+320(SB)/8, $0x43380000000003fe
+DATA constants<>+328(SB)/8, $0x43380000000003fe
+DATA constants<>+336(SB)/8, $0x43380000000003fe
+DATA constants<>+344(SB)/8, $0x43380000000003fe
+DATA constants<>+352(SB)/8, $0x43380000000003fe
+DATA constants<>+360(SB)/8, $0x43380000000003fe
+DATA constants<>+368(SB)/8, $0x43380000000003fe
+DATA constants<>+376(SB)/8, $0x43380000000003fe
+DATA constants<>+384(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+392(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+400(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+408(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+416(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+424(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+432(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+440(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+448(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+456(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+464(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+472(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+480(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+488(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+496(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+504(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+512(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+520(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+528(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+536(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+544(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+552(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+560(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+568(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+576(SB)/8, $0x3de6124613a86d09
+DATA constants<>+584(SB)/8, $0x3de6124613a86d09
+DATA constants<>+592(SB)/8, $0x3de6124613a86d09
+DATA constants<>+600(SB)/8, $0x3de6124613a86d09
+DATA constants<>+608(SB)/8, $0x3de6124613a86d09
+DATA constants<>+616(SB)/8, $0x3de6124613a86d09
+DATA constants<>+624(SB)/8, $0x3de6124613a86d09
+DATA constants<>+632(SB)/8, $0x3de6124613a86d09
+DATA constants<>+640(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+648(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+656(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+664(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+672(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+680(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+688(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+696(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+704(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+712(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+720(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+728(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+736(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+744(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+752(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+760(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+768(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+776(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+784(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+792(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+800(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+808(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+816(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+824(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+832(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+840(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+848(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+856(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+864(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+872(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+880(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+888(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+896(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+904(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+912(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+920(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+928(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+936(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+944(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+952(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+960(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+968(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+976(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+984(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+992(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1000(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1008(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1016(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1024(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1032(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1040(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1048(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1056(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1064(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1072(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1080(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1088(SB)/8, $0x3f81111111111111
+DATA constants<>+1096(SB)/8, $0x3f81111111111111
+DATA constants<>+1104(SB)/8, $0x3f81111111111111
+DATA constants<>+1112(SB)/8, $0x3f81111111111111
+DATA constants<>+1120(SB)/8, $0x3f81111111111111
+DATA constants<>+1128(SB)/8, $0x3f81111111111111
+DATA constants<>+1136(SB)/8, $0x3f81111111111111
+DATA constants<>+1144(SB)/8, $0x3f81111111111111
+DATA constants<>+1152(SB)/8, $0x3fa5555555555555
+DATA constants<>+1160(SB)/8, $0x3fa5555555555555
+DATA constants<>+1168(SB)/8, $0x3fa5555555555555
+DATA constants<>+1176(SB)/8, $0x3fa5555555555555
+DATA constants<>+1184(SB)/8, $0x3fa5555555555555
+DATA constants<>+1192(SB)/8, $0x3fa5555555555555
+DATA constants<>+1200(SB)/8, $0x3fa5555555555555
+DATA constants<>+1208(SB)/8, $0x3fa5555555555555
+DATA constants<>+1216(SB)/8, $0x3fc5555555555555
+DATA constants<>+1224(SB)/8, $0x3fc5555555555555
+DATA constants<>+1232(SB)/8, $0x3fc5555555555555
+DATA constants<>+1240(SB)/8, $0x3fc5555555555555
+DATA constants<>+1248(SB)/8, $0x3fc5555555555555
+DATA constants<>+1256(SB)/8, $0x3fc5555555555555
+DATA constants<>+1264(SB)/8, $0x3fc5555555555555
+DATA constants<>+1272(SB)/8, $0x3fc5555555555555
+DATA constants<>+1280(SB)/8, $0x3fe0000000000000
+DATA constants<>+1288(SB)/8, $0x3fe0000000000000
+DATA constants<>+1296(SB)/8, $0x3fe0000000000000
+DATA constants<>+1304(SB)/8, $0x3fe0000000000000
+DATA constants<>+1312(SB)/8, $0x3fe0000000000000
+DATA constants<>+1320(SB)/8, $0x3fe0000000000000
+DATA constants<>+1328(SB)/8, $0x3fe0000000000000
+DATA constants<>+1336(SB)/8, $0x3fe0000000000000
+DATA constants<>+1344(SB)/8, $0x4000000000000000
+DATA constants<>+1352(SB)/8, $0x4000000000000000
+DATA constants<>+1360(SB)/8, $0x4000000000000000
+DATA constants<>+1368(SB)/8, $0x4000000000000000
+DATA constants<>+1376(SB)/8, $0x4000000000000000
+DATA constants<>+1384(SB)/8, $0x4000000000000000
+DATA constants<>+1392(SB)/8, $0x4000000000000000
+DATA constants<>+1400(SB)/8, $0x4000000000000000
+DATA constants<>+1408(SB)/8, $0xbff0000000000000
+DATA constants<>+1416(SB)/8, $0xbff0000000000000
+DATA constants<>+1424(SB)/8, $0xbff0000000000000
+DATA constants<>+1432(SB)/8, $0xbff0000000000000
+DATA constants<>+1440(SB)/8, $0xbff0000000000000
+DATA constants<>+1448(SB)/8, $0xbff0000000000000
+DATA constants<>+1456(SB)/8, $0xbff0000000000000
+DATA constants<>+1464(SB)/8, $0xbff0000000000000
+DATA constants<>+1472(SB)/8, $0x4054000000000000
+DATA constants<>+1480(SB)/8, $0x4054000000000000
+DATA constants<>+1488(SB)/8, $0x4054000000000000
+DATA constants<>+1496(SB)/8, $0x4054000000000000
+DATA constants<>+1504(SB)/8, $0x4054000000000000
+DATA constants<>+1512(SB)/8, $0x4054000000000000
+DATA constants<>+1520(SB)/8, $0x4054000000000000
+DATA constants<>+1528(SB)/8, $0x4054000000000000
+DATA constants<>+1536(SB)/8, $0x0000000000000000
+DATA constants<>+1544(SB)/8, $0x0000000000000000
+DATA constants<>+1552(SB)/8, $0x0000000000000000
+DATA constants<>+1560(SB)/8, $0x0000000000000000
+DATA constants<>+1568(SB)/8, $0x0000000000000000
+DATA constants<>+1576(SB)/8, $0x0000000000000000
+DATA constants<>+1584(SB)/8, $0x0000000000000000
+DATA constants<>+1592(SB)/8, $0x0000000000000000
+DATA constants<>+1600(SB)/8, $0xfff0000000000000
+DATA constants<>+1608(SB)/8, $0xfff0000000000000
+DATA constants<>+1616(SB)/8, $0xfff0000000000000
+DATA constants<>+1624(SB)/8, $0xfff0000000000000
+DATA constants<>+1632(SB)/8, $0xfff0000000000000
+DATA constants<>+1640(SB)/8, $0xfff0000000000000
+DATA constants<>+1648(SB)/8, $0xfff0000000000000
+DATA constants<>+1656(SB)/8, $0xfff0000000000000
+DATA constants<>+1664(SB)/8, $0x7ff0000000000000
+DATA constants<>+1672(SB)/8, $0x7ff0000000000000
+DATA constants<>+1680(SB)/8, $0x7ff0000000000000
+DATA constants<>+1688(SB)/8, $0x7ff0000000000000
+DATA constants<>+1696(SB)/8, $0x7ff0000000000000
+DATA constants<>+1704(SB)/8, $0x7ff0000000000000
+DATA constants<>+1712(SB)/8, $0x7ff0000000000000
+DATA constants<>+1720(SB)/8, $0x7ff0000000000000
+DATA constants<>+1728(SB)/8, $0x7ff8000000000001
+DATA constants<>+1736(SB)/8, $0x7ff8000000000001
+DATA constants<>+1744(SB)/8, $0x7ff8000000000001
+DATA constants<>+1752(SB)/8, $0x7ff8000000000001
+DATA constants<>+1760(SB)/8, $0x7ff8000000000001
+DATA constants<>+1768(SB)/8, $0x7ff8000000000001
+DATA constants<>+1776(SB)/8, $0x7ff8000000000001
+DATA constants<>+1784(SB)/8, $0x7ff8000000000001
+DATA constants<>+1792(SB)/8, $0x0010000000000000
+DATA constants<>+1800(SB)/8, $0x0010000000000000
+DATA constants<>+1808(SB)/8, $0x0010000000000000
+DATA constants<>+1816(SB)/8, $0x0010000000000000
+DATA constants<>+1824(SB)/8, $0x0010000000000000
+DATA constants<>+1832(SB)/8, $0x0010000000000000
+DATA constants<>+1840(SB)/8, $0x0010000000000000
+DATA constants<>+1848(SB)/8, $0x0010000000000000
+DATA constants<>+1856(SB)/8, $0x404a000000000000
+DATA constants<>+1864(SB)/8, $0x404a000000000000
+DATA constants<>+1872(SB)/8, $0x404a000000000000
+DATA constants<>+1880(SB)/8, $0x404a000000000000
+DATA constants<>+1888(SB)/8, $0x404a000000000000
+DATA constants<>+1896(SB)/8, $0x404a000000000000
+DATA constants<>+1904(SB)/8, $0x404a000000000000
+DATA constants<>+1912(SB)/8, $0x404a000000000000
+DATA constants<>+1920(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1928(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1936(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1944(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1952(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1960(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1968(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1976(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1984(SB)/8, $0x00095f619980c433
+DATA constants<>+1992(SB)/8, $0x00095f619980c433
+DATA constants<>+2000(SB)/8, $0x00095f619980c433
+DATA constants<>+2008(SB)/8, $0x00095f619980c433
+DATA constants<>+2016(SB)/8, $0x00095f619980c433
+DATA constants<>+2024(SB)/8, $0x00095f619980c433
+DATA constants<>+2032(SB)/8, $0x00095f619980c433
+DATA constants<>+2040(SB)/8, $0x00095f619980c433
+DATA constants<>+2048(SB)/8, $0x4330000000000000
+DATA constants<>+2056(SB)/8, $0x4330000000000000
+DATA constants<>+2064(SB)/8, $0x4330000000000000
+DATA constants<>+2072(SB)/8, $0x4330000000000000
+DATA constants<>+2080(SB)/8, $0x4330000000000000
+DATA constants<>+2088(SB)/8, $0x4330000000000000
+DATA constants<>+2096(SB)/8, $0x4330000000000000
+DATA constants<>+2104(SB)/8, $0x4330000000000000
+DATA constants<>+2112(SB)/8, $0x43300000000003ff
+DATA constants<>+2120(SB)/8, $0x43300000000003ff
+DATA constants<>+2128(SB)/8, $0x43300000000003ff
+DATA constants<>+2136(SB)/8, $0x43300000000003ff
+DATA constants<>+2144(SB)/8, $0x43300000000003ff
+DATA constants<>+2152(SB)/8, $0x43300000000003ff
+DATA constants<>+2160(SB)/8, $0x43300000000003ff
+DATA constants<>+2168(SB)/8, $0x43300000000003ff
+DATA constants<>+2176(SB)/8, $0x000fffffffffffff
+DATA constants<>+2184(SB)/8, $0x000fffffffffffff
+DATA constants<>+2192(SB)/8, $0x000fffffffffffff
+DATA constants<>+2200(SB)/8, $0x000fffffffffffff
+DATA constants<>+2208(SB)/8, $0x000fffffffffffff
+DATA constants<>+2216(SB)/8, $0x000fffffffffffff
+DATA constants<>+2224(SB)/8, $0x000fffffffffffff
+DATA constants<>+2232(SB)/8, $0x000fffffffffffff
+DATA constants<>+2240(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2248(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2256(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2264(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2272(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2280(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2288(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2296(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2304(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2312(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2320(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2328(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2336(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2344(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2352(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2360(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2368(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2376(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2384(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2392(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2400(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2408(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2416(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2424(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2432(SB)/8, $0x3fc1111111111111
+DATA constants<>+2440(SB)/8, $0x3fc1111111111111
+DATA constants<>+2448(SB)/8, $0x3fc1111111111111
+DATA constants<>+2456(SB)/8, $0x3fc1111111111111
+DATA constants<>+2464(SB)/8, $0x3fc1111111111111
+DATA constants<>+2472(SB)/8, $0x3fc1111111111111
+DATA constants<>+2480(SB)/8, $0x3fc1111111111111
+DATA constants<>+2488(SB)/8, $0x3fc1111111111111
+DATA constants<>+2496(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2504(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2512(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2520(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2528(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2536(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2544(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2552(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2560(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2568(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2576(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2584(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2592(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2600(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2608(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2616(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2624(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2632(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2640(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2648(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2656(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2664(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2672(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2680(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2688(SB)/8, $0x3fd2492492492492
+DATA constants<>+2696(SB)/8, $0x3fd2492492492492
+DATA constants<>+2704(SB)/8, $0x3fd2492492492492
+DATA constants<>+2712(SB)/8, $0x3fd2492492492492
+DATA constants<>+2720(SB)/8, $0x3fd2492492492492
+DATA constants<>+2728(SB)/8, $0x3fd2492492492492
+DATA constants<>+2736(SB)/8, $0x3fd2492492492492
+DATA constants<>+2744(SB)/8, $0x3fd2492492492492
+DATA constants<>+2752(SB)/8, $0x3fd999999999999a
+DATA constants<>+2760(SB)/8, $0x3fd999999999999a
+DATA constants<>+2768(SB)/8, $0x3fd999999999999a
+DATA constants<>+2776(SB)/8, $0x3fd999999999999a
+DATA constants<>+2784(SB)/8, $0x3fd999999999999a
+DATA constants<>+2792(SB)/8, $0x3fd999999999999a
+DATA constants<>+2800(SB)/8, $0x3fd999999999999a
+DATA constants<>+2808(SB)/8, $0x3fd999999999999a
+DATA constants<>+2816(SB)/8, $0x3fe5555555555555
+DATA constants<>+2824(SB)/8, $0x3fe5555555555555
+DATA constants<>+2832(SB)/8, $0x3fe5555555555555
+DATA constants<>+2840(SB)/8, $0x3fe5555555555555
+DATA constants<>+2848(SB)/8, $0x3fe5555555555555
+DATA constants<>+2856(SB)/8, $0x3fe5555555555555
+DATA constants<>+2864(SB)/8, $0x3fe5555555555555
+DATA constants<>+2872(SB)/8, $0x3fe5555555555555
+GLOBL constants<>(SB), RODATA|NOPTR, $2880
 
 #define HANDLER(op, rows, vectors, code) DATA ·avx512f64+(((op*const_MaxRows+rows-1)*const_maxVectors+vectors-1)*8)(SB)/8, $code
 HANDLER(const_Load, 1, 1, Load1x1<>(SB))
@@ -26585,6 +29236,30 @@ HANDLER(const_Abs, 6, 1, Abs2x3<>(SB))
 HANDLER(const_Abs, 6, 2, Abs3x4<>(SB))
 HANDLER(const_Abs, 6, 3, Abs6x3<>(SB))
 HANDLER(const_Abs, 6, 4, Abs6x4<>(SB))
+HANDLER(const_Rectify, 1, 1, Rectify1x1<>(SB))
+HANDLER(const_Rectify, 1, 2, Rectify1x2<>(SB))
+HANDLER(const_Rectify, 1, 3, Rectify1x3<>(SB))
+HANDLER(const_Rectify, 1, 4, Rectify1x4<>(SB))
+HANDLER(const_Rectify, 2, 1, Rectify1x2<>(SB))
+HANDLER(const_Rectify, 2, 2, Rectify1x4<>(SB))
+HANDLER(const_Rectify, 2, 3, Rectify2x3<>(SB))
+HANDLER(const_Rectify, 2, 4, Rectify2x4<>(SB))
+HANDLER(const_Rectify, 3, 1, Rectify1x3<>(SB))
+HANDLER(const_Rectify, 3, 2, Rectify2x3<>(SB))
+HANDLER(const_Rectify, 3, 3, Rectify3x3<>(SB))
+HANDLER(const_Rectify, 3, 4, Rectify3x4<>(SB))
+HANDLER(const_Rectify, 4, 1, Rectify1x4<>(SB))
+HANDLER(const_Rectify, 4, 2, Rectify2x4<>(SB))
+HANDLER(const_Rectify, 4, 3, Rectify3x4<>(SB))
+HANDLER(const_Rectify, 4, 4, Rectify4x4<>(SB))
+HANDLER(const_Rectify, 5, 1, Rectify5x1<>(SB))
+HANDLER(const_Rectify, 5, 2, Rectify5x2<>(SB))
+HANDLER(const_Rectify, 5, 3, Rectify5x3<>(SB))
+HANDLER(const_Rectify, 5, 4, Rectify5x4<>(SB))
+HANDLER(const_Rectify, 6, 1, Rectify2x3<>(SB))
+HANDLER(const_Rectify, 6, 2, Rectify3x4<>(SB))
+HANDLER(const_Rectify, 6, 3, Rectify6x3<>(SB))
+HANDLER(const_Rectify, 6, 4, Rectify6x4<>(SB))
 HANDLER(const_Square, 1, 1, Square1x1<>(SB))
 HANDLER(const_Square, 1, 2, Square1x2<>(SB))
 HANDLER(const_Square, 1, 3, Square1x3<>(SB))
@@ -27113,6 +29788,102 @@ HANDLER(const_MaxScalar, 6, 1, MaxScalar2x3<>(SB))
 HANDLER(const_MaxScalar, 6, 2, MaxScalar3x4<>(SB))
 HANDLER(const_MaxScalar, 6, 3, MaxScalar6x3<>(SB))
 HANDLER(const_MaxScalar, 6, 4, MaxScalar6x4<>(SB))
+HANDLER(const_Gate, 1, 1, Gate1x1<>(SB))
+HANDLER(const_Gate, 1, 2, Gate1x2<>(SB))
+HANDLER(const_Gate, 1, 3, Gate1x3<>(SB))
+HANDLER(const_Gate, 1, 4, Gate1x4<>(SB))
+HANDLER(const_Gate, 2, 1, Gate2x1<>(SB))
+HANDLER(const_Gate, 2, 2, Gate2x2<>(SB))
+HANDLER(const_Gate, 2, 3, Gate2x3<>(SB))
+HANDLER(const_Gate, 2, 4, Gate2x4<>(SB))
+HANDLER(const_Gate, 3, 1, Gate3x1<>(SB))
+HANDLER(const_Gate, 3, 2, Gate3x2<>(SB))
+HANDLER(const_Gate, 3, 3, Gate3x3<>(SB))
+HANDLER(const_Gate, 3, 4, Gate3x4<>(SB))
+HANDLER(const_Gate, 4, 1, Gate4x1<>(SB))
+HANDLER(const_Gate, 4, 2, Gate4x2<>(SB))
+HANDLER(const_Gate, 4, 3, Gate4x3<>(SB))
+HANDLER(const_Gate, 4, 4, Gate4x4<>(SB))
+HANDLER(const_Gate, 5, 1, Gate5x1<>(SB))
+HANDLER(const_Gate, 5, 2, Gate5x2<>(SB))
+HANDLER(const_Gate, 5, 3, Gate5x3<>(SB))
+HANDLER(const_Gate, 5, 4, Gate5x4<>(SB))
+HANDLER(const_Gate, 6, 1, Gate6x1<>(SB))
+HANDLER(const_Gate, 6, 2, Gate6x2<>(SB))
+HANDLER(const_Gate, 6, 3, Gate6x3<>(SB))
+HANDLER(const_Gate, 6, 4, Gate6x4<>(SB))
+HANDLER(const_GateScalar, 1, 1, GateScalar1x1<>(SB))
+HANDLER(const_GateScalar, 1, 2, GateScalar1x2<>(SB))
+HANDLER(const_GateScalar, 1, 3, GateScalar1x3<>(SB))
+HANDLER(const_GateScalar, 1, 4, GateScalar1x4<>(SB))
+HANDLER(const_GateScalar, 2, 1, GateScalar1x2<>(SB))
+HANDLER(const_GateScalar, 2, 2, GateScalar1x4<>(SB))
+HANDLER(const_GateScalar, 2, 3, GateScalar2x3<>(SB))
+HANDLER(const_GateScalar, 2, 4, GateScalar2x4<>(SB))
+HANDLER(const_GateScalar, 3, 1, GateScalar1x3<>(SB))
+HANDLER(const_GateScalar, 3, 2, GateScalar2x3<>(SB))
+HANDLER(const_GateScalar, 3, 3, GateScalar3x3<>(SB))
+HANDLER(const_GateScalar, 3, 4, GateScalar3x4<>(SB))
+HANDLER(const_GateScalar, 4, 1, GateScalar1x4<>(SB))
+HANDLER(const_GateScalar, 4, 2, GateScalar2x4<>(SB))
+HANDLER(const_GateScalar, 4, 3, GateScalar3x4<>(SB))
+HANDLER(const_GateScalar, 4, 4, GateScalar4x4<>(SB))
+HANDLER(const_GateScalar, 5, 1, GateScalar5x1<>(SB))
+HANDLER(const_GateScalar, 5, 2, GateScalar5x2<>(SB))
+HANDLER(const_GateScalar, 5, 3, GateScalar5x3<>(SB))
+HANDLER(const_GateScalar, 5, 4, GateScalar5x4<>(SB))
+HANDLER(const_GateScalar, 6, 1, GateScalar2x3<>(SB))
+HANDLER(const_GateScalar, 6, 2, GateScalar3x4<>(SB))
+HANDLER(const_GateScalar, 6, 3, GateScalar6x3<>(SB))
+HANDLER(const_GateScalar, 6, 4, GateScalar6x4<>(SB))
+HANDLER(const_Gating, 1, 1, Gating1x1<>(SB))
+HANDLER(const_Gating, 1, 2, Gating1x2<>(SB))
+HANDLER(const_Gating, 1, 3, Gating1x3<>(SB))
+HANDLER(const_Gating, 1, 4, Gating1x4<>(SB))
+HANDLER(const_Gating, 2, 1, Gating2x1<>(SB))
+HANDLER(const_Gating, 2, 2, Gating2x2<>(SB))
+HANDLER(const_Gating, 2, 3, Gating2x3<>(SB))
+HANDLER(const_Gating, 2, 4, Gating2x4<>(SB))
+HANDLER(const_Gating, 3, 1, Gating3x1<>(SB))
+HANDLER(const_Gating, 3, 2, Gating3x2<>(SB))
+HANDLER(const_Gating, 3, 3, Gating3x3<>(SB))
+HANDLER(const_Gating, 3, 4, Gating3x4<>(SB))
+HANDLER(const_Gating, 4, 1, Gating4x1<>(SB))
+HANDLER(const_Gating, 4, 2, Gating4x2<>(SB))
+HANDLER(const_Gating, 4, 3, Gating4x3<>(SB))
+HANDLER(const_Gating, 4, 4, Gating4x4<>(SB))
+HANDLER(const_Gating, 5, 1, Gating5x1<>(SB))
+HANDLER(const_Gating, 5, 2, Gating5x2<>(SB))
+HANDLER(const_Gating, 5, 3, Gating5x3<>(SB))
+HANDLER(const_Gating, 5, 4, Gating5x4<>(SB))
+HANDLER(const_Gating, 6, 1, Gating6x1<>(SB))
+HANDLER(const_Gating, 6, 2, Gating6x2<>(SB))
+HANDLER(const_Gating, 6, 3, Gating6x3<>(SB))
+HANDLER(const_Gating, 6, 4, Gating6x4<>(SB))
+HANDLER(const_GatingScalar, 1, 1, GatingScalar1x1<>(SB))
+HANDLER(const_GatingScalar, 1, 2, GatingScalar1x2<>(SB))
+HANDLER(const_GatingScalar, 1, 3, GatingScalar1x3<>(SB))
+HANDLER(const_GatingScalar, 1, 4, GatingScalar1x4<>(SB))
+HANDLER(const_GatingScalar, 2, 1, GatingScalar1x2<>(SB))
+HANDLER(const_GatingScalar, 2, 2, GatingScalar1x4<>(SB))
+HANDLER(const_GatingScalar, 2, 3, GatingScalar2x3<>(SB))
+HANDLER(const_GatingScalar, 2, 4, GatingScalar2x4<>(SB))
+HANDLER(const_GatingScalar, 3, 1, GatingScalar1x3<>(SB))
+HANDLER(const_GatingScalar, 3, 2, GatingScalar2x3<>(SB))
+HANDLER(const_GatingScalar, 3, 3, GatingScalar3x3<>(SB))
+HANDLER(const_GatingScalar, 3, 4, GatingScalar3x4<>(SB))
+HANDLER(const_GatingScalar, 4, 1, GatingScalar1x4<>(SB))
+HANDLER(const_GatingScalar, 4, 2, GatingScalar2x4<>(SB))
+HANDLER(const_GatingScalar, 4, 3, GatingScalar3x4<>(SB))
+HANDLER(const_GatingScalar, 4, 4, GatingScalar4x4<>(SB))
+HANDLER(const_GatingScalar, 5, 1, GatingScalar5x1<>(SB))
+HANDLER(const_GatingScalar, 5, 2, GatingScalar5x2<>(SB))
+HANDLER(const_GatingScalar, 5, 3, GatingScalar5x3<>(SB))
+HANDLER(const_GatingScalar, 5, 4, GatingScalar5x4<>(SB))
+HANDLER(const_GatingScalar, 6, 1, GatingScalar2x3<>(SB))
+HANDLER(const_GatingScalar, 6, 2, GatingScalar3x4<>(SB))
+HANDLER(const_GatingScalar, 6, 3, GatingScalar6x3<>(SB))
+HANDLER(const_GatingScalar, 6, 4, GatingScalar6x4<>(SB))
 HANDLER(const_Less, 1, 1, Less1x1<>(SB))
 HANDLER(const_Less, 1, 2, Less1x2<>(SB))
 HANDLER(const_Less, 1, 3, Less1x3<>(SB))

@@ -161,6 +161,15 @@ func testAccuracy[T Float](t *testing.T, tier Tier) {
 	}
 }
 
+func TestRectifyMarksNegativesForGateOnEveryTier(t *testing.T) {
+	xs := []float64{-2, math.Copysign(0, -1), 0, 3, math.Inf(-1)}
+	rectify, seven := Instruction[float64]{Op: Rectify}, Instruction[float64]{Op: GatingScalar, B: Operand[float64]{Data: []float64{7}}}
+	for _, tier := range Tiers() {
+		require.Equal(t, "[-0 0 0 3 -0 NaN]", fmt.Sprint(evaluate(tier, append(xs, math.NaN()), rectify)), tier.Name)
+		require.Equal(t, []float64{0, 7, 7, 7, 0}, evaluate(tier, xs, rectify, seven), tier.Name)
+	}
+}
+
 func TestMaxKeepsNaNOnEveryTier(t *testing.T) {
 	nan := float32(math.NaN())
 	for _, tier := range Tiers() {

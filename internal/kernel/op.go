@@ -21,6 +21,7 @@ const (
 	Store                // a = t
 
 	Abs
+	Rectify // max(t, 0), but −0 for a negative t and +0 for a zero
 	Square
 	Sqrt
 	Exp
@@ -46,6 +47,10 @@ const (
 	DivIntoScalar
 	Max
 	MaxScalar
+	Gate // t, but 0 where a has its sign bit set
+	GateScalar
+	Gating // a, but 0 where t has its sign bit set
+	GatingScalar
 	Less
 	LessScalar
 	LessEq

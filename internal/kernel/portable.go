@@ -132,10 +132,15 @@ var functions = [Add]func(float64) float64{
 }
 
 func applyUnary[T Float](op Op, t []T) {
+	negativeZero := T(math.Copysign(0, -1))
 	for i, x := range t {
 		switch op {
 		case Square:
 			t[i] = x * x
+		case Rectify:
+			if t[i] = T(math.Abs(float64(x))); x < 0 {
+				t[i] = negativeZero
+			}
 		case Sqrt:
 			t[i] = T(math.Sqrt(float64(x)))
 		default:
@@ -162,6 +167,10 @@ func applyBinary[T Float](op Op, t, a []T, s T) {
 			t[i] = y / x
 		case Max:
 			t[i] = max(x, y)
+		case Gate:
+			t[i] = gate(x, y)
+		case Gating:
+			t[i] = gate(y, x)
 		case AddScaled:
 			t[i] = x + s*y
 		case ScaleAdd:
@@ -170,6 +179,13 @@ func applyBinary[T Float](op Op, t, a []T, s T) {
 			t[i] = compare(op, x, y)
 		}
 	}
+}
+
+func gate[T Float](x, sign T) T {
+	if math.Signbit(float64(sign)) {
+		return 0
+	}
+	return x
 }
 
 func compare[T Float](op Op, x, y T) T {

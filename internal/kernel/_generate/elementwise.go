@@ -1,5 +1,7 @@
 package main
 
+import "math"
+
 // binaryOp sets t to t ∘ y, where y is a register that it may read but not change.
 type binaryOp struct {
 	name      string
@@ -15,6 +17,8 @@ var binaryOps = []binaryOp{
 	{"Div", func(v *vector, t, y string) { v.div(t, t, y) }, true},
 	{"DivInto", func(v *vector, t, y string) { v.div(t, y, t) }, false},
 	{"Max", func(v *vector, t, y string) { v.maximum(t, t, y, v.spare(1)) }, false},
+	{"Gate", func(v *vector, t, y string) { v.gate(t, t, y) }, false},
+	{"Gating", func(v *vector, t, y string) { v.gate(t, y, t) }, false},
 	comparison("Less", less),
 	comparison("LessEq", lessEq),
 	comparison("Greater", greater),
@@ -54,6 +58,15 @@ func describeElementwise(f *file, size tile) {
 		}
 	})
 	handler("Abs", func(v *vector) { each(func(t string) { v.and(t, t, v.bits(1<<(8*v.precision.size-1)-1)) }) })
+	handler("Rectify", func(v *vector) {
+		zero := f.spare(1)
+		v.zero(zero)
+		v.move(s, v.number(math.Copysign(0, -1)))
+		each(func(t string) {
+			v.add(t, t, zero) // turns −0 into +0
+			v.atLeast(t, s, t)
+		})
+	})
 	handler("Square", func(v *vector) { each(func(t string) { v.mul(t, t, t) }) })
 	handler("Sqrt", func(v *vector) { each(func(t string) { v.sqrt(t, t) }) })
 	handler("AddScaled", func(v *vector) { loadScalar(v); eachWithA(v, func(t, a string) { v.addProduct(t, s, a) }) })

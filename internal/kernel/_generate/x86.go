@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // tier is an x86 vector instruction set.
 type tier struct {
@@ -96,6 +99,16 @@ func (v *vector) where(dst, x string, p predicate, y, value string) {
 	}
 	v.emit("VCMPP%s $%d, %s, %s, %s", v.precision.suffix, p, y, x, dst)
 	v.and(dst, dst, value)
+}
+
+// gate sets dst to x, but to 0 in the lanes where sign has its sign bit set.
+func (v *vector) gate(dst, x, sign string) {
+	if v.bytes == 64 {
+		v.emit("VPTESTNM%s %s, %s, K1", v.precision.intSuffix, v.number(math.Copysign(0, -1)), sign)
+		v.emit("VMOVUP%s.Z %s, K1, %s", v.precision.suffix, x, dst)
+		return
+	}
+	v.emit("VBLENDVP%s %s, %s, %s, %s", v.precision.suffix, sign, v.number(0), x, dst)
 }
 
 // swap exchanges each run of so many bytes with its neighbour.
