@@ -20,8 +20,8 @@ func Peak[T graph.Float]() float64 {
 	// With a Step of 0 every term reads the same few lines, which stay in the level-1 cache.
 	ones := kernel.Operand[T]{Data: alignedOnes[T](max(width, kernel.MaxRows)), Pitch: 1}
 	program := kernel.NewProgram[T](tier)
-	program.Sweep([]kernel.Instruction[T]{{Op: kernel.Gemm, A: ones, B: ones, Depth: depth}},
-		kernel.Span{Size: tier.Vectors, Count: 1}, kernel.Span{Size: kernel.MaxRows, Count: 1})
+	body := []kernel.Instruction[T]{{Op: kernel.Gemm, A: ones, B: ones, Depth: depth}}
+	program.Sweep(kernel.Span{Size: tier.Vectors, Count: 1}, kernel.Pass[T]{Body: body, Rows: kernel.Span{Size: kernel.MaxRows, Count: 1}})
 	cores := runtime.GOMAXPROCS(0)
 	micros, _ := bestWindow(func(calls int) (time.Duration, int, error) { // which cannot fail
 		start := time.Now()
