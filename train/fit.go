@@ -10,10 +10,11 @@ import (
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/optim"
 )
 
 // ErrDiverged is the error of a fit whose loss or weights stopped being finite.
-var ErrDiverged = errors.New("training diverged")
+var ErrDiverged = optim.ErrDiverged
 
 // Fit trains the model, from its current weights, to give the rows of y for those of x.
 // One seed gives the same weights on one CPU tier, whatever the number of threads.
@@ -21,6 +22,9 @@ var ErrDiverged = errors.New("training diverged")
 // If ctx ends, the model keeps the weights reached so far, and Fit returns the history with the
 // context's error. After any other error the model is unchanged.
 func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settings) (*History, error) {
+	if ctx == nil {
+		return nil, errors.New("the context is nil: use context.Background()")
+	}
 	t, err := NewTrainer(m, x, y, settings)
 	if err != nil {
 		return nil, err
@@ -32,6 +36,44 @@ func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settin
 	if err != nil {
 		return nil, err
 	}
+	var history *History
+	if settings.Search == nil {
+		history, err = f.run(ctx, 0)
+	} else {
+		history, err = f.runSearch(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	m.publish(t.store.Params)
+	if history.Reason == Interrupted {
+		return history, context.Cause(ctx)
+	}
+	return history, nil
+}
+
+// fit is the state of the loop. The store's Params hold the weights to keep, and the store itself
+// the current ones.
+type fit[T graph.Float] struct {
+	*Trainer[T]
+	History
+	trained, rows             []int // the rows trained on: ascending, and in this epoch's order
+	validationLoss, errorRate func() (float64, error)
+	best                      float64
+	progress                  Progress
+	stepsPerCheck             int
+	seed                      uint64
+	source                    *rand.PCG
+	random                    *rand.Rand
+}
+
+// run trains until there is a reason to stop. Each start of a search shuffles in its own way.
+func (f *fit[T]) run(ctx context.Context, start int) (*History, error) {
+	f.History, f.best, f.progress.Step = History{}, math.Inf(1), 0
+	f.rows, f.seed = append(f.rows[:0], f.trained...), f.settings.Seed+uint64(start)<<32
+	if err := f.setRate(f.settings.Optimizer.LearningRate()); err != nil {
+		return nil, err
+	}
 	for f.Reason == "" {
 		if err := f.runEpoch(ctx); err != nil {
 			return nil, err
@@ -40,30 +82,12 @@ func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settin
 	if !f.choosesEpoch() || f.Kept == 0 {
 		f.keep()
 	}
-	for _, name := range t.params.Names() {
-		if slices.ContainsFunc(t.params.Values(name), notFinite) {
+	for _, name := range f.store.Params.Names() {
+		if slices.ContainsFunc(f.store.Params.Values(name), notFinite) {
 			return nil, fmt.Errorf("%w: %s is no longer finite; try a lower learning rate", ErrDiverged, name)
 		}
 	}
-	m.publish(t.params)
-	if f.Reason == Interrupted {
-		return &f.History, context.Cause(ctx)
-	}
-	return &f.History, nil
-}
-
-// fit is the state of the loop. The trainer's params hold the weights to keep, and its store the
-// current ones.
-type fit[T graph.Float] struct {
-	*Trainer[T]
-	History
-	rows                      []int // those trained on, in this epoch's order
-	validationLoss, errorRate func() (float64, error)
-	best                      float64
-	progress                  Progress
-	stepsPerCheck             int
-	source                    *rand.PCG
-	random                    *rand.Rand
+	return new(f.History), nil
 }
 
 // workPerCheck is about how many multiplications pass between two looks at the context.
@@ -71,7 +95,7 @@ const workPerCheck = 100_000_000
 
 func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 	s := t.settings
-	f := &fit[T]{Trainer: t, best: math.Inf(1), source: rand.NewPCG(0, 0)}
+	f := &fit[T]{Trainer: t, source: rand.NewPCG(0, 0)}
 	f.random = rand.New(f.source)
 	held := make([]bool, t.x.Rows)
 	for _, row := range s.Validation {
@@ -82,11 +106,11 @@ func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 	}
 	for row, isHeld := range held {
 		if !isHeld {
-			f.rows = append(f.rows, row)
+			f.trained = append(f.trained, row)
 		}
 	}
 	switch {
-	case len(f.rows) == 0:
+	case len(f.trained) == 0:
 		return nil, fmt.Errorf("all %d rows are held out for validation", len(held))
 	case s.Patience > 0 && len(s.Validation) == 0:
 		return nil, errors.New("early stopping needs validation rows")
@@ -94,14 +118,14 @@ func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 		f.validationLoss = t.meter(t.model.network.Loss, s.Validation)
 	}
 	if s.ErrorRate != nil {
-		f.errorRate = t.meter(s.ErrorRate, slices.Clone(f.rows))
+		f.errorRate = t.meter(s.ErrorRate, f.trained)
 	}
-	batch, weights := min(s.Batch, len(f.rows)), 1000 // a step has some cost even without weights
-	for _, name := range t.params.Names() {
-		weights += t.params.Tensor(name).Size()
+	batch, weights := min(s.Batch, len(f.trained)), 1000 // a step has some cost even without weights
+	for _, name := range t.store.Params.Names() {
+		weights += t.store.Params.Tensor(name).Size()
 	}
 	f.stepsPerCheck = max(1, workPerCheck/weights/batch)
-	perEpoch := (len(f.rows)-1)/batch + 1
+	perEpoch := (len(f.trained)-1)/batch + 1
 	f.progress.Steps = perEpoch * min(s.Epochs, math.MaxInt/perEpoch)
 	return f, nil
 }
@@ -114,7 +138,7 @@ func (f *fit[T]) runEpoch(ctx context.Context) (err error) {
 		}
 	}
 	if !s.InOrder {
-		f.source.Seed(s.Seed, uint64(len(f.Epochs)))
+		f.source.Seed(f.seed, uint64(len(f.Epochs)))
 		f.random.Shuffle(len(f.rows), func(i, j int) { f.rows[i], f.rows[j] = f.rows[j], f.rows[i] })
 	}
 	epoch := Epoch{Rate: f.rate}

@@ -5,6 +5,26 @@ type History struct {
 	Epochs []Epoch `json:"epochs"`
 	Kept   int     `json:"kept"` // the epoch, counted from 1, whose weights the model now has
 	Reason Reason  `json:"reason"`
+
+	// Search is nil without Settings.Search. With it, the fields above are of the start that was kept.
+	Search *SearchHistory `json:"search,omitempty"`
+}
+
+// SearchHistory says what a search did.
+type SearchHistory struct {
+	Method      string  `json:"method"`                // "restarts", "annealing" or "genetic"
+	Evaluations int     `json:"evaluations,omitempty"` // of the training loss, before gradient descent
+	Handover    float64 `json:"handover,omitempty"`    // the lowest loss among those
+	Starts      []Start `json:"starts"`                // annealing and the genetic algorithm have one
+	Kept        int     `json:"kept"`                  // the start, counted from 1, whose weights the model now has
+}
+
+// Start is one run of gradient descent in a search. It is zero if the run never began.
+type Start struct {
+	Epochs    int     `json:"epochs"`
+	Reason    Reason  `json:"reason"`
+	Loss      float64 `json:"loss"`                 // at its kept weights: on the validation rows if any, else the training rows
+	ErrorRate float64 `json:"error_rate,omitempty"` // there too, if it counts in the choice
 }
 
 // Epoch holds what was measured in one pass over the rows. What [Settings] did not ask for is 0.
@@ -26,10 +46,15 @@ const (
 	LowErrorRate Reason = "error rate low enough"
 	SmallUpdates Reason = "updates too small"
 	Interrupted  Reason = "interrupted"
+	Diverged     Reason = "diverged" // only for a Start, which then has no Loss
 )
 
 // Progress says how far a fit has come.
 type Progress struct {
 	Step, Steps int     // done so far, and in a fit that runs every epoch
 	Epochs      []Epoch // the finished ones; do not change them
+
+	// In a search, Step and Steps cover all starts, and each candidate counts as a step.
+	Searching bool // candidates are being tried, so there are no Epochs
+	Start     int  // the start, counted from 1, that Epochs belong to; 0 without a search
 }

@@ -8,7 +8,8 @@ import (
 
 // Network describes a network by the functions that declare it. Gorgonia bakes the batch size into
 // a graph, so they are called once for each batch size and mode, and must declare the same
-// parameters each time. They may use any gorgonia op that the compiler knows.
+// parameters each time. A search calls them from several goroutines at once. They may use any
+// gorgonia op that the compiler knows.
 type Network struct {
 	// Forward maps a batch, with one row for each example, to one row of outputs for each.
 	// In mode graph.Predicting a row's outputs must not depend on the other rows.
@@ -32,7 +33,11 @@ type batch struct {
 }
 
 func (n Network) declare(params *graph.Params, mode graph.Mode, rows, inputs int) batch {
-	b := batch{Builder: graph.NewBuilder(params, mode), rows: rows}
+	return n.declareIn(graph.NewBuilder(params, mode), rows, inputs)
+}
+
+func (n Network) declareIn(builder *graph.Builder, rows, inputs int) batch {
+	b := batch{Builder: builder, rows: rows}
 	b.x = b.Input("(input)", rows, inputs)
 	b.output = b.Try(func() *gorgonia.Node {
 		if n.Forward == nil {

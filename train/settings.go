@@ -13,12 +13,19 @@ type Settings struct {
 	Optimizer optim.Optimizer // default optim.Adam
 	Epochs    int             // the most passes over the rows; default 100
 	Batch     int             // rows in a step; default 32; the last step of an epoch takes what is left
-	Seed      uint64          // for shuffling
+	Seed      uint64          // for shuffling, and for Search
 	InOrder   bool            // do not shuffle the rows before each epoch
 	Threads   int             // default GOMAXPROCS; the weights are the same for any number
 
+	// Search, if set, guards against a poor local minimum. optim.Annealing and optim.Genetic choose
+	// the starting weights by the loss on the training rows. optim.Restarts runs whole fits, the
+	// first from the model's own weights, and keeps the one with the lowest validation loss;
+	// without Validation, that with the lowest ErrorRate, if set, and then the lowest training loss.
+	Search optim.Search
+
 	// Schedule, if set, gives the learning rate for the next epoch from the epochs so far.
-	// The first epoch has the optimiser's own rate.
+	// The first epoch has the optimiser's own rate. Restarts call it from several goroutines at once,
+	// so it should depend on its argument alone.
 	Schedule func(epochs []Epoch) float64
 
 	// Validation lists rows that are not trained on. Their loss is measured after each epoch, and
@@ -36,7 +43,8 @@ type Settings struct {
 	// as much.
 	MinUpdate float64
 
-	// OnProgress, if set, is called after each epoch and now and then during a long one.
+	// OnProgress, if set, is called after each epoch and now and then during a long one, and for
+	// each candidate of a search. Calls never overlap.
 	OnProgress func(Progress)
 }
 

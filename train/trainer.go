@@ -1,13 +1,13 @@
 package train
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/optim"
 	"gorgonia.org/gorgonia"
 )
 
@@ -19,9 +19,8 @@ type Trainer[T graph.Float] struct {
 	settings Settings
 	rate     float64
 
-	params *graph.Params
-	store  *graph.Store[T]
-	steps  map[int]*graph.Function[T] // by batch size
+	store *optim.Workspace[T]
+	steps map[int]*graph.Function[T] // by batch size
 
 	lastSize int
 	last     *graph.Function[T]
@@ -42,11 +41,16 @@ func NewTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settin
 	case x.Rows != y.Rows || x.Rows == 0:
 		return nil, fmt.Errorf("there are %d rows of inputs and %d of targets", x.Rows, y.Rows)
 	}
-	params := m.Params()
+	t := Trainer[T]{model: m, x: x, y: y, settings: settings}
+	return t.in(optim.NewWorkspace[T](m.Params(), settings.Threads)), nil
+}
+
+// in returns a new trainer for the same job, which works on store's weights.
+func (t *Trainer[T]) in(store *optim.Workspace[T]) *Trainer[T] {
 	return &Trainer[T]{
-		model: m, x: x, y: y, settings: settings, rate: settings.Optimizer.LearningRate(),
-		params: params, store: graph.NewStore[T](params, settings.Threads), steps: map[int]*graph.Function[T]{},
-	}, nil
+		model: t.model, x: t.x, y: t.y, settings: t.settings, rate: t.settings.Optimizer.LearningRate(),
+		store: store, steps: map[int]*graph.Function[T]{},
+	}
 }
 
 // Step updates the weights once, on the given rows, and returns their loss before the update.
@@ -73,7 +77,7 @@ func (t *Trainer[T]) Profile() (graph.Profile, error) {
 // Commit gives the model the weights as they now are.
 func (t *Trainer[T]) Commit() {
 	t.store.WriteBack()
-	t.model.publish(t.params.Clone())
+	t.model.publish(t.store.Params.Clone())
 }
 
 func (t *Trainer[T]) run(f *graph.Function[T], rows []int) (T, error) {
@@ -91,27 +95,19 @@ func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
 	if rows == 0 {
 		return nil, errors.New("a step needs at least 1 row")
 	}
-	b := t.model.network.declare(t.params, graph.Training, rows, t.x.Cols)
+	b := t.model.network.declare(t.store.Params, graph.Training, rows, t.x.Cols)
 	y, loss := b.measure(t.model.network.Loss, t.y.Cols)
 	outputs := gorgonia.Nodes{loss}
-	b.Try(func() *gorgonia.Node {
-		params := b.Params()
-		grads, err := graph.Grad(loss, params...)
-		if err != nil || len(params) == 0 {
-			return b.Do(nil, cmp.Or(err, errors.New("the network has no parameters: declare them with Param")))
+	rate := b.Const(t.rate)
+	if t.settings.Schedule != nil {
+		rate = b.State(rateName)
+	}
+	params := b.Params()
+	for i, next := range optim.DeclareStep(b.Builder, t.settings.Optimizer, rate, loss) {
+		if t.settings.MinUpdate > 0 {
+			outputs = append(outputs, b.Max(b.Apply(gorgonia.Abs, b.Sub(next, params[i]))))
 		}
-		rate := b.Const(t.rate)
-		if t.settings.Schedule != nil {
-			rate = b.State(rateName)
-		}
-		for i, next := range t.settings.Optimizer.Step(b.Builder, rate, params, grads) {
-			b.Update(params[i], next)
-			if t.settings.MinUpdate > 0 {
-				outputs = append(outputs, b.Max(b.Apply(gorgonia.Abs, b.Sub(next, params[i]))))
-			}
-		}
-		return nil
-	})
+	}
 	f, err := t.store.Compile(b.Builder, gorgonia.Nodes{b.x, y}, outputs)
 	if err != nil {
 		return nil, err
@@ -121,7 +117,7 @@ func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
 }
 
 func (t *Trainer[T]) setRate(rate float64) error {
-	if t.rate = rate; t.settings.Schedule == nil {
+	if t.rate = rate; t.settings.Schedule == nil || len(t.steps) == 0 {
 		return nil
 	}
 	return errors.Join(checkRate(rate), t.store.Set(rateName, T(rate)))
@@ -142,7 +138,7 @@ func (t *Trainer[T]) meter(m Measure, rows []int) func() (float64, error) {
 	return func() (mean float64, err error) {
 		for piece := range slices.Chunk(rows, pieceRows) {
 			if functions[len(piece)] == nil {
-				b := t.model.network.declare(t.params, graph.Predicting, len(piece), t.x.Cols)
+				b := t.model.network.declare(t.store.Params, graph.Predicting, len(piece), t.x.Cols)
 				y, value := b.measure(m, t.y.Cols)
 				if functions[len(piece)], err = t.store.Compile(b.Builder, gorgonia.Nodes{b.x, y}, gorgonia.Nodes{value}); err != nil {
 					return 0, err

@@ -1,0 +1,107 @@
+package optim
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/xigua-nn/xigua/graph"
+	"gorgonia.org/gorgonia"
+)
+
+// Settings says how to [Minimize]. The zero value works.
+type Settings struct {
+	Search    Search    // default Annealing
+	Optimizer Optimizer // if set, gradient descent goes on from what the search finds
+	Steps     int       // in each descent; default 1,000
+	Seed      uint64
+	Threads   int // default GOMAXPROCS; the result is the same for any number
+
+	// Inputs has the row-major values of what the objective declares with b.Input, by name.
+	Inputs map[string][]float64
+}
+
+// Minimize searches for the parameters at which the objective is lowest, and writes them to params,
+// which must be in precision T. The objective is compiled once for each goroutine, not for each
+// candidate. Without an Optimizer it needs no gradient.
+//
+// A candidate whose cost or weights are not finite counts as the worst; if there is no other, the
+// error is [ErrDiverged]. If ctx ends, params get the best weights so far, and the result comes with
+// the context's error. After any other error params are unchanged.
+func Minimize[T graph.Float](ctx context.Context, params *graph.Params, objective Objective, s Settings) (*Result, error) {
+	if err := checkCount("the number of descent steps", s.Steps, math.MaxInt); err != nil {
+		return nil, err
+	}
+	if s.Search == nil {
+		s.Search = Annealing{}
+	}
+	names := slices.Sorted(maps.Keys(s.Inputs))
+	tables := make([][]T, len(names))
+	for i, name := range names {
+		for _, x := range s.Inputs[name] {
+			tables[i] = append(tables[i], T(x))
+		}
+	}
+	return Solve(ctx, s.Search, Problem[T]{
+		Params: params, Objective: objective, Seed: s.Seed, Threads: s.Threads,
+		NewWorker: func(workspace *Workspace[T]) (_ Worker, err error) {
+			m := &minimizer[T]{workspace: workspace, objective: objective, names: names, tables: tables}
+			if m.cost, err = m.compile(nil); err == nil && s.Optimizer != nil {
+				m.steps = cmp.Or(s.Steps, 1000)
+				m.step, err = m.compile(s.Optimizer)
+			}
+			return m, err
+		},
+	})
+}
+
+// minimizer is the [Worker] for an objective.
+type minimizer[T graph.Float] struct {
+	workspace  *Workspace[T]
+	objective  Objective
+	names      []string // of the inputs
+	tables     [][]T    // their values
+	cost, step *graph.Function[T]
+	steps      int
+}
+
+// compile returns the objective as a function that also takes a step of o, unless that is nil.
+func (m *minimizer[T]) compile(o Optimizer) (*graph.Function[T], error) {
+	b, cost := m.objective.declare(m.workspace.Params)
+	var inputs gorgonia.Nodes
+	b.Try(func() *gorgonia.Node {
+		for i, name := range m.names {
+			found := b.Graph().ByName(name)
+			if len(found) != 1 || !found[0].IsVar() || found[0].Value() != nil || found[0].DataSize() != len(m.tables[i]) {
+				return b.Failf("the objective declares no input %q of %d numbers", name, len(m.tables[i]))
+			}
+			inputs = append(inputs, found[0])
+		}
+		if o != nil {
+			DeclareStep(b, o, b.Const(setting(b, "the learning rate", o.LearningRate(), 0, unlimited)), cost)
+		}
+		return nil
+	})
+	return m.workspace.Compile(b, inputs, gorgonia.Nodes{cost})
+}
+
+func (m *minimizer[T]) Cost() (float64, error) {
+	err := m.cost.Run(nil, m.tables...)
+	return float64(m.cost.Scalar(0)), err
+}
+
+func (m *minimizer[T]) Descend(ctx context.Context, _ int) (Outcome, error) {
+	for step := 0; step < m.steps && ctx.Err() == nil; step++ {
+		if err := m.step.Run(nil, m.tables...); err != nil {
+			return Outcome{}, err
+		}
+		if !finite(m.step.Scalar(0)) {
+			return Outcome{}, ErrDiverged
+		}
+	}
+	m.workspace.WriteBack()
+	cost, err := m.Cost()
+	return Outcome{Cost: cost}, err
+}

@@ -1,0 +1,130 @@
+package optim
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/xigua-nn/xigua/graph"
+	"gorgonia.org/gorgonia"
+)
+
+// space lays an objective's parameters end to end, so that a search sees one list of weights.
+type space[T graph.Float] struct {
+	objective Objective
+	params    *graph.Params // a copy, which holds all that the objective declares
+	names     []string
+}
+
+func newSpace[T graph.Float](params *graph.Params, objective Objective) (*space[T], error) {
+	s := &space[T]{objective: objective, params: params.Clone()}
+	b, _ := objective.declare(s.params)
+	for _, n := range b.Params() {
+		if n.Dtype() != graph.DtypeOf[T]() {
+			b.Failf("the search is in %v, but parameter %q is %v", graph.DtypeOf[T](), n.Name(), n.Dtype())
+		}
+		s.names = append(s.names, n.Name())
+	}
+	return s, b.Err()
+}
+
+func (o Objective) declare(params *graph.Params) (b *graph.Builder, cost *gorgonia.Node) {
+	b = graph.NewBuilder(params, graph.Training)
+	return b, b.Try(func() *gorgonia.Node {
+		switch cost := o(b); {
+		case cost == nil || cost.DataSize() != 1:
+			return b.Failf("an objective must be one number, but it is %v", cost)
+		case len(b.Params()) == 0:
+			return b.Failf(noParams)
+		default:
+			return cost
+		}
+	})
+}
+
+// draw returns the starting weights that the objective's initialisers give for seed.
+func (s *space[T]) draw(seed uint64) ([]float64, error) {
+	params := graph.NewParams[T](seed)
+	if b, _ := s.objective.declare(params); b.Err() != nil {
+		return nil, b.Err()
+	}
+	for _, name := range s.names {
+		if t := params.Tensor(name); t == nil || t.Size() != s.params.Tensor(name).Size() {
+			return nil, fmt.Errorf("parameter %q is not declared alike each time", name)
+		}
+	}
+	return s.read(params), nil
+}
+
+func (s *space[T]) read(params *graph.Params) (weights []float64) {
+	for _, name := range s.names {
+		weights = append(weights, params.Values(name)...)
+	}
+	return weights
+}
+
+func (s *space[T]) write(params *graph.Params, weights []float64) error {
+	for _, name := range s.names {
+		t := s.params.Tensor(name)
+		if err := params.Set(name, weights[:t.Size()], t.Shape()...); err != nil {
+			return err
+		}
+		weights = weights[t.Size():]
+	}
+	return nil
+}
+
+// worker is a [Worker] for lists of weights, whatever the precision.
+type worker struct {
+	Worker
+	load func(weights []float64) (allFinite bool, err error)
+	read func() []float64
+
+	evaluations int
+}
+
+func (s *space[T]) newWorker(threads int, newWorker func(*Workspace[T]) (Worker, error)) (*worker, error) {
+	workspace := NewWorkspace[T](s.params.Clone(), threads)
+	var memory [][]T
+	for _, name := range s.names {
+		memory = append(memory, workspace.Params.Tensor(name).Data().([]T))
+	}
+	load := func(weights []float64) (bool, error) {
+		for _, values := range memory {
+			for i := range values {
+				if values[i] = T(weights[i]); !finite(values[i]) {
+					return false, nil
+				}
+			}
+			weights = weights[len(values):]
+		}
+		return true, workspace.Reset()
+	}
+	w, err := newWorker(workspace)
+	return &worker{Worker: w, load: load, read: func() []float64 { return s.read(workspace.Params) }}, err
+}
+
+func (w *worker) cost(weights []float64) (float64, error) {
+	w.evaluations++
+	if ok, err := w.load(weights); !ok || err != nil {
+		return worst, err
+	}
+	cost, err := w.Cost()
+	if !finite(cost) {
+		cost = worst
+	}
+	return cost, err
+}
+
+// descend returns the weights that gradient descent reaches, or nil if it diverges.
+func (w *worker) descend(ctx context.Context, start int, weights []float64) ([]float64, Outcome, error) {
+	if ok, err := w.load(weights); !ok || err != nil {
+		return nil, Outcome{}, err
+	}
+	outcome, err := w.Descend(ctx, start)
+	weights = w.read()
+	if !finite(outcome.Cost+outcome.ErrorRate) || slices.ContainsFunc(weights, func(x float64) bool { return !finite(x) }) {
+		weights = nil
+	}
+	return weights, outcome, err
+}

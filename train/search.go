@@ -1,0 +1,118 @@
+package train
+
+import (
+	"context"
+	"math"
+	"sync"
+
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/optim"
+	"gorgonia.org/gorgonia"
+)
+
+// search is a fit under [Settings.Search]: what its workers share.
+type search struct {
+	starts []Start // each is written by the worker that runs it
+
+	onProgress  func(Progress)
+	mutex       sync.Mutex // guards step, and the calls of onProgress
+	step, steps int
+}
+
+// runSearch is [fit.run] under Settings.Search.
+func (f *fit[T]) runSearch(ctx context.Context) (*History, error) {
+	plan, err := f.settings.Search.Plan()
+	if err != nil {
+		return nil, err
+	}
+	s := &search{starts: make([]Start, plan.Descents), onProgress: f.settings.OnProgress}
+	s.steps = plan.Evaluations + plan.Descents*min(f.progress.Steps, (math.MaxInt-plan.Evaluations)/plan.Descents)
+	result, err := optim.Solve(ctx, f.settings.Search, optim.Problem[T]{
+		Params: f.store.Params, Seed: f.settings.Seed, Threads: f.settings.Threads,
+		Objective: func(b *graph.Builder) *gorgonia.Node {
+			network := f.model.network
+			_, loss := network.declareIn(b, min(f.settings.Batch, len(f.trained)), f.x.Cols).measure(network.Loss, f.y.Cols)
+			return loss
+		},
+		NewWorker: func(store *optim.Workspace[T]) (optim.Worker, error) {
+			own, err := newFit(f.in(store))
+			if err != nil {
+				return nil, err
+			}
+			return &searcher[T]{search: s, fit: own, trainingLoss: own.meter(f.model.network.Loss, own.trained)}, nil
+		},
+	})
+	if result == nil {
+		return nil, err
+	}
+	history := result.Record.(*History)
+	history.Search = &SearchHistory{
+		Method: plan.Method, Evaluations: result.Evaluations, Kept: result.Start + 1, Starts: s.starts,
+	}
+	if !notFinite(result.Handover) { // JSON has no such number
+		history.Search.Handover = result.Handover
+	}
+	if err != nil { // with a result, it is the context's
+		history.Reason = Interrupted
+	}
+	return history, nil
+}
+
+// advance reports p as part of the whole search, which has gone on by so many steps.
+func (s *search) advance(steps int, p Progress) {
+	if s.onProgress == nil {
+		return
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.step += steps
+	p.Step, p.Steps = s.step, s.steps
+	s.onProgress(p)
+}
+
+// searcher is the [optim.Worker] of a fit.
+type searcher[T graph.Float] struct {
+	*search
+	fit          *fit[T]
+	trainingLoss func() (float64, error)
+}
+
+func (w *searcher[T]) Cost() (float64, error) {
+	w.advance(1, Progress{Searching: true})
+	return w.trainingLoss()
+}
+
+func (w *searcher[T]) Descend(ctx context.Context, start int) (optim.Outcome, error) {
+	f, reported := w.fit, 0
+	f.settings.OnProgress = func(p Progress) {
+		w.advance(p.Step-reported, Progress{Epochs: p.Epochs, Start: start + 1})
+		reported = p.Step
+	}
+	history, err := f.run(ctx, start)
+	end := optim.Outcome{Record: history}
+	if err == nil {
+		end.Cost, end.ErrorRate, err = w.measureKept()
+	}
+	w.starts[start] = Start{Epochs: len(f.Epochs), Reason: Diverged}
+	if err == nil && !notFinite(end.Cost+end.ErrorRate) {
+		w.starts[start] = Start{Epochs: len(f.Epochs), Reason: f.Reason, Loss: end.Cost, ErrorRate: end.ErrorRate}
+	}
+	return end, err
+}
+
+// measureKept scores the weights that a fit kept. An error rate counts where it chose the epoch:
+// a start that stops with no errors may well have a higher loss than one that is stuck.
+func (w *searcher[T]) measureKept() (loss, errorRate float64, err error) {
+	f := w.fit
+	if err := f.store.Reset(); err != nil {
+		return 0, 0, err
+	}
+	if f.validationLoss != nil {
+		loss, err = f.validationLoss()
+		return loss, 0, err
+	}
+	if loss, err = w.trainingLoss(); err == nil && f.errorRate != nil {
+		errorRate, err = f.errorRate()
+	}
+	return loss, errorRate, err
+}
