@@ -12,6 +12,7 @@ type Kind string
 // The kinds of model.
 const (
 	KindMLP        Kind = "mlp"
+	KindBP         Kind = "bp"
 	KindPerceptron Kind = "perceptron"
 )
 
@@ -29,6 +30,7 @@ var kinds = map[Kind]struct {
 	probabilities bool // whether its outputs for classes are probabilities
 }{
 	KindMLP:        {declareMLP, restore[float32], true},
+	KindBP:         {declareBP, restore[float64], true},
 	KindPerceptron: {declarePerceptron, restore[float64], false},
 }
 

@@ -65,3 +65,30 @@ func ExamplePerceptron() {
 	// and true 1
 	// xor false 0.75
 }
+
+func ExampleBP() {
+	inputs, err := data.TableFromRows([][]float64{{0, 0}, {0, 1}, {1, 0}, {1, 1}})
+	check(err)
+	accumulated := models.BP{Hidden: []int{4}, Batch: models.AllRows, Rate: 5, MaxErrorRate: models.NoErrors}
+	model, err := accumulated.Fit(context.Background(), inputs, data.Numbers("xor", []int{0, 1, 1, 0}))
+	check(err)
+	fmt.Println(model.Training.History.Reason, model.Training.Trained.Accuracy)
+	// Output: error rate low enough 1
+}
+
+func ExampleCompare() {
+	ctx := context.Background()
+	table, err := files.ReadFile(ctx, "../samples/iris.csv", files.Options{})
+	check(err)
+	inputs, species, err := table.SplitTarget("species")
+	check(err)
+	candidates, err := models.Grid(models.BP{Epochs: 200},
+		models.Vary(func(s *models.BP, widths []int) { s.Hidden = widths }, []int{1}, []int{8}),
+		models.Vary(func(s *models.BP, rate float64) { s.Rate = rate }, 0.001, 0.5))
+	check(err)
+	comparison, err := models.Compare(ctx, inputs, species, models.CrossValidation{Folds: 5}, candidates...)
+	check(err)
+	best := candidates[comparison.Ranking[0].Candidate] // best.Fit refits it on the whole table
+	fmt.Println(best.Hidden, best.Rate)
+	// Output: [8] 0.5
+}

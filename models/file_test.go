@@ -36,7 +36,7 @@ func TestAnotherProcessLoadsAndPredicts(t *testing.T) {
 // The files stand for models that users have saved: never regenerate them.
 func TestSavedModelsStillPredictTheSame(t *testing.T) {
 	x, _ := iris(t)
-	for _, kind := range []models.Kind{models.KindMLP, models.KindPerceptron} {
+	for _, kind := range []models.Kind{models.KindMLP, models.KindBP, models.KindPerceptron} {
 		path := "testdata/" + string(kind)
 		var want struct {
 			Predictions   []string

@@ -34,14 +34,20 @@ func newJob(inputs *data.Table, target *data.Column, rows []int, task data.Task)
 	return &job{examples: e, model: &Model{Target: encoder}}, err
 }
 
+// classes returns each example's class, or nil for a quantity.
+func (j *job) classes() ([]int, error) {
+	if !j.model.classifies() {
+		return nil, nil
+	}
+	return j.model.Target.Indices(j.target)
+}
+
 // split holds out a share of the rows, and fits the encoders on the others.
 func (j *job) split(share float64, seed uint64, options data.InputOptions) (err error) {
 	m := j.model
-	var classes []int
-	if m.classifies() {
-		if classes, err = m.Target.Indices(j.target); err != nil {
-			return err
-		}
+	classes, err := j.classes()
+	if err != nil {
+		return err
 	}
 	if j.trained, j.held, err = data.HoldOut(j.target.Len(), share, classes, seed); err != nil {
 		return fmt.Errorf("validation: %w", err)
@@ -55,15 +61,11 @@ func (j *job) split(share float64, seed uint64, options data.InputOptions) (err 
 	return err
 }
 
-// fit trains the model's architecture to give y, which has a row for each example, and scores it.
+// fit trains the declared network to give y, which has a row for each example, and scores it.
 // The held-out rows take no part unless the settings validate on them.
-func fit[T graph.Float](ctx context.Context, j *job, y data.Matrix[T], settings train.Settings) (*Model, error) {
+func fit[T graph.Float](ctx context.Context, j *job, declared train.Network, y data.Matrix[T], settings train.Settings) (*Model, error) {
 	m := j.model
 	if err := checkSize(m, min(settings.Batch, len(j.trained))); err != nil {
-		return nil, err
-	}
-	declared, err := kinds[m.Architecture.Kind].declare(m.Architecture, m.Target)
-	if err != nil {
 		return nil, err
 	}
 	x, err := data.EncodeInputs[T](m.Inputs, j.inputs)

@@ -32,7 +32,7 @@ func (m *Model) Hyperplanes() ([]Hyperplane, error) {
 	if m.Architecture.Kind != KindPerceptron {
 		return nil, fmt.Errorf("only a %s has hyperplanes, and this model is of kind %s", KindPerceptron, m.Architecture.Kind)
 	}
-	weights, thresholds := params.Values(perceptronLayer+".weight"), params.Values(perceptronLayer+".threshold")
+	weights, thresholds := params.Values(outputLayer+".weight"), params.Values(outputLayer+".threshold")
 	units := len(thresholds)
 	planes := make([]Hyperplane, units)
 	for unit, class := range m.Target.Classes[len(m.Target.Classes)-units:] {

@@ -22,23 +22,29 @@ type MLP struct {
 	Activation Activation // default ReLU
 	Task       data.Task
 
-	// Optimizer, if set, keeps its rate throughout. The default is AdamW at a falling rate.
+	// Optimizer is by default AdamW with the Cosine schedule. One that is set is by default Constant.
 	Optimizer optim.Optimizer
-	Batch     int
+	Schedule  Schedule
+	Batch     int // rows in a step; see [AllRows]
 	Epochs    int // the most passes over the rows
 
 	// Validation is the share of the rows to hold out. Their loss chooses the epoch whose weights
 	// are kept, and ends the fit when it has not fallen for Patience epochs. See [NoValidation].
 	Validation float64
 	Patience   int
+	// MaxErrorRate, if set, ends the fit once at most this share of the training rows is
+	// misclassified. See [NoErrors].
+	MaxErrorRate float64
+	// MinUpdate, if set, ends the fit after an epoch in which no step changed a weight by as much.
+	MinUpdate float64
+
+	// Search, if set, guards against a poor local minimum: see [train.Settings].
+	Search optim.Search
 
 	Seed       uint64
 	Inputs     data.InputOptions
 	OnProgress func(train.Progress)
 }
-
-// NoValidation is the [MLP.Validation] that trains on every row and runs every epoch.
-const NoValidation = -1
 
 // Activation names the function of the hidden units.
 type Activation string
@@ -66,16 +72,21 @@ func (s MLP) FitRows(ctx context.Context, inputs *data.Table, target *data.Colum
 		return nil, err
 	}
 	m := j.model
-	if err := j.split(s.share(j.target.Len(), m.Target.Width()), s.Seed, s.Inputs); err != nil {
+	stop := stopping{validation: s.Validation, patience: s.Patience, maxErrorRate: s.MaxErrorRate, minUpdate: s.MinUpdate}
+	if err := j.split(stop.share(defaultShare(j)), s.Seed, s.Inputs); err != nil {
 		return nil, err
 	}
 	m.Architecture = Architecture{Kind: KindMLP, Hidden: s.hidden(m.Inputs), Activation: cmp.Or(s.Activation, ReLU)}
-	y, err := data.EncodeTarget[float32](m.Target, j.target)
-	if err != nil {
+	settings, schedule := s.settings(j)
+	declared, declareErr := declareMLP(m.Architecture, m.Target)
+	y, targetErr := data.EncodeTarget[float32](m.Target, j.target)
+	if err := cmp.Or(declareErr, targetErr, schedule.addTo(&settings), stop.addTo(&settings, j, misclassified)); err != nil {
 		return nil, err
 	}
-	return fit(ctx, j, y, s.settings(j))
+	return fit(ctx, j, declared, y, settings)
 }
+
+func (s MLP) task() data.Task { return s.Task }
 
 func declareMLP(a Architecture, target *data.TargetEncoder) (train.Network, error) {
 	activate, known := activations[a.Activation]
@@ -87,7 +98,7 @@ func declareMLP(a Architecture, target *data.TargetEncoder) (train.Network, erro
 			for i, units := range a.Hidden {
 				x = activate(b, layers.Dense(b, fmt.Sprint("hidden", i+1), x, units))
 			}
-			return layers.Dense(b, "output", x, target.Width())
+			return layers.Dense(b, outputLayer, x, target.Width())
 		},
 		Loss: layers.SquaredError,
 	}

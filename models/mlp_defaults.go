@@ -2,7 +2,6 @@ package models
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/xigua-nn/xigua/data"
@@ -15,17 +14,12 @@ const (
 	shrinkPerStep = 5e-4 // the share of each weight that decay takes, at the starting rate
 )
 
-// share returns the share of rows to hold out. The default can always be met.
-func (s MLP) share(rows, outputs int) float64 {
-	switch {
-	case s.Validation == NoValidation:
-		return 0
-	case s.Validation != 0:
-		return s.Validation
-	case rows < max(50, 2*outputs): // a handful of rows would choose the epoch by luck
+// defaultShare returns a share of the rows that can always be held out.
+func defaultShare(j *job) float64 {
+	if j.target.Len() < max(50, 2*j.model.Target.Width()) { // a handful of rows would choose the epoch by luck
 		return 0
 	}
-	return 0.1
+	return usualShare
 }
 
 func (s MLP) hidden(inputs *data.InputEncoder) []int {
@@ -38,24 +32,19 @@ func (s MLP) hidden(inputs *data.InputEncoder) []int {
 	return []int{128, 128}
 }
 
-func (s MLP) settings(j *job) train.Settings {
+func (s MLP) settings(j *job) (train.Settings, Schedule) {
 	rows := len(j.trained)
 	batch := cmp.Or(s.Batch, defaultBatch(rows))
-	epochs := cmp.Or(s.Epochs, defaultEpochs(rows, batch))
 	settings := train.Settings{
-		Optimizer: s.Optimizer, Batch: batch, Epochs: epochs, Seed: s.Seed, Validation: j.held, OnProgress: s.OnProgress,
+		Optimizer: s.Optimizer, Batch: batch, Epochs: cmp.Or(s.Epochs, defaultEpochs(rows, batch)),
+		Search: s.Search, Seed: s.Seed, OnProgress: s.OnProgress,
 	}
-	if len(j.held) > 0 {
-		settings.Patience = cmp.Or(s.Patience, max(10, epochs/2)) // a small network can rest on a long plateau
+	if s.Optimizer != nil {
+		return settings, cmp.Or(s.Schedule, Constant)
 	}
-	if s.Optimizer == nil {
-		rate := defaultRate(j.model)
-		settings.Optimizer = optim.AdamW{Rate: rate, Decay: shrinkPerStep / rate}
-		settings.Schedule = func(done []train.Epoch) float64 {
-			return rate * (1 + math.Cos(math.Pi*float64(len(done))/float64(epochs))) / 2
-		}
-	}
-	return settings
+	rate := defaultRate(j.model)
+	settings.Optimizer = optim.AdamW{Rate: rate, Decay: shrinkPerStep / rate}
+	return settings, cmp.Or(s.Schedule, Cosine)
 }
 
 // defaultRate falls with the width: Adam moves each weight by about the rate, and a unit adds up

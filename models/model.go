@@ -1,6 +1,7 @@
-// Package models has ready-made networks that learn from a table: [MLP] and [Perceptron]. Each is a
-// struct of settings whose zero value works. Fitting one gives a [Model], which holds the weights
-// with the encoders of the columns, and so predicts from raw tables and saves to one file.
+// Package models has ready-made networks that learn from a table: [MLP], [BP] and [Perceptron].
+// Each is a struct of settings whose zero value works. Fitting one gives a [Model], which holds the
+// weights with the encoders of the columns, and so predicts from raw tables and saves to one file.
+// [Compare] chooses among settings by cross-validation.
 package models
 
 import (

@@ -6,11 +6,9 @@ import (
 	"fmt"
 
 	"github.com/xigua-nn/xigua/data"
-	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/layers"
 	"github.com/xigua-nn/xigua/optim"
 	"github.com/xigua-nn/xigua/train"
-	"gorgonia.org/gorgonia"
 )
 
 // Perceptron is the textbook's ŷ = step(w·x − θ) in float64, which learns one row at a time by
@@ -20,6 +18,8 @@ import (
 type Perceptron struct {
 	Rate   float64 // η; default 0.1
 	Epochs int     // the most passes over the rows; default 1000, or fewer above 2000 rows
+	// MaxErrorRate stops the fit once at most this share of the training rows is misclassified.
+	MaxErrorRate float64
 
 	// Task may be data.Classify, to take numbers for classes whatever they look like.
 	Task data.Task
@@ -27,12 +27,11 @@ type Perceptron struct {
 	// They have no say in the fit.
 	Validation float64
 
+	Search     optim.Search // as for [MLP]
 	Seed       uint64
 	Inputs     data.InputOptions
 	OnProgress func(train.Progress)
 }
-
-const perceptronLayer = "output"
 
 // Fit implements [Learner].
 func (s Perceptron) Fit(ctx context.Context, inputs *data.Table, target *data.Column) (*Model, error) {
@@ -47,31 +46,31 @@ func (s Perceptron) FitRows(ctx context.Context, inputs *data.Table, target *dat
 	}
 	m := j.model
 	m.Architecture.Kind = KindPerceptron
-	if s.Validation == NoValidation {
-		s.Validation = 0
-	}
-	if err := j.split(s.Validation, s.Seed, s.Inputs); err != nil {
-		return nil, err
-	}
-	encode, errorRate := data.EncodeTarget[float64], beatenByRival
-	if len(m.Target.Classes) == 2 {
-		encode, errorRate = data.EncodeBinary[float64], onWrongSide
-	}
-	y, err := encode(m.Target, j.target)
+	declared, err := declarePerceptron(m.Architecture, m.Target)
 	if err != nil {
 		return nil, err
 	}
-	return fit(ctx, j, y, train.Settings{
-		Optimizer: optim.SGD{Rate: s.Rate}, Batch: 1, ErrorRate: errorRate,
-		Epochs: cmp.Or(s.Epochs, min(max(2_000_000/len(j.trained), 10), 1000)),
-		Seed:   s.Seed, OnProgress: s.OnProgress,
-	})
+	if err := j.split(stopping{validation: s.Validation}.share(0), s.Seed, s.Inputs); err != nil {
+		return nil, err
+	}
+	settings := train.Settings{
+		Optimizer: optim.SGD{Rate: s.Rate}, Batch: 1, Epochs: cmp.Or(s.Epochs, bookEpochs(j)),
+		Search: s.Search, Seed: s.Seed, OnProgress: s.OnProgress,
+	}
+	y, err := j.bookTargets()
+	if err := cmp.Or(err, stopOnErrors(&settings, j, misclassified, s.MaxErrorRate)); err != nil {
+		return nil, err
+	}
+	return fit(ctx, j, declared, y, settings)
 }
 
-// Converged reports whether the fit ended because few enough training rows were misclassified:
-// for a [Perceptron], none. It is false for a model that was loaded.
+func (s Perceptron) task() data.Task { return s.Task }
+
+// Converged reports whether the fit stopped on its error rate with every training row classified
+// right. It is false for a model that was loaded.
 func (m *Model) Converged() bool {
-	return m.check() == nil && m.Training != nil && m.Training.History.Reason == train.LowErrorRate
+	return m.check() == nil && m.Training != nil &&
+		m.Training.History.Reason == train.LowErrorRate && m.Training.Trained.Accuracy == 1
 }
 
 func declarePerceptron(_ Architecture, target *data.TargetEncoder) (train.Network, error) {
@@ -79,30 +78,6 @@ func declarePerceptron(_ Architecture, target *data.TargetEncoder) (train.Networ
 		return train.Network{}, fmt.Errorf("a perceptron only classifies, but the target %q is a quantity: use the %s model, or set the task to %s",
 			target.Name, KindMLP, data.Classify)
 	}
-	return train.Network{
-		Forward: func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-			// From zeros, rows on a grid end up exactly on the hyperplane, where rounding decides.
-			return layers.Threshold(b, perceptronLayer, x, perceptronUnits(target), layers.Uniform(-0.05, 0.05))
-		},
-		Loss: layers.PerceptronLoss,
-	}, nil
-}
-
-func perceptronUnits(target *data.TargetEncoder) int {
-	if len(target.Classes) == 2 {
-		return 1
-	}
-	return len(target.Classes)
-}
-
-// onWrongSide is the error rate of one unit. The loss cannot stand in for it, since a row of
-// class 0 on the hyperplane is wrong at no loss.
-func onWrongSide(b *graph.Builder, net, target *gorgonia.Node) *gorgonia.Node {
-	return b.Mean(b.Apply(gorgonia.Abs, b.Sub(layers.Step(b, net), target)))
-}
-
-// beatenByRival is the share of rows in which another class's unit reaches that of their own.
-func beatenByRival(b *graph.Builder, net, target *gorgonia.Node) *gorgonia.Node {
-	own := b.Sum(b.Mul(net, target), -1)
-	return b.Mean(b.Max(b.Sub(b.AtLeast(net, own), target), -1))
+	// From zeros, rows on a grid end up exactly on the hyperplane, where rounding decides.
+	return PerceptronNetwork(bookUnits(target), layers.Uniform(-0.05, 0.05)), nil
 }

@@ -108,13 +108,15 @@ func (m *Model) eachRow(ctx context.Context, inputs *data.Table, visit rowVisito
 	return nil
 }
 
+var errOverflow = errors.New("the prediction overflows, since the inputs are too far from those seen in training")
+
 func (m *Model) runBlock(block *data.Table, start int, visit rowVisitor) error {
 	var overflow error
 	err := m.network.run(m.Inputs, block, func(row int, outputs []float64) {
 		switch {
 		case overflow != nil:
 		case slices.ContainsFunc(outputs, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }):
-			overflow = fmt.Errorf("row %d: the prediction overflows, since the inputs are too far from those seen in training", start+row+1)
+			overflow = fmt.Errorf("row %d: %w", start+row+1, errOverflow)
 		default:
 			visit(start+row, outputs)
 		}

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"math"
-	"strconv"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/xigua-nn/xigua/data"
@@ -14,116 +11,117 @@ import (
 	"github.com/xigua-nn/xigua/train"
 )
 
-// learnerFlags chooses a model and its settings.
+// learnerFlags chooses a model and its settings. Each setting may be given several times.
 type learnerFlags struct {
-	model, task, hidden, activation, optimizer string
-	rate, validation                           float64
-	batch, epochs                              int
-	seed                                       uint64
-	use                                        []string
-
-	given func(flag string) bool
+	given map[string]*[]string // by the setting's name
+	task  string
+	seed  uint64
+	use   []string
 }
 
 func (f *learnerFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	f.given = flags.Changed
-	flags.StringVar(&f.model, "model", "mlp", "kind of model: `mlp|perceptron`")
-	flags.StringVar(&f.task, "task", "auto", "what the target is: `auto|classify|regress`")
-	flags.Uint64Var(&f.seed, "seed", 0, "seed for the starting weights, the held-out rows and the shuffling")
 	flags.StringSliceVar(&f.use, "use", nil, "`COLUMNS` to use even if they look like IDs or row counters")
-	flags.StringVar(&f.hidden, "hidden", "", "`WIDTHS` of the hidden layers, such as 64,32, or none (default: by the table's size)")
-	flags.StringVar(&f.activation, "activation", "relu", "function of the hidden units: `relu|tanh|sigmoid`")
-	flags.StringVar(&f.optimizer, "optimizer", "", "`sgd|momentum|adam|adamw` at a constant rate (default: adamw at a falling rate)")
-	flags.Float64Var(&f.rate, "lr", 0, "constant learning `RATE` (default: the optimizer's own)")
-	flags.IntVar(&f.batch, "batch", 0, "`ROWS` in one step (default: by the table's size)")
-	flags.IntVar(&f.epochs, "epochs", 0, "the most passes over the rows (default: by the table's size)")
-	flags.Float64Var(&f.validation, "validation", 0, "`SHARE` of the rows to hold out; 0 uses every row and runs every epoch (default: by the table's size)")
+	flags.StringVar(&f.task, "task", "auto", "what the target is: `auto|classify|regress`")
+	flags.Uint64Var(&f.seed, "seed", 0, "seed for the starting weights, the splits and the shuffling")
+	f.given = map[string]*[]string{}
+	for _, s := range modelSettings {
+		f.given[s.name] = flags.StringArray(s.name, nil, s.usage)
+	}
 }
 
-func (f *learnerFlags) learner(onProgress func(train.Progress)) (models.Learner, error) {
-	if err := f.checkNumbers(); err != nil {
-		return nil, err
+// axes returns the values of each setting that was given.
+func (f *learnerFlags) axes() ([]models.Axis[choice], error) {
+	var axes []models.Axis[choice]
+	for _, s := range modelSettings {
+		texts := *f.given[s.name]
+		if len(texts) == 0 {
+			continue
+		}
+		for _, kind := range f.kinds() {
+			if s.only != nil && !slices.Contains(s.only, models.Kind(kind)) {
+				return nil, fmt.Errorf("--%s does not apply to --model %s", s.name, kind)
+			}
+		}
+		for _, text := range texts {
+			if !s.set(new(choice), text) {
+				return nil, fmt.Errorf("--%s is %q, but it must be %s", s.name, text, s.want)
+			}
+		}
+		axes = append(axes, models.Vary(func(c *choice, text string) {
+			if s.set(c, text); len(texts) > 1 {
+				c.varied = append(c.varied, flagValue{s.name, text})
+			}
+		}, texts...))
 	}
-	validation, inputs := f.validation, data.InputOptions{Use: f.use}
-	if f.given("validation") && validation == 0 {
-		validation = models.NoValidation
+	return axes, nil
+}
+
+func (f *learnerFlags) kinds() []string {
+	if given := *f.given["model"]; len(given) > 0 {
+		return given
 	}
-	switch models.Kind(f.model) {
-	case models.KindMLP:
-		hidden, hiddenErr := f.widths()
-		optimizer, optimizerErr := f.rule()
-		return models.MLP{
-			Hidden: hidden, Activation: models.Activation(f.activation), Task: data.Task(f.task),
-			Optimizer: optimizer, Batch: f.batch, Epochs: f.epochs, Validation: validation,
-			Seed: f.seed, Inputs: inputs, OnProgress: onProgress,
-		}, cmp.Or(hiddenErr, optimizerErr)
+	return []string{string(models.KindMLP)}
+}
+
+// last returns the one model to train. As with any flag, the last value of a setting holds.
+func (f *learnerFlags) last() (c choice, err error) {
+	for _, texts := range f.given {
+		*texts = (*texts)[max(len(*texts)-1, 0):]
+	}
+	axes, err := f.axes()
+	for _, axis := range axes {
+		axis[0](&c)
+	}
+	return c, err
+}
+
+// choice is one value for each setting. Zero stands for the model's default.
+type choice struct {
+	model, activation, optimizer, schedule            string
+	hidden                                            []int
+	init                                              [2]float64
+	batch, epochs, patience                           int
+	rate, lambda, validation, maxErrorRate, minUpdate float64
+	search                                            optim.Search
+
+	varied []flagValue // what tells it from the other candidates
+}
+
+type flagValue struct{ name, text string }
+
+func (f *learnerFlags) learner(c choice, onProgress func(train.Progress)) models.Learner {
+	task, inputs, schedule := data.Task(f.task), data.InputOptions{Use: f.use}, models.Schedule(c.schedule)
+	switch models.Kind(c.model) {
 	case models.KindPerceptron:
 		return models.Perceptron{
-			Rate: f.rate, Epochs: f.epochs, Task: data.Task(f.task), Validation: validation,
-			Seed: f.seed, Inputs: inputs, OnProgress: onProgress,
-		}, f.refuse("hidden", "activation", "optimizer", "batch")
-	}
-	return nil, fmt.Errorf("unknown --model %q: use %s or %s", f.model, models.KindMLP, models.KindPerceptron)
-}
-
-// checkNumbers refuses what the settings would take for a request for the default.
-func (f *learnerFlags) checkNumbers() error {
-	for _, flag := range []struct {
-		name  string
-		value float64
-	}{{"lr", f.rate}, {"batch", float64(f.batch)}, {"epochs", float64(f.epochs)}} {
-		if f.given(flag.name) && (!(flag.value > 0) || math.IsInf(flag.value, 0)) {
-			return fmt.Errorf("--%s is %v, but it must be a number above 0", flag.name, flag.value)
+			Rate: c.rate, Epochs: c.epochs, Validation: c.validation, MaxErrorRate: c.maxErrorRate,
+			Search: c.search, Task: task, Seed: f.seed, Inputs: inputs, OnProgress: onProgress,
+		}
+	case models.KindBP:
+		return models.BP{
+			Hidden: c.hidden, Init: c.init, Lambda: c.lambda, Rate: c.rate, Schedule: schedule, Batch: c.batch,
+			Epochs: c.epochs, Validation: c.validation, Patience: c.patience, MaxErrorRate: c.maxErrorRate, MinUpdate: c.minUpdate,
+			Search: c.search, Task: task, Seed: f.seed, Inputs: inputs, OnProgress: onProgress,
 		}
 	}
-	if !(f.validation >= 0 && f.validation < 1) {
-		return fmt.Errorf("--validation is %v, but it must be a share of at least 0 and below 1", f.validation)
+	return models.MLP{
+		Hidden: c.hidden, Activation: models.Activation(c.activation), Optimizer: c.rule(), Schedule: schedule, Batch: c.batch,
+		Epochs: c.epochs, Validation: c.validation, Patience: c.patience, MaxErrorRate: c.maxErrorRate, MinUpdate: c.minUpdate,
+		Search: c.search, Task: task, Seed: f.seed, Inputs: inputs, OnProgress: onProgress,
 	}
-	return nil
 }
 
-// refuse reports a flag that the model would ignore.
-func (f *learnerFlags) refuse(flags ...string) error {
-	for _, flag := range flags {
-		if f.given(flag) {
-			return fmt.Errorf("--%s does not apply to --model %s", flag, f.model)
-		}
-	}
-	return nil
-}
-
-func (f *learnerFlags) widths() ([]int, error) {
+func (c choice) rule() optim.Optimizer {
 	switch {
-	case !f.given("hidden"):
-		return nil, nil
-	case f.hidden == "none" || f.hidden == "0" || f.hidden == "":
-		return []int{}, nil
+	case c.optimizer == "sgd":
+		return optim.SGD{Rate: c.rate}
+	case c.optimizer == "momentum":
+		return optim.Momentum{Rate: c.rate}
+	case c.optimizer == "adam":
+		return optim.Adam{Rate: c.rate}
+	case c.optimizer == "adamw" || c.rate != 0:
+		return optim.AdamW{Rate: c.rate}
 	}
-	var widths []int
-	for text := range strings.SplitSeq(f.hidden, ",") {
-		width, err := strconv.Atoi(strings.TrimSpace(text))
-		if err != nil {
-			return nil, fmt.Errorf("--hidden is %q, but it must be widths such as 64,32, or none", f.hidden)
-		}
-		widths = append(widths, width)
-	}
-	return widths, nil
-}
-
-func (f *learnerFlags) rule() (optim.Optimizer, error) {
-	if f.optimizer == "" && f.rate == 0 {
-		return nil, nil
-	}
-	switch f.optimizer {
-	case "sgd":
-		return optim.SGD{Rate: f.rate}, nil
-	case "momentum":
-		return optim.Momentum{Rate: f.rate}, nil
-	case "adam":
-		return optim.Adam{Rate: f.rate}, nil
-	case "adamw", "":
-		return optim.AdamW{Rate: f.rate}, nil
-	}
-	return nil, fmt.Errorf("unknown --optimizer %q: use sgd, momentum, adam or adamw", f.optimizer)
+	return nil
 }

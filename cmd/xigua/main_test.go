@@ -203,35 +203,49 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	write(t, "gbk.csv", "a,b\n1,\xca\xc7\n2,\xb7\xf1\n")
 	const fit = "train iris.csv -o m "
 	for line, want := range map[string]string{
-		"fly":                                 `unknown command "fly"`,
-		"train":                               "xigua train DATA -o MODEL",
-		"train iris.csv":                      "-o MODEL",
-		"train none.csv -o m":                 "none.csv",
-		"train none.csv -o no/folder":         "cannot write the model to no/folder",
-		"train iris.csv -o ./iris.csv":        "would replace the input",
-		"train spaces.txt -o m":               "set --separator space",
-		"train gbk.csv -o m":                  "with --encoding,",
-		fit + "--colour":                      "unknown flag: --colour",
-		fit + "--lr 0":                        "--lr is 0",
-		fit + "--lr NaN":                      "--lr is NaN",
-		fit + "--batch 0":                     "--batch is 0",
-		fit + "--epochs -3":                   "--epochs is -3",
-		fit + "--validation -1":               "--validation is -1",
-		fit + "--validation 0.001":            "of 150 rows would hold out 0",
-		fit + "--hidden 8,x":                  `--hidden is "8,x"`,
-		fit + "--hidden 8,-1":                 "hidden layer 2 has -1 units",
-		fit + "--optimizer lion":              `--optimizer "lion"`,
-		fit + "--model tree":                  `--model "tree"`,
-		fit + "--model perceptron --hidden 3": "--hidden does not apply",
-		fit + "--target colour":               `iris.csv: there is no column "colour"`,
-		fit + "--separator ab":                "one character",
-		fit + "--header maybe":                "--header must be",
-		fit + "--optimizer sgd --lr 1e30":     "diverged",
-		"predict m":                           "xigua predict MODEL DATA",
-		"predict cut iris.csv":                "cut: the model file is cut short",
-		"predict iris.csv m":                  "iris.csv: not a xigua model",
-		"predict m other.csv":                 `no column "sepal_length"`,
-		"eval m other.csv":                    `no column "species"`,
+		"fly":                                           `unknown command "fly"`,
+		"train":                                         "xigua train DATA -o MODEL",
+		"train iris.csv":                                "-o MODEL",
+		"train none.csv -o m":                           "none.csv",
+		"train none.csv -o no/folder":                   "cannot write the model to no/folder",
+		"train iris.csv -o ./iris.csv":                  "would replace the input",
+		"train spaces.txt -o m":                         "set --separator space",
+		"train gbk.csv -o m":                            "with --encoding,",
+		fit + "--colour":                                "unknown flag: --colour",
+		fit + "--lr 0":                                  `--lr is "0"`,
+		fit + "--lr NaN":                                `--lr is "NaN"`,
+		fit + "--batch 0":                               `--batch is "0"`,
+		fit + "--epochs -3":                             `--epochs is "-3"`,
+		fit + "--validation -1":                         `--validation is "-1"`,
+		fit + "--validation 0.001":                      "of 150 rows would hold out 0",
+		fit + "--hidden 8,x":                            `--hidden is "8,x"`,
+		fit + "--hidden 8,-1":                           "hidden layer 2 has -1 units",
+		fit + "--optimizer lion":                        `--optimizer is "lion"`,
+		fit + "--model tree":                            `--model is "tree"`,
+		fit + "--model perceptron --hidden 3":           "--hidden does not apply",
+		fit + "--target colour":                         `iris.csv: there is no column "colour"`,
+		fit + "--separator ab":                          "one character",
+		fit + "--header maybe":                          "--header must be",
+		fit + "--optimizer sgd --lr 1e30":               "diverged",
+		fit + "--lambda 0.9":                            "--lambda does not apply to --model mlp",
+		fit + "--model bp --optimizer adam":             "--optimizer does not apply to --model bp",
+		fit + "--model perceptron --patience 3":         "--patience does not apply",
+		fit + "--model bp --lambda 0":                   `--lambda is "0"`,
+		fit + "--model bp --init 1":                     `--init is "1"`,
+		fit + "--search restarts:0":                     `--search is "restarts:0"`,
+		fit + "--validation 0 --patience 3":             "validation is turned off",
+		fit + "--target 1 --max-error-rate 0":           "no error rate",
+		"cv iris.csv --folds 151":                       "150 rows into 151 folds",
+		"cv iris.csv --folds 0":                         `--folds is "0"`,
+		"cv iris.csv --random 0":                        "--random is 0",
+		"cv iris.csv --lr 0.1,0.2":                      "one number",
+		"cv iris.csv -o iris.csv":                       "would replace the input",
+		"cv iris.csv --model bp --model mlp --lambda 1": "--lambda does not apply to --model mlp",
+		"predict m":                                     "xigua predict MODEL DATA",
+		"predict cut iris.csv":                          "cut: the model file is cut short",
+		"predict iris.csv m":                            "iris.csv: not a xigua model",
+		"predict m other.csv":                           `no column "sepal_length"`,
+		"eval m other.csv":                              `no column "species"`,
 	} {
 		r := xigua(t, line, "")
 		assert.Equal(t, exitFailure, r.status, line)
@@ -277,12 +291,13 @@ func TestAnInterruptLeavesTheOldModel(t *testing.T) {
 
 func TestProgress(t *testing.T) {
 	state := train.Progress{Step: 5, Steps: 20, Epochs: []train.Epoch{{Loss: 0.5, ValidationLoss: 0.75}}}
+	describe := func() string { return describeProgress(state) }
 	var log strings.Builder
-	(&progressLines{w: &log}).update(state)
+	(&progressLines{w: &log}).update(state.Step, state.Steps, describe)
 	assert.Equal(t, "25%: epoch 1, loss 0.5000, held-out 0.7500\n", log.String())
 
 	bar := &progressBar{w: io.Discard}
-	bar.update(state)
+	bar.update(state.Step, state.Steps, describe)
 	assert.EqualValues(t, 5, bar.bar.Current())
 	bar.finish() // it must not wait for the steps that early stopping skipped
 	assert.True(t, bar.bar.Aborted())

@@ -12,9 +12,9 @@ import (
 	"github.com/xigua-nn/xigua/train"
 )
 
-// progress shows how far a fit has come.
+// progress shows how far some work has come.
 type progress interface {
-	update(train.Progress)
+	update(step, steps int, describe func() string)
 	finish()
 }
 
@@ -26,13 +26,19 @@ func newProgress(w io.Writer) progress {
 }
 
 func describeProgress(p train.Progress) string {
-	if len(p.Epochs) == 0 {
+	switch {
+	case p.Searching:
+		return "searching for a start"
+	case len(p.Epochs) == 0:
 		return "in epoch 1"
 	}
 	last := p.Epochs[len(p.Epochs)-1]
 	text := fmt.Sprintf("epoch %d, loss %.4f", len(p.Epochs), last.Loss)
 	if last.ValidationLoss != 0 {
 		text += fmt.Sprintf(", held-out %.4f", last.ValidationLoss)
+	}
+	if p.Start > 1 {
+		text += fmt.Sprintf(", from start %d", p.Start)
 	}
 	return text
 }
@@ -44,10 +50,10 @@ type progressLines struct {
 	last     time.Time
 }
 
-func (l *progressLines) update(p train.Progress) {
+func (l *progressLines) update(step, steps int, describe func() string) {
 	if time.Since(l.last) >= l.interval {
 		l.last = time.Now()
-		fmt.Fprintf(l.w, "%.0f%%: %s\n", 100*float64(p.Step)/float64(p.Steps), describeProgress(p))
+		fmt.Fprintf(l.w, "%.0f%%: %s\n", 100*float64(step)/float64(steps), describe())
 	}
 }
 
@@ -61,15 +67,15 @@ type progressBar struct {
 	status  atomic.Value // a string, which the display's goroutine reads
 }
 
-func (b *progressBar) update(p train.Progress) {
-	b.status.Store(describeProgress(p))
+func (b *progressBar) update(step, steps int, describe func() string) {
+	b.status.Store(describe())
 	if b.bar == nil {
 		b.display = mpb.New(mpb.WithOutput(b.w), mpb.WithWidth(30))
-		b.bar = b.display.AddBar(int64(p.Steps), mpb.BarRemoveOnComplete(),
+		b.bar = b.display.AddBar(int64(steps), mpb.BarRemoveOnComplete(),
 			mpb.PrependDecorators(decor.Percentage(decor.WC{W: 5})),
 			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return b.status.Load().(string) })))
 	}
-	b.bar.SetCurrent(int64(p.Step))
+	b.bar.SetCurrent(int64(step))
 }
 
 func (b *progressBar) finish() {

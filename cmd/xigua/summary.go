@@ -8,11 +8,11 @@ import (
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/models"
+	"github.com/xigua-nn/xigua/train"
 )
 
-// noteDecisions says what the fit made of the table.
-func noteDecisions(cmd *cobra.Command, m *models.Model) {
-	switch target := m.Target; {
+func noteTask(cmd *cobra.Command, target *data.TargetEncoder) {
+	switch {
 	case target.Task == data.Regress:
 		notef(cmd, "task: regress, since %q is taken for a quantity", target.Name)
 	case len(target.Values) > 2:
@@ -20,12 +20,14 @@ func noteDecisions(cmd *cobra.Command, m *models.Model) {
 	default:
 		notef(cmd, "task: classify into %d classes", len(target.Classes))
 	}
-	for _, column := range m.Inputs.Columns {
+}
+
+func noteLeftOut(cmd *cobra.Command, inputs *data.InputEncoder) {
+	for _, column := range inputs.Columns {
 		if column.LeftOut != "" {
 			notef(cmd, "column %v", column)
 		}
 	}
-	noteUnlabelled(cmd, m.Training.Unlabelled)
 }
 
 func noteUnlabelled(cmd *cobra.Command, rows int) {
@@ -45,26 +47,30 @@ type trainResults struct {
 	*models.Training
 	Converged   *bool               `json:"converged,omitempty"`
 	Hyperplanes []models.Hyperplane `json:"hyperplanes,omitempty"`
+
+	fitted *models.Model
 }
 
-func printTraining(cmd *cobra.Command, m *models.Model, path string, asJSON bool) (err error) {
-	r := trainResults{
+func newTrainResults(m *models.Model, path string) (r *trainResults, err error) {
+	r = &trainResults{
 		Model: path, Architecture: m.Architecture, Target: m.Target.Name, Task: m.Target.Task,
-		Classes: m.Target.Classes, Tier: graph.Tier(), Training: m.Training,
+		Classes: m.Target.Classes, Tier: graph.Tier(), Training: m.Training, fitted: m,
 	}
 	if m.Architecture.Kind == models.KindPerceptron {
 		r.Converged = new(m.Converged())
-		if r.Hyperplanes, err = m.Hyperplanes(); err != nil {
-			return err
-		}
+		r.Hyperplanes, err = m.Hyperplanes()
 	}
+	return r, err
+}
+
+func (r trainResults) print(cmd *cobra.Command, asJSON bool) error {
 	if scored := r.headline(); scored.Accuracy <= scored.Constant.Accuracy || scored.RMSE >= scored.Constant.RMSE {
 		notef(cmd, "warning: the model does no better than a constant guess")
 	}
 	if asJSON {
 		return printJSON(cmd, r)
 	}
-	_, err = fmt.Fprint(cmd.OutOrStdout(), r.outcome(), r.hyperplanes(), r.scores(), "saved ", path, "\n")
+	_, err := fmt.Fprint(cmd.OutOrStdout(), r.outcome(), r.hyperplanes(), r.scores(), "saved ", r.Model, "\n")
 	return err
 }
 
@@ -75,7 +81,20 @@ func (r trainResults) headline() models.Metrics {
 	return r.Trained
 }
 
-func (r trainResults) outcome() string {
+func (r trainResults) outcome() string { return r.search() + r.descent() }
+
+func (r trainResults) search() string {
+	switch s := r.History.Search; {
+	case s == nil:
+		return ""
+	case s.Evaluations > 0:
+		return fmt.Sprintf("%s: tried %d sets of weights, and handed over at loss %.4g\n", s.Method, s.Evaluations, s.Handover)
+	default:
+		return fmt.Sprintf("%s: kept start %d of %d\n", s.Method, s.Kept, len(s.Starts))
+	}
+}
+
+func (r trainResults) descent() string {
 	epochs, kept := len(r.History.Epochs), r.History.Kept
 	switch {
 	case r.Converged == nil:
@@ -84,9 +103,12 @@ func (r trainResults) outcome() string {
 	case *r.Converged:
 		return fmt.Sprintf("the perceptron converged in epoch %d: all %d training rows are classified right\n", epochs, r.Trained.Rows)
 	}
-	return fmt.Sprintf("the perceptron did not converge by epoch %d: the classes may not be linearly separable\n"+
-		"kept the best weights, from epoch %d, which misclassify %.0f of %d training rows\n",
-		epochs, kept, (1-r.Trained.Accuracy)*float64(r.Trained.Rows), r.Trained.Rows)
+	why := fmt.Sprintf("the perceptron stopped after epoch %d (%s), before it converged\n", epochs, r.History.Reason)
+	if r.History.Reason == train.EpochLimit {
+		why = fmt.Sprintf("the perceptron did not converge by epoch %d (%s): the classes may not be linearly separable\n", epochs, r.History.Reason)
+	}
+	return why + fmt.Sprintf("kept the best weights, from epoch %d, which misclassify %.0f of %d training rows\n",
+		kept, (1-r.Trained.Accuracy)*float64(r.Trained.Rows), r.Trained.Rows)
 }
 
 // maxTermsShown is the most weights that are worth reading as text.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"os"
 	"os/signal"
@@ -10,6 +12,7 @@ import (
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/models"
+	"github.com/xigua-nn/xigua/train"
 )
 
 type trainFlags struct {
@@ -30,52 +33,71 @@ func trainCommand() *cobra.Command {
 		Args: takes(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
+	f.addTo(cmd, "`MODEL` file to write")
+	return cmd
+}
+
+func (f *trainFlags) addTo(cmd *cobra.Command, outputUsage string) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&f.output, "output", "o", "", "`MODEL` file to write")
+	flags.StringVarP(&f.output, "output", "o", "", outputUsage)
 	flags.StringVar(&f.target, "target", "", "`COLUMN` to predict: a name, or a number from 1 (default: the last)")
 	flags.StringSliceVar(&f.drop, "drop", nil, "`COLUMNS` to leave out")
 	f.settings.addTo(cmd)
 	f.input.addTo(cmd)
 	addJSONFlag(cmd, &f.asJSON)
-	return cmd
 }
 
 func (f *trainFlags) run(cmd *cobra.Command, path string) error {
-	if _, err := f.settings.learner(nil); err != nil { // before a long read
-		return err
-	}
-	if err := f.checkOutput(cmd, path); err != nil {
+	chosen, err := f.settings.last()
+	if err := cmp.Or(err, f.checkOutput(cmd, path)); err != nil { // before a long read
 		return err
 	}
 	inputs, target, err := f.read(cmd, path)
 	if err != nil {
 		return err
 	}
-	progress := newProgress(cmd.ErrOrStderr())
-	learner, err := f.settings.learner(progress.update)
+	results, err := f.fitAndSave(cmd, path, chosen, inputs, target)
 	if err != nil {
 		return err
 	}
-	notef(cmd, "learning %q from %d rows on the %s kernels", target.Name(), target.Len(), graph.Tier())
+	noteTask(cmd, results.fitted.Target)
+	noteUnlabelled(cmd, results.Unlabelled)
+	return results.print(cmd, f.asJSON)
+}
 
-	// Before this point Ctrl-C can simply end the process. After it, a save is seen through.
+func (f *trainFlags) fitAndSave(cmd *cobra.Command, path string, c choice, inputs *data.Table, target *data.Column) (*trainResults, error) {
+	progress := newProgress(cmd.ErrOrStderr())
+	learner := f.settings.learner(c, func(p train.Progress) {
+		progress.update(p.Step, p.Steps, func() string { return describeProgress(p) })
+	})
+	notef(cmd, "learning %q from %d rows on the %s kernels", target.Name(), target.Len(), graph.Tier())
+	var model *models.Model
+	err := interruptibly(cmd, func(ctx context.Context) (err error) {
+		model, err = learner.Fit(ctx, inputs, target)
+		progress.finish()
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return inFile(path, err)
+		}
+		return model.Save(f.output)
+	})
+	if err != nil {
+		return nil, err
+	}
+	noteLeftOut(cmd, model.Inputs)
+	return newTrainResults(model, f.output)
+}
+
+// interruptibly lets Ctrl-C cancel work, where otherwise it would end the process. So a save that
+// has begun is seen through.
+func interruptibly(cmd *cobra.Command, work func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	model, err := learner.Fit(ctx, inputs, target)
-	progress.finish()
-	switch {
-	case ctx.Err() != nil:
+	err := work(ctx)
+	if err != nil && ctx.Err() != nil {
 		return errInterrupted
-	case err != nil:
-		return inFile(path, err)
 	}
-	if err := model.Save(f.output); err != nil {
-		return err
-	}
-	stop()
-	noteDecisions(cmd, model)
-	return printTraining(cmd, model, f.output, f.asJSON)
+	return err
 }
 
 func (f *trainFlags) checkOutput(cmd *cobra.Command, path string) error {

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/models"
+)
+
+// cvResults is what cv prints.
+type cvResults struct {
+	Target     string        `json:"target"`
+	Task       data.Task     `json:"task"`
+	Rows       int           `json:"rows"`
+	Unlabelled int           `json:"unlabelled"`
+	Folds      int           `json:"folds"`
+	Inverted   bool          `json:"inverted"`
+	Score      string        `json:"score"`
+	Constant   float64       `json:"constant"`
+	Ranking    []cvStanding  `json:"ranking"`
+	Optimistic bool          `json:"best_is_optimistic"`
+	Refit      *trainResults `json:"refit,omitempty"`
+}
+
+type cvStanding struct {
+	Settings map[string]string `json:"settings"`
+	Mean     *float64          `json:"mean,omitempty"`
+	Spread   *float64          `json:"spread,omitempty"`
+	Folds    []models.Metrics  `json:"folds,omitempty"`
+	Diverged string            `json:"diverged,omitempty"`
+
+	varied []flagValue // Settings, in order
+}
+
+func newCVResults(c *models.Comparison, choices []choice, inverted bool) cvResults {
+	r := cvResults{
+		Target: c.Target.Name, Task: c.Target.Task, Rows: c.Rows, Unlabelled: c.Unlabelled, Folds: c.Folds,
+		Inverted: inverted, Score: "accuracy", Constant: c.Constant, Optimistic: len(c.Ranking) > 1,
+	}
+	if r.Task == data.Regress {
+		r.Score = "rmse"
+	}
+	for _, s := range c.Ranking {
+		row := cvStanding{Settings: map[string]string{}, Folds: s.Folds, varied: choices[s.Candidate].varied}
+		for _, v := range row.varied {
+			row.Settings[v.name] = v.text
+		}
+		if s.Diverged != nil {
+			row.Diverged = s.Diverged.Error()
+		} else {
+			row.Mean, row.Spread = &s.Mean, &s.Spread
+		}
+		r.Ranking = append(r.Ranking, row)
+	}
+	return r
+}
+
+func (r cvResults) print(cmd *cobra.Command, asJSON bool) error {
+	if asJSON {
+		return printJSON(cmd, r)
+	}
+	var text strings.Builder
+	form := "each tested by a fit on the others"
+	if r.Inverted {
+		form = "each trained on and then tested on the others"
+	}
+	fmt.Fprintf(&text, "%d rows in %d folds, %s\n%s", r.Rows, r.Folds, form, r.table())
+	fmt.Fprintf(&text, "A constant guess scores %s. The spread is the standard deviation over the folds.\n", r.format(r.Constant))
+	for rank, s := range r.Ranking {
+		if s.Diverged != "" {
+			fmt.Fprintf(&text, "Rank %d, %s\n", rank+1, s.Diverged)
+		}
+	}
+	if r.Optimistic {
+		text.WriteString("The best score is optimistic, since it was chosen on these folds: new rows may score worse.\n")
+	}
+	if r.Refit != nil {
+		fmt.Fprint(&text, "refitted rank 1 on the whole table:\n", r.Refit.outcome(), "saved ", r.Refit.Model, "\n")
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), text.String())
+	return err
+}
+
+// table holds nothing from the user's file, so every character is one column wide.
+func (r cvResults) table() string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprint(w, "rank\t")
+	for _, v := range r.Ranking[0].varied {
+		fmt.Fprint(w, "--", v.name, "\t")
+	}
+	fmt.Fprint(w, scoreStyles[r.Score].label, "\tspread\n")
+	for rank, s := range r.Ranking {
+		fmt.Fprint(w, rank+1, "\t")
+		for _, v := range s.varied {
+			fmt.Fprint(w, cmp.Or(strings.Join(strings.Fields(v.text), ""), "none"), "\t")
+		}
+		if s.Diverged != "" {
+			fmt.Fprint(w, "diverged\t-\n")
+		} else {
+			fmt.Fprint(w, r.format(*s.Mean), "\t", r.format(*s.Spread), "\n")
+		}
+	}
+	_ = w.Flush() // a Builder takes every write
+	return text.String()
+}
+
+func (r cvResults) format(score float64) string {
+	style := scoreStyles[r.Score]
+	return fmt.Sprintf(style.format, score*style.factor)
+}

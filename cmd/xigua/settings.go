@@ -1,0 +1,130 @@
+package main
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xigua-nn/xigua/models"
+	"github.com/xigua-nn/xigua/optim"
+)
+
+// setting is a flag that shapes a model, and that cv can compare.
+type setting struct {
+	name  string
+	only  []models.Kind // the models that it applies to; nil for all
+	usage string
+	want  string                            // what a value must be
+	set   func(c *choice, text string) bool // reports whether text is such a value
+}
+
+var (
+	onlyMLP       = []models.Kind{models.KindMLP}
+	onlyBP        = []models.Kind{models.KindBP}
+	notPerceptron = []models.Kind{models.KindMLP, models.KindBP}
+)
+
+const (
+	wantPositive = "one number above 0"
+	wantCount    = "one whole number above 0"
+	wantShare    = "a share of at least 0 and below 1"
+)
+
+var modelSettings = []setting{
+	{"model", nil, "kind of model: `mlp|bp|perceptron` (default mlp)", "mlp, bp or perceptron",
+		func(c *choice, text string) bool { return parseOneOf(&c.model, text, "mlp", "bp", "perceptron") }},
+	{"hidden", notPerceptron, "`WIDTHS` of the hidden layers, such as 64,32, or none", "widths such as 64,32, or none", setHidden},
+	{"activation", onlyMLP, "mlp: function of the hidden units: `relu|tanh|sigmoid` (default relu)", "relu, tanh or sigmoid",
+		func(c *choice, text string) bool { return parseOneOf(&c.activation, text, "relu", "tanh", "sigmoid") }},
+	{"optimizer", onlyMLP, "mlp: `sgd|momentum|adam|adamw` (default adamw)", "sgd, momentum, adam or adamw",
+		func(c *choice, text string) bool {
+			return parseOneOf(&c.optimizer, text, "sgd", "momentum", "adam", "adamw")
+		}},
+	{"init", onlyBP, "bp: range `LOW,HIGH` of the starting weights, such as 0,1 (default -1,1)", "a range such as 0,1 or -1,1", setInit},
+	{"lambda", onlyBP, "bp: `λ` in the error λE + (1 − λ)Σw², such as 0.9999 (default 1)", "one number above 0 and at most 1",
+		func(c *choice, text string) bool { return parsePositive(&c.lambda, text) && c.lambda <= 1 }},
+	{"lr", nil, "learning `RATE`", wantPositive,
+		func(c *choice, text string) bool { return parsePositive(&c.rate, text) }},
+	{"schedule", notPerceptron, "how the rate changes: `constant|cosine|adaptive`", "constant, cosine or adaptive",
+		func(c *choice, text string) bool {
+			return parseOneOf(&c.schedule, text, "constant", "cosine", "adaptive")
+		}},
+	{"batch", notPerceptron, "`ROWS` in one step, or all; for bp, 1 is standard BP and all is accumulated BP", wantCount + ", or all",
+		func(c *choice, text string) bool { return parseCountOrAll(&c.batch, text, models.AllRows) }},
+	{"epochs", nil, "stop after `N` passes over the rows", wantCount,
+		func(c *choice, text string) bool { return parseCount(&c.epochs, text) }},
+	{"validation", nil, "`SHARE` of the rows to hold out; 0 uses every row", wantShare,
+		func(c *choice, text string) bool { return parseShare(&c.validation, text, models.NoValidation) }},
+	{"patience", notPerceptron, "stop after `N` epochs without a lower held-out loss", wantCount,
+		func(c *choice, text string) bool { return parseCount(&c.patience, text) }},
+	{"max-error-rate", nil, "stop once at most this `SHARE` of the training rows is misclassified", wantShare,
+		func(c *choice, text string) bool { return parseShare(&c.maxErrorRate, text, models.NoErrors) }},
+	{"min-update", notPerceptron, "stop after an epoch in which every update is below `SIZE`", wantPositive,
+		func(c *choice, text string) bool { return parsePositive(&c.minUpdate, text) }},
+	{"search", nil, "`METHOD` against local minima: restarts[:STARTS], annealing[:STEPS], genetic[:GENERATIONS] or none",
+		"none, or restarts, annealing or genetic with an optional count, such as restarts:10", setSearch},
+}
+
+func parseOneOf(value *string, text string, names ...string) bool {
+	*value = text
+	return slices.Contains(names, text)
+}
+
+func parseNumber(value *float64, text string) bool {
+	var err error
+	*value, err = strconv.ParseFloat(strings.TrimSpace(text), 64)
+	return err == nil && math.Abs(*value) <= math.MaxFloat64
+}
+
+func parsePositive(value *float64, text string) bool { return parseNumber(value, text) && *value > 0 }
+
+// parseShare puts zero in place of 0, which the models would take for the default.
+func parseShare(value *float64, text string, zero float64) bool {
+	ok := parseNumber(value, text) && *value >= 0 && *value < 1
+	*value = cmp.Or(*value, zero)
+	return ok
+}
+
+func parseCount(value *int, text string) bool {
+	var err error
+	*value, err = strconv.Atoi(text)
+	return err == nil && *value > 0
+}
+
+func parseCountOrAll(value *int, text string, all int) bool {
+	*value = all
+	return text == "all" || parseCount(value, text)
+}
+
+func setHidden(c *choice, text string) bool {
+	if c.hidden = []int{}; text == "none" || text == "0" || text == "" {
+		return true
+	}
+	for part := range strings.SplitSeq(text, ",") {
+		width, err := strconv.Atoi(strings.TrimSpace(part))
+		if err != nil {
+			return false
+		}
+		c.hidden = append(c.hidden, width)
+	}
+	return true
+}
+
+func setInit(c *choice, text string) bool {
+	low, high, _ := strings.Cut(text, ",")
+	return parseNumber(&c.init[0], low) && parseNumber(&c.init[1], high) && c.init[0] < c.init[1]
+}
+
+func setSearch(c *choice, text string) bool {
+	method, amount, hasAmount := strings.Cut(text, ":")
+	var n int
+	if hasAmount && !parseCount(&n, amount) {
+		return false
+	}
+	c.search = map[string]optim.Search{
+		"restarts": optim.Restarts{Starts: n}, "annealing": optim.Annealing{Steps: n}, "genetic": optim.Genetic{Generations: n},
+	}[method]
+	return c.search != nil || text == "none"
+}

@@ -1,0 +1,90 @@
+package models
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/xigua-nn/xigua/data"
+)
+
+// Comparison is the outcome of [Compare]. A score is the accuracy for classes, and else the RMSE.
+type Comparison struct {
+	// Target has the task and the classes.
+	Target     *data.TargetEncoder
+	Rows       int // those in the folds
+	Unlabelled int // those left out because they have no target
+	Folds      int
+	Constant   float64 // the score of the best constant guess for all the rows
+
+	// Ranking starts with the best mean. Of equal means the smaller spread wins, and then the earlier
+	// candidate. The winner was chosen on these folds, so its score is better than new rows will get.
+	Ranking []Standing
+}
+
+// Standing is how one candidate did.
+type Standing struct {
+	Candidate int // its index among those given to [Compare]
+	// Mean is the mean of the folds' accuracies, or the root of the mean of their squared errors.
+	// The mean of their RMSEs would shrink with the folds, down to the MAE for folds of one row.
+	Mean   float64
+	Spread float64   // the sample standard deviation of the folds' scores
+	Folds  []Metrics // of the rows that each fit was tested on
+
+	// Diverged is the error of the first fold that diverged, if any did. Then there are no Folds,
+	// and Mean and Spread are NaN.
+	Diverged error
+}
+
+func (c *contest) comparison() (*Comparison, error) {
+	rows := c.target.Len()
+	s, err := newScorer(&Model{Target: c.encoder}, c.target)
+	if err != nil {
+		return nil, err
+	}
+	result := &Comparison{
+		Target: c.encoder, Rows: rows, Unlabelled: c.unlabelled, Folds: len(c.folds),
+		Constant: s.metrics(rowRange(0, rows)).Constant.headline(),
+	}
+	for i, e := range c.entries {
+		result.Ranking = append(result.Ranking, e.standing(i, c.encoder.Task))
+	}
+	// Rounded, so that the order of a sum cannot decide between equal scores. NaN compares lowest.
+	merit := func(s Standing) float64 {
+		if c.encoder.Task == data.Classify {
+			return math.Round(s.Mean * 1e12)
+		}
+		return -s.Mean
+	}
+	slices.SortStableFunc(result.Ranking, func(a, b Standing) int {
+		return cmp.Or(cmp.Compare(merit(b), merit(a)), cmp.Compare(float32(a.Spread), float32(b.Spread)))
+	})
+	return result, nil
+}
+
+func (e entrant) standing(candidate int, task data.Task) Standing {
+	if err := cmp.Or(e.diverged...); err != nil {
+		return Standing{Candidate: candidate, Mean: math.NaN(), Spread: math.NaN(), Diverged: err}
+	}
+	var sum, squares, deviations float64
+	for _, fold := range e.scores {
+		sum, squares = sum+fold.headline(), squares+fold.headline()*fold.headline()
+	}
+	n := float64(len(e.scores))
+	for _, fold := range e.scores {
+		deviations += math.Pow(fold.headline()-sum/n, 2)
+	}
+	s := Standing{Candidate: candidate, Mean: sum / n, Spread: math.Sqrt(deviations / (n - 1)), Folds: e.scores}
+	if task == data.Regress {
+		s.Mean = math.Sqrt(squares / n)
+	}
+	return s
+}
+
+// headline is the score by which models are ranked.
+func (s Scores) headline() float64 {
+	if math.IsNaN(s.Accuracy) {
+		return s.RMSE
+	}
+	return s.Accuracy
+}
