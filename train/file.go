@@ -2,6 +2,7 @@ package train
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -32,6 +33,9 @@ func (m *Model[T]) Save(path string) error {
 
 // Write writes to w what [Model.Save] would save.
 func (m *Model[T]) Write(w io.Writer) error {
+	if w == nil {
+		return errors.New("the writer is nil")
+	}
 	file, err := m.file()
 	if err != nil {
 		return err
@@ -40,6 +44,9 @@ func (m *Model[T]) Write(w io.Writer) error {
 }
 
 func (m *Model[T]) file() (*modelfile.File, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
 	if _, taken := m.Metadata[networkKey]; taken {
 		return nil, fmt.Errorf("the metadata key %q is reserved", networkKey)
 	}
@@ -85,6 +92,9 @@ type Saved struct {
 
 // Read reads a model file. It refuses one that is cut short or was altered.
 func Read(r io.Reader) (*Saved, error) {
+	if r == nil {
+		return nil, errors.New("the reader is nil")
+	}
 	file, err := modelfile.Read(r)
 	if err != nil {
 		return nil, err
@@ -99,6 +109,9 @@ func Read(r io.Reader) (*Saved, error) {
 
 // Restore is [Load] for a file that has been read.
 func Restore[T graph.Float](saved *Saved, network Network) (*Model[T], error) {
+	if saved == nil {
+		return nil, errors.New("the saved model is nil: get one from train.Read")
+	}
 	params := graph.NewParams[T](0)
 	for _, name := range slices.Concat(saved.network.Forward, slices.Sorted(maps.Keys(saved.tensors))) {
 		if t, ok := saved.tensors[name]; ok && params.Tensor(name) == nil {

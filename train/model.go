@@ -44,6 +44,13 @@ func newModel[T graph.Float](network Network, inputs int, params *graph.Params) 
 	return m, nil
 }
 
+func (m *Model[T]) check() error {
+	if m == nil || m.weights.Load() == nil {
+		return errors.New("the model is nil or empty: get one from train.New or train.Load")
+	}
+	return nil
+}
+
 // Inputs is the number of columns that the model reads.
 func (m *Model[T]) Inputs() int { return m.inputs }
 
@@ -58,6 +65,9 @@ func (m *Model[T]) Params() *graph.Params { return m.weights.Load().params.Clone
 
 // SetParams copies params into the model's parameters of the same names.
 func (m *Model[T]) SetParams(params *graph.Params) error {
+	if err := m.check(); err != nil {
+		return err
+	}
 	if params == nil {
 		return errors.New("the parameters are nil")
 	}

@@ -36,6 +36,9 @@ func (m *Model[T]) Predict(x data.Matrix[T]) (data.Matrix[T], error) {
 // PredictInto is [Model.Predict] on row-major slices. Once it has met a batch size, it allocates
 // nothing.
 func (m *Model[T]) PredictInto(y, x []T) error {
+	if err := m.check(); err != nil {
+		return err
+	}
 	rows := len(x) / m.inputs
 	if len(x) != rows*m.inputs || len(y) != rows*m.outputs {
 		return fmt.Errorf("the model maps rows of %d numbers to rows of %d, but was given %d numbers and room for %d",
@@ -62,6 +65,9 @@ func (m *Model[T]) PredictInto(y, x []T) error {
 }
 
 func (m *Model[T]) checkInputs(x data.Matrix[T]) error {
+	if err := m.check(); err != nil {
+		return err
+	}
 	if x.Cols != m.inputs {
 		return fmt.Errorf("the model reads %d columns, but the inputs have %d", m.inputs, x.Cols)
 	}

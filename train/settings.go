@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"reflect"
 
 	"github.com/xigua-nn/xigua/optim"
 )
@@ -51,6 +52,11 @@ type Settings struct {
 func (s Settings) withDefaults() (Settings, error) {
 	if s.Optimizer == nil {
 		s.Optimizer = optim.Adam{}
+	}
+	for _, choice := range []any{s.Optimizer, s.Search} {
+		if v := reflect.ValueOf(choice); v.Kind() == reflect.Pointer && v.IsNil() {
+			return s, fmt.Errorf("the settings hold a nil %T", choice)
+		}
 	}
 	s.Epochs, s.Batch = cmp.Or(s.Epochs, 100), cmp.Or(s.Batch, 32)
 	for _, setting := range []struct {

@@ -3,7 +3,6 @@ package train
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
@@ -136,7 +135,8 @@ func (t *Trainer[T]) meter(m Measure, rows []int) func() (float64, error) {
 	const pieceRows = 256
 	functions := map[int]*graph.Function[T]{}
 	return func() (mean float64, err error) {
-		for piece := range slices.Chunk(rows, pieceRows) {
+		for from := 0; from < len(rows); from += pieceRows { // slices.Chunk would allocate
+			piece := rows[from:min(from+pieceRows, len(rows))]
 			if functions[len(piece)] == nil {
 				b := t.model.network.declare(t.store.Params, graph.Predicting, len(piece), t.x.Cols)
 				y, value := b.measure(m, t.y.Cols)
