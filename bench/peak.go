@@ -21,7 +21,7 @@ func Peak[T graph.Float]() float64 {
 	ones := kernel.Operand[T]{Data: alignedOnes[T](max(width, kernel.MaxRows)), Pitch: 1}
 	program := kernel.NewProgram[T](tier)
 	body := []kernel.Instruction[T]{{Op: kernel.Gemm, A: ones, B: ones, Depth: depth}}
-	program.Sweep(kernel.Span{Size: tier.Vectors, Count: 1}, kernel.Pass[T]{Body: body, Rows: kernel.Span{Size: kernel.MaxRows, Count: 1}})
+	program.Sweep(kernel.Span{Size: tier.Vectors, Count: 1}, kernel.Pass[T]{Body: body, Span: kernel.Span{Size: kernel.MaxRows, Count: 1}})
 	cores := runtime.GOMAXPROCS(0)
 	micros, _ := bestWindow(func(calls int) (time.Duration, int, error) { // which cannot fail
 		start := time.Now()

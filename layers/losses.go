@@ -28,7 +28,12 @@ func BinaryCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgon
 // SoftmaxCrossEntropy is the mean over the rows of −Σ y log p, where p is the [Softmax] of the
 // logits and y is one-hot or a distribution. It is finite for all finite logits.
 func SoftmaxCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
-	return perRow(b, -1, logits, target, func() *gorgonia.Node { return b.Mul(target, LogSoftmax(b, logits)) })
+	return perRow(b, 1, logits, target, func() *gorgonia.Node {
+		// This is −Σ y (shifted − log total), arranged so that the log-probabilities are never stored.
+		shifted := belowZero(b, logits)
+		logTotal := b.Apply(gorgonia.Log, b.Sum(b.Apply(gorgonia.Exp, shifted), -1))
+		return b.Sub(b.Mul(b.Sum(target, -1), logTotal), b.Sum(b.Mul(target, shifted), -1))
+	})
 }
 
 // PerceptronLoss is the mean over the rows of Σ (ŷ − y)·net, where ŷ is the [Step] of the net input

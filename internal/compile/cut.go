@@ -23,7 +23,7 @@ type split int
 
 const (
 	whole    split = iota // the first thread does it all
-	byRows                // each thread does one range of rows
+	byRows                // each chain does one range of rows
 	byPanels              // each thread does one range of panels
 	inBlocks              // there are several blocks for each thread
 )
@@ -33,14 +33,13 @@ const leastRows = 4
 
 func (s *stage) splitFor(t target) split {
 	rows, panels := s.shape.Rows(), ceilDiv(s.shape.Cols(), t.panel)
+	isLarge := s.cost(t) >= 2*stealable*t.threads || s.cost(t) > longestCall
 	switch {
-	case s.cost(t) >= 2*stealable*t.threads || s.cost(t) > longestCall:
+	case isLarge && (rows < 4*leastRows*t.threads || !s.streamsRows(t)):
 		return inBlocks
-	case s.runsInGo() && rows > 1:
+	case isLarge, s.runsInGo() && rows > 1:
 		return byRows
-	case s.runsInGo():
-		return whole
-	case s.isTranspose() && panels == 1:
+	case s.runsInGo(), s.isTranspose() && panels == 1:
 		return whole
 	case panels > 1 && (rows < 2*leastRows || s.isTranspose() || s.prefersPanels(t)):
 		return byPanels
@@ -48,6 +47,19 @@ func (s *stage) splitFor(t target) split {
 		return byRows
 	}
 	return whole
+}
+
+// weightBytes is the size of the second operand, if the stage is a product.
+func (s *stage) weightBytes(t target) int {
+	if s.head == nil || s.head.Op != ir.MatMul {
+		return 0
+	}
+	return s.head.Depth() * s.shape.Cols() * t.size
+}
+
+// streamsRows reports whether the stage loses nothing by being done a few rows at a time.
+func (s *stage) streamsRows(t target) bool {
+	return !s.isTranspose() && s.weightBytes(t) <= level2Bytes/4 && (s.head == nil || !s.head.TransA && !s.head.TransB)
 }
 
 // prefersPanels reports whether a product is mostly weights, and they can be shared out evenly.
@@ -64,27 +76,22 @@ func (s *stage) prefersPanels(t target) bool {
 	return isEven && (s.head.TransA || depth*cols >= rows*(depth+cols))
 }
 
-// cut returns the regions of the stage for each of so many threads.
-func (s *stage) cut(t target, threads int) [][]region {
+// cut returns the regions of the stage, in order.
+func (s *stage) cut(t target, p phase) (regions []region) {
 	rows, panels := interval{0, s.shape.Rows()}, interval{0, ceilDiv(s.shape.Cols(), t.panel)}
 	down, across, unit := 1, 1, 1
 	switch s.split {
 	case whole:
 	case byRows:
-		down = min(threads, max(2, rows.to/leastRows))
+		down = min(p.chains, max(2, rows.to/leastRows))
 	case byPanels:
-		across = min(threads, panels.to)
+		across = min(p.threads, panels.to)
 	case inBlocks:
-		down, across, unit = s.blocks(t, threads)
+		down, across, unit = s.blocks(t, p.threads)
 	}
-	regions := make([][]region, threads)
 	for j := range across {
 		for i := range down {
-			thread := j*down + i
-			if s.split == inBlocks {
-				thread = thread * threads / (across * down)
-			}
-			regions[thread] = append(regions[thread], region{rows.share(i, down, unit), panels.share(j, across, 1)})
+			regions = append(regions, region{rows.share(i, down, unit), panels.share(j, across, 1)})
 		}
 	}
 	return regions

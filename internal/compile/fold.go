@@ -24,6 +24,10 @@ func fold(g *ir.Graph, _ target) *ir.Graph {
 			a, transA := untransposed(n.Args[0], n.TransA)
 			b, transB := untransposed(n.Args[1], n.TransB)
 			return to.MatMul(a, b, transA, transB)
+		case ir.Sum:
+			if x := n.Args[0]; isScaled(x) && math.Abs(x.Args[1].Value) >= 1e-6 { // then the product need not be stored
+				return foldMap(to, ir.Mul, to.Reduce(ir.Sum, x.Args[0], n.Axis), x.Args[1])
+			}
 		case ir.Copy:
 			return n.Args[0]
 		case ir.Assign:

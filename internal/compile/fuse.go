@@ -48,7 +48,7 @@ func fuse(g *ir.Graph) []*stage {
 		switch {
 		case isHead(n):
 			f.newStage(n).head = n
-		case last != nil && last.onTiles() && last.shape.Equal(n.Shape):
+		case last != nil && last.onTiles() && last.shape.Equal(n.Shape) && (isOutput[n.ID] || !f.isBetterLate(n)):
 			f.place(n, last)
 		case !isOutput[n.ID] && f.canWait(n):
 			f.waiting[n.ID], f.after[n.ID] = true, last
@@ -104,6 +104,15 @@ func (f *fuser) lastNeeded(n *ir.Node) (last *stage) {
 		}
 	}
 	return last
+}
+
+// isBetterLate reports whether n is large, can wait, and needs only what is stored anyway, as the
+// derivative of an activation does. Computed now, it might have to be stored too.
+func (f *fuser) isBetterLate(n *ir.Node) bool {
+	isFresh := func(arg *ir.Node) bool {
+		return f.home[arg.ID] != nil && !slices.ContainsFunc(f.users[arg.ID], func(user *ir.Node) bool { return user.Op == ir.MatMul })
+	}
+	return n.Shape.Size() > level1Bytes/4 && f.canWait(n) && !slices.ContainsFunc(n.Args, isFresh)
 }
 
 // canWait reports whether n has one user, in whose sweep it can be computed.

@@ -16,9 +16,11 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 			n.Args[len(n.Args)-1] = x
 		}
 		switch {
-		case n.TransB && n.Shape.Rows()*n.Depth()*t.size > level2Bytes/2:
+		case n.TransB && (n.Shape.Rows() > 128 || n.Shape.Rows()*n.Depth()*t.size > level2Bytes/2):
 			// Such a product runs in several blocks of rows, each of which would transpose again.
 			return to.MatMul(n.Args[0], to.Transpose(x), n.TransA, false)
+		case n.TransA && !n.TransB && isNarrow(&n, t) && n.Args[0].Op != ir.Const:
+			return to.Transpose(to.MatMul(x, n.Args[0], true, false))
 		case n.Op == ir.Sum && n.Axis == 0:
 			return to.MatMul(to.Const(1, 1, x.Shape.Rows()), x, false, false)
 		case n.Op == ir.Greatest && n.Axis == 0:
@@ -34,4 +36,10 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 		}
 	}
 	return g
+}
+
+// isNarrow reports whether a product leaves so many lanes empty that its transpose is quicker.
+func isNarrow(product *ir.Node, t target) bool {
+	rows, cols := product.Shape.Rows(), product.Shape.Cols()
+	return product.Depth() >= 32 && rows >= 2*t.panel && 4*max(cols, leastRows) <= 3*roundUp(cols, t.lanes)
 }

@@ -22,11 +22,11 @@ type memory[T Float] struct {
 func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], t target) (*memory[T], error) {
 	mem := &memory[T]{of: make([]*Matrix[T], len(g.Nodes))}
 	moments := momentsOf(phases)
-	byRows, lastRead := readByRows(g), lastReads(g, slices.Concat(moments...))
+	inPanels, lastRead := lieInPanels(g), lastReads(g, slices.Concat(moments...))
 	var space arena
 	offsets := map[*Matrix[T]]int{}
 	reserve := func(n *ir.Node) *Matrix[T] {
-		m := &Matrix[T]{layout: t.layoutOf(n.Shape, byRows[n.ID])}
+		m := &Matrix[T]{layout: t.layoutOf(n.Shape, !inPanels[n.ID])}
 		mem.of[n.ID], offsets[m] = m, space.take(m.size)
 		return m
 	}
@@ -67,7 +67,7 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 // momentsOf lists the stages in order, with those together that may run at the same time.
 func momentsOf(phases []phase) (moments [][]*stage) {
 	for _, p := range phases {
-		if p.threads > 1 {
+		if p.chains > 1 {
 			moments = append(moments, p.stages)
 		} else {
 			moments = slices.AppendSeq(moments, slices.Chunk(p.stages, 1))

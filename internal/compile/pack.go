@@ -1,21 +1,23 @@
 package compile
 
-import "github.com/xigua-nn/xigua/internal/ir"
+import (
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+)
 
 // pack copies a matrix where two of its uses want different layouts.
 func pack(g *ir.Graph, t target) *ir.Graph {
-	byRows := readByRows(g)
+	inPanels := lieInPanels(g)
 	return g.Rewrite(func(to *ir.Graph, n ir.Node) *ir.Node {
 		if !readsRows(n.Op) {
 			return to.Add(n)
 		}
-		// Variables always lie in panels.
 		if x := n.Args[0]; x.Op == ir.Variable && t.panelsDiffer(x.Shape) {
 			n.Args[0] = to.Map(ir.Copy, x)
 		}
 		if n.Op == ir.MatMul && !n.TransB {
-			b := g.Nodes[n.ID].Args[1]
-			if byRows[b.ID] && b.Op != ir.Variable && t.panelsDiffer(b.Shape) && worthPacking(&n, t) {
+			if b := g.Nodes[n.ID].Args[1]; !inPanels[b.ID] && t.panelsDiffer(b.Shape) && worthPacking(&n, t) {
 				n.Args[1] = to.Map(ir.Copy, n.Args[1])
 			}
 		}
@@ -26,15 +28,17 @@ func pack(g *ir.Graph, t target) *ir.Graph {
 // readsRows reports whether op walks along whole rows of its first argument.
 func readsRows(op ir.Op) bool { return op == ir.MatMul || op == ir.Sum || op == ir.Greatest }
 
-// readByRows says, by node ID, which values must lie row after row in memory.
-func readByRows(g *ir.Graph) []bool {
-	byRows := make([]bool, len(g.Nodes))
-	for _, n := range g.Nodes {
-		if readsRows(n.Op) {
-			byRows[n.Args[0].ID] = true
-		}
+// lieInPanels says, by node ID, which values lie in panels rather than row after row: the variables,
+// and the second operands of products unless something must walk along their rows.
+func lieInPanels(g *ir.Graph) []bool {
+	inPanels := make([]bool, len(g.Nodes))
+	for id, users := range g.Users() {
+		n := g.Nodes[id]
+		isSecond := func(user *ir.Node) bool { return user.Op == ir.MatMul && user.Args[1] == n && !user.TransB }
+		isWalked := func(user *ir.Node) bool { return readsRows(user.Op) && user.Args[0] == n }
+		inPanels[id] = n.Op == ir.Variable || slices.ContainsFunc(users, isSecond) && !slices.ContainsFunc(users, isWalked)
 	}
-	return byRows
+	return inPanels
 }
 
 // worthPacking reports whether a product reads each panel of its second operand often enough,

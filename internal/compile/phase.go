@@ -4,18 +4,20 @@ import (
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/kernel"
 )
 
 // phase is a run of stages through which each thread can go without waiting for another.
 type phase struct {
 	stages  []*stage
 	threads int
+	chains  int // into which the stages that are split by rows are cut; a multiple of threads
 }
 
 // divide groups the stages into phases, each stage in the earliest that its arguments allow.
 func divide(stages []*stage, t target) []phase {
 	if totalCost(stages, t) < leastPlan {
-		t.threads = 1
+		return []phase{{stages, 1, 1}}
 	}
 	var phases []phase
 	home, number := map[*ir.Node]*stage{}, map[*stage]int{}
@@ -24,7 +26,7 @@ func divide(stages []*stage, t target) []phase {
 		s.split = s.splitFor(t)
 		after := func(earlier *stage, onSameThread bool) {
 			if earlier != nil && earlier != s {
-				wait := t.threads > 1 && (earlier.split != s.split || !onSameThread && s.split != whole)
+				wait := earlier.split != s.split || !onSameThread && s.split != whole
 				number[s] = max(number[s], number[earlier]+count(wait))
 			}
 		}
@@ -75,11 +77,25 @@ func mergeSerial(phases []phase, t target) (merged []phase) {
 	for _, p := range phases {
 		shared := slices.DeleteFunc(slices.Clone(p.stages), func(s *stage) bool { return s.split == whole })
 		p.threads = max(1, min(t.threads, totalCost(shared, t)/leastShare))
-		if last := len(merged) - 1; last >= 0 && merged[last].threads == 1 && p.threads == 1 {
+		p.chains = roundUp(chainsFor(p.stages, t), p.threads)
+		if last := len(merged) - 1; last >= 0 && merged[last].chains == 1 && p.chains == 1 {
 			merged[last].stages = append(merged[last].stages, p.stages...)
 		} else {
 			merged = append(merged, p)
 		}
 	}
 	return merged
+}
+
+// chainsFor returns how many ranges of rows make each small enough to stay in the cache from one
+// stage to the next, and short enough for one call.
+func chainsFor(stages []*stage, t target) int {
+	chains := 1
+	for _, s := range stages {
+		if s.split == byRows {
+			bytes := s.shape.Size() * t.size
+			chains = max(chains, min(ceilDiv(bytes, level2Bytes/8), s.shape.Rows()/(2*kernel.MaxRows)), ceilDiv(s.cost(t), longestCall))
+		}
+	}
+	return chains
 }

@@ -87,13 +87,17 @@ func (p *Plan[T]) forget() {
 func (p *Plan[T]) gather(n *ir.Node, part interval) func() {
 	m := p.mem.of[n.ID]
 	return func() {
-		table := p.tables[n.Slot]
+		table, rows, cols, pitch := p.tables[n.Slot], p.rows, m.cols, m.pitch
 		for i := part.from; i < part.to; i++ {
 			row := i
-			if p.rows != nil {
-				row = p.rows[i]
+			if rows != nil {
+				row = rows[i]
 			}
-			m.writeRow(i, table[row*m.cols:])
+			if values := table[row*cols:][:cols]; m.run() == cols {
+				copy(m.data[i*pitch:], values)
+			} else {
+				m.writeRow(i, values)
+			}
 		}
 	}
 }

@@ -40,7 +40,9 @@ func (p *Plan[T]) Profile(rows []int, tables ...[]T) (Profile, error) {
 	for _, ph := range p.phases {
 		for _, s := range ph.stages {
 			alone := mergeSerial([]phase{{stages: []*stage{s}}}, p.target)[0]
-			alone.threads = min(alone.threads, ph.threads)
+			if alone.threads > ph.threads {
+				alone.threads, alone.chains = ph.threads, ph.chains
+			}
 			steps = append(steps, p.schedule(alone))
 			profile.Stages = append(profile.Stages, describe(s, p.mem, p.target, alone.threads))
 		}
@@ -50,7 +52,7 @@ func (p *Plan[T]) Profile(rows []int, tables ...[]T) (Profile, error) {
 	for start := time.Now(); len(times[0]) < 3 || time.Since(start) < 200*time.Millisecond && len(times[0]) < 10_000; {
 		for i := range times { // the last turn runs nothing, to measure the clock itself
 			before := time.Now()
-			team.run(steps[i:min(i+1, len(steps))])
+			team.runShared(steps[i:min(i+1, len(steps))])
 			times[i] = append(times[i], time.Since(before))
 		}
 	}

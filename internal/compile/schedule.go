@@ -1,29 +1,34 @@
 package compile
 
-import "github.com/xigua-nn/xigua/internal/ir"
+import (
+	"slices"
 
-// schedule writes the code for a phase. A thread's share of the small stages is one part, which
-// runs them back to back, and each block of a large stage is another. No sum is ever cut, so the
-// results are the same for any number of threads.
+	"github.com/xigua-nn/xigua/internal/ir"
+)
+
+// schedule writes the code for a phase. A chain is one part, which takes its share of the stages back
+// to back, and each block of a large stage is another. No sum is ever cut, so the results are the
+// same for any number of threads.
 func (p *Plan[T]) schedule(ph phase) *step {
-	chains := make([]chain[T], ph.threads)
+	chains := make([]chain[T], ph.chains)
 	blocks := make([][][]func(), ph.threads)
 	for _, s := range ph.stages {
-		for thread, regions := range s.cut(p.target, ph.threads) {
-			for _, r := range regions {
-				if s.split == inBlocks && ph.threads > 1 {
-					var block chain[T]
-					p.extend(&block, s, r, longestCall)
-					blocks[thread] = append(blocks[thread], block.calls)
-				} else {
-					p.extend(&chains[thread], s, r, s.cost(p.target)/ph.threads/len(regions))
-				}
+		regions := s.cut(p.target, ph)
+		for i, r := range regions {
+			cost := s.cost(p.target) / len(regions)
+			if s.split == inBlocks && ph.threads > 1 {
+				var block chain[T]
+				p.extend(&block, s, r, cost)
+				thread := i * ph.threads / len(regions)
+				blocks[thread] = append(blocks[thread], block.calls)
+			} else {
+				p.extend(&chains[i*ph.chains/len(regions)], s, r, cost)
 			}
 		}
 	}
-	for thread, c := range chains {
-		if c.calls != nil {
-			blocks[thread] = append([][]func(){c.calls}, blocks[thread]...)
+	for i, c := range slices.Backward(chains) {
+		if thread := i * ph.threads / ph.chains; c.calls != nil {
+			blocks[thread] = slices.Insert(blocks[thread], 0, c.calls)
 		}
 	}
 	return newStep(blocks)

@@ -3,6 +3,7 @@ package compile
 import (
 	"slices"
 
+	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/kernel"
 )
 
@@ -31,6 +32,17 @@ func (w *writer[T]) write(s *stage, r region) {
 	if s.onTiles() {
 		body = emit(s, w.mem, w.scratch, turned, w.target)
 	}
+	if w.goesAcross(s) {
+		var passes []kernel.Pass[T]
+		for _, panels := range w.panelSpans(r.panels, cols) {
+			panels.Size = ceilDiv(panels.Size, w.lanes)
+			passes = append(passes, kernel.Pass[T]{Body: body, Span: panels})
+		}
+		for _, rows := range rowSpans(r.rows) {
+			w.program.SweepAcross(rows, passes...)
+		}
+		return
+	}
 	for _, panels := range w.panelSpans(r.panels, cols) {
 		var passes []kernel.Pass[T]
 		switch {
@@ -41,12 +53,21 @@ func (w *writer[T]) write(s *stage, r region) {
 		}
 		if s.onTiles() {
 			for _, rows := range rowSpans(r.rows) {
-				passes = append(passes, kernel.Pass[T]{Body: body, Rows: rows})
+				passes = append(passes, kernel.Pass[T]{Body: body, Span: rows})
 			}
 		}
 		panels.Size = ceilDiv(panels.Size, w.lanes)
 		w.program.Sweep(panels, passes...)
 	}
+}
+
+// goesAcross reports whether to finish some rows before the next, as suits matrices that lie by
+// rows. A product with large weights goes down the panels instead, to read each panel only once.
+func (w *writer[T]) goesAcross(s *stage) bool {
+	if !w.panelsDiffer(s.shape) || !s.onTiles() || s.turnsOperand() || s.weightBytes(w.target) > level2Bytes/4 {
+		return false
+	}
+	return !slices.ContainsFunc(s.nodes, func(n *ir.Node) bool { return n.Op == ir.Assign })
 }
 
 // turnsOperand reports whether the stage transposes its product's second operand itself, a panel at
@@ -84,7 +105,7 @@ func (w *writer[T]) transpose(from *Matrix[T], to kernel.Operand[T], rows interv
 	for _, span := range w.panelSpans(interval{rows.from / w.panel, ceilDiv(rows.to, w.panel)}, from.cols) {
 		in := kernel.Instruction[T]{Op: kernel.Transpose, A: source, B: to, Rows: width, Depth: span.Size}
 		span.First *= w.panel
-		passes = append(passes, kernel.Pass[T]{Body: []kernel.Instruction[T]{in}, Rows: span})
+		passes = append(passes, kernel.Pass[T]{Body: []kernel.Instruction[T]{in}, Span: span})
 	}
 	return passes
 }

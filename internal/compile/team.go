@@ -16,6 +16,7 @@ type team struct {
 	current atomic.Pointer[step]
 	_       cpu.CacheLinePad
 	seats   []seat // the caller has the first
+	pace    pace
 }
 
 type seat struct {
@@ -48,14 +49,32 @@ func newTeam(steps []*step) *team {
 
 func (t *team) run(steps []*step) {
 	if t == nil {
-		for _, s := range steps {
-			s.runAlone()
-		}
+		runAlone(steps)
 		return
 	}
+	start := time.Since(epoch)
 	busy.Add(1)
+	if t.pace.alone {
+		runAlone(steps)
+	} else {
+		t.runShared(steps)
+	}
+	busy.Add(-1)
+	t.pace.record(time.Since(epoch) - start)
+}
+
+// epoch lets time.Since stand in for time.Now, which reads two clocks.
+var epoch = time.Now()
+
+func runAlone(steps []*step) {
 	for _, s := range steps {
-		if s.threads() <= 1 {
+		s.runAlone()
+	}
+}
+
+func (t *team) runShared(steps []*step) {
+	for _, s := range steps {
+		if s.threads() == 1 {
 			s.runAlone()
 			continue
 		}
@@ -67,7 +86,6 @@ func (t *team) run(steps []*step) {
 			relax(spins)
 		}
 	}
-	busy.Add(-1)
 }
 
 func (t *team) recruit(threads int) {

@@ -49,28 +49,40 @@ func (p *Program[T]) Run() {
 	}
 }
 
-// Pass runs Body on each tile of some rows, from the top down.
+// Pass runs Body on a line of tiles.
 type Pass[T Float] struct {
 	Body []Instruction[T]
-	Rows Span
+	Span Span
 }
 
-// Sweep appends code that makes the passes over each panel in turn.
+// Sweep appends code that takes the panels in turn, and makes the passes down the rows of each.
 // It panics if an operand would be overrun, which is a fault in the caller.
 func (p *Program[T]) Sweep(panels Span, passes ...Pass[T]) {
+	p.nest(nextPanel, nextRow, panels, passes)
+}
+
+// SweepAcross is like [Program.Sweep], but takes the rows in turn and passes across the panels.
+func (p *Program[T]) SweepAcross(rows Span, passes ...Pass[T]) {
+	p.nest(nextRow, nextPanel, rows, passes)
+}
+
+// nest writes two loops. Outside its loop a position is 0, and operands start at their first tile.
+func (p *Program[T]) nest(outer, inner Op, span Span, passes []Pass[T]) {
 	p.code = p.code[:len(p.code)-1]
-	// Between loops the position is (0, 0): each operand starts at its span's first tile.
-	panelStart, descends := len(p.code), false
+	outerStart, descends := len(p.code), false
 	for _, pass := range passes {
-		rowStart, rows := len(p.code), pass.Rows
+		innerStart, panels, rows := len(p.code), span, pass.Span
+		if outer == nextRow {
+			panels, rows = rows, panels
+		}
 		for _, in := range pass.Body {
 			p.check(in, panels, rows)
 			p.encode(in, panels, rows)
 			descends = descends || in.Op == Descend
 		}
-		p.loop(nextRow, rowStart, rows.Size, rows.Count)
+		p.loop(inner, innerStart, pass.Span)
 	}
-	p.loop(nextPanel, panelStart, 1, panels.Count)
+	p.loop(outer, outerStart, span)
 	if descends {
 		p.emit(encoded{op: finishDescent})
 	}
@@ -79,10 +91,14 @@ func (p *Program[T]) Sweep(panels Span, passes ...Pass[T]) {
 
 // loop repeats the code from start on: it adds a.down to the position and jumps back by a.step
 // until the position reaches depth, then resets it.
-func (p *Program[T]) loop(op Op, start, step, count int) {
-	if count > 1 {
+func (p *Program[T]) loop(op Op, start int, span Span) {
+	step := 1
+	if op == nextRow {
+		step = span.Size
+	}
+	if span.Count > 1 {
 		back := (len(p.code) - start) * int(unsafe.Sizeof(encoded{}))
-		p.emit(encoded{op: op, a: address{down: step, step: back}, depth: step * count})
+		p.emit(encoded{op: op, a: address{down: step, step: back}, depth: step * span.Count})
 	}
 }
 
