@@ -3,6 +3,7 @@ package compile
 import (
 	"flag"
 	"math"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
@@ -161,4 +162,39 @@ func TestResultsAreIdenticalForAnyNumberOfThreads(t *testing.T) {
 			requireClose(t, want, compiled[float32](t, s, threads), 0, size, threads)
 		}
 	}
+}
+
+func TestAdamsFormIsFoundAndHidden(t *testing.T) {
+	found := 0
+	for seed := range uint64(100) {
+		g := newSample(seed).Graph
+		for _, pass := range passes {
+			g = pass.run(g, targetFor[float32](1))
+		}
+		for _, s := range fuse(g) {
+			if findDescent(s, func(*ir.Node) bool { return false }) != nil {
+				found++
+			}
+		}
+	}
+	require.Greater(t, found, 10, "the random graphs would not test kernel.Descend")
+}
+
+func TestArenaReusesAndNeverOverlaps(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var space arena
+	var taken []gap
+	for range 5000 {
+		if i := random.IntN(20); i < len(taken) {
+			space.release(taken[i].from, taken[i].to-taken[i].from)
+			taken = slices.Delete(taken, i, i+1)
+			continue
+		}
+		size := 1 + random.IntN(100)
+		from := space.take(size)
+		require.False(t, slices.ContainsFunc(taken, func(g gap) bool { return g.from < from+size && from < g.to }))
+		require.LessOrEqual(t, from+size, space.size)
+		taken = append(taken, gap{from, from + size})
+	}
+	require.Less(t, space.size, 2*20*100)
 }

@@ -21,7 +21,11 @@ const (
 func (s *stage) cost(t target) int {
 	halfCycles := 0 // for each vector of the result
 	for _, n := range s.nodes {
-		switch n.Op {
+		op := n.Op
+		if isDot(n) {
+			op = ir.Sum
+		}
+		switch op {
 		case ir.MatMul:
 			halfCycles += n.Depth()
 			if s.shape.Rows() < kernel.MaxRows/2 || n.TransB { // loads are the limit then
@@ -29,10 +33,12 @@ func (s *stage) cost(t target) int {
 			}
 		case ir.Sum, ir.Greatest:
 			halfCycles += 2*n.Depth()/t.lanes + 8
-		case ir.Input, ir.Div, ir.Sqrt, ir.Transpose:
+		case ir.Div, ir.Sqrt, ir.Transpose:
 			halfCycles += 8
 		case ir.Exp, ir.Expm1, ir.Log, ir.Log1p, ir.Tanh, ir.Sigmoid:
 			halfCycles += 30
+		case ir.Input:
+			halfCycles += 4
 		default:
 			if halfCycles += 2; isHead(n) { // a plain loop
 				halfCycles += 40 * t.lanes

@@ -37,9 +37,9 @@ func (s *stage) splitFor(t target) split {
 	switch {
 	case isLarge && (rows < 4*leastRows*t.threads || !s.streamsRows(t)):
 		return inBlocks
-	case isLarge, s.runsInGo() && rows > 1:
+	case isLarge, !s.onTiles() && !s.isTranspose() && rows > 1:
 		return byRows
-	case s.runsInGo(), s.isTranspose() && panels == 1:
+	case s.runsInGo(), s.isInput(), s.isTranspose() && panels == 1:
 		return whole
 	case panels > 1 && (rows < 2*leastRows || s.isTranspose() || s.prefersPanels(t)):
 		return byPanels
@@ -59,7 +59,7 @@ func (s *stage) weightBytes(t target) int {
 
 // streamsRows reports whether the stage loses nothing by being done a few rows at a time.
 func (s *stage) streamsRows(t target) bool {
-	return !s.isTranspose() && s.weightBytes(t) <= level2Bytes/4 && (s.head == nil || !s.head.TransA && !s.head.TransB)
+	return !s.isTranspose() && s.weightBytes(t) <= level2Bytes/4 && !s.turnsOperand() && (s.head == nil || !s.head.TransA)
 }
 
 // prefersPanels reports whether a product is mostly weights, and they can be shared out evenly.
@@ -103,7 +103,7 @@ func (s *stage) blocks(t target, threads int) (down, across, unit int) {
 	parts := threads * max(ceilDiv(cost, threads*longestCall), min(4, cost/threads/stealable))
 	down, unit = 1, kernel.MaxRows
 	switch {
-	case s.runsInGo():
+	case s.runsInGo(), s.isInput():
 		return min(rows, parts), 1, 1
 	case s.isTranspose():
 		unit = t.panel

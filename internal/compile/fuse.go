@@ -25,7 +25,9 @@ func (s *stage) onTiles() bool { return s.head == nil || readsRows(s.head.Op) }
 
 func (s *stage) isTranspose() bool { return s.head != nil && s.head.Op == ir.Transpose }
 
-func (s *stage) runsInGo() bool { return !s.onTiles() && !s.isTranspose() }
+func (s *stage) isInput() bool { return s.head != nil && s.head.Op == ir.Input }
+
+func (s *stage) runsInGo() bool { return !s.onTiles() && !s.isTranspose() && !s.isInput() }
 
 type fuser struct {
 	stages  []*stage
@@ -75,7 +77,7 @@ func visitingOrder(g *ir.Graph) []*ir.Node {
 		}
 		switch {
 		case n.Op == ir.Input:
-			depth[n.ID] = -1 // first, so that the kernel programs follow without a break
+			depth[n.ID] = -1 // first, so that the memory is on its way while the rest starts
 		case isHead(n):
 			depth[n.ID]++
 		}

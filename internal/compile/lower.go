@@ -16,11 +16,8 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 			n.Args[len(n.Args)-1] = x
 		}
 		switch {
-		case n.TransB && (n.Shape.Rows() > 128 || n.Shape.Rows()*n.Depth()*t.size > level2Bytes/2):
-			// Such a product runs in several blocks of rows, each of which would transpose again.
-			return to.MatMul(n.Args[0], to.Transpose(x), n.TransA, false)
-		case n.TransA && !n.TransB && isNarrow(&n, t) && n.Args[0].Op != ir.Const:
-			return to.Transpose(to.MatMul(x, n.Args[0], true, false))
+		case n.Op == ir.MatMul:
+			return lowerProduct(to, &n, t)
 		case n.Op == ir.Sum && n.Axis == 0:
 			return to.MatMul(to.Const(1, 1, x.Shape.Rows()), x, false, false)
 		case n.Op == ir.Greatest && n.Axis == 0:
@@ -36,6 +33,33 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 		}
 	}
 	return g
+}
+
+// lowerProduct picks the form of a product that fills the most lanes and moves the least data.
+func lowerProduct(g *ir.Graph, n *ir.Node, t target) *ir.Node {
+	a, b := n.Args[0], n.Args[1]
+	rows, cols, depth := n.Shape.Rows(), n.Shape.Cols(), n.Depth()
+	switch {
+	case a.Op == ir.Const:
+	case n.TransB && depth == 1: // b is a column, which is cheap to turn
+		return lowerProduct(g, g.MatMul(a, g.Transpose(b), n.TransA, false), t)
+	case a.Shape.Size() == 1 && !n.TransB:
+		return g.Map(ir.Mul, b, a)
+	case n.TransA && !n.TransB && isNarrow(n, t):
+		return g.Transpose(g.MatMul(b, a, true, false))
+	case n.TransA:
+	case cols == 1 && !n.TransB && depth > t.lanes:
+		return g.MatMul(a, g.Transpose(b), false, true)
+	case cols == 1:
+		return g.Add(*n)
+	case rows == 1 && n.TransB && depth > t.lanes:
+		return g.Transpose(g.MatMul(b, a, false, true))
+	}
+	if n.TransB && (rows > 128 || rows*depth*t.size > level2Bytes/2) {
+		// Such a product runs in several blocks of rows, each of which would transpose again.
+		return g.MatMul(a, g.Transpose(b), n.TransA, false)
+	}
+	return g.Add(*n)
 }
 
 // isNarrow reports whether a product leaves so many lanes empty that its transpose is quicker.

@@ -68,14 +68,10 @@ func (m *Matrix[T]) First() T { return m.data[0] }
 // Write sets the matrix from row-major values.
 func (m *Matrix[T]) Write(values []T) {
 	for row := range m.rows {
-		m.writeRow(row, values[row*m.cols:])
-	}
-}
-
-func (m *Matrix[T]) writeRow(row int, values []T) {
-	values = values[:m.cols]
-	for at := row * m.pitch; len(values) > 0; at += m.across {
-		values = values[copy(m.data[at:at+m.run()], values):]
+		rest := values[row*m.cols:][:m.cols]
+		for at := row * m.pitch; len(rest) > 0; at += m.across {
+			rest = rest[copy(m.data[at:at+m.run()], rest):]
+		}
 	}
 }
 

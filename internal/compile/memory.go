@@ -13,14 +13,15 @@ const maxArenaBytes int64 = 256 << 30
 
 // memory says where the values of a plan are.
 type memory[T Float] struct {
-	of    []*Matrix[T] // by node ID; nil for a constant and for a value that never leaves the tile
-	bytes int          // of the arena
+	of      []*Matrix[T]                   // by node ID; nil for a constant and for a value that never leaves the tile
+	sources map[*ir.Node]*kernel.Source[T] // of the inputs
+	bytes   int                            // of the arena
 }
 
 // layOut puts every value that outlives its stage into one arena. A place is used again once the
 // last stage that reads it has run; outputs keep theirs.
 func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], t target) (*memory[T], error) {
-	mem := &memory[T]{of: make([]*Matrix[T], len(g.Nodes))}
+	mem := &memory[T]{of: make([]*Matrix[T], len(g.Nodes)), sources: map[*ir.Node]*kernel.Source[T]{}}
 	moments := momentsOf(phases)
 	inPanels, lastRead := lieInPanels(g), lastReads(g, slices.Concat(moments...))
 	var space arena
@@ -31,6 +32,9 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 		return m
 	}
 	for _, n := range g.Nodes {
+		if n.Op == ir.Input {
+			mem.sources[n] = kernel.NewSource[T](n.Shape.Rows(), n.Shape.Cols())
+		}
 		if n.Op == ir.Variable || n.Op == ir.Assign {
 			mem.of[n.ID] = variables[n.Slot]
 			if m := variables[n.Slot]; m == nil || m.layout != t.layoutOf(n.Shape, false) {

@@ -61,7 +61,11 @@ func (e *emitter[T]) emitHead() {
 	for from, depth := 0, e.head.Depth(); from < depth; from += longestChain {
 		run := in
 		run.Depth = min(longestChain, depth-from)
-		run.A.Data, run.B.Data = in.A.Data[from*in.A.Step:], in.B.Data[from*in.B.Step:]
+		if walksPanels(e.head) {
+			run.A.Data, run.B.Data = in.A.Data[from/e.panel*in.A.Step:], in.B.Data[min(from, len(in.B.Data)):]
+		} else {
+			run.A.Data, run.B.Data = in.A.Data[from*in.A.Step:], in.B.Data[from*in.B.Step:]
+		}
 		if from == 0 {
 			e.code = append(e.code, run)
 			continue
@@ -73,20 +77,26 @@ func (e *emitter[T]) emitHead() {
 }
 
 func (e *emitter[T]) headInstruction() (in kernel.Instruction[T], combine kernel.Op) {
-	if x := e.head.Args[0]; x.Op == ir.Const {
-		in.A = e.scalar(x)
-	} else if a := e.mem.of[x.ID]; e.head.TransA {
+	switch a := e.mem.of[e.head.Args[0].ID]; {
+	case a == nil:
+		in.A = e.scalar(e.head.Args[0])
+	case walksPanels(e.head):
+		in.A = kernel.Operand[T]{Data: a.data, Down: a.pitch, Pitch: a.pitch, Step: a.across}
+	case e.head.TransA:
 		in.A = kernel.Operand[T]{Data: a.data, Down: 1, Pitch: 1, Step: a.pitch}
-	} else {
+	default:
 		in.A = kernel.Operand[T]{Data: a.data, Down: a.pitch, Pitch: a.pitch, Step: 1}
 	}
-	switch e.head.Op {
-	case ir.Sum:
+	switch {
+	case e.head.Op == ir.Sum:
 		in.Op = kernel.SumAcross
 		return in, kernel.Add
-	case ir.Greatest:
+	case e.head.Op == ir.Greatest:
 		in.Op = kernel.MaxAcross
 		return in, kernel.Max
+	case isDot(e.head):
+		in.Op, in.B.Data = kernel.Dot, e.mem.of[e.head.Args[1].ID].data
+		return in, kernel.Add
 	}
 	b := e.mem.of[e.head.Args[1].ID]
 	in.Op, in.B = kernel.Gemm, kernel.Operand[T]{Data: b.data, Across: b.across, Step: b.pitch}

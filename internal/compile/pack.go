@@ -13,7 +13,7 @@ func pack(g *ir.Graph, t target) *ir.Graph {
 		if !readsRows(n.Op) {
 			return to.Add(n)
 		}
-		if x := n.Args[0]; x.Op == ir.Variable && t.panelsDiffer(x.Shape) {
+		if x := n.Args[0]; x.Op == ir.Variable && !walksPanels(&n) && t.panelsDiffer(x.Shape) {
 			n.Args[0] = to.Map(ir.Copy, x)
 		}
 		if n.Op == ir.MatMul && !n.TransB {
@@ -28,6 +28,14 @@ func pack(g *ir.Graph, t target) *ir.Graph {
 // readsRows reports whether op walks along whole rows of its first argument.
 func readsRows(op ir.Op) bool { return op == ir.MatMul || op == ir.Sum || op == ir.Greatest }
 
+// isDot reports whether n is the product of a matrix and one row, transposed.
+func isDot(n *ir.Node) bool {
+	return n.TransB && !n.TransA && n.Shape.Cols() == 1 && n.Args[0].Op != ir.Const
+}
+
+// walksPanels reports whether n can follow the rows of its first argument from panel to panel.
+func walksPanels(n *ir.Node) bool { return n.Op == ir.Sum || n.Op == ir.Greatest || isDot(n) }
+
 // lieInPanels says, by node ID, which values lie in panels rather than row after row: the variables,
 // and the second operands of products unless something must walk along their rows.
 func lieInPanels(g *ir.Graph) []bool {
@@ -35,7 +43,7 @@ func lieInPanels(g *ir.Graph) []bool {
 	for id, users := range g.Users() {
 		n := g.Nodes[id]
 		isSecond := func(user *ir.Node) bool { return user.Op == ir.MatMul && user.Args[1] == n && !user.TransB }
-		isWalked := func(user *ir.Node) bool { return readsRows(user.Op) && user.Args[0] == n }
+		isWalked := func(user *ir.Node) bool { return user.Op == ir.MatMul && !isDot(user) && user.Args[0] == n }
 		inPanels[id] = n.Op == ir.Variable || slices.ContainsFunc(users, isSecond) && !slices.ContainsFunc(users, isWalked)
 	}
 	return inPanels

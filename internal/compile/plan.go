@@ -2,8 +2,10 @@ package compile
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/kernel"
 )
 
 // Plan is a compiled graph with its memory. It is for one goroutine at a time.
@@ -13,28 +15,34 @@ type Plan[T Float] struct {
 	mem     *memory[T]
 	steps   []*step
 	team    *team
-	inputs  []*ir.Node // those that a result depends on
+	inputs  []input[T] // those that a result depends on
 	outputs []*Matrix[T]
+}
 
-	// The arguments of the run that is under way.
-	tables [][]T
-	rows   []int
+type input[T Float] struct {
+	*kernel.Source[T]
+	slot, cols int
+	firstRows  []int // 0, 1, 2, ...
 }
 
 func newPlan[T Float](g *ir.Graph, phases []phase, mem *memory[T], t target) *Plan[T] {
 	p := &Plan[T]{target: t, phases: phases, mem: mem}
-	for _, ph := range phases {
-		p.steps = append(p.steps, p.schedule(ph))
-	}
-	p.team = newTeam(p.steps)
 	for _, n := range g.Nodes {
 		if n.Op == ir.Input {
-			p.inputs = append(p.inputs, n)
+			in := input[T]{mem.sources[n], n.Slot, n.Shape.Cols(), make([]int, n.Shape.Rows())}
+			for i := range in.firstRows {
+				in.firstRows[i] = i
+			}
+			p.inputs = append(p.inputs, in)
 		}
 	}
 	for _, n := range g.Outputs {
 		p.outputs = append(p.outputs, mem.of[n.ID])
 	}
+	for _, ph := range phases {
+		p.steps = append(p.steps, p.schedule(ph))
+	}
+	p.team = newTeam(p.steps)
 	return p
 }
 
@@ -44,60 +52,41 @@ func (p *Plan[T]) Output(i int) *Matrix[T] { return p.outputs[i] }
 // Run computes the outputs and updates the variables. It allocates nothing.
 // Each ir.Input is made of the given rows of the row-major table for its slot; nil means the first.
 func (p *Plan[T]) Run(rows []int, tables ...[]T) error {
-	if err := p.feed(rows, tables); err != nil {
-		return err
+	err := p.feed(rows, tables)
+	if err == nil {
+		p.team.run(p.steps)
 	}
-	p.team.run(p.steps)
 	p.forget()
-	return nil
+	return err
 }
 
 func (p *Plan[T]) feed(rows []int, tables [][]T) error {
-	last := uint(0)
-	for _, row := range rows {
-		last = max(last, uint(row))
-	}
-	for _, n := range p.inputs {
-		m := p.mem.of[n.ID]
-		switch {
-		case n.Slot >= len(tables):
-			return fmt.Errorf("input %d is missing", n.Slot)
-		case rows == nil && len(tables[n.Slot]) < m.Size():
-			return fmt.Errorf("input %d needs %d numbers, not %d", n.Slot, m.Size(), len(tables[n.Slot]))
-		case rows == nil:
-		case len(rows) != m.rows:
-			return fmt.Errorf("input %d needs %d rows, not %d", n.Slot, m.rows, len(rows))
-		case last >= uint(len(tables[n.Slot])) || uint64(last+1)*uint64(m.cols) > uint64(len(tables[n.Slot])):
-			return fmt.Errorf("there is no row %d among %d", int(last), len(tables[n.Slot])/m.cols)
+	for i := range p.inputs {
+		in, rows := &p.inputs[i], rows
+		if rows == nil {
+			rows = in.firstRows
+		}
+		if in.slot >= len(tables) || !in.Point(tables[in.slot], rows) {
+			return in.misfit(rows, tables)
 		}
 	}
-	p.rows, p.tables = rows, append(p.tables[:0], tables...)
 	return nil
+}
+
+func (in *input[T]) misfit(rows []int, tables [][]T) error {
+	if in.slot >= len(tables) {
+		return fmt.Errorf("input %d is missing", in.slot)
+	}
+	have := len(tables[in.slot]) / in.cols
+	if i := slices.IndexFunc(rows, func(row int) bool { return row < 0 || row >= have }); i >= 0 {
+		return fmt.Errorf("there is no row %d among %d", rows[i], have)
+	}
+	return fmt.Errorf("input %d needs %d rows, not %d", in.slot, len(in.firstRows), len(rows))
 }
 
 // forget lets go of the caller's memory.
 func (p *Plan[T]) forget() {
-	p.rows = nil
-	for i := range p.tables {
-		p.tables[i] = nil
-	}
-}
-
-// gather returns the call that copies some rows of an input into the arena.
-func (p *Plan[T]) gather(n *ir.Node, part interval) func() {
-	m := p.mem.of[n.ID]
-	return func() {
-		table, rows, cols, pitch := p.tables[n.Slot], p.rows, m.cols, m.pitch
-		for i := part.from; i < part.to; i++ {
-			row := i
-			if rows != nil {
-				row = rows[i]
-			}
-			if values := table[row*cols:][:cols]; m.run() == cols {
-				copy(m.data[i*pitch:], values)
-			} else {
-				m.writeRow(i, values)
-			}
-		}
+	for i := range p.inputs {
+		p.inputs[i].Forget()
 	}
 }

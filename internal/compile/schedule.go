@@ -1,10 +1,6 @@
 package compile
 
-import (
-	"slices"
-
-	"github.com/xigua-nn/xigua/internal/ir"
-)
+import "slices"
 
 // schedule writes the code for a phase. A chain is one part, which takes its share of the stages back
 // to back, and each block of a large stage is another. No sum is ever cut, so the results are the
@@ -43,11 +39,7 @@ type chain[T Float] struct {
 
 func (p *Plan[T]) extend(c *chain[T], s *stage, r region, cost int) {
 	if s.runsInGo() {
-		call := p.gather
-		if s.head.Op != ir.Input {
-			call = p.plainLoop
-		}
-		c.calls, c.writer = append(c.calls, call(s.head, r.rows)), nil
+		c.calls, c.writer = append(c.calls, p.plainLoop(s.head, r.rows)), nil
 		return
 	}
 	if c.cost += cost; c.writer == nil || c.cost > longestCall {

@@ -20,6 +20,10 @@ func newWriter[T Float](mem *memory[T], t target) *writer[T] {
 }
 
 func (w *writer[T]) write(s *stage, r region) {
+	if s.isInput() {
+		w.gather(s.head, r.rows)
+		return
+	}
 	cols := s.shape.Cols()
 	if s.isFolded(w.target) {
 		r, cols = region{rows: r.panels, panels: interval{0, 1}}, w.panel
@@ -72,12 +76,14 @@ func (w *writer[T]) goesAcross(s *stage) bool {
 
 // turnsOperand reports whether the stage transposes its product's second operand itself, a panel at
 // a time.
-func (s *stage) turnsOperand() bool { return s.head != nil && s.head.TransB }
+func (s *stage) turnsOperand() bool { return s.head != nil && s.head.TransB && !isDot(s.head) }
 
 // rowSpans covers rows with the fewest tiles, of nearly equal height: a short tile has too few
 // sums under way to keep the multipliers busy.
-func rowSpans(rows interval) []kernel.Span {
-	tiles := ceilDiv(rows.length(), kernel.MaxRows)
+func rowSpans(rows interval) []kernel.Span { return spansOf(rows, kernel.MaxRows) }
+
+func spansOf(rows interval, tallest int) []kernel.Span {
+	tiles := ceilDiv(rows.length(), tallest)
 	height, taller := rows.length()/tiles, rows.length()%tiles
 	return nonEmpty(
 		kernel.Span{First: rows.from, Size: height + 1, Count: taller},
@@ -108,4 +114,23 @@ func (w *writer[T]) transpose(from *Matrix[T], to kernel.Operand[T], rows interv
 		passes = append(passes, kernel.Pass[T]{Body: []kernel.Instruction[T]{in}, Span: span})
 	}
 	return passes
+}
+
+// gather copies some rows of an input into the arena.
+func (w *writer[T]) gather(n *ir.Node, rows interval) {
+	to := w.mem.of[n.ID]
+	in := kernel.Instruction[T]{Op: kernel.Gather, A: to.tiles(), Source: w.mem.sources[n]}
+	panels := []kernel.Span{{Size: to.cols, Count: 1}}
+	if to.run() < to.cols {
+		panels = w.panelSpans(interval{0, ceilDiv(to.cols, w.panel)}, to.cols)
+	}
+	// A few rows at a time, since each panel returns to them.
+	for _, span := range spansOf(rows, 4*kernel.MaxRows) {
+		var passes []kernel.Pass[T]
+		for _, across := range panels {
+			in.Rows, in.Depth = span.Size, across.Size
+			passes = append(passes, kernel.Pass[T]{Body: []kernel.Instruction[T]{in}, Span: across})
+		}
+		w.program.SweepAcross(span, passes...)
+	}
 }

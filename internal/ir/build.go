@@ -50,8 +50,11 @@ func (g *Graph) Reshape(x *Node, shape Shape) *Node {
 // Transpose swaps the axes of a matrix.
 func (g *Graph) Transpose(x *Node) *Node {
 	shape := Shape{x.Shape.Cols(), x.Shape.Rows()}
-	if x.Op == Transpose {
+	switch {
+	case x.Op == Transpose:
 		return x.Args[0]
+	case x.Shape.Equal(Shape{1, 1}):
+		return x
 	}
 	return g.Add(Node{Op: Transpose, Args: []*Node{x}, Shape: shape})
 }

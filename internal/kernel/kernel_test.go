@@ -34,15 +34,17 @@ func testTwin[T Float](t *testing.T, tier Tier) {
 		for rows := 1; rows <= MaxRows; rows++ {
 			for vectors := 1; vectors <= tier.Vectors && (op < SumAcross || vectors == 1); vectors++ {
 				depth, height := 1+random.IntN(11), 1+random.IntN(19)
-				if op >= SumAcross {
-					depth = 1 + random.IntN(19+20*int(Transpose-op))
+				if op == Transpose {
+					depth = 1 + random.IntN(19)
+				} else if op >= SumAcross {
+					depth = 1 + random.IntN(140)
 				}
 				run := func(tier Tier) []T {
 					memory := slices.Clone(start)
 					operand := func(i, step int) Operand[T] {
 						return Operand[T]{Data: memory[i*area+3:], Down: pitch, Across: 65, Pitch: pitch, Step: step}
 					}
-					in := Instruction[T]{Op: op, A: operand(1, 1), B: operand(2, pitch), Depth: depth, Rows: height}
+					in := Instruction[T]{Op: op, A: operand(1, 1+66*int(op/SumAcross)), B: operand(2, pitch), Depth: depth, Rows: height}
 					body := []Instruction[T]{{Op: Load, A: operand(0, 0)}, in, {Op: Store, A: operand(0, 0)}}
 					span := Span{Size: rows, Count: 2}
 					if op == Descend { // after a product, between whose terms the assembly does it
@@ -52,7 +54,12 @@ func testTwin[T Float](t *testing.T, tier Tier) {
 						s := memory[3*area-5:]
 						body = []Instruction[T]{in, {Op: op, A: w, Descent: &Descent[T]{memory[area/2:], memory[3*area:], &s[0], &s[1], &s[2], &s[3], &s[4]}}}
 					}
-					if op == Transpose {
+					if op == Gather {
+						in.Source = NewSource[T](height, 300)
+						require.True(t, in.Source.Point(start[:300*height], rand.New(rand.NewPCG(1, 1)).Perm(height)))
+						body[1] = in
+					}
+					if op >= Transpose {
 						body, span.Count = body[1:2], 1
 					}
 					p := NewProgram[T](tier)

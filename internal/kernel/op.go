@@ -71,14 +71,23 @@ const (
 
 	// These combine Depth terms, and advance each operand by its Step from one to the next.
 
-	Gemm      // t[r] = Σ (the number in row r of A) · (the vectors at B)
-	Gemv      // t[r] = Σ (the number at A) · (the vectors in row r of B)
-	SumAcross // t[r] = the sum of the Depth numbers in row r of A; the tile is one vector wide
-	MaxAcross // likewise their maximum
+	Gemm // t[r] = Σ (the number in row r of A) · (the vectors at B)
+	Gemv // t[r] = Σ (the number at A) · (the vectors in row r of B)
+
+	// These reduce the Depth numbers in row r of A, whose panels lie Step apart, to t[r].
+	// The tile is one vector wide.
+
+	SumAcross
+	MaxAcross
+	Dot // the sum of their products with the numbers at B
 
 	// Transpose leaves the tile undefined. It reads Rows rows of Depth numbers at A and writes
 	// them as the columns of B.
 	Transpose
+
+	// Gather leaves the tile undefined. It copies Depth numbers from each of Rows rows of Source to
+	// A, starting at the tile's row and at the first column of its panel.
+	Gather
 
 	transposeBlocks // Transpose for sizes that are multiples of a block
 	finishDescent
@@ -107,6 +116,7 @@ type Instruction[T Float] struct {
 	Op      Op
 	A, B    Operand[T]
 	Depth   int
-	Rows    int         // Transpose only
+	Rows    int         // Transpose and Gather only
+	Source  *Source[T]  // Gather only
 	Descent *Descent[T] // Descend only
 }

@@ -9,25 +9,27 @@ const maxWidth = 64 // numbers in a row of the widest tile
 
 // machine is the Go twin of the assembly.
 type machine[T Float] struct {
-	tile       [MaxRows][maxWidth]T
-	row, panel int
-	lanes      int
+	tile         [MaxRows][maxWidth]T
+	row, panel   int
+	lanes, width int // of a vector and of a panel
 }
 
-func runPortable[T Float](code []encoded, lanes int) {
-	m := machine[T]{lanes: lanes}
+func runPortable[T Float](code []encoded, tier Tier) {
+	m := machine[T]{lanes: Lanes[T](tier), width: Lanes[T](tier) * tier.Vectors}
 	for pc := 0; code[pc].op != halt; pc++ {
 		switch in := &code[pc]; in.op {
 		case nextRow:
 			pc -= advance(&m.row, in)
 		case nextPanel:
 			pc -= advance(&m.panel, in)
+		case Gather:
+			m.gather(in)
 		case finishDescent:
 		case Transpose, transposeBlocks:
 			m.transpose(in)
 		default:
 			for r := range int(in.rows) {
-				m.apply(in, r, m.tile[r][:int(in.vectors)*lanes])
+				m.apply(in, r, m.tile[r][:int(in.vectors)*m.lanes])
 			}
 		}
 	}
@@ -79,7 +81,7 @@ func (m *machine[T]) apply(in *encoded, r int, t []T) {
 	case op == Gemv:
 		multiply(t, m.at(&in.a, 0), m.at(&in.b, r), in)
 	default:
-		fill(t, reduce(op, m.numbers(&in.a, r, in.depth)))
+		fill(t, m.reduce(in, r))
 	}
 }
 
@@ -114,13 +116,21 @@ func multiply[T Float](t []T, a, b unsafe.Pointer, in *encoded) {
 	}
 }
 
-func reduce[T Float](op Op, row []T) T {
-	result := row[0]
-	for _, x := range row[1:] {
-		if op == SumAcross {
-			result += x
-		} else {
-			result = max(result, x)
+func (m *machine[T]) reduce(in *encoded, r int) (result T) {
+	if in.op == MaxAcross {
+		result = T(math.Inf(-1))
+	}
+	for from := 0; from < in.depth; from += m.width {
+		panel := unsafe.Slice((*T)(unsafe.Add(m.at(&in.a, r), from/m.width*in.a.step)), min(m.width, in.depth-from))
+		for i, x := range panel {
+			switch in.op {
+			case SumAcross:
+				result += x
+			case MaxAcross:
+				result = max(result, x)
+			default:
+				result += x * *(*T)(unsafe.Add(in.b.base, (from+i)*sizeOf[T]()))
+			}
 		}
 	}
 	return result

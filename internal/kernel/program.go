@@ -12,6 +12,7 @@ type encoded struct {
 	handler       uintptr
 	a, b          address
 	depth         int
+	masks         unsafe.Pointer // see tailMasks
 	rows, vectors int32
 	op            Op
 }
@@ -45,7 +46,7 @@ func (p *Program[T]) Run() {
 	if p.handlers != nil {
 		runAssembly(&p.code[0])
 	} else {
-		runPortable[T](p.code, Lanes[T](p.tier))
+		runPortable[T](p.code, p.tier)
 	}
 }
 
@@ -112,8 +113,13 @@ func (p *Program[T]) encode(in Instruction[T], panels, rows Span) {
 		return
 	case Descend:
 		e.b.base = p.encodeDescent(in.Descent, offset)
-	case SumAcross, MaxAcross:
-		e.b.base = tailMask[T](in.Op, in.Depth, Lanes[T](p.tier))
+	case Gather:
+		panelBytes := p.tier.Vectors * p.tier.VectorBytes
+		e.rows = int32(in.Rows)
+		e.b = address{base: unsafe.Pointer(&in.Source.source), pitch: rows.First, across: panelBytes, step: panels.First * panelBytes}
+		fallthrough
+	case SumAcross, MaxAcross, Dot:
+		e.masks = tailMasks[T](in.Op, in.Depth, Lanes[T](p.tier))
 	}
 	p.emit(e)
 }
@@ -145,9 +151,9 @@ func (p *Program[T]) emit(e encoded) {
 	p.code = append(p.code, e)
 }
 
-// tailMask returns two vectors that turn the padding in a row's last vector into numbers that
+// tailMasks returns two vectors that turn the padding in a row's last vector into numbers that
 // do not affect the reduction: the first is ANDed with it and the second ORed.
-func tailMask[T Float](op Op, depth, lanes int) unsafe.Pointer {
+func tailMasks[T Float](op Op, depth, lanes int) unsafe.Pointer {
 	mask := make([]T, 2*lanes)
 	used := (depth-1)%lanes + 1
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&mask[0])), used*sizeOf[T]())

@@ -134,6 +134,12 @@ func (v *vector) fixed() cursor {
 	return cursor{v}
 }
 
+// masks points at the two vectors that blank out the padding of a row's last vector.
+func (v *vector) masks() cursor {
+	v.emit("MOVQ encoded_masks(SI), DI")
+	return cursor{v}
+}
+
 // whileDepth runs body, and takes amount off Depth, for as long as at least that much more than
 // keep is left.
 func (v *vector) whileDepth(amount, keep int, body func()) {

@@ -61,6 +61,7 @@ func generate(t tier, p precision) *file {
 		}
 	}
 	describeTransposes(f)
+	describeGather(f)
 	describeControl(f)
 	return f
 }

@@ -9,9 +9,10 @@ func describeProducts(f *file, size tile) {
 	f.handler("Gemm", size, func(v *vector) { gemm(v, size) })
 	f.handler("Gemv", size, func(v *vector) { gemv(v, size) })
 	if size.vectors == 1 {
-		f.handler("SumAcross", size, func(v *vector) { across(v, size, 0, v.add) })
+		f.handler("SumAcross", size, func(v *vector) { across(v, size, 0, false, v.add) })
+		f.handler("Dot", size, func(v *vector) { across(v, size, 0, true, v.add) })
 		f.handler("MaxAcross", size, func(v *vector) {
-			across(v, size, math.Inf(-1), func(dst, x, y string) { v.maximum(dst, x, y, v.spare(1)) })
+			across(v, size, math.Inf(-1), false, func(dst, x, y string) { v.maximum(dst, x, y, v.spare(1)) })
 		})
 	}
 }
@@ -68,30 +69,43 @@ func gemv(v *vector, size tile) {
 	})
 }
 
-// across reduces each row lane by lane, and then folds the lanes together. The two vectors at
-// operand B blank out the padding of the last vector.
-func across(v *vector, size tile, neutral float64, combine func(dst, x, y string)) {
-	x, keep, blank := v.spare(0), v.spare(2), v.spare(3)
+// across reduces each row lane by lane, and then folds the lanes together. If weighted, the terms are
+// the row's products with operand B.
+func across(v *vector, size tile, neutral float64, weighted bool, combine func(dst, x, y string)) {
+	x, weights, keep, blank := v.spare(0), v.spare(1), v.spare(2), v.spare(3)
 	eachRow := func(do func(t string, row int)) {
 		for row := range size.rows {
 			do(v.reg(row), row)
 		}
 	}
-	masks := v.fixed()
+	masks := v.masks()
 	v.move(keep, masks.at(0))
 	v.move(blank, masks.at(1))
 	eachRow(func(t string, _ int) { v.move(t, v.number(neutral)) })
-	a := v.locate("a", size.rows)
-	v.loadDepth()
-	v.whileDepth(v.bytes/v.precision.size, 1, func() {
-		eachRow(func(t string, row int) {
-			v.move(x, a.at(row, 0))
-			combine(t, t, x)
+	a, b := v.locate("a", size.rows), v.fixed()
+	take := func(vectors int, aStep string) {
+		v.whileDepth(vectors*v.bytes/v.precision.size, 1, func() {
+			for i := range vectors {
+				if weighted {
+					v.move(weights, b.at(i))
+					eachRow(func(t string, row int) { v.addProduct(t, weights, a.at(row, i)) })
+				} else {
+					eachRow(func(t string, row int) { v.move(x, a.at(row, i)); combine(t, t, x) })
+				}
+			}
+			a.advance(aStep)
+			b.advance(fmt.Sprint("$", vectors*v.bytes))
 		})
-		a.advance(fmt.Sprint("$", v.bytes))
-	})
+	}
+	v.loadDepth()
+	panelStep, _ := v.steps()
+	take(v.vectors, panelStep)
+	take(1, fmt.Sprint("$", v.bytes))
 	eachRow(func(t string, row int) {
-		v.and(x, keep, a.at(row, 0))
+		if v.move(x, a.at(row, 0)); weighted {
+			v.mul(x, x, b.at(0))
+		}
+		v.and(x, x, keep)
 		v.or(x, x, blank)
 		combine(t, t, x)
 	})

@@ -101,6 +101,16 @@ func (v *vector) where(dst, x string, p predicate, y, value string) {
 	v.and(dst, dst, value)
 }
 
+// loadMasked loads the lanes where mask is set, clears the others, and touches no other memory.
+func (v *vector) loadMasked(dst, mask, at string) {
+	if v.bytes == 64 {
+		v.emit("VPTESTM%s %s, %[2]s, K1", v.precision.intSuffix, mask)
+		v.emit("VMOVUP%s.Z %s, K1, %s", v.precision.suffix, at, dst)
+		return
+	}
+	v.emit("VMASKMOVP%s %s, %s, %s", v.precision.suffix, at, mask, dst)
+}
+
 // gate sets dst to x, but to 0 in the lanes where sign has its sign bit set.
 func (v *vector) gate(dst, x, sign string) {
 	if v.bytes == 64 {
