@@ -1,6 +1,6 @@
 // Package optim has the rules that turn gradients into new weights. A rule is itself a graph, so
-// the compiler fuses it into the training step. In every rule a field left at zero takes its
-// default.
+// the compiler fuses it into the training step. It also has the searches that leave a local
+// minimum: see [Search] and [Minimize]. Everywhere a field left at zero takes its default.
 package optim
 
 import (
