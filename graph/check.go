@@ -23,8 +23,13 @@ type Report struct {
 // ParamReport compares one gradient with finite differences.
 type ParamReport struct {
 	Name    string
-	Checked int     // how many elements were compared
-	Error   float64 // the largest disagreement, relative to the gradient where that is above 1
+	Checked int     // how many elements were compared one by one
+	Largest float64 // the largest magnitude in the gradient
+	// Error is the largest disagreement. It is relative to Largest where that is below 1, and to the
+	// element where that is above 1, but never to so little that rounding alone would fail it.
+	Error float64
+	// TooSmall says that the gradient is lost in rounding, so that agreement shows little.
+	TooSmall bool
 
 	Index             int // of the element that disagrees most, in row-major order
 	Symbolic, Numeric float64
@@ -42,6 +47,8 @@ func (r *Report) String() string {
 		verdict := "ok"
 		if !(p.Error <= r.Tolerance) {
 			verdict = fmt.Sprintf("WRONG: element %d is %g, but finite differences give %g", p.Index, p.Symbolic, p.Numeric)
+		} else if p.TooSmall {
+			verdict = "too small to tell"
 		}
 		lines = append(lines, fmt.Sprintf("%s: largest error %.1e in %d elements: %s", p.Name, p.Error, p.Checked, verdict))
 	}
@@ -58,7 +65,7 @@ func (r *Report) String() string {
 // The differences are taken in float64 by a plain evaluator that shares no code with the kernels.
 // Comparisons and [StopGradient] keep their values while an element is moved, and at any other kink
 // every slope between the left and the right one is accepted, so ReLU at 0 is no false alarm.
-// Of a large parameter, 64 elements are compared.
+// Up to 64 elements of a parameter are compared one by one, and all of them along a random direction.
 //
 // A wrong gradient is not an error: see [Report.OK].
 func Check(ctx context.Context, cost *gorgonia.Node, wrt ...*gorgonia.Node) (report *Report, err error) {
@@ -69,12 +76,22 @@ func Check(ctx context.Context, cost *gorgonia.Node, wrt ...*gorgonia.Node) (rep
 	if len(wrt) == 0 {
 		wrt = slices.DeleteFunc(operandsFirst(cost), func(n *gorgonia.Node) bool { return !n.IsVar() })
 	}
+	if len(wrt) == 0 {
+		return nil, fmt.Errorf("%s depends on no input, so there is no gradient to check", describe(cost))
+	}
 	report = &Report{Tolerance: 1e-6}
 	if cost.Dtype() == tensor.Float32 {
 		report.Tolerance = 1e-3
 	}
-	if report.Params, err = compareGradients(ctx, cost, wrt, report.Tolerance); err != nil {
+	c, err := newClaims(cost, wrt)
+	if err != nil {
 		return nil, err
+	}
+	report.Params = make([]ParamReport, len(wrt))
+	for i := range wrt {
+		if report.Params[i], err = c[i].compare(ctx, cost, report.Tolerance); err != nil {
+			return nil, err
+		}
 	}
 	if !report.OK() {
 		report.Culprit, err = findCulprit(ctx, cost, wrt, report.Tolerance)
@@ -82,92 +99,155 @@ func Check(ctx context.Context, cost *gorgonia.Node, wrt ...*gorgonia.Node) (rep
 	return report, err
 }
 
-func compareGradients(ctx context.Context, cost *gorgonia.Node, wrt gorgonia.Nodes, tolerance float64) ([]ParamReport, error) {
-	grads, err := gradientValues(cost, wrt)
+// CheckGradient is [Check] for one gradient that was computed elsewhere, such as by hand, and is
+// given in row-major order. Like gorgonia, it takes the slope of ReLU at 0 to be 1.
+func CheckGradient(ctx context.Context, cost, wrt *gorgonia.Node, gradient []float64, tolerance float64) (r ParamReport, err error) {
+	defer recovered(&err)
+	switch err := checkCost(cost, gorgonia.Nodes{wrt}); {
+	case err != nil:
+		return r, err
+	case len(gradient) != shapeOf(wrt).Size():
+		return r, fmt.Errorf("%d numbers cannot be the gradient of %s", len(gradient), describe(wrt))
+	case !(tolerance > 0):
+		return r, fmt.Errorf("the tolerance is %v, but it must be above 0", tolerance)
+	}
+	// How the gradient was rounded is unknown, so it is allowed as much as the cost.
+	whole, err := newReference(nil, nil, cost)
+	if err != nil {
+		return r, err
+	}
+	return claim{wrt: wrt, gradient: gradient, rounding: roundoff(cost) * whole.sensitivities()[0]}.compare(ctx, cost, tolerance)
+}
+
+// claim is a gradient that is to be checked.
+type claim struct {
+	wrt       *gorgonia.Node
+	gradient  []float64
+	rounding  float64 // how far rounding may have moved an element
+	decisions decisions
+}
+
+// roundoff is the relative error of a few roundings in n's precision.
+func roundoff(n *gorgonia.Node) float64 {
+	if n.Dtype() == tensor.Float32 {
+		return 0x1p-21
+	}
+	return 0x1p-50
+}
+
+// newClaims computes the gradients with the compiler, leaving the nodes' values alone.
+func newClaims(cost *gorgonia.Node, wrt gorgonia.Nodes) ([]claim, error) {
+	grads, err := gradientNodes(cost, wrt)
 	if err != nil {
 		return nil, err
 	}
-	reports := make([]ParamReport, len(wrt))
-	for i, n := range wrt {
-		if reports[i], err = CheckGradient(ctx, cost, n, grads[i], tolerance); err != nil {
-			return nil, err
-		}
+	comparisons := slices.DeleteFunc(operandsFirst(cost), func(n *gorgonia.Node) bool { return !slices.Contains(comparisonKinds, kindOf(n)) })
+	compiled := evaluate[float64]
+	if cost.Dtype() == tensor.Float32 {
+		compiled = evaluate[float32]
 	}
-	return reports, nil
+	values, err := compiled(slices.Concat(grads, comparisons))
+	if err != nil {
+		return nil, err
+	}
+	made := decisions{}
+	for i, n := range comparisons {
+		made[n] = values[len(grads)+i]
+	}
+	plain, err := newReference(made, nil, grads...)
+	if err != nil {
+		return nil, err
+	}
+	var claims []claim
+	for i, sensitivity := range plain.sensitivities() {
+		claims = append(claims, claim{wrt[i], values[i], roundoff(cost) * sensitivity, made})
+	}
+	return claims, nil
 }
 
-// CheckGradient is [Check] for one gradient that was computed elsewhere, such as by hand, and is
-// given in row-major order. Where the gap is over tolerance, it tries other step sizes.
-func CheckGradient(ctx context.Context, cost, wrt *gorgonia.Node, gradient []float64, tolerance float64) (r ParamReport, err error) {
-	defer recovered(&err)
-	if err := checkCost(cost, gorgonia.Nodes{wrt}); err != nil {
-		return r, err
+// gradientNodes takes the gradients that gorgonia.Grad has made for cost, and declares the others.
+func gradientNodes(cost *gorgonia.Node, wrt gorgonia.Nodes) (gorgonia.Nodes, error) {
+	byGorgonia := cost.Deriv() != nil && kindOf(cost.Deriv()) == "constantScalar"
+	grads, missing := make(gorgonia.Nodes, len(wrt)), gorgonia.Nodes{}
+	for i, n := range wrt {
+		if grads[i] = n.Deriv(); !byGorgonia || grads[i] == nil {
+			grads[i], missing = nil, append(missing, n)
+		}
 	}
-	if len(gradient) != shapeOf(wrt).Size() {
-		return r, fmt.Errorf("%d numbers cannot be the gradient of %s", len(gradient), describe(wrt))
+	declared, err := differentiate(cost, missing)
+	if err != nil {
+		return nil, err
 	}
-	p, err := newProbe(cost, wrt)
+	for i := range grads {
+		if grads[i] == nil {
+			grads[i], declared = declared[0], declared[1:]
+		}
+	}
+	return grads, nil
+}
+
+// evaluate computes nodes with the compiler, without setting their values.
+func evaluate[T Float](nodes gorgonia.Nodes) ([][]float64, error) {
+	r := &runner[T]{}
+	values := make([][]float64, len(nodes))
+	for i, n := range nodes {
+		r.want(n, n, func(v gorgonia.Value) (err error) {
+			values[i], err = Float64s(v)
+			return err
+		})
+	}
+	if err := r.compile(0); err != nil {
+		return nil, err
+	}
+	return values, r.run()
+}
+
+func (c claim) compare(ctx context.Context, cost *gorgonia.Node, tolerance float64) (r ParamReport, err error) {
+	p, err := newProbe(cost, c, tolerance)
 	if err != nil {
 		return r, err
 	}
-	r.Name = expression(wrt, 2)
-	for _, index := range sampleOf(gradient) {
-		if err := ctx.Err(); err != nil {
-			return r, err
+	r.Name, r.Largest = expression(c.wrt, 2), p.largest
+	for _, index := range p.sample(ctx) {
+		if ctx.Err() != nil {
+			break
 		}
-		symbolic := gradient[index]
-		numeric := p.nearestSlope(index, symbolic, tolerance)
-		if gap := disagreement(symbolic, numeric); r.Checked == 0 || gap > r.Error || math.IsNaN(gap) {
-			r.Error, r.Index, r.Symbolic, r.Numeric = gap, index, symbolic, numeric
+		d := p.nearestSlope(index)
+		if r.Checked == 0 || d.gap > r.Error || math.IsNaN(d.gap) {
+			r.Error, r.Index, r.Symbolic, r.Numeric = d.gap, index, c.gradient[index], d.slope
 		}
+		r.TooSmall = d.doubt > max(p.largest, math.Abs(d.slope))/10 && (r.TooSmall || r.Checked == 0)
 		r.Checked++
 	}
-	return r, nil
-}
-
-func disagreement(symbolic, numeric float64) float64 {
-	return math.Abs(symbolic-numeric) / max(1, math.Abs(numeric))
-}
-
-// gradientValues computes the gradients that are to be checked, leaving the nodes' values alone.
-func gradientValues(cost *gorgonia.Node, wrt gorgonia.Nodes) ([][]float64, error) {
-	var grads gorgonia.Nodes
-	for _, n := range wrt {
-		grads = append(grads, n.Deriv())
-	}
-	if cost.Deriv() == nil || kindOf(cost.Deriv()) != "constantScalar" || slices.Contains(grads, nil) {
-		var err error
-		if grads, err = differentiate(cost, wrt); err != nil {
-			return nil, err
-		}
-	}
-	if cost.Dtype() == tensor.Float32 {
-		return evaluate[float32](grads)
-	}
-	return evaluate[float64](grads)
+	return r, ctx.Err()
 }
 
 // findCulprit goes from the cost towards wrt until it meets a wrong gradient.
 func findCulprit(ctx context.Context, cost *gorgonia.Node, wrt gorgonia.Nodes, tolerance float64) (string, error) {
 	order := operandsFirst(cost)
 	varies := dependents(order, wrt)
-	for _, n := range slices.Backward(order) {
-		if !varies[n] {
-			continue
-		}
-		reports, err := compareGradients(ctx, cost, gorgonia.Nodes{n}, tolerance)
+	claims, err := newClaims(cost, slices.DeleteFunc(slices.Clone(order), func(n *gorgonia.Node) bool { return !varies[n] }))
+	if err != nil {
+		return "", err
+	}
+	for _, c := range slices.Backward(claims) {
+		report, err := c.compare(ctx, cost, tolerance)
 		if err != nil {
 			return "", err
 		}
-		if !(reports[0].Error <= tolerance) {
-			var users []string
-			for _, user := range order {
-				if slices.Contains(children(user), n) {
-					users = append(users, expression(user, 1))
-				}
-			}
-			return fmt.Sprintf("%s, which it gets from %s", describe(n), strings.Join(users, " and ")), nil
+		if report.Error <= tolerance {
+			continue
 		}
+		var users []string
+		for _, user := range order {
+			if slices.Contains(children(user), c.wrt) {
+				users = append(users, expression(user, 1))
+			}
+		}
+		if users == nil {
+			return describe(cost) + ", the cost, which is not finite", nil
+		}
+		return fmt.Sprintf("%s, which it gets from %s", describe(c.wrt), strings.Join(users, " and ")), nil
 	}
 	return "", nil
 }

@@ -1,0 +1,169 @@
+package graph
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gorgonia.org/gorgonia"
+)
+
+// reference is a graph with the value of each node in float64, computed without the kernels.
+type reference struct {
+	*importer
+	values [][]float64 // by ID
+}
+
+// decisions holds the results that compiled code got for a graph's comparisons.
+type decisions map[*gorgonia.Node][]float64
+
+var comparisonKinds = []string{"<", "<=", ">", ">=", "==", "!="}
+
+// newReference evaluates the outputs. If cut is not nil it becomes the first leaf, with its own value.
+func newReference(made decisions, cut *gorgonia.Node, outputs ...*gorgonia.Node) (*reference, error) {
+	r := &reference{importer: newImporter(outputs[0].Dtype())}
+	var slots [][]float64
+	if cut != nil {
+		before, err := newReference(made, nil, cut)
+		if err != nil {
+			return nil, err
+		}
+		r.leaf(ir.Input, cut)
+		slots = append(slots, before.values[before.Outputs[0].ID])
+	}
+	if err := r.output(ir.Input, outputs...); err != nil {
+		return nil, err
+	}
+	others, err := leafValues(r.leaves[len(slots):])
+	if err != nil {
+		return nil, err
+	}
+	slots = append(slots, others...)
+
+	compiled := map[*ir.Node][]float64{}
+	for n, results := range made {
+		compiled[r.nodes[n]] = results
+	}
+	r.values = make([][]float64, len(r.Nodes))
+	for _, n := range r.Nodes {
+		if n.Op == ir.Input {
+			r.values[n.ID] = slots[n.Slot]
+			continue
+		}
+		if r.values[n.ID] = compute(n, r.values); n.Op.IsComparison() && compiled[n] != nil {
+			r.settleTies(n, compiled[n])
+		}
+	}
+	return r, nil
+}
+
+func leafValues(leaves gorgonia.Nodes) ([][]float64, error) {
+	slots := make([][]float64, len(leaves))
+	for i, n := range leaves {
+		err := checkValue(n, n.Dtype(), shapeOf(n).Size())
+		if err == nil {
+			slots[i], err = Float64s(n.Value())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return slots, nil
+}
+
+// settleTies takes the compiled result of a comparison wherever rounding could decide it. A net
+// input of 0 in float32 may be −1e-9 in float64, and both sides of that kink are right.
+func (r *reference) settleTies(comparison *ir.Node, compiled []float64) {
+	difference := *comparison
+	difference.Op = ir.Sub
+	near := 1e-4 * max(1, magnitude(r.values[comparison.Args[0].ID]), magnitude(r.values[comparison.Args[1].ID]))
+	for i, margin := range compute(&difference, r.values) {
+		if math.Abs(margin) <= near {
+			r.values[comparison.ID][i] = compiled[i]
+		}
+	}
+}
+
+// magnitude is the largest absolute value, or NaN if there is one.
+func magnitude(values []float64) (most float64) {
+	for _, v := range values {
+		most = max(most, math.Abs(v))
+	}
+	return most
+}
+
+// isFlat reports whether n passes on no gradient. Such a node keeps its value when others move.
+func isFlat(n *ir.Node) bool {
+	return n.Op.IsComparison() || n.Op == ir.Copy || n.Op == ir.Floor || n.Op == ir.Ceil
+}
+
+// sensitivities estimates, for each output, how far it moves per unit of relative error in every
+// node. Where terms cancel, as in 1 − f for a saturated unit, that is far more than its own size.
+func (r *reference) sensitivities() []float64 {
+	const jitter, draws = 1e-10, 2
+	random := rand.New(rand.NewPCG(1, 1))
+	most := make([]float64, len(r.Outputs))
+	for range draws {
+		shaken := slices.Clone(r.values)
+		for _, n := range r.Nodes {
+			if n.Op.IsLeaf() || isFlat(n) {
+				continue
+			}
+			shaken[n.ID] = compute(n, shaken)
+			for i := range shaken[n.ID] {
+				shaken[n.ID][i] *= 1 + jitter*randomFactor(random)
+			}
+		}
+		for k, n := range r.Outputs {
+			for i, value := range r.values[n.ID] {
+				if moved := math.Abs(shaken[n.ID][i]-value) / jitter; moved <= math.MaxFloat64 {
+					most[k] = max(most[k], moved, math.Abs(value))
+				}
+			}
+		}
+	}
+	return most
+}
+
+// randomFactor has either sign and a size from 1 to 2, so it neither hides a term nor cancels another.
+func randomFactor(random *rand.Rand) float64 {
+	x := 2*random.Float64() - 1
+	return x + math.Copysign(1, x)
+}
+
+// compute returns n's value in new memory, given those of its arguments by ID. A check runs it
+// very often, so the commonest cases do not go through the IR's own evaluator.
+func compute(n *ir.Node, values [][]float64) []float64 {
+	size := n.Shape.Size()
+	switch {
+	case n.Op == ir.MatMul:
+		product := blas64.General{Rows: n.Shape[0], Cols: n.Shape[1], Stride: n.Shape[1], Data: make([]float64, size)}
+		blas64.Gemm(blasTranspose[n.TransA], blasTranspose[n.TransB], 1, general(n.Args[0], values), general(n.Args[1], values), 0, product)
+		return product.Data
+	case n.Op == ir.Reshape:
+		return slices.Clone(values[n.Args[0].ID])
+	case n.Op.IsElementwise() && !slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return len(values[arg.ID]) != size }):
+		x, y, result := values[n.Args[0].ID], values[n.Args[len(n.Args)-1].ID], make([]float64, size)
+		for i := range result {
+			result[i] = n.Op.Apply(x[i], y[i])
+		}
+		return result
+	}
+	alone, twin := &ir.Graph{}, *n
+	var slots [][]float64
+	twin.Args, twin.ID = nil, len(n.Args)
+	for slot, arg := range n.Args {
+		twin.Args, slots = append(twin.Args, alone.Leaf(ir.Input, slot, arg.Shape)), append(slots, values[arg.ID])
+	}
+	alone.Nodes = append(alone.Nodes, &twin)
+	return alone.Eval(slots, nil)[twin.ID]
+}
+
+var blasTranspose = map[bool]blas.Transpose{false: blas.NoTrans, true: blas.Trans}
+
+func general(n *ir.Node, values [][]float64) blas64.General {
+	return blas64.General{Rows: n.Shape[0], Cols: n.Shape[1], Stride: n.Shape[1], Data: values[n.ID]}
+}
