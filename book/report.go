@@ -85,8 +85,7 @@ var methodNames = []string{"TapeMachine", "graph.Machine", "fused step", "differ
 // String gives a table with a row for each parameter, and the verdict.
 func (r *Report) String() string {
 	var s strings.Builder
-	sizes := strings.ReplaceAll(strings.Trim(fmt.Sprint(r.Sizes), "[]"), " ", "-")
-	fmt.Fprintf(&s, "%s network, batch of %d, against %s\n", sizes, r.Samples, r.Formulas)
+	fmt.Fprintf(&s, "%s network, batch of %d, against %s\n", dashed(r.Sizes), r.Samples, r.Formulas)
 	fmt.Fprintf(&s, "cost %.10g, by the book %.10g\n", r.Cost, r.BookCost)
 
 	table := tabwriter.NewWriter(&s, 0, 0, 2, ' ', 0)

@@ -15,8 +15,8 @@ func Sigmoid(z float64) float64 { return 1 / (1 + math.Exp(-z)) }
 
 // Neuron is the M-P neuron of McCulloch and Pitts.
 type Neuron struct {
-	W     []float64 // w_i, one for each input
-	Theta float64   // θ, the threshold
+	W     []float64 `json:"weights"`   // w_i, one for each input
+	Theta float64   `json:"threshold"` // θ, the threshold
 }
 
 // Net returns Σ w_i x_i − θ.
@@ -24,7 +24,11 @@ func (n Neuron) Net(x []float64) (float64, error) {
 	if err := checkLength("x", x, len(n.W), "inputs"); err != nil {
 		return 0, err
 	}
-	return n.net(x...), nil
+	sum := 0.0
+	for i := range x {
+		sum += n.W[i] * x[i]
+	}
+	return sum - n.Theta, nil
 }
 
 // Output returns y = f(Σ w_i x_i − θ), where f is usually [Step] or [Sigmoid].
@@ -34,14 +38,6 @@ func (n Neuron) Output(x []float64, f func(float64) float64) (float64, error) {
 		return 0, err
 	}
 	return f(net), nil
-}
-
-func (n Neuron) net(x ...float64) float64 {
-	sum := 0.0
-	for i := range x {
-		sum += n.W[i] * x[i]
-	}
-	return sum - n.Theta
 }
 
 // Hebb returns Δw_i = η y x_i: a weight grows by the product of its two ends.

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/xigua-nn/xigua/book"
+)
+
+func traceCommand() *cobra.Command {
+	var template, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "trace [FILE]",
+		Short: "Show every number of one backpropagation step, by formula and by the graph",
+		Long: `Show every number of one backpropagation step, by the book's formulas and by the graph.
+With no FILE it takes Han and Kamber's worked example. --template prints that as a FILE to edit.
+Each layer has "weights", with a row for each of its inputs, and either "biases", which are
+added (Han and Kamber), or "thresholds", which are subtracted (Zhou).`,
+		Example: "  xigua trace --template > homework.json\n  xigua trace homework.json",
+		Args:    takesBetween(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !template {
+				return trace(cmd, args, asJSON)
+			}
+			if len(args) > 0 {
+				return fmt.Errorf("--template takes no FILE: save it with \"xigua trace --template > %s\"", args[0])
+			}
+			return printResults(cmd, book.WorkedExample(), false)
+		},
+	}
+	cmd.Flags().BoolVar(&template, "template", false, "print the worked example as a FILE")
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
+
+func trace(cmd *cobra.Command, args []string, asJSON bool) error {
+	step, err := traceOf(cmd, args)
+	if err != nil {
+		return err
+	}
+	if err := printResults(cmd, step, asJSON); err != nil || step.OK() {
+		return err
+	}
+	return errors.New("the formulas and the graph disagree")
+}
+
+func traceOf(cmd *cobra.Command, args []string) (*book.Step, error) {
+	if len(args) == 0 {
+		return book.Trace(book.WorkedExample())
+	}
+	return readWith(cmd, args[0], func(r io.Reader) (*book.Step, error) {
+		exercise, err := book.ReadExercise(r)
+		if err != nil {
+			return nil, err
+		}
+		return book.Trace(exercise)
+	})
+}
+
+// readWith passes a file, or standard input, to read.
+func readWith[T any](cmd *cobra.Command, path string, read func(io.Reader) (T, error)) (result T, err error) {
+	source := cmd.InOrStdin()
+	if path != stdinPath {
+		file, err := os.Open(path)
+		if err != nil {
+			return result, err
+		}
+		defer file.Close()
+		source = file
+	}
+	result, err = read(source)
+	return result, inFile(path, err)
+}
+
+func printResults(cmd *cobra.Command, results fmt.Stringer, asJSON bool) error {
+	if asJSON {
+		return printJSON(cmd, results)
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), results)
+	return err
+}
+
+// takesBetween is [takes] for a command with optional arguments.
+func takesBetween(fewest, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < fewest || len(args) > most {
+			return fmt.Errorf("expected \"%s %s\", but the arguments are %q", cmd.Parent().CommandPath(), cmd.Use, args)
+		}
+		return nil
+	}
+}
