@@ -111,12 +111,16 @@ func CheckGradient(ctx context.Context, cost, wrt *gorgonia.Node, gradient []flo
 	case !(tolerance > 0):
 		return r, fmt.Errorf("the tolerance is %v, but it must be above 0", tolerance)
 	}
-	// How the gradient was rounded is unknown, so it is allowed as much as the cost.
-	whole, err := newReference(nil, nil, cost)
+	// The gradient is allowed as much rounding as the graph's own would have.
+	own, err := differentiate(cost, gorgonia.Nodes{wrt})
 	if err != nil {
 		return r, err
 	}
-	return claim{wrt: wrt, gradient: gradient, rounding: roundoff(cost) * whole.sensitivities()[0]}.compare(ctx, cost, tolerance)
+	plain, err := newReference(nil, nil, own...)
+	if err != nil {
+		return r, err
+	}
+	return claim{wrt: wrt, gradient: gradient, rounding: roundoff(cost) * plain.sensitivities()[0]}.compare(ctx, cost, tolerance)
 }
 
 // claim is a gradient that is to be checked.

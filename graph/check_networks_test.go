@@ -124,6 +124,19 @@ func TestCheckGradientFindsOneWrongElementAmongMany(t *testing.T) {
 	}
 }
 
+func TestCheckGradientFindsOnePercentOfASmallFloat32Gradient(t *testing.T) {
+	cost, weights := stack{slices.Repeat([]int{6}, 8), 2, G.Sigmoid, spread(1)}.declare(t, graph.NewParams[float32](1))
+	_, err := graph.Grad(cost, weights[0])
+	require.NoError(t, err)
+	run(t, cost.Graph())
+	wrong := slices.Clone(gradient(t, weights[0]))
+	require.Less(t, slices.Max(wrong), 1e-3)
+	wrong[3] += slices.Max(wrong) / 100
+	report, err := graph.CheckGradient(t.Context(), cost, weights[0], wrong, 1e-3)
+	require.NoError(t, err)
+	require.Greater(t, report.Error, 1e-3)
+}
+
 func TestCheckOnAVanishingGradient(t *testing.T) {
 	cost, weights := stack{slices.Repeat([]int{3}, 30), 2, G.Sigmoid, spread(1)}.declare(t, graph.NewParams[float64](1))
 	report, err := graph.Check(t.Context(), cost, weights...)

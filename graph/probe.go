@@ -139,7 +139,7 @@ func (p *probe) sample(ctx context.Context) []int {
 }
 
 // suspect moves all elements at once in a random direction. While the cost does not rise as
-// claimed, it halves them, keeping the half that is further off. That finds one wrong element in a million.
+// claimed, it halves them, keeping the half that is further off. So no element goes unchecked.
 func (p *probe) suspect(ctx context.Context, random *rand.Rand) int {
 	const step = 1e-6
 	start, moves := slices.Clone(p.point), make([]float64, len(p.point))
