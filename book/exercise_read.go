@@ -58,6 +58,9 @@ func syntaxError(text []byte, err *json.SyntaxError) error {
 		return fmt.Errorf("line %d: JSON has no comments or fractions, so it does not allow %q here", line, r)
 	case (r == ']' || r == '}') && bytes.HasSuffix(bytes.TrimSpace(text[:at]), []byte(",")):
 		return fmt.Errorf("line %d: JSON does not allow a comma before %q", line, r)
+	case strings.Contains(err.Error(), "beginning of value"):
+		word, _, _ := bytes.Cut(text[at:], []byte("\n"))
+		return fmt.Errorf("line %d: found %.20q where JSON needs a number such as -0.5, a [list] or an {object}", line, bytes.TrimSpace(word))
 	}
 	return fmt.Errorf("line %d: %w", line, err)
 }

@@ -51,7 +51,7 @@ func Loss(w io.Writer, scale Scale, runs ...Run) error {
 	if err != nil {
 		return err
 	}
-	c := lossChart{newChart(linearAxis("epoch", 0, 1.02*float64(epochs), 1), y), height}
+	c := lossChart{newChart(linearAxis("epoch", -0.02*float64(epochs), 1.02*float64(epochs), 1), y), height}
 	for _, t := range y.ticks {
 		c.line(c.left, c.down(t.at), c.left+plotWidth, c.down(t.at), stroke(rule, 1))
 	}
