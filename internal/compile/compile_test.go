@@ -164,9 +164,9 @@ func TestResultsAreIdenticalForAnyNumberOfThreads(t *testing.T) {
 	}
 }
 
-func TestAdamsFormIsFoundAndHidden(t *testing.T) {
+func TestRandomGraphsReachTheDescentKernel(t *testing.T) {
 	found := 0
-	for seed := range uint64(100) {
+	for seed := range uint64(600) {
 		g := newSample(seed).Graph
 		for _, pass := range passes {
 			g = pass.run(g, targetFor[float32](1))
@@ -177,7 +177,7 @@ func TestAdamsFormIsFoundAndHidden(t *testing.T) {
 			}
 		}
 	}
-	require.Greater(t, found, 10, "the random graphs would not test kernel.Descend")
+	require.Greater(t, found, 30)
 }
 
 func TestArenaReusesAndNeverOverlaps(t *testing.T) {

@@ -54,6 +54,8 @@ func fuse(g *ir.Graph) []*stage {
 			f.place(n, last)
 		case !isOutput[n.ID] && f.canWait(n):
 			f.waiting[n.ID], f.after[n.ID] = true, last
+		case f.canShareNewest(n):
+			f.place(n, f.stages[len(f.stages)-1])
 		default:
 			f.newStage(n)
 		}
@@ -106,6 +108,12 @@ func (f *fuser) lastNeeded(n *ir.Node) (last *stage) {
 		}
 	}
 	return last
+}
+
+// canShareNewest reports whether the newest stage is a plain sweep of n's shape.
+func (f *fuser) canShareNewest(n *ir.Node) bool {
+	newest := len(f.stages) - 1
+	return newest >= 0 && f.stages[newest].head == nil && f.stages[newest].shape.Equal(n.Shape)
 }
 
 // isBetterLate reports whether n is large, can wait, and needs only what is stored anyway, as the

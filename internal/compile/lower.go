@@ -65,5 +65,5 @@ func lowerProduct(g *ir.Graph, n *ir.Node, t target) *ir.Node {
 // isNarrow reports whether a product leaves so many lanes empty that its transpose is quicker.
 func isNarrow(product *ir.Node, t target) bool {
 	rows, cols := product.Shape.Rows(), product.Shape.Cols()
-	return product.Depth() >= 32 && rows >= 2*t.panel && 4*max(cols, leastRows) <= 3*roundUp(cols, t.lanes)
+	return product.Depth() >= 64 && rows >= 2*t.panel && 2*max(cols, leastRows) <= roundUp(cols, t.lanes)
 }
