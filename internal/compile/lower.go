@@ -47,6 +47,9 @@ func lowerProduct(g *ir.Graph, n *ir.Node, t target) *ir.Node {
 		return g.Map(ir.Mul, b, a)
 	case n.TransA && !n.TransB && isNarrow(n, t):
 		return g.Transpose(g.MatMul(b, a, true, false))
+	case n.TransA && cols >= 16*t.panel && depth*lineBytes > level1Bytes/2:
+		// Read in place, each term would take a line of its own in a cache that cannot hold them all.
+		return lowerProduct(g, g.MatMul(g.Transpose(a), b, false, n.TransB), t)
 	case n.TransA:
 	case cols == 1 && !n.TransB && depth > t.lanes:
 		return g.MatMul(a, g.Transpose(b), false, true)

@@ -23,6 +23,9 @@ var postponed = []func(v *vector, at func(base string) string){
 		v.broadcast(s, fmt.Sprintf("SCALAR(%d)", epsilon))
 		v.add(root, root, s)
 		v.move(at("R9"), root)
+		for _, base := range []string{"R13", "R14", "BP"} { // the next tiles follow this one in memory
+			v.emit("PREFETCHT0 %d%s", 2*maxRows*v.vectors*v.bytes, at(base))
+		}
 	},
 	func(v *vector, at func(string) string) {
 		step, w, s := v.spare(0), v.spare(1), v.spare(2)
