@@ -13,7 +13,7 @@ const (
 	leastShare = 2_000
 	// stealable is the least work that is worth cutting in two, so that a thread that is done
 	// early can take the other half.
-	stealable = 60_000
+	stealable = 40_000
 	// longestCall keeps calls into assembly short, since the garbage collector waits for them.
 	longestCall = 1_500_000
 )

@@ -100,7 +100,7 @@ func (s *stage) cut(t target, p phase) (regions []region) {
 // blocks says into how many ranges of rows, in multiples of unit, and of panels to cut a large stage.
 func (s *stage) blocks(t target, threads int) (down, across, unit int) {
 	rows, panels, cost := s.shape.Rows(), ceilDiv(s.shape.Cols(), t.panel), s.cost(t)
-	parts := threads * max(ceilDiv(cost, threads*longestCall), min(4, cost/threads/stealable))
+	parts := threads * max(ceilDiv(cost, threads*longestCall), min(8, cost/threads/stealable))
 	down, unit = 1, kernel.MaxRows
 	switch {
 	case s.runsInGo(), s.isInput():
