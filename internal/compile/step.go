@@ -10,8 +10,9 @@ import (
 type step struct {
 	parts  []part
 	shares []interval // the parts that are meant for each thread
+	index  uint64     // in its team
 	_      cpu.CacheLinePad
-	round  atomic.Uint64 // how many times the step has been started
+	round  uint64 // how many times the step has been shared; only the caller of a plan reads it
 	_      cpu.CacheLinePad
 	done   atomic.Uint64 // parts, in all rounds
 	_      cpu.CacheLinePad

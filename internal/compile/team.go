@@ -13,7 +13,9 @@ import (
 // a helper to turn up: it does whatever nobody else has taken. A helper lives only while work keeps
 // coming, so nothing spins or is left behind when the plan is idle.
 type team struct {
-	current atomic.Pointer[step]
+	steps   []*step
+	_       cpu.CacheLinePad
+	current atomic.Uint64 // the step under way and its round, in one word for helpers to watch
 	_       cpu.CacheLinePad
 	seats   []seat // the caller has the first
 	pace    pace
@@ -23,6 +25,9 @@ type seat struct {
 	taken atomic.Bool
 	help  func() // made once, since a go statement with arguments allocates
 }
+
+// indexBits leaves room for 2⁴⁴ rounds: years of the shortest steps that are shared.
+const indexBits = 20
 
 // patience is how long a helper waits for the next step before it leaves.
 const patience = 200 * time.Microsecond
@@ -34,13 +39,14 @@ var busy atomic.Int64
 // newTeam returns nil, which runs all steps on the caller, if no step is shared.
 func newTeam(steps []*step) *team {
 	threads := 1
-	for _, s := range steps {
+	for i, s := range steps {
+		s.index = uint64(i)
 		threads = max(threads, s.threads())
 	}
-	if threads == 1 {
+	if threads == 1 || len(steps) > 1<<indexBits {
 		return nil
 	}
-	t := &team{seats: make([]seat, threads)}
+	t := &team{steps: steps, seats: make([]seat, threads)}
 	for i := range t.seats {
 		t.seats[i].help = func() { t.help(i) }
 	}
@@ -78,11 +84,11 @@ func (t *team) runShared(steps []*step) {
 			s.runAlone()
 			continue
 		}
-		round := s.round.Add(1)
-		t.current.Store(s)
+		s.round++
+		t.current.Store(s.round<<indexBits | s.index)
 		t.recruit(s.threads())
-		s.work(0, round)
-		for spins := 1; !s.isDone(round); spins++ {
+		s.work(0, s.round)
+		for spins := 1; !s.isDone(s.round); spins++ {
 			relax(spins)
 		}
 	}
@@ -104,14 +110,13 @@ func (t *team) recruit(threads int) {
 
 func (t *team) help(seat int) {
 	limit := int64(runtime.GOMAXPROCS(0))
-	var last *step
-	var lastRound uint64
+	var last uint64
 	idleSince := time.Now()
 	for spins := 1; ; spins++ {
-		s := t.current.Load()
-		if round := s.round.Load(); seat < s.threads() && (s != last || round != lastRound) {
-			s.work(seat, round)
-			last, lastRound, spins = s, round, 0
+		current := t.current.Load()
+		if s := t.steps[current%(1<<indexBits)]; current != last && seat < s.threads() {
+			s.work(seat, current>>indexBits)
+			last, spins = current, 0
 			if busy.Load() > limit {
 				break
 			}
