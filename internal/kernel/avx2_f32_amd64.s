@@ -276,15 +276,16 @@ TEXT Exp1<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+256(SB), Y13, Y0
 	VFNMADD231PS constants<>+288(SB), Y13, Y0
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+320(SB), Y13
-	VFMADD213PS constants<>+352(SB), Y0, Y13
-	VFMADD213PS constants<>+384(SB), Y0, Y13
-	VFMADD213PS constants<>+416(SB), Y0, Y13
-	VFMADD213PS constants<>+448(SB), Y0, Y13
-	VFMADD213PS constants<>+480(SB), Y0, Y13
-	VFMADD213PS constants<>+96(SB), Y0, Y13
+	VMULPS Y0, Y0, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y0, Y15, Y13
 	VADDPS Y0, Y0, Y0
-	VFMADD213PS constants<>+512(SB), Y13, Y0
+	VFMADD213PS constants<>+480(SB), Y13, Y0
 	VMULPS Y12, Y0, Y0
 	NEXT
 
@@ -299,21 +300,22 @@ TEXT Expm11<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+256(SB), Y13, Y0
 	VFNMADD231PS constants<>+288(SB), Y13, Y0
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+320(SB), Y13
-	VFMADD213PS constants<>+352(SB), Y0, Y13
-	VFMADD213PS constants<>+384(SB), Y0, Y13
-	VFMADD213PS constants<>+416(SB), Y0, Y13
-	VFMADD213PS constants<>+448(SB), Y0, Y13
-	VFMADD213PS constants<>+480(SB), Y0, Y13
-	VFMADD213PS constants<>+96(SB), Y0, Y13
+	VMULPS Y0, Y0, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y0, Y15, Y13
 	VMULPS Y13, Y0, Y0
-	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+448(SB), Y12, Y13
 	VFMADD213PS Y13, Y12, Y0
 	VADDPS Y0, Y0, Y0
 	NEXT
 
 TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+544(SB), Y0, Y0
+	VXORPS constants<>+32(SB), Y0, Y0
 	VMOVUPS constants<>+128(SB), Y12
 	VMAXPS Y0, Y12, Y0
 	VMOVUPS constants<>+160(SB), Y12
@@ -324,26 +326,26 @@ TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+256(SB), Y13, Y0
 	VFNMADD231PS constants<>+288(SB), Y13, Y0
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+320(SB), Y13
-	VFMADD213PS constants<>+352(SB), Y0, Y13
-	VFMADD213PS constants<>+384(SB), Y0, Y13
-	VFMADD213PS constants<>+416(SB), Y0, Y13
-	VFMADD213PS constants<>+448(SB), Y0, Y13
-	VFMADD213PS constants<>+480(SB), Y0, Y13
-	VFMADD213PS constants<>+96(SB), Y0, Y13
+	VMULPS Y0, Y0, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y0, Y15, Y13
 	VADDPS Y0, Y0, Y0
-	VFMADD213PS constants<>+512(SB), Y13, Y0
-	VMULPS Y12, Y0, Y0
-	VMOVUPS constants<>+96(SB), Y12
-	VADDPS Y12, Y0, Y0
-	VDIVPS Y0, Y12, Y0
+	VFMADD213PS constants<>+480(SB), Y13, Y0
+	VMOVUPS constants<>+96(SB), Y13
+	VFMADD213PS Y13, Y12, Y0
+	VDIVPS Y0, Y13, Y0
 	NEXT
 
 TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y0, Y0, Y0
 	VMOVUPS constants<>+128(SB), Y12
 	VMAXPS Y0, Y12, Y0
-	VMOVUPS constants<>+576(SB), Y12
+	VMOVUPS constants<>+512(SB), Y12
 	VMINPS Y0, Y12, Y0
 	VMOVUPS constants<>+192(SB), Y12
 	VFMADD231PS constants<>+224(SB), Y0, Y12
@@ -351,52 +353,53 @@ TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+256(SB), Y13, Y0
 	VFNMADD231PS constants<>+288(SB), Y13, Y0
 	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+320(SB), Y13
-	VFMADD213PS constants<>+352(SB), Y0, Y13
-	VFMADD213PS constants<>+384(SB), Y0, Y13
-	VFMADD213PS constants<>+416(SB), Y0, Y13
-	VFMADD213PS constants<>+448(SB), Y0, Y13
-	VFMADD213PS constants<>+480(SB), Y0, Y13
-	VFMADD213PS constants<>+96(SB), Y0, Y13
+	VMULPS Y0, Y0, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y0, Y15, Y13
 	VMULPS Y13, Y0, Y0
-	VSUBPS constants<>+480(SB), Y12, Y13
+	VSUBPS constants<>+448(SB), Y12, Y13
 	VFMADD213PS Y13, Y12, Y0
 	VADDPS Y0, Y0, Y0
-	VADDPS constants<>+512(SB), Y0, Y12
+	VADDPS constants<>+480(SB), Y0, Y12
 	VDIVPS Y12, Y0, Y0
 	NEXT
 
 TEXT Log1<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, constants<>+64(SB), Y0, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y0, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y0, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y0, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y0, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y0, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y0, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y0, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y0, Y0
-	VPADDD constants<>+800(SB), Y0, Y0
+	VPADDD constants<>+736(SB), Y0, Y0
 	VPSRLD $23, Y0, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y0, Y0
-	VPADDD constants<>+928(SB), Y0, Y0
+	VANDPS constants<>+832(SB), Y0, Y0
+	VPADDD constants<>+864(SB), Y0, Y0
 	VADDPS constants<>+96(SB), Y0, Y13
 	VSUBPS constants<>+96(SB), Y0, Y0
 	VDIVPS Y13, Y0, Y0
 	VMULPS Y0, Y0, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y0, Y0
 	VFMADD231PS constants<>+288(SB), Y12, Y0
 	VFMADD231PS constants<>+256(SB), Y12, Y0
@@ -411,35 +414,35 @@ TEXT Log1p1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS Y0, Y15, Y15
 	VMOVUPS Y12, Y0
 	VCMPPS $0, constants<>+64(SB), Y0, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y0, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y0, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y0, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y0, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y0, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y0, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y0, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y0, Y0
-	VPADDD constants<>+800(SB), Y0, Y0
+	VPADDD constants<>+736(SB), Y0, Y0
 	VPSRLD $23, Y0, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y0, Y0
-	VPADDD constants<>+928(SB), Y0, Y0
+	VANDPS constants<>+832(SB), Y0, Y0
+	VPADDD constants<>+864(SB), Y0, Y0
 	VADDPS constants<>+96(SB), Y0, Y13
 	VSUBPS constants<>+96(SB), Y0, Y0
 	VDIVPS Y13, Y0, Y0
 	VMULPS Y0, Y0, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y0, Y0
 	VFMADD231PS constants<>+288(SB), Y12, Y0
 	VFMADD231PS constants<>+256(SB), Y12, Y0
@@ -642,7 +645,7 @@ TEXT MaxAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+608(SB), Y0
+	VMOVUPS constants<>+544(SB), Y0
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -1061,225 +1064,139 @@ TEXT NotEqualScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y0, Y12, Y0
-	VMAXPS Y1, Y14, Y1
+	VMAXPS Y1, Y12, Y1
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y0, Y12, Y0
-	VMINPS Y1, Y14, Y1
+	VMINPS Y1, Y12, Y1
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y0, Y12
-	VFMADD231PS constants<>+224(SB), Y1, Y14
+	VFMADD231PS constants<>+224(SB), Y1, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y0
-	VFNMADD231PS constants<>+256(SB), Y15, Y1
-	VFNMADD231PS constants<>+288(SB), Y13, Y0
-	VFNMADD231PS constants<>+288(SB), Y15, Y1
+	VFNMADD231PS constants<>+256(SB), Y13, Y1
+	VFNMADD231PS constants<>+288(SB), Y13, Y1
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y1, Y1, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y0, Y13
-	VFMADD213PS constants<>+352(SB), Y1, Y15
-	VFMADD213PS constants<>+384(SB), Y0, Y13
-	VFMADD213PS constants<>+384(SB), Y1, Y15
-	VFMADD213PS constants<>+416(SB), Y0, Y13
-	VFMADD213PS constants<>+416(SB), Y1, Y15
-	VFMADD213PS constants<>+448(SB), Y0, Y13
-	VFMADD213PS constants<>+448(SB), Y1, Y15
-	VFMADD213PS constants<>+480(SB), Y0, Y13
-	VFMADD213PS constants<>+480(SB), Y1, Y15
-	VFMADD213PS constants<>+96(SB), Y0, Y13
-	VFMADD213PS constants<>+96(SB), Y1, Y15
-	VADDPS Y0, Y0, Y0
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y1, Y15, Y13
 	VADDPS Y1, Y1, Y1
-	VFMADD213PS constants<>+512(SB), Y13, Y0
-	VFMADD213PS constants<>+512(SB), Y15, Y1
-	VMULPS Y12, Y0, Y0
-	VMULPS Y14, Y1, Y1
-	NEXT
+	VFMADD213PS constants<>+480(SB), Y13, Y1
+	VMULPS Y12, Y1, Y1
+	JMP Exp1<>(SB)
 
 TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y0, Y12, Y0
-	VMAXPS Y1, Y14, Y1
+	VMAXPS Y1, Y12, Y1
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y0, Y12, Y0
-	VMINPS Y1, Y14, Y1
+	VMINPS Y1, Y12, Y1
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y0, Y12
-	VFMADD231PS constants<>+224(SB), Y1, Y14
+	VFMADD231PS constants<>+224(SB), Y1, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y0
-	VFNMADD231PS constants<>+256(SB), Y15, Y1
-	VFNMADD231PS constants<>+288(SB), Y13, Y0
-	VFNMADD231PS constants<>+288(SB), Y15, Y1
+	VFNMADD231PS constants<>+256(SB), Y13, Y1
+	VFNMADD231PS constants<>+288(SB), Y13, Y1
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y1, Y1, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y0, Y13
-	VFMADD213PS constants<>+352(SB), Y1, Y15
-	VFMADD213PS constants<>+384(SB), Y0, Y13
-	VFMADD213PS constants<>+384(SB), Y1, Y15
-	VFMADD213PS constants<>+416(SB), Y0, Y13
-	VFMADD213PS constants<>+416(SB), Y1, Y15
-	VFMADD213PS constants<>+448(SB), Y0, Y13
-	VFMADD213PS constants<>+448(SB), Y1, Y15
-	VFMADD213PS constants<>+480(SB), Y0, Y13
-	VFMADD213PS constants<>+480(SB), Y1, Y15
-	VFMADD213PS constants<>+96(SB), Y0, Y13
-	VFMADD213PS constants<>+96(SB), Y1, Y15
-	VMULPS Y13, Y0, Y0
-	VMULPS Y15, Y1, Y1
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VSUBPS constants<>+480(SB), Y14, Y15
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y15, Y14, Y1
-	VADDPS Y0, Y0, Y0
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y1, Y15, Y13
+	VMULPS Y13, Y1, Y1
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y1
 	VADDPS Y1, Y1, Y1
-	NEXT
+	JMP Expm11<>(SB)
 
 TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+544(SB), Y0, Y0
-	VMULPS constants<>+544(SB), Y1, Y1
+	VXORPS constants<>+32(SB), Y1, Y1
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y0, Y12, Y0
-	VMAXPS Y1, Y14, Y1
+	VMAXPS Y1, Y12, Y1
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y0, Y12, Y0
-	VMINPS Y1, Y14, Y1
+	VMINPS Y1, Y12, Y1
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y0, Y12
-	VFMADD231PS constants<>+224(SB), Y1, Y14
+	VFMADD231PS constants<>+224(SB), Y1, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y0
-	VFNMADD231PS constants<>+256(SB), Y15, Y1
-	VFNMADD231PS constants<>+288(SB), Y13, Y0
-	VFNMADD231PS constants<>+288(SB), Y15, Y1
+	VFNMADD231PS constants<>+256(SB), Y13, Y1
+	VFNMADD231PS constants<>+288(SB), Y13, Y1
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y1, Y1, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y0, Y13
-	VFMADD213PS constants<>+352(SB), Y1, Y15
-	VFMADD213PS constants<>+384(SB), Y0, Y13
-	VFMADD213PS constants<>+384(SB), Y1, Y15
-	VFMADD213PS constants<>+416(SB), Y0, Y13
-	VFMADD213PS constants<>+416(SB), Y1, Y15
-	VFMADD213PS constants<>+448(SB), Y0, Y13
-	VFMADD213PS constants<>+448(SB), Y1, Y15
-	VFMADD213PS constants<>+480(SB), Y0, Y13
-	VFMADD213PS constants<>+480(SB), Y1, Y15
-	VFMADD213PS constants<>+96(SB), Y0, Y13
-	VFMADD213PS constants<>+96(SB), Y1, Y15
-	VADDPS Y0, Y0, Y0
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y1, Y15, Y13
 	VADDPS Y1, Y1, Y1
-	VFMADD213PS constants<>+512(SB), Y13, Y0
-	VFMADD213PS constants<>+512(SB), Y15, Y1
-	VMULPS Y12, Y0, Y0
-	VMULPS Y14, Y1, Y1
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VADDPS Y12, Y0, Y0
-	VADDPS Y14, Y1, Y1
-	VDIVPS Y0, Y12, Y0
-	VDIVPS Y1, Y14, Y1
-	NEXT
+	VFMADD213PS constants<>+480(SB), Y13, Y1
+	VMOVUPS constants<>+96(SB), Y13
+	VFMADD213PS Y13, Y12, Y1
+	VDIVPS Y1, Y13, Y1
+	JMP Sigmoid1<>(SB)
 
 TEXT Tanh2<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS Y0, Y0, Y0
 	VADDPS Y1, Y1, Y1
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y0, Y12, Y0
-	VMAXPS Y1, Y14, Y1
-	VMOVUPS constants<>+576(SB), Y12
-	VMOVUPS constants<>+576(SB), Y14
-	VMINPS Y0, Y12, Y0
-	VMINPS Y1, Y14, Y1
+	VMAXPS Y1, Y12, Y1
+	VMOVUPS constants<>+512(SB), Y12
+	VMINPS Y1, Y12, Y1
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y0, Y12
-	VFMADD231PS constants<>+224(SB), Y1, Y14
+	VFMADD231PS constants<>+224(SB), Y1, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y0
-	VFNMADD231PS constants<>+256(SB), Y15, Y1
-	VFNMADD231PS constants<>+288(SB), Y13, Y0
-	VFNMADD231PS constants<>+288(SB), Y15, Y1
+	VFNMADD231PS constants<>+256(SB), Y13, Y1
+	VFNMADD231PS constants<>+288(SB), Y13, Y1
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y1, Y1, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y0, Y13
-	VFMADD213PS constants<>+352(SB), Y1, Y15
-	VFMADD213PS constants<>+384(SB), Y0, Y13
-	VFMADD213PS constants<>+384(SB), Y1, Y15
-	VFMADD213PS constants<>+416(SB), Y0, Y13
-	VFMADD213PS constants<>+416(SB), Y1, Y15
-	VFMADD213PS constants<>+448(SB), Y0, Y13
-	VFMADD213PS constants<>+448(SB), Y1, Y15
-	VFMADD213PS constants<>+480(SB), Y0, Y13
-	VFMADD213PS constants<>+480(SB), Y1, Y15
-	VFMADD213PS constants<>+96(SB), Y0, Y13
-	VFMADD213PS constants<>+96(SB), Y1, Y15
-	VMULPS Y13, Y0, Y0
-	VMULPS Y15, Y1, Y1
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VSUBPS constants<>+480(SB), Y14, Y15
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y15, Y14, Y1
-	VADDPS Y0, Y0, Y0
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y1, Y15, Y13
+	VMULPS Y13, Y1, Y1
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y1
 	VADDPS Y1, Y1, Y1
-	VADDPS constants<>+512(SB), Y0, Y12
-	VADDPS constants<>+512(SB), Y1, Y14
-	VDIVPS Y12, Y0, Y0
-	VDIVPS Y14, Y1, Y1
-	NEXT
+	VADDPS constants<>+480(SB), Y1, Y12
+	VDIVPS Y12, Y1, Y1
+	JMP Tanh1<>(SB)
 
 TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, constants<>+64(SB), Y1, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y1, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y1, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y1, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y1, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y1, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y1, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y1, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y1, Y1
-	VPADDD constants<>+800(SB), Y1, Y1
+	VPADDD constants<>+736(SB), Y1, Y1
 	VPSRLD $23, Y1, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y1, Y1
-	VPADDD constants<>+928(SB), Y1, Y1
+	VANDPS constants<>+832(SB), Y1, Y1
+	VPADDD constants<>+864(SB), Y1, Y1
 	VADDPS constants<>+96(SB), Y1, Y13
 	VSUBPS constants<>+96(SB), Y1, Y1
 	VDIVPS Y13, Y1, Y1
 	VMULPS Y1, Y1, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y1, Y1
 	VFMADD231PS constants<>+288(SB), Y12, Y1
 	VFMADD231PS constants<>+256(SB), Y12, Y1
@@ -1294,35 +1211,35 @@ TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS Y1, Y15, Y15
 	VMOVUPS Y12, Y1
 	VCMPPS $0, constants<>+64(SB), Y1, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y1, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y1, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y1, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y1, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y1, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y1, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y1, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y1, Y1
-	VPADDD constants<>+800(SB), Y1, Y1
+	VPADDD constants<>+736(SB), Y1, Y1
 	VPSRLD $23, Y1, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y1, Y1
-	VPADDD constants<>+928(SB), Y1, Y1
+	VANDPS constants<>+832(SB), Y1, Y1
+	VPADDD constants<>+864(SB), Y1, Y1
 	VADDPS constants<>+96(SB), Y1, Y13
 	VSUBPS constants<>+96(SB), Y1, Y1
 	VDIVPS Y13, Y1, Y1
 	VMULPS Y1, Y1, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y1, Y1
 	VFMADD231PS constants<>+288(SB), Y12, Y1
 	VFMADD231PS constants<>+256(SB), Y12, Y1
@@ -1896,8 +1813,8 @@ TEXT MaxAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+608(SB), Y0
-	VMOVUPS constants<>+608(SB), Y1
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -2475,227 +2392,245 @@ TEXT NotEqualScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+96(SB), Y3, Y3
 	NEXT
 
+TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y2, Y12, Y2
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y2, Y12, Y2
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y2, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y2
+	VFNMADD231PS constants<>+288(SB), Y13, Y2
+	VPSLLD $23, Y12, Y12
+	VMULPS Y2, Y2, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y2, Y15, Y13
+	VADDPS Y2, Y2, Y2
+	VFMADD213PS constants<>+480(SB), Y13, Y2
+	VMULPS Y12, Y2, Y2
+	JMP Exp2<>(SB)
+
 TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y2, Y12, Y2
-	VMAXPS Y3, Y14, Y3
+	VMAXPS Y3, Y12, Y3
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y2, Y12, Y2
-	VMINPS Y3, Y14, Y3
+	VMINPS Y3, Y12, Y3
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y2, Y12
-	VFMADD231PS constants<>+224(SB), Y3, Y14
+	VFMADD231PS constants<>+224(SB), Y3, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y2
-	VFNMADD231PS constants<>+256(SB), Y15, Y3
-	VFNMADD231PS constants<>+288(SB), Y13, Y2
-	VFNMADD231PS constants<>+288(SB), Y15, Y3
+	VFNMADD231PS constants<>+256(SB), Y13, Y3
+	VFNMADD231PS constants<>+288(SB), Y13, Y3
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y3, Y3, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y2, Y13
-	VFMADD213PS constants<>+352(SB), Y3, Y15
-	VFMADD213PS constants<>+384(SB), Y2, Y13
-	VFMADD213PS constants<>+384(SB), Y3, Y15
-	VFMADD213PS constants<>+416(SB), Y2, Y13
-	VFMADD213PS constants<>+416(SB), Y3, Y15
-	VFMADD213PS constants<>+448(SB), Y2, Y13
-	VFMADD213PS constants<>+448(SB), Y3, Y15
-	VFMADD213PS constants<>+480(SB), Y2, Y13
-	VFMADD213PS constants<>+480(SB), Y3, Y15
-	VFMADD213PS constants<>+96(SB), Y2, Y13
-	VFMADD213PS constants<>+96(SB), Y3, Y15
-	VADDPS Y2, Y2, Y2
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y3, Y15, Y13
 	VADDPS Y3, Y3, Y3
-	VFMADD213PS constants<>+512(SB), Y13, Y2
-	VFMADD213PS constants<>+512(SB), Y15, Y3
-	VMULPS Y12, Y2, Y2
-	VMULPS Y14, Y3, Y3
-	JMP Exp2<>(SB)
+	VFMADD213PS constants<>+480(SB), Y13, Y3
+	VMULPS Y12, Y3, Y3
+	JMP Exp3<>(SB)
+
+TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y2, Y12, Y2
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y2, Y12, Y2
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y2, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y2
+	VFNMADD231PS constants<>+288(SB), Y13, Y2
+	VPSLLD $23, Y12, Y12
+	VMULPS Y2, Y2, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y2, Y15, Y13
+	VMULPS Y13, Y2, Y2
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y2
+	VADDPS Y2, Y2, Y2
+	JMP Expm12<>(SB)
 
 TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y2, Y12, Y2
-	VMAXPS Y3, Y14, Y3
+	VMAXPS Y3, Y12, Y3
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y2, Y12, Y2
-	VMINPS Y3, Y14, Y3
+	VMINPS Y3, Y12, Y3
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y2, Y12
-	VFMADD231PS constants<>+224(SB), Y3, Y14
+	VFMADD231PS constants<>+224(SB), Y3, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y2
-	VFNMADD231PS constants<>+256(SB), Y15, Y3
-	VFNMADD231PS constants<>+288(SB), Y13, Y2
-	VFNMADD231PS constants<>+288(SB), Y15, Y3
+	VFNMADD231PS constants<>+256(SB), Y13, Y3
+	VFNMADD231PS constants<>+288(SB), Y13, Y3
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y3, Y3, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y2, Y13
-	VFMADD213PS constants<>+352(SB), Y3, Y15
-	VFMADD213PS constants<>+384(SB), Y2, Y13
-	VFMADD213PS constants<>+384(SB), Y3, Y15
-	VFMADD213PS constants<>+416(SB), Y2, Y13
-	VFMADD213PS constants<>+416(SB), Y3, Y15
-	VFMADD213PS constants<>+448(SB), Y2, Y13
-	VFMADD213PS constants<>+448(SB), Y3, Y15
-	VFMADD213PS constants<>+480(SB), Y2, Y13
-	VFMADD213PS constants<>+480(SB), Y3, Y15
-	VFMADD213PS constants<>+96(SB), Y2, Y13
-	VFMADD213PS constants<>+96(SB), Y3, Y15
-	VMULPS Y13, Y2, Y2
-	VMULPS Y15, Y3, Y3
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VSUBPS constants<>+480(SB), Y14, Y15
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y15, Y14, Y3
-	VADDPS Y2, Y2, Y2
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y3, Y15, Y13
+	VMULPS Y13, Y3, Y3
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y3
 	VADDPS Y3, Y3, Y3
-	JMP Expm12<>(SB)
+	JMP Expm13<>(SB)
 
-TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+544(SB), Y2, Y2
-	VMULPS constants<>+544(SB), Y3, Y3
+TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+32(SB), Y2, Y2
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
 	VMAXPS Y2, Y12, Y2
-	VMAXPS Y3, Y14, Y3
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
 	VMINPS Y2, Y12, Y2
-	VMINPS Y3, Y14, Y3
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
 	VFMADD231PS constants<>+224(SB), Y2, Y12
-	VFMADD231PS constants<>+224(SB), Y3, Y14
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
 	VFNMADD231PS constants<>+256(SB), Y13, Y2
-	VFNMADD231PS constants<>+256(SB), Y15, Y3
 	VFNMADD231PS constants<>+288(SB), Y13, Y2
-	VFNMADD231PS constants<>+288(SB), Y15, Y3
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y2, Y2, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y2, Y13
-	VFMADD213PS constants<>+352(SB), Y3, Y15
-	VFMADD213PS constants<>+384(SB), Y2, Y13
-	VFMADD213PS constants<>+384(SB), Y3, Y15
-	VFMADD213PS constants<>+416(SB), Y2, Y13
-	VFMADD213PS constants<>+416(SB), Y3, Y15
-	VFMADD213PS constants<>+448(SB), Y2, Y13
-	VFMADD213PS constants<>+448(SB), Y3, Y15
-	VFMADD213PS constants<>+480(SB), Y2, Y13
-	VFMADD213PS constants<>+480(SB), Y3, Y15
-	VFMADD213PS constants<>+96(SB), Y2, Y13
-	VFMADD213PS constants<>+96(SB), Y3, Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y2, Y15, Y13
 	VADDPS Y2, Y2, Y2
-	VADDPS Y3, Y3, Y3
-	VFMADD213PS constants<>+512(SB), Y13, Y2
-	VFMADD213PS constants<>+512(SB), Y15, Y3
-	VMULPS Y12, Y2, Y2
-	VMULPS Y14, Y3, Y3
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VADDPS Y12, Y2, Y2
-	VADDPS Y14, Y3, Y3
-	VDIVPS Y2, Y12, Y2
-	VDIVPS Y3, Y14, Y3
+	VFMADD213PS constants<>+480(SB), Y13, Y2
+	VMOVUPS constants<>+96(SB), Y13
+	VFMADD213PS Y13, Y12, Y2
+	VDIVPS Y2, Y13, Y2
 	JMP Sigmoid2<>(SB)
 
-TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+32(SB), Y3, Y3
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y3, Y12, Y3
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y3, Y12, Y3
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y3, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y3
+	VFNMADD231PS constants<>+288(SB), Y13, Y3
+	VPSLLD $23, Y12, Y12
+	VMULPS Y3, Y3, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y3, Y15, Y13
+	VADDPS Y3, Y3, Y3
+	VFMADD213PS constants<>+480(SB), Y13, Y3
+	VMOVUPS constants<>+96(SB), Y13
+	VFMADD213PS Y13, Y12, Y3
+	VDIVPS Y3, Y13, Y3
+	JMP Sigmoid3<>(SB)
+
+TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y2, Y2, Y2
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y2, Y12, Y2
+	VMOVUPS constants<>+512(SB), Y12
+	VMINPS Y2, Y12, Y2
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y2, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y2
+	VFNMADD231PS constants<>+288(SB), Y13, Y2
+	VPSLLD $23, Y12, Y12
+	VMULPS Y2, Y2, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y2, Y15, Y13
+	VMULPS Y13, Y2, Y2
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y2
+	VADDPS Y2, Y2, Y2
+	VADDPS constants<>+480(SB), Y2, Y12
+	VDIVPS Y12, Y2, Y2
+	JMP Tanh2<>(SB)
+
+TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y3, Y3, Y3
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y2, Y12, Y2
-	VMAXPS Y3, Y14, Y3
-	VMOVUPS constants<>+576(SB), Y12
-	VMOVUPS constants<>+576(SB), Y14
-	VMINPS Y2, Y12, Y2
-	VMINPS Y3, Y14, Y3
+	VMAXPS Y3, Y12, Y3
+	VMOVUPS constants<>+512(SB), Y12
+	VMINPS Y3, Y12, Y3
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y2, Y12
-	VFMADD231PS constants<>+224(SB), Y3, Y14
+	VFMADD231PS constants<>+224(SB), Y3, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y2
-	VFNMADD231PS constants<>+256(SB), Y15, Y3
-	VFNMADD231PS constants<>+288(SB), Y13, Y2
-	VFNMADD231PS constants<>+288(SB), Y15, Y3
+	VFNMADD231PS constants<>+256(SB), Y13, Y3
+	VFNMADD231PS constants<>+288(SB), Y13, Y3
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y3, Y3, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y2, Y13
-	VFMADD213PS constants<>+352(SB), Y3, Y15
-	VFMADD213PS constants<>+384(SB), Y2, Y13
-	VFMADD213PS constants<>+384(SB), Y3, Y15
-	VFMADD213PS constants<>+416(SB), Y2, Y13
-	VFMADD213PS constants<>+416(SB), Y3, Y15
-	VFMADD213PS constants<>+448(SB), Y2, Y13
-	VFMADD213PS constants<>+448(SB), Y3, Y15
-	VFMADD213PS constants<>+480(SB), Y2, Y13
-	VFMADD213PS constants<>+480(SB), Y3, Y15
-	VFMADD213PS constants<>+96(SB), Y2, Y13
-	VFMADD213PS constants<>+96(SB), Y3, Y15
-	VMULPS Y13, Y2, Y2
-	VMULPS Y15, Y3, Y3
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VSUBPS constants<>+480(SB), Y14, Y15
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y15, Y14, Y3
-	VADDPS Y2, Y2, Y2
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y3, Y15, Y13
+	VMULPS Y13, Y3, Y3
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y3
 	VADDPS Y3, Y3, Y3
-	VADDPS constants<>+512(SB), Y2, Y12
-	VADDPS constants<>+512(SB), Y3, Y14
-	VDIVPS Y12, Y2, Y2
-	VDIVPS Y14, Y3, Y3
-	JMP Tanh2<>(SB)
+	VADDPS constants<>+480(SB), Y3, Y12
+	VDIVPS Y12, Y3, Y3
+	JMP Tanh3<>(SB)
 
 TEXT Log3<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, constants<>+64(SB), Y2, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y2, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y2, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y2, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y2, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y2, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y2, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y2, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y2, Y2
-	VPADDD constants<>+800(SB), Y2, Y2
+	VPADDD constants<>+736(SB), Y2, Y2
 	VPSRLD $23, Y2, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y2, Y2
-	VPADDD constants<>+928(SB), Y2, Y2
+	VANDPS constants<>+832(SB), Y2, Y2
+	VPADDD constants<>+864(SB), Y2, Y2
 	VADDPS constants<>+96(SB), Y2, Y13
 	VSUBPS constants<>+96(SB), Y2, Y2
 	VDIVPS Y13, Y2, Y2
 	VMULPS Y2, Y2, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y2, Y2
 	VFMADD231PS constants<>+288(SB), Y12, Y2
 	VFMADD231PS constants<>+256(SB), Y12, Y2
@@ -2703,35 +2638,35 @@ TEXT Log3<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, constants<>+64(SB), Y3, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y3, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y3, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y3, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y3, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y3, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y3, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y3, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y3, Y3
-	VPADDD constants<>+800(SB), Y3, Y3
+	VPADDD constants<>+736(SB), Y3, Y3
 	VPSRLD $23, Y3, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y3, Y3
-	VPADDD constants<>+928(SB), Y3, Y3
+	VANDPS constants<>+832(SB), Y3, Y3
+	VPADDD constants<>+864(SB), Y3, Y3
 	VADDPS constants<>+96(SB), Y3, Y13
 	VSUBPS constants<>+96(SB), Y3, Y3
 	VDIVPS Y13, Y3, Y3
 	VMULPS Y3, Y3, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y3, Y3
 	VFMADD231PS constants<>+288(SB), Y12, Y3
 	VFMADD231PS constants<>+256(SB), Y12, Y3
@@ -2746,35 +2681,35 @@ TEXT Log1p3<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS Y2, Y15, Y15
 	VMOVUPS Y12, Y2
 	VCMPPS $0, constants<>+64(SB), Y2, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y2, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y2, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y2, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y2, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y2, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y2, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y2, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y2, Y2
-	VPADDD constants<>+800(SB), Y2, Y2
+	VPADDD constants<>+736(SB), Y2, Y2
 	VPSRLD $23, Y2, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y2, Y2
-	VPADDD constants<>+928(SB), Y2, Y2
+	VANDPS constants<>+832(SB), Y2, Y2
+	VPADDD constants<>+864(SB), Y2, Y2
 	VADDPS constants<>+96(SB), Y2, Y13
 	VSUBPS constants<>+96(SB), Y2, Y2
 	VDIVPS Y13, Y2, Y2
 	VMULPS Y2, Y2, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y2, Y2
 	VFMADD231PS constants<>+288(SB), Y12, Y2
 	VFMADD231PS constants<>+256(SB), Y12, Y2
@@ -2790,35 +2725,35 @@ TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS Y3, Y15, Y15
 	VMOVUPS Y12, Y3
 	VCMPPS $0, constants<>+64(SB), Y3, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y3, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y3, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y3, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y3, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y3, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y3, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y3, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y3, Y3
-	VPADDD constants<>+800(SB), Y3, Y3
+	VPADDD constants<>+736(SB), Y3, Y3
 	VPSRLD $23, Y3, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y3, Y3
-	VPADDD constants<>+928(SB), Y3, Y3
+	VANDPS constants<>+832(SB), Y3, Y3
+	VPADDD constants<>+864(SB), Y3, Y3
 	VADDPS constants<>+96(SB), Y3, Y13
 	VSUBPS constants<>+96(SB), Y3, Y3
 	VDIVPS Y13, Y3, Y3
 	VMULPS Y3, Y3, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y3, Y3
 	VFMADD231PS constants<>+288(SB), Y12, Y3
 	VFMADD231PS constants<>+256(SB), Y12, Y3
@@ -3398,107 +3333,6 @@ TEXT NotEqualScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+96(SB), Y2, Y2
 	NEXT
 
-TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Y12
-	VMAXPS Y2, Y12, Y2
-	VMOVUPS constants<>+160(SB), Y12
-	VMINPS Y2, Y12, Y2
-	VMOVUPS constants<>+192(SB), Y12
-	VFMADD231PS constants<>+224(SB), Y2, Y12
-	VSUBPS constants<>+192(SB), Y12, Y13
-	VFNMADD231PS constants<>+256(SB), Y13, Y2
-	VFNMADD231PS constants<>+288(SB), Y13, Y2
-	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+320(SB), Y13
-	VFMADD213PS constants<>+352(SB), Y2, Y13
-	VFMADD213PS constants<>+384(SB), Y2, Y13
-	VFMADD213PS constants<>+416(SB), Y2, Y13
-	VFMADD213PS constants<>+448(SB), Y2, Y13
-	VFMADD213PS constants<>+480(SB), Y2, Y13
-	VFMADD213PS constants<>+96(SB), Y2, Y13
-	VADDPS Y2, Y2, Y2
-	VFMADD213PS constants<>+512(SB), Y13, Y2
-	VMULPS Y12, Y2, Y2
-	JMP Exp2<>(SB)
-
-TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Y12
-	VMAXPS Y2, Y12, Y2
-	VMOVUPS constants<>+160(SB), Y12
-	VMINPS Y2, Y12, Y2
-	VMOVUPS constants<>+192(SB), Y12
-	VFMADD231PS constants<>+224(SB), Y2, Y12
-	VSUBPS constants<>+192(SB), Y12, Y13
-	VFNMADD231PS constants<>+256(SB), Y13, Y2
-	VFNMADD231PS constants<>+288(SB), Y13, Y2
-	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+320(SB), Y13
-	VFMADD213PS constants<>+352(SB), Y2, Y13
-	VFMADD213PS constants<>+384(SB), Y2, Y13
-	VFMADD213PS constants<>+416(SB), Y2, Y13
-	VFMADD213PS constants<>+448(SB), Y2, Y13
-	VFMADD213PS constants<>+480(SB), Y2, Y13
-	VFMADD213PS constants<>+96(SB), Y2, Y13
-	VMULPS Y13, Y2, Y2
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VFMADD213PS Y13, Y12, Y2
-	VADDPS Y2, Y2, Y2
-	JMP Expm12<>(SB)
-
-TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+544(SB), Y2, Y2
-	VMOVUPS constants<>+128(SB), Y12
-	VMAXPS Y2, Y12, Y2
-	VMOVUPS constants<>+160(SB), Y12
-	VMINPS Y2, Y12, Y2
-	VMOVUPS constants<>+192(SB), Y12
-	VFMADD231PS constants<>+224(SB), Y2, Y12
-	VSUBPS constants<>+192(SB), Y12, Y13
-	VFNMADD231PS constants<>+256(SB), Y13, Y2
-	VFNMADD231PS constants<>+288(SB), Y13, Y2
-	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+320(SB), Y13
-	VFMADD213PS constants<>+352(SB), Y2, Y13
-	VFMADD213PS constants<>+384(SB), Y2, Y13
-	VFMADD213PS constants<>+416(SB), Y2, Y13
-	VFMADD213PS constants<>+448(SB), Y2, Y13
-	VFMADD213PS constants<>+480(SB), Y2, Y13
-	VFMADD213PS constants<>+96(SB), Y2, Y13
-	VADDPS Y2, Y2, Y2
-	VFMADD213PS constants<>+512(SB), Y13, Y2
-	VMULPS Y12, Y2, Y2
-	VMOVUPS constants<>+96(SB), Y12
-	VADDPS Y12, Y2, Y2
-	VDIVPS Y2, Y12, Y2
-	JMP Sigmoid2<>(SB)
-
-TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS Y2, Y2, Y2
-	VMOVUPS constants<>+128(SB), Y12
-	VMAXPS Y2, Y12, Y2
-	VMOVUPS constants<>+576(SB), Y12
-	VMINPS Y2, Y12, Y2
-	VMOVUPS constants<>+192(SB), Y12
-	VFMADD231PS constants<>+224(SB), Y2, Y12
-	VSUBPS constants<>+192(SB), Y12, Y13
-	VFNMADD231PS constants<>+256(SB), Y13, Y2
-	VFNMADD231PS constants<>+288(SB), Y13, Y2
-	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+320(SB), Y13
-	VFMADD213PS constants<>+352(SB), Y2, Y13
-	VFMADD213PS constants<>+384(SB), Y2, Y13
-	VFMADD213PS constants<>+416(SB), Y2, Y13
-	VFMADD213PS constants<>+448(SB), Y2, Y13
-	VFMADD213PS constants<>+480(SB), Y2, Y13
-	VFMADD213PS constants<>+96(SB), Y2, Y13
-	VMULPS Y13, Y2, Y2
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VFMADD213PS Y13, Y12, Y2
-	VADDPS Y2, Y2, Y2
-	VADDPS constants<>+512(SB), Y2, Y12
-	VDIVPS Y12, Y2, Y2
-	JMP Tanh2<>(SB)
-
 TEXT Gemm3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_b, DI)
 	LOCATE(encoded_a, AX)
@@ -3785,9 +3619,9 @@ TEXT MaxAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+608(SB), Y0
-	VMOVUPS constants<>+608(SB), Y1
-	VMOVUPS constants<>+608(SB), Y2
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -4526,227 +4360,245 @@ TEXT NotEqualScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+96(SB), Y5, Y5
 	NEXT
 
+TEXT Exp5<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y4, Y12, Y4
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y4, Y12, Y4
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y4, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y4
+	VFNMADD231PS constants<>+288(SB), Y13, Y4
+	VPSLLD $23, Y12, Y12
+	VMULPS Y4, Y4, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y4, Y15, Y13
+	VADDPS Y4, Y4, Y4
+	VFMADD213PS constants<>+480(SB), Y13, Y4
+	VMULPS Y12, Y4, Y4
+	JMP Exp4<>(SB)
+
 TEXT Exp6<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y4, Y12, Y4
-	VMAXPS Y5, Y14, Y5
+	VMAXPS Y5, Y12, Y5
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y4, Y12, Y4
-	VMINPS Y5, Y14, Y5
+	VMINPS Y5, Y12, Y5
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y4, Y12
-	VFMADD231PS constants<>+224(SB), Y5, Y14
+	VFMADD231PS constants<>+224(SB), Y5, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y4
-	VFNMADD231PS constants<>+256(SB), Y15, Y5
-	VFNMADD231PS constants<>+288(SB), Y13, Y4
-	VFNMADD231PS constants<>+288(SB), Y15, Y5
+	VFNMADD231PS constants<>+256(SB), Y13, Y5
+	VFNMADD231PS constants<>+288(SB), Y13, Y5
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y5, Y5, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y4, Y13
-	VFMADD213PS constants<>+352(SB), Y5, Y15
-	VFMADD213PS constants<>+384(SB), Y4, Y13
-	VFMADD213PS constants<>+384(SB), Y5, Y15
-	VFMADD213PS constants<>+416(SB), Y4, Y13
-	VFMADD213PS constants<>+416(SB), Y5, Y15
-	VFMADD213PS constants<>+448(SB), Y4, Y13
-	VFMADD213PS constants<>+448(SB), Y5, Y15
-	VFMADD213PS constants<>+480(SB), Y4, Y13
-	VFMADD213PS constants<>+480(SB), Y5, Y15
-	VFMADD213PS constants<>+96(SB), Y4, Y13
-	VFMADD213PS constants<>+96(SB), Y5, Y15
-	VADDPS Y4, Y4, Y4
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y5, Y15, Y13
 	VADDPS Y5, Y5, Y5
-	VFMADD213PS constants<>+512(SB), Y13, Y4
-	VFMADD213PS constants<>+512(SB), Y15, Y5
-	VMULPS Y12, Y4, Y4
-	VMULPS Y14, Y5, Y5
-	JMP Exp4<>(SB)
+	VFMADD213PS constants<>+480(SB), Y13, Y5
+	VMULPS Y12, Y5, Y5
+	JMP Exp5<>(SB)
+
+TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y4, Y12, Y4
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y4, Y12, Y4
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y4, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y4
+	VFNMADD231PS constants<>+288(SB), Y13, Y4
+	VPSLLD $23, Y12, Y12
+	VMULPS Y4, Y4, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y4, Y15, Y13
+	VMULPS Y13, Y4, Y4
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y4
+	VADDPS Y4, Y4, Y4
+	JMP Expm14<>(SB)
 
 TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y4, Y12, Y4
-	VMAXPS Y5, Y14, Y5
+	VMAXPS Y5, Y12, Y5
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y4, Y12, Y4
-	VMINPS Y5, Y14, Y5
+	VMINPS Y5, Y12, Y5
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y4, Y12
-	VFMADD231PS constants<>+224(SB), Y5, Y14
+	VFMADD231PS constants<>+224(SB), Y5, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y4
-	VFNMADD231PS constants<>+256(SB), Y15, Y5
-	VFNMADD231PS constants<>+288(SB), Y13, Y4
-	VFNMADD231PS constants<>+288(SB), Y15, Y5
+	VFNMADD231PS constants<>+256(SB), Y13, Y5
+	VFNMADD231PS constants<>+288(SB), Y13, Y5
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y5, Y5, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y4, Y13
-	VFMADD213PS constants<>+352(SB), Y5, Y15
-	VFMADD213PS constants<>+384(SB), Y4, Y13
-	VFMADD213PS constants<>+384(SB), Y5, Y15
-	VFMADD213PS constants<>+416(SB), Y4, Y13
-	VFMADD213PS constants<>+416(SB), Y5, Y15
-	VFMADD213PS constants<>+448(SB), Y4, Y13
-	VFMADD213PS constants<>+448(SB), Y5, Y15
-	VFMADD213PS constants<>+480(SB), Y4, Y13
-	VFMADD213PS constants<>+480(SB), Y5, Y15
-	VFMADD213PS constants<>+96(SB), Y4, Y13
-	VFMADD213PS constants<>+96(SB), Y5, Y15
-	VMULPS Y13, Y4, Y4
-	VMULPS Y15, Y5, Y5
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VSUBPS constants<>+480(SB), Y14, Y15
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y15, Y14, Y5
-	VADDPS Y4, Y4, Y4
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y5, Y15, Y13
+	VMULPS Y13, Y5, Y5
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y5
 	VADDPS Y5, Y5, Y5
-	JMP Expm14<>(SB)
+	JMP Expm15<>(SB)
 
-TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+544(SB), Y4, Y4
-	VMULPS constants<>+544(SB), Y5, Y5
+TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+32(SB), Y4, Y4
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
 	VMAXPS Y4, Y12, Y4
-	VMAXPS Y5, Y14, Y5
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
 	VMINPS Y4, Y12, Y4
-	VMINPS Y5, Y14, Y5
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
 	VFMADD231PS constants<>+224(SB), Y4, Y12
-	VFMADD231PS constants<>+224(SB), Y5, Y14
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
 	VFNMADD231PS constants<>+256(SB), Y13, Y4
-	VFNMADD231PS constants<>+256(SB), Y15, Y5
 	VFNMADD231PS constants<>+288(SB), Y13, Y4
-	VFNMADD231PS constants<>+288(SB), Y15, Y5
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y4, Y4, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y4, Y13
-	VFMADD213PS constants<>+352(SB), Y5, Y15
-	VFMADD213PS constants<>+384(SB), Y4, Y13
-	VFMADD213PS constants<>+384(SB), Y5, Y15
-	VFMADD213PS constants<>+416(SB), Y4, Y13
-	VFMADD213PS constants<>+416(SB), Y5, Y15
-	VFMADD213PS constants<>+448(SB), Y4, Y13
-	VFMADD213PS constants<>+448(SB), Y5, Y15
-	VFMADD213PS constants<>+480(SB), Y4, Y13
-	VFMADD213PS constants<>+480(SB), Y5, Y15
-	VFMADD213PS constants<>+96(SB), Y4, Y13
-	VFMADD213PS constants<>+96(SB), Y5, Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y4, Y15, Y13
 	VADDPS Y4, Y4, Y4
-	VADDPS Y5, Y5, Y5
-	VFMADD213PS constants<>+512(SB), Y13, Y4
-	VFMADD213PS constants<>+512(SB), Y15, Y5
-	VMULPS Y12, Y4, Y4
-	VMULPS Y14, Y5, Y5
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VADDPS Y12, Y4, Y4
-	VADDPS Y14, Y5, Y5
-	VDIVPS Y4, Y12, Y4
-	VDIVPS Y5, Y14, Y5
+	VFMADD213PS constants<>+480(SB), Y13, Y4
+	VMOVUPS constants<>+96(SB), Y13
+	VFMADD213PS Y13, Y12, Y4
+	VDIVPS Y4, Y13, Y4
 	JMP Sigmoid4<>(SB)
 
-TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+32(SB), Y5, Y5
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y5, Y12, Y5
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y5, Y12, Y5
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y5, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y5
+	VFNMADD231PS constants<>+288(SB), Y13, Y5
+	VPSLLD $23, Y12, Y12
+	VMULPS Y5, Y5, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y5, Y15, Y13
+	VADDPS Y5, Y5, Y5
+	VFMADD213PS constants<>+480(SB), Y13, Y5
+	VMOVUPS constants<>+96(SB), Y13
+	VFMADD213PS Y13, Y12, Y5
+	VDIVPS Y5, Y13, Y5
+	JMP Sigmoid5<>(SB)
+
+TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y4, Y4, Y4
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y4, Y12, Y4
+	VMOVUPS constants<>+512(SB), Y12
+	VMINPS Y4, Y12, Y4
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y4, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y4
+	VFNMADD231PS constants<>+288(SB), Y13, Y4
+	VPSLLD $23, Y12, Y12
+	VMULPS Y4, Y4, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y4, Y15, Y13
+	VMULPS Y13, Y4, Y4
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y4
+	VADDPS Y4, Y4, Y4
+	VADDPS constants<>+480(SB), Y4, Y12
+	VDIVPS Y12, Y4, Y4
+	JMP Tanh4<>(SB)
+
+TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y5, Y5, Y5
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y4, Y12, Y4
-	VMAXPS Y5, Y14, Y5
-	VMOVUPS constants<>+576(SB), Y12
-	VMOVUPS constants<>+576(SB), Y14
-	VMINPS Y4, Y12, Y4
-	VMINPS Y5, Y14, Y5
+	VMAXPS Y5, Y12, Y5
+	VMOVUPS constants<>+512(SB), Y12
+	VMINPS Y5, Y12, Y5
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y4, Y12
-	VFMADD231PS constants<>+224(SB), Y5, Y14
+	VFMADD231PS constants<>+224(SB), Y5, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y4
-	VFNMADD231PS constants<>+256(SB), Y15, Y5
-	VFNMADD231PS constants<>+288(SB), Y13, Y4
-	VFNMADD231PS constants<>+288(SB), Y15, Y5
+	VFNMADD231PS constants<>+256(SB), Y13, Y5
+	VFNMADD231PS constants<>+288(SB), Y13, Y5
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y5, Y5, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y4, Y13
-	VFMADD213PS constants<>+352(SB), Y5, Y15
-	VFMADD213PS constants<>+384(SB), Y4, Y13
-	VFMADD213PS constants<>+384(SB), Y5, Y15
-	VFMADD213PS constants<>+416(SB), Y4, Y13
-	VFMADD213PS constants<>+416(SB), Y5, Y15
-	VFMADD213PS constants<>+448(SB), Y4, Y13
-	VFMADD213PS constants<>+448(SB), Y5, Y15
-	VFMADD213PS constants<>+480(SB), Y4, Y13
-	VFMADD213PS constants<>+480(SB), Y5, Y15
-	VFMADD213PS constants<>+96(SB), Y4, Y13
-	VFMADD213PS constants<>+96(SB), Y5, Y15
-	VMULPS Y13, Y4, Y4
-	VMULPS Y15, Y5, Y5
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VSUBPS constants<>+480(SB), Y14, Y15
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y15, Y14, Y5
-	VADDPS Y4, Y4, Y4
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y5, Y15, Y13
+	VMULPS Y13, Y5, Y5
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y5
 	VADDPS Y5, Y5, Y5
-	VADDPS constants<>+512(SB), Y4, Y12
-	VADDPS constants<>+512(SB), Y5, Y14
-	VDIVPS Y12, Y4, Y4
-	VDIVPS Y14, Y5, Y5
-	JMP Tanh4<>(SB)
+	VADDPS constants<>+480(SB), Y5, Y12
+	VDIVPS Y12, Y5, Y5
+	JMP Tanh5<>(SB)
 
 TEXT Log5<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, constants<>+64(SB), Y4, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y4, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y4, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y4, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y4, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y4, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y4, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y4, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y4, Y4
-	VPADDD constants<>+800(SB), Y4, Y4
+	VPADDD constants<>+736(SB), Y4, Y4
 	VPSRLD $23, Y4, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y4, Y4
-	VPADDD constants<>+928(SB), Y4, Y4
+	VANDPS constants<>+832(SB), Y4, Y4
+	VPADDD constants<>+864(SB), Y4, Y4
 	VADDPS constants<>+96(SB), Y4, Y13
 	VSUBPS constants<>+96(SB), Y4, Y4
 	VDIVPS Y13, Y4, Y4
 	VMULPS Y4, Y4, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y4, Y4
 	VFMADD231PS constants<>+288(SB), Y12, Y4
 	VFMADD231PS constants<>+256(SB), Y12, Y4
@@ -4754,35 +4606,35 @@ TEXT Log5<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, constants<>+64(SB), Y5, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y5, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y5, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y5, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y5, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y5, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y5, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y5, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y5, Y5
-	VPADDD constants<>+800(SB), Y5, Y5
+	VPADDD constants<>+736(SB), Y5, Y5
 	VPSRLD $23, Y5, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y5, Y5
-	VPADDD constants<>+928(SB), Y5, Y5
+	VANDPS constants<>+832(SB), Y5, Y5
+	VPADDD constants<>+864(SB), Y5, Y5
 	VADDPS constants<>+96(SB), Y5, Y13
 	VSUBPS constants<>+96(SB), Y5, Y5
 	VDIVPS Y13, Y5, Y5
 	VMULPS Y5, Y5, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y5, Y5
 	VFMADD231PS constants<>+288(SB), Y12, Y5
 	VFMADD231PS constants<>+256(SB), Y12, Y5
@@ -4797,35 +4649,35 @@ TEXT Log1p5<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS Y4, Y15, Y15
 	VMOVUPS Y12, Y4
 	VCMPPS $0, constants<>+64(SB), Y4, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y4, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y4, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y4, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y4, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y4, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y4, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y4, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y4, Y4
-	VPADDD constants<>+800(SB), Y4, Y4
+	VPADDD constants<>+736(SB), Y4, Y4
 	VPSRLD $23, Y4, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y4, Y4
-	VPADDD constants<>+928(SB), Y4, Y4
+	VANDPS constants<>+832(SB), Y4, Y4
+	VPADDD constants<>+864(SB), Y4, Y4
 	VADDPS constants<>+96(SB), Y4, Y13
 	VSUBPS constants<>+96(SB), Y4, Y4
 	VDIVPS Y13, Y4, Y4
 	VMULPS Y4, Y4, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y4, Y4
 	VFMADD231PS constants<>+288(SB), Y12, Y4
 	VFMADD231PS constants<>+256(SB), Y12, Y4
@@ -4841,35 +4693,35 @@ TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS Y5, Y15, Y15
 	VMOVUPS Y12, Y5
 	VCMPPS $0, constants<>+64(SB), Y5, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y5, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y5, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y5, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y5, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y5, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y5, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y5, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y5, Y5
-	VPADDD constants<>+800(SB), Y5, Y5
+	VPADDD constants<>+736(SB), Y5, Y5
 	VPSRLD $23, Y5, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y5, Y5
-	VPADDD constants<>+928(SB), Y5, Y5
+	VANDPS constants<>+832(SB), Y5, Y5
+	VPADDD constants<>+864(SB), Y5, Y5
 	VADDPS constants<>+96(SB), Y5, Y13
 	VSUBPS constants<>+96(SB), Y5, Y5
 	VDIVPS Y13, Y5, Y5
 	VMULPS Y5, Y5, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y5, Y5
 	VFMADD231PS constants<>+288(SB), Y12, Y5
 	VFMADD231PS constants<>+256(SB), Y12, Y5
@@ -5723,10 +5575,10 @@ TEXT MaxAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+608(SB), Y0
-	VMOVUPS constants<>+608(SB), Y1
-	VMOVUPS constants<>+608(SB), Y2
-	VMOVUPS constants<>+608(SB), Y3
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
+	VMOVUPS constants<>+544(SB), Y3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -6670,227 +6522,245 @@ TEXT NotEqualScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+96(SB), Y7, Y7
 	NEXT
 
+TEXT Exp7<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y6, Y12, Y6
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y6, Y12, Y6
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y6, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y6
+	VFNMADD231PS constants<>+288(SB), Y13, Y6
+	VPSLLD $23, Y12, Y12
+	VMULPS Y6, Y6, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y6, Y15, Y13
+	VADDPS Y6, Y6, Y6
+	VFMADD213PS constants<>+480(SB), Y13, Y6
+	VMULPS Y12, Y6, Y6
+	JMP Exp6<>(SB)
+
 TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y6, Y12, Y6
-	VMAXPS Y7, Y14, Y7
+	VMAXPS Y7, Y12, Y7
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y6, Y12, Y6
-	VMINPS Y7, Y14, Y7
+	VMINPS Y7, Y12, Y7
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y6, Y12
-	VFMADD231PS constants<>+224(SB), Y7, Y14
+	VFMADD231PS constants<>+224(SB), Y7, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y6
-	VFNMADD231PS constants<>+256(SB), Y15, Y7
-	VFNMADD231PS constants<>+288(SB), Y13, Y6
-	VFNMADD231PS constants<>+288(SB), Y15, Y7
+	VFNMADD231PS constants<>+256(SB), Y13, Y7
+	VFNMADD231PS constants<>+288(SB), Y13, Y7
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y7, Y7, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y6, Y13
-	VFMADD213PS constants<>+352(SB), Y7, Y15
-	VFMADD213PS constants<>+384(SB), Y6, Y13
-	VFMADD213PS constants<>+384(SB), Y7, Y15
-	VFMADD213PS constants<>+416(SB), Y6, Y13
-	VFMADD213PS constants<>+416(SB), Y7, Y15
-	VFMADD213PS constants<>+448(SB), Y6, Y13
-	VFMADD213PS constants<>+448(SB), Y7, Y15
-	VFMADD213PS constants<>+480(SB), Y6, Y13
-	VFMADD213PS constants<>+480(SB), Y7, Y15
-	VFMADD213PS constants<>+96(SB), Y6, Y13
-	VFMADD213PS constants<>+96(SB), Y7, Y15
-	VADDPS Y6, Y6, Y6
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y7, Y15, Y13
 	VADDPS Y7, Y7, Y7
-	VFMADD213PS constants<>+512(SB), Y13, Y6
-	VFMADD213PS constants<>+512(SB), Y15, Y7
-	VMULPS Y12, Y6, Y6
-	VMULPS Y14, Y7, Y7
-	JMP Exp6<>(SB)
+	VFMADD213PS constants<>+480(SB), Y13, Y7
+	VMULPS Y12, Y7, Y7
+	JMP Exp7<>(SB)
+
+TEXT Expm17<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y6, Y12, Y6
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y6, Y12, Y6
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y6, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y6
+	VFNMADD231PS constants<>+288(SB), Y13, Y6
+	VPSLLD $23, Y12, Y12
+	VMULPS Y6, Y6, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y6, Y15, Y13
+	VMULPS Y13, Y6, Y6
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y6
+	VADDPS Y6, Y6, Y6
+	JMP Expm16<>(SB)
 
 TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y6, Y12, Y6
-	VMAXPS Y7, Y14, Y7
+	VMAXPS Y7, Y12, Y7
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y6, Y12, Y6
-	VMINPS Y7, Y14, Y7
+	VMINPS Y7, Y12, Y7
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y6, Y12
-	VFMADD231PS constants<>+224(SB), Y7, Y14
+	VFMADD231PS constants<>+224(SB), Y7, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y6
-	VFNMADD231PS constants<>+256(SB), Y15, Y7
-	VFNMADD231PS constants<>+288(SB), Y13, Y6
-	VFNMADD231PS constants<>+288(SB), Y15, Y7
+	VFNMADD231PS constants<>+256(SB), Y13, Y7
+	VFNMADD231PS constants<>+288(SB), Y13, Y7
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y7, Y7, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y6, Y13
-	VFMADD213PS constants<>+352(SB), Y7, Y15
-	VFMADD213PS constants<>+384(SB), Y6, Y13
-	VFMADD213PS constants<>+384(SB), Y7, Y15
-	VFMADD213PS constants<>+416(SB), Y6, Y13
-	VFMADD213PS constants<>+416(SB), Y7, Y15
-	VFMADD213PS constants<>+448(SB), Y6, Y13
-	VFMADD213PS constants<>+448(SB), Y7, Y15
-	VFMADD213PS constants<>+480(SB), Y6, Y13
-	VFMADD213PS constants<>+480(SB), Y7, Y15
-	VFMADD213PS constants<>+96(SB), Y6, Y13
-	VFMADD213PS constants<>+96(SB), Y7, Y15
-	VMULPS Y13, Y6, Y6
-	VMULPS Y15, Y7, Y7
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VSUBPS constants<>+480(SB), Y14, Y15
-	VFMADD213PS Y13, Y12, Y6
-	VFMADD213PS Y15, Y14, Y7
-	VADDPS Y6, Y6, Y6
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y7, Y15, Y13
+	VMULPS Y13, Y7, Y7
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y7
 	VADDPS Y7, Y7, Y7
-	JMP Expm16<>(SB)
+	JMP Expm17<>(SB)
 
-TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+544(SB), Y6, Y6
-	VMULPS constants<>+544(SB), Y7, Y7
+TEXT Sigmoid7<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+32(SB), Y6, Y6
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
 	VMAXPS Y6, Y12, Y6
-	VMAXPS Y7, Y14, Y7
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
 	VMINPS Y6, Y12, Y6
-	VMINPS Y7, Y14, Y7
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
 	VFMADD231PS constants<>+224(SB), Y6, Y12
-	VFMADD231PS constants<>+224(SB), Y7, Y14
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
 	VFNMADD231PS constants<>+256(SB), Y13, Y6
-	VFNMADD231PS constants<>+256(SB), Y15, Y7
 	VFNMADD231PS constants<>+288(SB), Y13, Y6
-	VFNMADD231PS constants<>+288(SB), Y15, Y7
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y6, Y6, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y6, Y13
-	VFMADD213PS constants<>+352(SB), Y7, Y15
-	VFMADD213PS constants<>+384(SB), Y6, Y13
-	VFMADD213PS constants<>+384(SB), Y7, Y15
-	VFMADD213PS constants<>+416(SB), Y6, Y13
-	VFMADD213PS constants<>+416(SB), Y7, Y15
-	VFMADD213PS constants<>+448(SB), Y6, Y13
-	VFMADD213PS constants<>+448(SB), Y7, Y15
-	VFMADD213PS constants<>+480(SB), Y6, Y13
-	VFMADD213PS constants<>+480(SB), Y7, Y15
-	VFMADD213PS constants<>+96(SB), Y6, Y13
-	VFMADD213PS constants<>+96(SB), Y7, Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y6, Y15, Y13
 	VADDPS Y6, Y6, Y6
-	VADDPS Y7, Y7, Y7
-	VFMADD213PS constants<>+512(SB), Y13, Y6
-	VFMADD213PS constants<>+512(SB), Y15, Y7
-	VMULPS Y12, Y6, Y6
-	VMULPS Y14, Y7, Y7
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VADDPS Y12, Y6, Y6
-	VADDPS Y14, Y7, Y7
-	VDIVPS Y6, Y12, Y6
-	VDIVPS Y7, Y14, Y7
+	VFMADD213PS constants<>+480(SB), Y13, Y6
+	VMOVUPS constants<>+96(SB), Y13
+	VFMADD213PS Y13, Y12, Y6
+	VDIVPS Y6, Y13, Y6
 	JMP Sigmoid6<>(SB)
 
-TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+32(SB), Y7, Y7
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y7, Y12, Y7
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y7, Y12, Y7
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y7, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y7
+	VFNMADD231PS constants<>+288(SB), Y13, Y7
+	VPSLLD $23, Y12, Y12
+	VMULPS Y7, Y7, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y7, Y15, Y13
+	VADDPS Y7, Y7, Y7
+	VFMADD213PS constants<>+480(SB), Y13, Y7
+	VMOVUPS constants<>+96(SB), Y13
+	VFMADD213PS Y13, Y12, Y7
+	VDIVPS Y7, Y13, Y7
+	JMP Sigmoid7<>(SB)
+
+TEXT Tanh7<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y6, Y6, Y6
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y6, Y12, Y6
+	VMOVUPS constants<>+512(SB), Y12
+	VMINPS Y6, Y12, Y6
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y6, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y6
+	VFNMADD231PS constants<>+288(SB), Y13, Y6
+	VPSLLD $23, Y12, Y12
+	VMULPS Y6, Y6, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y6, Y15, Y13
+	VMULPS Y13, Y6, Y6
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y6
+	VADDPS Y6, Y6, Y6
+	VADDPS constants<>+480(SB), Y6, Y12
+	VDIVPS Y12, Y6, Y6
+	JMP Tanh6<>(SB)
+
+TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y7, Y7, Y7
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y6, Y12, Y6
-	VMAXPS Y7, Y14, Y7
-	VMOVUPS constants<>+576(SB), Y12
-	VMOVUPS constants<>+576(SB), Y14
-	VMINPS Y6, Y12, Y6
-	VMINPS Y7, Y14, Y7
+	VMAXPS Y7, Y12, Y7
+	VMOVUPS constants<>+512(SB), Y12
+	VMINPS Y7, Y12, Y7
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y6, Y12
-	VFMADD231PS constants<>+224(SB), Y7, Y14
+	VFMADD231PS constants<>+224(SB), Y7, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y6
-	VFNMADD231PS constants<>+256(SB), Y15, Y7
-	VFNMADD231PS constants<>+288(SB), Y13, Y6
-	VFNMADD231PS constants<>+288(SB), Y15, Y7
+	VFNMADD231PS constants<>+256(SB), Y13, Y7
+	VFNMADD231PS constants<>+288(SB), Y13, Y7
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y7, Y7, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y6, Y13
-	VFMADD213PS constants<>+352(SB), Y7, Y15
-	VFMADD213PS constants<>+384(SB), Y6, Y13
-	VFMADD213PS constants<>+384(SB), Y7, Y15
-	VFMADD213PS constants<>+416(SB), Y6, Y13
-	VFMADD213PS constants<>+416(SB), Y7, Y15
-	VFMADD213PS constants<>+448(SB), Y6, Y13
-	VFMADD213PS constants<>+448(SB), Y7, Y15
-	VFMADD213PS constants<>+480(SB), Y6, Y13
-	VFMADD213PS constants<>+480(SB), Y7, Y15
-	VFMADD213PS constants<>+96(SB), Y6, Y13
-	VFMADD213PS constants<>+96(SB), Y7, Y15
-	VMULPS Y13, Y6, Y6
-	VMULPS Y15, Y7, Y7
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VSUBPS constants<>+480(SB), Y14, Y15
-	VFMADD213PS Y13, Y12, Y6
-	VFMADD213PS Y15, Y14, Y7
-	VADDPS Y6, Y6, Y6
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y7, Y15, Y13
+	VMULPS Y13, Y7, Y7
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y7
 	VADDPS Y7, Y7, Y7
-	VADDPS constants<>+512(SB), Y6, Y12
-	VADDPS constants<>+512(SB), Y7, Y14
-	VDIVPS Y12, Y6, Y6
-	VDIVPS Y14, Y7, Y7
-	JMP Tanh6<>(SB)
+	VADDPS constants<>+480(SB), Y7, Y12
+	VDIVPS Y12, Y7, Y7
+	JMP Tanh7<>(SB)
 
 TEXT Log7<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, constants<>+64(SB), Y6, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y6, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y6, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y6, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y6, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y6, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y6, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y6, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y6, Y6
-	VPADDD constants<>+800(SB), Y6, Y6
+	VPADDD constants<>+736(SB), Y6, Y6
 	VPSRLD $23, Y6, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y6, Y6
-	VPADDD constants<>+928(SB), Y6, Y6
+	VANDPS constants<>+832(SB), Y6, Y6
+	VPADDD constants<>+864(SB), Y6, Y6
 	VADDPS constants<>+96(SB), Y6, Y13
 	VSUBPS constants<>+96(SB), Y6, Y6
 	VDIVPS Y13, Y6, Y6
 	VMULPS Y6, Y6, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y6, Y6
 	VFMADD231PS constants<>+288(SB), Y12, Y6
 	VFMADD231PS constants<>+256(SB), Y12, Y6
@@ -6898,35 +6768,35 @@ TEXT Log7<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, constants<>+64(SB), Y7, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y7, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y7, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y7, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y7, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y7, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y7, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y7, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y7, Y7
-	VPADDD constants<>+800(SB), Y7, Y7
+	VPADDD constants<>+736(SB), Y7, Y7
 	VPSRLD $23, Y7, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y7, Y7
-	VPADDD constants<>+928(SB), Y7, Y7
+	VANDPS constants<>+832(SB), Y7, Y7
+	VPADDD constants<>+864(SB), Y7, Y7
 	VADDPS constants<>+96(SB), Y7, Y13
 	VSUBPS constants<>+96(SB), Y7, Y7
 	VDIVPS Y13, Y7, Y7
 	VMULPS Y7, Y7, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y7, Y7
 	VFMADD231PS constants<>+288(SB), Y12, Y7
 	VFMADD231PS constants<>+256(SB), Y12, Y7
@@ -6941,35 +6811,35 @@ TEXT Log1p7<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS Y6, Y15, Y15
 	VMOVUPS Y12, Y6
 	VCMPPS $0, constants<>+64(SB), Y6, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y6, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y6, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y6, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y6, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y6, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y6, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y6, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y6, Y6
-	VPADDD constants<>+800(SB), Y6, Y6
+	VPADDD constants<>+736(SB), Y6, Y6
 	VPSRLD $23, Y6, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y6, Y6
-	VPADDD constants<>+928(SB), Y6, Y6
+	VANDPS constants<>+832(SB), Y6, Y6
+	VPADDD constants<>+864(SB), Y6, Y6
 	VADDPS constants<>+96(SB), Y6, Y13
 	VSUBPS constants<>+96(SB), Y6, Y6
 	VDIVPS Y13, Y6, Y6
 	VMULPS Y6, Y6, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y6, Y6
 	VFMADD231PS constants<>+288(SB), Y12, Y6
 	VFMADD231PS constants<>+256(SB), Y12, Y6
@@ -6985,35 +6855,35 @@ TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS Y7, Y15, Y15
 	VMOVUPS Y12, Y7
 	VCMPPS $0, constants<>+64(SB), Y7, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y7, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y7, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y7, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y7, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y7, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y7, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y7, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y7, Y7
-	VPADDD constants<>+800(SB), Y7, Y7
+	VPADDD constants<>+736(SB), Y7, Y7
 	VPSRLD $23, Y7, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y7, Y7
-	VPADDD constants<>+928(SB), Y7, Y7
+	VANDPS constants<>+832(SB), Y7, Y7
+	VPADDD constants<>+864(SB), Y7, Y7
 	VADDPS constants<>+96(SB), Y7, Y13
 	VSUBPS constants<>+96(SB), Y7, Y7
 	VDIVPS Y13, Y7, Y7
 	VMULPS Y7, Y7, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y7, Y7
 	VFMADD231PS constants<>+288(SB), Y12, Y7
 	VFMADD231PS constants<>+256(SB), Y12, Y7
@@ -7833,107 +7703,6 @@ TEXT NotEqualScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+96(SB), Y4, Y4
 	NEXT
 
-TEXT Exp5<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Y12
-	VMAXPS Y4, Y12, Y4
-	VMOVUPS constants<>+160(SB), Y12
-	VMINPS Y4, Y12, Y4
-	VMOVUPS constants<>+192(SB), Y12
-	VFMADD231PS constants<>+224(SB), Y4, Y12
-	VSUBPS constants<>+192(SB), Y12, Y13
-	VFNMADD231PS constants<>+256(SB), Y13, Y4
-	VFNMADD231PS constants<>+288(SB), Y13, Y4
-	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+320(SB), Y13
-	VFMADD213PS constants<>+352(SB), Y4, Y13
-	VFMADD213PS constants<>+384(SB), Y4, Y13
-	VFMADD213PS constants<>+416(SB), Y4, Y13
-	VFMADD213PS constants<>+448(SB), Y4, Y13
-	VFMADD213PS constants<>+480(SB), Y4, Y13
-	VFMADD213PS constants<>+96(SB), Y4, Y13
-	VADDPS Y4, Y4, Y4
-	VFMADD213PS constants<>+512(SB), Y13, Y4
-	VMULPS Y12, Y4, Y4
-	JMP Exp4<>(SB)
-
-TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+128(SB), Y12
-	VMAXPS Y4, Y12, Y4
-	VMOVUPS constants<>+160(SB), Y12
-	VMINPS Y4, Y12, Y4
-	VMOVUPS constants<>+192(SB), Y12
-	VFMADD231PS constants<>+224(SB), Y4, Y12
-	VSUBPS constants<>+192(SB), Y12, Y13
-	VFNMADD231PS constants<>+256(SB), Y13, Y4
-	VFNMADD231PS constants<>+288(SB), Y13, Y4
-	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+320(SB), Y13
-	VFMADD213PS constants<>+352(SB), Y4, Y13
-	VFMADD213PS constants<>+384(SB), Y4, Y13
-	VFMADD213PS constants<>+416(SB), Y4, Y13
-	VFMADD213PS constants<>+448(SB), Y4, Y13
-	VFMADD213PS constants<>+480(SB), Y4, Y13
-	VFMADD213PS constants<>+96(SB), Y4, Y13
-	VMULPS Y13, Y4, Y4
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VFMADD213PS Y13, Y12, Y4
-	VADDPS Y4, Y4, Y4
-	JMP Expm14<>(SB)
-
-TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+544(SB), Y4, Y4
-	VMOVUPS constants<>+128(SB), Y12
-	VMAXPS Y4, Y12, Y4
-	VMOVUPS constants<>+160(SB), Y12
-	VMINPS Y4, Y12, Y4
-	VMOVUPS constants<>+192(SB), Y12
-	VFMADD231PS constants<>+224(SB), Y4, Y12
-	VSUBPS constants<>+192(SB), Y12, Y13
-	VFNMADD231PS constants<>+256(SB), Y13, Y4
-	VFNMADD231PS constants<>+288(SB), Y13, Y4
-	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+320(SB), Y13
-	VFMADD213PS constants<>+352(SB), Y4, Y13
-	VFMADD213PS constants<>+384(SB), Y4, Y13
-	VFMADD213PS constants<>+416(SB), Y4, Y13
-	VFMADD213PS constants<>+448(SB), Y4, Y13
-	VFMADD213PS constants<>+480(SB), Y4, Y13
-	VFMADD213PS constants<>+96(SB), Y4, Y13
-	VADDPS Y4, Y4, Y4
-	VFMADD213PS constants<>+512(SB), Y13, Y4
-	VMULPS Y12, Y4, Y4
-	VMOVUPS constants<>+96(SB), Y12
-	VADDPS Y12, Y4, Y4
-	VDIVPS Y4, Y12, Y4
-	JMP Sigmoid4<>(SB)
-
-TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS Y4, Y4, Y4
-	VMOVUPS constants<>+128(SB), Y12
-	VMAXPS Y4, Y12, Y4
-	VMOVUPS constants<>+576(SB), Y12
-	VMINPS Y4, Y12, Y4
-	VMOVUPS constants<>+192(SB), Y12
-	VFMADD231PS constants<>+224(SB), Y4, Y12
-	VSUBPS constants<>+192(SB), Y12, Y13
-	VFNMADD231PS constants<>+256(SB), Y13, Y4
-	VFNMADD231PS constants<>+288(SB), Y13, Y4
-	VPSLLD $23, Y12, Y12
-	VMOVUPS constants<>+320(SB), Y13
-	VFMADD213PS constants<>+352(SB), Y4, Y13
-	VFMADD213PS constants<>+384(SB), Y4, Y13
-	VFMADD213PS constants<>+416(SB), Y4, Y13
-	VFMADD213PS constants<>+448(SB), Y4, Y13
-	VFMADD213PS constants<>+480(SB), Y4, Y13
-	VFMADD213PS constants<>+96(SB), Y4, Y13
-	VMULPS Y13, Y4, Y4
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VFMADD213PS Y13, Y12, Y4
-	VADDPS Y4, Y4, Y4
-	VADDPS constants<>+512(SB), Y4, Y12
-	VDIVPS Y12, Y4, Y4
-	JMP Tanh4<>(SB)
-
 TEXT Gemm5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_b, DI)
 	LOCATE(encoded_a, AX)
@@ -8328,11 +8097,11 @@ TEXT MaxAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+608(SB), Y0
-	VMOVUPS constants<>+608(SB), Y1
-	VMOVUPS constants<>+608(SB), Y2
-	VMOVUPS constants<>+608(SB), Y3
-	VMOVUPS constants<>+608(SB), Y4
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
+	VMOVUPS constants<>+544(SB), Y3
+	VMOVUPS constants<>+544(SB), Y4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -9437,227 +9206,245 @@ TEXT NotEqualScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+96(SB), Y9, Y9
 	NEXT
 
+TEXT Exp9<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y8, Y12, Y8
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y8, Y12, Y8
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y8, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y8
+	VFNMADD231PS constants<>+288(SB), Y13, Y8
+	VPSLLD $23, Y12, Y12
+	VMULPS Y8, Y8, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y8, Y15, Y13
+	VADDPS Y8, Y8, Y8
+	VFMADD213PS constants<>+480(SB), Y13, Y8
+	VMULPS Y12, Y8, Y8
+	JMP Exp8<>(SB)
+
 TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y8, Y12, Y8
-	VMAXPS Y9, Y14, Y9
+	VMAXPS Y9, Y12, Y9
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y8, Y12, Y8
-	VMINPS Y9, Y14, Y9
+	VMINPS Y9, Y12, Y9
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y8, Y12
-	VFMADD231PS constants<>+224(SB), Y9, Y14
+	VFMADD231PS constants<>+224(SB), Y9, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y8
-	VFNMADD231PS constants<>+256(SB), Y15, Y9
-	VFNMADD231PS constants<>+288(SB), Y13, Y8
-	VFNMADD231PS constants<>+288(SB), Y15, Y9
+	VFNMADD231PS constants<>+256(SB), Y13, Y9
+	VFNMADD231PS constants<>+288(SB), Y13, Y9
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y9, Y9, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y8, Y13
-	VFMADD213PS constants<>+352(SB), Y9, Y15
-	VFMADD213PS constants<>+384(SB), Y8, Y13
-	VFMADD213PS constants<>+384(SB), Y9, Y15
-	VFMADD213PS constants<>+416(SB), Y8, Y13
-	VFMADD213PS constants<>+416(SB), Y9, Y15
-	VFMADD213PS constants<>+448(SB), Y8, Y13
-	VFMADD213PS constants<>+448(SB), Y9, Y15
-	VFMADD213PS constants<>+480(SB), Y8, Y13
-	VFMADD213PS constants<>+480(SB), Y9, Y15
-	VFMADD213PS constants<>+96(SB), Y8, Y13
-	VFMADD213PS constants<>+96(SB), Y9, Y15
-	VADDPS Y8, Y8, Y8
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y9, Y15, Y13
 	VADDPS Y9, Y9, Y9
-	VFMADD213PS constants<>+512(SB), Y13, Y8
-	VFMADD213PS constants<>+512(SB), Y15, Y9
-	VMULPS Y12, Y8, Y8
-	VMULPS Y14, Y9, Y9
-	JMP Exp8<>(SB)
+	VFMADD213PS constants<>+480(SB), Y13, Y9
+	VMULPS Y12, Y9, Y9
+	JMP Exp9<>(SB)
+
+TEXT Expm19<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y8, Y12, Y8
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y8, Y12, Y8
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y8, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y8
+	VFNMADD231PS constants<>+288(SB), Y13, Y8
+	VPSLLD $23, Y12, Y12
+	VMULPS Y8, Y8, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y8, Y15, Y13
+	VMULPS Y13, Y8, Y8
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y8
+	VADDPS Y8, Y8, Y8
+	JMP Expm18<>(SB)
 
 TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y8, Y12, Y8
-	VMAXPS Y9, Y14, Y9
+	VMAXPS Y9, Y12, Y9
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y8, Y12, Y8
-	VMINPS Y9, Y14, Y9
+	VMINPS Y9, Y12, Y9
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y8, Y12
-	VFMADD231PS constants<>+224(SB), Y9, Y14
+	VFMADD231PS constants<>+224(SB), Y9, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y8
-	VFNMADD231PS constants<>+256(SB), Y15, Y9
-	VFNMADD231PS constants<>+288(SB), Y13, Y8
-	VFNMADD231PS constants<>+288(SB), Y15, Y9
+	VFNMADD231PS constants<>+256(SB), Y13, Y9
+	VFNMADD231PS constants<>+288(SB), Y13, Y9
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y9, Y9, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y8, Y13
-	VFMADD213PS constants<>+352(SB), Y9, Y15
-	VFMADD213PS constants<>+384(SB), Y8, Y13
-	VFMADD213PS constants<>+384(SB), Y9, Y15
-	VFMADD213PS constants<>+416(SB), Y8, Y13
-	VFMADD213PS constants<>+416(SB), Y9, Y15
-	VFMADD213PS constants<>+448(SB), Y8, Y13
-	VFMADD213PS constants<>+448(SB), Y9, Y15
-	VFMADD213PS constants<>+480(SB), Y8, Y13
-	VFMADD213PS constants<>+480(SB), Y9, Y15
-	VFMADD213PS constants<>+96(SB), Y8, Y13
-	VFMADD213PS constants<>+96(SB), Y9, Y15
-	VMULPS Y13, Y8, Y8
-	VMULPS Y15, Y9, Y9
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VSUBPS constants<>+480(SB), Y14, Y15
-	VFMADD213PS Y13, Y12, Y8
-	VFMADD213PS Y15, Y14, Y9
-	VADDPS Y8, Y8, Y8
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y9, Y15, Y13
+	VMULPS Y13, Y9, Y9
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y9
 	VADDPS Y9, Y9, Y9
-	JMP Expm18<>(SB)
+	JMP Expm19<>(SB)
 
-TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+544(SB), Y8, Y8
-	VMULPS constants<>+544(SB), Y9, Y9
+TEXT Sigmoid9<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+32(SB), Y8, Y8
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
 	VMAXPS Y8, Y12, Y8
-	VMAXPS Y9, Y14, Y9
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
 	VMINPS Y8, Y12, Y8
-	VMINPS Y9, Y14, Y9
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
 	VFMADD231PS constants<>+224(SB), Y8, Y12
-	VFMADD231PS constants<>+224(SB), Y9, Y14
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
 	VFNMADD231PS constants<>+256(SB), Y13, Y8
-	VFNMADD231PS constants<>+256(SB), Y15, Y9
 	VFNMADD231PS constants<>+288(SB), Y13, Y8
-	VFNMADD231PS constants<>+288(SB), Y15, Y9
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y8, Y8, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y8, Y13
-	VFMADD213PS constants<>+352(SB), Y9, Y15
-	VFMADD213PS constants<>+384(SB), Y8, Y13
-	VFMADD213PS constants<>+384(SB), Y9, Y15
-	VFMADD213PS constants<>+416(SB), Y8, Y13
-	VFMADD213PS constants<>+416(SB), Y9, Y15
-	VFMADD213PS constants<>+448(SB), Y8, Y13
-	VFMADD213PS constants<>+448(SB), Y9, Y15
-	VFMADD213PS constants<>+480(SB), Y8, Y13
-	VFMADD213PS constants<>+480(SB), Y9, Y15
-	VFMADD213PS constants<>+96(SB), Y8, Y13
-	VFMADD213PS constants<>+96(SB), Y9, Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y8, Y15, Y13
 	VADDPS Y8, Y8, Y8
-	VADDPS Y9, Y9, Y9
-	VFMADD213PS constants<>+512(SB), Y13, Y8
-	VFMADD213PS constants<>+512(SB), Y15, Y9
-	VMULPS Y12, Y8, Y8
-	VMULPS Y14, Y9, Y9
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VADDPS Y12, Y8, Y8
-	VADDPS Y14, Y9, Y9
-	VDIVPS Y8, Y12, Y8
-	VDIVPS Y9, Y14, Y9
+	VFMADD213PS constants<>+480(SB), Y13, Y8
+	VMOVUPS constants<>+96(SB), Y13
+	VFMADD213PS Y13, Y12, Y8
+	VDIVPS Y8, Y13, Y8
 	JMP Sigmoid8<>(SB)
 
-TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+32(SB), Y9, Y9
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y9, Y12, Y9
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y9, Y12, Y9
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y9, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y9
+	VFNMADD231PS constants<>+288(SB), Y13, Y9
+	VPSLLD $23, Y12, Y12
+	VMULPS Y9, Y9, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y9, Y15, Y13
+	VADDPS Y9, Y9, Y9
+	VFMADD213PS constants<>+480(SB), Y13, Y9
+	VMOVUPS constants<>+96(SB), Y13
+	VFMADD213PS Y13, Y12, Y9
+	VDIVPS Y9, Y13, Y9
+	JMP Sigmoid9<>(SB)
+
+TEXT Tanh9<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y8, Y8, Y8
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y8, Y12, Y8
+	VMOVUPS constants<>+512(SB), Y12
+	VMINPS Y8, Y12, Y8
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y8, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y8
+	VFNMADD231PS constants<>+288(SB), Y13, Y8
+	VPSLLD $23, Y12, Y12
+	VMULPS Y8, Y8, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y8, Y15, Y13
+	VMULPS Y13, Y8, Y8
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y8
+	VADDPS Y8, Y8, Y8
+	VADDPS constants<>+480(SB), Y8, Y12
+	VDIVPS Y12, Y8, Y8
+	JMP Tanh8<>(SB)
+
+TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y9, Y9, Y9
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y8, Y12, Y8
-	VMAXPS Y9, Y14, Y9
-	VMOVUPS constants<>+576(SB), Y12
-	VMOVUPS constants<>+576(SB), Y14
-	VMINPS Y8, Y12, Y8
-	VMINPS Y9, Y14, Y9
+	VMAXPS Y9, Y12, Y9
+	VMOVUPS constants<>+512(SB), Y12
+	VMINPS Y9, Y12, Y9
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y8, Y12
-	VFMADD231PS constants<>+224(SB), Y9, Y14
+	VFMADD231PS constants<>+224(SB), Y9, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y8
-	VFNMADD231PS constants<>+256(SB), Y15, Y9
-	VFNMADD231PS constants<>+288(SB), Y13, Y8
-	VFNMADD231PS constants<>+288(SB), Y15, Y9
+	VFNMADD231PS constants<>+256(SB), Y13, Y9
+	VFNMADD231PS constants<>+288(SB), Y13, Y9
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y9, Y9, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y8, Y13
-	VFMADD213PS constants<>+352(SB), Y9, Y15
-	VFMADD213PS constants<>+384(SB), Y8, Y13
-	VFMADD213PS constants<>+384(SB), Y9, Y15
-	VFMADD213PS constants<>+416(SB), Y8, Y13
-	VFMADD213PS constants<>+416(SB), Y9, Y15
-	VFMADD213PS constants<>+448(SB), Y8, Y13
-	VFMADD213PS constants<>+448(SB), Y9, Y15
-	VFMADD213PS constants<>+480(SB), Y8, Y13
-	VFMADD213PS constants<>+480(SB), Y9, Y15
-	VFMADD213PS constants<>+96(SB), Y8, Y13
-	VFMADD213PS constants<>+96(SB), Y9, Y15
-	VMULPS Y13, Y8, Y8
-	VMULPS Y15, Y9, Y9
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VSUBPS constants<>+480(SB), Y14, Y15
-	VFMADD213PS Y13, Y12, Y8
-	VFMADD213PS Y15, Y14, Y9
-	VADDPS Y8, Y8, Y8
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y9, Y15, Y13
+	VMULPS Y13, Y9, Y9
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y9
 	VADDPS Y9, Y9, Y9
-	VADDPS constants<>+512(SB), Y8, Y12
-	VADDPS constants<>+512(SB), Y9, Y14
-	VDIVPS Y12, Y8, Y8
-	VDIVPS Y14, Y9, Y9
-	JMP Tanh8<>(SB)
+	VADDPS constants<>+480(SB), Y9, Y12
+	VDIVPS Y12, Y9, Y9
+	JMP Tanh9<>(SB)
 
 TEXT Log9<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, constants<>+64(SB), Y8, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y8, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y8, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y8, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y8, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y8, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y8, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y8, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y8, Y8
-	VPADDD constants<>+800(SB), Y8, Y8
+	VPADDD constants<>+736(SB), Y8, Y8
 	VPSRLD $23, Y8, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y8, Y8
-	VPADDD constants<>+928(SB), Y8, Y8
+	VANDPS constants<>+832(SB), Y8, Y8
+	VPADDD constants<>+864(SB), Y8, Y8
 	VADDPS constants<>+96(SB), Y8, Y13
 	VSUBPS constants<>+96(SB), Y8, Y8
 	VDIVPS Y13, Y8, Y8
 	VMULPS Y8, Y8, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y8, Y8
 	VFMADD231PS constants<>+288(SB), Y12, Y8
 	VFMADD231PS constants<>+256(SB), Y12, Y8
@@ -9665,35 +9452,35 @@ TEXT Log9<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, constants<>+64(SB), Y9, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y9, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y9, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y9, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y9, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y9, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y9, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y9, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y9, Y9
-	VPADDD constants<>+800(SB), Y9, Y9
+	VPADDD constants<>+736(SB), Y9, Y9
 	VPSRLD $23, Y9, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y9, Y9
-	VPADDD constants<>+928(SB), Y9, Y9
+	VANDPS constants<>+832(SB), Y9, Y9
+	VPADDD constants<>+864(SB), Y9, Y9
 	VADDPS constants<>+96(SB), Y9, Y13
 	VSUBPS constants<>+96(SB), Y9, Y9
 	VDIVPS Y13, Y9, Y9
 	VMULPS Y9, Y9, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y9, Y9
 	VFMADD231PS constants<>+288(SB), Y12, Y9
 	VFMADD231PS constants<>+256(SB), Y12, Y9
@@ -9708,35 +9495,35 @@ TEXT Log1p9<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS Y8, Y15, Y15
 	VMOVUPS Y12, Y8
 	VCMPPS $0, constants<>+64(SB), Y8, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y8, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y8, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y8, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y8, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y8, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y8, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y8, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y8, Y8
-	VPADDD constants<>+800(SB), Y8, Y8
+	VPADDD constants<>+736(SB), Y8, Y8
 	VPSRLD $23, Y8, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y8, Y8
-	VPADDD constants<>+928(SB), Y8, Y8
+	VANDPS constants<>+832(SB), Y8, Y8
+	VPADDD constants<>+864(SB), Y8, Y8
 	VADDPS constants<>+96(SB), Y8, Y13
 	VSUBPS constants<>+96(SB), Y8, Y8
 	VDIVPS Y13, Y8, Y8
 	VMULPS Y8, Y8, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y8, Y8
 	VFMADD231PS constants<>+288(SB), Y12, Y8
 	VFMADD231PS constants<>+256(SB), Y12, Y8
@@ -9752,35 +9539,35 @@ TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS Y9, Y15, Y15
 	VMOVUPS Y12, Y9
 	VCMPPS $0, constants<>+64(SB), Y9, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y9, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y9, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y9, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y9, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y9, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y9, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y9, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y9, Y9
-	VPADDD constants<>+800(SB), Y9, Y9
+	VPADDD constants<>+736(SB), Y9, Y9
 	VPSRLD $23, Y9, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y9, Y9
-	VPADDD constants<>+928(SB), Y9, Y9
+	VANDPS constants<>+832(SB), Y9, Y9
+	VPADDD constants<>+864(SB), Y9, Y9
 	VADDPS constants<>+96(SB), Y9, Y13
 	VSUBPS constants<>+96(SB), Y9, Y9
 	VDIVPS Y13, Y9, Y9
 	VMULPS Y9, Y9, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y9, Y9
 	VFMADD231PS constants<>+288(SB), Y12, Y9
 	VFMADD231PS constants<>+256(SB), Y12, Y9
@@ -10866,12 +10653,12 @@ TEXT MaxAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Y14
 	VMOVUPS 32(DI), Y15
-	VMOVUPS constants<>+608(SB), Y0
-	VMOVUPS constants<>+608(SB), Y1
-	VMOVUPS constants<>+608(SB), Y2
-	VMOVUPS constants<>+608(SB), Y3
-	VMOVUPS constants<>+608(SB), Y4
-	VMOVUPS constants<>+608(SB), Y5
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
+	VMOVUPS constants<>+544(SB), Y3
+	VMOVUPS constants<>+544(SB), Y4
+	VMOVUPS constants<>+544(SB), Y5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -12137,227 +11924,245 @@ TEXT NotEqualScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS constants<>+96(SB), Y11, Y11
 	NEXT
 
+TEXT Exp11<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y10, Y12, Y10
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y10, Y12, Y10
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y10, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y10
+	VFNMADD231PS constants<>+288(SB), Y13, Y10
+	VPSLLD $23, Y12, Y12
+	VMULPS Y10, Y10, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y10, Y15, Y13
+	VADDPS Y10, Y10, Y10
+	VFMADD213PS constants<>+480(SB), Y13, Y10
+	VMULPS Y12, Y10, Y10
+	JMP Exp10<>(SB)
+
 TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y10, Y12, Y10
-	VMAXPS Y11, Y14, Y11
+	VMAXPS Y11, Y12, Y11
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y10, Y12, Y10
-	VMINPS Y11, Y14, Y11
+	VMINPS Y11, Y12, Y11
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y10, Y12
-	VFMADD231PS constants<>+224(SB), Y11, Y14
+	VFMADD231PS constants<>+224(SB), Y11, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y10
-	VFNMADD231PS constants<>+256(SB), Y15, Y11
-	VFNMADD231PS constants<>+288(SB), Y13, Y10
-	VFNMADD231PS constants<>+288(SB), Y15, Y11
+	VFNMADD231PS constants<>+256(SB), Y13, Y11
+	VFNMADD231PS constants<>+288(SB), Y13, Y11
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y11, Y11, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y10, Y13
-	VFMADD213PS constants<>+352(SB), Y11, Y15
-	VFMADD213PS constants<>+384(SB), Y10, Y13
-	VFMADD213PS constants<>+384(SB), Y11, Y15
-	VFMADD213PS constants<>+416(SB), Y10, Y13
-	VFMADD213PS constants<>+416(SB), Y11, Y15
-	VFMADD213PS constants<>+448(SB), Y10, Y13
-	VFMADD213PS constants<>+448(SB), Y11, Y15
-	VFMADD213PS constants<>+480(SB), Y10, Y13
-	VFMADD213PS constants<>+480(SB), Y11, Y15
-	VFMADD213PS constants<>+96(SB), Y10, Y13
-	VFMADD213PS constants<>+96(SB), Y11, Y15
-	VADDPS Y10, Y10, Y10
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y11, Y15, Y13
 	VADDPS Y11, Y11, Y11
-	VFMADD213PS constants<>+512(SB), Y13, Y10
-	VFMADD213PS constants<>+512(SB), Y15, Y11
-	VMULPS Y12, Y10, Y10
-	VMULPS Y14, Y11, Y11
-	JMP Exp10<>(SB)
+	VFMADD213PS constants<>+480(SB), Y13, Y11
+	VMULPS Y12, Y11, Y11
+	JMP Exp11<>(SB)
+
+TEXT Expm111<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y10, Y12, Y10
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y10, Y12, Y10
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y10, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y10
+	VFNMADD231PS constants<>+288(SB), Y13, Y10
+	VPSLLD $23, Y12, Y12
+	VMULPS Y10, Y10, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y10, Y15, Y13
+	VMULPS Y13, Y10, Y10
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y10
+	VADDPS Y10, Y10, Y10
+	JMP Expm110<>(SB)
 
 TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y10, Y12, Y10
-	VMAXPS Y11, Y14, Y11
+	VMAXPS Y11, Y12, Y11
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
-	VMINPS Y10, Y12, Y10
-	VMINPS Y11, Y14, Y11
+	VMINPS Y11, Y12, Y11
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y10, Y12
-	VFMADD231PS constants<>+224(SB), Y11, Y14
+	VFMADD231PS constants<>+224(SB), Y11, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y10
-	VFNMADD231PS constants<>+256(SB), Y15, Y11
-	VFNMADD231PS constants<>+288(SB), Y13, Y10
-	VFNMADD231PS constants<>+288(SB), Y15, Y11
+	VFNMADD231PS constants<>+256(SB), Y13, Y11
+	VFNMADD231PS constants<>+288(SB), Y13, Y11
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y11, Y11, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y10, Y13
-	VFMADD213PS constants<>+352(SB), Y11, Y15
-	VFMADD213PS constants<>+384(SB), Y10, Y13
-	VFMADD213PS constants<>+384(SB), Y11, Y15
-	VFMADD213PS constants<>+416(SB), Y10, Y13
-	VFMADD213PS constants<>+416(SB), Y11, Y15
-	VFMADD213PS constants<>+448(SB), Y10, Y13
-	VFMADD213PS constants<>+448(SB), Y11, Y15
-	VFMADD213PS constants<>+480(SB), Y10, Y13
-	VFMADD213PS constants<>+480(SB), Y11, Y15
-	VFMADD213PS constants<>+96(SB), Y10, Y13
-	VFMADD213PS constants<>+96(SB), Y11, Y15
-	VMULPS Y13, Y10, Y10
-	VMULPS Y15, Y11, Y11
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VSUBPS constants<>+480(SB), Y14, Y15
-	VFMADD213PS Y13, Y12, Y10
-	VFMADD213PS Y15, Y14, Y11
-	VADDPS Y10, Y10, Y10
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y11, Y15, Y13
+	VMULPS Y13, Y11, Y11
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y11
 	VADDPS Y11, Y11, Y11
-	JMP Expm110<>(SB)
+	JMP Expm111<>(SB)
 
-TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+544(SB), Y10, Y10
-	VMULPS constants<>+544(SB), Y11, Y11
+TEXT Sigmoid11<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+32(SB), Y10, Y10
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
 	VMAXPS Y10, Y12, Y10
-	VMAXPS Y11, Y14, Y11
 	VMOVUPS constants<>+160(SB), Y12
-	VMOVUPS constants<>+160(SB), Y14
 	VMINPS Y10, Y12, Y10
-	VMINPS Y11, Y14, Y11
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
 	VFMADD231PS constants<>+224(SB), Y10, Y12
-	VFMADD231PS constants<>+224(SB), Y11, Y14
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
 	VFNMADD231PS constants<>+256(SB), Y13, Y10
-	VFNMADD231PS constants<>+256(SB), Y15, Y11
 	VFNMADD231PS constants<>+288(SB), Y13, Y10
-	VFNMADD231PS constants<>+288(SB), Y15, Y11
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y10, Y10, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y10, Y13
-	VFMADD213PS constants<>+352(SB), Y11, Y15
-	VFMADD213PS constants<>+384(SB), Y10, Y13
-	VFMADD213PS constants<>+384(SB), Y11, Y15
-	VFMADD213PS constants<>+416(SB), Y10, Y13
-	VFMADD213PS constants<>+416(SB), Y11, Y15
-	VFMADD213PS constants<>+448(SB), Y10, Y13
-	VFMADD213PS constants<>+448(SB), Y11, Y15
-	VFMADD213PS constants<>+480(SB), Y10, Y13
-	VFMADD213PS constants<>+480(SB), Y11, Y15
-	VFMADD213PS constants<>+96(SB), Y10, Y13
-	VFMADD213PS constants<>+96(SB), Y11, Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y10, Y15, Y13
 	VADDPS Y10, Y10, Y10
-	VADDPS Y11, Y11, Y11
-	VFMADD213PS constants<>+512(SB), Y13, Y10
-	VFMADD213PS constants<>+512(SB), Y15, Y11
-	VMULPS Y12, Y10, Y10
-	VMULPS Y14, Y11, Y11
-	VMOVUPS constants<>+96(SB), Y12
-	VMOVUPS constants<>+96(SB), Y14
-	VADDPS Y12, Y10, Y10
-	VADDPS Y14, Y11, Y11
-	VDIVPS Y10, Y12, Y10
-	VDIVPS Y11, Y14, Y11
+	VFMADD213PS constants<>+480(SB), Y13, Y10
+	VMOVUPS constants<>+96(SB), Y13
+	VFMADD213PS Y13, Y12, Y10
+	VDIVPS Y10, Y13, Y10
 	JMP Sigmoid10<>(SB)
 
-TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+32(SB), Y11, Y11
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y11, Y12, Y11
+	VMOVUPS constants<>+160(SB), Y12
+	VMINPS Y11, Y12, Y11
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y11, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y11
+	VFNMADD231PS constants<>+288(SB), Y13, Y11
+	VPSLLD $23, Y12, Y12
+	VMULPS Y11, Y11, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y11, Y15, Y13
+	VADDPS Y11, Y11, Y11
+	VFMADD213PS constants<>+480(SB), Y13, Y11
+	VMOVUPS constants<>+96(SB), Y13
+	VFMADD213PS Y13, Y12, Y11
+	VDIVPS Y11, Y13, Y11
+	JMP Sigmoid11<>(SB)
+
+TEXT Tanh11<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y10, Y10, Y10
+	VMOVUPS constants<>+128(SB), Y12
+	VMAXPS Y10, Y12, Y10
+	VMOVUPS constants<>+512(SB), Y12
+	VMINPS Y10, Y12, Y10
+	VMOVUPS constants<>+192(SB), Y12
+	VFMADD231PS constants<>+224(SB), Y10, Y12
+	VSUBPS constants<>+192(SB), Y12, Y13
+	VFNMADD231PS constants<>+256(SB), Y13, Y10
+	VFNMADD231PS constants<>+288(SB), Y13, Y10
+	VPSLLD $23, Y12, Y12
+	VMULPS Y10, Y10, Y14
+	VMOVUPS constants<>+320(SB), Y15
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y10, Y15, Y13
+	VMULPS Y13, Y10, Y10
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y10
+	VADDPS Y10, Y10, Y10
+	VADDPS constants<>+480(SB), Y10, Y12
+	VDIVPS Y12, Y10, Y10
+	JMP Tanh10<>(SB)
+
+TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Y11, Y11, Y11
 	VMOVUPS constants<>+128(SB), Y12
-	VMOVUPS constants<>+128(SB), Y14
-	VMAXPS Y10, Y12, Y10
-	VMAXPS Y11, Y14, Y11
-	VMOVUPS constants<>+576(SB), Y12
-	VMOVUPS constants<>+576(SB), Y14
-	VMINPS Y10, Y12, Y10
-	VMINPS Y11, Y14, Y11
+	VMAXPS Y11, Y12, Y11
+	VMOVUPS constants<>+512(SB), Y12
+	VMINPS Y11, Y12, Y11
 	VMOVUPS constants<>+192(SB), Y12
-	VMOVUPS constants<>+192(SB), Y14
-	VFMADD231PS constants<>+224(SB), Y10, Y12
-	VFMADD231PS constants<>+224(SB), Y11, Y14
+	VFMADD231PS constants<>+224(SB), Y11, Y12
 	VSUBPS constants<>+192(SB), Y12, Y13
-	VSUBPS constants<>+192(SB), Y14, Y15
-	VFNMADD231PS constants<>+256(SB), Y13, Y10
-	VFNMADD231PS constants<>+256(SB), Y15, Y11
-	VFNMADD231PS constants<>+288(SB), Y13, Y10
-	VFNMADD231PS constants<>+288(SB), Y15, Y11
+	VFNMADD231PS constants<>+256(SB), Y13, Y11
+	VFNMADD231PS constants<>+288(SB), Y13, Y11
 	VPSLLD $23, Y12, Y12
-	VPSLLD $23, Y14, Y14
-	VMOVUPS constants<>+320(SB), Y13
+	VMULPS Y11, Y11, Y14
 	VMOVUPS constants<>+320(SB), Y15
-	VFMADD213PS constants<>+352(SB), Y10, Y13
-	VFMADD213PS constants<>+352(SB), Y11, Y15
-	VFMADD213PS constants<>+384(SB), Y10, Y13
-	VFMADD213PS constants<>+384(SB), Y11, Y15
-	VFMADD213PS constants<>+416(SB), Y10, Y13
-	VFMADD213PS constants<>+416(SB), Y11, Y15
-	VFMADD213PS constants<>+448(SB), Y10, Y13
-	VFMADD213PS constants<>+448(SB), Y11, Y15
-	VFMADD213PS constants<>+480(SB), Y10, Y13
-	VFMADD213PS constants<>+480(SB), Y11, Y15
-	VFMADD213PS constants<>+96(SB), Y10, Y13
-	VFMADD213PS constants<>+96(SB), Y11, Y15
-	VMULPS Y13, Y10, Y10
-	VMULPS Y15, Y11, Y11
-	VSUBPS constants<>+480(SB), Y12, Y13
-	VSUBPS constants<>+480(SB), Y14, Y15
-	VFMADD213PS Y13, Y12, Y10
-	VFMADD213PS Y15, Y14, Y11
-	VADDPS Y10, Y10, Y10
+	VMOVUPS constants<>+352(SB), Y13
+	VFMADD213PS constants<>+384(SB), Y14, Y15
+	VFMADD213PS constants<>+416(SB), Y14, Y13
+	VFMADD213PS constants<>+448(SB), Y14, Y15
+	VFMADD213PS constants<>+96(SB), Y14, Y13
+	VFMADD231PS Y11, Y15, Y13
+	VMULPS Y13, Y11, Y11
+	VSUBPS constants<>+448(SB), Y12, Y13
+	VFMADD213PS Y13, Y12, Y11
 	VADDPS Y11, Y11, Y11
-	VADDPS constants<>+512(SB), Y10, Y12
-	VADDPS constants<>+512(SB), Y11, Y14
-	VDIVPS Y12, Y10, Y10
-	VDIVPS Y14, Y11, Y11
-	JMP Tanh10<>(SB)
+	VADDPS constants<>+480(SB), Y11, Y12
+	VDIVPS Y12, Y11, Y11
+	JMP Tanh11<>(SB)
 
 TEXT Log11<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, constants<>+64(SB), Y10, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y10, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y10, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y10, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y10, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y10, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y10, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y10, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y10, Y10
-	VPADDD constants<>+800(SB), Y10, Y10
+	VPADDD constants<>+736(SB), Y10, Y10
 	VPSRLD $23, Y10, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y10, Y10
-	VPADDD constants<>+928(SB), Y10, Y10
+	VANDPS constants<>+832(SB), Y10, Y10
+	VPADDD constants<>+864(SB), Y10, Y10
 	VADDPS constants<>+96(SB), Y10, Y13
 	VSUBPS constants<>+96(SB), Y10, Y10
 	VDIVPS Y13, Y10, Y10
 	VMULPS Y10, Y10, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y10, Y10
 	VFMADD231PS constants<>+288(SB), Y12, Y10
 	VFMADD231PS constants<>+256(SB), Y12, Y10
@@ -12365,35 +12170,35 @@ TEXT Log11<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, constants<>+64(SB), Y11, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y11, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y11, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y11, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y11, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y11, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y11, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y11, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y11, Y11
-	VPADDD constants<>+800(SB), Y11, Y11
+	VPADDD constants<>+736(SB), Y11, Y11
 	VPSRLD $23, Y11, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y11, Y11
-	VPADDD constants<>+928(SB), Y11, Y11
+	VANDPS constants<>+832(SB), Y11, Y11
+	VPADDD constants<>+864(SB), Y11, Y11
 	VADDPS constants<>+96(SB), Y11, Y13
 	VSUBPS constants<>+96(SB), Y11, Y11
 	VDIVPS Y13, Y11, Y11
 	VMULPS Y11, Y11, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y11, Y11
 	VFMADD231PS constants<>+288(SB), Y12, Y11
 	VFMADD231PS constants<>+256(SB), Y12, Y11
@@ -12408,35 +12213,35 @@ TEXT Log1p11<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS Y10, Y15, Y15
 	VMOVUPS Y12, Y10
 	VCMPPS $0, constants<>+64(SB), Y10, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y10, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y10, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y10, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y10, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y10, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y10, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y10, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y10, Y10
-	VPADDD constants<>+800(SB), Y10, Y10
+	VPADDD constants<>+736(SB), Y10, Y10
 	VPSRLD $23, Y10, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y10, Y10
-	VPADDD constants<>+928(SB), Y10, Y10
+	VANDPS constants<>+832(SB), Y10, Y10
+	VPADDD constants<>+864(SB), Y10, Y10
 	VADDPS constants<>+96(SB), Y10, Y13
 	VSUBPS constants<>+96(SB), Y10, Y10
 	VDIVPS Y13, Y10, Y10
 	VMULPS Y10, Y10, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y10, Y10
 	VFMADD231PS constants<>+288(SB), Y12, Y10
 	VFMADD231PS constants<>+256(SB), Y12, Y10
@@ -12452,35 +12257,35 @@ TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPS Y11, Y15, Y15
 	VMOVUPS Y12, Y11
 	VCMPPS $0, constants<>+64(SB), Y11, Y12
-	VANDPS constants<>+608(SB), Y12, Y12
-	VCMPPS $0, constants<>+640(SB), Y11, Y13
-	VANDPS constants<>+640(SB), Y13, Y13
+	VANDPS constants<>+544(SB), Y12, Y12
+	VCMPPS $0, constants<>+576(SB), Y11, Y13
+	VANDPS constants<>+576(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
 	VCMPPS $25, constants<>+64(SB), Y11, Y13
+	VANDPS constants<>+608(SB), Y13, Y13
+	VADDPS Y13, Y12, Y12
+	VCMPPS $17, constants<>+640(SB), Y11, Y13
 	VANDPS constants<>+672(SB), Y13, Y13
-	VADDPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y11, Y13
-	VANDPS constants<>+736(SB), Y13, Y13
 	VSUBPS Y13, Y12, Y12
-	VCMPPS $17, constants<>+704(SB), Y11, Y13
-	VANDPS constants<>+768(SB), Y13, Y13
+	VCMPPS $17, constants<>+640(SB), Y11, Y13
+	VANDPS constants<>+704(SB), Y13, Y13
 	VFMADD231PS Y13, Y11, Y11
-	VPADDD constants<>+800(SB), Y11, Y11
+	VPADDD constants<>+736(SB), Y11, Y11
 	VPSRLD $23, Y11, Y13
-	VORPS constants<>+832(SB), Y13, Y13
-	VSUBPS constants<>+864(SB), Y13, Y13
+	VORPS constants<>+768(SB), Y13, Y13
+	VSUBPS constants<>+800(SB), Y13, Y13
 	VADDPS Y13, Y12, Y12
-	VANDPS constants<>+896(SB), Y11, Y11
-	VPADDD constants<>+928(SB), Y11, Y11
+	VANDPS constants<>+832(SB), Y11, Y11
+	VPADDD constants<>+864(SB), Y11, Y11
 	VADDPS constants<>+96(SB), Y11, Y13
 	VSUBPS constants<>+96(SB), Y11, Y11
 	VDIVPS Y13, Y11, Y11
 	VMULPS Y11, Y11, Y13
-	VMOVUPS constants<>+960(SB), Y14
+	VMOVUPS constants<>+896(SB), Y14
+	VFMADD213PS constants<>+928(SB), Y13, Y14
+	VFMADD213PS constants<>+960(SB), Y13, Y14
 	VFMADD213PS constants<>+992(SB), Y13, Y14
-	VFMADD213PS constants<>+1024(SB), Y13, Y14
-	VFMADD213PS constants<>+1056(SB), Y13, Y14
-	VFMADD213PS constants<>+512(SB), Y13, Y14
+	VFMADD213PS constants<>+480(SB), Y13, Y14
 	VMULPS Y14, Y11, Y11
 	VFMADD231PS constants<>+288(SB), Y12, Y11
 	VFMADD231PS constants<>+256(SB), Y12, Y11
@@ -13169,103 +12974,95 @@ DATA constants<>+288(SB)/8, $0x35bfbe8e35bfbe8e
 DATA constants<>+296(SB)/8, $0x35bfbe8e35bfbe8e
 DATA constants<>+304(SB)/8, $0x35bfbe8e35bfbe8e
 DATA constants<>+312(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+320(SB)/8, $0x39500d0139500d01
-DATA constants<>+328(SB)/8, $0x39500d0139500d01
-DATA constants<>+336(SB)/8, $0x39500d0139500d01
-DATA constants<>+344(SB)/8, $0x39500d0139500d01
-DATA constants<>+352(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+360(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+368(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+376(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+384(SB)/8, $0x3c0888893c088889
-DATA constants<>+392(SB)/8, $0x3c0888893c088889
-DATA constants<>+400(SB)/8, $0x3c0888893c088889
-DATA constants<>+408(SB)/8, $0x3c0888893c088889
-DATA constants<>+416(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+424(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+432(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+440(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+448(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+456(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+464(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+472(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+480(SB)/8, $0x3f0000003f000000
-DATA constants<>+488(SB)/8, $0x3f0000003f000000
-DATA constants<>+496(SB)/8, $0x3f0000003f000000
-DATA constants<>+504(SB)/8, $0x3f0000003f000000
-DATA constants<>+512(SB)/8, $0x4000000040000000
-DATA constants<>+520(SB)/8, $0x4000000040000000
-DATA constants<>+528(SB)/8, $0x4000000040000000
-DATA constants<>+536(SB)/8, $0x4000000040000000
-DATA constants<>+544(SB)/8, $0xbf800000bf800000
-DATA constants<>+552(SB)/8, $0xbf800000bf800000
-DATA constants<>+560(SB)/8, $0xbf800000bf800000
-DATA constants<>+568(SB)/8, $0xbf800000bf800000
-DATA constants<>+576(SB)/8, $0x42a0000042a00000
-DATA constants<>+584(SB)/8, $0x42a0000042a00000
-DATA constants<>+592(SB)/8, $0x42a0000042a00000
-DATA constants<>+600(SB)/8, $0x42a0000042a00000
-DATA constants<>+608(SB)/8, $0xff800000ff800000
-DATA constants<>+616(SB)/8, $0xff800000ff800000
-DATA constants<>+624(SB)/8, $0xff800000ff800000
-DATA constants<>+632(SB)/8, $0xff800000ff800000
-DATA constants<>+640(SB)/8, $0x7f8000007f800000
-DATA constants<>+648(SB)/8, $0x7f8000007f800000
-DATA constants<>+656(SB)/8, $0x7f8000007f800000
-DATA constants<>+664(SB)/8, $0x7f8000007f800000
-DATA constants<>+672(SB)/8, $0x7fc000007fc00000
-DATA constants<>+680(SB)/8, $0x7fc000007fc00000
-DATA constants<>+688(SB)/8, $0x7fc000007fc00000
-DATA constants<>+696(SB)/8, $0x7fc000007fc00000
-DATA constants<>+704(SB)/8, $0x0080000000800000
-DATA constants<>+712(SB)/8, $0x0080000000800000
-DATA constants<>+720(SB)/8, $0x0080000000800000
-DATA constants<>+728(SB)/8, $0x0080000000800000
-DATA constants<>+736(SB)/8, $0x41b8000041b80000
-DATA constants<>+744(SB)/8, $0x41b8000041b80000
-DATA constants<>+752(SB)/8, $0x41b8000041b80000
-DATA constants<>+760(SB)/8, $0x41b8000041b80000
-DATA constants<>+768(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+776(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+784(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+792(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+800(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+808(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+816(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+824(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+832(SB)/8, $0x4b0000004b000000
-DATA constants<>+840(SB)/8, $0x4b0000004b000000
-DATA constants<>+848(SB)/8, $0x4b0000004b000000
-DATA constants<>+856(SB)/8, $0x4b0000004b000000
-DATA constants<>+864(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+872(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+880(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+888(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+896(SB)/8, $0x007fffff007fffff
-DATA constants<>+904(SB)/8, $0x007fffff007fffff
-DATA constants<>+912(SB)/8, $0x007fffff007fffff
-DATA constants<>+920(SB)/8, $0x007fffff007fffff
-DATA constants<>+928(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+936(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+944(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+952(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+960(SB)/8, $0x3e638e393e638e39
-DATA constants<>+968(SB)/8, $0x3e638e393e638e39
-DATA constants<>+976(SB)/8, $0x3e638e393e638e39
-DATA constants<>+984(SB)/8, $0x3e638e393e638e39
-DATA constants<>+992(SB)/8, $0x3e9249253e924925
-DATA constants<>+1000(SB)/8, $0x3e9249253e924925
-DATA constants<>+1008(SB)/8, $0x3e9249253e924925
-DATA constants<>+1016(SB)/8, $0x3e9249253e924925
-DATA constants<>+1024(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1032(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1040(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1048(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+1056(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+1064(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+1072(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+1080(SB)/8, $0x3f2aaaab3f2aaaab
-GLOBL constants<>(SB), RODATA|NOPTR, $1088
+DATA constants<>+320(SB)/8, $0x3ab6ba9b3ab6ba9b
+DATA constants<>+328(SB)/8, $0x3ab6ba9b3ab6ba9b
+DATA constants<>+336(SB)/8, $0x3ab6ba9b3ab6ba9b
+DATA constants<>+344(SB)/8, $0x3ab6ba9b3ab6ba9b
+DATA constants<>+352(SB)/8, $0x3c091ec33c091ec3
+DATA constants<>+360(SB)/8, $0x3c091ec33c091ec3
+DATA constants<>+368(SB)/8, $0x3c091ec33c091ec3
+DATA constants<>+376(SB)/8, $0x3c091ec33c091ec3
+DATA constants<>+384(SB)/8, $0x3d2aaa563d2aaa56
+DATA constants<>+392(SB)/8, $0x3d2aaa563d2aaa56
+DATA constants<>+400(SB)/8, $0x3d2aaa563d2aaa56
+DATA constants<>+408(SB)/8, $0x3d2aaa563d2aaa56
+DATA constants<>+416(SB)/8, $0x3e2aaa3e3e2aaa3e
+DATA constants<>+424(SB)/8, $0x3e2aaa3e3e2aaa3e
+DATA constants<>+432(SB)/8, $0x3e2aaa3e3e2aaa3e
+DATA constants<>+440(SB)/8, $0x3e2aaa3e3e2aaa3e
+DATA constants<>+448(SB)/8, $0x3f0000003f000000
+DATA constants<>+456(SB)/8, $0x3f0000003f000000
+DATA constants<>+464(SB)/8, $0x3f0000003f000000
+DATA constants<>+472(SB)/8, $0x3f0000003f000000
+DATA constants<>+480(SB)/8, $0x4000000040000000
+DATA constants<>+488(SB)/8, $0x4000000040000000
+DATA constants<>+496(SB)/8, $0x4000000040000000
+DATA constants<>+504(SB)/8, $0x4000000040000000
+DATA constants<>+512(SB)/8, $0x42a0000042a00000
+DATA constants<>+520(SB)/8, $0x42a0000042a00000
+DATA constants<>+528(SB)/8, $0x42a0000042a00000
+DATA constants<>+536(SB)/8, $0x42a0000042a00000
+DATA constants<>+544(SB)/8, $0xff800000ff800000
+DATA constants<>+552(SB)/8, $0xff800000ff800000
+DATA constants<>+560(SB)/8, $0xff800000ff800000
+DATA constants<>+568(SB)/8, $0xff800000ff800000
+DATA constants<>+576(SB)/8, $0x7f8000007f800000
+DATA constants<>+584(SB)/8, $0x7f8000007f800000
+DATA constants<>+592(SB)/8, $0x7f8000007f800000
+DATA constants<>+600(SB)/8, $0x7f8000007f800000
+DATA constants<>+608(SB)/8, $0x7fc000007fc00000
+DATA constants<>+616(SB)/8, $0x7fc000007fc00000
+DATA constants<>+624(SB)/8, $0x7fc000007fc00000
+DATA constants<>+632(SB)/8, $0x7fc000007fc00000
+DATA constants<>+640(SB)/8, $0x0080000000800000
+DATA constants<>+648(SB)/8, $0x0080000000800000
+DATA constants<>+656(SB)/8, $0x0080000000800000
+DATA constants<>+664(SB)/8, $0x0080000000800000
+DATA constants<>+672(SB)/8, $0x41b8000041b80000
+DATA constants<>+680(SB)/8, $0x41b8000041b80000
+DATA constants<>+688(SB)/8, $0x41b8000041b80000
+DATA constants<>+696(SB)/8, $0x41b8000041b80000
+DATA constants<>+704(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+712(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+720(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+728(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+736(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+744(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+752(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+760(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+768(SB)/8, $0x4b0000004b000000
+DATA constants<>+776(SB)/8, $0x4b0000004b000000
+DATA constants<>+784(SB)/8, $0x4b0000004b000000
+DATA constants<>+792(SB)/8, $0x4b0000004b000000
+DATA constants<>+800(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+808(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+816(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+824(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+832(SB)/8, $0x007fffff007fffff
+DATA constants<>+840(SB)/8, $0x007fffff007fffff
+DATA constants<>+848(SB)/8, $0x007fffff007fffff
+DATA constants<>+856(SB)/8, $0x007fffff007fffff
+DATA constants<>+864(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+872(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+880(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+888(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+896(SB)/8, $0x3e638e393e638e39
+DATA constants<>+904(SB)/8, $0x3e638e393e638e39
+DATA constants<>+912(SB)/8, $0x3e638e393e638e39
+DATA constants<>+920(SB)/8, $0x3e638e393e638e39
+DATA constants<>+928(SB)/8, $0x3e9249253e924925
+DATA constants<>+936(SB)/8, $0x3e9249253e924925
+DATA constants<>+944(SB)/8, $0x3e9249253e924925
+DATA constants<>+952(SB)/8, $0x3e9249253e924925
+DATA constants<>+960(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+968(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+976(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+984(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+992(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+1000(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+1008(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+1016(SB)/8, $0x3f2aaaab3f2aaaab
+GLOBL constants<>(SB), RODATA|NOPTR, $1024
 
 #define HANDLER(op, rows, vectors, code) DATA ·avx2f32+(((op*const_MaxRows+rows-1)*const_maxVectors+vectors-1)*8)(SB)/8, $code
 HANDLER(const_Load, 1, 1, Load1x1<>(SB))

@@ -276,21 +276,21 @@ TEXT Exp1<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+256(SB), Y13, Y0
 	VFNMADD231PD constants<>+288(SB), Y13, Y0
 	VPSLLQ $52, Y12, Y12
+	VMULPD Y0, Y0, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VFMADD213PD constants<>+352(SB), Y0, Y13
-	VFMADD213PD constants<>+384(SB), Y0, Y13
-	VFMADD213PD constants<>+416(SB), Y0, Y13
-	VFMADD213PD constants<>+448(SB), Y0, Y13
-	VFMADD213PD constants<>+480(SB), Y0, Y13
-	VFMADD213PD constants<>+512(SB), Y0, Y13
-	VFMADD213PD constants<>+544(SB), Y0, Y13
-	VFMADD213PD constants<>+576(SB), Y0, Y13
-	VFMADD213PD constants<>+608(SB), Y0, Y13
-	VFMADD213PD constants<>+640(SB), Y0, Y13
-	VFMADD213PD constants<>+672(SB), Y0, Y13
-	VFMADD213PD constants<>+96(SB), Y0, Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y0, Y15, Y13
 	VADDPD Y0, Y0, Y0
-	VFMADD213PD constants<>+704(SB), Y13, Y0
+	VFMADD213PD constants<>+640(SB), Y13, Y0
 	VMULPD Y12, Y0, Y0
 	NEXT
 
@@ -305,19 +305,19 @@ TEXT Expm11<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+256(SB), Y13, Y0
 	VFNMADD231PD constants<>+288(SB), Y13, Y0
 	VPSLLQ $52, Y12, Y12
+	VMULPD Y0, Y0, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VFMADD213PD constants<>+352(SB), Y0, Y13
-	VFMADD213PD constants<>+384(SB), Y0, Y13
-	VFMADD213PD constants<>+416(SB), Y0, Y13
-	VFMADD213PD constants<>+448(SB), Y0, Y13
-	VFMADD213PD constants<>+480(SB), Y0, Y13
-	VFMADD213PD constants<>+512(SB), Y0, Y13
-	VFMADD213PD constants<>+544(SB), Y0, Y13
-	VFMADD213PD constants<>+576(SB), Y0, Y13
-	VFMADD213PD constants<>+608(SB), Y0, Y13
-	VFMADD213PD constants<>+640(SB), Y0, Y13
-	VFMADD213PD constants<>+672(SB), Y0, Y13
-	VFMADD213PD constants<>+96(SB), Y0, Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y0, Y15, Y13
 	VMULPD Y13, Y0, Y0
 	VSUBPD constants<>+672(SB), Y12, Y13
 	VFMADD213PD Y13, Y12, Y0
@@ -325,7 +325,7 @@ TEXT Expm11<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+736(SB), Y0, Y0
+	VXORPD constants<>+32(SB), Y0, Y0
 	VMOVUPD constants<>+128(SB), Y12
 	VMAXPD Y0, Y12, Y0
 	VMOVUPD constants<>+160(SB), Y12
@@ -336,32 +336,31 @@ TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+256(SB), Y13, Y0
 	VFNMADD231PD constants<>+288(SB), Y13, Y0
 	VPSLLQ $52, Y12, Y12
+	VMULPD Y0, Y0, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VFMADD213PD constants<>+352(SB), Y0, Y13
-	VFMADD213PD constants<>+384(SB), Y0, Y13
-	VFMADD213PD constants<>+416(SB), Y0, Y13
-	VFMADD213PD constants<>+448(SB), Y0, Y13
-	VFMADD213PD constants<>+480(SB), Y0, Y13
-	VFMADD213PD constants<>+512(SB), Y0, Y13
-	VFMADD213PD constants<>+544(SB), Y0, Y13
-	VFMADD213PD constants<>+576(SB), Y0, Y13
-	VFMADD213PD constants<>+608(SB), Y0, Y13
-	VFMADD213PD constants<>+640(SB), Y0, Y13
-	VFMADD213PD constants<>+672(SB), Y0, Y13
-	VFMADD213PD constants<>+96(SB), Y0, Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y0, Y15, Y13
 	VADDPD Y0, Y0, Y0
-	VFMADD213PD constants<>+704(SB), Y13, Y0
-	VMULPD Y12, Y0, Y0
-	VMOVUPD constants<>+96(SB), Y12
-	VADDPD Y12, Y0, Y0
-	VDIVPD Y0, Y12, Y0
+	VFMADD213PD constants<>+640(SB), Y13, Y0
+	VMOVUPD constants<>+96(SB), Y13
+	VFMADD213PD Y13, Y12, Y0
+	VDIVPD Y0, Y13, Y0
 	NEXT
 
 TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y0, Y0, Y0
 	VMOVUPD constants<>+128(SB), Y12
 	VMAXPD Y0, Y12, Y0
-	VMOVUPD constants<>+768(SB), Y12
+	VMOVUPD constants<>+704(SB), Y12
 	VMINPD Y0, Y12, Y0
 	VMOVUPD constants<>+192(SB), Y12
 	VFMADD231PD constants<>+224(SB), Y0, Y12
@@ -369,63 +368,63 @@ TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+256(SB), Y13, Y0
 	VFNMADD231PD constants<>+288(SB), Y13, Y0
 	VPSLLQ $52, Y12, Y12
+	VMULPD Y0, Y0, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VFMADD213PD constants<>+352(SB), Y0, Y13
-	VFMADD213PD constants<>+384(SB), Y0, Y13
-	VFMADD213PD constants<>+416(SB), Y0, Y13
-	VFMADD213PD constants<>+448(SB), Y0, Y13
-	VFMADD213PD constants<>+480(SB), Y0, Y13
-	VFMADD213PD constants<>+512(SB), Y0, Y13
-	VFMADD213PD constants<>+544(SB), Y0, Y13
-	VFMADD213PD constants<>+576(SB), Y0, Y13
-	VFMADD213PD constants<>+608(SB), Y0, Y13
-	VFMADD213PD constants<>+640(SB), Y0, Y13
-	VFMADD213PD constants<>+672(SB), Y0, Y13
-	VFMADD213PD constants<>+96(SB), Y0, Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y0, Y15, Y13
 	VMULPD Y13, Y0, Y0
 	VSUBPD constants<>+672(SB), Y12, Y13
 	VFMADD213PD Y13, Y12, Y0
 	VADDPD Y0, Y0, Y0
-	VADDPD constants<>+704(SB), Y0, Y12
+	VADDPD constants<>+640(SB), Y0, Y12
 	VDIVPD Y12, Y0, Y0
 	NEXT
 
 TEXT Log1<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, constants<>+64(SB), Y0, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y0, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y0, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y0, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y0, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y0, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y0, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y0, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y0, Y0
-	VPADDQ constants<>+992(SB), Y0, Y0
+	VPADDQ constants<>+928(SB), Y0, Y0
 	VPSRLQ $52, Y0, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y0, Y0
-	VPADDQ constants<>+1120(SB), Y0, Y0
+	VANDPD constants<>+1024(SB), Y0, Y0
+	VPADDQ constants<>+1056(SB), Y0, Y0
 	VADDPD constants<>+96(SB), Y0, Y13
 	VSUBPD constants<>+96(SB), Y0, Y0
 	VDIVPD Y13, Y0, Y0
 	VMULPD Y0, Y0, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y0, Y0
 	VFMADD231PD constants<>+288(SB), Y12, Y0
 	VFMADD231PD constants<>+256(SB), Y12, Y0
@@ -440,40 +439,40 @@ TEXT Log1p1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD Y0, Y15, Y15
 	VMOVUPD Y12, Y0
 	VCMPPD $0, constants<>+64(SB), Y0, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y0, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y0, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y0, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y0, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y0, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y0, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y0, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y0, Y0
-	VPADDQ constants<>+992(SB), Y0, Y0
+	VPADDQ constants<>+928(SB), Y0, Y0
 	VPSRLQ $52, Y0, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y0, Y0
-	VPADDQ constants<>+1120(SB), Y0, Y0
+	VANDPD constants<>+1024(SB), Y0, Y0
+	VPADDQ constants<>+1056(SB), Y0, Y0
 	VADDPD constants<>+96(SB), Y0, Y13
 	VSUBPD constants<>+96(SB), Y0, Y0
 	VDIVPD Y13, Y0, Y0
 	VMULPD Y0, Y0, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y0, Y0
 	VFMADD231PD constants<>+288(SB), Y12, Y0
 	VFMADD231PD constants<>+256(SB), Y12, Y0
@@ -672,7 +671,7 @@ TEXT MaxAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+800(SB), Y0
+	VMOVUPD constants<>+736(SB), Y0
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -1087,278 +1086,164 @@ TEXT NotEqualScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y0, Y12, Y0
-	VMAXPD Y1, Y14, Y1
+	VMAXPD Y1, Y12, Y1
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y0, Y12, Y0
-	VMINPD Y1, Y14, Y1
+	VMINPD Y1, Y12, Y1
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y0, Y12
-	VFMADD231PD constants<>+224(SB), Y1, Y14
+	VFMADD231PD constants<>+224(SB), Y1, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y0
-	VFNMADD231PD constants<>+256(SB), Y15, Y1
-	VFNMADD231PD constants<>+288(SB), Y13, Y0
-	VFNMADD231PD constants<>+288(SB), Y15, Y1
+	VFNMADD231PD constants<>+256(SB), Y13, Y1
+	VFNMADD231PD constants<>+288(SB), Y13, Y1
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y1, Y1, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y0, Y13
-	VFMADD213PD constants<>+352(SB), Y1, Y15
-	VFMADD213PD constants<>+384(SB), Y0, Y13
-	VFMADD213PD constants<>+384(SB), Y1, Y15
-	VFMADD213PD constants<>+416(SB), Y0, Y13
-	VFMADD213PD constants<>+416(SB), Y1, Y15
-	VFMADD213PD constants<>+448(SB), Y0, Y13
-	VFMADD213PD constants<>+448(SB), Y1, Y15
-	VFMADD213PD constants<>+480(SB), Y0, Y13
-	VFMADD213PD constants<>+480(SB), Y1, Y15
-	VFMADD213PD constants<>+512(SB), Y0, Y13
-	VFMADD213PD constants<>+512(SB), Y1, Y15
-	VFMADD213PD constants<>+544(SB), Y0, Y13
-	VFMADD213PD constants<>+544(SB), Y1, Y15
-	VFMADD213PD constants<>+576(SB), Y0, Y13
-	VFMADD213PD constants<>+576(SB), Y1, Y15
-	VFMADD213PD constants<>+608(SB), Y0, Y13
-	VFMADD213PD constants<>+608(SB), Y1, Y15
-	VFMADD213PD constants<>+640(SB), Y0, Y13
-	VFMADD213PD constants<>+640(SB), Y1, Y15
-	VFMADD213PD constants<>+672(SB), Y0, Y13
-	VFMADD213PD constants<>+672(SB), Y1, Y15
-	VFMADD213PD constants<>+96(SB), Y0, Y13
-	VFMADD213PD constants<>+96(SB), Y1, Y15
-	VADDPD Y0, Y0, Y0
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y1, Y15, Y13
 	VADDPD Y1, Y1, Y1
-	VFMADD213PD constants<>+704(SB), Y13, Y0
-	VFMADD213PD constants<>+704(SB), Y15, Y1
-	VMULPD Y12, Y0, Y0
-	VMULPD Y14, Y1, Y1
-	NEXT
+	VFMADD213PD constants<>+640(SB), Y13, Y1
+	VMULPD Y12, Y1, Y1
+	JMP Exp1<>(SB)
 
 TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y0, Y12, Y0
-	VMAXPD Y1, Y14, Y1
+	VMAXPD Y1, Y12, Y1
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y0, Y12, Y0
-	VMINPD Y1, Y14, Y1
+	VMINPD Y1, Y12, Y1
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y0, Y12
-	VFMADD231PD constants<>+224(SB), Y1, Y14
+	VFMADD231PD constants<>+224(SB), Y1, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y0
-	VFNMADD231PD constants<>+256(SB), Y15, Y1
-	VFNMADD231PD constants<>+288(SB), Y13, Y0
-	VFNMADD231PD constants<>+288(SB), Y15, Y1
+	VFNMADD231PD constants<>+256(SB), Y13, Y1
+	VFNMADD231PD constants<>+288(SB), Y13, Y1
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y1, Y1, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y0, Y13
-	VFMADD213PD constants<>+352(SB), Y1, Y15
-	VFMADD213PD constants<>+384(SB), Y0, Y13
-	VFMADD213PD constants<>+384(SB), Y1, Y15
-	VFMADD213PD constants<>+416(SB), Y0, Y13
-	VFMADD213PD constants<>+416(SB), Y1, Y15
-	VFMADD213PD constants<>+448(SB), Y0, Y13
-	VFMADD213PD constants<>+448(SB), Y1, Y15
-	VFMADD213PD constants<>+480(SB), Y0, Y13
-	VFMADD213PD constants<>+480(SB), Y1, Y15
-	VFMADD213PD constants<>+512(SB), Y0, Y13
-	VFMADD213PD constants<>+512(SB), Y1, Y15
-	VFMADD213PD constants<>+544(SB), Y0, Y13
-	VFMADD213PD constants<>+544(SB), Y1, Y15
-	VFMADD213PD constants<>+576(SB), Y0, Y13
-	VFMADD213PD constants<>+576(SB), Y1, Y15
-	VFMADD213PD constants<>+608(SB), Y0, Y13
-	VFMADD213PD constants<>+608(SB), Y1, Y15
-	VFMADD213PD constants<>+640(SB), Y0, Y13
-	VFMADD213PD constants<>+640(SB), Y1, Y15
-	VFMADD213PD constants<>+672(SB), Y0, Y13
-	VFMADD213PD constants<>+672(SB), Y1, Y15
-	VFMADD213PD constants<>+96(SB), Y0, Y13
-	VFMADD213PD constants<>+96(SB), Y1, Y15
-	VMULPD Y13, Y0, Y0
-	VMULPD Y15, Y1, Y1
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y1, Y15, Y13
+	VMULPD Y13, Y1, Y1
 	VSUBPD constants<>+672(SB), Y12, Y13
-	VSUBPD constants<>+672(SB), Y14, Y15
-	VFMADD213PD Y13, Y12, Y0
-	VFMADD213PD Y15, Y14, Y1
-	VADDPD Y0, Y0, Y0
+	VFMADD213PD Y13, Y12, Y1
 	VADDPD Y1, Y1, Y1
-	NEXT
+	JMP Expm11<>(SB)
 
 TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+736(SB), Y0, Y0
-	VMULPD constants<>+736(SB), Y1, Y1
+	VXORPD constants<>+32(SB), Y1, Y1
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y0, Y12, Y0
-	VMAXPD Y1, Y14, Y1
+	VMAXPD Y1, Y12, Y1
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y0, Y12, Y0
-	VMINPD Y1, Y14, Y1
+	VMINPD Y1, Y12, Y1
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y0, Y12
-	VFMADD231PD constants<>+224(SB), Y1, Y14
+	VFMADD231PD constants<>+224(SB), Y1, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y0
-	VFNMADD231PD constants<>+256(SB), Y15, Y1
-	VFNMADD231PD constants<>+288(SB), Y13, Y0
-	VFNMADD231PD constants<>+288(SB), Y15, Y1
+	VFNMADD231PD constants<>+256(SB), Y13, Y1
+	VFNMADD231PD constants<>+288(SB), Y13, Y1
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y1, Y1, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y0, Y13
-	VFMADD213PD constants<>+352(SB), Y1, Y15
-	VFMADD213PD constants<>+384(SB), Y0, Y13
-	VFMADD213PD constants<>+384(SB), Y1, Y15
-	VFMADD213PD constants<>+416(SB), Y0, Y13
-	VFMADD213PD constants<>+416(SB), Y1, Y15
-	VFMADD213PD constants<>+448(SB), Y0, Y13
-	VFMADD213PD constants<>+448(SB), Y1, Y15
-	VFMADD213PD constants<>+480(SB), Y0, Y13
-	VFMADD213PD constants<>+480(SB), Y1, Y15
-	VFMADD213PD constants<>+512(SB), Y0, Y13
-	VFMADD213PD constants<>+512(SB), Y1, Y15
-	VFMADD213PD constants<>+544(SB), Y0, Y13
-	VFMADD213PD constants<>+544(SB), Y1, Y15
-	VFMADD213PD constants<>+576(SB), Y0, Y13
-	VFMADD213PD constants<>+576(SB), Y1, Y15
-	VFMADD213PD constants<>+608(SB), Y0, Y13
-	VFMADD213PD constants<>+608(SB), Y1, Y15
-	VFMADD213PD constants<>+640(SB), Y0, Y13
-	VFMADD213PD constants<>+640(SB), Y1, Y15
-	VFMADD213PD constants<>+672(SB), Y0, Y13
-	VFMADD213PD constants<>+672(SB), Y1, Y15
-	VFMADD213PD constants<>+96(SB), Y0, Y13
-	VFMADD213PD constants<>+96(SB), Y1, Y15
-	VADDPD Y0, Y0, Y0
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y1, Y15, Y13
 	VADDPD Y1, Y1, Y1
-	VFMADD213PD constants<>+704(SB), Y13, Y0
-	VFMADD213PD constants<>+704(SB), Y15, Y1
-	VMULPD Y12, Y0, Y0
-	VMULPD Y14, Y1, Y1
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VADDPD Y12, Y0, Y0
-	VADDPD Y14, Y1, Y1
-	VDIVPD Y0, Y12, Y0
-	VDIVPD Y1, Y14, Y1
-	NEXT
+	VFMADD213PD constants<>+640(SB), Y13, Y1
+	VMOVUPD constants<>+96(SB), Y13
+	VFMADD213PD Y13, Y12, Y1
+	VDIVPD Y1, Y13, Y1
+	JMP Sigmoid1<>(SB)
 
 TEXT Tanh2<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD Y0, Y0, Y0
 	VADDPD Y1, Y1, Y1
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y0, Y12, Y0
-	VMAXPD Y1, Y14, Y1
-	VMOVUPD constants<>+768(SB), Y12
-	VMOVUPD constants<>+768(SB), Y14
-	VMINPD Y0, Y12, Y0
-	VMINPD Y1, Y14, Y1
+	VMAXPD Y1, Y12, Y1
+	VMOVUPD constants<>+704(SB), Y12
+	VMINPD Y1, Y12, Y1
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y0, Y12
-	VFMADD231PD constants<>+224(SB), Y1, Y14
+	VFMADD231PD constants<>+224(SB), Y1, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y0
-	VFNMADD231PD constants<>+256(SB), Y15, Y1
-	VFNMADD231PD constants<>+288(SB), Y13, Y0
-	VFNMADD231PD constants<>+288(SB), Y15, Y1
+	VFNMADD231PD constants<>+256(SB), Y13, Y1
+	VFNMADD231PD constants<>+288(SB), Y13, Y1
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y1, Y1, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y0, Y13
-	VFMADD213PD constants<>+352(SB), Y1, Y15
-	VFMADD213PD constants<>+384(SB), Y0, Y13
-	VFMADD213PD constants<>+384(SB), Y1, Y15
-	VFMADD213PD constants<>+416(SB), Y0, Y13
-	VFMADD213PD constants<>+416(SB), Y1, Y15
-	VFMADD213PD constants<>+448(SB), Y0, Y13
-	VFMADD213PD constants<>+448(SB), Y1, Y15
-	VFMADD213PD constants<>+480(SB), Y0, Y13
-	VFMADD213PD constants<>+480(SB), Y1, Y15
-	VFMADD213PD constants<>+512(SB), Y0, Y13
-	VFMADD213PD constants<>+512(SB), Y1, Y15
-	VFMADD213PD constants<>+544(SB), Y0, Y13
-	VFMADD213PD constants<>+544(SB), Y1, Y15
-	VFMADD213PD constants<>+576(SB), Y0, Y13
-	VFMADD213PD constants<>+576(SB), Y1, Y15
-	VFMADD213PD constants<>+608(SB), Y0, Y13
-	VFMADD213PD constants<>+608(SB), Y1, Y15
-	VFMADD213PD constants<>+640(SB), Y0, Y13
-	VFMADD213PD constants<>+640(SB), Y1, Y15
-	VFMADD213PD constants<>+672(SB), Y0, Y13
-	VFMADD213PD constants<>+672(SB), Y1, Y15
-	VFMADD213PD constants<>+96(SB), Y0, Y13
-	VFMADD213PD constants<>+96(SB), Y1, Y15
-	VMULPD Y13, Y0, Y0
-	VMULPD Y15, Y1, Y1
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y1, Y15, Y13
+	VMULPD Y13, Y1, Y1
 	VSUBPD constants<>+672(SB), Y12, Y13
-	VSUBPD constants<>+672(SB), Y14, Y15
-	VFMADD213PD Y13, Y12, Y0
-	VFMADD213PD Y15, Y14, Y1
-	VADDPD Y0, Y0, Y0
+	VFMADD213PD Y13, Y12, Y1
 	VADDPD Y1, Y1, Y1
-	VADDPD constants<>+704(SB), Y0, Y12
-	VADDPD constants<>+704(SB), Y1, Y14
-	VDIVPD Y12, Y0, Y0
-	VDIVPD Y14, Y1, Y1
-	NEXT
+	VADDPD constants<>+640(SB), Y1, Y12
+	VDIVPD Y12, Y1, Y1
+	JMP Tanh1<>(SB)
 
 TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, constants<>+64(SB), Y1, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y1, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y1, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y1, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y1, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y1, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y1, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y1, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y1, Y1
-	VPADDQ constants<>+992(SB), Y1, Y1
+	VPADDQ constants<>+928(SB), Y1, Y1
 	VPSRLQ $52, Y1, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y1, Y1
-	VPADDQ constants<>+1120(SB), Y1, Y1
+	VANDPD constants<>+1024(SB), Y1, Y1
+	VPADDQ constants<>+1056(SB), Y1, Y1
 	VADDPD constants<>+96(SB), Y1, Y13
 	VSUBPD constants<>+96(SB), Y1, Y1
 	VDIVPD Y13, Y1, Y1
 	VMULPD Y1, Y1, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y1, Y1
 	VFMADD231PD constants<>+288(SB), Y12, Y1
 	VFMADD231PD constants<>+256(SB), Y12, Y1
@@ -1373,40 +1258,40 @@ TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD Y1, Y15, Y15
 	VMOVUPD Y12, Y1
 	VCMPPD $0, constants<>+64(SB), Y1, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y1, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y1, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y1, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y1, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y1, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y1, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y1, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y1, Y1
-	VPADDQ constants<>+992(SB), Y1, Y1
+	VPADDQ constants<>+928(SB), Y1, Y1
 	VPSRLQ $52, Y1, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y1, Y1
-	VPADDQ constants<>+1120(SB), Y1, Y1
+	VANDPD constants<>+1024(SB), Y1, Y1
+	VPADDQ constants<>+1056(SB), Y1, Y1
 	VADDPD constants<>+96(SB), Y1, Y13
 	VSUBPD constants<>+96(SB), Y1, Y1
 	VDIVPD Y13, Y1, Y1
 	VMULPD Y1, Y1, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y1, Y1
 	VFMADD231PD constants<>+288(SB), Y12, Y1
 	VFMADD231PD constants<>+256(SB), Y12, Y1
@@ -1972,8 +1857,8 @@ TEXT MaxAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+800(SB), Y0
-	VMOVUPD constants<>+800(SB), Y1
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -2543,280 +2428,290 @@ TEXT NotEqualScalar2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+96(SB), Y3, Y3
 	NEXT
 
+TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y2, Y12, Y2
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y2, Y12, Y2
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y2, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y2
+	VFNMADD231PD constants<>+288(SB), Y13, Y2
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y2, Y2, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y2, Y15, Y13
+	VADDPD Y2, Y2, Y2
+	VFMADD213PD constants<>+640(SB), Y13, Y2
+	VMULPD Y12, Y2, Y2
+	JMP Exp2<>(SB)
+
 TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y2, Y12, Y2
-	VMAXPD Y3, Y14, Y3
+	VMAXPD Y3, Y12, Y3
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y2, Y12, Y2
-	VMINPD Y3, Y14, Y3
+	VMINPD Y3, Y12, Y3
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y2, Y12
-	VFMADD231PD constants<>+224(SB), Y3, Y14
+	VFMADD231PD constants<>+224(SB), Y3, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y2
-	VFNMADD231PD constants<>+256(SB), Y15, Y3
-	VFNMADD231PD constants<>+288(SB), Y13, Y2
-	VFNMADD231PD constants<>+288(SB), Y15, Y3
+	VFNMADD231PD constants<>+256(SB), Y13, Y3
+	VFNMADD231PD constants<>+288(SB), Y13, Y3
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y3, Y3, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y2, Y13
-	VFMADD213PD constants<>+352(SB), Y3, Y15
-	VFMADD213PD constants<>+384(SB), Y2, Y13
-	VFMADD213PD constants<>+384(SB), Y3, Y15
-	VFMADD213PD constants<>+416(SB), Y2, Y13
-	VFMADD213PD constants<>+416(SB), Y3, Y15
-	VFMADD213PD constants<>+448(SB), Y2, Y13
-	VFMADD213PD constants<>+448(SB), Y3, Y15
-	VFMADD213PD constants<>+480(SB), Y2, Y13
-	VFMADD213PD constants<>+480(SB), Y3, Y15
-	VFMADD213PD constants<>+512(SB), Y2, Y13
-	VFMADD213PD constants<>+512(SB), Y3, Y15
-	VFMADD213PD constants<>+544(SB), Y2, Y13
-	VFMADD213PD constants<>+544(SB), Y3, Y15
-	VFMADD213PD constants<>+576(SB), Y2, Y13
-	VFMADD213PD constants<>+576(SB), Y3, Y15
-	VFMADD213PD constants<>+608(SB), Y2, Y13
-	VFMADD213PD constants<>+608(SB), Y3, Y15
-	VFMADD213PD constants<>+640(SB), Y2, Y13
-	VFMADD213PD constants<>+640(SB), Y3, Y15
-	VFMADD213PD constants<>+672(SB), Y2, Y13
-	VFMADD213PD constants<>+672(SB), Y3, Y15
-	VFMADD213PD constants<>+96(SB), Y2, Y13
-	VFMADD213PD constants<>+96(SB), Y3, Y15
-	VADDPD Y2, Y2, Y2
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y3, Y15, Y13
 	VADDPD Y3, Y3, Y3
-	VFMADD213PD constants<>+704(SB), Y13, Y2
-	VFMADD213PD constants<>+704(SB), Y15, Y3
-	VMULPD Y12, Y2, Y2
-	VMULPD Y14, Y3, Y3
-	JMP Exp2<>(SB)
+	VFMADD213PD constants<>+640(SB), Y13, Y3
+	VMULPD Y12, Y3, Y3
+	JMP Exp3<>(SB)
+
+TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y2, Y12, Y2
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y2, Y12, Y2
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y2, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y2
+	VFNMADD231PD constants<>+288(SB), Y13, Y2
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y2, Y2, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y2, Y15, Y13
+	VMULPD Y13, Y2, Y2
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VFMADD213PD Y13, Y12, Y2
+	VADDPD Y2, Y2, Y2
+	JMP Expm12<>(SB)
 
 TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y2, Y12, Y2
-	VMAXPD Y3, Y14, Y3
+	VMAXPD Y3, Y12, Y3
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y2, Y12, Y2
-	VMINPD Y3, Y14, Y3
+	VMINPD Y3, Y12, Y3
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y2, Y12
-	VFMADD231PD constants<>+224(SB), Y3, Y14
+	VFMADD231PD constants<>+224(SB), Y3, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y2
-	VFNMADD231PD constants<>+256(SB), Y15, Y3
-	VFNMADD231PD constants<>+288(SB), Y13, Y2
-	VFNMADD231PD constants<>+288(SB), Y15, Y3
+	VFNMADD231PD constants<>+256(SB), Y13, Y3
+	VFNMADD231PD constants<>+288(SB), Y13, Y3
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y3, Y3, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y2, Y13
-	VFMADD213PD constants<>+352(SB), Y3, Y15
-	VFMADD213PD constants<>+384(SB), Y2, Y13
-	VFMADD213PD constants<>+384(SB), Y3, Y15
-	VFMADD213PD constants<>+416(SB), Y2, Y13
-	VFMADD213PD constants<>+416(SB), Y3, Y15
-	VFMADD213PD constants<>+448(SB), Y2, Y13
-	VFMADD213PD constants<>+448(SB), Y3, Y15
-	VFMADD213PD constants<>+480(SB), Y2, Y13
-	VFMADD213PD constants<>+480(SB), Y3, Y15
-	VFMADD213PD constants<>+512(SB), Y2, Y13
-	VFMADD213PD constants<>+512(SB), Y3, Y15
-	VFMADD213PD constants<>+544(SB), Y2, Y13
-	VFMADD213PD constants<>+544(SB), Y3, Y15
-	VFMADD213PD constants<>+576(SB), Y2, Y13
-	VFMADD213PD constants<>+576(SB), Y3, Y15
-	VFMADD213PD constants<>+608(SB), Y2, Y13
-	VFMADD213PD constants<>+608(SB), Y3, Y15
-	VFMADD213PD constants<>+640(SB), Y2, Y13
-	VFMADD213PD constants<>+640(SB), Y3, Y15
-	VFMADD213PD constants<>+672(SB), Y2, Y13
-	VFMADD213PD constants<>+672(SB), Y3, Y15
-	VFMADD213PD constants<>+96(SB), Y2, Y13
-	VFMADD213PD constants<>+96(SB), Y3, Y15
-	VMULPD Y13, Y2, Y2
-	VMULPD Y15, Y3, Y3
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y3, Y15, Y13
+	VMULPD Y13, Y3, Y3
 	VSUBPD constants<>+672(SB), Y12, Y13
-	VSUBPD constants<>+672(SB), Y14, Y15
-	VFMADD213PD Y13, Y12, Y2
-	VFMADD213PD Y15, Y14, Y3
-	VADDPD Y2, Y2, Y2
+	VFMADD213PD Y13, Y12, Y3
 	VADDPD Y3, Y3, Y3
-	JMP Expm12<>(SB)
+	JMP Expm13<>(SB)
 
-TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+736(SB), Y2, Y2
-	VMULPD constants<>+736(SB), Y3, Y3
+TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+32(SB), Y2, Y2
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
 	VMAXPD Y2, Y12, Y2
-	VMAXPD Y3, Y14, Y3
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
 	VMINPD Y2, Y12, Y2
-	VMINPD Y3, Y14, Y3
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
 	VFMADD231PD constants<>+224(SB), Y2, Y12
-	VFMADD231PD constants<>+224(SB), Y3, Y14
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
 	VFNMADD231PD constants<>+256(SB), Y13, Y2
-	VFNMADD231PD constants<>+256(SB), Y15, Y3
 	VFNMADD231PD constants<>+288(SB), Y13, Y2
-	VFNMADD231PD constants<>+288(SB), Y15, Y3
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y2, Y2, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y2, Y13
-	VFMADD213PD constants<>+352(SB), Y3, Y15
-	VFMADD213PD constants<>+384(SB), Y2, Y13
-	VFMADD213PD constants<>+384(SB), Y3, Y15
-	VFMADD213PD constants<>+416(SB), Y2, Y13
-	VFMADD213PD constants<>+416(SB), Y3, Y15
-	VFMADD213PD constants<>+448(SB), Y2, Y13
-	VFMADD213PD constants<>+448(SB), Y3, Y15
-	VFMADD213PD constants<>+480(SB), Y2, Y13
-	VFMADD213PD constants<>+480(SB), Y3, Y15
-	VFMADD213PD constants<>+512(SB), Y2, Y13
-	VFMADD213PD constants<>+512(SB), Y3, Y15
-	VFMADD213PD constants<>+544(SB), Y2, Y13
-	VFMADD213PD constants<>+544(SB), Y3, Y15
-	VFMADD213PD constants<>+576(SB), Y2, Y13
-	VFMADD213PD constants<>+576(SB), Y3, Y15
-	VFMADD213PD constants<>+608(SB), Y2, Y13
-	VFMADD213PD constants<>+608(SB), Y3, Y15
-	VFMADD213PD constants<>+640(SB), Y2, Y13
-	VFMADD213PD constants<>+640(SB), Y3, Y15
-	VFMADD213PD constants<>+672(SB), Y2, Y13
-	VFMADD213PD constants<>+672(SB), Y3, Y15
-	VFMADD213PD constants<>+96(SB), Y2, Y13
-	VFMADD213PD constants<>+96(SB), Y3, Y15
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y2, Y15, Y13
 	VADDPD Y2, Y2, Y2
-	VADDPD Y3, Y3, Y3
-	VFMADD213PD constants<>+704(SB), Y13, Y2
-	VFMADD213PD constants<>+704(SB), Y15, Y3
-	VMULPD Y12, Y2, Y2
-	VMULPD Y14, Y3, Y3
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VADDPD Y12, Y2, Y2
-	VADDPD Y14, Y3, Y3
-	VDIVPD Y2, Y12, Y2
-	VDIVPD Y3, Y14, Y3
+	VFMADD213PD constants<>+640(SB), Y13, Y2
+	VMOVUPD constants<>+96(SB), Y13
+	VFMADD213PD Y13, Y12, Y2
+	VDIVPD Y2, Y13, Y2
 	JMP Sigmoid2<>(SB)
 
-TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+32(SB), Y3, Y3
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y3, Y12, Y3
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y3, Y12, Y3
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y3, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y3
+	VFNMADD231PD constants<>+288(SB), Y13, Y3
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y3, Y3, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y3, Y15, Y13
+	VADDPD Y3, Y3, Y3
+	VFMADD213PD constants<>+640(SB), Y13, Y3
+	VMOVUPD constants<>+96(SB), Y13
+	VFMADD213PD Y13, Y12, Y3
+	VDIVPD Y3, Y13, Y3
+	JMP Sigmoid3<>(SB)
+
+TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y2, Y2, Y2
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y2, Y12, Y2
+	VMOVUPD constants<>+704(SB), Y12
+	VMINPD Y2, Y12, Y2
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y2, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y2
+	VFNMADD231PD constants<>+288(SB), Y13, Y2
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y2, Y2, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y2, Y15, Y13
+	VMULPD Y13, Y2, Y2
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VFMADD213PD Y13, Y12, Y2
+	VADDPD Y2, Y2, Y2
+	VADDPD constants<>+640(SB), Y2, Y12
+	VDIVPD Y12, Y2, Y2
+	JMP Tanh2<>(SB)
+
+TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y3, Y3, Y3
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y2, Y12, Y2
-	VMAXPD Y3, Y14, Y3
-	VMOVUPD constants<>+768(SB), Y12
-	VMOVUPD constants<>+768(SB), Y14
-	VMINPD Y2, Y12, Y2
-	VMINPD Y3, Y14, Y3
+	VMAXPD Y3, Y12, Y3
+	VMOVUPD constants<>+704(SB), Y12
+	VMINPD Y3, Y12, Y3
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y2, Y12
-	VFMADD231PD constants<>+224(SB), Y3, Y14
+	VFMADD231PD constants<>+224(SB), Y3, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y2
-	VFNMADD231PD constants<>+256(SB), Y15, Y3
-	VFNMADD231PD constants<>+288(SB), Y13, Y2
-	VFNMADD231PD constants<>+288(SB), Y15, Y3
+	VFNMADD231PD constants<>+256(SB), Y13, Y3
+	VFNMADD231PD constants<>+288(SB), Y13, Y3
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y3, Y3, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y2, Y13
-	VFMADD213PD constants<>+352(SB), Y3, Y15
-	VFMADD213PD constants<>+384(SB), Y2, Y13
-	VFMADD213PD constants<>+384(SB), Y3, Y15
-	VFMADD213PD constants<>+416(SB), Y2, Y13
-	VFMADD213PD constants<>+416(SB), Y3, Y15
-	VFMADD213PD constants<>+448(SB), Y2, Y13
-	VFMADD213PD constants<>+448(SB), Y3, Y15
-	VFMADD213PD constants<>+480(SB), Y2, Y13
-	VFMADD213PD constants<>+480(SB), Y3, Y15
-	VFMADD213PD constants<>+512(SB), Y2, Y13
-	VFMADD213PD constants<>+512(SB), Y3, Y15
-	VFMADD213PD constants<>+544(SB), Y2, Y13
-	VFMADD213PD constants<>+544(SB), Y3, Y15
-	VFMADD213PD constants<>+576(SB), Y2, Y13
-	VFMADD213PD constants<>+576(SB), Y3, Y15
-	VFMADD213PD constants<>+608(SB), Y2, Y13
-	VFMADD213PD constants<>+608(SB), Y3, Y15
-	VFMADD213PD constants<>+640(SB), Y2, Y13
-	VFMADD213PD constants<>+640(SB), Y3, Y15
-	VFMADD213PD constants<>+672(SB), Y2, Y13
-	VFMADD213PD constants<>+672(SB), Y3, Y15
-	VFMADD213PD constants<>+96(SB), Y2, Y13
-	VFMADD213PD constants<>+96(SB), Y3, Y15
-	VMULPD Y13, Y2, Y2
-	VMULPD Y15, Y3, Y3
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y3, Y15, Y13
+	VMULPD Y13, Y3, Y3
 	VSUBPD constants<>+672(SB), Y12, Y13
-	VSUBPD constants<>+672(SB), Y14, Y15
-	VFMADD213PD Y13, Y12, Y2
-	VFMADD213PD Y15, Y14, Y3
-	VADDPD Y2, Y2, Y2
+	VFMADD213PD Y13, Y12, Y3
 	VADDPD Y3, Y3, Y3
-	VADDPD constants<>+704(SB), Y2, Y12
-	VADDPD constants<>+704(SB), Y3, Y14
-	VDIVPD Y12, Y2, Y2
-	VDIVPD Y14, Y3, Y3
-	JMP Tanh2<>(SB)
+	VADDPD constants<>+640(SB), Y3, Y12
+	VDIVPD Y12, Y3, Y3
+	JMP Tanh3<>(SB)
 
 TEXT Log3<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, constants<>+64(SB), Y2, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y2, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y2, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y2, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y2, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y2, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y2, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y2, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y2, Y2
-	VPADDQ constants<>+992(SB), Y2, Y2
+	VPADDQ constants<>+928(SB), Y2, Y2
 	VPSRLQ $52, Y2, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y2, Y2
-	VPADDQ constants<>+1120(SB), Y2, Y2
+	VANDPD constants<>+1024(SB), Y2, Y2
+	VPADDQ constants<>+1056(SB), Y2, Y2
 	VADDPD constants<>+96(SB), Y2, Y13
 	VSUBPD constants<>+96(SB), Y2, Y2
 	VDIVPD Y13, Y2, Y2
 	VMULPD Y2, Y2, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y2, Y2
 	VFMADD231PD constants<>+288(SB), Y12, Y2
 	VFMADD231PD constants<>+256(SB), Y12, Y2
@@ -2824,40 +2719,40 @@ TEXT Log3<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, constants<>+64(SB), Y3, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y3, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y3, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y3, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y3, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y3, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y3, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y3, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y3, Y3
-	VPADDQ constants<>+992(SB), Y3, Y3
+	VPADDQ constants<>+928(SB), Y3, Y3
 	VPSRLQ $52, Y3, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y3, Y3
-	VPADDQ constants<>+1120(SB), Y3, Y3
+	VANDPD constants<>+1024(SB), Y3, Y3
+	VPADDQ constants<>+1056(SB), Y3, Y3
 	VADDPD constants<>+96(SB), Y3, Y13
 	VSUBPD constants<>+96(SB), Y3, Y3
 	VDIVPD Y13, Y3, Y3
 	VMULPD Y3, Y3, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y3, Y3
 	VFMADD231PD constants<>+288(SB), Y12, Y3
 	VFMADD231PD constants<>+256(SB), Y12, Y3
@@ -2872,40 +2767,40 @@ TEXT Log1p3<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD Y2, Y15, Y15
 	VMOVUPD Y12, Y2
 	VCMPPD $0, constants<>+64(SB), Y2, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y2, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y2, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y2, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y2, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y2, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y2, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y2, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y2, Y2
-	VPADDQ constants<>+992(SB), Y2, Y2
+	VPADDQ constants<>+928(SB), Y2, Y2
 	VPSRLQ $52, Y2, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y2, Y2
-	VPADDQ constants<>+1120(SB), Y2, Y2
+	VANDPD constants<>+1024(SB), Y2, Y2
+	VPADDQ constants<>+1056(SB), Y2, Y2
 	VADDPD constants<>+96(SB), Y2, Y13
 	VSUBPD constants<>+96(SB), Y2, Y2
 	VDIVPD Y13, Y2, Y2
 	VMULPD Y2, Y2, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y2, Y2
 	VFMADD231PD constants<>+288(SB), Y12, Y2
 	VFMADD231PD constants<>+256(SB), Y12, Y2
@@ -2921,40 +2816,40 @@ TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD Y3, Y15, Y15
 	VMOVUPD Y12, Y3
 	VCMPPD $0, constants<>+64(SB), Y3, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y3, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y3, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y3, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y3, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y3, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y3, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y3, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y3, Y3
-	VPADDQ constants<>+992(SB), Y3, Y3
+	VPADDQ constants<>+928(SB), Y3, Y3
 	VPSRLQ $52, Y3, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y3, Y3
-	VPADDQ constants<>+1120(SB), Y3, Y3
+	VANDPD constants<>+1024(SB), Y3, Y3
+	VPADDQ constants<>+1056(SB), Y3, Y3
 	VADDPD constants<>+96(SB), Y3, Y13
 	VSUBPD constants<>+96(SB), Y3, Y3
 	VDIVPD Y13, Y3, Y3
 	VMULPD Y3, Y3, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y3, Y3
 	VFMADD231PD constants<>+288(SB), Y12, Y3
 	VFMADD231PD constants<>+256(SB), Y12, Y3
@@ -3534,131 +3429,6 @@ TEXT NotEqualScalar3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+96(SB), Y2, Y2
 	NEXT
 
-TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Y12
-	VMAXPD Y2, Y12, Y2
-	VMOVUPD constants<>+160(SB), Y12
-	VMINPD Y2, Y12, Y2
-	VMOVUPD constants<>+192(SB), Y12
-	VFMADD231PD constants<>+224(SB), Y2, Y12
-	VSUBPD constants<>+192(SB), Y12, Y13
-	VFNMADD231PD constants<>+256(SB), Y13, Y2
-	VFNMADD231PD constants<>+288(SB), Y13, Y2
-	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+320(SB), Y13
-	VFMADD213PD constants<>+352(SB), Y2, Y13
-	VFMADD213PD constants<>+384(SB), Y2, Y13
-	VFMADD213PD constants<>+416(SB), Y2, Y13
-	VFMADD213PD constants<>+448(SB), Y2, Y13
-	VFMADD213PD constants<>+480(SB), Y2, Y13
-	VFMADD213PD constants<>+512(SB), Y2, Y13
-	VFMADD213PD constants<>+544(SB), Y2, Y13
-	VFMADD213PD constants<>+576(SB), Y2, Y13
-	VFMADD213PD constants<>+608(SB), Y2, Y13
-	VFMADD213PD constants<>+640(SB), Y2, Y13
-	VFMADD213PD constants<>+672(SB), Y2, Y13
-	VFMADD213PD constants<>+96(SB), Y2, Y13
-	VADDPD Y2, Y2, Y2
-	VFMADD213PD constants<>+704(SB), Y13, Y2
-	VMULPD Y12, Y2, Y2
-	JMP Exp2<>(SB)
-
-TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Y12
-	VMAXPD Y2, Y12, Y2
-	VMOVUPD constants<>+160(SB), Y12
-	VMINPD Y2, Y12, Y2
-	VMOVUPD constants<>+192(SB), Y12
-	VFMADD231PD constants<>+224(SB), Y2, Y12
-	VSUBPD constants<>+192(SB), Y12, Y13
-	VFNMADD231PD constants<>+256(SB), Y13, Y2
-	VFNMADD231PD constants<>+288(SB), Y13, Y2
-	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+320(SB), Y13
-	VFMADD213PD constants<>+352(SB), Y2, Y13
-	VFMADD213PD constants<>+384(SB), Y2, Y13
-	VFMADD213PD constants<>+416(SB), Y2, Y13
-	VFMADD213PD constants<>+448(SB), Y2, Y13
-	VFMADD213PD constants<>+480(SB), Y2, Y13
-	VFMADD213PD constants<>+512(SB), Y2, Y13
-	VFMADD213PD constants<>+544(SB), Y2, Y13
-	VFMADD213PD constants<>+576(SB), Y2, Y13
-	VFMADD213PD constants<>+608(SB), Y2, Y13
-	VFMADD213PD constants<>+640(SB), Y2, Y13
-	VFMADD213PD constants<>+672(SB), Y2, Y13
-	VFMADD213PD constants<>+96(SB), Y2, Y13
-	VMULPD Y13, Y2, Y2
-	VSUBPD constants<>+672(SB), Y12, Y13
-	VFMADD213PD Y13, Y12, Y2
-	VADDPD Y2, Y2, Y2
-	JMP Expm12<>(SB)
-
-TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+736(SB), Y2, Y2
-	VMOVUPD constants<>+128(SB), Y12
-	VMAXPD Y2, Y12, Y2
-	VMOVUPD constants<>+160(SB), Y12
-	VMINPD Y2, Y12, Y2
-	VMOVUPD constants<>+192(SB), Y12
-	VFMADD231PD constants<>+224(SB), Y2, Y12
-	VSUBPD constants<>+192(SB), Y12, Y13
-	VFNMADD231PD constants<>+256(SB), Y13, Y2
-	VFNMADD231PD constants<>+288(SB), Y13, Y2
-	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+320(SB), Y13
-	VFMADD213PD constants<>+352(SB), Y2, Y13
-	VFMADD213PD constants<>+384(SB), Y2, Y13
-	VFMADD213PD constants<>+416(SB), Y2, Y13
-	VFMADD213PD constants<>+448(SB), Y2, Y13
-	VFMADD213PD constants<>+480(SB), Y2, Y13
-	VFMADD213PD constants<>+512(SB), Y2, Y13
-	VFMADD213PD constants<>+544(SB), Y2, Y13
-	VFMADD213PD constants<>+576(SB), Y2, Y13
-	VFMADD213PD constants<>+608(SB), Y2, Y13
-	VFMADD213PD constants<>+640(SB), Y2, Y13
-	VFMADD213PD constants<>+672(SB), Y2, Y13
-	VFMADD213PD constants<>+96(SB), Y2, Y13
-	VADDPD Y2, Y2, Y2
-	VFMADD213PD constants<>+704(SB), Y13, Y2
-	VMULPD Y12, Y2, Y2
-	VMOVUPD constants<>+96(SB), Y12
-	VADDPD Y12, Y2, Y2
-	VDIVPD Y2, Y12, Y2
-	JMP Sigmoid2<>(SB)
-
-TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD Y2, Y2, Y2
-	VMOVUPD constants<>+128(SB), Y12
-	VMAXPD Y2, Y12, Y2
-	VMOVUPD constants<>+768(SB), Y12
-	VMINPD Y2, Y12, Y2
-	VMOVUPD constants<>+192(SB), Y12
-	VFMADD231PD constants<>+224(SB), Y2, Y12
-	VSUBPD constants<>+192(SB), Y12, Y13
-	VFNMADD231PD constants<>+256(SB), Y13, Y2
-	VFNMADD231PD constants<>+288(SB), Y13, Y2
-	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+320(SB), Y13
-	VFMADD213PD constants<>+352(SB), Y2, Y13
-	VFMADD213PD constants<>+384(SB), Y2, Y13
-	VFMADD213PD constants<>+416(SB), Y2, Y13
-	VFMADD213PD constants<>+448(SB), Y2, Y13
-	VFMADD213PD constants<>+480(SB), Y2, Y13
-	VFMADD213PD constants<>+512(SB), Y2, Y13
-	VFMADD213PD constants<>+544(SB), Y2, Y13
-	VFMADD213PD constants<>+576(SB), Y2, Y13
-	VFMADD213PD constants<>+608(SB), Y2, Y13
-	VFMADD213PD constants<>+640(SB), Y2, Y13
-	VFMADD213PD constants<>+672(SB), Y2, Y13
-	VFMADD213PD constants<>+96(SB), Y2, Y13
-	VMULPD Y13, Y2, Y2
-	VSUBPD constants<>+672(SB), Y12, Y13
-	VFMADD213PD Y13, Y12, Y2
-	VADDPD Y2, Y2, Y2
-	VADDPD constants<>+704(SB), Y2, Y12
-	VDIVPD Y12, Y2, Y2
-	JMP Tanh2<>(SB)
-
 TEXT Gemm3x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_b, DI)
 	LOCATE(encoded_a, AX)
@@ -3933,9 +3703,9 @@ TEXT MaxAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+800(SB), Y0
-	VMOVUPD constants<>+800(SB), Y1
-	VMOVUPD constants<>+800(SB), Y2
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -4662,280 +4432,290 @@ TEXT NotEqualScalar3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+96(SB), Y5, Y5
 	NEXT
 
+TEXT Exp5<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y4, Y12, Y4
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y4, Y12, Y4
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y4, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y4
+	VFNMADD231PD constants<>+288(SB), Y13, Y4
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y4, Y4, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y4, Y15, Y13
+	VADDPD Y4, Y4, Y4
+	VFMADD213PD constants<>+640(SB), Y13, Y4
+	VMULPD Y12, Y4, Y4
+	JMP Exp4<>(SB)
+
 TEXT Exp6<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y4, Y12, Y4
-	VMAXPD Y5, Y14, Y5
+	VMAXPD Y5, Y12, Y5
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y4, Y12, Y4
-	VMINPD Y5, Y14, Y5
+	VMINPD Y5, Y12, Y5
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y4, Y12
-	VFMADD231PD constants<>+224(SB), Y5, Y14
+	VFMADD231PD constants<>+224(SB), Y5, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y4
-	VFNMADD231PD constants<>+256(SB), Y15, Y5
-	VFNMADD231PD constants<>+288(SB), Y13, Y4
-	VFNMADD231PD constants<>+288(SB), Y15, Y5
+	VFNMADD231PD constants<>+256(SB), Y13, Y5
+	VFNMADD231PD constants<>+288(SB), Y13, Y5
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y5, Y5, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y4, Y13
-	VFMADD213PD constants<>+352(SB), Y5, Y15
-	VFMADD213PD constants<>+384(SB), Y4, Y13
-	VFMADD213PD constants<>+384(SB), Y5, Y15
-	VFMADD213PD constants<>+416(SB), Y4, Y13
-	VFMADD213PD constants<>+416(SB), Y5, Y15
-	VFMADD213PD constants<>+448(SB), Y4, Y13
-	VFMADD213PD constants<>+448(SB), Y5, Y15
-	VFMADD213PD constants<>+480(SB), Y4, Y13
-	VFMADD213PD constants<>+480(SB), Y5, Y15
-	VFMADD213PD constants<>+512(SB), Y4, Y13
-	VFMADD213PD constants<>+512(SB), Y5, Y15
-	VFMADD213PD constants<>+544(SB), Y4, Y13
-	VFMADD213PD constants<>+544(SB), Y5, Y15
-	VFMADD213PD constants<>+576(SB), Y4, Y13
-	VFMADD213PD constants<>+576(SB), Y5, Y15
-	VFMADD213PD constants<>+608(SB), Y4, Y13
-	VFMADD213PD constants<>+608(SB), Y5, Y15
-	VFMADD213PD constants<>+640(SB), Y4, Y13
-	VFMADD213PD constants<>+640(SB), Y5, Y15
-	VFMADD213PD constants<>+672(SB), Y4, Y13
-	VFMADD213PD constants<>+672(SB), Y5, Y15
-	VFMADD213PD constants<>+96(SB), Y4, Y13
-	VFMADD213PD constants<>+96(SB), Y5, Y15
-	VADDPD Y4, Y4, Y4
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y5, Y15, Y13
 	VADDPD Y5, Y5, Y5
-	VFMADD213PD constants<>+704(SB), Y13, Y4
-	VFMADD213PD constants<>+704(SB), Y15, Y5
-	VMULPD Y12, Y4, Y4
-	VMULPD Y14, Y5, Y5
-	JMP Exp4<>(SB)
+	VFMADD213PD constants<>+640(SB), Y13, Y5
+	VMULPD Y12, Y5, Y5
+	JMP Exp5<>(SB)
+
+TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y4, Y12, Y4
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y4, Y12, Y4
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y4, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y4
+	VFNMADD231PD constants<>+288(SB), Y13, Y4
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y4, Y4, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y4, Y15, Y13
+	VMULPD Y13, Y4, Y4
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VFMADD213PD Y13, Y12, Y4
+	VADDPD Y4, Y4, Y4
+	JMP Expm14<>(SB)
 
 TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y4, Y12, Y4
-	VMAXPD Y5, Y14, Y5
+	VMAXPD Y5, Y12, Y5
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y4, Y12, Y4
-	VMINPD Y5, Y14, Y5
+	VMINPD Y5, Y12, Y5
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y4, Y12
-	VFMADD231PD constants<>+224(SB), Y5, Y14
+	VFMADD231PD constants<>+224(SB), Y5, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y4
-	VFNMADD231PD constants<>+256(SB), Y15, Y5
-	VFNMADD231PD constants<>+288(SB), Y13, Y4
-	VFNMADD231PD constants<>+288(SB), Y15, Y5
+	VFNMADD231PD constants<>+256(SB), Y13, Y5
+	VFNMADD231PD constants<>+288(SB), Y13, Y5
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y5, Y5, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y4, Y13
-	VFMADD213PD constants<>+352(SB), Y5, Y15
-	VFMADD213PD constants<>+384(SB), Y4, Y13
-	VFMADD213PD constants<>+384(SB), Y5, Y15
-	VFMADD213PD constants<>+416(SB), Y4, Y13
-	VFMADD213PD constants<>+416(SB), Y5, Y15
-	VFMADD213PD constants<>+448(SB), Y4, Y13
-	VFMADD213PD constants<>+448(SB), Y5, Y15
-	VFMADD213PD constants<>+480(SB), Y4, Y13
-	VFMADD213PD constants<>+480(SB), Y5, Y15
-	VFMADD213PD constants<>+512(SB), Y4, Y13
-	VFMADD213PD constants<>+512(SB), Y5, Y15
-	VFMADD213PD constants<>+544(SB), Y4, Y13
-	VFMADD213PD constants<>+544(SB), Y5, Y15
-	VFMADD213PD constants<>+576(SB), Y4, Y13
-	VFMADD213PD constants<>+576(SB), Y5, Y15
-	VFMADD213PD constants<>+608(SB), Y4, Y13
-	VFMADD213PD constants<>+608(SB), Y5, Y15
-	VFMADD213PD constants<>+640(SB), Y4, Y13
-	VFMADD213PD constants<>+640(SB), Y5, Y15
-	VFMADD213PD constants<>+672(SB), Y4, Y13
-	VFMADD213PD constants<>+672(SB), Y5, Y15
-	VFMADD213PD constants<>+96(SB), Y4, Y13
-	VFMADD213PD constants<>+96(SB), Y5, Y15
-	VMULPD Y13, Y4, Y4
-	VMULPD Y15, Y5, Y5
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y5, Y15, Y13
+	VMULPD Y13, Y5, Y5
 	VSUBPD constants<>+672(SB), Y12, Y13
-	VSUBPD constants<>+672(SB), Y14, Y15
-	VFMADD213PD Y13, Y12, Y4
-	VFMADD213PD Y15, Y14, Y5
-	VADDPD Y4, Y4, Y4
+	VFMADD213PD Y13, Y12, Y5
 	VADDPD Y5, Y5, Y5
-	JMP Expm14<>(SB)
+	JMP Expm15<>(SB)
 
-TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+736(SB), Y4, Y4
-	VMULPD constants<>+736(SB), Y5, Y5
+TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+32(SB), Y4, Y4
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
 	VMAXPD Y4, Y12, Y4
-	VMAXPD Y5, Y14, Y5
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
 	VMINPD Y4, Y12, Y4
-	VMINPD Y5, Y14, Y5
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
 	VFMADD231PD constants<>+224(SB), Y4, Y12
-	VFMADD231PD constants<>+224(SB), Y5, Y14
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
 	VFNMADD231PD constants<>+256(SB), Y13, Y4
-	VFNMADD231PD constants<>+256(SB), Y15, Y5
 	VFNMADD231PD constants<>+288(SB), Y13, Y4
-	VFNMADD231PD constants<>+288(SB), Y15, Y5
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y4, Y4, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y4, Y13
-	VFMADD213PD constants<>+352(SB), Y5, Y15
-	VFMADD213PD constants<>+384(SB), Y4, Y13
-	VFMADD213PD constants<>+384(SB), Y5, Y15
-	VFMADD213PD constants<>+416(SB), Y4, Y13
-	VFMADD213PD constants<>+416(SB), Y5, Y15
-	VFMADD213PD constants<>+448(SB), Y4, Y13
-	VFMADD213PD constants<>+448(SB), Y5, Y15
-	VFMADD213PD constants<>+480(SB), Y4, Y13
-	VFMADD213PD constants<>+480(SB), Y5, Y15
-	VFMADD213PD constants<>+512(SB), Y4, Y13
-	VFMADD213PD constants<>+512(SB), Y5, Y15
-	VFMADD213PD constants<>+544(SB), Y4, Y13
-	VFMADD213PD constants<>+544(SB), Y5, Y15
-	VFMADD213PD constants<>+576(SB), Y4, Y13
-	VFMADD213PD constants<>+576(SB), Y5, Y15
-	VFMADD213PD constants<>+608(SB), Y4, Y13
-	VFMADD213PD constants<>+608(SB), Y5, Y15
-	VFMADD213PD constants<>+640(SB), Y4, Y13
-	VFMADD213PD constants<>+640(SB), Y5, Y15
-	VFMADD213PD constants<>+672(SB), Y4, Y13
-	VFMADD213PD constants<>+672(SB), Y5, Y15
-	VFMADD213PD constants<>+96(SB), Y4, Y13
-	VFMADD213PD constants<>+96(SB), Y5, Y15
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y4, Y15, Y13
 	VADDPD Y4, Y4, Y4
-	VADDPD Y5, Y5, Y5
-	VFMADD213PD constants<>+704(SB), Y13, Y4
-	VFMADD213PD constants<>+704(SB), Y15, Y5
-	VMULPD Y12, Y4, Y4
-	VMULPD Y14, Y5, Y5
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VADDPD Y12, Y4, Y4
-	VADDPD Y14, Y5, Y5
-	VDIVPD Y4, Y12, Y4
-	VDIVPD Y5, Y14, Y5
+	VFMADD213PD constants<>+640(SB), Y13, Y4
+	VMOVUPD constants<>+96(SB), Y13
+	VFMADD213PD Y13, Y12, Y4
+	VDIVPD Y4, Y13, Y4
 	JMP Sigmoid4<>(SB)
 
-TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+32(SB), Y5, Y5
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y5, Y12, Y5
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y5, Y12, Y5
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y5, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y5
+	VFNMADD231PD constants<>+288(SB), Y13, Y5
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y5, Y5, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y5, Y15, Y13
+	VADDPD Y5, Y5, Y5
+	VFMADD213PD constants<>+640(SB), Y13, Y5
+	VMOVUPD constants<>+96(SB), Y13
+	VFMADD213PD Y13, Y12, Y5
+	VDIVPD Y5, Y13, Y5
+	JMP Sigmoid5<>(SB)
+
+TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y4, Y4, Y4
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y4, Y12, Y4
+	VMOVUPD constants<>+704(SB), Y12
+	VMINPD Y4, Y12, Y4
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y4, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y4
+	VFNMADD231PD constants<>+288(SB), Y13, Y4
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y4, Y4, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y4, Y15, Y13
+	VMULPD Y13, Y4, Y4
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VFMADD213PD Y13, Y12, Y4
+	VADDPD Y4, Y4, Y4
+	VADDPD constants<>+640(SB), Y4, Y12
+	VDIVPD Y12, Y4, Y4
+	JMP Tanh4<>(SB)
+
+TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y5, Y5, Y5
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y4, Y12, Y4
-	VMAXPD Y5, Y14, Y5
-	VMOVUPD constants<>+768(SB), Y12
-	VMOVUPD constants<>+768(SB), Y14
-	VMINPD Y4, Y12, Y4
-	VMINPD Y5, Y14, Y5
+	VMAXPD Y5, Y12, Y5
+	VMOVUPD constants<>+704(SB), Y12
+	VMINPD Y5, Y12, Y5
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y4, Y12
-	VFMADD231PD constants<>+224(SB), Y5, Y14
+	VFMADD231PD constants<>+224(SB), Y5, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y4
-	VFNMADD231PD constants<>+256(SB), Y15, Y5
-	VFNMADD231PD constants<>+288(SB), Y13, Y4
-	VFNMADD231PD constants<>+288(SB), Y15, Y5
+	VFNMADD231PD constants<>+256(SB), Y13, Y5
+	VFNMADD231PD constants<>+288(SB), Y13, Y5
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y5, Y5, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y4, Y13
-	VFMADD213PD constants<>+352(SB), Y5, Y15
-	VFMADD213PD constants<>+384(SB), Y4, Y13
-	VFMADD213PD constants<>+384(SB), Y5, Y15
-	VFMADD213PD constants<>+416(SB), Y4, Y13
-	VFMADD213PD constants<>+416(SB), Y5, Y15
-	VFMADD213PD constants<>+448(SB), Y4, Y13
-	VFMADD213PD constants<>+448(SB), Y5, Y15
-	VFMADD213PD constants<>+480(SB), Y4, Y13
-	VFMADD213PD constants<>+480(SB), Y5, Y15
-	VFMADD213PD constants<>+512(SB), Y4, Y13
-	VFMADD213PD constants<>+512(SB), Y5, Y15
-	VFMADD213PD constants<>+544(SB), Y4, Y13
-	VFMADD213PD constants<>+544(SB), Y5, Y15
-	VFMADD213PD constants<>+576(SB), Y4, Y13
-	VFMADD213PD constants<>+576(SB), Y5, Y15
-	VFMADD213PD constants<>+608(SB), Y4, Y13
-	VFMADD213PD constants<>+608(SB), Y5, Y15
-	VFMADD213PD constants<>+640(SB), Y4, Y13
-	VFMADD213PD constants<>+640(SB), Y5, Y15
-	VFMADD213PD constants<>+672(SB), Y4, Y13
-	VFMADD213PD constants<>+672(SB), Y5, Y15
-	VFMADD213PD constants<>+96(SB), Y4, Y13
-	VFMADD213PD constants<>+96(SB), Y5, Y15
-	VMULPD Y13, Y4, Y4
-	VMULPD Y15, Y5, Y5
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y5, Y15, Y13
+	VMULPD Y13, Y5, Y5
 	VSUBPD constants<>+672(SB), Y12, Y13
-	VSUBPD constants<>+672(SB), Y14, Y15
-	VFMADD213PD Y13, Y12, Y4
-	VFMADD213PD Y15, Y14, Y5
-	VADDPD Y4, Y4, Y4
+	VFMADD213PD Y13, Y12, Y5
 	VADDPD Y5, Y5, Y5
-	VADDPD constants<>+704(SB), Y4, Y12
-	VADDPD constants<>+704(SB), Y5, Y14
-	VDIVPD Y12, Y4, Y4
-	VDIVPD Y14, Y5, Y5
-	JMP Tanh4<>(SB)
+	VADDPD constants<>+640(SB), Y5, Y12
+	VDIVPD Y12, Y5, Y5
+	JMP Tanh5<>(SB)
 
 TEXT Log5<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, constants<>+64(SB), Y4, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y4, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y4, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y4, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y4, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y4, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y4, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y4, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y4, Y4
-	VPADDQ constants<>+992(SB), Y4, Y4
+	VPADDQ constants<>+928(SB), Y4, Y4
 	VPSRLQ $52, Y4, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y4, Y4
-	VPADDQ constants<>+1120(SB), Y4, Y4
+	VANDPD constants<>+1024(SB), Y4, Y4
+	VPADDQ constants<>+1056(SB), Y4, Y4
 	VADDPD constants<>+96(SB), Y4, Y13
 	VSUBPD constants<>+96(SB), Y4, Y4
 	VDIVPD Y13, Y4, Y4
 	VMULPD Y4, Y4, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y4, Y4
 	VFMADD231PD constants<>+288(SB), Y12, Y4
 	VFMADD231PD constants<>+256(SB), Y12, Y4
@@ -4943,40 +4723,40 @@ TEXT Log5<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, constants<>+64(SB), Y5, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y5, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y5, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y5, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y5, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y5, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y5, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y5, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y5, Y5
-	VPADDQ constants<>+992(SB), Y5, Y5
+	VPADDQ constants<>+928(SB), Y5, Y5
 	VPSRLQ $52, Y5, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y5, Y5
-	VPADDQ constants<>+1120(SB), Y5, Y5
+	VANDPD constants<>+1024(SB), Y5, Y5
+	VPADDQ constants<>+1056(SB), Y5, Y5
 	VADDPD constants<>+96(SB), Y5, Y13
 	VSUBPD constants<>+96(SB), Y5, Y5
 	VDIVPD Y13, Y5, Y5
 	VMULPD Y5, Y5, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y5, Y5
 	VFMADD231PD constants<>+288(SB), Y12, Y5
 	VFMADD231PD constants<>+256(SB), Y12, Y5
@@ -4991,40 +4771,40 @@ TEXT Log1p5<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD Y4, Y15, Y15
 	VMOVUPD Y12, Y4
 	VCMPPD $0, constants<>+64(SB), Y4, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y4, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y4, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y4, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y4, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y4, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y4, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y4, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y4, Y4
-	VPADDQ constants<>+992(SB), Y4, Y4
+	VPADDQ constants<>+928(SB), Y4, Y4
 	VPSRLQ $52, Y4, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y4, Y4
-	VPADDQ constants<>+1120(SB), Y4, Y4
+	VANDPD constants<>+1024(SB), Y4, Y4
+	VPADDQ constants<>+1056(SB), Y4, Y4
 	VADDPD constants<>+96(SB), Y4, Y13
 	VSUBPD constants<>+96(SB), Y4, Y4
 	VDIVPD Y13, Y4, Y4
 	VMULPD Y4, Y4, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y4, Y4
 	VFMADD231PD constants<>+288(SB), Y12, Y4
 	VFMADD231PD constants<>+256(SB), Y12, Y4
@@ -5040,40 +4820,40 @@ TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD Y5, Y15, Y15
 	VMOVUPD Y12, Y5
 	VCMPPD $0, constants<>+64(SB), Y5, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y5, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y5, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y5, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y5, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y5, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y5, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y5, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y5, Y5
-	VPADDQ constants<>+992(SB), Y5, Y5
+	VPADDQ constants<>+928(SB), Y5, Y5
 	VPSRLQ $52, Y5, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y5, Y5
-	VPADDQ constants<>+1120(SB), Y5, Y5
+	VANDPD constants<>+1024(SB), Y5, Y5
+	VPADDQ constants<>+1056(SB), Y5, Y5
 	VADDPD constants<>+96(SB), Y5, Y13
 	VSUBPD constants<>+96(SB), Y5, Y5
 	VDIVPD Y13, Y5, Y5
 	VMULPD Y5, Y5, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y5, Y5
 	VFMADD231PD constants<>+288(SB), Y12, Y5
 	VFMADD231PD constants<>+256(SB), Y12, Y5
@@ -5911,10 +5691,10 @@ TEXT MaxAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+800(SB), Y0
-	VMOVUPD constants<>+800(SB), Y1
-	VMOVUPD constants<>+800(SB), Y2
-	VMOVUPD constants<>+800(SB), Y3
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
+	VMOVUPD constants<>+736(SB), Y3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -6842,280 +6622,290 @@ TEXT NotEqualScalar4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+96(SB), Y7, Y7
 	NEXT
 
+TEXT Exp7<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y6, Y12, Y6
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y6, Y12, Y6
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y6, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y6
+	VFNMADD231PD constants<>+288(SB), Y13, Y6
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y6, Y6, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y6, Y15, Y13
+	VADDPD Y6, Y6, Y6
+	VFMADD213PD constants<>+640(SB), Y13, Y6
+	VMULPD Y12, Y6, Y6
+	JMP Exp6<>(SB)
+
 TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y6, Y12, Y6
-	VMAXPD Y7, Y14, Y7
+	VMAXPD Y7, Y12, Y7
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y6, Y12, Y6
-	VMINPD Y7, Y14, Y7
+	VMINPD Y7, Y12, Y7
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y6, Y12
-	VFMADD231PD constants<>+224(SB), Y7, Y14
+	VFMADD231PD constants<>+224(SB), Y7, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y6
-	VFNMADD231PD constants<>+256(SB), Y15, Y7
-	VFNMADD231PD constants<>+288(SB), Y13, Y6
-	VFNMADD231PD constants<>+288(SB), Y15, Y7
+	VFNMADD231PD constants<>+256(SB), Y13, Y7
+	VFNMADD231PD constants<>+288(SB), Y13, Y7
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y7, Y7, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y6, Y13
-	VFMADD213PD constants<>+352(SB), Y7, Y15
-	VFMADD213PD constants<>+384(SB), Y6, Y13
-	VFMADD213PD constants<>+384(SB), Y7, Y15
-	VFMADD213PD constants<>+416(SB), Y6, Y13
-	VFMADD213PD constants<>+416(SB), Y7, Y15
-	VFMADD213PD constants<>+448(SB), Y6, Y13
-	VFMADD213PD constants<>+448(SB), Y7, Y15
-	VFMADD213PD constants<>+480(SB), Y6, Y13
-	VFMADD213PD constants<>+480(SB), Y7, Y15
-	VFMADD213PD constants<>+512(SB), Y6, Y13
-	VFMADD213PD constants<>+512(SB), Y7, Y15
-	VFMADD213PD constants<>+544(SB), Y6, Y13
-	VFMADD213PD constants<>+544(SB), Y7, Y15
-	VFMADD213PD constants<>+576(SB), Y6, Y13
-	VFMADD213PD constants<>+576(SB), Y7, Y15
-	VFMADD213PD constants<>+608(SB), Y6, Y13
-	VFMADD213PD constants<>+608(SB), Y7, Y15
-	VFMADD213PD constants<>+640(SB), Y6, Y13
-	VFMADD213PD constants<>+640(SB), Y7, Y15
-	VFMADD213PD constants<>+672(SB), Y6, Y13
-	VFMADD213PD constants<>+672(SB), Y7, Y15
-	VFMADD213PD constants<>+96(SB), Y6, Y13
-	VFMADD213PD constants<>+96(SB), Y7, Y15
-	VADDPD Y6, Y6, Y6
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y7, Y15, Y13
 	VADDPD Y7, Y7, Y7
-	VFMADD213PD constants<>+704(SB), Y13, Y6
-	VFMADD213PD constants<>+704(SB), Y15, Y7
-	VMULPD Y12, Y6, Y6
-	VMULPD Y14, Y7, Y7
-	JMP Exp6<>(SB)
+	VFMADD213PD constants<>+640(SB), Y13, Y7
+	VMULPD Y12, Y7, Y7
+	JMP Exp7<>(SB)
+
+TEXT Expm17<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y6, Y12, Y6
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y6, Y12, Y6
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y6, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y6
+	VFNMADD231PD constants<>+288(SB), Y13, Y6
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y6, Y6, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y6, Y15, Y13
+	VMULPD Y13, Y6, Y6
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VFMADD213PD Y13, Y12, Y6
+	VADDPD Y6, Y6, Y6
+	JMP Expm16<>(SB)
 
 TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y6, Y12, Y6
-	VMAXPD Y7, Y14, Y7
+	VMAXPD Y7, Y12, Y7
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y6, Y12, Y6
-	VMINPD Y7, Y14, Y7
+	VMINPD Y7, Y12, Y7
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y6, Y12
-	VFMADD231PD constants<>+224(SB), Y7, Y14
+	VFMADD231PD constants<>+224(SB), Y7, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y6
-	VFNMADD231PD constants<>+256(SB), Y15, Y7
-	VFNMADD231PD constants<>+288(SB), Y13, Y6
-	VFNMADD231PD constants<>+288(SB), Y15, Y7
+	VFNMADD231PD constants<>+256(SB), Y13, Y7
+	VFNMADD231PD constants<>+288(SB), Y13, Y7
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y7, Y7, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y6, Y13
-	VFMADD213PD constants<>+352(SB), Y7, Y15
-	VFMADD213PD constants<>+384(SB), Y6, Y13
-	VFMADD213PD constants<>+384(SB), Y7, Y15
-	VFMADD213PD constants<>+416(SB), Y6, Y13
-	VFMADD213PD constants<>+416(SB), Y7, Y15
-	VFMADD213PD constants<>+448(SB), Y6, Y13
-	VFMADD213PD constants<>+448(SB), Y7, Y15
-	VFMADD213PD constants<>+480(SB), Y6, Y13
-	VFMADD213PD constants<>+480(SB), Y7, Y15
-	VFMADD213PD constants<>+512(SB), Y6, Y13
-	VFMADD213PD constants<>+512(SB), Y7, Y15
-	VFMADD213PD constants<>+544(SB), Y6, Y13
-	VFMADD213PD constants<>+544(SB), Y7, Y15
-	VFMADD213PD constants<>+576(SB), Y6, Y13
-	VFMADD213PD constants<>+576(SB), Y7, Y15
-	VFMADD213PD constants<>+608(SB), Y6, Y13
-	VFMADD213PD constants<>+608(SB), Y7, Y15
-	VFMADD213PD constants<>+640(SB), Y6, Y13
-	VFMADD213PD constants<>+640(SB), Y7, Y15
-	VFMADD213PD constants<>+672(SB), Y6, Y13
-	VFMADD213PD constants<>+672(SB), Y7, Y15
-	VFMADD213PD constants<>+96(SB), Y6, Y13
-	VFMADD213PD constants<>+96(SB), Y7, Y15
-	VMULPD Y13, Y6, Y6
-	VMULPD Y15, Y7, Y7
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y7, Y15, Y13
+	VMULPD Y13, Y7, Y7
 	VSUBPD constants<>+672(SB), Y12, Y13
-	VSUBPD constants<>+672(SB), Y14, Y15
-	VFMADD213PD Y13, Y12, Y6
-	VFMADD213PD Y15, Y14, Y7
-	VADDPD Y6, Y6, Y6
+	VFMADD213PD Y13, Y12, Y7
 	VADDPD Y7, Y7, Y7
-	JMP Expm16<>(SB)
+	JMP Expm17<>(SB)
 
-TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+736(SB), Y6, Y6
-	VMULPD constants<>+736(SB), Y7, Y7
+TEXT Sigmoid7<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+32(SB), Y6, Y6
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
 	VMAXPD Y6, Y12, Y6
-	VMAXPD Y7, Y14, Y7
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
 	VMINPD Y6, Y12, Y6
-	VMINPD Y7, Y14, Y7
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
 	VFMADD231PD constants<>+224(SB), Y6, Y12
-	VFMADD231PD constants<>+224(SB), Y7, Y14
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
 	VFNMADD231PD constants<>+256(SB), Y13, Y6
-	VFNMADD231PD constants<>+256(SB), Y15, Y7
 	VFNMADD231PD constants<>+288(SB), Y13, Y6
-	VFNMADD231PD constants<>+288(SB), Y15, Y7
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y6, Y6, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y6, Y13
-	VFMADD213PD constants<>+352(SB), Y7, Y15
-	VFMADD213PD constants<>+384(SB), Y6, Y13
-	VFMADD213PD constants<>+384(SB), Y7, Y15
-	VFMADD213PD constants<>+416(SB), Y6, Y13
-	VFMADD213PD constants<>+416(SB), Y7, Y15
-	VFMADD213PD constants<>+448(SB), Y6, Y13
-	VFMADD213PD constants<>+448(SB), Y7, Y15
-	VFMADD213PD constants<>+480(SB), Y6, Y13
-	VFMADD213PD constants<>+480(SB), Y7, Y15
-	VFMADD213PD constants<>+512(SB), Y6, Y13
-	VFMADD213PD constants<>+512(SB), Y7, Y15
-	VFMADD213PD constants<>+544(SB), Y6, Y13
-	VFMADD213PD constants<>+544(SB), Y7, Y15
-	VFMADD213PD constants<>+576(SB), Y6, Y13
-	VFMADD213PD constants<>+576(SB), Y7, Y15
-	VFMADD213PD constants<>+608(SB), Y6, Y13
-	VFMADD213PD constants<>+608(SB), Y7, Y15
-	VFMADD213PD constants<>+640(SB), Y6, Y13
-	VFMADD213PD constants<>+640(SB), Y7, Y15
-	VFMADD213PD constants<>+672(SB), Y6, Y13
-	VFMADD213PD constants<>+672(SB), Y7, Y15
-	VFMADD213PD constants<>+96(SB), Y6, Y13
-	VFMADD213PD constants<>+96(SB), Y7, Y15
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y6, Y15, Y13
 	VADDPD Y6, Y6, Y6
-	VADDPD Y7, Y7, Y7
-	VFMADD213PD constants<>+704(SB), Y13, Y6
-	VFMADD213PD constants<>+704(SB), Y15, Y7
-	VMULPD Y12, Y6, Y6
-	VMULPD Y14, Y7, Y7
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VADDPD Y12, Y6, Y6
-	VADDPD Y14, Y7, Y7
-	VDIVPD Y6, Y12, Y6
-	VDIVPD Y7, Y14, Y7
+	VFMADD213PD constants<>+640(SB), Y13, Y6
+	VMOVUPD constants<>+96(SB), Y13
+	VFMADD213PD Y13, Y12, Y6
+	VDIVPD Y6, Y13, Y6
 	JMP Sigmoid6<>(SB)
 
-TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+32(SB), Y7, Y7
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y7, Y12, Y7
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y7, Y12, Y7
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y7, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y7
+	VFNMADD231PD constants<>+288(SB), Y13, Y7
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y7, Y7, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y7, Y15, Y13
+	VADDPD Y7, Y7, Y7
+	VFMADD213PD constants<>+640(SB), Y13, Y7
+	VMOVUPD constants<>+96(SB), Y13
+	VFMADD213PD Y13, Y12, Y7
+	VDIVPD Y7, Y13, Y7
+	JMP Sigmoid7<>(SB)
+
+TEXT Tanh7<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y6, Y6, Y6
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y6, Y12, Y6
+	VMOVUPD constants<>+704(SB), Y12
+	VMINPD Y6, Y12, Y6
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y6, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y6
+	VFNMADD231PD constants<>+288(SB), Y13, Y6
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y6, Y6, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y6, Y15, Y13
+	VMULPD Y13, Y6, Y6
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VFMADD213PD Y13, Y12, Y6
+	VADDPD Y6, Y6, Y6
+	VADDPD constants<>+640(SB), Y6, Y12
+	VDIVPD Y12, Y6, Y6
+	JMP Tanh6<>(SB)
+
+TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y7, Y7, Y7
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y6, Y12, Y6
-	VMAXPD Y7, Y14, Y7
-	VMOVUPD constants<>+768(SB), Y12
-	VMOVUPD constants<>+768(SB), Y14
-	VMINPD Y6, Y12, Y6
-	VMINPD Y7, Y14, Y7
+	VMAXPD Y7, Y12, Y7
+	VMOVUPD constants<>+704(SB), Y12
+	VMINPD Y7, Y12, Y7
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y6, Y12
-	VFMADD231PD constants<>+224(SB), Y7, Y14
+	VFMADD231PD constants<>+224(SB), Y7, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y6
-	VFNMADD231PD constants<>+256(SB), Y15, Y7
-	VFNMADD231PD constants<>+288(SB), Y13, Y6
-	VFNMADD231PD constants<>+288(SB), Y15, Y7
+	VFNMADD231PD constants<>+256(SB), Y13, Y7
+	VFNMADD231PD constants<>+288(SB), Y13, Y7
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y7, Y7, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y6, Y13
-	VFMADD213PD constants<>+352(SB), Y7, Y15
-	VFMADD213PD constants<>+384(SB), Y6, Y13
-	VFMADD213PD constants<>+384(SB), Y7, Y15
-	VFMADD213PD constants<>+416(SB), Y6, Y13
-	VFMADD213PD constants<>+416(SB), Y7, Y15
-	VFMADD213PD constants<>+448(SB), Y6, Y13
-	VFMADD213PD constants<>+448(SB), Y7, Y15
-	VFMADD213PD constants<>+480(SB), Y6, Y13
-	VFMADD213PD constants<>+480(SB), Y7, Y15
-	VFMADD213PD constants<>+512(SB), Y6, Y13
-	VFMADD213PD constants<>+512(SB), Y7, Y15
-	VFMADD213PD constants<>+544(SB), Y6, Y13
-	VFMADD213PD constants<>+544(SB), Y7, Y15
-	VFMADD213PD constants<>+576(SB), Y6, Y13
-	VFMADD213PD constants<>+576(SB), Y7, Y15
-	VFMADD213PD constants<>+608(SB), Y6, Y13
-	VFMADD213PD constants<>+608(SB), Y7, Y15
-	VFMADD213PD constants<>+640(SB), Y6, Y13
-	VFMADD213PD constants<>+640(SB), Y7, Y15
-	VFMADD213PD constants<>+672(SB), Y6, Y13
-	VFMADD213PD constants<>+672(SB), Y7, Y15
-	VFMADD213PD constants<>+96(SB), Y6, Y13
-	VFMADD213PD constants<>+96(SB), Y7, Y15
-	VMULPD Y13, Y6, Y6
-	VMULPD Y15, Y7, Y7
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y7, Y15, Y13
+	VMULPD Y13, Y7, Y7
 	VSUBPD constants<>+672(SB), Y12, Y13
-	VSUBPD constants<>+672(SB), Y14, Y15
-	VFMADD213PD Y13, Y12, Y6
-	VFMADD213PD Y15, Y14, Y7
-	VADDPD Y6, Y6, Y6
+	VFMADD213PD Y13, Y12, Y7
 	VADDPD Y7, Y7, Y7
-	VADDPD constants<>+704(SB), Y6, Y12
-	VADDPD constants<>+704(SB), Y7, Y14
-	VDIVPD Y12, Y6, Y6
-	VDIVPD Y14, Y7, Y7
-	JMP Tanh6<>(SB)
+	VADDPD constants<>+640(SB), Y7, Y12
+	VDIVPD Y12, Y7, Y7
+	JMP Tanh7<>(SB)
 
 TEXT Log7<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, constants<>+64(SB), Y6, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y6, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y6, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y6, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y6, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y6, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y6, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y6, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y6, Y6
-	VPADDQ constants<>+992(SB), Y6, Y6
+	VPADDQ constants<>+928(SB), Y6, Y6
 	VPSRLQ $52, Y6, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y6, Y6
-	VPADDQ constants<>+1120(SB), Y6, Y6
+	VANDPD constants<>+1024(SB), Y6, Y6
+	VPADDQ constants<>+1056(SB), Y6, Y6
 	VADDPD constants<>+96(SB), Y6, Y13
 	VSUBPD constants<>+96(SB), Y6, Y6
 	VDIVPD Y13, Y6, Y6
 	VMULPD Y6, Y6, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y6, Y6
 	VFMADD231PD constants<>+288(SB), Y12, Y6
 	VFMADD231PD constants<>+256(SB), Y12, Y6
@@ -7123,40 +6913,40 @@ TEXT Log7<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, constants<>+64(SB), Y7, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y7, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y7, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y7, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y7, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y7, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y7, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y7, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y7, Y7
-	VPADDQ constants<>+992(SB), Y7, Y7
+	VPADDQ constants<>+928(SB), Y7, Y7
 	VPSRLQ $52, Y7, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y7, Y7
-	VPADDQ constants<>+1120(SB), Y7, Y7
+	VANDPD constants<>+1024(SB), Y7, Y7
+	VPADDQ constants<>+1056(SB), Y7, Y7
 	VADDPD constants<>+96(SB), Y7, Y13
 	VSUBPD constants<>+96(SB), Y7, Y7
 	VDIVPD Y13, Y7, Y7
 	VMULPD Y7, Y7, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y7, Y7
 	VFMADD231PD constants<>+288(SB), Y12, Y7
 	VFMADD231PD constants<>+256(SB), Y12, Y7
@@ -7171,40 +6961,40 @@ TEXT Log1p7<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD Y6, Y15, Y15
 	VMOVUPD Y12, Y6
 	VCMPPD $0, constants<>+64(SB), Y6, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y6, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y6, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y6, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y6, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y6, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y6, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y6, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y6, Y6
-	VPADDQ constants<>+992(SB), Y6, Y6
+	VPADDQ constants<>+928(SB), Y6, Y6
 	VPSRLQ $52, Y6, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y6, Y6
-	VPADDQ constants<>+1120(SB), Y6, Y6
+	VANDPD constants<>+1024(SB), Y6, Y6
+	VPADDQ constants<>+1056(SB), Y6, Y6
 	VADDPD constants<>+96(SB), Y6, Y13
 	VSUBPD constants<>+96(SB), Y6, Y6
 	VDIVPD Y13, Y6, Y6
 	VMULPD Y6, Y6, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y6, Y6
 	VFMADD231PD constants<>+288(SB), Y12, Y6
 	VFMADD231PD constants<>+256(SB), Y12, Y6
@@ -7220,40 +7010,40 @@ TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD Y7, Y15, Y15
 	VMOVUPD Y12, Y7
 	VCMPPD $0, constants<>+64(SB), Y7, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y7, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y7, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y7, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y7, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y7, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y7, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y7, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y7, Y7
-	VPADDQ constants<>+992(SB), Y7, Y7
+	VPADDQ constants<>+928(SB), Y7, Y7
 	VPSRLQ $52, Y7, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y7, Y7
-	VPADDQ constants<>+1120(SB), Y7, Y7
+	VANDPD constants<>+1024(SB), Y7, Y7
+	VPADDQ constants<>+1056(SB), Y7, Y7
 	VADDPD constants<>+96(SB), Y7, Y13
 	VSUBPD constants<>+96(SB), Y7, Y7
 	VDIVPD Y13, Y7, Y7
 	VMULPD Y7, Y7, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y7, Y7
 	VFMADD231PD constants<>+288(SB), Y12, Y7
 	VFMADD231PD constants<>+256(SB), Y12, Y7
@@ -8073,131 +7863,6 @@ TEXT NotEqualScalar5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+96(SB), Y4, Y4
 	NEXT
 
-TEXT Exp5<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Y12
-	VMAXPD Y4, Y12, Y4
-	VMOVUPD constants<>+160(SB), Y12
-	VMINPD Y4, Y12, Y4
-	VMOVUPD constants<>+192(SB), Y12
-	VFMADD231PD constants<>+224(SB), Y4, Y12
-	VSUBPD constants<>+192(SB), Y12, Y13
-	VFNMADD231PD constants<>+256(SB), Y13, Y4
-	VFNMADD231PD constants<>+288(SB), Y13, Y4
-	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+320(SB), Y13
-	VFMADD213PD constants<>+352(SB), Y4, Y13
-	VFMADD213PD constants<>+384(SB), Y4, Y13
-	VFMADD213PD constants<>+416(SB), Y4, Y13
-	VFMADD213PD constants<>+448(SB), Y4, Y13
-	VFMADD213PD constants<>+480(SB), Y4, Y13
-	VFMADD213PD constants<>+512(SB), Y4, Y13
-	VFMADD213PD constants<>+544(SB), Y4, Y13
-	VFMADD213PD constants<>+576(SB), Y4, Y13
-	VFMADD213PD constants<>+608(SB), Y4, Y13
-	VFMADD213PD constants<>+640(SB), Y4, Y13
-	VFMADD213PD constants<>+672(SB), Y4, Y13
-	VFMADD213PD constants<>+96(SB), Y4, Y13
-	VADDPD Y4, Y4, Y4
-	VFMADD213PD constants<>+704(SB), Y13, Y4
-	VMULPD Y12, Y4, Y4
-	JMP Exp4<>(SB)
-
-TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+128(SB), Y12
-	VMAXPD Y4, Y12, Y4
-	VMOVUPD constants<>+160(SB), Y12
-	VMINPD Y4, Y12, Y4
-	VMOVUPD constants<>+192(SB), Y12
-	VFMADD231PD constants<>+224(SB), Y4, Y12
-	VSUBPD constants<>+192(SB), Y12, Y13
-	VFNMADD231PD constants<>+256(SB), Y13, Y4
-	VFNMADD231PD constants<>+288(SB), Y13, Y4
-	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+320(SB), Y13
-	VFMADD213PD constants<>+352(SB), Y4, Y13
-	VFMADD213PD constants<>+384(SB), Y4, Y13
-	VFMADD213PD constants<>+416(SB), Y4, Y13
-	VFMADD213PD constants<>+448(SB), Y4, Y13
-	VFMADD213PD constants<>+480(SB), Y4, Y13
-	VFMADD213PD constants<>+512(SB), Y4, Y13
-	VFMADD213PD constants<>+544(SB), Y4, Y13
-	VFMADD213PD constants<>+576(SB), Y4, Y13
-	VFMADD213PD constants<>+608(SB), Y4, Y13
-	VFMADD213PD constants<>+640(SB), Y4, Y13
-	VFMADD213PD constants<>+672(SB), Y4, Y13
-	VFMADD213PD constants<>+96(SB), Y4, Y13
-	VMULPD Y13, Y4, Y4
-	VSUBPD constants<>+672(SB), Y12, Y13
-	VFMADD213PD Y13, Y12, Y4
-	VADDPD Y4, Y4, Y4
-	JMP Expm14<>(SB)
-
-TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+736(SB), Y4, Y4
-	VMOVUPD constants<>+128(SB), Y12
-	VMAXPD Y4, Y12, Y4
-	VMOVUPD constants<>+160(SB), Y12
-	VMINPD Y4, Y12, Y4
-	VMOVUPD constants<>+192(SB), Y12
-	VFMADD231PD constants<>+224(SB), Y4, Y12
-	VSUBPD constants<>+192(SB), Y12, Y13
-	VFNMADD231PD constants<>+256(SB), Y13, Y4
-	VFNMADD231PD constants<>+288(SB), Y13, Y4
-	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+320(SB), Y13
-	VFMADD213PD constants<>+352(SB), Y4, Y13
-	VFMADD213PD constants<>+384(SB), Y4, Y13
-	VFMADD213PD constants<>+416(SB), Y4, Y13
-	VFMADD213PD constants<>+448(SB), Y4, Y13
-	VFMADD213PD constants<>+480(SB), Y4, Y13
-	VFMADD213PD constants<>+512(SB), Y4, Y13
-	VFMADD213PD constants<>+544(SB), Y4, Y13
-	VFMADD213PD constants<>+576(SB), Y4, Y13
-	VFMADD213PD constants<>+608(SB), Y4, Y13
-	VFMADD213PD constants<>+640(SB), Y4, Y13
-	VFMADD213PD constants<>+672(SB), Y4, Y13
-	VFMADD213PD constants<>+96(SB), Y4, Y13
-	VADDPD Y4, Y4, Y4
-	VFMADD213PD constants<>+704(SB), Y13, Y4
-	VMULPD Y12, Y4, Y4
-	VMOVUPD constants<>+96(SB), Y12
-	VADDPD Y12, Y4, Y4
-	VDIVPD Y4, Y12, Y4
-	JMP Sigmoid4<>(SB)
-
-TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD Y4, Y4, Y4
-	VMOVUPD constants<>+128(SB), Y12
-	VMAXPD Y4, Y12, Y4
-	VMOVUPD constants<>+768(SB), Y12
-	VMINPD Y4, Y12, Y4
-	VMOVUPD constants<>+192(SB), Y12
-	VFMADD231PD constants<>+224(SB), Y4, Y12
-	VSUBPD constants<>+192(SB), Y12, Y13
-	VFNMADD231PD constants<>+256(SB), Y13, Y4
-	VFNMADD231PD constants<>+288(SB), Y13, Y4
-	VPSLLQ $52, Y12, Y12
-	VMOVUPD constants<>+320(SB), Y13
-	VFMADD213PD constants<>+352(SB), Y4, Y13
-	VFMADD213PD constants<>+384(SB), Y4, Y13
-	VFMADD213PD constants<>+416(SB), Y4, Y13
-	VFMADD213PD constants<>+448(SB), Y4, Y13
-	VFMADD213PD constants<>+480(SB), Y4, Y13
-	VFMADD213PD constants<>+512(SB), Y4, Y13
-	VFMADD213PD constants<>+544(SB), Y4, Y13
-	VFMADD213PD constants<>+576(SB), Y4, Y13
-	VFMADD213PD constants<>+608(SB), Y4, Y13
-	VFMADD213PD constants<>+640(SB), Y4, Y13
-	VFMADD213PD constants<>+672(SB), Y4, Y13
-	VFMADD213PD constants<>+96(SB), Y4, Y13
-	VMULPD Y13, Y4, Y4
-	VSUBPD constants<>+672(SB), Y12, Y13
-	VFMADD213PD Y13, Y12, Y4
-	VADDPD Y4, Y4, Y4
-	VADDPD constants<>+704(SB), Y4, Y12
-	VDIVPD Y12, Y4, Y4
-	JMP Tanh4<>(SB)
-
 TEXT Gemm5x1<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_b, DI)
 	LOCATE(encoded_a, AX)
@@ -8572,11 +8237,11 @@ TEXT MaxAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+800(SB), Y0
-	VMOVUPD constants<>+800(SB), Y1
-	VMOVUPD constants<>+800(SB), Y2
-	VMOVUPD constants<>+800(SB), Y3
-	VMOVUPD constants<>+800(SB), Y4
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
+	VMOVUPD constants<>+736(SB), Y3
+	VMOVUPD constants<>+736(SB), Y4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -9661,280 +9326,290 @@ TEXT NotEqualScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+96(SB), Y9, Y9
 	NEXT
 
+TEXT Exp9<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y8, Y12, Y8
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y8, Y12, Y8
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y8, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y8
+	VFNMADD231PD constants<>+288(SB), Y13, Y8
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y8, Y8, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y8, Y15, Y13
+	VADDPD Y8, Y8, Y8
+	VFMADD213PD constants<>+640(SB), Y13, Y8
+	VMULPD Y12, Y8, Y8
+	JMP Exp8<>(SB)
+
 TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y8, Y12, Y8
-	VMAXPD Y9, Y14, Y9
+	VMAXPD Y9, Y12, Y9
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y8, Y12, Y8
-	VMINPD Y9, Y14, Y9
+	VMINPD Y9, Y12, Y9
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y8, Y12
-	VFMADD231PD constants<>+224(SB), Y9, Y14
+	VFMADD231PD constants<>+224(SB), Y9, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y8
-	VFNMADD231PD constants<>+256(SB), Y15, Y9
-	VFNMADD231PD constants<>+288(SB), Y13, Y8
-	VFNMADD231PD constants<>+288(SB), Y15, Y9
+	VFNMADD231PD constants<>+256(SB), Y13, Y9
+	VFNMADD231PD constants<>+288(SB), Y13, Y9
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y9, Y9, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y8, Y13
-	VFMADD213PD constants<>+352(SB), Y9, Y15
-	VFMADD213PD constants<>+384(SB), Y8, Y13
-	VFMADD213PD constants<>+384(SB), Y9, Y15
-	VFMADD213PD constants<>+416(SB), Y8, Y13
-	VFMADD213PD constants<>+416(SB), Y9, Y15
-	VFMADD213PD constants<>+448(SB), Y8, Y13
-	VFMADD213PD constants<>+448(SB), Y9, Y15
-	VFMADD213PD constants<>+480(SB), Y8, Y13
-	VFMADD213PD constants<>+480(SB), Y9, Y15
-	VFMADD213PD constants<>+512(SB), Y8, Y13
-	VFMADD213PD constants<>+512(SB), Y9, Y15
-	VFMADD213PD constants<>+544(SB), Y8, Y13
-	VFMADD213PD constants<>+544(SB), Y9, Y15
-	VFMADD213PD constants<>+576(SB), Y8, Y13
-	VFMADD213PD constants<>+576(SB), Y9, Y15
-	VFMADD213PD constants<>+608(SB), Y8, Y13
-	VFMADD213PD constants<>+608(SB), Y9, Y15
-	VFMADD213PD constants<>+640(SB), Y8, Y13
-	VFMADD213PD constants<>+640(SB), Y9, Y15
-	VFMADD213PD constants<>+672(SB), Y8, Y13
-	VFMADD213PD constants<>+672(SB), Y9, Y15
-	VFMADD213PD constants<>+96(SB), Y8, Y13
-	VFMADD213PD constants<>+96(SB), Y9, Y15
-	VADDPD Y8, Y8, Y8
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y9, Y15, Y13
 	VADDPD Y9, Y9, Y9
-	VFMADD213PD constants<>+704(SB), Y13, Y8
-	VFMADD213PD constants<>+704(SB), Y15, Y9
-	VMULPD Y12, Y8, Y8
-	VMULPD Y14, Y9, Y9
-	JMP Exp8<>(SB)
+	VFMADD213PD constants<>+640(SB), Y13, Y9
+	VMULPD Y12, Y9, Y9
+	JMP Exp9<>(SB)
+
+TEXT Expm19<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y8, Y12, Y8
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y8, Y12, Y8
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y8, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y8
+	VFNMADD231PD constants<>+288(SB), Y13, Y8
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y8, Y8, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y8, Y15, Y13
+	VMULPD Y13, Y8, Y8
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VFMADD213PD Y13, Y12, Y8
+	VADDPD Y8, Y8, Y8
+	JMP Expm18<>(SB)
 
 TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y8, Y12, Y8
-	VMAXPD Y9, Y14, Y9
+	VMAXPD Y9, Y12, Y9
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y8, Y12, Y8
-	VMINPD Y9, Y14, Y9
+	VMINPD Y9, Y12, Y9
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y8, Y12
-	VFMADD231PD constants<>+224(SB), Y9, Y14
+	VFMADD231PD constants<>+224(SB), Y9, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y8
-	VFNMADD231PD constants<>+256(SB), Y15, Y9
-	VFNMADD231PD constants<>+288(SB), Y13, Y8
-	VFNMADD231PD constants<>+288(SB), Y15, Y9
+	VFNMADD231PD constants<>+256(SB), Y13, Y9
+	VFNMADD231PD constants<>+288(SB), Y13, Y9
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y9, Y9, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y8, Y13
-	VFMADD213PD constants<>+352(SB), Y9, Y15
-	VFMADD213PD constants<>+384(SB), Y8, Y13
-	VFMADD213PD constants<>+384(SB), Y9, Y15
-	VFMADD213PD constants<>+416(SB), Y8, Y13
-	VFMADD213PD constants<>+416(SB), Y9, Y15
-	VFMADD213PD constants<>+448(SB), Y8, Y13
-	VFMADD213PD constants<>+448(SB), Y9, Y15
-	VFMADD213PD constants<>+480(SB), Y8, Y13
-	VFMADD213PD constants<>+480(SB), Y9, Y15
-	VFMADD213PD constants<>+512(SB), Y8, Y13
-	VFMADD213PD constants<>+512(SB), Y9, Y15
-	VFMADD213PD constants<>+544(SB), Y8, Y13
-	VFMADD213PD constants<>+544(SB), Y9, Y15
-	VFMADD213PD constants<>+576(SB), Y8, Y13
-	VFMADD213PD constants<>+576(SB), Y9, Y15
-	VFMADD213PD constants<>+608(SB), Y8, Y13
-	VFMADD213PD constants<>+608(SB), Y9, Y15
-	VFMADD213PD constants<>+640(SB), Y8, Y13
-	VFMADD213PD constants<>+640(SB), Y9, Y15
-	VFMADD213PD constants<>+672(SB), Y8, Y13
-	VFMADD213PD constants<>+672(SB), Y9, Y15
-	VFMADD213PD constants<>+96(SB), Y8, Y13
-	VFMADD213PD constants<>+96(SB), Y9, Y15
-	VMULPD Y13, Y8, Y8
-	VMULPD Y15, Y9, Y9
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y9, Y15, Y13
+	VMULPD Y13, Y9, Y9
 	VSUBPD constants<>+672(SB), Y12, Y13
-	VSUBPD constants<>+672(SB), Y14, Y15
-	VFMADD213PD Y13, Y12, Y8
-	VFMADD213PD Y15, Y14, Y9
-	VADDPD Y8, Y8, Y8
+	VFMADD213PD Y13, Y12, Y9
 	VADDPD Y9, Y9, Y9
-	JMP Expm18<>(SB)
+	JMP Expm19<>(SB)
 
-TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+736(SB), Y8, Y8
-	VMULPD constants<>+736(SB), Y9, Y9
+TEXT Sigmoid9<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+32(SB), Y8, Y8
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
 	VMAXPD Y8, Y12, Y8
-	VMAXPD Y9, Y14, Y9
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
 	VMINPD Y8, Y12, Y8
-	VMINPD Y9, Y14, Y9
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
 	VFMADD231PD constants<>+224(SB), Y8, Y12
-	VFMADD231PD constants<>+224(SB), Y9, Y14
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
 	VFNMADD231PD constants<>+256(SB), Y13, Y8
-	VFNMADD231PD constants<>+256(SB), Y15, Y9
 	VFNMADD231PD constants<>+288(SB), Y13, Y8
-	VFNMADD231PD constants<>+288(SB), Y15, Y9
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y8, Y8, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y8, Y13
-	VFMADD213PD constants<>+352(SB), Y9, Y15
-	VFMADD213PD constants<>+384(SB), Y8, Y13
-	VFMADD213PD constants<>+384(SB), Y9, Y15
-	VFMADD213PD constants<>+416(SB), Y8, Y13
-	VFMADD213PD constants<>+416(SB), Y9, Y15
-	VFMADD213PD constants<>+448(SB), Y8, Y13
-	VFMADD213PD constants<>+448(SB), Y9, Y15
-	VFMADD213PD constants<>+480(SB), Y8, Y13
-	VFMADD213PD constants<>+480(SB), Y9, Y15
-	VFMADD213PD constants<>+512(SB), Y8, Y13
-	VFMADD213PD constants<>+512(SB), Y9, Y15
-	VFMADD213PD constants<>+544(SB), Y8, Y13
-	VFMADD213PD constants<>+544(SB), Y9, Y15
-	VFMADD213PD constants<>+576(SB), Y8, Y13
-	VFMADD213PD constants<>+576(SB), Y9, Y15
-	VFMADD213PD constants<>+608(SB), Y8, Y13
-	VFMADD213PD constants<>+608(SB), Y9, Y15
-	VFMADD213PD constants<>+640(SB), Y8, Y13
-	VFMADD213PD constants<>+640(SB), Y9, Y15
-	VFMADD213PD constants<>+672(SB), Y8, Y13
-	VFMADD213PD constants<>+672(SB), Y9, Y15
-	VFMADD213PD constants<>+96(SB), Y8, Y13
-	VFMADD213PD constants<>+96(SB), Y9, Y15
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y8, Y15, Y13
 	VADDPD Y8, Y8, Y8
-	VADDPD Y9, Y9, Y9
-	VFMADD213PD constants<>+704(SB), Y13, Y8
-	VFMADD213PD constants<>+704(SB), Y15, Y9
-	VMULPD Y12, Y8, Y8
-	VMULPD Y14, Y9, Y9
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VADDPD Y12, Y8, Y8
-	VADDPD Y14, Y9, Y9
-	VDIVPD Y8, Y12, Y8
-	VDIVPD Y9, Y14, Y9
+	VFMADD213PD constants<>+640(SB), Y13, Y8
+	VMOVUPD constants<>+96(SB), Y13
+	VFMADD213PD Y13, Y12, Y8
+	VDIVPD Y8, Y13, Y8
 	JMP Sigmoid8<>(SB)
 
-TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+32(SB), Y9, Y9
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y9, Y12, Y9
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y9, Y12, Y9
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y9, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y9
+	VFNMADD231PD constants<>+288(SB), Y13, Y9
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y9, Y9, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y9, Y15, Y13
+	VADDPD Y9, Y9, Y9
+	VFMADD213PD constants<>+640(SB), Y13, Y9
+	VMOVUPD constants<>+96(SB), Y13
+	VFMADD213PD Y13, Y12, Y9
+	VDIVPD Y9, Y13, Y9
+	JMP Sigmoid9<>(SB)
+
+TEXT Tanh9<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y8, Y8, Y8
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y8, Y12, Y8
+	VMOVUPD constants<>+704(SB), Y12
+	VMINPD Y8, Y12, Y8
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y8, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y8
+	VFNMADD231PD constants<>+288(SB), Y13, Y8
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y8, Y8, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y8, Y15, Y13
+	VMULPD Y13, Y8, Y8
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VFMADD213PD Y13, Y12, Y8
+	VADDPD Y8, Y8, Y8
+	VADDPD constants<>+640(SB), Y8, Y12
+	VDIVPD Y12, Y8, Y8
+	JMP Tanh8<>(SB)
+
+TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y9, Y9, Y9
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y8, Y12, Y8
-	VMAXPD Y9, Y14, Y9
-	VMOVUPD constants<>+768(SB), Y12
-	VMOVUPD constants<>+768(SB), Y14
-	VMINPD Y8, Y12, Y8
-	VMINPD Y9, Y14, Y9
+	VMAXPD Y9, Y12, Y9
+	VMOVUPD constants<>+704(SB), Y12
+	VMINPD Y9, Y12, Y9
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y8, Y12
-	VFMADD231PD constants<>+224(SB), Y9, Y14
+	VFMADD231PD constants<>+224(SB), Y9, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y8
-	VFNMADD231PD constants<>+256(SB), Y15, Y9
-	VFNMADD231PD constants<>+288(SB), Y13, Y8
-	VFNMADD231PD constants<>+288(SB), Y15, Y9
+	VFNMADD231PD constants<>+256(SB), Y13, Y9
+	VFNMADD231PD constants<>+288(SB), Y13, Y9
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y9, Y9, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y8, Y13
-	VFMADD213PD constants<>+352(SB), Y9, Y15
-	VFMADD213PD constants<>+384(SB), Y8, Y13
-	VFMADD213PD constants<>+384(SB), Y9, Y15
-	VFMADD213PD constants<>+416(SB), Y8, Y13
-	VFMADD213PD constants<>+416(SB), Y9, Y15
-	VFMADD213PD constants<>+448(SB), Y8, Y13
-	VFMADD213PD constants<>+448(SB), Y9, Y15
-	VFMADD213PD constants<>+480(SB), Y8, Y13
-	VFMADD213PD constants<>+480(SB), Y9, Y15
-	VFMADD213PD constants<>+512(SB), Y8, Y13
-	VFMADD213PD constants<>+512(SB), Y9, Y15
-	VFMADD213PD constants<>+544(SB), Y8, Y13
-	VFMADD213PD constants<>+544(SB), Y9, Y15
-	VFMADD213PD constants<>+576(SB), Y8, Y13
-	VFMADD213PD constants<>+576(SB), Y9, Y15
-	VFMADD213PD constants<>+608(SB), Y8, Y13
-	VFMADD213PD constants<>+608(SB), Y9, Y15
-	VFMADD213PD constants<>+640(SB), Y8, Y13
-	VFMADD213PD constants<>+640(SB), Y9, Y15
-	VFMADD213PD constants<>+672(SB), Y8, Y13
-	VFMADD213PD constants<>+672(SB), Y9, Y15
-	VFMADD213PD constants<>+96(SB), Y8, Y13
-	VFMADD213PD constants<>+96(SB), Y9, Y15
-	VMULPD Y13, Y8, Y8
-	VMULPD Y15, Y9, Y9
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y9, Y15, Y13
+	VMULPD Y13, Y9, Y9
 	VSUBPD constants<>+672(SB), Y12, Y13
-	VSUBPD constants<>+672(SB), Y14, Y15
-	VFMADD213PD Y13, Y12, Y8
-	VFMADD213PD Y15, Y14, Y9
-	VADDPD Y8, Y8, Y8
+	VFMADD213PD Y13, Y12, Y9
 	VADDPD Y9, Y9, Y9
-	VADDPD constants<>+704(SB), Y8, Y12
-	VADDPD constants<>+704(SB), Y9, Y14
-	VDIVPD Y12, Y8, Y8
-	VDIVPD Y14, Y9, Y9
-	JMP Tanh8<>(SB)
+	VADDPD constants<>+640(SB), Y9, Y12
+	VDIVPD Y12, Y9, Y9
+	JMP Tanh9<>(SB)
 
 TEXT Log9<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, constants<>+64(SB), Y8, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y8, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y8, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y8, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y8, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y8, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y8, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y8, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y8, Y8
-	VPADDQ constants<>+992(SB), Y8, Y8
+	VPADDQ constants<>+928(SB), Y8, Y8
 	VPSRLQ $52, Y8, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y8, Y8
-	VPADDQ constants<>+1120(SB), Y8, Y8
+	VANDPD constants<>+1024(SB), Y8, Y8
+	VPADDQ constants<>+1056(SB), Y8, Y8
 	VADDPD constants<>+96(SB), Y8, Y13
 	VSUBPD constants<>+96(SB), Y8, Y8
 	VDIVPD Y13, Y8, Y8
 	VMULPD Y8, Y8, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y8, Y8
 	VFMADD231PD constants<>+288(SB), Y12, Y8
 	VFMADD231PD constants<>+256(SB), Y12, Y8
@@ -9942,40 +9617,40 @@ TEXT Log9<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, constants<>+64(SB), Y9, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y9, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y9, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y9, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y9, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y9, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y9, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y9, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y9, Y9
-	VPADDQ constants<>+992(SB), Y9, Y9
+	VPADDQ constants<>+928(SB), Y9, Y9
 	VPSRLQ $52, Y9, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y9, Y9
-	VPADDQ constants<>+1120(SB), Y9, Y9
+	VANDPD constants<>+1024(SB), Y9, Y9
+	VPADDQ constants<>+1056(SB), Y9, Y9
 	VADDPD constants<>+96(SB), Y9, Y13
 	VSUBPD constants<>+96(SB), Y9, Y9
 	VDIVPD Y13, Y9, Y9
 	VMULPD Y9, Y9, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y9, Y9
 	VFMADD231PD constants<>+288(SB), Y12, Y9
 	VFMADD231PD constants<>+256(SB), Y12, Y9
@@ -9990,40 +9665,40 @@ TEXT Log1p9<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD Y8, Y15, Y15
 	VMOVUPD Y12, Y8
 	VCMPPD $0, constants<>+64(SB), Y8, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y8, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y8, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y8, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y8, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y8, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y8, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y8, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y8, Y8
-	VPADDQ constants<>+992(SB), Y8, Y8
+	VPADDQ constants<>+928(SB), Y8, Y8
 	VPSRLQ $52, Y8, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y8, Y8
-	VPADDQ constants<>+1120(SB), Y8, Y8
+	VANDPD constants<>+1024(SB), Y8, Y8
+	VPADDQ constants<>+1056(SB), Y8, Y8
 	VADDPD constants<>+96(SB), Y8, Y13
 	VSUBPD constants<>+96(SB), Y8, Y8
 	VDIVPD Y13, Y8, Y8
 	VMULPD Y8, Y8, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y8, Y8
 	VFMADD231PD constants<>+288(SB), Y12, Y8
 	VFMADD231PD constants<>+256(SB), Y12, Y8
@@ -10039,40 +9714,40 @@ TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD Y9, Y15, Y15
 	VMOVUPD Y12, Y9
 	VCMPPD $0, constants<>+64(SB), Y9, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y9, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y9, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y9, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y9, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y9, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y9, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y9, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y9, Y9
-	VPADDQ constants<>+992(SB), Y9, Y9
+	VPADDQ constants<>+928(SB), Y9, Y9
 	VPSRLQ $52, Y9, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y9, Y9
-	VPADDQ constants<>+1120(SB), Y9, Y9
+	VANDPD constants<>+1024(SB), Y9, Y9
+	VPADDQ constants<>+1056(SB), Y9, Y9
 	VADDPD constants<>+96(SB), Y9, Y13
 	VSUBPD constants<>+96(SB), Y9, Y9
 	VDIVPD Y13, Y9, Y9
 	VMULPD Y9, Y9, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y9, Y9
 	VFMADD231PD constants<>+288(SB), Y12, Y9
 	VFMADD231PD constants<>+256(SB), Y12, Y9
@@ -11134,12 +10809,12 @@ TEXT MaxAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Y14
 	VMOVUPD 32(DI), Y15
-	VMOVUPD constants<>+800(SB), Y0
-	VMOVUPD constants<>+800(SB), Y1
-	VMOVUPD constants<>+800(SB), Y2
-	VMOVUPD constants<>+800(SB), Y3
-	VMOVUPD constants<>+800(SB), Y4
-	VMOVUPD constants<>+800(SB), Y5
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
+	VMOVUPD constants<>+736(SB), Y3
+	VMOVUPD constants<>+736(SB), Y4
+	VMOVUPD constants<>+736(SB), Y5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -12381,280 +12056,290 @@ TEXT NotEqualScalar6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD constants<>+96(SB), Y11, Y11
 	NEXT
 
+TEXT Exp11<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y10, Y12, Y10
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y10, Y12, Y10
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y10, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y10
+	VFNMADD231PD constants<>+288(SB), Y13, Y10
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y10, Y10, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y10, Y15, Y13
+	VADDPD Y10, Y10, Y10
+	VFMADD213PD constants<>+640(SB), Y13, Y10
+	VMULPD Y12, Y10, Y10
+	JMP Exp10<>(SB)
+
 TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y10, Y12, Y10
-	VMAXPD Y11, Y14, Y11
+	VMAXPD Y11, Y12, Y11
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y10, Y12, Y10
-	VMINPD Y11, Y14, Y11
+	VMINPD Y11, Y12, Y11
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y10, Y12
-	VFMADD231PD constants<>+224(SB), Y11, Y14
+	VFMADD231PD constants<>+224(SB), Y11, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y10
-	VFNMADD231PD constants<>+256(SB), Y15, Y11
-	VFNMADD231PD constants<>+288(SB), Y13, Y10
-	VFNMADD231PD constants<>+288(SB), Y15, Y11
+	VFNMADD231PD constants<>+256(SB), Y13, Y11
+	VFNMADD231PD constants<>+288(SB), Y13, Y11
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y11, Y11, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y10, Y13
-	VFMADD213PD constants<>+352(SB), Y11, Y15
-	VFMADD213PD constants<>+384(SB), Y10, Y13
-	VFMADD213PD constants<>+384(SB), Y11, Y15
-	VFMADD213PD constants<>+416(SB), Y10, Y13
-	VFMADD213PD constants<>+416(SB), Y11, Y15
-	VFMADD213PD constants<>+448(SB), Y10, Y13
-	VFMADD213PD constants<>+448(SB), Y11, Y15
-	VFMADD213PD constants<>+480(SB), Y10, Y13
-	VFMADD213PD constants<>+480(SB), Y11, Y15
-	VFMADD213PD constants<>+512(SB), Y10, Y13
-	VFMADD213PD constants<>+512(SB), Y11, Y15
-	VFMADD213PD constants<>+544(SB), Y10, Y13
-	VFMADD213PD constants<>+544(SB), Y11, Y15
-	VFMADD213PD constants<>+576(SB), Y10, Y13
-	VFMADD213PD constants<>+576(SB), Y11, Y15
-	VFMADD213PD constants<>+608(SB), Y10, Y13
-	VFMADD213PD constants<>+608(SB), Y11, Y15
-	VFMADD213PD constants<>+640(SB), Y10, Y13
-	VFMADD213PD constants<>+640(SB), Y11, Y15
-	VFMADD213PD constants<>+672(SB), Y10, Y13
-	VFMADD213PD constants<>+672(SB), Y11, Y15
-	VFMADD213PD constants<>+96(SB), Y10, Y13
-	VFMADD213PD constants<>+96(SB), Y11, Y15
-	VADDPD Y10, Y10, Y10
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y11, Y15, Y13
 	VADDPD Y11, Y11, Y11
-	VFMADD213PD constants<>+704(SB), Y13, Y10
-	VFMADD213PD constants<>+704(SB), Y15, Y11
-	VMULPD Y12, Y10, Y10
-	VMULPD Y14, Y11, Y11
-	JMP Exp10<>(SB)
+	VFMADD213PD constants<>+640(SB), Y13, Y11
+	VMULPD Y12, Y11, Y11
+	JMP Exp11<>(SB)
+
+TEXT Expm111<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y10, Y12, Y10
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y10, Y12, Y10
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y10, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y10
+	VFNMADD231PD constants<>+288(SB), Y13, Y10
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y10, Y10, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y10, Y15, Y13
+	VMULPD Y13, Y10, Y10
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VFMADD213PD Y13, Y12, Y10
+	VADDPD Y10, Y10, Y10
+	JMP Expm110<>(SB)
 
 TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y10, Y12, Y10
-	VMAXPD Y11, Y14, Y11
+	VMAXPD Y11, Y12, Y11
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
-	VMINPD Y10, Y12, Y10
-	VMINPD Y11, Y14, Y11
+	VMINPD Y11, Y12, Y11
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y10, Y12
-	VFMADD231PD constants<>+224(SB), Y11, Y14
+	VFMADD231PD constants<>+224(SB), Y11, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y10
-	VFNMADD231PD constants<>+256(SB), Y15, Y11
-	VFNMADD231PD constants<>+288(SB), Y13, Y10
-	VFNMADD231PD constants<>+288(SB), Y15, Y11
+	VFNMADD231PD constants<>+256(SB), Y13, Y11
+	VFNMADD231PD constants<>+288(SB), Y13, Y11
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y11, Y11, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y10, Y13
-	VFMADD213PD constants<>+352(SB), Y11, Y15
-	VFMADD213PD constants<>+384(SB), Y10, Y13
-	VFMADD213PD constants<>+384(SB), Y11, Y15
-	VFMADD213PD constants<>+416(SB), Y10, Y13
-	VFMADD213PD constants<>+416(SB), Y11, Y15
-	VFMADD213PD constants<>+448(SB), Y10, Y13
-	VFMADD213PD constants<>+448(SB), Y11, Y15
-	VFMADD213PD constants<>+480(SB), Y10, Y13
-	VFMADD213PD constants<>+480(SB), Y11, Y15
-	VFMADD213PD constants<>+512(SB), Y10, Y13
-	VFMADD213PD constants<>+512(SB), Y11, Y15
-	VFMADD213PD constants<>+544(SB), Y10, Y13
-	VFMADD213PD constants<>+544(SB), Y11, Y15
-	VFMADD213PD constants<>+576(SB), Y10, Y13
-	VFMADD213PD constants<>+576(SB), Y11, Y15
-	VFMADD213PD constants<>+608(SB), Y10, Y13
-	VFMADD213PD constants<>+608(SB), Y11, Y15
-	VFMADD213PD constants<>+640(SB), Y10, Y13
-	VFMADD213PD constants<>+640(SB), Y11, Y15
-	VFMADD213PD constants<>+672(SB), Y10, Y13
-	VFMADD213PD constants<>+672(SB), Y11, Y15
-	VFMADD213PD constants<>+96(SB), Y10, Y13
-	VFMADD213PD constants<>+96(SB), Y11, Y15
-	VMULPD Y13, Y10, Y10
-	VMULPD Y15, Y11, Y11
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y11, Y15, Y13
+	VMULPD Y13, Y11, Y11
 	VSUBPD constants<>+672(SB), Y12, Y13
-	VSUBPD constants<>+672(SB), Y14, Y15
-	VFMADD213PD Y13, Y12, Y10
-	VFMADD213PD Y15, Y14, Y11
-	VADDPD Y10, Y10, Y10
+	VFMADD213PD Y13, Y12, Y11
 	VADDPD Y11, Y11, Y11
-	JMP Expm110<>(SB)
+	JMP Expm111<>(SB)
 
-TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+736(SB), Y10, Y10
-	VMULPD constants<>+736(SB), Y11, Y11
+TEXT Sigmoid11<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+32(SB), Y10, Y10
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
 	VMAXPD Y10, Y12, Y10
-	VMAXPD Y11, Y14, Y11
 	VMOVUPD constants<>+160(SB), Y12
-	VMOVUPD constants<>+160(SB), Y14
 	VMINPD Y10, Y12, Y10
-	VMINPD Y11, Y14, Y11
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
 	VFMADD231PD constants<>+224(SB), Y10, Y12
-	VFMADD231PD constants<>+224(SB), Y11, Y14
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
 	VFNMADD231PD constants<>+256(SB), Y13, Y10
-	VFNMADD231PD constants<>+256(SB), Y15, Y11
 	VFNMADD231PD constants<>+288(SB), Y13, Y10
-	VFNMADD231PD constants<>+288(SB), Y15, Y11
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y10, Y10, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y10, Y13
-	VFMADD213PD constants<>+352(SB), Y11, Y15
-	VFMADD213PD constants<>+384(SB), Y10, Y13
-	VFMADD213PD constants<>+384(SB), Y11, Y15
-	VFMADD213PD constants<>+416(SB), Y10, Y13
-	VFMADD213PD constants<>+416(SB), Y11, Y15
-	VFMADD213PD constants<>+448(SB), Y10, Y13
-	VFMADD213PD constants<>+448(SB), Y11, Y15
-	VFMADD213PD constants<>+480(SB), Y10, Y13
-	VFMADD213PD constants<>+480(SB), Y11, Y15
-	VFMADD213PD constants<>+512(SB), Y10, Y13
-	VFMADD213PD constants<>+512(SB), Y11, Y15
-	VFMADD213PD constants<>+544(SB), Y10, Y13
-	VFMADD213PD constants<>+544(SB), Y11, Y15
-	VFMADD213PD constants<>+576(SB), Y10, Y13
-	VFMADD213PD constants<>+576(SB), Y11, Y15
-	VFMADD213PD constants<>+608(SB), Y10, Y13
-	VFMADD213PD constants<>+608(SB), Y11, Y15
-	VFMADD213PD constants<>+640(SB), Y10, Y13
-	VFMADD213PD constants<>+640(SB), Y11, Y15
-	VFMADD213PD constants<>+672(SB), Y10, Y13
-	VFMADD213PD constants<>+672(SB), Y11, Y15
-	VFMADD213PD constants<>+96(SB), Y10, Y13
-	VFMADD213PD constants<>+96(SB), Y11, Y15
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y10, Y15, Y13
 	VADDPD Y10, Y10, Y10
-	VADDPD Y11, Y11, Y11
-	VFMADD213PD constants<>+704(SB), Y13, Y10
-	VFMADD213PD constants<>+704(SB), Y15, Y11
-	VMULPD Y12, Y10, Y10
-	VMULPD Y14, Y11, Y11
-	VMOVUPD constants<>+96(SB), Y12
-	VMOVUPD constants<>+96(SB), Y14
-	VADDPD Y12, Y10, Y10
-	VADDPD Y14, Y11, Y11
-	VDIVPD Y10, Y12, Y10
-	VDIVPD Y11, Y14, Y11
+	VFMADD213PD constants<>+640(SB), Y13, Y10
+	VMOVUPD constants<>+96(SB), Y13
+	VFMADD213PD Y13, Y12, Y10
+	VDIVPD Y10, Y13, Y10
 	JMP Sigmoid10<>(SB)
 
-TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+32(SB), Y11, Y11
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y11, Y12, Y11
+	VMOVUPD constants<>+160(SB), Y12
+	VMINPD Y11, Y12, Y11
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y11, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y11
+	VFNMADD231PD constants<>+288(SB), Y13, Y11
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y11, Y11, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y11, Y15, Y13
+	VADDPD Y11, Y11, Y11
+	VFMADD213PD constants<>+640(SB), Y13, Y11
+	VMOVUPD constants<>+96(SB), Y13
+	VFMADD213PD Y13, Y12, Y11
+	VDIVPD Y11, Y13, Y11
+	JMP Sigmoid11<>(SB)
+
+TEXT Tanh11<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y10, Y10, Y10
+	VMOVUPD constants<>+128(SB), Y12
+	VMAXPD Y10, Y12, Y10
+	VMOVUPD constants<>+704(SB), Y12
+	VMINPD Y10, Y12, Y10
+	VMOVUPD constants<>+192(SB), Y12
+	VFMADD231PD constants<>+224(SB), Y10, Y12
+	VSUBPD constants<>+192(SB), Y12, Y13
+	VFNMADD231PD constants<>+256(SB), Y13, Y10
+	VFNMADD231PD constants<>+288(SB), Y13, Y10
+	VPSLLQ $52, Y12, Y12
+	VMULPD Y10, Y10, Y14
+	VMOVUPD constants<>+320(SB), Y13
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y10, Y15, Y13
+	VMULPD Y13, Y10, Y10
+	VSUBPD constants<>+672(SB), Y12, Y13
+	VFMADD213PD Y13, Y12, Y10
+	VADDPD Y10, Y10, Y10
+	VADDPD constants<>+640(SB), Y10, Y12
+	VDIVPD Y12, Y10, Y10
+	JMP Tanh10<>(SB)
+
+TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Y11, Y11, Y11
 	VMOVUPD constants<>+128(SB), Y12
-	VMOVUPD constants<>+128(SB), Y14
-	VMAXPD Y10, Y12, Y10
-	VMAXPD Y11, Y14, Y11
-	VMOVUPD constants<>+768(SB), Y12
-	VMOVUPD constants<>+768(SB), Y14
-	VMINPD Y10, Y12, Y10
-	VMINPD Y11, Y14, Y11
+	VMAXPD Y11, Y12, Y11
+	VMOVUPD constants<>+704(SB), Y12
+	VMINPD Y11, Y12, Y11
 	VMOVUPD constants<>+192(SB), Y12
-	VMOVUPD constants<>+192(SB), Y14
-	VFMADD231PD constants<>+224(SB), Y10, Y12
-	VFMADD231PD constants<>+224(SB), Y11, Y14
+	VFMADD231PD constants<>+224(SB), Y11, Y12
 	VSUBPD constants<>+192(SB), Y12, Y13
-	VSUBPD constants<>+192(SB), Y14, Y15
-	VFNMADD231PD constants<>+256(SB), Y13, Y10
-	VFNMADD231PD constants<>+256(SB), Y15, Y11
-	VFNMADD231PD constants<>+288(SB), Y13, Y10
-	VFNMADD231PD constants<>+288(SB), Y15, Y11
+	VFNMADD231PD constants<>+256(SB), Y13, Y11
+	VFNMADD231PD constants<>+288(SB), Y13, Y11
 	VPSLLQ $52, Y12, Y12
-	VPSLLQ $52, Y14, Y14
+	VMULPD Y11, Y11, Y14
 	VMOVUPD constants<>+320(SB), Y13
-	VMOVUPD constants<>+320(SB), Y15
-	VFMADD213PD constants<>+352(SB), Y10, Y13
-	VFMADD213PD constants<>+352(SB), Y11, Y15
-	VFMADD213PD constants<>+384(SB), Y10, Y13
-	VFMADD213PD constants<>+384(SB), Y11, Y15
-	VFMADD213PD constants<>+416(SB), Y10, Y13
-	VFMADD213PD constants<>+416(SB), Y11, Y15
-	VFMADD213PD constants<>+448(SB), Y10, Y13
-	VFMADD213PD constants<>+448(SB), Y11, Y15
-	VFMADD213PD constants<>+480(SB), Y10, Y13
-	VFMADD213PD constants<>+480(SB), Y11, Y15
-	VFMADD213PD constants<>+512(SB), Y10, Y13
-	VFMADD213PD constants<>+512(SB), Y11, Y15
-	VFMADD213PD constants<>+544(SB), Y10, Y13
-	VFMADD213PD constants<>+544(SB), Y11, Y15
-	VFMADD213PD constants<>+576(SB), Y10, Y13
-	VFMADD213PD constants<>+576(SB), Y11, Y15
-	VFMADD213PD constants<>+608(SB), Y10, Y13
-	VFMADD213PD constants<>+608(SB), Y11, Y15
-	VFMADD213PD constants<>+640(SB), Y10, Y13
-	VFMADD213PD constants<>+640(SB), Y11, Y15
-	VFMADD213PD constants<>+672(SB), Y10, Y13
-	VFMADD213PD constants<>+672(SB), Y11, Y15
-	VFMADD213PD constants<>+96(SB), Y10, Y13
-	VFMADD213PD constants<>+96(SB), Y11, Y15
-	VMULPD Y13, Y10, Y10
-	VMULPD Y15, Y11, Y11
+	VMOVUPD constants<>+352(SB), Y15
+	VFMADD213PD constants<>+384(SB), Y14, Y13
+	VFMADD213PD constants<>+416(SB), Y14, Y15
+	VFMADD213PD constants<>+448(SB), Y14, Y13
+	VFMADD213PD constants<>+480(SB), Y14, Y15
+	VFMADD213PD constants<>+512(SB), Y14, Y13
+	VFMADD213PD constants<>+544(SB), Y14, Y15
+	VFMADD213PD constants<>+576(SB), Y14, Y13
+	VFMADD213PD constants<>+608(SB), Y14, Y15
+	VFMADD213PD constants<>+96(SB), Y14, Y13
+	VFMADD231PD Y11, Y15, Y13
+	VMULPD Y13, Y11, Y11
 	VSUBPD constants<>+672(SB), Y12, Y13
-	VSUBPD constants<>+672(SB), Y14, Y15
-	VFMADD213PD Y13, Y12, Y10
-	VFMADD213PD Y15, Y14, Y11
-	VADDPD Y10, Y10, Y10
+	VFMADD213PD Y13, Y12, Y11
 	VADDPD Y11, Y11, Y11
-	VADDPD constants<>+704(SB), Y10, Y12
-	VADDPD constants<>+704(SB), Y11, Y14
-	VDIVPD Y12, Y10, Y10
-	VDIVPD Y14, Y11, Y11
-	JMP Tanh10<>(SB)
+	VADDPD constants<>+640(SB), Y11, Y12
+	VDIVPD Y12, Y11, Y11
+	JMP Tanh11<>(SB)
 
 TEXT Log11<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, constants<>+64(SB), Y10, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y10, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y10, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y10, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y10, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y10, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y10, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y10, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y10, Y10
-	VPADDQ constants<>+992(SB), Y10, Y10
+	VPADDQ constants<>+928(SB), Y10, Y10
 	VPSRLQ $52, Y10, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y10, Y10
-	VPADDQ constants<>+1120(SB), Y10, Y10
+	VANDPD constants<>+1024(SB), Y10, Y10
+	VPADDQ constants<>+1056(SB), Y10, Y10
 	VADDPD constants<>+96(SB), Y10, Y13
 	VSUBPD constants<>+96(SB), Y10, Y10
 	VDIVPD Y13, Y10, Y10
 	VMULPD Y10, Y10, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y10, Y10
 	VFMADD231PD constants<>+288(SB), Y12, Y10
 	VFMADD231PD constants<>+256(SB), Y12, Y10
@@ -12662,40 +12347,40 @@ TEXT Log11<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, constants<>+64(SB), Y11, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y11, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y11, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y11, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y11, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y11, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y11, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y11, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y11, Y11
-	VPADDQ constants<>+992(SB), Y11, Y11
+	VPADDQ constants<>+928(SB), Y11, Y11
 	VPSRLQ $52, Y11, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y11, Y11
-	VPADDQ constants<>+1120(SB), Y11, Y11
+	VANDPD constants<>+1024(SB), Y11, Y11
+	VPADDQ constants<>+1056(SB), Y11, Y11
 	VADDPD constants<>+96(SB), Y11, Y13
 	VSUBPD constants<>+96(SB), Y11, Y11
 	VDIVPD Y13, Y11, Y11
 	VMULPD Y11, Y11, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y11, Y11
 	VFMADD231PD constants<>+288(SB), Y12, Y11
 	VFMADD231PD constants<>+256(SB), Y12, Y11
@@ -12710,40 +12395,40 @@ TEXT Log1p11<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD Y10, Y15, Y15
 	VMOVUPD Y12, Y10
 	VCMPPD $0, constants<>+64(SB), Y10, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y10, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y10, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y10, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y10, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y10, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y10, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y10, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y10, Y10
-	VPADDQ constants<>+992(SB), Y10, Y10
+	VPADDQ constants<>+928(SB), Y10, Y10
 	VPSRLQ $52, Y10, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y10, Y10
-	VPADDQ constants<>+1120(SB), Y10, Y10
+	VANDPD constants<>+1024(SB), Y10, Y10
+	VPADDQ constants<>+1056(SB), Y10, Y10
 	VADDPD constants<>+96(SB), Y10, Y13
 	VSUBPD constants<>+96(SB), Y10, Y10
 	VDIVPD Y13, Y10, Y10
 	VMULPD Y10, Y10, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y10, Y10
 	VFMADD231PD constants<>+288(SB), Y12, Y10
 	VFMADD231PD constants<>+256(SB), Y12, Y10
@@ -12759,40 +12444,40 @@ TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
 	VANDPD Y11, Y15, Y15
 	VMOVUPD Y12, Y11
 	VCMPPD $0, constants<>+64(SB), Y11, Y12
-	VANDPD constants<>+800(SB), Y12, Y12
-	VCMPPD $0, constants<>+832(SB), Y11, Y13
-	VANDPD constants<>+832(SB), Y13, Y13
+	VANDPD constants<>+736(SB), Y12, Y12
+	VCMPPD $0, constants<>+768(SB), Y11, Y13
+	VANDPD constants<>+768(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
 	VCMPPD $25, constants<>+64(SB), Y11, Y13
+	VANDPD constants<>+800(SB), Y13, Y13
+	VADDPD Y13, Y12, Y12
+	VCMPPD $17, constants<>+832(SB), Y11, Y13
 	VANDPD constants<>+864(SB), Y13, Y13
-	VADDPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y11, Y13
-	VANDPD constants<>+928(SB), Y13, Y13
 	VSUBPD Y13, Y12, Y12
-	VCMPPD $17, constants<>+896(SB), Y11, Y13
-	VANDPD constants<>+960(SB), Y13, Y13
+	VCMPPD $17, constants<>+832(SB), Y11, Y13
+	VANDPD constants<>+896(SB), Y13, Y13
 	VFMADD231PD Y13, Y11, Y11
-	VPADDQ constants<>+992(SB), Y11, Y11
+	VPADDQ constants<>+928(SB), Y11, Y11
 	VPSRLQ $52, Y11, Y13
-	VORPD constants<>+1024(SB), Y13, Y13
-	VSUBPD constants<>+1056(SB), Y13, Y13
+	VORPD constants<>+960(SB), Y13, Y13
+	VSUBPD constants<>+992(SB), Y13, Y13
 	VADDPD Y13, Y12, Y12
-	VANDPD constants<>+1088(SB), Y11, Y11
-	VPADDQ constants<>+1120(SB), Y11, Y11
+	VANDPD constants<>+1024(SB), Y11, Y11
+	VPADDQ constants<>+1056(SB), Y11, Y11
 	VADDPD constants<>+96(SB), Y11, Y13
 	VSUBPD constants<>+96(SB), Y11, Y11
 	VDIVPD Y13, Y11, Y11
 	VMULPD Y11, Y11, Y13
-	VMOVUPD constants<>+1152(SB), Y14
+	VMOVUPD constants<>+1088(SB), Y14
+	VFMADD213PD constants<>+1120(SB), Y13, Y14
+	VFMADD213PD constants<>+1152(SB), Y13, Y14
 	VFMADD213PD constants<>+1184(SB), Y13, Y14
 	VFMADD213PD constants<>+1216(SB), Y13, Y14
 	VFMADD213PD constants<>+1248(SB), Y13, Y14
 	VFMADD213PD constants<>+1280(SB), Y13, Y14
 	VFMADD213PD constants<>+1312(SB), Y13, Y14
 	VFMADD213PD constants<>+1344(SB), Y13, Y14
-	VFMADD213PD constants<>+1376(SB), Y13, Y14
-	VFMADD213PD constants<>+1408(SB), Y13, Y14
-	VFMADD213PD constants<>+704(SB), Y13, Y14
+	VFMADD213PD constants<>+640(SB), Y13, Y14
 	VMULPD Y14, Y11, Y11
 	VFMADD231PD constants<>+288(SB), Y12, Y11
 	VFMADD231PD constants<>+256(SB), Y12, Y11
@@ -13445,147 +13130,139 @@ DATA constants<>+288(SB)/8, $0x3dea39ef35793c76
 DATA constants<>+296(SB)/8, $0x3dea39ef35793c76
 DATA constants<>+304(SB)/8, $0x3dea39ef35793c76
 DATA constants<>+312(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+320(SB)/8, $0x3de6124613a86d09
-DATA constants<>+328(SB)/8, $0x3de6124613a86d09
-DATA constants<>+336(SB)/8, $0x3de6124613a86d09
-DATA constants<>+344(SB)/8, $0x3de6124613a86d09
-DATA constants<>+352(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+360(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+368(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+376(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+384(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+392(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+400(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+408(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+416(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+424(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+432(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+440(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+448(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+456(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+464(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+472(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+480(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+488(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+496(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+504(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+512(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+520(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+528(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+536(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+544(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+552(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+560(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+568(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+576(SB)/8, $0x3f81111111111111
-DATA constants<>+584(SB)/8, $0x3f81111111111111
-DATA constants<>+592(SB)/8, $0x3f81111111111111
-DATA constants<>+600(SB)/8, $0x3f81111111111111
-DATA constants<>+608(SB)/8, $0x3fa5555555555555
-DATA constants<>+616(SB)/8, $0x3fa5555555555555
-DATA constants<>+624(SB)/8, $0x3fa5555555555555
-DATA constants<>+632(SB)/8, $0x3fa5555555555555
-DATA constants<>+640(SB)/8, $0x3fc5555555555555
-DATA constants<>+648(SB)/8, $0x3fc5555555555555
-DATA constants<>+656(SB)/8, $0x3fc5555555555555
-DATA constants<>+664(SB)/8, $0x3fc5555555555555
+DATA constants<>+320(SB)/8, $0x3e5af631dbb2810e
+DATA constants<>+328(SB)/8, $0x3e5af631dbb2810e
+DATA constants<>+336(SB)/8, $0x3e5af631dbb2810e
+DATA constants<>+344(SB)/8, $0x3e5af631dbb2810e
+DATA constants<>+352(SB)/8, $0x3e928a2c15730cd3
+DATA constants<>+360(SB)/8, $0x3e928a2c15730cd3
+DATA constants<>+368(SB)/8, $0x3e928a2c15730cd3
+DATA constants<>+376(SB)/8, $0x3e928a2c15730cd3
+DATA constants<>+384(SB)/8, $0x3ec71ddf5742a7c1
+DATA constants<>+392(SB)/8, $0x3ec71ddf5742a7c1
+DATA constants<>+400(SB)/8, $0x3ec71ddf5742a7c1
+DATA constants<>+408(SB)/8, $0x3ec71ddf5742a7c1
+DATA constants<>+416(SB)/8, $0x3efa019a669b3b72
+DATA constants<>+424(SB)/8, $0x3efa019a669b3b72
+DATA constants<>+432(SB)/8, $0x3efa019a669b3b72
+DATA constants<>+440(SB)/8, $0x3efa019a669b3b72
+DATA constants<>+448(SB)/8, $0x3f2a01a01b143a9c
+DATA constants<>+456(SB)/8, $0x3f2a01a01b143a9c
+DATA constants<>+464(SB)/8, $0x3f2a01a01b143a9c
+DATA constants<>+472(SB)/8, $0x3f2a01a01b143a9c
+DATA constants<>+480(SB)/8, $0x3f56c16c17f43ec4
+DATA constants<>+488(SB)/8, $0x3f56c16c17f43ec4
+DATA constants<>+496(SB)/8, $0x3f56c16c17f43ec4
+DATA constants<>+504(SB)/8, $0x3f56c16c17f43ec4
+DATA constants<>+512(SB)/8, $0x3f8111111110f224
+DATA constants<>+520(SB)/8, $0x3f8111111110f224
+DATA constants<>+528(SB)/8, $0x3f8111111110f224
+DATA constants<>+536(SB)/8, $0x3f8111111110f224
+DATA constants<>+544(SB)/8, $0x3fa55555555520ae
+DATA constants<>+552(SB)/8, $0x3fa55555555520ae
+DATA constants<>+560(SB)/8, $0x3fa55555555520ae
+DATA constants<>+568(SB)/8, $0x3fa55555555520ae
+DATA constants<>+576(SB)/8, $0x3fc555555555555a
+DATA constants<>+584(SB)/8, $0x3fc555555555555a
+DATA constants<>+592(SB)/8, $0x3fc555555555555a
+DATA constants<>+600(SB)/8, $0x3fc555555555555a
+DATA constants<>+608(SB)/8, $0x3fe0000000000005
+DATA constants<>+616(SB)/8, $0x3fe0000000000005
+DATA constants<>+624(SB)/8, $0x3fe0000000000005
+DATA constants<>+632(SB)/8, $0x3fe0000000000005
+DATA constants<>+640(SB)/8, $0x4000000000000000
+DATA constants<>+648(SB)/8, $0x4000000000000000
+DATA constants<>+656(SB)/8, $0x4000000000000000
+DATA constants<>+664(SB)/8, $0x4000000000000000
 DATA constants<>+672(SB)/8, $0x3fe0000000000000
 DATA constants<>+680(SB)/8, $0x3fe0000000000000
 DATA constants<>+688(SB)/8, $0x3fe0000000000000
 DATA constants<>+696(SB)/8, $0x3fe0000000000000
-DATA constants<>+704(SB)/8, $0x4000000000000000
-DATA constants<>+712(SB)/8, $0x4000000000000000
-DATA constants<>+720(SB)/8, $0x4000000000000000
-DATA constants<>+728(SB)/8, $0x4000000000000000
-DATA constants<>+736(SB)/8, $0xbff0000000000000
-DATA constants<>+744(SB)/8, $0xbff0000000000000
-DATA constants<>+752(SB)/8, $0xbff0000000000000
-DATA constants<>+760(SB)/8, $0xbff0000000000000
-DATA constants<>+768(SB)/8, $0x4054000000000000
-DATA constants<>+776(SB)/8, $0x4054000000000000
-DATA constants<>+784(SB)/8, $0x4054000000000000
-DATA constants<>+792(SB)/8, $0x4054000000000000
-DATA constants<>+800(SB)/8, $0xfff0000000000000
-DATA constants<>+808(SB)/8, $0xfff0000000000000
-DATA constants<>+816(SB)/8, $0xfff0000000000000
-DATA constants<>+824(SB)/8, $0xfff0000000000000
-DATA constants<>+832(SB)/8, $0x7ff0000000000000
-DATA constants<>+840(SB)/8, $0x7ff0000000000000
-DATA constants<>+848(SB)/8, $0x7ff0000000000000
-DATA constants<>+856(SB)/8, $0x7ff0000000000000
-DATA constants<>+864(SB)/8, $0x7ff8000000000001
-DATA constants<>+872(SB)/8, $0x7ff8000000000001
-DATA constants<>+880(SB)/8, $0x7ff8000000000001
-DATA constants<>+888(SB)/8, $0x7ff8000000000001
-DATA constants<>+896(SB)/8, $0x0010000000000000
-DATA constants<>+904(SB)/8, $0x0010000000000000
-DATA constants<>+912(SB)/8, $0x0010000000000000
-DATA constants<>+920(SB)/8, $0x0010000000000000
-DATA constants<>+928(SB)/8, $0x404a000000000000
-DATA constants<>+936(SB)/8, $0x404a000000000000
-DATA constants<>+944(SB)/8, $0x404a000000000000
-DATA constants<>+952(SB)/8, $0x404a000000000000
-DATA constants<>+960(SB)/8, $0x432ffffffffffffe
-DATA constants<>+968(SB)/8, $0x432ffffffffffffe
-DATA constants<>+976(SB)/8, $0x432ffffffffffffe
-DATA constants<>+984(SB)/8, $0x432ffffffffffffe
-DATA constants<>+992(SB)/8, $0x00095f619980c433
-DATA constants<>+1000(SB)/8, $0x00095f619980c433
-DATA constants<>+1008(SB)/8, $0x00095f619980c433
-DATA constants<>+1016(SB)/8, $0x00095f619980c433
-DATA constants<>+1024(SB)/8, $0x4330000000000000
-DATA constants<>+1032(SB)/8, $0x4330000000000000
-DATA constants<>+1040(SB)/8, $0x4330000000000000
-DATA constants<>+1048(SB)/8, $0x4330000000000000
-DATA constants<>+1056(SB)/8, $0x43300000000003ff
-DATA constants<>+1064(SB)/8, $0x43300000000003ff
-DATA constants<>+1072(SB)/8, $0x43300000000003ff
-DATA constants<>+1080(SB)/8, $0x43300000000003ff
-DATA constants<>+1088(SB)/8, $0x000fffffffffffff
-DATA constants<>+1096(SB)/8, $0x000fffffffffffff
-DATA constants<>+1104(SB)/8, $0x000fffffffffffff
-DATA constants<>+1112(SB)/8, $0x000fffffffffffff
-DATA constants<>+1120(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1128(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1136(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1144(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1152(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1160(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1168(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1176(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+1184(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1192(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1200(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1208(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+1216(SB)/8, $0x3fc1111111111111
-DATA constants<>+1224(SB)/8, $0x3fc1111111111111
-DATA constants<>+1232(SB)/8, $0x3fc1111111111111
-DATA constants<>+1240(SB)/8, $0x3fc1111111111111
-DATA constants<>+1248(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+1256(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+1264(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+1272(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+1280(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+1288(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+1296(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+1304(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+1312(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+1320(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+1328(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+1336(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+1344(SB)/8, $0x3fd2492492492492
-DATA constants<>+1352(SB)/8, $0x3fd2492492492492
-DATA constants<>+1360(SB)/8, $0x3fd2492492492492
-DATA constants<>+1368(SB)/8, $0x3fd2492492492492
-DATA constants<>+1376(SB)/8, $0x3fd999999999999a
-DATA constants<>+1384(SB)/8, $0x3fd999999999999a
-DATA constants<>+1392(SB)/8, $0x3fd999999999999a
-DATA constants<>+1400(SB)/8, $0x3fd999999999999a
-DATA constants<>+1408(SB)/8, $0x3fe5555555555555
-DATA constants<>+1416(SB)/8, $0x3fe5555555555555
-DATA constants<>+1424(SB)/8, $0x3fe5555555555555
-DATA constants<>+1432(SB)/8, $0x3fe5555555555555
-GLOBL constants<>(SB), RODATA|NOPTR, $1440
+DATA constants<>+704(SB)/8, $0x4054000000000000
+DATA constants<>+712(SB)/8, $0x4054000000000000
+DATA constants<>+720(SB)/8, $0x4054000000000000
+DATA constants<>+728(SB)/8, $0x4054000000000000
+DATA constants<>+736(SB)/8, $0xfff0000000000000
+DATA constants<>+744(SB)/8, $0xfff0000000000000
+DATA constants<>+752(SB)/8, $0xfff0000000000000
+DATA constants<>+760(SB)/8, $0xfff0000000000000
+DATA constants<>+768(SB)/8, $0x7ff0000000000000
+DATA constants<>+776(SB)/8, $0x7ff0000000000000
+DATA constants<>+784(SB)/8, $0x7ff0000000000000
+DATA constants<>+792(SB)/8, $0x7ff0000000000000
+DATA constants<>+800(SB)/8, $0x7ff8000000000001
+DATA constants<>+808(SB)/8, $0x7ff8000000000001
+DATA constants<>+816(SB)/8, $0x7ff8000000000001
+DATA constants<>+824(SB)/8, $0x7ff8000000000001
+DATA constants<>+832(SB)/8, $0x0010000000000000
+DATA constants<>+840(SB)/8, $0x0010000000000000
+DATA constants<>+848(SB)/8, $0x0010000000000000
+DATA constants<>+856(SB)/8, $0x0010000000000000
+DATA constants<>+864(SB)/8, $0x404a000000000000
+DATA constants<>+872(SB)/8, $0x404a000000000000
+DATA constants<>+880(SB)/8, $0x404a000000000000
+DATA constants<>+888(SB)/8, $0x404a000000000000
+DATA constants<>+896(SB)/8, $0x432ffffffffffffe
+DATA constants<>+904(SB)/8, $0x432ffffffffffffe
+DATA constants<>+912(SB)/8, $0x432ffffffffffffe
+DATA constants<>+920(SB)/8, $0x432ffffffffffffe
+DATA constants<>+928(SB)/8, $0x00095f619980c433
+DATA constants<>+936(SB)/8, $0x00095f619980c433
+DATA constants<>+944(SB)/8, $0x00095f619980c433
+DATA constants<>+952(SB)/8, $0x00095f619980c433
+DATA constants<>+960(SB)/8, $0x4330000000000000
+DATA constants<>+968(SB)/8, $0x4330000000000000
+DATA constants<>+976(SB)/8, $0x4330000000000000
+DATA constants<>+984(SB)/8, $0x4330000000000000
+DATA constants<>+992(SB)/8, $0x43300000000003ff
+DATA constants<>+1000(SB)/8, $0x43300000000003ff
+DATA constants<>+1008(SB)/8, $0x43300000000003ff
+DATA constants<>+1016(SB)/8, $0x43300000000003ff
+DATA constants<>+1024(SB)/8, $0x000fffffffffffff
+DATA constants<>+1032(SB)/8, $0x000fffffffffffff
+DATA constants<>+1040(SB)/8, $0x000fffffffffffff
+DATA constants<>+1048(SB)/8, $0x000fffffffffffff
+DATA constants<>+1056(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1064(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1072(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1080(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1088(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+1096(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+1104(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+1112(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+1120(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+1128(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+1136(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+1144(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+1152(SB)/8, $0x3fc1111111111111
+DATA constants<>+1160(SB)/8, $0x3fc1111111111111
+DATA constants<>+1168(SB)/8, $0x3fc1111111111111
+DATA constants<>+1176(SB)/8, $0x3fc1111111111111
+DATA constants<>+1184(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+1192(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+1200(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+1208(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+1216(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+1224(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+1232(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+1240(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+1248(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+1256(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+1264(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+1272(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+1280(SB)/8, $0x3fd2492492492492
+DATA constants<>+1288(SB)/8, $0x3fd2492492492492
+DATA constants<>+1296(SB)/8, $0x3fd2492492492492
+DATA constants<>+1304(SB)/8, $0x3fd2492492492492
+DATA constants<>+1312(SB)/8, $0x3fd999999999999a
+DATA constants<>+1320(SB)/8, $0x3fd999999999999a
+DATA constants<>+1328(SB)/8, $0x3fd999999999999a
+DATA constants<>+1336(SB)/8, $0x3fd999999999999a
+DATA constants<>+1344(SB)/8, $0x3fe5555555555555
+DATA constants<>+1352(SB)/8, $0x3fe5555555555555
+DATA constants<>+1360(SB)/8, $0x3fe5555555555555
+DATA constants<>+1368(SB)/8, $0x3fe5555555555555
+GLOBL constants<>(SB), RODATA|NOPTR, $1376
 
 #define HANDLER(op, rows, vectors, code) DATA ·avx2f64+(((op*const_MaxRows+rows-1)*const_maxVectors+vectors-1)*8)(SB)/8, $code
 HANDLER(const_Load, 1, 1, Load1x1<>(SB))

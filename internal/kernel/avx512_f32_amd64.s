@@ -268,15 +268,16 @@ TEXT Exp1<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+512(SB), Z25, Z0
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+576(SB), Z25
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VMULPS Z0, Z0, Z26
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z0, Z27, Z25
 	VADDPS Z0, Z0, Z0
-	VFMADD213PS constants<>+960(SB), Z25, Z0
+	VFMADD213PS constants<>+896(SB), Z25, Z0
 	VMULPS Z24, Z0, Z0
 	NEXT
 
@@ -291,21 +292,22 @@ TEXT Expm11<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+512(SB), Z25, Z0
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+576(SB), Z25
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VMULPS Z0, Z0, Z26
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z0, Z27, Z25
 	VMULPS Z25, Z0, Z0
-	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z24, Z25
 	VFMADD213PS Z25, Z24, Z0
 	VADDPS Z0, Z0, Z0
 	NEXT
 
 TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z0, Z0
+	VXORPS constants<>+64(SB), Z0, Z0
 	VMOVUPS constants<>+192(SB), Z24
 	VMAXPS Z0, Z24, Z0
 	VMOVUPS constants<>+256(SB), Z24
@@ -316,26 +318,26 @@ TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+512(SB), Z25, Z0
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+576(SB), Z25
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VMULPS Z0, Z0, Z26
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z0, Z27, Z25
 	VADDPS Z0, Z0, Z0
-	VFMADD213PS constants<>+960(SB), Z25, Z0
-	VMULPS Z24, Z0, Z0
-	VMOVUPS constants<>+128(SB), Z24
-	VADDPS Z24, Z0, Z0
-	VDIVPS Z0, Z24, Z0
+	VFMADD213PS constants<>+896(SB), Z25, Z0
+	VMOVUPS constants<>+128(SB), Z25
+	VFMADD213PS Z25, Z24, Z0
+	VDIVPS Z0, Z25, Z0
 	NEXT
 
 TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z0, Z0, Z0
 	VMOVUPS constants<>+192(SB), Z24
 	VMAXPS Z0, Z24, Z0
-	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+960(SB), Z24
 	VMINPS Z0, Z24, Z0
 	VMOVUPS constants<>+320(SB), Z24
 	VFMADD231PS constants<>+384(SB), Z0, Z24
@@ -343,47 +345,48 @@ TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
 	VFNMADD231PS constants<>+512(SB), Z25, Z0
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+576(SB), Z25
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z0, Z25
+	VMULPS Z0, Z0, Z26
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z0, Z27, Z25
 	VMULPS Z25, Z0, Z0
-	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z24, Z25
 	VFMADD213PS Z25, Z24, Z0
 	VADDPS Z0, Z0, Z0
-	VADDPS constants<>+960(SB), Z0, Z24
+	VADDPS constants<>+896(SB), Z0, Z24
 	VDIVPS Z24, Z0, Z0
 	NEXT
 
 TEXT Log1<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1024(SB), Z0, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
 	VFMADD231PS Z25, Z0, Z0
-	VPADDD constants<>+1600(SB), Z0, Z0
+	VPADDD constants<>+1472(SB), Z0, Z0
 	VPSRLD $23, Z0, Z25
-	VORPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1792(SB), Z0, Z0
-	VPADDD constants<>+1856(SB), Z0, Z0
+	VANDPS constants<>+1664(SB), Z0, Z0
+	VPADDD constants<>+1728(SB), Z0, Z0
 	VADDPS constants<>+128(SB), Z0, Z25
 	VSUBPS constants<>+128(SB), Z0, Z0
 	VDIVPS Z25, Z0, Z0
 	VMULPS Z0, Z0, Z25
-	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z26
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z25, Z26
 	VMULPS Z26, Z0, Z0
 	VFMADD231PS constants<>+512(SB), Z24, Z0
 	VFMADD231PS constants<>+448(SB), Z24, Z0
@@ -396,31 +399,31 @@ TEXT Log1p1<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z24, Z0, Z0
 	VCMPPS $0, Z0, Z0, K1; VMOVUPS.Z Z0, K1, Z27
 	VMOVUPS Z24, Z0
-	VCMPPS $0, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1024(SB), Z0, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
 	VFMADD231PS Z25, Z0, Z0
-	VPADDD constants<>+1600(SB), Z0, Z0
+	VPADDD constants<>+1472(SB), Z0, Z0
 	VPSRLD $23, Z0, Z25
-	VORPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1792(SB), Z0, Z0
-	VPADDD constants<>+1856(SB), Z0, Z0
+	VANDPS constants<>+1664(SB), Z0, Z0
+	VPADDD constants<>+1728(SB), Z0, Z0
 	VADDPS constants<>+128(SB), Z0, Z25
 	VSUBPS constants<>+128(SB), Z0, Z0
 	VDIVPS Z25, Z0, Z0
 	VMULPS Z0, Z0, Z25
-	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z26
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z25, Z26
 	VMULPS Z26, Z0, Z0
 	VFMADD231PS constants<>+512(SB), Z24, Z0
 	VFMADD231PS constants<>+448(SB), Z24, Z0
@@ -530,7 +533,7 @@ TEXT SumAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
+	VMOVUPS constants<>+1024(SB), Z0
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -582,7 +585,7 @@ TEXT Dot1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
+	VMOVUPS constants<>+1024(SB), Z0
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -635,7 +638,7 @@ TEXT MaxAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1216(SB), Z0
+	VMOVUPS constants<>+1088(SB), Z0
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -1050,227 +1053,233 @@ TEXT NotEqualScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
 	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
+	VMAXPS Z1, Z28, Z1
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
+	VMOVUPS constants<>+256(SB), Z28
 	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
+	VMINPS Z1, Z28, Z1
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
 	VFMADD231PS constants<>+384(SB), Z0, Z24
-	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VFMADD231PS constants<>+384(SB), Z1, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
-	VFNMADD231PS constants<>+448(SB), Z27, Z1
+	VFNMADD231PS constants<>+448(SB), Z29, Z1
 	VFNMADD231PS constants<>+512(SB), Z25, Z0
-	VFNMADD231PS constants<>+512(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z29, Z1
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
+	VPSLLD $23, Z28, Z28
+	VMULPS Z0, Z0, Z26
+	VMULPS Z1, Z1, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+640(SB), Z1, Z27
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z1, Z27
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z1, Z27
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z1, Z27
-	VFMADD213PS constants<>+128(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z1, Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z0, Z27, Z25
+	VFMADD231PS Z1, Z31, Z29
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
-	VFMADD213PS constants<>+960(SB), Z25, Z0
-	VFMADD213PS constants<>+960(SB), Z27, Z1
+	VFMADD213PS constants<>+896(SB), Z25, Z0
+	VFMADD213PS constants<>+896(SB), Z29, Z1
 	VMULPS Z24, Z0, Z0
-	VMULPS Z26, Z1, Z1
+	VMULPS Z28, Z1, Z1
 	NEXT
 
 TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
 	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
+	VMAXPS Z1, Z28, Z1
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
+	VMOVUPS constants<>+256(SB), Z28
 	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
+	VMINPS Z1, Z28, Z1
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
 	VFMADD231PS constants<>+384(SB), Z0, Z24
-	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VFMADD231PS constants<>+384(SB), Z1, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
-	VFNMADD231PS constants<>+448(SB), Z27, Z1
+	VFNMADD231PS constants<>+448(SB), Z29, Z1
 	VFNMADD231PS constants<>+512(SB), Z25, Z0
-	VFNMADD231PS constants<>+512(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z29, Z1
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
+	VPSLLD $23, Z28, Z28
+	VMULPS Z0, Z0, Z26
+	VMULPS Z1, Z1, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+640(SB), Z1, Z27
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z1, Z27
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z1, Z27
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z1, Z27
-	VFMADD213PS constants<>+128(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z1, Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z0, Z27, Z25
+	VFMADD231PS Z1, Z31, Z29
 	VMULPS Z25, Z0, Z0
-	VMULPS Z27, Z1, Z1
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
+	VMULPS Z29, Z1, Z1
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
 	VFMADD213PS Z25, Z24, Z0
-	VFMADD213PS Z27, Z26, Z1
+	VFMADD213PS Z29, Z28, Z1
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
 	NEXT
 
 TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z0, Z0
-	VMULPS constants<>+1024(SB), Z1, Z1
+	VXORPS constants<>+64(SB), Z0, Z0
+	VXORPS constants<>+64(SB), Z1, Z1
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
 	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
+	VMAXPS Z1, Z28, Z1
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
+	VMOVUPS constants<>+256(SB), Z28
 	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
+	VMINPS Z1, Z28, Z1
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
 	VFMADD231PS constants<>+384(SB), Z0, Z24
-	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VFMADD231PS constants<>+384(SB), Z1, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
-	VFNMADD231PS constants<>+448(SB), Z27, Z1
+	VFNMADD231PS constants<>+448(SB), Z29, Z1
 	VFNMADD231PS constants<>+512(SB), Z25, Z0
-	VFNMADD231PS constants<>+512(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z29, Z1
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
+	VPSLLD $23, Z28, Z28
+	VMULPS Z0, Z0, Z26
+	VMULPS Z1, Z1, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+640(SB), Z1, Z27
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z1, Z27
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z1, Z27
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z1, Z27
-	VFMADD213PS constants<>+128(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z1, Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z0, Z27, Z25
+	VFMADD231PS Z1, Z31, Z29
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
-	VFMADD213PS constants<>+960(SB), Z25, Z0
-	VFMADD213PS constants<>+960(SB), Z27, Z1
-	VMULPS Z24, Z0, Z0
-	VMULPS Z26, Z1, Z1
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VADDPS Z24, Z0, Z0
-	VADDPS Z26, Z1, Z1
-	VDIVPS Z0, Z24, Z0
-	VDIVPS Z1, Z26, Z1
+	VFMADD213PS constants<>+896(SB), Z25, Z0
+	VFMADD213PS constants<>+896(SB), Z29, Z1
+	VMOVUPS constants<>+128(SB), Z25
+	VMOVUPS constants<>+128(SB), Z29
+	VFMADD213PS Z25, Z24, Z0
+	VFMADD213PS Z29, Z28, Z1
+	VDIVPS Z0, Z25, Z0
+	VDIVPS Z1, Z29, Z1
 	NEXT
 
 TEXT Tanh2<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
 	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMOVUPS constants<>+1088(SB), Z24
-	VMOVUPS constants<>+1088(SB), Z26
+	VMAXPS Z1, Z28, Z1
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+960(SB), Z28
 	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
+	VMINPS Z1, Z28, Z1
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
 	VFMADD231PS constants<>+384(SB), Z0, Z24
-	VFMADD231PS constants<>+384(SB), Z1, Z26
+	VFMADD231PS constants<>+384(SB), Z1, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z0
-	VFNMADD231PS constants<>+448(SB), Z27, Z1
+	VFNMADD231PS constants<>+448(SB), Z29, Z1
 	VFNMADD231PS constants<>+512(SB), Z25, Z0
-	VFNMADD231PS constants<>+512(SB), Z27, Z1
+	VFNMADD231PS constants<>+512(SB), Z29, Z1
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
+	VPSLLD $23, Z28, Z28
+	VMULPS Z0, Z0, Z26
+	VMULPS Z1, Z1, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+640(SB), Z1, Z27
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z1, Z27
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z1, Z27
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z1, Z27
-	VFMADD213PS constants<>+128(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z1, Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z0, Z27, Z25
+	VFMADD231PS Z1, Z31, Z29
 	VMULPS Z25, Z0, Z0
-	VMULPS Z27, Z1, Z1
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
+	VMULPS Z29, Z1, Z1
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
 	VFMADD213PS Z25, Z24, Z0
-	VFMADD213PS Z27, Z26, Z1
+	VFMADD213PS Z29, Z28, Z1
 	VADDPS Z0, Z0, Z0
 	VADDPS Z1, Z1, Z1
-	VADDPS constants<>+960(SB), Z0, Z24
-	VADDPS constants<>+960(SB), Z1, Z26
+	VADDPS constants<>+896(SB), Z0, Z24
+	VADDPS constants<>+896(SB), Z1, Z28
 	VDIVPS Z24, Z0, Z0
-	VDIVPS Z26, Z1, Z1
+	VDIVPS Z28, Z1, Z1
 	NEXT
 
 TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z1, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
-	VCMPPS $0, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z1, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $0, constants<>+1024(SB), Z0, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z1, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z27
+	VCMPPS $0, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z1, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z1, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
+	VCMPPS $25, constants<>+1024(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z1, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z1, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z1, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z1, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z1, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
 	VFMADD231PS Z25, Z0, Z0
 	VFMADD231PS Z28, Z1, Z1
-	VPADDD constants<>+1600(SB), Z0, Z0
-	VPADDD constants<>+1600(SB), Z1, Z1
+	VPADDD constants<>+1472(SB), Z0, Z0
+	VPADDD constants<>+1472(SB), Z1, Z1
 	VPSRLD $23, Z0, Z25
 	VPSRLD $23, Z1, Z28
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z28, Z28
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z28, Z28
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z28, Z28
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1792(SB), Z0, Z0
-	VANDPS constants<>+1792(SB), Z1, Z1
-	VPADDD constants<>+1856(SB), Z0, Z0
-	VPADDD constants<>+1856(SB), Z1, Z1
+	VANDPS constants<>+1664(SB), Z0, Z0
+	VANDPS constants<>+1664(SB), Z1, Z1
+	VPADDD constants<>+1728(SB), Z0, Z0
+	VPADDD constants<>+1728(SB), Z1, Z1
 	VADDPS constants<>+128(SB), Z0, Z25
 	VADDPS constants<>+128(SB), Z1, Z28
 	VSUBPS constants<>+128(SB), Z0, Z0
@@ -1279,16 +1288,16 @@ TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z28, Z1, Z1
 	VMULPS Z0, Z0, Z25
 	VMULPS Z1, Z1, Z28
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z29
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z29
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z28, Z29
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z28, Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z28, Z29
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z28, Z29
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z28, Z29
 	VMULPS Z26, Z0, Z0
 	VMULPS Z29, Z1, Z1
 	VFMADD231PS constants<>+512(SB), Z24, Z0
@@ -1310,38 +1319,38 @@ TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z1, Z1, K1; VMOVUPS.Z Z1, K1, Z31
 	VMOVUPS Z24, Z0
 	VMOVUPS Z28, Z1
-	VCMPPS $0, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z1, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
-	VCMPPS $0, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z1, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $0, constants<>+1024(SB), Z0, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z1, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z1, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1152(SB), Z0, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z1, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
+	VCMPPS $25, constants<>+1024(SB), Z0, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z1, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z1, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z1, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z0, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z1, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z0, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z1, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
 	VFMADD231PS Z25, Z0, Z0
 	VFMADD231PS Z29, Z1, Z1
-	VPADDD constants<>+1600(SB), Z0, Z0
-	VPADDD constants<>+1600(SB), Z1, Z1
+	VPADDD constants<>+1472(SB), Z0, Z0
+	VPADDD constants<>+1472(SB), Z1, Z1
 	VPSRLD $23, Z0, Z25
 	VPSRLD $23, Z1, Z29
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z29, Z29
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z29, Z29
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z29, Z29
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1792(SB), Z0, Z0
-	VANDPS constants<>+1792(SB), Z1, Z1
-	VPADDD constants<>+1856(SB), Z0, Z0
-	VPADDD constants<>+1856(SB), Z1, Z1
+	VANDPS constants<>+1664(SB), Z0, Z0
+	VANDPS constants<>+1664(SB), Z1, Z1
+	VPADDD constants<>+1728(SB), Z0, Z0
+	VPADDD constants<>+1728(SB), Z1, Z1
 	VADDPS constants<>+128(SB), Z0, Z25
 	VADDPS constants<>+128(SB), Z1, Z29
 	VSUBPS constants<>+128(SB), Z0, Z0
@@ -1350,16 +1359,16 @@ TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z29, Z1, Z1
 	VMULPS Z0, Z0, Z25
 	VMULPS Z1, Z1, Z29
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z30
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z30
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z29, Z30
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z29, Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z29, Z30
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z29, Z30
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z29, Z30
 	VMULPS Z26, Z0, Z0
 	VMULPS Z30, Z1, Z1
 	VFMADD231PS constants<>+512(SB), Z24, Z0
@@ -1888,309 +1897,134 @@ TEXT NotEqualScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMOVUPS constants<>+192(SB), Z28
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
+	VMAXPS Z2, Z24, Z2
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
+	VMINPS Z2, Z24, Z2
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VMOVUPS constants<>+320(SB), Z28
-	VFMADD231PS constants<>+384(SB), Z0, Z24
-	VFMADD231PS constants<>+384(SB), Z1, Z26
-	VFMADD231PS constants<>+384(SB), Z2, Z28
+	VFMADD231PS constants<>+384(SB), Z2, Z24
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VSUBPS constants<>+320(SB), Z28, Z29
-	VFNMADD231PS constants<>+448(SB), Z25, Z0
-	VFNMADD231PS constants<>+448(SB), Z27, Z1
-	VFNMADD231PS constants<>+448(SB), Z29, Z2
-	VFNMADD231PS constants<>+512(SB), Z25, Z0
-	VFNMADD231PS constants<>+512(SB), Z27, Z1
-	VFNMADD231PS constants<>+512(SB), Z29, Z2
+	VFNMADD231PS constants<>+448(SB), Z25, Z2
+	VFNMADD231PS constants<>+512(SB), Z25, Z2
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z2, Z2, Z26
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+640(SB), Z1, Z27
-	VFMADD213PS constants<>+640(SB), Z2, Z29
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z1, Z27
-	VFMADD213PS constants<>+704(SB), Z2, Z29
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z1, Z27
-	VFMADD213PS constants<>+768(SB), Z2, Z29
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+832(SB), Z2, Z29
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z1, Z27
-	VFMADD213PS constants<>+896(SB), Z2, Z29
-	VFMADD213PS constants<>+128(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z1, Z27
-	VFMADD213PS constants<>+128(SB), Z2, Z29
-	VADDPS Z0, Z0, Z0
-	VADDPS Z1, Z1, Z1
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z2, Z27, Z25
 	VADDPS Z2, Z2, Z2
-	VFMADD213PS constants<>+960(SB), Z25, Z0
-	VFMADD213PS constants<>+960(SB), Z27, Z1
-	VFMADD213PS constants<>+960(SB), Z29, Z2
-	VMULPS Z24, Z0, Z0
-	VMULPS Z26, Z1, Z1
-	VMULPS Z28, Z2, Z2
-	NEXT
+	VFMADD213PS constants<>+896(SB), Z25, Z2
+	VMULPS Z24, Z2, Z2
+	JMP Exp2<>(SB)
 
 TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMOVUPS constants<>+192(SB), Z28
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
+	VMAXPS Z2, Z24, Z2
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
+	VMINPS Z2, Z24, Z2
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VMOVUPS constants<>+320(SB), Z28
-	VFMADD231PS constants<>+384(SB), Z0, Z24
-	VFMADD231PS constants<>+384(SB), Z1, Z26
-	VFMADD231PS constants<>+384(SB), Z2, Z28
+	VFMADD231PS constants<>+384(SB), Z2, Z24
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VSUBPS constants<>+320(SB), Z28, Z29
-	VFNMADD231PS constants<>+448(SB), Z25, Z0
-	VFNMADD231PS constants<>+448(SB), Z27, Z1
-	VFNMADD231PS constants<>+448(SB), Z29, Z2
-	VFNMADD231PS constants<>+512(SB), Z25, Z0
-	VFNMADD231PS constants<>+512(SB), Z27, Z1
-	VFNMADD231PS constants<>+512(SB), Z29, Z2
+	VFNMADD231PS constants<>+448(SB), Z25, Z2
+	VFNMADD231PS constants<>+512(SB), Z25, Z2
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z2, Z2, Z26
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+640(SB), Z1, Z27
-	VFMADD213PS constants<>+640(SB), Z2, Z29
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z1, Z27
-	VFMADD213PS constants<>+704(SB), Z2, Z29
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z1, Z27
-	VFMADD213PS constants<>+768(SB), Z2, Z29
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+832(SB), Z2, Z29
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z1, Z27
-	VFMADD213PS constants<>+896(SB), Z2, Z29
-	VFMADD213PS constants<>+128(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z1, Z27
-	VFMADD213PS constants<>+128(SB), Z2, Z29
-	VMULPS Z25, Z0, Z0
-	VMULPS Z27, Z1, Z1
-	VMULPS Z29, Z2, Z2
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VFMADD213PS Z25, Z24, Z0
-	VFMADD213PS Z27, Z26, Z1
-	VFMADD213PS Z29, Z28, Z2
-	VADDPS Z0, Z0, Z0
-	VADDPS Z1, Z1, Z1
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z2, Z27, Z25
+	VMULPS Z25, Z2, Z2
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VFMADD213PS Z25, Z24, Z2
 	VADDPS Z2, Z2, Z2
-	NEXT
+	JMP Expm12<>(SB)
 
 TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z0, Z0
-	VMULPS constants<>+1024(SB), Z1, Z1
-	VMULPS constants<>+1024(SB), Z2, Z2
+	VXORPS constants<>+64(SB), Z2, Z2
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMOVUPS constants<>+192(SB), Z28
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
+	VMAXPS Z2, Z24, Z2
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
+	VMINPS Z2, Z24, Z2
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VMOVUPS constants<>+320(SB), Z28
-	VFMADD231PS constants<>+384(SB), Z0, Z24
-	VFMADD231PS constants<>+384(SB), Z1, Z26
-	VFMADD231PS constants<>+384(SB), Z2, Z28
+	VFMADD231PS constants<>+384(SB), Z2, Z24
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VSUBPS constants<>+320(SB), Z28, Z29
-	VFNMADD231PS constants<>+448(SB), Z25, Z0
-	VFNMADD231PS constants<>+448(SB), Z27, Z1
-	VFNMADD231PS constants<>+448(SB), Z29, Z2
-	VFNMADD231PS constants<>+512(SB), Z25, Z0
-	VFNMADD231PS constants<>+512(SB), Z27, Z1
-	VFNMADD231PS constants<>+512(SB), Z29, Z2
+	VFNMADD231PS constants<>+448(SB), Z25, Z2
+	VFNMADD231PS constants<>+512(SB), Z25, Z2
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z2, Z2, Z26
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+640(SB), Z1, Z27
-	VFMADD213PS constants<>+640(SB), Z2, Z29
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z1, Z27
-	VFMADD213PS constants<>+704(SB), Z2, Z29
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z1, Z27
-	VFMADD213PS constants<>+768(SB), Z2, Z29
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+832(SB), Z2, Z29
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z1, Z27
-	VFMADD213PS constants<>+896(SB), Z2, Z29
-	VFMADD213PS constants<>+128(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z1, Z27
-	VFMADD213PS constants<>+128(SB), Z2, Z29
-	VADDPS Z0, Z0, Z0
-	VADDPS Z1, Z1, Z1
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z2, Z27, Z25
 	VADDPS Z2, Z2, Z2
-	VFMADD213PS constants<>+960(SB), Z25, Z0
-	VFMADD213PS constants<>+960(SB), Z27, Z1
-	VFMADD213PS constants<>+960(SB), Z29, Z2
-	VMULPS Z24, Z0, Z0
-	VMULPS Z26, Z1, Z1
-	VMULPS Z28, Z2, Z2
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VADDPS Z24, Z0, Z0
-	VADDPS Z26, Z1, Z1
-	VADDPS Z28, Z2, Z2
-	VDIVPS Z0, Z24, Z0
-	VDIVPS Z1, Z26, Z1
-	VDIVPS Z2, Z28, Z2
-	NEXT
+	VFMADD213PS constants<>+896(SB), Z25, Z2
+	VMOVUPS constants<>+128(SB), Z25
+	VFMADD213PS Z25, Z24, Z2
+	VDIVPS Z2, Z25, Z2
+	JMP Sigmoid2<>(SB)
 
 TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS Z0, Z0, Z0
-	VADDPS Z1, Z1, Z1
 	VADDPS Z2, Z2, Z2
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMOVUPS constants<>+192(SB), Z28
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
-	VMOVUPS constants<>+1088(SB), Z24
-	VMOVUPS constants<>+1088(SB), Z26
-	VMOVUPS constants<>+1088(SB), Z28
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
+	VMAXPS Z2, Z24, Z2
+	VMOVUPS constants<>+960(SB), Z24
+	VMINPS Z2, Z24, Z2
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VMOVUPS constants<>+320(SB), Z28
-	VFMADD231PS constants<>+384(SB), Z0, Z24
-	VFMADD231PS constants<>+384(SB), Z1, Z26
-	VFMADD231PS constants<>+384(SB), Z2, Z28
+	VFMADD231PS constants<>+384(SB), Z2, Z24
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VSUBPS constants<>+320(SB), Z28, Z29
-	VFNMADD231PS constants<>+448(SB), Z25, Z0
-	VFNMADD231PS constants<>+448(SB), Z27, Z1
-	VFNMADD231PS constants<>+448(SB), Z29, Z2
-	VFNMADD231PS constants<>+512(SB), Z25, Z0
-	VFNMADD231PS constants<>+512(SB), Z27, Z1
-	VFNMADD231PS constants<>+512(SB), Z29, Z2
+	VFNMADD231PS constants<>+448(SB), Z25, Z2
+	VFNMADD231PS constants<>+512(SB), Z25, Z2
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z2, Z2, Z26
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+640(SB), Z1, Z27
-	VFMADD213PS constants<>+640(SB), Z2, Z29
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z1, Z27
-	VFMADD213PS constants<>+704(SB), Z2, Z29
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z1, Z27
-	VFMADD213PS constants<>+768(SB), Z2, Z29
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+832(SB), Z2, Z29
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z1, Z27
-	VFMADD213PS constants<>+896(SB), Z2, Z29
-	VFMADD213PS constants<>+128(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z1, Z27
-	VFMADD213PS constants<>+128(SB), Z2, Z29
-	VMULPS Z25, Z0, Z0
-	VMULPS Z27, Z1, Z1
-	VMULPS Z29, Z2, Z2
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VFMADD213PS Z25, Z24, Z0
-	VFMADD213PS Z27, Z26, Z1
-	VFMADD213PS Z29, Z28, Z2
-	VADDPS Z0, Z0, Z0
-	VADDPS Z1, Z1, Z1
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z2, Z27, Z25
+	VMULPS Z25, Z2, Z2
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VFMADD213PS Z25, Z24, Z2
 	VADDPS Z2, Z2, Z2
-	VADDPS constants<>+960(SB), Z0, Z24
-	VADDPS constants<>+960(SB), Z1, Z26
-	VADDPS constants<>+960(SB), Z2, Z28
-	VDIVPS Z24, Z0, Z0
-	VDIVPS Z26, Z1, Z1
-	VDIVPS Z28, Z2, Z2
-	NEXT
+	VADDPS constants<>+896(SB), Z2, Z24
+	VDIVPS Z24, Z2, Z2
+	JMP Tanh2<>(SB)
 
 TEXT Log3<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1024(SB), Z2, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
 	VFMADD231PS Z25, Z2, Z2
-	VPADDD constants<>+1600(SB), Z2, Z2
+	VPADDD constants<>+1472(SB), Z2, Z2
 	VPSRLD $23, Z2, Z25
-	VORPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1792(SB), Z2, Z2
-	VPADDD constants<>+1856(SB), Z2, Z2
+	VANDPS constants<>+1664(SB), Z2, Z2
+	VPADDD constants<>+1728(SB), Z2, Z2
 	VADDPS constants<>+128(SB), Z2, Z25
 	VSUBPS constants<>+128(SB), Z2, Z2
 	VDIVPS Z25, Z2, Z2
 	VMULPS Z2, Z2, Z25
-	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z26
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z25, Z26
 	VMULPS Z26, Z2, Z2
 	VFMADD231PS constants<>+512(SB), Z24, Z2
 	VFMADD231PS constants<>+448(SB), Z24, Z2
@@ -2203,31 +2037,31 @@ TEXT Log1p3<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z24, Z2, Z2
 	VCMPPS $0, Z2, Z2, K1; VMOVUPS.Z Z2, K1, Z27
 	VMOVUPS Z24, Z2
-	VCMPPS $0, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1024(SB), Z2, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
 	VFMADD231PS Z25, Z2, Z2
-	VPADDD constants<>+1600(SB), Z2, Z2
+	VPADDD constants<>+1472(SB), Z2, Z2
 	VPSRLD $23, Z2, Z25
-	VORPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1792(SB), Z2, Z2
-	VPADDD constants<>+1856(SB), Z2, Z2
+	VANDPS constants<>+1664(SB), Z2, Z2
+	VPADDD constants<>+1728(SB), Z2, Z2
 	VADDPS constants<>+128(SB), Z2, Z25
 	VSUBPS constants<>+128(SB), Z2, Z2
 	VDIVPS Z25, Z2, Z2
 	VMULPS Z2, Z2, Z25
-	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z26
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z25, Z26
 	VMULPS Z26, Z2, Z2
 	VFMADD231PS constants<>+512(SB), Z24, Z2
 	VFMADD231PS constants<>+448(SB), Z24, Z2
@@ -2824,405 +2658,233 @@ TEXT NotEqualScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
-	VMAXPS Z3, Z30, Z3
+	VMAXPS Z2, Z24, Z2
+	VMAXPS Z3, Z28, Z3
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
-	VMINPS Z3, Z30, Z3
+	VMINPS Z2, Z24, Z2
+	VMINPS Z3, Z28, Z3
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z0, Z24
-	VFMADD231PS constants<>+384(SB), Z1, Z26
-	VFMADD231PS constants<>+384(SB), Z2, Z28
-	VFMADD231PS constants<>+384(SB), Z3, Z30
+	VFMADD231PS constants<>+384(SB), Z2, Z24
+	VFMADD231PS constants<>+384(SB), Z3, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z0
-	VFNMADD231PS constants<>+448(SB), Z27, Z1
-	VFNMADD231PS constants<>+448(SB), Z29, Z2
-	VFNMADD231PS constants<>+448(SB), Z31, Z3
-	VFNMADD231PS constants<>+512(SB), Z25, Z0
-	VFNMADD231PS constants<>+512(SB), Z27, Z1
-	VFNMADD231PS constants<>+512(SB), Z29, Z2
-	VFNMADD231PS constants<>+512(SB), Z31, Z3
+	VFNMADD231PS constants<>+448(SB), Z25, Z2
+	VFNMADD231PS constants<>+448(SB), Z29, Z3
+	VFNMADD231PS constants<>+512(SB), Z25, Z2
+	VFNMADD231PS constants<>+512(SB), Z29, Z3
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z2, Z2, Z26
+	VMULPS Z3, Z3, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+640(SB), Z1, Z27
-	VFMADD213PS constants<>+640(SB), Z2, Z29
-	VFMADD213PS constants<>+640(SB), Z3, Z31
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z1, Z27
-	VFMADD213PS constants<>+704(SB), Z2, Z29
-	VFMADD213PS constants<>+704(SB), Z3, Z31
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z1, Z27
-	VFMADD213PS constants<>+768(SB), Z2, Z29
-	VFMADD213PS constants<>+768(SB), Z3, Z31
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+832(SB), Z2, Z29
-	VFMADD213PS constants<>+832(SB), Z3, Z31
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z1, Z27
-	VFMADD213PS constants<>+896(SB), Z2, Z29
-	VFMADD213PS constants<>+896(SB), Z3, Z31
-	VFMADD213PS constants<>+128(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z1, Z27
-	VFMADD213PS constants<>+128(SB), Z2, Z29
-	VFMADD213PS constants<>+128(SB), Z3, Z31
-	VADDPS Z0, Z0, Z0
-	VADDPS Z1, Z1, Z1
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z2, Z27, Z25
+	VFMADD231PS Z3, Z31, Z29
 	VADDPS Z2, Z2, Z2
 	VADDPS Z3, Z3, Z3
-	VFMADD213PS constants<>+960(SB), Z25, Z0
-	VFMADD213PS constants<>+960(SB), Z27, Z1
-	VFMADD213PS constants<>+960(SB), Z29, Z2
-	VFMADD213PS constants<>+960(SB), Z31, Z3
-	VMULPS Z24, Z0, Z0
-	VMULPS Z26, Z1, Z1
-	VMULPS Z28, Z2, Z2
-	VMULPS Z30, Z3, Z3
-	NEXT
+	VFMADD213PS constants<>+896(SB), Z25, Z2
+	VFMADD213PS constants<>+896(SB), Z29, Z3
+	VMULPS Z24, Z2, Z2
+	VMULPS Z28, Z3, Z3
+	JMP Exp2<>(SB)
 
 TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
-	VMAXPS Z3, Z30, Z3
+	VMAXPS Z2, Z24, Z2
+	VMAXPS Z3, Z28, Z3
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
-	VMINPS Z3, Z30, Z3
+	VMINPS Z2, Z24, Z2
+	VMINPS Z3, Z28, Z3
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z0, Z24
-	VFMADD231PS constants<>+384(SB), Z1, Z26
-	VFMADD231PS constants<>+384(SB), Z2, Z28
-	VFMADD231PS constants<>+384(SB), Z3, Z30
+	VFMADD231PS constants<>+384(SB), Z2, Z24
+	VFMADD231PS constants<>+384(SB), Z3, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z0
-	VFNMADD231PS constants<>+448(SB), Z27, Z1
-	VFNMADD231PS constants<>+448(SB), Z29, Z2
-	VFNMADD231PS constants<>+448(SB), Z31, Z3
-	VFNMADD231PS constants<>+512(SB), Z25, Z0
-	VFNMADD231PS constants<>+512(SB), Z27, Z1
-	VFNMADD231PS constants<>+512(SB), Z29, Z2
-	VFNMADD231PS constants<>+512(SB), Z31, Z3
+	VFNMADD231PS constants<>+448(SB), Z25, Z2
+	VFNMADD231PS constants<>+448(SB), Z29, Z3
+	VFNMADD231PS constants<>+512(SB), Z25, Z2
+	VFNMADD231PS constants<>+512(SB), Z29, Z3
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z2, Z2, Z26
+	VMULPS Z3, Z3, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+640(SB), Z1, Z27
-	VFMADD213PS constants<>+640(SB), Z2, Z29
-	VFMADD213PS constants<>+640(SB), Z3, Z31
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z1, Z27
-	VFMADD213PS constants<>+704(SB), Z2, Z29
-	VFMADD213PS constants<>+704(SB), Z3, Z31
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z1, Z27
-	VFMADD213PS constants<>+768(SB), Z2, Z29
-	VFMADD213PS constants<>+768(SB), Z3, Z31
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+832(SB), Z2, Z29
-	VFMADD213PS constants<>+832(SB), Z3, Z31
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z1, Z27
-	VFMADD213PS constants<>+896(SB), Z2, Z29
-	VFMADD213PS constants<>+896(SB), Z3, Z31
-	VFMADD213PS constants<>+128(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z1, Z27
-	VFMADD213PS constants<>+128(SB), Z2, Z29
-	VFMADD213PS constants<>+128(SB), Z3, Z31
-	VMULPS Z25, Z0, Z0
-	VMULPS Z27, Z1, Z1
-	VMULPS Z29, Z2, Z2
-	VMULPS Z31, Z3, Z3
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VSUBPS constants<>+896(SB), Z30, Z31
-	VFMADD213PS Z25, Z24, Z0
-	VFMADD213PS Z27, Z26, Z1
-	VFMADD213PS Z29, Z28, Z2
-	VFMADD213PS Z31, Z30, Z3
-	VADDPS Z0, Z0, Z0
-	VADDPS Z1, Z1, Z1
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z2, Z27, Z25
+	VFMADD231PS Z3, Z31, Z29
+	VMULPS Z25, Z2, Z2
+	VMULPS Z29, Z3, Z3
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z2
+	VFMADD213PS Z29, Z28, Z3
 	VADDPS Z2, Z2, Z2
 	VADDPS Z3, Z3, Z3
-	NEXT
+	JMP Expm12<>(SB)
 
 TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z0, Z0
-	VMULPS constants<>+1024(SB), Z1, Z1
-	VMULPS constants<>+1024(SB), Z2, Z2
-	VMULPS constants<>+1024(SB), Z3, Z3
+	VXORPS constants<>+64(SB), Z2, Z2
+	VXORPS constants<>+64(SB), Z3, Z3
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
-	VMAXPS Z3, Z30, Z3
+	VMAXPS Z2, Z24, Z2
+	VMAXPS Z3, Z28, Z3
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
-	VMINPS Z3, Z30, Z3
+	VMINPS Z2, Z24, Z2
+	VMINPS Z3, Z28, Z3
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z0, Z24
-	VFMADD231PS constants<>+384(SB), Z1, Z26
-	VFMADD231PS constants<>+384(SB), Z2, Z28
-	VFMADD231PS constants<>+384(SB), Z3, Z30
+	VFMADD231PS constants<>+384(SB), Z2, Z24
+	VFMADD231PS constants<>+384(SB), Z3, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z0
-	VFNMADD231PS constants<>+448(SB), Z27, Z1
-	VFNMADD231PS constants<>+448(SB), Z29, Z2
-	VFNMADD231PS constants<>+448(SB), Z31, Z3
-	VFNMADD231PS constants<>+512(SB), Z25, Z0
-	VFNMADD231PS constants<>+512(SB), Z27, Z1
-	VFNMADD231PS constants<>+512(SB), Z29, Z2
-	VFNMADD231PS constants<>+512(SB), Z31, Z3
+	VFNMADD231PS constants<>+448(SB), Z25, Z2
+	VFNMADD231PS constants<>+448(SB), Z29, Z3
+	VFNMADD231PS constants<>+512(SB), Z25, Z2
+	VFNMADD231PS constants<>+512(SB), Z29, Z3
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z2, Z2, Z26
+	VMULPS Z3, Z3, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+640(SB), Z1, Z27
-	VFMADD213PS constants<>+640(SB), Z2, Z29
-	VFMADD213PS constants<>+640(SB), Z3, Z31
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z1, Z27
-	VFMADD213PS constants<>+704(SB), Z2, Z29
-	VFMADD213PS constants<>+704(SB), Z3, Z31
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z1, Z27
-	VFMADD213PS constants<>+768(SB), Z2, Z29
-	VFMADD213PS constants<>+768(SB), Z3, Z31
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+832(SB), Z2, Z29
-	VFMADD213PS constants<>+832(SB), Z3, Z31
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z1, Z27
-	VFMADD213PS constants<>+896(SB), Z2, Z29
-	VFMADD213PS constants<>+896(SB), Z3, Z31
-	VFMADD213PS constants<>+128(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z1, Z27
-	VFMADD213PS constants<>+128(SB), Z2, Z29
-	VFMADD213PS constants<>+128(SB), Z3, Z31
-	VADDPS Z0, Z0, Z0
-	VADDPS Z1, Z1, Z1
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z2, Z27, Z25
+	VFMADD231PS Z3, Z31, Z29
 	VADDPS Z2, Z2, Z2
 	VADDPS Z3, Z3, Z3
-	VFMADD213PS constants<>+960(SB), Z25, Z0
-	VFMADD213PS constants<>+960(SB), Z27, Z1
-	VFMADD213PS constants<>+960(SB), Z29, Z2
-	VFMADD213PS constants<>+960(SB), Z31, Z3
-	VMULPS Z24, Z0, Z0
-	VMULPS Z26, Z1, Z1
-	VMULPS Z28, Z2, Z2
-	VMULPS Z30, Z3, Z3
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VADDPS Z24, Z0, Z0
-	VADDPS Z26, Z1, Z1
-	VADDPS Z28, Z2, Z2
-	VADDPS Z30, Z3, Z3
-	VDIVPS Z0, Z24, Z0
-	VDIVPS Z1, Z26, Z1
-	VDIVPS Z2, Z28, Z2
-	VDIVPS Z3, Z30, Z3
-	NEXT
+	VFMADD213PS constants<>+896(SB), Z25, Z2
+	VFMADD213PS constants<>+896(SB), Z29, Z3
+	VMOVUPS constants<>+128(SB), Z25
+	VMOVUPS constants<>+128(SB), Z29
+	VFMADD213PS Z25, Z24, Z2
+	VFMADD213PS Z29, Z28, Z3
+	VDIVPS Z2, Z25, Z2
+	VDIVPS Z3, Z29, Z3
+	JMP Sigmoid2<>(SB)
 
 TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS Z0, Z0, Z0
-	VADDPS Z1, Z1, Z1
 	VADDPS Z2, Z2, Z2
 	VADDPS Z3, Z3, Z3
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z0, Z24, Z0
-	VMAXPS Z1, Z26, Z1
-	VMAXPS Z2, Z28, Z2
-	VMAXPS Z3, Z30, Z3
-	VMOVUPS constants<>+1088(SB), Z24
-	VMOVUPS constants<>+1088(SB), Z26
-	VMOVUPS constants<>+1088(SB), Z28
-	VMOVUPS constants<>+1088(SB), Z30
-	VMINPS Z0, Z24, Z0
-	VMINPS Z1, Z26, Z1
-	VMINPS Z2, Z28, Z2
-	VMINPS Z3, Z30, Z3
+	VMAXPS Z2, Z24, Z2
+	VMAXPS Z3, Z28, Z3
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+960(SB), Z28
+	VMINPS Z2, Z24, Z2
+	VMINPS Z3, Z28, Z3
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z0, Z24
-	VFMADD231PS constants<>+384(SB), Z1, Z26
-	VFMADD231PS constants<>+384(SB), Z2, Z28
-	VFMADD231PS constants<>+384(SB), Z3, Z30
+	VFMADD231PS constants<>+384(SB), Z2, Z24
+	VFMADD231PS constants<>+384(SB), Z3, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z0
-	VFNMADD231PS constants<>+448(SB), Z27, Z1
-	VFNMADD231PS constants<>+448(SB), Z29, Z2
-	VFNMADD231PS constants<>+448(SB), Z31, Z3
-	VFNMADD231PS constants<>+512(SB), Z25, Z0
-	VFNMADD231PS constants<>+512(SB), Z27, Z1
-	VFNMADD231PS constants<>+512(SB), Z29, Z2
-	VFNMADD231PS constants<>+512(SB), Z31, Z3
+	VFNMADD231PS constants<>+448(SB), Z25, Z2
+	VFNMADD231PS constants<>+448(SB), Z29, Z3
+	VFNMADD231PS constants<>+512(SB), Z25, Z2
+	VFNMADD231PS constants<>+512(SB), Z29, Z3
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z2, Z2, Z26
+	VMULPS Z3, Z3, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z0, Z25
-	VFMADD213PS constants<>+640(SB), Z1, Z27
-	VFMADD213PS constants<>+640(SB), Z2, Z29
-	VFMADD213PS constants<>+640(SB), Z3, Z31
-	VFMADD213PS constants<>+704(SB), Z0, Z25
-	VFMADD213PS constants<>+704(SB), Z1, Z27
-	VFMADD213PS constants<>+704(SB), Z2, Z29
-	VFMADD213PS constants<>+704(SB), Z3, Z31
-	VFMADD213PS constants<>+768(SB), Z0, Z25
-	VFMADD213PS constants<>+768(SB), Z1, Z27
-	VFMADD213PS constants<>+768(SB), Z2, Z29
-	VFMADD213PS constants<>+768(SB), Z3, Z31
-	VFMADD213PS constants<>+832(SB), Z0, Z25
-	VFMADD213PS constants<>+832(SB), Z1, Z27
-	VFMADD213PS constants<>+832(SB), Z2, Z29
-	VFMADD213PS constants<>+832(SB), Z3, Z31
-	VFMADD213PS constants<>+896(SB), Z0, Z25
-	VFMADD213PS constants<>+896(SB), Z1, Z27
-	VFMADD213PS constants<>+896(SB), Z2, Z29
-	VFMADD213PS constants<>+896(SB), Z3, Z31
-	VFMADD213PS constants<>+128(SB), Z0, Z25
-	VFMADD213PS constants<>+128(SB), Z1, Z27
-	VFMADD213PS constants<>+128(SB), Z2, Z29
-	VFMADD213PS constants<>+128(SB), Z3, Z31
-	VMULPS Z25, Z0, Z0
-	VMULPS Z27, Z1, Z1
-	VMULPS Z29, Z2, Z2
-	VMULPS Z31, Z3, Z3
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VSUBPS constants<>+896(SB), Z30, Z31
-	VFMADD213PS Z25, Z24, Z0
-	VFMADD213PS Z27, Z26, Z1
-	VFMADD213PS Z29, Z28, Z2
-	VFMADD213PS Z31, Z30, Z3
-	VADDPS Z0, Z0, Z0
-	VADDPS Z1, Z1, Z1
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z2, Z27, Z25
+	VFMADD231PS Z3, Z31, Z29
+	VMULPS Z25, Z2, Z2
+	VMULPS Z29, Z3, Z3
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z2
+	VFMADD213PS Z29, Z28, Z3
 	VADDPS Z2, Z2, Z2
 	VADDPS Z3, Z3, Z3
-	VADDPS constants<>+960(SB), Z0, Z24
-	VADDPS constants<>+960(SB), Z1, Z26
-	VADDPS constants<>+960(SB), Z2, Z28
-	VADDPS constants<>+960(SB), Z3, Z30
-	VDIVPS Z24, Z0, Z0
-	VDIVPS Z26, Z1, Z1
-	VDIVPS Z28, Z2, Z2
-	VDIVPS Z30, Z3, Z3
-	NEXT
+	VADDPS constants<>+896(SB), Z2, Z24
+	VADDPS constants<>+896(SB), Z3, Z28
+	VDIVPS Z24, Z2, Z2
+	VDIVPS Z28, Z3, Z3
+	JMP Tanh2<>(SB)
 
 TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z3, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
-	VCMPPS $0, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z3, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $0, constants<>+1024(SB), Z2, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z3, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z27
+	VCMPPS $0, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z3, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z3, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
+	VCMPPS $25, constants<>+1024(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z3, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z3, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z3, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z3, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z3, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
 	VFMADD231PS Z25, Z2, Z2
 	VFMADD231PS Z28, Z3, Z3
-	VPADDD constants<>+1600(SB), Z2, Z2
-	VPADDD constants<>+1600(SB), Z3, Z3
+	VPADDD constants<>+1472(SB), Z2, Z2
+	VPADDD constants<>+1472(SB), Z3, Z3
 	VPSRLD $23, Z2, Z25
 	VPSRLD $23, Z3, Z28
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z28, Z28
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z28, Z28
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z28, Z28
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1792(SB), Z2, Z2
-	VANDPS constants<>+1792(SB), Z3, Z3
-	VPADDD constants<>+1856(SB), Z2, Z2
-	VPADDD constants<>+1856(SB), Z3, Z3
+	VANDPS constants<>+1664(SB), Z2, Z2
+	VANDPS constants<>+1664(SB), Z3, Z3
+	VPADDD constants<>+1728(SB), Z2, Z2
+	VPADDD constants<>+1728(SB), Z3, Z3
 	VADDPS constants<>+128(SB), Z2, Z25
 	VADDPS constants<>+128(SB), Z3, Z28
 	VSUBPS constants<>+128(SB), Z2, Z2
@@ -3231,16 +2893,16 @@ TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z28, Z3, Z3
 	VMULPS Z2, Z2, Z25
 	VMULPS Z3, Z3, Z28
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z29
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z29
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z28, Z29
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z28, Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z28, Z29
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z28, Z29
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z28, Z29
 	VMULPS Z26, Z2, Z2
 	VMULPS Z29, Z3, Z3
 	VFMADD231PS constants<>+512(SB), Z24, Z2
@@ -3262,38 +2924,38 @@ TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z3, Z3, K1; VMOVUPS.Z Z3, K1, Z31
 	VMOVUPS Z24, Z2
 	VMOVUPS Z28, Z3
-	VCMPPS $0, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z3, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
-	VCMPPS $0, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z3, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $0, constants<>+1024(SB), Z2, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z3, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z3, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1152(SB), Z2, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z3, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
+	VCMPPS $25, constants<>+1024(SB), Z2, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z3, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z3, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z3, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z2, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z3, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z2, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z3, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
 	VFMADD231PS Z25, Z2, Z2
 	VFMADD231PS Z29, Z3, Z3
-	VPADDD constants<>+1600(SB), Z2, Z2
-	VPADDD constants<>+1600(SB), Z3, Z3
+	VPADDD constants<>+1472(SB), Z2, Z2
+	VPADDD constants<>+1472(SB), Z3, Z3
 	VPSRLD $23, Z2, Z25
 	VPSRLD $23, Z3, Z29
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z29, Z29
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z29, Z29
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z29, Z29
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1792(SB), Z2, Z2
-	VANDPS constants<>+1792(SB), Z3, Z3
-	VPADDD constants<>+1856(SB), Z2, Z2
-	VPADDD constants<>+1856(SB), Z3, Z3
+	VANDPS constants<>+1664(SB), Z2, Z2
+	VANDPS constants<>+1664(SB), Z3, Z3
+	VPADDD constants<>+1728(SB), Z2, Z2
+	VPADDD constants<>+1728(SB), Z3, Z3
 	VADDPS constants<>+128(SB), Z2, Z25
 	VADDPS constants<>+128(SB), Z3, Z29
 	VSUBPS constants<>+128(SB), Z2, Z2
@@ -3302,16 +2964,16 @@ TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z29, Z3, Z3
 	VMULPS Z2, Z2, Z25
 	VMULPS Z3, Z3, Z29
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z30
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z30
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z29, Z30
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z29, Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z29, Z30
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z29, Z30
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z29, Z30
 	VMULPS Z26, Z2, Z2
 	VMULPS Z30, Z3, Z3
 	VFMADD231PS constants<>+512(SB), Z24, Z2
@@ -3792,8 +3454,8 @@ TEXT SumAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
+	VMOVUPS constants<>+1024(SB), Z0
+	VMOVUPS constants<>+1024(SB), Z1
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -3867,8 +3529,8 @@ TEXT Dot2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
+	VMOVUPS constants<>+1024(SB), Z0
+	VMOVUPS constants<>+1024(SB), Z1
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -3939,8 +3601,8 @@ TEXT MaxAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1216(SB), Z0
-	VMOVUPS constants<>+1216(SB), Z1
+	VMOVUPS constants<>+1088(SB), Z0
+	VMOVUPS constants<>+1088(SB), Z1
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -5029,227 +4691,233 @@ TEXT NotEqualScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp6<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
 	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
+	VMAXPS Z5, Z28, Z5
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
+	VMOVUPS constants<>+256(SB), Z28
 	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
+	VMINPS Z5, Z28, Z5
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
 	VFMADD231PS constants<>+384(SB), Z4, Z24
-	VFMADD231PS constants<>+384(SB), Z5, Z26
+	VFMADD231PS constants<>+384(SB), Z5, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
-	VFNMADD231PS constants<>+448(SB), Z27, Z5
+	VFNMADD231PS constants<>+448(SB), Z29, Z5
 	VFNMADD231PS constants<>+512(SB), Z25, Z4
-	VFNMADD231PS constants<>+512(SB), Z27, Z5
+	VFNMADD231PS constants<>+512(SB), Z29, Z5
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
+	VPSLLD $23, Z28, Z28
+	VMULPS Z4, Z4, Z26
+	VMULPS Z5, Z5, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z4, Z25
-	VFMADD213PS constants<>+640(SB), Z5, Z27
-	VFMADD213PS constants<>+704(SB), Z4, Z25
-	VFMADD213PS constants<>+704(SB), Z5, Z27
-	VFMADD213PS constants<>+768(SB), Z4, Z25
-	VFMADD213PS constants<>+768(SB), Z5, Z27
-	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+832(SB), Z5, Z27
-	VFMADD213PS constants<>+896(SB), Z4, Z25
-	VFMADD213PS constants<>+896(SB), Z5, Z27
-	VFMADD213PS constants<>+128(SB), Z4, Z25
-	VFMADD213PS constants<>+128(SB), Z5, Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z4, Z27, Z25
+	VFMADD231PS Z5, Z31, Z29
 	VADDPS Z4, Z4, Z4
 	VADDPS Z5, Z5, Z5
-	VFMADD213PS constants<>+960(SB), Z25, Z4
-	VFMADD213PS constants<>+960(SB), Z27, Z5
+	VFMADD213PS constants<>+896(SB), Z25, Z4
+	VFMADD213PS constants<>+896(SB), Z29, Z5
 	VMULPS Z24, Z4, Z4
-	VMULPS Z26, Z5, Z5
+	VMULPS Z28, Z5, Z5
 	JMP Exp4<>(SB)
 
 TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
 	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
+	VMAXPS Z5, Z28, Z5
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
+	VMOVUPS constants<>+256(SB), Z28
 	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
+	VMINPS Z5, Z28, Z5
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
 	VFMADD231PS constants<>+384(SB), Z4, Z24
-	VFMADD231PS constants<>+384(SB), Z5, Z26
+	VFMADD231PS constants<>+384(SB), Z5, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
-	VFNMADD231PS constants<>+448(SB), Z27, Z5
+	VFNMADD231PS constants<>+448(SB), Z29, Z5
 	VFNMADD231PS constants<>+512(SB), Z25, Z4
-	VFNMADD231PS constants<>+512(SB), Z27, Z5
+	VFNMADD231PS constants<>+512(SB), Z29, Z5
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
+	VPSLLD $23, Z28, Z28
+	VMULPS Z4, Z4, Z26
+	VMULPS Z5, Z5, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z4, Z25
-	VFMADD213PS constants<>+640(SB), Z5, Z27
-	VFMADD213PS constants<>+704(SB), Z4, Z25
-	VFMADD213PS constants<>+704(SB), Z5, Z27
-	VFMADD213PS constants<>+768(SB), Z4, Z25
-	VFMADD213PS constants<>+768(SB), Z5, Z27
-	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+832(SB), Z5, Z27
-	VFMADD213PS constants<>+896(SB), Z4, Z25
-	VFMADD213PS constants<>+896(SB), Z5, Z27
-	VFMADD213PS constants<>+128(SB), Z4, Z25
-	VFMADD213PS constants<>+128(SB), Z5, Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z4, Z27, Z25
+	VFMADD231PS Z5, Z31, Z29
 	VMULPS Z25, Z4, Z4
-	VMULPS Z27, Z5, Z5
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
+	VMULPS Z29, Z5, Z5
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
 	VFMADD213PS Z25, Z24, Z4
-	VFMADD213PS Z27, Z26, Z5
+	VFMADD213PS Z29, Z28, Z5
 	VADDPS Z4, Z4, Z4
 	VADDPS Z5, Z5, Z5
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z4, Z4
-	VMULPS constants<>+1024(SB), Z5, Z5
+	VXORPS constants<>+64(SB), Z4, Z4
+	VXORPS constants<>+64(SB), Z5, Z5
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
 	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
+	VMAXPS Z5, Z28, Z5
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
+	VMOVUPS constants<>+256(SB), Z28
 	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
+	VMINPS Z5, Z28, Z5
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
 	VFMADD231PS constants<>+384(SB), Z4, Z24
-	VFMADD231PS constants<>+384(SB), Z5, Z26
+	VFMADD231PS constants<>+384(SB), Z5, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
-	VFNMADD231PS constants<>+448(SB), Z27, Z5
+	VFNMADD231PS constants<>+448(SB), Z29, Z5
 	VFNMADD231PS constants<>+512(SB), Z25, Z4
-	VFNMADD231PS constants<>+512(SB), Z27, Z5
+	VFNMADD231PS constants<>+512(SB), Z29, Z5
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
+	VPSLLD $23, Z28, Z28
+	VMULPS Z4, Z4, Z26
+	VMULPS Z5, Z5, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z4, Z25
-	VFMADD213PS constants<>+640(SB), Z5, Z27
-	VFMADD213PS constants<>+704(SB), Z4, Z25
-	VFMADD213PS constants<>+704(SB), Z5, Z27
-	VFMADD213PS constants<>+768(SB), Z4, Z25
-	VFMADD213PS constants<>+768(SB), Z5, Z27
-	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+832(SB), Z5, Z27
-	VFMADD213PS constants<>+896(SB), Z4, Z25
-	VFMADD213PS constants<>+896(SB), Z5, Z27
-	VFMADD213PS constants<>+128(SB), Z4, Z25
-	VFMADD213PS constants<>+128(SB), Z5, Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z4, Z27, Z25
+	VFMADD231PS Z5, Z31, Z29
 	VADDPS Z4, Z4, Z4
 	VADDPS Z5, Z5, Z5
-	VFMADD213PS constants<>+960(SB), Z25, Z4
-	VFMADD213PS constants<>+960(SB), Z27, Z5
-	VMULPS Z24, Z4, Z4
-	VMULPS Z26, Z5, Z5
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VADDPS Z24, Z4, Z4
-	VADDPS Z26, Z5, Z5
-	VDIVPS Z4, Z24, Z4
-	VDIVPS Z5, Z26, Z5
+	VFMADD213PS constants<>+896(SB), Z25, Z4
+	VFMADD213PS constants<>+896(SB), Z29, Z5
+	VMOVUPS constants<>+128(SB), Z25
+	VMOVUPS constants<>+128(SB), Z29
+	VFMADD213PS Z25, Z24, Z4
+	VFMADD213PS Z29, Z28, Z5
+	VDIVPS Z4, Z25, Z4
+	VDIVPS Z5, Z29, Z5
 	JMP Sigmoid4<>(SB)
 
 TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z4, Z4, Z4
 	VADDPS Z5, Z5, Z5
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
+	VMOVUPS constants<>+192(SB), Z28
 	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
-	VMOVUPS constants<>+1088(SB), Z24
-	VMOVUPS constants<>+1088(SB), Z26
+	VMAXPS Z5, Z28, Z5
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+960(SB), Z28
 	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
+	VMINPS Z5, Z28, Z5
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
+	VMOVUPS constants<>+320(SB), Z28
 	VFMADD231PS constants<>+384(SB), Z4, Z24
-	VFMADD231PS constants<>+384(SB), Z5, Z26
+	VFMADD231PS constants<>+384(SB), Z5, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
+	VSUBPS constants<>+320(SB), Z28, Z29
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
-	VFNMADD231PS constants<>+448(SB), Z27, Z5
+	VFNMADD231PS constants<>+448(SB), Z29, Z5
 	VFNMADD231PS constants<>+512(SB), Z25, Z4
-	VFNMADD231PS constants<>+512(SB), Z27, Z5
+	VFNMADD231PS constants<>+512(SB), Z29, Z5
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
+	VPSLLD $23, Z28, Z28
+	VMULPS Z4, Z4, Z26
+	VMULPS Z5, Z5, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z4, Z25
-	VFMADD213PS constants<>+640(SB), Z5, Z27
-	VFMADD213PS constants<>+704(SB), Z4, Z25
-	VFMADD213PS constants<>+704(SB), Z5, Z27
-	VFMADD213PS constants<>+768(SB), Z4, Z25
-	VFMADD213PS constants<>+768(SB), Z5, Z27
-	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+832(SB), Z5, Z27
-	VFMADD213PS constants<>+896(SB), Z4, Z25
-	VFMADD213PS constants<>+896(SB), Z5, Z27
-	VFMADD213PS constants<>+128(SB), Z4, Z25
-	VFMADD213PS constants<>+128(SB), Z5, Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z4, Z27, Z25
+	VFMADD231PS Z5, Z31, Z29
 	VMULPS Z25, Z4, Z4
-	VMULPS Z27, Z5, Z5
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
+	VMULPS Z29, Z5, Z5
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
 	VFMADD213PS Z25, Z24, Z4
-	VFMADD213PS Z27, Z26, Z5
+	VFMADD213PS Z29, Z28, Z5
 	VADDPS Z4, Z4, Z4
 	VADDPS Z5, Z5, Z5
-	VADDPS constants<>+960(SB), Z4, Z24
-	VADDPS constants<>+960(SB), Z5, Z26
+	VADDPS constants<>+896(SB), Z4, Z24
+	VADDPS constants<>+896(SB), Z5, Z28
 	VDIVPS Z24, Z4, Z4
-	VDIVPS Z26, Z5, Z5
+	VDIVPS Z28, Z5, Z5
 	JMP Tanh4<>(SB)
 
 TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z5, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
-	VCMPPS $0, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z5, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $0, constants<>+1024(SB), Z4, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z5, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z27
+	VCMPPS $0, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z5, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z5, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
+	VCMPPS $25, constants<>+1024(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z5, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z5, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z5, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z5, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z5, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
 	VFMADD231PS Z25, Z4, Z4
 	VFMADD231PS Z28, Z5, Z5
-	VPADDD constants<>+1600(SB), Z4, Z4
-	VPADDD constants<>+1600(SB), Z5, Z5
+	VPADDD constants<>+1472(SB), Z4, Z4
+	VPADDD constants<>+1472(SB), Z5, Z5
 	VPSRLD $23, Z4, Z25
 	VPSRLD $23, Z5, Z28
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z28, Z28
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z28, Z28
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z28, Z28
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1792(SB), Z4, Z4
-	VANDPS constants<>+1792(SB), Z5, Z5
-	VPADDD constants<>+1856(SB), Z4, Z4
-	VPADDD constants<>+1856(SB), Z5, Z5
+	VANDPS constants<>+1664(SB), Z4, Z4
+	VANDPS constants<>+1664(SB), Z5, Z5
+	VPADDD constants<>+1728(SB), Z4, Z4
+	VPADDD constants<>+1728(SB), Z5, Z5
 	VADDPS constants<>+128(SB), Z4, Z25
 	VADDPS constants<>+128(SB), Z5, Z28
 	VSUBPS constants<>+128(SB), Z4, Z4
@@ -5258,16 +4926,16 @@ TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z28, Z5, Z5
 	VMULPS Z4, Z4, Z25
 	VMULPS Z5, Z5, Z28
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z29
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z29
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z28, Z29
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z28, Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z28, Z29
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z28, Z29
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z28, Z29
 	VMULPS Z26, Z4, Z4
 	VMULPS Z29, Z5, Z5
 	VFMADD231PS constants<>+512(SB), Z24, Z4
@@ -5289,38 +4957,38 @@ TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z5, Z5, K1; VMOVUPS.Z Z5, K1, Z31
 	VMOVUPS Z24, Z4
 	VMOVUPS Z28, Z5
-	VCMPPS $0, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z5, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
-	VCMPPS $0, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z5, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $0, constants<>+1024(SB), Z4, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z5, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z5, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z5, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
+	VCMPPS $25, constants<>+1024(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z5, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z5, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z5, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z5, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z5, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
 	VFMADD231PS Z25, Z4, Z4
 	VFMADD231PS Z29, Z5, Z5
-	VPADDD constants<>+1600(SB), Z4, Z4
-	VPADDD constants<>+1600(SB), Z5, Z5
+	VPADDD constants<>+1472(SB), Z4, Z4
+	VPADDD constants<>+1472(SB), Z5, Z5
 	VPSRLD $23, Z4, Z25
 	VPSRLD $23, Z5, Z29
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z29, Z29
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z29, Z29
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z29, Z29
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1792(SB), Z4, Z4
-	VANDPS constants<>+1792(SB), Z5, Z5
-	VPADDD constants<>+1856(SB), Z4, Z4
-	VPADDD constants<>+1856(SB), Z5, Z5
+	VANDPS constants<>+1664(SB), Z4, Z4
+	VANDPS constants<>+1664(SB), Z5, Z5
+	VPADDD constants<>+1728(SB), Z4, Z4
+	VPADDD constants<>+1728(SB), Z5, Z5
 	VADDPS constants<>+128(SB), Z4, Z25
 	VADDPS constants<>+128(SB), Z5, Z29
 	VSUBPS constants<>+128(SB), Z4, Z4
@@ -5329,16 +4997,16 @@ TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z29, Z5, Z5
 	VMULPS Z4, Z4, Z25
 	VMULPS Z5, Z5, Z29
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z30
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z30
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z29, Z30
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z29, Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z29, Z30
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z29, Z30
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z29, Z30
 	VMULPS Z26, Z4, Z4
 	VMULPS Z30, Z5, Z5
 	VFMADD231PS constants<>+512(SB), Z24, Z4
@@ -6201,405 +5869,233 @@ TEXT NotEqualScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
-	VMAXPS Z6, Z28, Z6
-	VMAXPS Z7, Z30, Z7
+	VMAXPS Z6, Z24, Z6
+	VMAXPS Z7, Z28, Z7
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
-	VMINPS Z6, Z28, Z6
-	VMINPS Z7, Z30, Z7
+	VMINPS Z6, Z24, Z6
+	VMINPS Z7, Z28, Z7
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z4, Z24
-	VFMADD231PS constants<>+384(SB), Z5, Z26
-	VFMADD231PS constants<>+384(SB), Z6, Z28
-	VFMADD231PS constants<>+384(SB), Z7, Z30
+	VFMADD231PS constants<>+384(SB), Z6, Z24
+	VFMADD231PS constants<>+384(SB), Z7, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z4
-	VFNMADD231PS constants<>+448(SB), Z27, Z5
-	VFNMADD231PS constants<>+448(SB), Z29, Z6
-	VFNMADD231PS constants<>+448(SB), Z31, Z7
-	VFNMADD231PS constants<>+512(SB), Z25, Z4
-	VFNMADD231PS constants<>+512(SB), Z27, Z5
-	VFNMADD231PS constants<>+512(SB), Z29, Z6
-	VFNMADD231PS constants<>+512(SB), Z31, Z7
+	VFNMADD231PS constants<>+448(SB), Z25, Z6
+	VFNMADD231PS constants<>+448(SB), Z29, Z7
+	VFNMADD231PS constants<>+512(SB), Z25, Z6
+	VFNMADD231PS constants<>+512(SB), Z29, Z7
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z6, Z6, Z26
+	VMULPS Z7, Z7, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z4, Z25
-	VFMADD213PS constants<>+640(SB), Z5, Z27
-	VFMADD213PS constants<>+640(SB), Z6, Z29
-	VFMADD213PS constants<>+640(SB), Z7, Z31
-	VFMADD213PS constants<>+704(SB), Z4, Z25
-	VFMADD213PS constants<>+704(SB), Z5, Z27
-	VFMADD213PS constants<>+704(SB), Z6, Z29
-	VFMADD213PS constants<>+704(SB), Z7, Z31
-	VFMADD213PS constants<>+768(SB), Z4, Z25
-	VFMADD213PS constants<>+768(SB), Z5, Z27
-	VFMADD213PS constants<>+768(SB), Z6, Z29
-	VFMADD213PS constants<>+768(SB), Z7, Z31
-	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+832(SB), Z5, Z27
-	VFMADD213PS constants<>+832(SB), Z6, Z29
-	VFMADD213PS constants<>+832(SB), Z7, Z31
-	VFMADD213PS constants<>+896(SB), Z4, Z25
-	VFMADD213PS constants<>+896(SB), Z5, Z27
-	VFMADD213PS constants<>+896(SB), Z6, Z29
-	VFMADD213PS constants<>+896(SB), Z7, Z31
-	VFMADD213PS constants<>+128(SB), Z4, Z25
-	VFMADD213PS constants<>+128(SB), Z5, Z27
-	VFMADD213PS constants<>+128(SB), Z6, Z29
-	VFMADD213PS constants<>+128(SB), Z7, Z31
-	VADDPS Z4, Z4, Z4
-	VADDPS Z5, Z5, Z5
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z6, Z27, Z25
+	VFMADD231PS Z7, Z31, Z29
 	VADDPS Z6, Z6, Z6
 	VADDPS Z7, Z7, Z7
-	VFMADD213PS constants<>+960(SB), Z25, Z4
-	VFMADD213PS constants<>+960(SB), Z27, Z5
-	VFMADD213PS constants<>+960(SB), Z29, Z6
-	VFMADD213PS constants<>+960(SB), Z31, Z7
-	VMULPS Z24, Z4, Z4
-	VMULPS Z26, Z5, Z5
-	VMULPS Z28, Z6, Z6
-	VMULPS Z30, Z7, Z7
-	JMP Exp4<>(SB)
+	VFMADD213PS constants<>+896(SB), Z25, Z6
+	VFMADD213PS constants<>+896(SB), Z29, Z7
+	VMULPS Z24, Z6, Z6
+	VMULPS Z28, Z7, Z7
+	JMP Exp6<>(SB)
 
 TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
-	VMAXPS Z6, Z28, Z6
-	VMAXPS Z7, Z30, Z7
+	VMAXPS Z6, Z24, Z6
+	VMAXPS Z7, Z28, Z7
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
-	VMINPS Z6, Z28, Z6
-	VMINPS Z7, Z30, Z7
+	VMINPS Z6, Z24, Z6
+	VMINPS Z7, Z28, Z7
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z4, Z24
-	VFMADD231PS constants<>+384(SB), Z5, Z26
-	VFMADD231PS constants<>+384(SB), Z6, Z28
-	VFMADD231PS constants<>+384(SB), Z7, Z30
+	VFMADD231PS constants<>+384(SB), Z6, Z24
+	VFMADD231PS constants<>+384(SB), Z7, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z4
-	VFNMADD231PS constants<>+448(SB), Z27, Z5
-	VFNMADD231PS constants<>+448(SB), Z29, Z6
-	VFNMADD231PS constants<>+448(SB), Z31, Z7
-	VFNMADD231PS constants<>+512(SB), Z25, Z4
-	VFNMADD231PS constants<>+512(SB), Z27, Z5
-	VFNMADD231PS constants<>+512(SB), Z29, Z6
-	VFNMADD231PS constants<>+512(SB), Z31, Z7
+	VFNMADD231PS constants<>+448(SB), Z25, Z6
+	VFNMADD231PS constants<>+448(SB), Z29, Z7
+	VFNMADD231PS constants<>+512(SB), Z25, Z6
+	VFNMADD231PS constants<>+512(SB), Z29, Z7
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z6, Z6, Z26
+	VMULPS Z7, Z7, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z4, Z25
-	VFMADD213PS constants<>+640(SB), Z5, Z27
-	VFMADD213PS constants<>+640(SB), Z6, Z29
-	VFMADD213PS constants<>+640(SB), Z7, Z31
-	VFMADD213PS constants<>+704(SB), Z4, Z25
-	VFMADD213PS constants<>+704(SB), Z5, Z27
-	VFMADD213PS constants<>+704(SB), Z6, Z29
-	VFMADD213PS constants<>+704(SB), Z7, Z31
-	VFMADD213PS constants<>+768(SB), Z4, Z25
-	VFMADD213PS constants<>+768(SB), Z5, Z27
-	VFMADD213PS constants<>+768(SB), Z6, Z29
-	VFMADD213PS constants<>+768(SB), Z7, Z31
-	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+832(SB), Z5, Z27
-	VFMADD213PS constants<>+832(SB), Z6, Z29
-	VFMADD213PS constants<>+832(SB), Z7, Z31
-	VFMADD213PS constants<>+896(SB), Z4, Z25
-	VFMADD213PS constants<>+896(SB), Z5, Z27
-	VFMADD213PS constants<>+896(SB), Z6, Z29
-	VFMADD213PS constants<>+896(SB), Z7, Z31
-	VFMADD213PS constants<>+128(SB), Z4, Z25
-	VFMADD213PS constants<>+128(SB), Z5, Z27
-	VFMADD213PS constants<>+128(SB), Z6, Z29
-	VFMADD213PS constants<>+128(SB), Z7, Z31
-	VMULPS Z25, Z4, Z4
-	VMULPS Z27, Z5, Z5
-	VMULPS Z29, Z6, Z6
-	VMULPS Z31, Z7, Z7
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VSUBPS constants<>+896(SB), Z30, Z31
-	VFMADD213PS Z25, Z24, Z4
-	VFMADD213PS Z27, Z26, Z5
-	VFMADD213PS Z29, Z28, Z6
-	VFMADD213PS Z31, Z30, Z7
-	VADDPS Z4, Z4, Z4
-	VADDPS Z5, Z5, Z5
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z6, Z27, Z25
+	VFMADD231PS Z7, Z31, Z29
+	VMULPS Z25, Z6, Z6
+	VMULPS Z29, Z7, Z7
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z6
+	VFMADD213PS Z29, Z28, Z7
 	VADDPS Z6, Z6, Z6
 	VADDPS Z7, Z7, Z7
-	JMP Expm14<>(SB)
+	JMP Expm16<>(SB)
 
 TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z4, Z4
-	VMULPS constants<>+1024(SB), Z5, Z5
-	VMULPS constants<>+1024(SB), Z6, Z6
-	VMULPS constants<>+1024(SB), Z7, Z7
+	VXORPS constants<>+64(SB), Z6, Z6
+	VXORPS constants<>+64(SB), Z7, Z7
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
-	VMAXPS Z6, Z28, Z6
-	VMAXPS Z7, Z30, Z7
+	VMAXPS Z6, Z24, Z6
+	VMAXPS Z7, Z28, Z7
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
-	VMINPS Z6, Z28, Z6
-	VMINPS Z7, Z30, Z7
+	VMINPS Z6, Z24, Z6
+	VMINPS Z7, Z28, Z7
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z4, Z24
-	VFMADD231PS constants<>+384(SB), Z5, Z26
-	VFMADD231PS constants<>+384(SB), Z6, Z28
-	VFMADD231PS constants<>+384(SB), Z7, Z30
+	VFMADD231PS constants<>+384(SB), Z6, Z24
+	VFMADD231PS constants<>+384(SB), Z7, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z4
-	VFNMADD231PS constants<>+448(SB), Z27, Z5
-	VFNMADD231PS constants<>+448(SB), Z29, Z6
-	VFNMADD231PS constants<>+448(SB), Z31, Z7
-	VFNMADD231PS constants<>+512(SB), Z25, Z4
-	VFNMADD231PS constants<>+512(SB), Z27, Z5
-	VFNMADD231PS constants<>+512(SB), Z29, Z6
-	VFNMADD231PS constants<>+512(SB), Z31, Z7
+	VFNMADD231PS constants<>+448(SB), Z25, Z6
+	VFNMADD231PS constants<>+448(SB), Z29, Z7
+	VFNMADD231PS constants<>+512(SB), Z25, Z6
+	VFNMADD231PS constants<>+512(SB), Z29, Z7
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z6, Z6, Z26
+	VMULPS Z7, Z7, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z4, Z25
-	VFMADD213PS constants<>+640(SB), Z5, Z27
-	VFMADD213PS constants<>+640(SB), Z6, Z29
-	VFMADD213PS constants<>+640(SB), Z7, Z31
-	VFMADD213PS constants<>+704(SB), Z4, Z25
-	VFMADD213PS constants<>+704(SB), Z5, Z27
-	VFMADD213PS constants<>+704(SB), Z6, Z29
-	VFMADD213PS constants<>+704(SB), Z7, Z31
-	VFMADD213PS constants<>+768(SB), Z4, Z25
-	VFMADD213PS constants<>+768(SB), Z5, Z27
-	VFMADD213PS constants<>+768(SB), Z6, Z29
-	VFMADD213PS constants<>+768(SB), Z7, Z31
-	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+832(SB), Z5, Z27
-	VFMADD213PS constants<>+832(SB), Z6, Z29
-	VFMADD213PS constants<>+832(SB), Z7, Z31
-	VFMADD213PS constants<>+896(SB), Z4, Z25
-	VFMADD213PS constants<>+896(SB), Z5, Z27
-	VFMADD213PS constants<>+896(SB), Z6, Z29
-	VFMADD213PS constants<>+896(SB), Z7, Z31
-	VFMADD213PS constants<>+128(SB), Z4, Z25
-	VFMADD213PS constants<>+128(SB), Z5, Z27
-	VFMADD213PS constants<>+128(SB), Z6, Z29
-	VFMADD213PS constants<>+128(SB), Z7, Z31
-	VADDPS Z4, Z4, Z4
-	VADDPS Z5, Z5, Z5
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z6, Z27, Z25
+	VFMADD231PS Z7, Z31, Z29
 	VADDPS Z6, Z6, Z6
 	VADDPS Z7, Z7, Z7
-	VFMADD213PS constants<>+960(SB), Z25, Z4
-	VFMADD213PS constants<>+960(SB), Z27, Z5
-	VFMADD213PS constants<>+960(SB), Z29, Z6
-	VFMADD213PS constants<>+960(SB), Z31, Z7
-	VMULPS Z24, Z4, Z4
-	VMULPS Z26, Z5, Z5
-	VMULPS Z28, Z6, Z6
-	VMULPS Z30, Z7, Z7
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VADDPS Z24, Z4, Z4
-	VADDPS Z26, Z5, Z5
-	VADDPS Z28, Z6, Z6
-	VADDPS Z30, Z7, Z7
-	VDIVPS Z4, Z24, Z4
-	VDIVPS Z5, Z26, Z5
-	VDIVPS Z6, Z28, Z6
-	VDIVPS Z7, Z30, Z7
-	JMP Sigmoid4<>(SB)
+	VFMADD213PS constants<>+896(SB), Z25, Z6
+	VFMADD213PS constants<>+896(SB), Z29, Z7
+	VMOVUPS constants<>+128(SB), Z25
+	VMOVUPS constants<>+128(SB), Z29
+	VFMADD213PS Z25, Z24, Z6
+	VFMADD213PS Z29, Z28, Z7
+	VDIVPS Z6, Z25, Z6
+	VDIVPS Z7, Z29, Z7
+	JMP Sigmoid6<>(SB)
 
 TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS Z4, Z4, Z4
-	VADDPS Z5, Z5, Z5
 	VADDPS Z6, Z6, Z6
 	VADDPS Z7, Z7, Z7
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z4, Z24, Z4
-	VMAXPS Z5, Z26, Z5
-	VMAXPS Z6, Z28, Z6
-	VMAXPS Z7, Z30, Z7
-	VMOVUPS constants<>+1088(SB), Z24
-	VMOVUPS constants<>+1088(SB), Z26
-	VMOVUPS constants<>+1088(SB), Z28
-	VMOVUPS constants<>+1088(SB), Z30
-	VMINPS Z4, Z24, Z4
-	VMINPS Z5, Z26, Z5
-	VMINPS Z6, Z28, Z6
-	VMINPS Z7, Z30, Z7
+	VMAXPS Z6, Z24, Z6
+	VMAXPS Z7, Z28, Z7
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+960(SB), Z28
+	VMINPS Z6, Z24, Z6
+	VMINPS Z7, Z28, Z7
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z4, Z24
-	VFMADD231PS constants<>+384(SB), Z5, Z26
-	VFMADD231PS constants<>+384(SB), Z6, Z28
-	VFMADD231PS constants<>+384(SB), Z7, Z30
+	VFMADD231PS constants<>+384(SB), Z6, Z24
+	VFMADD231PS constants<>+384(SB), Z7, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z4
-	VFNMADD231PS constants<>+448(SB), Z27, Z5
-	VFNMADD231PS constants<>+448(SB), Z29, Z6
-	VFNMADD231PS constants<>+448(SB), Z31, Z7
-	VFNMADD231PS constants<>+512(SB), Z25, Z4
-	VFNMADD231PS constants<>+512(SB), Z27, Z5
-	VFNMADD231PS constants<>+512(SB), Z29, Z6
-	VFNMADD231PS constants<>+512(SB), Z31, Z7
+	VFNMADD231PS constants<>+448(SB), Z25, Z6
+	VFNMADD231PS constants<>+448(SB), Z29, Z7
+	VFNMADD231PS constants<>+512(SB), Z25, Z6
+	VFNMADD231PS constants<>+512(SB), Z29, Z7
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z6, Z6, Z26
+	VMULPS Z7, Z7, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z4, Z25
-	VFMADD213PS constants<>+640(SB), Z5, Z27
-	VFMADD213PS constants<>+640(SB), Z6, Z29
-	VFMADD213PS constants<>+640(SB), Z7, Z31
-	VFMADD213PS constants<>+704(SB), Z4, Z25
-	VFMADD213PS constants<>+704(SB), Z5, Z27
-	VFMADD213PS constants<>+704(SB), Z6, Z29
-	VFMADD213PS constants<>+704(SB), Z7, Z31
-	VFMADD213PS constants<>+768(SB), Z4, Z25
-	VFMADD213PS constants<>+768(SB), Z5, Z27
-	VFMADD213PS constants<>+768(SB), Z6, Z29
-	VFMADD213PS constants<>+768(SB), Z7, Z31
-	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+832(SB), Z5, Z27
-	VFMADD213PS constants<>+832(SB), Z6, Z29
-	VFMADD213PS constants<>+832(SB), Z7, Z31
-	VFMADD213PS constants<>+896(SB), Z4, Z25
-	VFMADD213PS constants<>+896(SB), Z5, Z27
-	VFMADD213PS constants<>+896(SB), Z6, Z29
-	VFMADD213PS constants<>+896(SB), Z7, Z31
-	VFMADD213PS constants<>+128(SB), Z4, Z25
-	VFMADD213PS constants<>+128(SB), Z5, Z27
-	VFMADD213PS constants<>+128(SB), Z6, Z29
-	VFMADD213PS constants<>+128(SB), Z7, Z31
-	VMULPS Z25, Z4, Z4
-	VMULPS Z27, Z5, Z5
-	VMULPS Z29, Z6, Z6
-	VMULPS Z31, Z7, Z7
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VSUBPS constants<>+896(SB), Z30, Z31
-	VFMADD213PS Z25, Z24, Z4
-	VFMADD213PS Z27, Z26, Z5
-	VFMADD213PS Z29, Z28, Z6
-	VFMADD213PS Z31, Z30, Z7
-	VADDPS Z4, Z4, Z4
-	VADDPS Z5, Z5, Z5
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z6, Z27, Z25
+	VFMADD231PS Z7, Z31, Z29
+	VMULPS Z25, Z6, Z6
+	VMULPS Z29, Z7, Z7
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z6
+	VFMADD213PS Z29, Z28, Z7
 	VADDPS Z6, Z6, Z6
 	VADDPS Z7, Z7, Z7
-	VADDPS constants<>+960(SB), Z4, Z24
-	VADDPS constants<>+960(SB), Z5, Z26
-	VADDPS constants<>+960(SB), Z6, Z28
-	VADDPS constants<>+960(SB), Z7, Z30
-	VDIVPS Z24, Z4, Z4
-	VDIVPS Z26, Z5, Z5
-	VDIVPS Z28, Z6, Z6
-	VDIVPS Z30, Z7, Z7
-	JMP Tanh4<>(SB)
+	VADDPS constants<>+896(SB), Z6, Z24
+	VADDPS constants<>+896(SB), Z7, Z28
+	VDIVPS Z24, Z6, Z6
+	VDIVPS Z28, Z7, Z7
+	JMP Tanh6<>(SB)
 
 TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z6, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z7, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
-	VCMPPS $0, constants<>+1280(SB), Z6, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z7, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $0, constants<>+1024(SB), Z6, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z7, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z27
+	VCMPPS $0, constants<>+1152(SB), Z6, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z7, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1152(SB), Z6, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z7, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
+	VCMPPS $25, constants<>+1024(SB), Z6, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z7, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z6, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z7, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z6, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z7, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z6, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z7, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z6, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z7, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
 	VFMADD231PS Z25, Z6, Z6
 	VFMADD231PS Z28, Z7, Z7
-	VPADDD constants<>+1600(SB), Z6, Z6
-	VPADDD constants<>+1600(SB), Z7, Z7
+	VPADDD constants<>+1472(SB), Z6, Z6
+	VPADDD constants<>+1472(SB), Z7, Z7
 	VPSRLD $23, Z6, Z25
 	VPSRLD $23, Z7, Z28
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z28, Z28
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z28, Z28
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z28, Z28
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1792(SB), Z6, Z6
-	VANDPS constants<>+1792(SB), Z7, Z7
-	VPADDD constants<>+1856(SB), Z6, Z6
-	VPADDD constants<>+1856(SB), Z7, Z7
+	VANDPS constants<>+1664(SB), Z6, Z6
+	VANDPS constants<>+1664(SB), Z7, Z7
+	VPADDD constants<>+1728(SB), Z6, Z6
+	VPADDD constants<>+1728(SB), Z7, Z7
 	VADDPS constants<>+128(SB), Z6, Z25
 	VADDPS constants<>+128(SB), Z7, Z28
 	VSUBPS constants<>+128(SB), Z6, Z6
@@ -6608,16 +6104,16 @@ TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z28, Z7, Z7
 	VMULPS Z6, Z6, Z25
 	VMULPS Z7, Z7, Z28
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z29
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z29
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z28, Z29
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z28, Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z28, Z29
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z28, Z29
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z28, Z29
 	VMULPS Z26, Z6, Z6
 	VMULPS Z29, Z7, Z7
 	VFMADD231PS constants<>+512(SB), Z24, Z6
@@ -6639,38 +6135,38 @@ TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z7, Z7, K1; VMOVUPS.Z Z7, K1, Z31
 	VMOVUPS Z24, Z6
 	VMOVUPS Z28, Z7
-	VCMPPS $0, constants<>+1152(SB), Z6, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z7, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
-	VCMPPS $0, constants<>+1280(SB), Z6, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z7, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $0, constants<>+1024(SB), Z6, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z7, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z6, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z7, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1152(SB), Z6, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z7, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
+	VCMPPS $25, constants<>+1024(SB), Z6, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z7, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z6, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z7, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z6, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z7, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z6, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z7, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z6, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z7, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
 	VFMADD231PS Z25, Z6, Z6
 	VFMADD231PS Z29, Z7, Z7
-	VPADDD constants<>+1600(SB), Z6, Z6
-	VPADDD constants<>+1600(SB), Z7, Z7
+	VPADDD constants<>+1472(SB), Z6, Z6
+	VPADDD constants<>+1472(SB), Z7, Z7
 	VPSRLD $23, Z6, Z25
 	VPSRLD $23, Z7, Z29
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z29, Z29
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z29, Z29
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z29, Z29
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1792(SB), Z6, Z6
-	VANDPS constants<>+1792(SB), Z7, Z7
-	VPADDD constants<>+1856(SB), Z6, Z6
-	VPADDD constants<>+1856(SB), Z7, Z7
+	VANDPS constants<>+1664(SB), Z6, Z6
+	VANDPS constants<>+1664(SB), Z7, Z7
+	VPADDD constants<>+1728(SB), Z6, Z6
+	VPADDD constants<>+1728(SB), Z7, Z7
 	VADDPS constants<>+128(SB), Z6, Z25
 	VADDPS constants<>+128(SB), Z7, Z29
 	VSUBPS constants<>+128(SB), Z6, Z6
@@ -6679,16 +6175,16 @@ TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z29, Z7, Z7
 	VMULPS Z6, Z6, Z25
 	VMULPS Z7, Z7, Z29
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z30
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z30
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z29, Z30
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z29, Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z29, Z30
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z29, Z30
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z29, Z30
 	VMULPS Z26, Z6, Z6
 	VMULPS Z30, Z7, Z7
 	VFMADD231PS constants<>+512(SB), Z24, Z6
@@ -7270,9 +6766,9 @@ TEXT SumAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
-	VMOVUPS constants<>+1152(SB), Z2
+	VMOVUPS constants<>+1024(SB), Z0
+	VMOVUPS constants<>+1024(SB), Z1
+	VMOVUPS constants<>+1024(SB), Z2
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -7368,9 +6864,9 @@ TEXT Dot3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
-	VMOVUPS constants<>+1152(SB), Z2
+	VMOVUPS constants<>+1024(SB), Z0
+	VMOVUPS constants<>+1024(SB), Z1
+	VMOVUPS constants<>+1024(SB), Z2
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -7459,9 +6955,9 @@ TEXT MaxAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1216(SB), Z0
-	VMOVUPS constants<>+1216(SB), Z1
-	VMOVUPS constants<>+1216(SB), Z2
+	VMOVUPS constants<>+1088(SB), Z0
+	VMOVUPS constants<>+1088(SB), Z1
+	VMOVUPS constants<>+1088(SB), Z2
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -8861,15 +8357,16 @@ TEXT Exp9<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
 	VFNMADD231PS constants<>+512(SB), Z25, Z8
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+576(SB), Z25
-	VFMADD213PS constants<>+640(SB), Z8, Z25
-	VFMADD213PS constants<>+704(SB), Z8, Z25
-	VFMADD213PS constants<>+768(SB), Z8, Z25
-	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+896(SB), Z8, Z25
-	VFMADD213PS constants<>+128(SB), Z8, Z25
+	VMULPS Z8, Z8, Z26
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z8, Z27, Z25
 	VADDPS Z8, Z8, Z8
-	VFMADD213PS constants<>+960(SB), Z25, Z8
+	VFMADD213PS constants<>+896(SB), Z25, Z8
 	VMULPS Z24, Z8, Z8
 	JMP Exp8<>(SB)
 
@@ -8884,21 +8381,22 @@ TEXT Expm19<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
 	VFNMADD231PS constants<>+512(SB), Z25, Z8
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+576(SB), Z25
-	VFMADD213PS constants<>+640(SB), Z8, Z25
-	VFMADD213PS constants<>+704(SB), Z8, Z25
-	VFMADD213PS constants<>+768(SB), Z8, Z25
-	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+896(SB), Z8, Z25
-	VFMADD213PS constants<>+128(SB), Z8, Z25
+	VMULPS Z8, Z8, Z26
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z8, Z27, Z25
 	VMULPS Z25, Z8, Z8
-	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z24, Z25
 	VFMADD213PS Z25, Z24, Z8
 	VADDPS Z8, Z8, Z8
 	JMP Expm18<>(SB)
 
 TEXT Sigmoid9<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z8, Z8
+	VXORPS constants<>+64(SB), Z8, Z8
 	VMOVUPS constants<>+192(SB), Z24
 	VMAXPS Z8, Z24, Z8
 	VMOVUPS constants<>+256(SB), Z24
@@ -8909,26 +8407,26 @@ TEXT Sigmoid9<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
 	VFNMADD231PS constants<>+512(SB), Z25, Z8
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+576(SB), Z25
-	VFMADD213PS constants<>+640(SB), Z8, Z25
-	VFMADD213PS constants<>+704(SB), Z8, Z25
-	VFMADD213PS constants<>+768(SB), Z8, Z25
-	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+896(SB), Z8, Z25
-	VFMADD213PS constants<>+128(SB), Z8, Z25
+	VMULPS Z8, Z8, Z26
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z8, Z27, Z25
 	VADDPS Z8, Z8, Z8
-	VFMADD213PS constants<>+960(SB), Z25, Z8
-	VMULPS Z24, Z8, Z8
-	VMOVUPS constants<>+128(SB), Z24
-	VADDPS Z24, Z8, Z8
-	VDIVPS Z8, Z24, Z8
+	VFMADD213PS constants<>+896(SB), Z25, Z8
+	VMOVUPS constants<>+128(SB), Z25
+	VFMADD213PS Z25, Z24, Z8
+	VDIVPS Z8, Z25, Z8
 	JMP Sigmoid8<>(SB)
 
 TEXT Tanh9<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z8, Z8, Z8
 	VMOVUPS constants<>+192(SB), Z24
 	VMAXPS Z8, Z24, Z8
-	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+960(SB), Z24
 	VMINPS Z8, Z24, Z8
 	VMOVUPS constants<>+320(SB), Z24
 	VFMADD231PS constants<>+384(SB), Z8, Z24
@@ -8936,47 +8434,48 @@ TEXT Tanh9<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
 	VFNMADD231PS constants<>+512(SB), Z25, Z8
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+576(SB), Z25
-	VFMADD213PS constants<>+640(SB), Z8, Z25
-	VFMADD213PS constants<>+704(SB), Z8, Z25
-	VFMADD213PS constants<>+768(SB), Z8, Z25
-	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+896(SB), Z8, Z25
-	VFMADD213PS constants<>+128(SB), Z8, Z25
+	VMULPS Z8, Z8, Z26
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z8, Z27, Z25
 	VMULPS Z25, Z8, Z8
-	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z24, Z25
 	VFMADD213PS Z25, Z24, Z8
 	VADDPS Z8, Z8, Z8
-	VADDPS constants<>+960(SB), Z8, Z24
+	VADDPS constants<>+896(SB), Z8, Z24
 	VDIVPS Z24, Z8, Z8
 	JMP Tanh8<>(SB)
 
 TEXT Log9<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1024(SB), Z8, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
 	VFMADD231PS Z25, Z8, Z8
-	VPADDD constants<>+1600(SB), Z8, Z8
+	VPADDD constants<>+1472(SB), Z8, Z8
 	VPSRLD $23, Z8, Z25
-	VORPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1792(SB), Z8, Z8
-	VPADDD constants<>+1856(SB), Z8, Z8
+	VANDPS constants<>+1664(SB), Z8, Z8
+	VPADDD constants<>+1728(SB), Z8, Z8
 	VADDPS constants<>+128(SB), Z8, Z25
 	VSUBPS constants<>+128(SB), Z8, Z8
 	VDIVPS Z25, Z8, Z8
 	VMULPS Z8, Z8, Z25
-	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z26
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z25, Z26
 	VMULPS Z26, Z8, Z8
 	VFMADD231PS constants<>+512(SB), Z24, Z8
 	VFMADD231PS constants<>+448(SB), Z24, Z8
@@ -8989,31 +8488,31 @@ TEXT Log1p9<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z24, Z8, Z8
 	VCMPPS $0, Z8, Z8, K1; VMOVUPS.Z Z8, K1, Z27
 	VMOVUPS Z24, Z8
-	VCMPPS $0, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1024(SB), Z8, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
 	VFMADD231PS Z25, Z8, Z8
-	VPADDD constants<>+1600(SB), Z8, Z8
+	VPADDD constants<>+1472(SB), Z8, Z8
 	VPSRLD $23, Z8, Z25
-	VORPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1792(SB), Z8, Z8
-	VPADDD constants<>+1856(SB), Z8, Z8
+	VANDPS constants<>+1664(SB), Z8, Z8
+	VPADDD constants<>+1728(SB), Z8, Z8
 	VADDPS constants<>+128(SB), Z8, Z25
 	VSUBPS constants<>+128(SB), Z8, Z8
 	VDIVPS Z25, Z8, Z8
 	VMULPS Z8, Z8, Z25
-	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z26
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z25, Z26
 	VMULPS Z26, Z8, Z8
 	VFMADD231PS constants<>+512(SB), Z24, Z8
 	VFMADD231PS constants<>+448(SB), Z24, Z8
@@ -10132,407 +9631,431 @@ TEXT NotEqualScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $4, Z24, Z11, K1; VMOVUPS.Z constants<>+128(SB), K1, Z11
 	NEXT
 
-TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
-	VMAXPS Z10, Z28, Z10
-	VMAXPS Z11, Z30, Z11
+	VMAXPS Z9, Z28, Z9
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
 	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
-	VMINPS Z10, Z28, Z10
-	VMINPS Z11, Z30, Z11
+	VMINPS Z9, Z28, Z9
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
 	VFMADD231PS constants<>+384(SB), Z8, Z24
-	VFMADD231PS constants<>+384(SB), Z9, Z26
-	VFMADD231PS constants<>+384(SB), Z10, Z28
-	VFMADD231PS constants<>+384(SB), Z11, Z30
+	VFMADD231PS constants<>+384(SB), Z9, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
-	VFNMADD231PS constants<>+448(SB), Z27, Z9
-	VFNMADD231PS constants<>+448(SB), Z29, Z10
-	VFNMADD231PS constants<>+448(SB), Z31, Z11
+	VFNMADD231PS constants<>+448(SB), Z29, Z9
 	VFNMADD231PS constants<>+512(SB), Z25, Z8
-	VFNMADD231PS constants<>+512(SB), Z27, Z9
-	VFNMADD231PS constants<>+512(SB), Z29, Z10
-	VFNMADD231PS constants<>+512(SB), Z31, Z11
+	VFNMADD231PS constants<>+512(SB), Z29, Z9
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z8, Z8, Z26
+	VMULPS Z9, Z9, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z8, Z25
-	VFMADD213PS constants<>+640(SB), Z9, Z27
-	VFMADD213PS constants<>+640(SB), Z10, Z29
-	VFMADD213PS constants<>+640(SB), Z11, Z31
-	VFMADD213PS constants<>+704(SB), Z8, Z25
-	VFMADD213PS constants<>+704(SB), Z9, Z27
-	VFMADD213PS constants<>+704(SB), Z10, Z29
-	VFMADD213PS constants<>+704(SB), Z11, Z31
-	VFMADD213PS constants<>+768(SB), Z8, Z25
-	VFMADD213PS constants<>+768(SB), Z9, Z27
-	VFMADD213PS constants<>+768(SB), Z10, Z29
-	VFMADD213PS constants<>+768(SB), Z11, Z31
-	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+832(SB), Z9, Z27
-	VFMADD213PS constants<>+832(SB), Z10, Z29
-	VFMADD213PS constants<>+832(SB), Z11, Z31
-	VFMADD213PS constants<>+896(SB), Z8, Z25
-	VFMADD213PS constants<>+896(SB), Z9, Z27
-	VFMADD213PS constants<>+896(SB), Z10, Z29
-	VFMADD213PS constants<>+896(SB), Z11, Z31
-	VFMADD213PS constants<>+128(SB), Z8, Z25
-	VFMADD213PS constants<>+128(SB), Z9, Z27
-	VFMADD213PS constants<>+128(SB), Z10, Z29
-	VFMADD213PS constants<>+128(SB), Z11, Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z8, Z27, Z25
+	VFMADD231PS Z9, Z31, Z29
 	VADDPS Z8, Z8, Z8
 	VADDPS Z9, Z9, Z9
+	VFMADD213PS constants<>+896(SB), Z25, Z8
+	VFMADD213PS constants<>+896(SB), Z29, Z9
+	VMULPS Z24, Z8, Z8
+	VMULPS Z28, Z9, Z9
+	JMP Exp8<>(SB)
+
+TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z10, Z24, Z10
+	VMAXPS Z11, Z28, Z11
+	VMOVUPS constants<>+256(SB), Z24
+	VMOVUPS constants<>+256(SB), Z28
+	VMINPS Z10, Z24, Z10
+	VMINPS Z11, Z28, Z11
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z10, Z24
+	VFMADD231PS constants<>+384(SB), Z11, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z10
+	VFNMADD231PS constants<>+448(SB), Z29, Z11
+	VFNMADD231PS constants<>+512(SB), Z25, Z10
+	VFNMADD231PS constants<>+512(SB), Z29, Z11
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z10, Z10, Z26
+	VMULPS Z11, Z11, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z10, Z27, Z25
+	VFMADD231PS Z11, Z31, Z29
 	VADDPS Z10, Z10, Z10
 	VADDPS Z11, Z11, Z11
-	VFMADD213PS constants<>+960(SB), Z25, Z8
-	VFMADD213PS constants<>+960(SB), Z27, Z9
-	VFMADD213PS constants<>+960(SB), Z29, Z10
-	VFMADD213PS constants<>+960(SB), Z31, Z11
-	VMULPS Z24, Z8, Z8
-	VMULPS Z26, Z9, Z9
-	VMULPS Z28, Z10, Z10
-	VMULPS Z30, Z11, Z11
-	JMP Exp8<>(SB)
+	VFMADD213PS constants<>+896(SB), Z25, Z10
+	VFMADD213PS constants<>+896(SB), Z29, Z11
+	VMULPS Z24, Z10, Z10
+	VMULPS Z28, Z11, Z11
+	JMP Exp10<>(SB)
+
+TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z8, Z24, Z8
+	VMAXPS Z9, Z28, Z9
+	VMOVUPS constants<>+256(SB), Z24
+	VMOVUPS constants<>+256(SB), Z28
+	VMINPS Z8, Z24, Z8
+	VMINPS Z9, Z28, Z9
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VFMADD231PS constants<>+384(SB), Z9, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z8
+	VFNMADD231PS constants<>+448(SB), Z29, Z9
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z29, Z9
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z8, Z8, Z26
+	VMULPS Z9, Z9, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z8, Z27, Z25
+	VFMADD231PS Z9, Z31, Z29
+	VMULPS Z25, Z8, Z8
+	VMULPS Z29, Z9, Z9
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z8
+	VFMADD213PS Z29, Z28, Z9
+	VADDPS Z8, Z8, Z8
+	VADDPS Z9, Z9, Z9
+	JMP Expm18<>(SB)
 
 TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
-	VMAXPS Z10, Z28, Z10
-	VMAXPS Z11, Z30, Z11
+	VMAXPS Z10, Z24, Z10
+	VMAXPS Z11, Z28, Z11
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
-	VMINPS Z10, Z28, Z10
-	VMINPS Z11, Z30, Z11
+	VMINPS Z10, Z24, Z10
+	VMINPS Z11, Z28, Z11
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z8, Z24
-	VFMADD231PS constants<>+384(SB), Z9, Z26
-	VFMADD231PS constants<>+384(SB), Z10, Z28
-	VFMADD231PS constants<>+384(SB), Z11, Z30
+	VFMADD231PS constants<>+384(SB), Z10, Z24
+	VFMADD231PS constants<>+384(SB), Z11, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z8
-	VFNMADD231PS constants<>+448(SB), Z27, Z9
-	VFNMADD231PS constants<>+448(SB), Z29, Z10
-	VFNMADD231PS constants<>+448(SB), Z31, Z11
-	VFNMADD231PS constants<>+512(SB), Z25, Z8
-	VFNMADD231PS constants<>+512(SB), Z27, Z9
-	VFNMADD231PS constants<>+512(SB), Z29, Z10
-	VFNMADD231PS constants<>+512(SB), Z31, Z11
+	VFNMADD231PS constants<>+448(SB), Z25, Z10
+	VFNMADD231PS constants<>+448(SB), Z29, Z11
+	VFNMADD231PS constants<>+512(SB), Z25, Z10
+	VFNMADD231PS constants<>+512(SB), Z29, Z11
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z10, Z10, Z26
+	VMULPS Z11, Z11, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z8, Z25
-	VFMADD213PS constants<>+640(SB), Z9, Z27
-	VFMADD213PS constants<>+640(SB), Z10, Z29
-	VFMADD213PS constants<>+640(SB), Z11, Z31
-	VFMADD213PS constants<>+704(SB), Z8, Z25
-	VFMADD213PS constants<>+704(SB), Z9, Z27
-	VFMADD213PS constants<>+704(SB), Z10, Z29
-	VFMADD213PS constants<>+704(SB), Z11, Z31
-	VFMADD213PS constants<>+768(SB), Z8, Z25
-	VFMADD213PS constants<>+768(SB), Z9, Z27
-	VFMADD213PS constants<>+768(SB), Z10, Z29
-	VFMADD213PS constants<>+768(SB), Z11, Z31
-	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+832(SB), Z9, Z27
-	VFMADD213PS constants<>+832(SB), Z10, Z29
-	VFMADD213PS constants<>+832(SB), Z11, Z31
-	VFMADD213PS constants<>+896(SB), Z8, Z25
-	VFMADD213PS constants<>+896(SB), Z9, Z27
-	VFMADD213PS constants<>+896(SB), Z10, Z29
-	VFMADD213PS constants<>+896(SB), Z11, Z31
-	VFMADD213PS constants<>+128(SB), Z8, Z25
-	VFMADD213PS constants<>+128(SB), Z9, Z27
-	VFMADD213PS constants<>+128(SB), Z10, Z29
-	VFMADD213PS constants<>+128(SB), Z11, Z31
-	VMULPS Z25, Z8, Z8
-	VMULPS Z27, Z9, Z9
-	VMULPS Z29, Z10, Z10
-	VMULPS Z31, Z11, Z11
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VSUBPS constants<>+896(SB), Z30, Z31
-	VFMADD213PS Z25, Z24, Z8
-	VFMADD213PS Z27, Z26, Z9
-	VFMADD213PS Z29, Z28, Z10
-	VFMADD213PS Z31, Z30, Z11
-	VADDPS Z8, Z8, Z8
-	VADDPS Z9, Z9, Z9
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z10, Z27, Z25
+	VFMADD231PS Z11, Z31, Z29
+	VMULPS Z25, Z10, Z10
+	VMULPS Z29, Z11, Z11
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z10
+	VFMADD213PS Z29, Z28, Z11
 	VADDPS Z10, Z10, Z10
 	VADDPS Z11, Z11, Z11
-	JMP Expm18<>(SB)
+	JMP Expm110<>(SB)
 
-TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z8, Z8
-	VMULPS constants<>+1024(SB), Z9, Z9
-	VMULPS constants<>+1024(SB), Z10, Z10
-	VMULPS constants<>+1024(SB), Z11, Z11
+TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+64(SB), Z8, Z8
+	VXORPS constants<>+64(SB), Z9, Z9
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
-	VMAXPS Z10, Z28, Z10
-	VMAXPS Z11, Z30, Z11
+	VMAXPS Z9, Z28, Z9
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
 	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
-	VMINPS Z10, Z28, Z10
-	VMINPS Z11, Z30, Z11
+	VMINPS Z9, Z28, Z9
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
 	VFMADD231PS constants<>+384(SB), Z8, Z24
-	VFMADD231PS constants<>+384(SB), Z9, Z26
-	VFMADD231PS constants<>+384(SB), Z10, Z28
-	VFMADD231PS constants<>+384(SB), Z11, Z30
+	VFMADD231PS constants<>+384(SB), Z9, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z8
-	VFNMADD231PS constants<>+448(SB), Z27, Z9
-	VFNMADD231PS constants<>+448(SB), Z29, Z10
-	VFNMADD231PS constants<>+448(SB), Z31, Z11
+	VFNMADD231PS constants<>+448(SB), Z29, Z9
 	VFNMADD231PS constants<>+512(SB), Z25, Z8
-	VFNMADD231PS constants<>+512(SB), Z27, Z9
-	VFNMADD231PS constants<>+512(SB), Z29, Z10
-	VFNMADD231PS constants<>+512(SB), Z31, Z11
+	VFNMADD231PS constants<>+512(SB), Z29, Z9
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z8, Z8, Z26
+	VMULPS Z9, Z9, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z8, Z25
-	VFMADD213PS constants<>+640(SB), Z9, Z27
-	VFMADD213PS constants<>+640(SB), Z10, Z29
-	VFMADD213PS constants<>+640(SB), Z11, Z31
-	VFMADD213PS constants<>+704(SB), Z8, Z25
-	VFMADD213PS constants<>+704(SB), Z9, Z27
-	VFMADD213PS constants<>+704(SB), Z10, Z29
-	VFMADD213PS constants<>+704(SB), Z11, Z31
-	VFMADD213PS constants<>+768(SB), Z8, Z25
-	VFMADD213PS constants<>+768(SB), Z9, Z27
-	VFMADD213PS constants<>+768(SB), Z10, Z29
-	VFMADD213PS constants<>+768(SB), Z11, Z31
-	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+832(SB), Z9, Z27
-	VFMADD213PS constants<>+832(SB), Z10, Z29
-	VFMADD213PS constants<>+832(SB), Z11, Z31
-	VFMADD213PS constants<>+896(SB), Z8, Z25
-	VFMADD213PS constants<>+896(SB), Z9, Z27
-	VFMADD213PS constants<>+896(SB), Z10, Z29
-	VFMADD213PS constants<>+896(SB), Z11, Z31
-	VFMADD213PS constants<>+128(SB), Z8, Z25
-	VFMADD213PS constants<>+128(SB), Z9, Z27
-	VFMADD213PS constants<>+128(SB), Z10, Z29
-	VFMADD213PS constants<>+128(SB), Z11, Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z8, Z27, Z25
+	VFMADD231PS Z9, Z31, Z29
 	VADDPS Z8, Z8, Z8
 	VADDPS Z9, Z9, Z9
-	VADDPS Z10, Z10, Z10
-	VADDPS Z11, Z11, Z11
-	VFMADD213PS constants<>+960(SB), Z25, Z8
-	VFMADD213PS constants<>+960(SB), Z27, Z9
-	VFMADD213PS constants<>+960(SB), Z29, Z10
-	VFMADD213PS constants<>+960(SB), Z31, Z11
-	VMULPS Z24, Z8, Z8
-	VMULPS Z26, Z9, Z9
-	VMULPS Z28, Z10, Z10
-	VMULPS Z30, Z11, Z11
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VADDPS Z24, Z8, Z8
-	VADDPS Z26, Z9, Z9
-	VADDPS Z28, Z10, Z10
-	VADDPS Z30, Z11, Z11
-	VDIVPS Z8, Z24, Z8
-	VDIVPS Z9, Z26, Z9
-	VDIVPS Z10, Z28, Z10
-	VDIVPS Z11, Z30, Z11
+	VFMADD213PS constants<>+896(SB), Z25, Z8
+	VFMADD213PS constants<>+896(SB), Z29, Z9
+	VMOVUPS constants<>+128(SB), Z25
+	VMOVUPS constants<>+128(SB), Z29
+	VFMADD213PS Z25, Z24, Z8
+	VFMADD213PS Z29, Z28, Z9
+	VDIVPS Z8, Z25, Z8
+	VDIVPS Z9, Z29, Z9
 	JMP Sigmoid8<>(SB)
 
-TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+64(SB), Z10, Z10
+	VXORPS constants<>+64(SB), Z11, Z11
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z10, Z24, Z10
+	VMAXPS Z11, Z28, Z11
+	VMOVUPS constants<>+256(SB), Z24
+	VMOVUPS constants<>+256(SB), Z28
+	VMINPS Z10, Z24, Z10
+	VMINPS Z11, Z28, Z11
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z10, Z24
+	VFMADD231PS constants<>+384(SB), Z11, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z10
+	VFNMADD231PS constants<>+448(SB), Z29, Z11
+	VFNMADD231PS constants<>+512(SB), Z25, Z10
+	VFNMADD231PS constants<>+512(SB), Z29, Z11
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z10, Z10, Z26
+	VMULPS Z11, Z11, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z10, Z27, Z25
+	VFMADD231PS Z11, Z31, Z29
+	VADDPS Z10, Z10, Z10
+	VADDPS Z11, Z11, Z11
+	VFMADD213PS constants<>+896(SB), Z25, Z10
+	VFMADD213PS constants<>+896(SB), Z29, Z11
+	VMOVUPS constants<>+128(SB), Z25
+	VMOVUPS constants<>+128(SB), Z29
+	VFMADD213PS Z25, Z24, Z10
+	VFMADD213PS Z29, Z28, Z11
+	VDIVPS Z10, Z25, Z10
+	VDIVPS Z11, Z29, Z11
+	JMP Sigmoid10<>(SB)
+
+TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z8, Z8, Z8
 	VADDPS Z9, Z9, Z9
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z8, Z24, Z8
+	VMAXPS Z9, Z28, Z9
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+960(SB), Z28
+	VMINPS Z8, Z24, Z8
+	VMINPS Z9, Z28, Z9
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z8, Z24
+	VFMADD231PS constants<>+384(SB), Z9, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z8
+	VFNMADD231PS constants<>+448(SB), Z29, Z9
+	VFNMADD231PS constants<>+512(SB), Z25, Z8
+	VFNMADD231PS constants<>+512(SB), Z29, Z9
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z8, Z8, Z26
+	VMULPS Z9, Z9, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z8, Z27, Z25
+	VFMADD231PS Z9, Z31, Z29
+	VMULPS Z25, Z8, Z8
+	VMULPS Z29, Z9, Z9
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z8
+	VFMADD213PS Z29, Z28, Z9
+	VADDPS Z8, Z8, Z8
+	VADDPS Z9, Z9, Z9
+	VADDPS constants<>+896(SB), Z8, Z24
+	VADDPS constants<>+896(SB), Z9, Z28
+	VDIVPS Z24, Z8, Z8
+	VDIVPS Z28, Z9, Z9
+	JMP Tanh8<>(SB)
+
+TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z10, Z10, Z10
 	VADDPS Z11, Z11, Z11
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
-	VMAXPS Z10, Z28, Z10
-	VMAXPS Z11, Z30, Z11
-	VMOVUPS constants<>+1088(SB), Z24
-	VMOVUPS constants<>+1088(SB), Z26
-	VMOVUPS constants<>+1088(SB), Z28
-	VMOVUPS constants<>+1088(SB), Z30
-	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
-	VMINPS Z10, Z28, Z10
-	VMINPS Z11, Z30, Z11
+	VMAXPS Z10, Z24, Z10
+	VMAXPS Z11, Z28, Z11
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+960(SB), Z28
+	VMINPS Z10, Z24, Z10
+	VMINPS Z11, Z28, Z11
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z8, Z24
-	VFMADD231PS constants<>+384(SB), Z9, Z26
-	VFMADD231PS constants<>+384(SB), Z10, Z28
-	VFMADD231PS constants<>+384(SB), Z11, Z30
+	VFMADD231PS constants<>+384(SB), Z10, Z24
+	VFMADD231PS constants<>+384(SB), Z11, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z8
-	VFNMADD231PS constants<>+448(SB), Z27, Z9
-	VFNMADD231PS constants<>+448(SB), Z29, Z10
-	VFNMADD231PS constants<>+448(SB), Z31, Z11
-	VFNMADD231PS constants<>+512(SB), Z25, Z8
-	VFNMADD231PS constants<>+512(SB), Z27, Z9
-	VFNMADD231PS constants<>+512(SB), Z29, Z10
-	VFNMADD231PS constants<>+512(SB), Z31, Z11
+	VFNMADD231PS constants<>+448(SB), Z25, Z10
+	VFNMADD231PS constants<>+448(SB), Z29, Z11
+	VFNMADD231PS constants<>+512(SB), Z25, Z10
+	VFNMADD231PS constants<>+512(SB), Z29, Z11
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z10, Z10, Z26
+	VMULPS Z11, Z11, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z8, Z25
-	VFMADD213PS constants<>+640(SB), Z9, Z27
-	VFMADD213PS constants<>+640(SB), Z10, Z29
-	VFMADD213PS constants<>+640(SB), Z11, Z31
-	VFMADD213PS constants<>+704(SB), Z8, Z25
-	VFMADD213PS constants<>+704(SB), Z9, Z27
-	VFMADD213PS constants<>+704(SB), Z10, Z29
-	VFMADD213PS constants<>+704(SB), Z11, Z31
-	VFMADD213PS constants<>+768(SB), Z8, Z25
-	VFMADD213PS constants<>+768(SB), Z9, Z27
-	VFMADD213PS constants<>+768(SB), Z10, Z29
-	VFMADD213PS constants<>+768(SB), Z11, Z31
-	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+832(SB), Z9, Z27
-	VFMADD213PS constants<>+832(SB), Z10, Z29
-	VFMADD213PS constants<>+832(SB), Z11, Z31
-	VFMADD213PS constants<>+896(SB), Z8, Z25
-	VFMADD213PS constants<>+896(SB), Z9, Z27
-	VFMADD213PS constants<>+896(SB), Z10, Z29
-	VFMADD213PS constants<>+896(SB), Z11, Z31
-	VFMADD213PS constants<>+128(SB), Z8, Z25
-	VFMADD213PS constants<>+128(SB), Z9, Z27
-	VFMADD213PS constants<>+128(SB), Z10, Z29
-	VFMADD213PS constants<>+128(SB), Z11, Z31
-	VMULPS Z25, Z8, Z8
-	VMULPS Z27, Z9, Z9
-	VMULPS Z29, Z10, Z10
-	VMULPS Z31, Z11, Z11
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VSUBPS constants<>+896(SB), Z30, Z31
-	VFMADD213PS Z25, Z24, Z8
-	VFMADD213PS Z27, Z26, Z9
-	VFMADD213PS Z29, Z28, Z10
-	VFMADD213PS Z31, Z30, Z11
-	VADDPS Z8, Z8, Z8
-	VADDPS Z9, Z9, Z9
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z10, Z27, Z25
+	VFMADD231PS Z11, Z31, Z29
+	VMULPS Z25, Z10, Z10
+	VMULPS Z29, Z11, Z11
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z10
+	VFMADD213PS Z29, Z28, Z11
 	VADDPS Z10, Z10, Z10
 	VADDPS Z11, Z11, Z11
-	VADDPS constants<>+960(SB), Z8, Z24
-	VADDPS constants<>+960(SB), Z9, Z26
-	VADDPS constants<>+960(SB), Z10, Z28
-	VADDPS constants<>+960(SB), Z11, Z30
-	VDIVPS Z24, Z8, Z8
-	VDIVPS Z26, Z9, Z9
-	VDIVPS Z28, Z10, Z10
-	VDIVPS Z30, Z11, Z11
-	JMP Tanh8<>(SB)
+	VADDPS constants<>+896(SB), Z10, Z24
+	VADDPS constants<>+896(SB), Z11, Z28
+	VDIVPS Z24, Z10, Z10
+	VDIVPS Z28, Z11, Z11
+	JMP Tanh10<>(SB)
 
 TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z9, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
-	VCMPPS $0, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z9, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $0, constants<>+1024(SB), Z8, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z9, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z27
+	VCMPPS $0, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z9, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z9, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
+	VCMPPS $25, constants<>+1024(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z9, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z9, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z9, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z9, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z9, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
 	VFMADD231PS Z25, Z8, Z8
 	VFMADD231PS Z28, Z9, Z9
-	VPADDD constants<>+1600(SB), Z8, Z8
-	VPADDD constants<>+1600(SB), Z9, Z9
+	VPADDD constants<>+1472(SB), Z8, Z8
+	VPADDD constants<>+1472(SB), Z9, Z9
 	VPSRLD $23, Z8, Z25
 	VPSRLD $23, Z9, Z28
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z28, Z28
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z28, Z28
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z28, Z28
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1792(SB), Z8, Z8
-	VANDPS constants<>+1792(SB), Z9, Z9
-	VPADDD constants<>+1856(SB), Z8, Z8
-	VPADDD constants<>+1856(SB), Z9, Z9
+	VANDPS constants<>+1664(SB), Z8, Z8
+	VANDPS constants<>+1664(SB), Z9, Z9
+	VPADDD constants<>+1728(SB), Z8, Z8
+	VPADDD constants<>+1728(SB), Z9, Z9
 	VADDPS constants<>+128(SB), Z8, Z25
 	VADDPS constants<>+128(SB), Z9, Z28
 	VSUBPS constants<>+128(SB), Z8, Z8
@@ -10541,16 +10064,16 @@ TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z28, Z9, Z9
 	VMULPS Z8, Z8, Z25
 	VMULPS Z9, Z9, Z28
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z29
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z29
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z28, Z29
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z28, Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z28, Z29
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z28, Z29
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z28, Z29
 	VMULPS Z26, Z8, Z8
 	VMULPS Z29, Z9, Z9
 	VFMADD231PS constants<>+512(SB), Z24, Z8
@@ -10560,38 +10083,38 @@ TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Log8<>(SB)
 
 TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z10, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z11, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
-	VCMPPS $0, constants<>+1280(SB), Z10, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z11, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $0, constants<>+1024(SB), Z10, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z11, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z27
+	VCMPPS $0, constants<>+1152(SB), Z10, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z11, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1152(SB), Z10, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z11, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
+	VCMPPS $25, constants<>+1024(SB), Z10, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z11, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z10, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z11, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z10, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z11, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z10, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z11, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z10, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z11, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
 	VFMADD231PS Z25, Z10, Z10
 	VFMADD231PS Z28, Z11, Z11
-	VPADDD constants<>+1600(SB), Z10, Z10
-	VPADDD constants<>+1600(SB), Z11, Z11
+	VPADDD constants<>+1472(SB), Z10, Z10
+	VPADDD constants<>+1472(SB), Z11, Z11
 	VPSRLD $23, Z10, Z25
 	VPSRLD $23, Z11, Z28
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z28, Z28
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z28, Z28
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z28, Z28
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1792(SB), Z10, Z10
-	VANDPS constants<>+1792(SB), Z11, Z11
-	VPADDD constants<>+1856(SB), Z10, Z10
-	VPADDD constants<>+1856(SB), Z11, Z11
+	VANDPS constants<>+1664(SB), Z10, Z10
+	VANDPS constants<>+1664(SB), Z11, Z11
+	VPADDD constants<>+1728(SB), Z10, Z10
+	VPADDD constants<>+1728(SB), Z11, Z11
 	VADDPS constants<>+128(SB), Z10, Z25
 	VADDPS constants<>+128(SB), Z11, Z28
 	VSUBPS constants<>+128(SB), Z10, Z10
@@ -10600,16 +10123,16 @@ TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z28, Z11, Z11
 	VMULPS Z10, Z10, Z25
 	VMULPS Z11, Z11, Z28
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z29
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z29
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z28, Z29
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z28, Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z28, Z29
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z28, Z29
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z28, Z29
 	VMULPS Z26, Z10, Z10
 	VMULPS Z29, Z11, Z11
 	VFMADD231PS constants<>+512(SB), Z24, Z10
@@ -10631,38 +10154,38 @@ TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z9, Z9, K1; VMOVUPS.Z Z9, K1, Z31
 	VMOVUPS Z24, Z8
 	VMOVUPS Z28, Z9
-	VCMPPS $0, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z9, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
-	VCMPPS $0, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z9, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $0, constants<>+1024(SB), Z8, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z9, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z9, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1152(SB), Z8, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z9, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
+	VCMPPS $25, constants<>+1024(SB), Z8, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z9, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z9, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z9, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z8, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z9, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z8, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z9, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
 	VFMADD231PS Z25, Z8, Z8
 	VFMADD231PS Z29, Z9, Z9
-	VPADDD constants<>+1600(SB), Z8, Z8
-	VPADDD constants<>+1600(SB), Z9, Z9
+	VPADDD constants<>+1472(SB), Z8, Z8
+	VPADDD constants<>+1472(SB), Z9, Z9
 	VPSRLD $23, Z8, Z25
 	VPSRLD $23, Z9, Z29
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z29, Z29
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z29, Z29
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z29, Z29
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1792(SB), Z8, Z8
-	VANDPS constants<>+1792(SB), Z9, Z9
-	VPADDD constants<>+1856(SB), Z8, Z8
-	VPADDD constants<>+1856(SB), Z9, Z9
+	VANDPS constants<>+1664(SB), Z8, Z8
+	VANDPS constants<>+1664(SB), Z9, Z9
+	VPADDD constants<>+1728(SB), Z8, Z8
+	VPADDD constants<>+1728(SB), Z9, Z9
 	VADDPS constants<>+128(SB), Z8, Z25
 	VADDPS constants<>+128(SB), Z9, Z29
 	VSUBPS constants<>+128(SB), Z8, Z8
@@ -10671,16 +10194,16 @@ TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z29, Z9, Z9
 	VMULPS Z8, Z8, Z25
 	VMULPS Z9, Z9, Z29
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z30
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z30
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z29, Z30
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z29, Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z29, Z30
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z29, Z30
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z29, Z30
 	VMULPS Z26, Z8, Z8
 	VMULPS Z30, Z9, Z9
 	VFMADD231PS constants<>+512(SB), Z24, Z8
@@ -10704,38 +10227,38 @@ TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z11, Z11, K1; VMOVUPS.Z Z11, K1, Z31
 	VMOVUPS Z24, Z10
 	VMOVUPS Z28, Z11
-	VCMPPS $0, constants<>+1152(SB), Z10, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z11, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
-	VCMPPS $0, constants<>+1280(SB), Z10, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z11, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $0, constants<>+1024(SB), Z10, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z11, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z10, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z11, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1152(SB), Z10, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z11, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
+	VCMPPS $25, constants<>+1024(SB), Z10, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z11, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z10, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z11, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z10, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z11, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z10, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z11, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z10, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z11, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
 	VFMADD231PS Z25, Z10, Z10
 	VFMADD231PS Z29, Z11, Z11
-	VPADDD constants<>+1600(SB), Z10, Z10
-	VPADDD constants<>+1600(SB), Z11, Z11
+	VPADDD constants<>+1472(SB), Z10, Z10
+	VPADDD constants<>+1472(SB), Z11, Z11
 	VPSRLD $23, Z10, Z25
 	VPSRLD $23, Z11, Z29
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z29, Z29
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z29, Z29
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z29, Z29
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1792(SB), Z10, Z10
-	VANDPS constants<>+1792(SB), Z11, Z11
-	VPADDD constants<>+1856(SB), Z10, Z10
-	VPADDD constants<>+1856(SB), Z11, Z11
+	VANDPS constants<>+1664(SB), Z10, Z10
+	VANDPS constants<>+1664(SB), Z11, Z11
+	VPADDD constants<>+1728(SB), Z10, Z10
+	VPADDD constants<>+1728(SB), Z11, Z11
 	VADDPS constants<>+128(SB), Z10, Z25
 	VADDPS constants<>+128(SB), Z11, Z29
 	VSUBPS constants<>+128(SB), Z10, Z10
@@ -10744,16 +10267,16 @@ TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z29, Z11, Z11
 	VMULPS Z10, Z10, Z25
 	VMULPS Z11, Z11, Z29
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z30
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z30
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z29, Z30
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z29, Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z29, Z30
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z29, Z30
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z29, Z30
 	VMULPS Z26, Z10, Z10
 	VMULPS Z30, Z11, Z11
 	VFMADD231PS constants<>+512(SB), Z24, Z10
@@ -11486,10 +11009,10 @@ TEXT SumAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
-	VMOVUPS constants<>+1152(SB), Z2
-	VMOVUPS constants<>+1152(SB), Z3
+	VMOVUPS constants<>+1024(SB), Z0
+	VMOVUPS constants<>+1024(SB), Z1
+	VMOVUPS constants<>+1024(SB), Z2
+	VMOVUPS constants<>+1024(SB), Z3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -11611,10 +11134,10 @@ TEXT Dot4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
-	VMOVUPS constants<>+1152(SB), Z2
-	VMOVUPS constants<>+1152(SB), Z3
+	VMOVUPS constants<>+1024(SB), Z0
+	VMOVUPS constants<>+1024(SB), Z1
+	VMOVUPS constants<>+1024(SB), Z2
+	VMOVUPS constants<>+1024(SB), Z3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -11725,10 +11248,10 @@ TEXT MaxAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1216(SB), Z0
-	VMOVUPS constants<>+1216(SB), Z1
-	VMOVUPS constants<>+1216(SB), Z2
-	VMOVUPS constants<>+1216(SB), Z3
+	VMOVUPS constants<>+1088(SB), Z0
+	VMOVUPS constants<>+1088(SB), Z1
+	VMOVUPS constants<>+1088(SB), Z2
+	VMOVUPS constants<>+1088(SB), Z3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -14543,407 +14066,431 @@ TEXT NotEqualScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $4, Z24, Z15, K1; VMOVUPS.Z constants<>+128(SB), K1, Z15
 	NEXT
 
-TEXT Exp16<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Exp14<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
-	VMAXPS Z15, Z30, Z15
+	VMAXPS Z13, Z28, Z13
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
 	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
-	VMINPS Z15, Z30, Z15
+	VMINPS Z13, Z28, Z13
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
 	VFMADD231PS constants<>+384(SB), Z12, Z24
-	VFMADD231PS constants<>+384(SB), Z13, Z26
-	VFMADD231PS constants<>+384(SB), Z14, Z28
-	VFMADD231PS constants<>+384(SB), Z15, Z30
+	VFMADD231PS constants<>+384(SB), Z13, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z12
-	VFNMADD231PS constants<>+448(SB), Z27, Z13
-	VFNMADD231PS constants<>+448(SB), Z29, Z14
-	VFNMADD231PS constants<>+448(SB), Z31, Z15
+	VFNMADD231PS constants<>+448(SB), Z29, Z13
 	VFNMADD231PS constants<>+512(SB), Z25, Z12
-	VFNMADD231PS constants<>+512(SB), Z27, Z13
-	VFNMADD231PS constants<>+512(SB), Z29, Z14
-	VFNMADD231PS constants<>+512(SB), Z31, Z15
+	VFNMADD231PS constants<>+512(SB), Z29, Z13
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z12, Z12, Z26
+	VMULPS Z13, Z13, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z12, Z25
-	VFMADD213PS constants<>+640(SB), Z13, Z27
-	VFMADD213PS constants<>+640(SB), Z14, Z29
-	VFMADD213PS constants<>+640(SB), Z15, Z31
-	VFMADD213PS constants<>+704(SB), Z12, Z25
-	VFMADD213PS constants<>+704(SB), Z13, Z27
-	VFMADD213PS constants<>+704(SB), Z14, Z29
-	VFMADD213PS constants<>+704(SB), Z15, Z31
-	VFMADD213PS constants<>+768(SB), Z12, Z25
-	VFMADD213PS constants<>+768(SB), Z13, Z27
-	VFMADD213PS constants<>+768(SB), Z14, Z29
-	VFMADD213PS constants<>+768(SB), Z15, Z31
-	VFMADD213PS constants<>+832(SB), Z12, Z25
-	VFMADD213PS constants<>+832(SB), Z13, Z27
-	VFMADD213PS constants<>+832(SB), Z14, Z29
-	VFMADD213PS constants<>+832(SB), Z15, Z31
-	VFMADD213PS constants<>+896(SB), Z12, Z25
-	VFMADD213PS constants<>+896(SB), Z13, Z27
-	VFMADD213PS constants<>+896(SB), Z14, Z29
-	VFMADD213PS constants<>+896(SB), Z15, Z31
-	VFMADD213PS constants<>+128(SB), Z12, Z25
-	VFMADD213PS constants<>+128(SB), Z13, Z27
-	VFMADD213PS constants<>+128(SB), Z14, Z29
-	VFMADD213PS constants<>+128(SB), Z15, Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z12, Z27, Z25
+	VFMADD231PS Z13, Z31, Z29
 	VADDPS Z12, Z12, Z12
 	VADDPS Z13, Z13, Z13
+	VFMADD213PS constants<>+896(SB), Z25, Z12
+	VFMADD213PS constants<>+896(SB), Z29, Z13
+	VMULPS Z24, Z12, Z12
+	VMULPS Z28, Z13, Z13
+	JMP Exp12<>(SB)
+
+TEXT Exp16<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z14, Z24, Z14
+	VMAXPS Z15, Z28, Z15
+	VMOVUPS constants<>+256(SB), Z24
+	VMOVUPS constants<>+256(SB), Z28
+	VMINPS Z14, Z24, Z14
+	VMINPS Z15, Z28, Z15
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z14, Z24
+	VFMADD231PS constants<>+384(SB), Z15, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z14
+	VFNMADD231PS constants<>+448(SB), Z29, Z15
+	VFNMADD231PS constants<>+512(SB), Z25, Z14
+	VFNMADD231PS constants<>+512(SB), Z29, Z15
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z14, Z14, Z26
+	VMULPS Z15, Z15, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z14, Z27, Z25
+	VFMADD231PS Z15, Z31, Z29
 	VADDPS Z14, Z14, Z14
 	VADDPS Z15, Z15, Z15
-	VFMADD213PS constants<>+960(SB), Z25, Z12
-	VFMADD213PS constants<>+960(SB), Z27, Z13
-	VFMADD213PS constants<>+960(SB), Z29, Z14
-	VFMADD213PS constants<>+960(SB), Z31, Z15
-	VMULPS Z24, Z12, Z12
-	VMULPS Z26, Z13, Z13
-	VMULPS Z28, Z14, Z14
-	VMULPS Z30, Z15, Z15
-	JMP Exp12<>(SB)
+	VFMADD213PS constants<>+896(SB), Z25, Z14
+	VFMADD213PS constants<>+896(SB), Z29, Z15
+	VMULPS Z24, Z14, Z14
+	VMULPS Z28, Z15, Z15
+	JMP Exp14<>(SB)
+
+TEXT Expm114<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z12, Z24, Z12
+	VMAXPS Z13, Z28, Z13
+	VMOVUPS constants<>+256(SB), Z24
+	VMOVUPS constants<>+256(SB), Z28
+	VMINPS Z12, Z24, Z12
+	VMINPS Z13, Z28, Z13
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z12, Z24
+	VFMADD231PS constants<>+384(SB), Z13, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z12
+	VFNMADD231PS constants<>+448(SB), Z29, Z13
+	VFNMADD231PS constants<>+512(SB), Z25, Z12
+	VFNMADD231PS constants<>+512(SB), Z29, Z13
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z12, Z12, Z26
+	VMULPS Z13, Z13, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z12, Z27, Z25
+	VFMADD231PS Z13, Z31, Z29
+	VMULPS Z25, Z12, Z12
+	VMULPS Z29, Z13, Z13
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z12
+	VFMADD213PS Z29, Z28, Z13
+	VADDPS Z12, Z12, Z12
+	VADDPS Z13, Z13, Z13
+	JMP Expm112<>(SB)
 
 TEXT Expm116<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
-	VMAXPS Z15, Z30, Z15
+	VMAXPS Z14, Z24, Z14
+	VMAXPS Z15, Z28, Z15
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
-	VMINPS Z15, Z30, Z15
+	VMINPS Z14, Z24, Z14
+	VMINPS Z15, Z28, Z15
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z12, Z24
-	VFMADD231PS constants<>+384(SB), Z13, Z26
-	VFMADD231PS constants<>+384(SB), Z14, Z28
-	VFMADD231PS constants<>+384(SB), Z15, Z30
+	VFMADD231PS constants<>+384(SB), Z14, Z24
+	VFMADD231PS constants<>+384(SB), Z15, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z12
-	VFNMADD231PS constants<>+448(SB), Z27, Z13
-	VFNMADD231PS constants<>+448(SB), Z29, Z14
-	VFNMADD231PS constants<>+448(SB), Z31, Z15
-	VFNMADD231PS constants<>+512(SB), Z25, Z12
-	VFNMADD231PS constants<>+512(SB), Z27, Z13
-	VFNMADD231PS constants<>+512(SB), Z29, Z14
-	VFNMADD231PS constants<>+512(SB), Z31, Z15
+	VFNMADD231PS constants<>+448(SB), Z25, Z14
+	VFNMADD231PS constants<>+448(SB), Z29, Z15
+	VFNMADD231PS constants<>+512(SB), Z25, Z14
+	VFNMADD231PS constants<>+512(SB), Z29, Z15
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z14, Z14, Z26
+	VMULPS Z15, Z15, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z12, Z25
-	VFMADD213PS constants<>+640(SB), Z13, Z27
-	VFMADD213PS constants<>+640(SB), Z14, Z29
-	VFMADD213PS constants<>+640(SB), Z15, Z31
-	VFMADD213PS constants<>+704(SB), Z12, Z25
-	VFMADD213PS constants<>+704(SB), Z13, Z27
-	VFMADD213PS constants<>+704(SB), Z14, Z29
-	VFMADD213PS constants<>+704(SB), Z15, Z31
-	VFMADD213PS constants<>+768(SB), Z12, Z25
-	VFMADD213PS constants<>+768(SB), Z13, Z27
-	VFMADD213PS constants<>+768(SB), Z14, Z29
-	VFMADD213PS constants<>+768(SB), Z15, Z31
-	VFMADD213PS constants<>+832(SB), Z12, Z25
-	VFMADD213PS constants<>+832(SB), Z13, Z27
-	VFMADD213PS constants<>+832(SB), Z14, Z29
-	VFMADD213PS constants<>+832(SB), Z15, Z31
-	VFMADD213PS constants<>+896(SB), Z12, Z25
-	VFMADD213PS constants<>+896(SB), Z13, Z27
-	VFMADD213PS constants<>+896(SB), Z14, Z29
-	VFMADD213PS constants<>+896(SB), Z15, Z31
-	VFMADD213PS constants<>+128(SB), Z12, Z25
-	VFMADD213PS constants<>+128(SB), Z13, Z27
-	VFMADD213PS constants<>+128(SB), Z14, Z29
-	VFMADD213PS constants<>+128(SB), Z15, Z31
-	VMULPS Z25, Z12, Z12
-	VMULPS Z27, Z13, Z13
-	VMULPS Z29, Z14, Z14
-	VMULPS Z31, Z15, Z15
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VSUBPS constants<>+896(SB), Z30, Z31
-	VFMADD213PS Z25, Z24, Z12
-	VFMADD213PS Z27, Z26, Z13
-	VFMADD213PS Z29, Z28, Z14
-	VFMADD213PS Z31, Z30, Z15
-	VADDPS Z12, Z12, Z12
-	VADDPS Z13, Z13, Z13
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z14, Z27, Z25
+	VFMADD231PS Z15, Z31, Z29
+	VMULPS Z25, Z14, Z14
+	VMULPS Z29, Z15, Z15
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z14
+	VFMADD213PS Z29, Z28, Z15
 	VADDPS Z14, Z14, Z14
 	VADDPS Z15, Z15, Z15
-	JMP Expm112<>(SB)
+	JMP Expm114<>(SB)
 
-TEXT Sigmoid16<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z12, Z12
-	VMULPS constants<>+1024(SB), Z13, Z13
-	VMULPS constants<>+1024(SB), Z14, Z14
-	VMULPS constants<>+1024(SB), Z15, Z15
+TEXT Sigmoid14<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+64(SB), Z12, Z12
+	VXORPS constants<>+64(SB), Z13, Z13
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
-	VMAXPS Z15, Z30, Z15
+	VMAXPS Z13, Z28, Z13
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
 	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
-	VMINPS Z15, Z30, Z15
+	VMINPS Z13, Z28, Z13
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
 	VFMADD231PS constants<>+384(SB), Z12, Z24
-	VFMADD231PS constants<>+384(SB), Z13, Z26
-	VFMADD231PS constants<>+384(SB), Z14, Z28
-	VFMADD231PS constants<>+384(SB), Z15, Z30
+	VFMADD231PS constants<>+384(SB), Z13, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z12
-	VFNMADD231PS constants<>+448(SB), Z27, Z13
-	VFNMADD231PS constants<>+448(SB), Z29, Z14
-	VFNMADD231PS constants<>+448(SB), Z31, Z15
+	VFNMADD231PS constants<>+448(SB), Z29, Z13
 	VFNMADD231PS constants<>+512(SB), Z25, Z12
-	VFNMADD231PS constants<>+512(SB), Z27, Z13
-	VFNMADD231PS constants<>+512(SB), Z29, Z14
-	VFNMADD231PS constants<>+512(SB), Z31, Z15
+	VFNMADD231PS constants<>+512(SB), Z29, Z13
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z12, Z12, Z26
+	VMULPS Z13, Z13, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z12, Z25
-	VFMADD213PS constants<>+640(SB), Z13, Z27
-	VFMADD213PS constants<>+640(SB), Z14, Z29
-	VFMADD213PS constants<>+640(SB), Z15, Z31
-	VFMADD213PS constants<>+704(SB), Z12, Z25
-	VFMADD213PS constants<>+704(SB), Z13, Z27
-	VFMADD213PS constants<>+704(SB), Z14, Z29
-	VFMADD213PS constants<>+704(SB), Z15, Z31
-	VFMADD213PS constants<>+768(SB), Z12, Z25
-	VFMADD213PS constants<>+768(SB), Z13, Z27
-	VFMADD213PS constants<>+768(SB), Z14, Z29
-	VFMADD213PS constants<>+768(SB), Z15, Z31
-	VFMADD213PS constants<>+832(SB), Z12, Z25
-	VFMADD213PS constants<>+832(SB), Z13, Z27
-	VFMADD213PS constants<>+832(SB), Z14, Z29
-	VFMADD213PS constants<>+832(SB), Z15, Z31
-	VFMADD213PS constants<>+896(SB), Z12, Z25
-	VFMADD213PS constants<>+896(SB), Z13, Z27
-	VFMADD213PS constants<>+896(SB), Z14, Z29
-	VFMADD213PS constants<>+896(SB), Z15, Z31
-	VFMADD213PS constants<>+128(SB), Z12, Z25
-	VFMADD213PS constants<>+128(SB), Z13, Z27
-	VFMADD213PS constants<>+128(SB), Z14, Z29
-	VFMADD213PS constants<>+128(SB), Z15, Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z12, Z27, Z25
+	VFMADD231PS Z13, Z31, Z29
 	VADDPS Z12, Z12, Z12
 	VADDPS Z13, Z13, Z13
-	VADDPS Z14, Z14, Z14
-	VADDPS Z15, Z15, Z15
-	VFMADD213PS constants<>+960(SB), Z25, Z12
-	VFMADD213PS constants<>+960(SB), Z27, Z13
-	VFMADD213PS constants<>+960(SB), Z29, Z14
-	VFMADD213PS constants<>+960(SB), Z31, Z15
-	VMULPS Z24, Z12, Z12
-	VMULPS Z26, Z13, Z13
-	VMULPS Z28, Z14, Z14
-	VMULPS Z30, Z15, Z15
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VADDPS Z24, Z12, Z12
-	VADDPS Z26, Z13, Z13
-	VADDPS Z28, Z14, Z14
-	VADDPS Z30, Z15, Z15
-	VDIVPS Z12, Z24, Z12
-	VDIVPS Z13, Z26, Z13
-	VDIVPS Z14, Z28, Z14
-	VDIVPS Z15, Z30, Z15
+	VFMADD213PS constants<>+896(SB), Z25, Z12
+	VFMADD213PS constants<>+896(SB), Z29, Z13
+	VMOVUPS constants<>+128(SB), Z25
+	VMOVUPS constants<>+128(SB), Z29
+	VFMADD213PS Z25, Z24, Z12
+	VFMADD213PS Z29, Z28, Z13
+	VDIVPS Z12, Z25, Z12
+	VDIVPS Z13, Z29, Z13
 	JMP Sigmoid12<>(SB)
 
-TEXT Tanh16<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid16<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+64(SB), Z14, Z14
+	VXORPS constants<>+64(SB), Z15, Z15
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z14, Z24, Z14
+	VMAXPS Z15, Z28, Z15
+	VMOVUPS constants<>+256(SB), Z24
+	VMOVUPS constants<>+256(SB), Z28
+	VMINPS Z14, Z24, Z14
+	VMINPS Z15, Z28, Z15
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z14, Z24
+	VFMADD231PS constants<>+384(SB), Z15, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z14
+	VFNMADD231PS constants<>+448(SB), Z29, Z15
+	VFNMADD231PS constants<>+512(SB), Z25, Z14
+	VFNMADD231PS constants<>+512(SB), Z29, Z15
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z14, Z14, Z26
+	VMULPS Z15, Z15, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z14, Z27, Z25
+	VFMADD231PS Z15, Z31, Z29
+	VADDPS Z14, Z14, Z14
+	VADDPS Z15, Z15, Z15
+	VFMADD213PS constants<>+896(SB), Z25, Z14
+	VFMADD213PS constants<>+896(SB), Z29, Z15
+	VMOVUPS constants<>+128(SB), Z25
+	VMOVUPS constants<>+128(SB), Z29
+	VFMADD213PS Z25, Z24, Z14
+	VFMADD213PS Z29, Z28, Z15
+	VDIVPS Z14, Z25, Z14
+	VDIVPS Z15, Z29, Z15
+	JMP Sigmoid14<>(SB)
+
+TEXT Tanh14<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z12, Z12, Z12
 	VADDPS Z13, Z13, Z13
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z12, Z24, Z12
+	VMAXPS Z13, Z28, Z13
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+960(SB), Z28
+	VMINPS Z12, Z24, Z12
+	VMINPS Z13, Z28, Z13
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z12, Z24
+	VFMADD231PS constants<>+384(SB), Z13, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z12
+	VFNMADD231PS constants<>+448(SB), Z29, Z13
+	VFNMADD231PS constants<>+512(SB), Z25, Z12
+	VFNMADD231PS constants<>+512(SB), Z29, Z13
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z12, Z12, Z26
+	VMULPS Z13, Z13, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z12, Z27, Z25
+	VFMADD231PS Z13, Z31, Z29
+	VMULPS Z25, Z12, Z12
+	VMULPS Z29, Z13, Z13
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z12
+	VFMADD213PS Z29, Z28, Z13
+	VADDPS Z12, Z12, Z12
+	VADDPS Z13, Z13, Z13
+	VADDPS constants<>+896(SB), Z12, Z24
+	VADDPS constants<>+896(SB), Z13, Z28
+	VDIVPS Z24, Z12, Z12
+	VDIVPS Z28, Z13, Z13
+	JMP Tanh12<>(SB)
+
+TEXT Tanh16<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z14, Z14, Z14
 	VADDPS Z15, Z15, Z15
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
-	VMAXPS Z15, Z30, Z15
-	VMOVUPS constants<>+1088(SB), Z24
-	VMOVUPS constants<>+1088(SB), Z26
-	VMOVUPS constants<>+1088(SB), Z28
-	VMOVUPS constants<>+1088(SB), Z30
-	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
-	VMINPS Z15, Z30, Z15
+	VMAXPS Z14, Z24, Z14
+	VMAXPS Z15, Z28, Z15
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+960(SB), Z28
+	VMINPS Z14, Z24, Z14
+	VMINPS Z15, Z28, Z15
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z12, Z24
-	VFMADD231PS constants<>+384(SB), Z13, Z26
-	VFMADD231PS constants<>+384(SB), Z14, Z28
-	VFMADD231PS constants<>+384(SB), Z15, Z30
+	VFMADD231PS constants<>+384(SB), Z14, Z24
+	VFMADD231PS constants<>+384(SB), Z15, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z12
-	VFNMADD231PS constants<>+448(SB), Z27, Z13
-	VFNMADD231PS constants<>+448(SB), Z29, Z14
-	VFNMADD231PS constants<>+448(SB), Z31, Z15
-	VFNMADD231PS constants<>+512(SB), Z25, Z12
-	VFNMADD231PS constants<>+512(SB), Z27, Z13
-	VFNMADD231PS constants<>+512(SB), Z29, Z14
-	VFNMADD231PS constants<>+512(SB), Z31, Z15
+	VFNMADD231PS constants<>+448(SB), Z25, Z14
+	VFNMADD231PS constants<>+448(SB), Z29, Z15
+	VFNMADD231PS constants<>+512(SB), Z25, Z14
+	VFNMADD231PS constants<>+512(SB), Z29, Z15
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z14, Z14, Z26
+	VMULPS Z15, Z15, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z12, Z25
-	VFMADD213PS constants<>+640(SB), Z13, Z27
-	VFMADD213PS constants<>+640(SB), Z14, Z29
-	VFMADD213PS constants<>+640(SB), Z15, Z31
-	VFMADD213PS constants<>+704(SB), Z12, Z25
-	VFMADD213PS constants<>+704(SB), Z13, Z27
-	VFMADD213PS constants<>+704(SB), Z14, Z29
-	VFMADD213PS constants<>+704(SB), Z15, Z31
-	VFMADD213PS constants<>+768(SB), Z12, Z25
-	VFMADD213PS constants<>+768(SB), Z13, Z27
-	VFMADD213PS constants<>+768(SB), Z14, Z29
-	VFMADD213PS constants<>+768(SB), Z15, Z31
-	VFMADD213PS constants<>+832(SB), Z12, Z25
-	VFMADD213PS constants<>+832(SB), Z13, Z27
-	VFMADD213PS constants<>+832(SB), Z14, Z29
-	VFMADD213PS constants<>+832(SB), Z15, Z31
-	VFMADD213PS constants<>+896(SB), Z12, Z25
-	VFMADD213PS constants<>+896(SB), Z13, Z27
-	VFMADD213PS constants<>+896(SB), Z14, Z29
-	VFMADD213PS constants<>+896(SB), Z15, Z31
-	VFMADD213PS constants<>+128(SB), Z12, Z25
-	VFMADD213PS constants<>+128(SB), Z13, Z27
-	VFMADD213PS constants<>+128(SB), Z14, Z29
-	VFMADD213PS constants<>+128(SB), Z15, Z31
-	VMULPS Z25, Z12, Z12
-	VMULPS Z27, Z13, Z13
-	VMULPS Z29, Z14, Z14
-	VMULPS Z31, Z15, Z15
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VSUBPS constants<>+896(SB), Z30, Z31
-	VFMADD213PS Z25, Z24, Z12
-	VFMADD213PS Z27, Z26, Z13
-	VFMADD213PS Z29, Z28, Z14
-	VFMADD213PS Z31, Z30, Z15
-	VADDPS Z12, Z12, Z12
-	VADDPS Z13, Z13, Z13
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z14, Z27, Z25
+	VFMADD231PS Z15, Z31, Z29
+	VMULPS Z25, Z14, Z14
+	VMULPS Z29, Z15, Z15
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z14
+	VFMADD213PS Z29, Z28, Z15
 	VADDPS Z14, Z14, Z14
 	VADDPS Z15, Z15, Z15
-	VADDPS constants<>+960(SB), Z12, Z24
-	VADDPS constants<>+960(SB), Z13, Z26
-	VADDPS constants<>+960(SB), Z14, Z28
-	VADDPS constants<>+960(SB), Z15, Z30
-	VDIVPS Z24, Z12, Z12
-	VDIVPS Z26, Z13, Z13
-	VDIVPS Z28, Z14, Z14
-	VDIVPS Z30, Z15, Z15
-	JMP Tanh12<>(SB)
+	VADDPS constants<>+896(SB), Z14, Z24
+	VADDPS constants<>+896(SB), Z15, Z28
+	VDIVPS Z24, Z14, Z14
+	VDIVPS Z28, Z15, Z15
+	JMP Tanh14<>(SB)
 
 TEXT Log14<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z12, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z13, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
-	VCMPPS $0, constants<>+1280(SB), Z12, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z13, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $0, constants<>+1024(SB), Z12, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z13, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z27
+	VCMPPS $0, constants<>+1152(SB), Z12, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z13, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1152(SB), Z12, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z13, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
+	VCMPPS $25, constants<>+1024(SB), Z12, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z13, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z12, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z13, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z12, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z13, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z12, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z13, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z12, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z13, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
 	VFMADD231PS Z25, Z12, Z12
 	VFMADD231PS Z28, Z13, Z13
-	VPADDD constants<>+1600(SB), Z12, Z12
-	VPADDD constants<>+1600(SB), Z13, Z13
+	VPADDD constants<>+1472(SB), Z12, Z12
+	VPADDD constants<>+1472(SB), Z13, Z13
 	VPSRLD $23, Z12, Z25
 	VPSRLD $23, Z13, Z28
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z28, Z28
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z28, Z28
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z28, Z28
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1792(SB), Z12, Z12
-	VANDPS constants<>+1792(SB), Z13, Z13
-	VPADDD constants<>+1856(SB), Z12, Z12
-	VPADDD constants<>+1856(SB), Z13, Z13
+	VANDPS constants<>+1664(SB), Z12, Z12
+	VANDPS constants<>+1664(SB), Z13, Z13
+	VPADDD constants<>+1728(SB), Z12, Z12
+	VPADDD constants<>+1728(SB), Z13, Z13
 	VADDPS constants<>+128(SB), Z12, Z25
 	VADDPS constants<>+128(SB), Z13, Z28
 	VSUBPS constants<>+128(SB), Z12, Z12
@@ -14952,16 +14499,16 @@ TEXT Log14<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z28, Z13, Z13
 	VMULPS Z12, Z12, Z25
 	VMULPS Z13, Z13, Z28
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z29
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z29
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z28, Z29
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z28, Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z28, Z29
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z28, Z29
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z28, Z29
 	VMULPS Z26, Z12, Z12
 	VMULPS Z29, Z13, Z13
 	VFMADD231PS constants<>+512(SB), Z24, Z12
@@ -14971,38 +14518,38 @@ TEXT Log14<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Log12<>(SB)
 
 TEXT Log16<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z15, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
-	VCMPPS $0, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z15, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $0, constants<>+1024(SB), Z14, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z15, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z27
+	VCMPPS $0, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z15, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z15, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
+	VCMPPS $25, constants<>+1024(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z15, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z15, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z15, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z15, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z15, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
 	VFMADD231PS Z25, Z14, Z14
 	VFMADD231PS Z28, Z15, Z15
-	VPADDD constants<>+1600(SB), Z14, Z14
-	VPADDD constants<>+1600(SB), Z15, Z15
+	VPADDD constants<>+1472(SB), Z14, Z14
+	VPADDD constants<>+1472(SB), Z15, Z15
 	VPSRLD $23, Z14, Z25
 	VPSRLD $23, Z15, Z28
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z28, Z28
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z28, Z28
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z28, Z28
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1792(SB), Z14, Z14
-	VANDPS constants<>+1792(SB), Z15, Z15
-	VPADDD constants<>+1856(SB), Z14, Z14
-	VPADDD constants<>+1856(SB), Z15, Z15
+	VANDPS constants<>+1664(SB), Z14, Z14
+	VANDPS constants<>+1664(SB), Z15, Z15
+	VPADDD constants<>+1728(SB), Z14, Z14
+	VPADDD constants<>+1728(SB), Z15, Z15
 	VADDPS constants<>+128(SB), Z14, Z25
 	VADDPS constants<>+128(SB), Z15, Z28
 	VSUBPS constants<>+128(SB), Z14, Z14
@@ -15011,16 +14558,16 @@ TEXT Log16<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z28, Z15, Z15
 	VMULPS Z14, Z14, Z25
 	VMULPS Z15, Z15, Z28
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z29
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z29
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z28, Z29
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z28, Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z28, Z29
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z28, Z29
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z28, Z29
 	VMULPS Z26, Z14, Z14
 	VMULPS Z29, Z15, Z15
 	VFMADD231PS constants<>+512(SB), Z24, Z14
@@ -15042,38 +14589,38 @@ TEXT Log1p14<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z13, Z13, K1; VMOVUPS.Z Z13, K1, Z31
 	VMOVUPS Z24, Z12
 	VMOVUPS Z28, Z13
-	VCMPPS $0, constants<>+1152(SB), Z12, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z13, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
-	VCMPPS $0, constants<>+1280(SB), Z12, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z13, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $0, constants<>+1024(SB), Z12, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z13, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z12, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z13, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1152(SB), Z12, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z13, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
+	VCMPPS $25, constants<>+1024(SB), Z12, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z13, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z12, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z13, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z12, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z13, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z12, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z13, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z12, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z13, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
 	VFMADD231PS Z25, Z12, Z12
 	VFMADD231PS Z29, Z13, Z13
-	VPADDD constants<>+1600(SB), Z12, Z12
-	VPADDD constants<>+1600(SB), Z13, Z13
+	VPADDD constants<>+1472(SB), Z12, Z12
+	VPADDD constants<>+1472(SB), Z13, Z13
 	VPSRLD $23, Z12, Z25
 	VPSRLD $23, Z13, Z29
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z29, Z29
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z29, Z29
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z29, Z29
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1792(SB), Z12, Z12
-	VANDPS constants<>+1792(SB), Z13, Z13
-	VPADDD constants<>+1856(SB), Z12, Z12
-	VPADDD constants<>+1856(SB), Z13, Z13
+	VANDPS constants<>+1664(SB), Z12, Z12
+	VANDPS constants<>+1664(SB), Z13, Z13
+	VPADDD constants<>+1728(SB), Z12, Z12
+	VPADDD constants<>+1728(SB), Z13, Z13
 	VADDPS constants<>+128(SB), Z12, Z25
 	VADDPS constants<>+128(SB), Z13, Z29
 	VSUBPS constants<>+128(SB), Z12, Z12
@@ -15082,16 +14629,16 @@ TEXT Log1p14<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z29, Z13, Z13
 	VMULPS Z12, Z12, Z25
 	VMULPS Z13, Z13, Z29
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z30
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z30
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z29, Z30
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z29, Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z29, Z30
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z29, Z30
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z29, Z30
 	VMULPS Z26, Z12, Z12
 	VMULPS Z30, Z13, Z13
 	VFMADD231PS constants<>+512(SB), Z24, Z12
@@ -15115,38 +14662,38 @@ TEXT Log1p16<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z15, Z15, K1; VMOVUPS.Z Z15, K1, Z31
 	VMOVUPS Z24, Z14
 	VMOVUPS Z28, Z15
-	VCMPPS $0, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z15, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
-	VCMPPS $0, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z15, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $0, constants<>+1024(SB), Z14, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z15, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z15, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z15, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
+	VCMPPS $25, constants<>+1024(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z15, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z15, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z15, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z15, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z15, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
 	VFMADD231PS Z25, Z14, Z14
 	VFMADD231PS Z29, Z15, Z15
-	VPADDD constants<>+1600(SB), Z14, Z14
-	VPADDD constants<>+1600(SB), Z15, Z15
+	VPADDD constants<>+1472(SB), Z14, Z14
+	VPADDD constants<>+1472(SB), Z15, Z15
 	VPSRLD $23, Z14, Z25
 	VPSRLD $23, Z15, Z29
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z29, Z29
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z29, Z29
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z29, Z29
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1792(SB), Z14, Z14
-	VANDPS constants<>+1792(SB), Z15, Z15
-	VPADDD constants<>+1856(SB), Z14, Z14
-	VPADDD constants<>+1856(SB), Z15, Z15
+	VANDPS constants<>+1664(SB), Z14, Z14
+	VANDPS constants<>+1664(SB), Z15, Z15
+	VPADDD constants<>+1728(SB), Z14, Z14
+	VPADDD constants<>+1728(SB), Z15, Z15
 	VADDPS constants<>+128(SB), Z14, Z25
 	VADDPS constants<>+128(SB), Z15, Z29
 	VSUBPS constants<>+128(SB), Z14, Z14
@@ -15155,16 +14702,16 @@ TEXT Log1p16<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z29, Z15, Z15
 	VMULPS Z14, Z14, Z25
 	VMULPS Z15, Z15, Z29
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z30
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z30
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z29, Z30
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z29, Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z29, Z30
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z29, Z30
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z29, Z30
 	VMULPS Z26, Z14, Z14
 	VMULPS Z30, Z15, Z15
 	VFMADD231PS constants<>+512(SB), Z24, Z14
@@ -16073,15 +15620,16 @@ TEXT Exp5<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
 	VFNMADD231PS constants<>+512(SB), Z25, Z4
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+576(SB), Z25
-	VFMADD213PS constants<>+640(SB), Z4, Z25
-	VFMADD213PS constants<>+704(SB), Z4, Z25
-	VFMADD213PS constants<>+768(SB), Z4, Z25
-	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+896(SB), Z4, Z25
-	VFMADD213PS constants<>+128(SB), Z4, Z25
+	VMULPS Z4, Z4, Z26
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z4, Z27, Z25
 	VADDPS Z4, Z4, Z4
-	VFMADD213PS constants<>+960(SB), Z25, Z4
+	VFMADD213PS constants<>+896(SB), Z25, Z4
 	VMULPS Z24, Z4, Z4
 	JMP Exp4<>(SB)
 
@@ -16096,21 +15644,22 @@ TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
 	VFNMADD231PS constants<>+512(SB), Z25, Z4
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+576(SB), Z25
-	VFMADD213PS constants<>+640(SB), Z4, Z25
-	VFMADD213PS constants<>+704(SB), Z4, Z25
-	VFMADD213PS constants<>+768(SB), Z4, Z25
-	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+896(SB), Z4, Z25
-	VFMADD213PS constants<>+128(SB), Z4, Z25
+	VMULPS Z4, Z4, Z26
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z4, Z27, Z25
 	VMULPS Z25, Z4, Z4
-	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z24, Z25
 	VFMADD213PS Z25, Z24, Z4
 	VADDPS Z4, Z4, Z4
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z4, Z4
+	VXORPS constants<>+64(SB), Z4, Z4
 	VMOVUPS constants<>+192(SB), Z24
 	VMAXPS Z4, Z24, Z4
 	VMOVUPS constants<>+256(SB), Z24
@@ -16121,26 +15670,26 @@ TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
 	VFNMADD231PS constants<>+512(SB), Z25, Z4
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+576(SB), Z25
-	VFMADD213PS constants<>+640(SB), Z4, Z25
-	VFMADD213PS constants<>+704(SB), Z4, Z25
-	VFMADD213PS constants<>+768(SB), Z4, Z25
-	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+896(SB), Z4, Z25
-	VFMADD213PS constants<>+128(SB), Z4, Z25
+	VMULPS Z4, Z4, Z26
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z4, Z27, Z25
 	VADDPS Z4, Z4, Z4
-	VFMADD213PS constants<>+960(SB), Z25, Z4
-	VMULPS Z24, Z4, Z4
-	VMOVUPS constants<>+128(SB), Z24
-	VADDPS Z24, Z4, Z4
-	VDIVPS Z4, Z24, Z4
+	VFMADD213PS constants<>+896(SB), Z25, Z4
+	VMOVUPS constants<>+128(SB), Z25
+	VFMADD213PS Z25, Z24, Z4
+	VDIVPS Z4, Z25, Z4
 	JMP Sigmoid4<>(SB)
 
 TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z4, Z4, Z4
 	VMOVUPS constants<>+192(SB), Z24
 	VMAXPS Z4, Z24, Z4
-	VMOVUPS constants<>+1088(SB), Z24
+	VMOVUPS constants<>+960(SB), Z24
 	VMINPS Z4, Z24, Z4
 	VMOVUPS constants<>+320(SB), Z24
 	VFMADD231PS constants<>+384(SB), Z4, Z24
@@ -16148,47 +15697,48 @@ TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PS constants<>+448(SB), Z25, Z4
 	VFNMADD231PS constants<>+512(SB), Z25, Z4
 	VPSLLD $23, Z24, Z24
-	VMOVUPS constants<>+576(SB), Z25
-	VFMADD213PS constants<>+640(SB), Z4, Z25
-	VFMADD213PS constants<>+704(SB), Z4, Z25
-	VFMADD213PS constants<>+768(SB), Z4, Z25
-	VFMADD213PS constants<>+832(SB), Z4, Z25
-	VFMADD213PS constants<>+896(SB), Z4, Z25
-	VFMADD213PS constants<>+128(SB), Z4, Z25
+	VMULPS Z4, Z4, Z26
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z4, Z27, Z25
 	VMULPS Z25, Z4, Z4
-	VSUBPS constants<>+896(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z24, Z25
 	VFMADD213PS Z25, Z24, Z4
 	VADDPS Z4, Z4, Z4
-	VADDPS constants<>+960(SB), Z4, Z24
+	VADDPS constants<>+896(SB), Z4, Z24
 	VDIVPS Z24, Z4, Z4
 	JMP Tanh4<>(SB)
 
 TEXT Log5<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1024(SB), Z4, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
 	VFMADD231PS Z25, Z4, Z4
-	VPADDD constants<>+1600(SB), Z4, Z4
+	VPADDD constants<>+1472(SB), Z4, Z4
 	VPSRLD $23, Z4, Z25
-	VORPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1792(SB), Z4, Z4
-	VPADDD constants<>+1856(SB), Z4, Z4
+	VANDPS constants<>+1664(SB), Z4, Z4
+	VPADDD constants<>+1728(SB), Z4, Z4
 	VADDPS constants<>+128(SB), Z4, Z25
 	VSUBPS constants<>+128(SB), Z4, Z4
 	VDIVPS Z25, Z4, Z4
 	VMULPS Z4, Z4, Z25
-	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z26
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z25, Z26
 	VMULPS Z26, Z4, Z4
 	VFMADD231PS constants<>+512(SB), Z24, Z4
 	VFMADD231PS constants<>+448(SB), Z24, Z4
@@ -16201,31 +15751,31 @@ TEXT Log1p5<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z24, Z4, Z4
 	VCMPPS $0, Z4, Z4, K1; VMOVUPS.Z Z4, K1, Z27
 	VMOVUPS Z24, Z4
-	VCMPPS $0, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1024(SB), Z4, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1152(SB), Z4, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z4, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z4, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z4, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
 	VFMADD231PS Z25, Z4, Z4
-	VPADDD constants<>+1600(SB), Z4, Z4
+	VPADDD constants<>+1472(SB), Z4, Z4
 	VPSRLD $23, Z4, Z25
-	VORPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1792(SB), Z4, Z4
-	VPADDD constants<>+1856(SB), Z4, Z4
+	VANDPS constants<>+1664(SB), Z4, Z4
+	VPADDD constants<>+1728(SB), Z4, Z4
 	VADDPS constants<>+128(SB), Z4, Z25
 	VSUBPS constants<>+128(SB), Z4, Z4
 	VDIVPS Z25, Z4, Z4
 	VMULPS Z4, Z4, Z25
-	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z26
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z25, Z26
 	VMULPS Z26, Z4, Z4
 	VFMADD231PS constants<>+512(SB), Z24, Z4
 	VFMADD231PS constants<>+448(SB), Z24, Z4
@@ -16397,11 +15947,11 @@ TEXT SumAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
-	VMOVUPS constants<>+1152(SB), Z2
-	VMOVUPS constants<>+1152(SB), Z3
-	VMOVUPS constants<>+1152(SB), Z4
+	VMOVUPS constants<>+1024(SB), Z0
+	VMOVUPS constants<>+1024(SB), Z1
+	VMOVUPS constants<>+1024(SB), Z2
+	VMOVUPS constants<>+1024(SB), Z3
+	VMOVUPS constants<>+1024(SB), Z4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -16545,11 +16095,11 @@ TEXT Dot5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
-	VMOVUPS constants<>+1152(SB), Z2
-	VMOVUPS constants<>+1152(SB), Z3
-	VMOVUPS constants<>+1152(SB), Z4
+	VMOVUPS constants<>+1024(SB), Z0
+	VMOVUPS constants<>+1024(SB), Z1
+	VMOVUPS constants<>+1024(SB), Z2
+	VMOVUPS constants<>+1024(SB), Z3
+	VMOVUPS constants<>+1024(SB), Z4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -16678,11 +16228,11 @@ TEXT MaxAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1216(SB), Z0
-	VMOVUPS constants<>+1216(SB), Z1
-	VMOVUPS constants<>+1216(SB), Z2
-	VMOVUPS constants<>+1216(SB), Z3
-	VMOVUPS constants<>+1216(SB), Z4
+	VMOVUPS constants<>+1088(SB), Z0
+	VMOVUPS constants<>+1088(SB), Z1
+	VMOVUPS constants<>+1088(SB), Z2
+	VMOVUPS constants<>+1088(SB), Z3
+	VMOVUPS constants<>+1088(SB), Z4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -17766,196 +17316,6 @@ TEXT NotEqualScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $4, Z24, Z8, K1; VMOVUPS.Z constants<>+128(SB), K1, Z8
 	VCMPPS $4, Z24, Z9, K1; VMOVUPS.Z constants<>+128(SB), K1, Z9
 	NEXT
-
-TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
-	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VFMADD231PS constants<>+384(SB), Z8, Z24
-	VFMADD231PS constants<>+384(SB), Z9, Z26
-	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VFNMADD231PS constants<>+448(SB), Z25, Z8
-	VFNMADD231PS constants<>+448(SB), Z27, Z9
-	VFNMADD231PS constants<>+512(SB), Z25, Z8
-	VFNMADD231PS constants<>+512(SB), Z27, Z9
-	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
-	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z8, Z25
-	VFMADD213PS constants<>+640(SB), Z9, Z27
-	VFMADD213PS constants<>+704(SB), Z8, Z25
-	VFMADD213PS constants<>+704(SB), Z9, Z27
-	VFMADD213PS constants<>+768(SB), Z8, Z25
-	VFMADD213PS constants<>+768(SB), Z9, Z27
-	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+832(SB), Z9, Z27
-	VFMADD213PS constants<>+896(SB), Z8, Z25
-	VFMADD213PS constants<>+896(SB), Z9, Z27
-	VFMADD213PS constants<>+128(SB), Z8, Z25
-	VFMADD213PS constants<>+128(SB), Z9, Z27
-	VADDPS Z8, Z8, Z8
-	VADDPS Z9, Z9, Z9
-	VFMADD213PS constants<>+960(SB), Z25, Z8
-	VFMADD213PS constants<>+960(SB), Z27, Z9
-	VMULPS Z24, Z8, Z8
-	VMULPS Z26, Z9, Z9
-	JMP Exp8<>(SB)
-
-TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
-	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VFMADD231PS constants<>+384(SB), Z8, Z24
-	VFMADD231PS constants<>+384(SB), Z9, Z26
-	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VFNMADD231PS constants<>+448(SB), Z25, Z8
-	VFNMADD231PS constants<>+448(SB), Z27, Z9
-	VFNMADD231PS constants<>+512(SB), Z25, Z8
-	VFNMADD231PS constants<>+512(SB), Z27, Z9
-	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
-	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z8, Z25
-	VFMADD213PS constants<>+640(SB), Z9, Z27
-	VFMADD213PS constants<>+704(SB), Z8, Z25
-	VFMADD213PS constants<>+704(SB), Z9, Z27
-	VFMADD213PS constants<>+768(SB), Z8, Z25
-	VFMADD213PS constants<>+768(SB), Z9, Z27
-	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+832(SB), Z9, Z27
-	VFMADD213PS constants<>+896(SB), Z8, Z25
-	VFMADD213PS constants<>+896(SB), Z9, Z27
-	VFMADD213PS constants<>+128(SB), Z8, Z25
-	VFMADD213PS constants<>+128(SB), Z9, Z27
-	VMULPS Z25, Z8, Z8
-	VMULPS Z27, Z9, Z9
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VFMADD213PS Z25, Z24, Z8
-	VFMADD213PS Z27, Z26, Z9
-	VADDPS Z8, Z8, Z8
-	VADDPS Z9, Z9, Z9
-	JMP Expm18<>(SB)
-
-TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z8, Z8
-	VMULPS constants<>+1024(SB), Z9, Z9
-	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
-	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VFMADD231PS constants<>+384(SB), Z8, Z24
-	VFMADD231PS constants<>+384(SB), Z9, Z26
-	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VFNMADD231PS constants<>+448(SB), Z25, Z8
-	VFNMADD231PS constants<>+448(SB), Z27, Z9
-	VFNMADD231PS constants<>+512(SB), Z25, Z8
-	VFNMADD231PS constants<>+512(SB), Z27, Z9
-	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
-	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z8, Z25
-	VFMADD213PS constants<>+640(SB), Z9, Z27
-	VFMADD213PS constants<>+704(SB), Z8, Z25
-	VFMADD213PS constants<>+704(SB), Z9, Z27
-	VFMADD213PS constants<>+768(SB), Z8, Z25
-	VFMADD213PS constants<>+768(SB), Z9, Z27
-	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+832(SB), Z9, Z27
-	VFMADD213PS constants<>+896(SB), Z8, Z25
-	VFMADD213PS constants<>+896(SB), Z9, Z27
-	VFMADD213PS constants<>+128(SB), Z8, Z25
-	VFMADD213PS constants<>+128(SB), Z9, Z27
-	VADDPS Z8, Z8, Z8
-	VADDPS Z9, Z9, Z9
-	VFMADD213PS constants<>+960(SB), Z25, Z8
-	VFMADD213PS constants<>+960(SB), Z27, Z9
-	VMULPS Z24, Z8, Z8
-	VMULPS Z26, Z9, Z9
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VADDPS Z24, Z8, Z8
-	VADDPS Z26, Z9, Z9
-	VDIVPS Z8, Z24, Z8
-	VDIVPS Z9, Z26, Z9
-	JMP Sigmoid8<>(SB)
-
-TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS Z8, Z8, Z8
-	VADDPS Z9, Z9, Z9
-	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMAXPS Z8, Z24, Z8
-	VMAXPS Z9, Z26, Z9
-	VMOVUPS constants<>+1088(SB), Z24
-	VMOVUPS constants<>+1088(SB), Z26
-	VMINPS Z8, Z24, Z8
-	VMINPS Z9, Z26, Z9
-	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VFMADD231PS constants<>+384(SB), Z8, Z24
-	VFMADD231PS constants<>+384(SB), Z9, Z26
-	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VFNMADD231PS constants<>+448(SB), Z25, Z8
-	VFNMADD231PS constants<>+448(SB), Z27, Z9
-	VFNMADD231PS constants<>+512(SB), Z25, Z8
-	VFNMADD231PS constants<>+512(SB), Z27, Z9
-	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
-	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z8, Z25
-	VFMADD213PS constants<>+640(SB), Z9, Z27
-	VFMADD213PS constants<>+704(SB), Z8, Z25
-	VFMADD213PS constants<>+704(SB), Z9, Z27
-	VFMADD213PS constants<>+768(SB), Z8, Z25
-	VFMADD213PS constants<>+768(SB), Z9, Z27
-	VFMADD213PS constants<>+832(SB), Z8, Z25
-	VFMADD213PS constants<>+832(SB), Z9, Z27
-	VFMADD213PS constants<>+896(SB), Z8, Z25
-	VFMADD213PS constants<>+896(SB), Z9, Z27
-	VFMADD213PS constants<>+128(SB), Z8, Z25
-	VFMADD213PS constants<>+128(SB), Z9, Z27
-	VMULPS Z25, Z8, Z8
-	VMULPS Z27, Z9, Z9
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VFMADD213PS Z25, Z24, Z8
-	VFMADD213PS Z27, Z26, Z9
-	VADDPS Z8, Z8, Z8
-	VADDPS Z9, Z9, Z9
-	VADDPS constants<>+960(SB), Z8, Z24
-	VADDPS constants<>+960(SB), Z9, Z26
-	VDIVPS Z24, Z8, Z8
-	VDIVPS Z26, Z9, Z9
-	JMP Tanh8<>(SB)
 
 TEXT Gemm5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_b, DI)
@@ -19305,309 +18665,134 @@ TEXT NotEqualScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp15<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMOVUPS constants<>+192(SB), Z28
-	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
+	VMAXPS Z14, Z24, Z14
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
+	VMINPS Z14, Z24, Z14
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VMOVUPS constants<>+320(SB), Z28
-	VFMADD231PS constants<>+384(SB), Z12, Z24
-	VFMADD231PS constants<>+384(SB), Z13, Z26
-	VFMADD231PS constants<>+384(SB), Z14, Z28
+	VFMADD231PS constants<>+384(SB), Z14, Z24
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VSUBPS constants<>+320(SB), Z28, Z29
-	VFNMADD231PS constants<>+448(SB), Z25, Z12
-	VFNMADD231PS constants<>+448(SB), Z27, Z13
-	VFNMADD231PS constants<>+448(SB), Z29, Z14
-	VFNMADD231PS constants<>+512(SB), Z25, Z12
-	VFNMADD231PS constants<>+512(SB), Z27, Z13
-	VFNMADD231PS constants<>+512(SB), Z29, Z14
+	VFNMADD231PS constants<>+448(SB), Z25, Z14
+	VFNMADD231PS constants<>+512(SB), Z25, Z14
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z14, Z14, Z26
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
-	VFMADD213PS constants<>+640(SB), Z12, Z25
-	VFMADD213PS constants<>+640(SB), Z13, Z27
-	VFMADD213PS constants<>+640(SB), Z14, Z29
-	VFMADD213PS constants<>+704(SB), Z12, Z25
-	VFMADD213PS constants<>+704(SB), Z13, Z27
-	VFMADD213PS constants<>+704(SB), Z14, Z29
-	VFMADD213PS constants<>+768(SB), Z12, Z25
-	VFMADD213PS constants<>+768(SB), Z13, Z27
-	VFMADD213PS constants<>+768(SB), Z14, Z29
-	VFMADD213PS constants<>+832(SB), Z12, Z25
-	VFMADD213PS constants<>+832(SB), Z13, Z27
-	VFMADD213PS constants<>+832(SB), Z14, Z29
-	VFMADD213PS constants<>+896(SB), Z12, Z25
-	VFMADD213PS constants<>+896(SB), Z13, Z27
-	VFMADD213PS constants<>+896(SB), Z14, Z29
-	VFMADD213PS constants<>+128(SB), Z12, Z25
-	VFMADD213PS constants<>+128(SB), Z13, Z27
-	VFMADD213PS constants<>+128(SB), Z14, Z29
-	VADDPS Z12, Z12, Z12
-	VADDPS Z13, Z13, Z13
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z14, Z27, Z25
 	VADDPS Z14, Z14, Z14
-	VFMADD213PS constants<>+960(SB), Z25, Z12
-	VFMADD213PS constants<>+960(SB), Z27, Z13
-	VFMADD213PS constants<>+960(SB), Z29, Z14
-	VMULPS Z24, Z12, Z12
-	VMULPS Z26, Z13, Z13
-	VMULPS Z28, Z14, Z14
-	JMP Exp12<>(SB)
+	VFMADD213PS constants<>+896(SB), Z25, Z14
+	VMULPS Z24, Z14, Z14
+	JMP Exp14<>(SB)
 
 TEXT Expm115<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMOVUPS constants<>+192(SB), Z28
-	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
+	VMAXPS Z14, Z24, Z14
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
+	VMINPS Z14, Z24, Z14
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VMOVUPS constants<>+320(SB), Z28
-	VFMADD231PS constants<>+384(SB), Z12, Z24
-	VFMADD231PS constants<>+384(SB), Z13, Z26
-	VFMADD231PS constants<>+384(SB), Z14, Z28
+	VFMADD231PS constants<>+384(SB), Z14, Z24
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VSUBPS constants<>+320(SB), Z28, Z29
-	VFNMADD231PS constants<>+448(SB), Z25, Z12
-	VFNMADD231PS constants<>+448(SB), Z27, Z13
-	VFNMADD231PS constants<>+448(SB), Z29, Z14
-	VFNMADD231PS constants<>+512(SB), Z25, Z12
-	VFNMADD231PS constants<>+512(SB), Z27, Z13
-	VFNMADD231PS constants<>+512(SB), Z29, Z14
+	VFNMADD231PS constants<>+448(SB), Z25, Z14
+	VFNMADD231PS constants<>+512(SB), Z25, Z14
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z14, Z14, Z26
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
-	VFMADD213PS constants<>+640(SB), Z12, Z25
-	VFMADD213PS constants<>+640(SB), Z13, Z27
-	VFMADD213PS constants<>+640(SB), Z14, Z29
-	VFMADD213PS constants<>+704(SB), Z12, Z25
-	VFMADD213PS constants<>+704(SB), Z13, Z27
-	VFMADD213PS constants<>+704(SB), Z14, Z29
-	VFMADD213PS constants<>+768(SB), Z12, Z25
-	VFMADD213PS constants<>+768(SB), Z13, Z27
-	VFMADD213PS constants<>+768(SB), Z14, Z29
-	VFMADD213PS constants<>+832(SB), Z12, Z25
-	VFMADD213PS constants<>+832(SB), Z13, Z27
-	VFMADD213PS constants<>+832(SB), Z14, Z29
-	VFMADD213PS constants<>+896(SB), Z12, Z25
-	VFMADD213PS constants<>+896(SB), Z13, Z27
-	VFMADD213PS constants<>+896(SB), Z14, Z29
-	VFMADD213PS constants<>+128(SB), Z12, Z25
-	VFMADD213PS constants<>+128(SB), Z13, Z27
-	VFMADD213PS constants<>+128(SB), Z14, Z29
-	VMULPS Z25, Z12, Z12
-	VMULPS Z27, Z13, Z13
-	VMULPS Z29, Z14, Z14
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VFMADD213PS Z25, Z24, Z12
-	VFMADD213PS Z27, Z26, Z13
-	VFMADD213PS Z29, Z28, Z14
-	VADDPS Z12, Z12, Z12
-	VADDPS Z13, Z13, Z13
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z14, Z27, Z25
+	VMULPS Z25, Z14, Z14
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VFMADD213PS Z25, Z24, Z14
 	VADDPS Z14, Z14, Z14
-	JMP Expm112<>(SB)
+	JMP Expm114<>(SB)
 
 TEXT Sigmoid15<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z12, Z12
-	VMULPS constants<>+1024(SB), Z13, Z13
-	VMULPS constants<>+1024(SB), Z14, Z14
+	VXORPS constants<>+64(SB), Z14, Z14
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMOVUPS constants<>+192(SB), Z28
-	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
+	VMAXPS Z14, Z24, Z14
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMOVUPS constants<>+256(SB), Z28
-	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
+	VMINPS Z14, Z24, Z14
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VMOVUPS constants<>+320(SB), Z28
-	VFMADD231PS constants<>+384(SB), Z12, Z24
-	VFMADD231PS constants<>+384(SB), Z13, Z26
-	VFMADD231PS constants<>+384(SB), Z14, Z28
+	VFMADD231PS constants<>+384(SB), Z14, Z24
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VSUBPS constants<>+320(SB), Z28, Z29
-	VFNMADD231PS constants<>+448(SB), Z25, Z12
-	VFNMADD231PS constants<>+448(SB), Z27, Z13
-	VFNMADD231PS constants<>+448(SB), Z29, Z14
-	VFNMADD231PS constants<>+512(SB), Z25, Z12
-	VFNMADD231PS constants<>+512(SB), Z27, Z13
-	VFNMADD231PS constants<>+512(SB), Z29, Z14
+	VFNMADD231PS constants<>+448(SB), Z25, Z14
+	VFNMADD231PS constants<>+512(SB), Z25, Z14
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z14, Z14, Z26
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
-	VFMADD213PS constants<>+640(SB), Z12, Z25
-	VFMADD213PS constants<>+640(SB), Z13, Z27
-	VFMADD213PS constants<>+640(SB), Z14, Z29
-	VFMADD213PS constants<>+704(SB), Z12, Z25
-	VFMADD213PS constants<>+704(SB), Z13, Z27
-	VFMADD213PS constants<>+704(SB), Z14, Z29
-	VFMADD213PS constants<>+768(SB), Z12, Z25
-	VFMADD213PS constants<>+768(SB), Z13, Z27
-	VFMADD213PS constants<>+768(SB), Z14, Z29
-	VFMADD213PS constants<>+832(SB), Z12, Z25
-	VFMADD213PS constants<>+832(SB), Z13, Z27
-	VFMADD213PS constants<>+832(SB), Z14, Z29
-	VFMADD213PS constants<>+896(SB), Z12, Z25
-	VFMADD213PS constants<>+896(SB), Z13, Z27
-	VFMADD213PS constants<>+896(SB), Z14, Z29
-	VFMADD213PS constants<>+128(SB), Z12, Z25
-	VFMADD213PS constants<>+128(SB), Z13, Z27
-	VFMADD213PS constants<>+128(SB), Z14, Z29
-	VADDPS Z12, Z12, Z12
-	VADDPS Z13, Z13, Z13
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z14, Z27, Z25
 	VADDPS Z14, Z14, Z14
-	VFMADD213PS constants<>+960(SB), Z25, Z12
-	VFMADD213PS constants<>+960(SB), Z27, Z13
-	VFMADD213PS constants<>+960(SB), Z29, Z14
-	VMULPS Z24, Z12, Z12
-	VMULPS Z26, Z13, Z13
-	VMULPS Z28, Z14, Z14
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VADDPS Z24, Z12, Z12
-	VADDPS Z26, Z13, Z13
-	VADDPS Z28, Z14, Z14
-	VDIVPS Z12, Z24, Z12
-	VDIVPS Z13, Z26, Z13
-	VDIVPS Z14, Z28, Z14
-	JMP Sigmoid12<>(SB)
+	VFMADD213PS constants<>+896(SB), Z25, Z14
+	VMOVUPS constants<>+128(SB), Z25
+	VFMADD213PS Z25, Z24, Z14
+	VDIVPS Z14, Z25, Z14
+	JMP Sigmoid14<>(SB)
 
 TEXT Tanh15<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS Z12, Z12, Z12
-	VADDPS Z13, Z13, Z13
 	VADDPS Z14, Z14, Z14
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMOVUPS constants<>+192(SB), Z28
-	VMAXPS Z12, Z24, Z12
-	VMAXPS Z13, Z26, Z13
-	VMAXPS Z14, Z28, Z14
-	VMOVUPS constants<>+1088(SB), Z24
-	VMOVUPS constants<>+1088(SB), Z26
-	VMOVUPS constants<>+1088(SB), Z28
-	VMINPS Z12, Z24, Z12
-	VMINPS Z13, Z26, Z13
-	VMINPS Z14, Z28, Z14
+	VMAXPS Z14, Z24, Z14
+	VMOVUPS constants<>+960(SB), Z24
+	VMINPS Z14, Z24, Z14
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VMOVUPS constants<>+320(SB), Z28
-	VFMADD231PS constants<>+384(SB), Z12, Z24
-	VFMADD231PS constants<>+384(SB), Z13, Z26
-	VFMADD231PS constants<>+384(SB), Z14, Z28
+	VFMADD231PS constants<>+384(SB), Z14, Z24
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VSUBPS constants<>+320(SB), Z28, Z29
-	VFNMADD231PS constants<>+448(SB), Z25, Z12
-	VFNMADD231PS constants<>+448(SB), Z27, Z13
-	VFNMADD231PS constants<>+448(SB), Z29, Z14
-	VFNMADD231PS constants<>+512(SB), Z25, Z12
-	VFNMADD231PS constants<>+512(SB), Z27, Z13
-	VFNMADD231PS constants<>+512(SB), Z29, Z14
+	VFNMADD231PS constants<>+448(SB), Z25, Z14
+	VFNMADD231PS constants<>+512(SB), Z25, Z14
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VPSLLD $23, Z28, Z28
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z14, Z14, Z26
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
-	VFMADD213PS constants<>+640(SB), Z12, Z25
-	VFMADD213PS constants<>+640(SB), Z13, Z27
-	VFMADD213PS constants<>+640(SB), Z14, Z29
-	VFMADD213PS constants<>+704(SB), Z12, Z25
-	VFMADD213PS constants<>+704(SB), Z13, Z27
-	VFMADD213PS constants<>+704(SB), Z14, Z29
-	VFMADD213PS constants<>+768(SB), Z12, Z25
-	VFMADD213PS constants<>+768(SB), Z13, Z27
-	VFMADD213PS constants<>+768(SB), Z14, Z29
-	VFMADD213PS constants<>+832(SB), Z12, Z25
-	VFMADD213PS constants<>+832(SB), Z13, Z27
-	VFMADD213PS constants<>+832(SB), Z14, Z29
-	VFMADD213PS constants<>+896(SB), Z12, Z25
-	VFMADD213PS constants<>+896(SB), Z13, Z27
-	VFMADD213PS constants<>+896(SB), Z14, Z29
-	VFMADD213PS constants<>+128(SB), Z12, Z25
-	VFMADD213PS constants<>+128(SB), Z13, Z27
-	VFMADD213PS constants<>+128(SB), Z14, Z29
-	VMULPS Z25, Z12, Z12
-	VMULPS Z27, Z13, Z13
-	VMULPS Z29, Z14, Z14
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VFMADD213PS Z25, Z24, Z12
-	VFMADD213PS Z27, Z26, Z13
-	VFMADD213PS Z29, Z28, Z14
-	VADDPS Z12, Z12, Z12
-	VADDPS Z13, Z13, Z13
+	VMOVUPS constants<>+640(SB), Z25
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD231PS Z14, Z27, Z25
+	VMULPS Z25, Z14, Z14
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VFMADD213PS Z25, Z24, Z14
 	VADDPS Z14, Z14, Z14
-	VADDPS constants<>+960(SB), Z12, Z24
-	VADDPS constants<>+960(SB), Z13, Z26
-	VADDPS constants<>+960(SB), Z14, Z28
-	VDIVPS Z24, Z12, Z12
-	VDIVPS Z26, Z13, Z13
-	VDIVPS Z28, Z14, Z14
-	JMP Tanh12<>(SB)
+	VADDPS constants<>+896(SB), Z14, Z24
+	VDIVPS Z24, Z14, Z14
+	JMP Tanh14<>(SB)
 
 TEXT Log15<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1024(SB), Z14, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
 	VFMADD231PS Z25, Z14, Z14
-	VPADDD constants<>+1600(SB), Z14, Z14
+	VPADDD constants<>+1472(SB), Z14, Z14
 	VPSRLD $23, Z14, Z25
-	VORPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1792(SB), Z14, Z14
-	VPADDD constants<>+1856(SB), Z14, Z14
+	VANDPS constants<>+1664(SB), Z14, Z14
+	VPADDD constants<>+1728(SB), Z14, Z14
 	VADDPS constants<>+128(SB), Z14, Z25
 	VSUBPS constants<>+128(SB), Z14, Z14
 	VDIVPS Z25, Z14, Z14
 	VMULPS Z14, Z14, Z25
-	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z26
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z25, Z26
 	VMULPS Z26, Z14, Z14
 	VFMADD231PS constants<>+512(SB), Z24, Z14
 	VFMADD231PS constants<>+448(SB), Z24, Z14
@@ -19620,31 +18805,31 @@ TEXT Log1p15<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z24, Z14, Z14
 	VCMPPS $0, Z14, Z14, K1; VMOVUPS.Z Z14, K1, Z27
 	VMOVUPS Z24, Z14
-	VCMPPS $0, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
+	VCMPPS $0, constants<>+1024(SB), Z14, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $25, constants<>+1152(SB), Z14, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z14, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
 	VADDPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
 	VSUBPS Z25, Z24, Z24
-	VCMPPS $17, constants<>+1408(SB), Z14, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z14, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
 	VFMADD231PS Z25, Z14, Z14
-	VPADDD constants<>+1600(SB), Z14, Z14
+	VPADDD constants<>+1472(SB), Z14, Z14
 	VPSRLD $23, Z14, Z25
-	VORPS constants<>+1664(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z25, Z25
 	VADDPS Z25, Z24, Z24
-	VANDPS constants<>+1792(SB), Z14, Z14
-	VPADDD constants<>+1856(SB), Z14, Z14
+	VANDPS constants<>+1664(SB), Z14, Z14
+	VPADDD constants<>+1728(SB), Z14, Z14
 	VADDPS constants<>+128(SB), Z14, Z25
 	VSUBPS constants<>+128(SB), Z14, Z14
 	VDIVPS Z25, Z14, Z14
 	VMULPS Z14, Z14, Z25
-	VMOVUPS constants<>+1920(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z26
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z25, Z26
 	VMULPS Z26, Z14, Z14
 	VFMADD231PS constants<>+512(SB), Z24, Z14
 	VFMADD231PS constants<>+448(SB), Z24, Z14
@@ -21337,407 +20522,431 @@ TEXT NotEqualScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $4, Z24, Z19, K1; VMOVUPS.Z constants<>+128(SB), K1, Z19
 	NEXT
 
-TEXT Exp20<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Exp18<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
-	VMAXPS Z18, Z28, Z18
-	VMAXPS Z19, Z30, Z19
+	VMAXPS Z17, Z28, Z17
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
 	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
-	VMINPS Z18, Z28, Z18
-	VMINPS Z19, Z30, Z19
+	VMINPS Z17, Z28, Z17
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
 	VFMADD231PS constants<>+384(SB), Z16, Z24
-	VFMADD231PS constants<>+384(SB), Z17, Z26
-	VFMADD231PS constants<>+384(SB), Z18, Z28
-	VFMADD231PS constants<>+384(SB), Z19, Z30
+	VFMADD231PS constants<>+384(SB), Z17, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z16
-	VFNMADD231PS constants<>+448(SB), Z27, Z17
-	VFNMADD231PS constants<>+448(SB), Z29, Z18
-	VFNMADD231PS constants<>+448(SB), Z31, Z19
+	VFNMADD231PS constants<>+448(SB), Z29, Z17
 	VFNMADD231PS constants<>+512(SB), Z25, Z16
-	VFNMADD231PS constants<>+512(SB), Z27, Z17
-	VFNMADD231PS constants<>+512(SB), Z29, Z18
-	VFNMADD231PS constants<>+512(SB), Z31, Z19
+	VFNMADD231PS constants<>+512(SB), Z29, Z17
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z16, Z16, Z26
+	VMULPS Z17, Z17, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z16, Z25
-	VFMADD213PS constants<>+640(SB), Z17, Z27
-	VFMADD213PS constants<>+640(SB), Z18, Z29
-	VFMADD213PS constants<>+640(SB), Z19, Z31
-	VFMADD213PS constants<>+704(SB), Z16, Z25
-	VFMADD213PS constants<>+704(SB), Z17, Z27
-	VFMADD213PS constants<>+704(SB), Z18, Z29
-	VFMADD213PS constants<>+704(SB), Z19, Z31
-	VFMADD213PS constants<>+768(SB), Z16, Z25
-	VFMADD213PS constants<>+768(SB), Z17, Z27
-	VFMADD213PS constants<>+768(SB), Z18, Z29
-	VFMADD213PS constants<>+768(SB), Z19, Z31
-	VFMADD213PS constants<>+832(SB), Z16, Z25
-	VFMADD213PS constants<>+832(SB), Z17, Z27
-	VFMADD213PS constants<>+832(SB), Z18, Z29
-	VFMADD213PS constants<>+832(SB), Z19, Z31
-	VFMADD213PS constants<>+896(SB), Z16, Z25
-	VFMADD213PS constants<>+896(SB), Z17, Z27
-	VFMADD213PS constants<>+896(SB), Z18, Z29
-	VFMADD213PS constants<>+896(SB), Z19, Z31
-	VFMADD213PS constants<>+128(SB), Z16, Z25
-	VFMADD213PS constants<>+128(SB), Z17, Z27
-	VFMADD213PS constants<>+128(SB), Z18, Z29
-	VFMADD213PS constants<>+128(SB), Z19, Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z16, Z27, Z25
+	VFMADD231PS Z17, Z31, Z29
 	VADDPS Z16, Z16, Z16
 	VADDPS Z17, Z17, Z17
+	VFMADD213PS constants<>+896(SB), Z25, Z16
+	VFMADD213PS constants<>+896(SB), Z29, Z17
+	VMULPS Z24, Z16, Z16
+	VMULPS Z28, Z17, Z17
+	JMP Exp16<>(SB)
+
+TEXT Exp20<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z18, Z24, Z18
+	VMAXPS Z19, Z28, Z19
+	VMOVUPS constants<>+256(SB), Z24
+	VMOVUPS constants<>+256(SB), Z28
+	VMINPS Z18, Z24, Z18
+	VMINPS Z19, Z28, Z19
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z18, Z24
+	VFMADD231PS constants<>+384(SB), Z19, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z18
+	VFNMADD231PS constants<>+448(SB), Z29, Z19
+	VFNMADD231PS constants<>+512(SB), Z25, Z18
+	VFNMADD231PS constants<>+512(SB), Z29, Z19
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z18, Z18, Z26
+	VMULPS Z19, Z19, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z18, Z27, Z25
+	VFMADD231PS Z19, Z31, Z29
 	VADDPS Z18, Z18, Z18
 	VADDPS Z19, Z19, Z19
-	VFMADD213PS constants<>+960(SB), Z25, Z16
-	VFMADD213PS constants<>+960(SB), Z27, Z17
-	VFMADD213PS constants<>+960(SB), Z29, Z18
-	VFMADD213PS constants<>+960(SB), Z31, Z19
-	VMULPS Z24, Z16, Z16
-	VMULPS Z26, Z17, Z17
-	VMULPS Z28, Z18, Z18
-	VMULPS Z30, Z19, Z19
-	JMP Exp16<>(SB)
+	VFMADD213PS constants<>+896(SB), Z25, Z18
+	VFMADD213PS constants<>+896(SB), Z29, Z19
+	VMULPS Z24, Z18, Z18
+	VMULPS Z28, Z19, Z19
+	JMP Exp18<>(SB)
+
+TEXT Expm118<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z16, Z24, Z16
+	VMAXPS Z17, Z28, Z17
+	VMOVUPS constants<>+256(SB), Z24
+	VMOVUPS constants<>+256(SB), Z28
+	VMINPS Z16, Z24, Z16
+	VMINPS Z17, Z28, Z17
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z16, Z24
+	VFMADD231PS constants<>+384(SB), Z17, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z16
+	VFNMADD231PS constants<>+448(SB), Z29, Z17
+	VFNMADD231PS constants<>+512(SB), Z25, Z16
+	VFNMADD231PS constants<>+512(SB), Z29, Z17
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z16, Z16, Z26
+	VMULPS Z17, Z17, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z16, Z27, Z25
+	VFMADD231PS Z17, Z31, Z29
+	VMULPS Z25, Z16, Z16
+	VMULPS Z29, Z17, Z17
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z16
+	VFMADD213PS Z29, Z28, Z17
+	VADDPS Z16, Z16, Z16
+	VADDPS Z17, Z17, Z17
+	JMP Expm116<>(SB)
 
 TEXT Expm120<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
-	VMAXPS Z18, Z28, Z18
-	VMAXPS Z19, Z30, Z19
+	VMAXPS Z18, Z24, Z18
+	VMAXPS Z19, Z28, Z19
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
-	VMINPS Z18, Z28, Z18
-	VMINPS Z19, Z30, Z19
+	VMINPS Z18, Z24, Z18
+	VMINPS Z19, Z28, Z19
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z16, Z24
-	VFMADD231PS constants<>+384(SB), Z17, Z26
-	VFMADD231PS constants<>+384(SB), Z18, Z28
-	VFMADD231PS constants<>+384(SB), Z19, Z30
+	VFMADD231PS constants<>+384(SB), Z18, Z24
+	VFMADD231PS constants<>+384(SB), Z19, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z16
-	VFNMADD231PS constants<>+448(SB), Z27, Z17
-	VFNMADD231PS constants<>+448(SB), Z29, Z18
-	VFNMADD231PS constants<>+448(SB), Z31, Z19
-	VFNMADD231PS constants<>+512(SB), Z25, Z16
-	VFNMADD231PS constants<>+512(SB), Z27, Z17
-	VFNMADD231PS constants<>+512(SB), Z29, Z18
-	VFNMADD231PS constants<>+512(SB), Z31, Z19
+	VFNMADD231PS constants<>+448(SB), Z25, Z18
+	VFNMADD231PS constants<>+448(SB), Z29, Z19
+	VFNMADD231PS constants<>+512(SB), Z25, Z18
+	VFNMADD231PS constants<>+512(SB), Z29, Z19
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z18, Z18, Z26
+	VMULPS Z19, Z19, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z16, Z25
-	VFMADD213PS constants<>+640(SB), Z17, Z27
-	VFMADD213PS constants<>+640(SB), Z18, Z29
-	VFMADD213PS constants<>+640(SB), Z19, Z31
-	VFMADD213PS constants<>+704(SB), Z16, Z25
-	VFMADD213PS constants<>+704(SB), Z17, Z27
-	VFMADD213PS constants<>+704(SB), Z18, Z29
-	VFMADD213PS constants<>+704(SB), Z19, Z31
-	VFMADD213PS constants<>+768(SB), Z16, Z25
-	VFMADD213PS constants<>+768(SB), Z17, Z27
-	VFMADD213PS constants<>+768(SB), Z18, Z29
-	VFMADD213PS constants<>+768(SB), Z19, Z31
-	VFMADD213PS constants<>+832(SB), Z16, Z25
-	VFMADD213PS constants<>+832(SB), Z17, Z27
-	VFMADD213PS constants<>+832(SB), Z18, Z29
-	VFMADD213PS constants<>+832(SB), Z19, Z31
-	VFMADD213PS constants<>+896(SB), Z16, Z25
-	VFMADD213PS constants<>+896(SB), Z17, Z27
-	VFMADD213PS constants<>+896(SB), Z18, Z29
-	VFMADD213PS constants<>+896(SB), Z19, Z31
-	VFMADD213PS constants<>+128(SB), Z16, Z25
-	VFMADD213PS constants<>+128(SB), Z17, Z27
-	VFMADD213PS constants<>+128(SB), Z18, Z29
-	VFMADD213PS constants<>+128(SB), Z19, Z31
-	VMULPS Z25, Z16, Z16
-	VMULPS Z27, Z17, Z17
-	VMULPS Z29, Z18, Z18
-	VMULPS Z31, Z19, Z19
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VSUBPS constants<>+896(SB), Z30, Z31
-	VFMADD213PS Z25, Z24, Z16
-	VFMADD213PS Z27, Z26, Z17
-	VFMADD213PS Z29, Z28, Z18
-	VFMADD213PS Z31, Z30, Z19
-	VADDPS Z16, Z16, Z16
-	VADDPS Z17, Z17, Z17
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z18, Z27, Z25
+	VFMADD231PS Z19, Z31, Z29
+	VMULPS Z25, Z18, Z18
+	VMULPS Z29, Z19, Z19
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z18
+	VFMADD213PS Z29, Z28, Z19
 	VADDPS Z18, Z18, Z18
 	VADDPS Z19, Z19, Z19
-	JMP Expm116<>(SB)
+	JMP Expm118<>(SB)
 
-TEXT Sigmoid20<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z16, Z16
-	VMULPS constants<>+1024(SB), Z17, Z17
-	VMULPS constants<>+1024(SB), Z18, Z18
-	VMULPS constants<>+1024(SB), Z19, Z19
+TEXT Sigmoid18<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+64(SB), Z16, Z16
+	VXORPS constants<>+64(SB), Z17, Z17
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
-	VMAXPS Z18, Z28, Z18
-	VMAXPS Z19, Z30, Z19
+	VMAXPS Z17, Z28, Z17
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
 	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
-	VMINPS Z18, Z28, Z18
-	VMINPS Z19, Z30, Z19
+	VMINPS Z17, Z28, Z17
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
 	VFMADD231PS constants<>+384(SB), Z16, Z24
-	VFMADD231PS constants<>+384(SB), Z17, Z26
-	VFMADD231PS constants<>+384(SB), Z18, Z28
-	VFMADD231PS constants<>+384(SB), Z19, Z30
+	VFMADD231PS constants<>+384(SB), Z17, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z16
-	VFNMADD231PS constants<>+448(SB), Z27, Z17
-	VFNMADD231PS constants<>+448(SB), Z29, Z18
-	VFNMADD231PS constants<>+448(SB), Z31, Z19
+	VFNMADD231PS constants<>+448(SB), Z29, Z17
 	VFNMADD231PS constants<>+512(SB), Z25, Z16
-	VFNMADD231PS constants<>+512(SB), Z27, Z17
-	VFNMADD231PS constants<>+512(SB), Z29, Z18
-	VFNMADD231PS constants<>+512(SB), Z31, Z19
+	VFNMADD231PS constants<>+512(SB), Z29, Z17
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z16, Z16, Z26
+	VMULPS Z17, Z17, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z16, Z25
-	VFMADD213PS constants<>+640(SB), Z17, Z27
-	VFMADD213PS constants<>+640(SB), Z18, Z29
-	VFMADD213PS constants<>+640(SB), Z19, Z31
-	VFMADD213PS constants<>+704(SB), Z16, Z25
-	VFMADD213PS constants<>+704(SB), Z17, Z27
-	VFMADD213PS constants<>+704(SB), Z18, Z29
-	VFMADD213PS constants<>+704(SB), Z19, Z31
-	VFMADD213PS constants<>+768(SB), Z16, Z25
-	VFMADD213PS constants<>+768(SB), Z17, Z27
-	VFMADD213PS constants<>+768(SB), Z18, Z29
-	VFMADD213PS constants<>+768(SB), Z19, Z31
-	VFMADD213PS constants<>+832(SB), Z16, Z25
-	VFMADD213PS constants<>+832(SB), Z17, Z27
-	VFMADD213PS constants<>+832(SB), Z18, Z29
-	VFMADD213PS constants<>+832(SB), Z19, Z31
-	VFMADD213PS constants<>+896(SB), Z16, Z25
-	VFMADD213PS constants<>+896(SB), Z17, Z27
-	VFMADD213PS constants<>+896(SB), Z18, Z29
-	VFMADD213PS constants<>+896(SB), Z19, Z31
-	VFMADD213PS constants<>+128(SB), Z16, Z25
-	VFMADD213PS constants<>+128(SB), Z17, Z27
-	VFMADD213PS constants<>+128(SB), Z18, Z29
-	VFMADD213PS constants<>+128(SB), Z19, Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z16, Z27, Z25
+	VFMADD231PS Z17, Z31, Z29
 	VADDPS Z16, Z16, Z16
 	VADDPS Z17, Z17, Z17
-	VADDPS Z18, Z18, Z18
-	VADDPS Z19, Z19, Z19
-	VFMADD213PS constants<>+960(SB), Z25, Z16
-	VFMADD213PS constants<>+960(SB), Z27, Z17
-	VFMADD213PS constants<>+960(SB), Z29, Z18
-	VFMADD213PS constants<>+960(SB), Z31, Z19
-	VMULPS Z24, Z16, Z16
-	VMULPS Z26, Z17, Z17
-	VMULPS Z28, Z18, Z18
-	VMULPS Z30, Z19, Z19
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VADDPS Z24, Z16, Z16
-	VADDPS Z26, Z17, Z17
-	VADDPS Z28, Z18, Z18
-	VADDPS Z30, Z19, Z19
-	VDIVPS Z16, Z24, Z16
-	VDIVPS Z17, Z26, Z17
-	VDIVPS Z18, Z28, Z18
-	VDIVPS Z19, Z30, Z19
+	VFMADD213PS constants<>+896(SB), Z25, Z16
+	VFMADD213PS constants<>+896(SB), Z29, Z17
+	VMOVUPS constants<>+128(SB), Z25
+	VMOVUPS constants<>+128(SB), Z29
+	VFMADD213PS Z25, Z24, Z16
+	VFMADD213PS Z29, Z28, Z17
+	VDIVPS Z16, Z25, Z16
+	VDIVPS Z17, Z29, Z17
 	JMP Sigmoid16<>(SB)
 
-TEXT Tanh20<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid20<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+64(SB), Z18, Z18
+	VXORPS constants<>+64(SB), Z19, Z19
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z18, Z24, Z18
+	VMAXPS Z19, Z28, Z19
+	VMOVUPS constants<>+256(SB), Z24
+	VMOVUPS constants<>+256(SB), Z28
+	VMINPS Z18, Z24, Z18
+	VMINPS Z19, Z28, Z19
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z18, Z24
+	VFMADD231PS constants<>+384(SB), Z19, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z18
+	VFNMADD231PS constants<>+448(SB), Z29, Z19
+	VFNMADD231PS constants<>+512(SB), Z25, Z18
+	VFNMADD231PS constants<>+512(SB), Z29, Z19
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z18, Z18, Z26
+	VMULPS Z19, Z19, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z18, Z27, Z25
+	VFMADD231PS Z19, Z31, Z29
+	VADDPS Z18, Z18, Z18
+	VADDPS Z19, Z19, Z19
+	VFMADD213PS constants<>+896(SB), Z25, Z18
+	VFMADD213PS constants<>+896(SB), Z29, Z19
+	VMOVUPS constants<>+128(SB), Z25
+	VMOVUPS constants<>+128(SB), Z29
+	VFMADD213PS Z25, Z24, Z18
+	VFMADD213PS Z29, Z28, Z19
+	VDIVPS Z18, Z25, Z18
+	VDIVPS Z19, Z29, Z19
+	JMP Sigmoid18<>(SB)
+
+TEXT Tanh18<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z16, Z16, Z16
 	VADDPS Z17, Z17, Z17
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z16, Z24, Z16
+	VMAXPS Z17, Z28, Z17
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+960(SB), Z28
+	VMINPS Z16, Z24, Z16
+	VMINPS Z17, Z28, Z17
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z16, Z24
+	VFMADD231PS constants<>+384(SB), Z17, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z16
+	VFNMADD231PS constants<>+448(SB), Z29, Z17
+	VFNMADD231PS constants<>+512(SB), Z25, Z16
+	VFNMADD231PS constants<>+512(SB), Z29, Z17
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z16, Z16, Z26
+	VMULPS Z17, Z17, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z16, Z27, Z25
+	VFMADD231PS Z17, Z31, Z29
+	VMULPS Z25, Z16, Z16
+	VMULPS Z29, Z17, Z17
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z16
+	VFMADD213PS Z29, Z28, Z17
+	VADDPS Z16, Z16, Z16
+	VADDPS Z17, Z17, Z17
+	VADDPS constants<>+896(SB), Z16, Z24
+	VADDPS constants<>+896(SB), Z17, Z28
+	VDIVPS Z24, Z16, Z16
+	VDIVPS Z28, Z17, Z17
+	JMP Tanh16<>(SB)
+
+TEXT Tanh20<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z18, Z18, Z18
 	VADDPS Z19, Z19, Z19
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
-	VMAXPS Z18, Z28, Z18
-	VMAXPS Z19, Z30, Z19
-	VMOVUPS constants<>+1088(SB), Z24
-	VMOVUPS constants<>+1088(SB), Z26
-	VMOVUPS constants<>+1088(SB), Z28
-	VMOVUPS constants<>+1088(SB), Z30
-	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
-	VMINPS Z18, Z28, Z18
-	VMINPS Z19, Z30, Z19
+	VMAXPS Z18, Z24, Z18
+	VMAXPS Z19, Z28, Z19
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+960(SB), Z28
+	VMINPS Z18, Z24, Z18
+	VMINPS Z19, Z28, Z19
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z16, Z24
-	VFMADD231PS constants<>+384(SB), Z17, Z26
-	VFMADD231PS constants<>+384(SB), Z18, Z28
-	VFMADD231PS constants<>+384(SB), Z19, Z30
+	VFMADD231PS constants<>+384(SB), Z18, Z24
+	VFMADD231PS constants<>+384(SB), Z19, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z16
-	VFNMADD231PS constants<>+448(SB), Z27, Z17
-	VFNMADD231PS constants<>+448(SB), Z29, Z18
-	VFNMADD231PS constants<>+448(SB), Z31, Z19
-	VFNMADD231PS constants<>+512(SB), Z25, Z16
-	VFNMADD231PS constants<>+512(SB), Z27, Z17
-	VFNMADD231PS constants<>+512(SB), Z29, Z18
-	VFNMADD231PS constants<>+512(SB), Z31, Z19
+	VFNMADD231PS constants<>+448(SB), Z25, Z18
+	VFNMADD231PS constants<>+448(SB), Z29, Z19
+	VFNMADD231PS constants<>+512(SB), Z25, Z18
+	VFNMADD231PS constants<>+512(SB), Z29, Z19
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z18, Z18, Z26
+	VMULPS Z19, Z19, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z16, Z25
-	VFMADD213PS constants<>+640(SB), Z17, Z27
-	VFMADD213PS constants<>+640(SB), Z18, Z29
-	VFMADD213PS constants<>+640(SB), Z19, Z31
-	VFMADD213PS constants<>+704(SB), Z16, Z25
-	VFMADD213PS constants<>+704(SB), Z17, Z27
-	VFMADD213PS constants<>+704(SB), Z18, Z29
-	VFMADD213PS constants<>+704(SB), Z19, Z31
-	VFMADD213PS constants<>+768(SB), Z16, Z25
-	VFMADD213PS constants<>+768(SB), Z17, Z27
-	VFMADD213PS constants<>+768(SB), Z18, Z29
-	VFMADD213PS constants<>+768(SB), Z19, Z31
-	VFMADD213PS constants<>+832(SB), Z16, Z25
-	VFMADD213PS constants<>+832(SB), Z17, Z27
-	VFMADD213PS constants<>+832(SB), Z18, Z29
-	VFMADD213PS constants<>+832(SB), Z19, Z31
-	VFMADD213PS constants<>+896(SB), Z16, Z25
-	VFMADD213PS constants<>+896(SB), Z17, Z27
-	VFMADD213PS constants<>+896(SB), Z18, Z29
-	VFMADD213PS constants<>+896(SB), Z19, Z31
-	VFMADD213PS constants<>+128(SB), Z16, Z25
-	VFMADD213PS constants<>+128(SB), Z17, Z27
-	VFMADD213PS constants<>+128(SB), Z18, Z29
-	VFMADD213PS constants<>+128(SB), Z19, Z31
-	VMULPS Z25, Z16, Z16
-	VMULPS Z27, Z17, Z17
-	VMULPS Z29, Z18, Z18
-	VMULPS Z31, Z19, Z19
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VSUBPS constants<>+896(SB), Z30, Z31
-	VFMADD213PS Z25, Z24, Z16
-	VFMADD213PS Z27, Z26, Z17
-	VFMADD213PS Z29, Z28, Z18
-	VFMADD213PS Z31, Z30, Z19
-	VADDPS Z16, Z16, Z16
-	VADDPS Z17, Z17, Z17
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z18, Z27, Z25
+	VFMADD231PS Z19, Z31, Z29
+	VMULPS Z25, Z18, Z18
+	VMULPS Z29, Z19, Z19
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z18
+	VFMADD213PS Z29, Z28, Z19
 	VADDPS Z18, Z18, Z18
 	VADDPS Z19, Z19, Z19
-	VADDPS constants<>+960(SB), Z16, Z24
-	VADDPS constants<>+960(SB), Z17, Z26
-	VADDPS constants<>+960(SB), Z18, Z28
-	VADDPS constants<>+960(SB), Z19, Z30
-	VDIVPS Z24, Z16, Z16
-	VDIVPS Z26, Z17, Z17
-	VDIVPS Z28, Z18, Z18
-	VDIVPS Z30, Z19, Z19
-	JMP Tanh16<>(SB)
+	VADDPS constants<>+896(SB), Z18, Z24
+	VADDPS constants<>+896(SB), Z19, Z28
+	VDIVPS Z24, Z18, Z18
+	VDIVPS Z28, Z19, Z19
+	JMP Tanh18<>(SB)
 
 TEXT Log18<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z16, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z17, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
-	VCMPPS $0, constants<>+1280(SB), Z16, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z17, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $0, constants<>+1024(SB), Z16, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z17, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z27
+	VCMPPS $0, constants<>+1152(SB), Z16, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z17, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1152(SB), Z16, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z17, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
+	VCMPPS $25, constants<>+1024(SB), Z16, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z17, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z16, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z17, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z16, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z17, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z16, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z17, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z16, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z17, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
 	VFMADD231PS Z25, Z16, Z16
 	VFMADD231PS Z28, Z17, Z17
-	VPADDD constants<>+1600(SB), Z16, Z16
-	VPADDD constants<>+1600(SB), Z17, Z17
+	VPADDD constants<>+1472(SB), Z16, Z16
+	VPADDD constants<>+1472(SB), Z17, Z17
 	VPSRLD $23, Z16, Z25
 	VPSRLD $23, Z17, Z28
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z28, Z28
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z28, Z28
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z28, Z28
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1792(SB), Z16, Z16
-	VANDPS constants<>+1792(SB), Z17, Z17
-	VPADDD constants<>+1856(SB), Z16, Z16
-	VPADDD constants<>+1856(SB), Z17, Z17
+	VANDPS constants<>+1664(SB), Z16, Z16
+	VANDPS constants<>+1664(SB), Z17, Z17
+	VPADDD constants<>+1728(SB), Z16, Z16
+	VPADDD constants<>+1728(SB), Z17, Z17
 	VADDPS constants<>+128(SB), Z16, Z25
 	VADDPS constants<>+128(SB), Z17, Z28
 	VSUBPS constants<>+128(SB), Z16, Z16
@@ -21746,16 +20955,16 @@ TEXT Log18<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z28, Z17, Z17
 	VMULPS Z16, Z16, Z25
 	VMULPS Z17, Z17, Z28
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z29
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z29
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z28, Z29
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z28, Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z28, Z29
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z28, Z29
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z28, Z29
 	VMULPS Z26, Z16, Z16
 	VMULPS Z29, Z17, Z17
 	VFMADD231PS constants<>+512(SB), Z24, Z16
@@ -21765,38 +20974,38 @@ TEXT Log18<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Log16<>(SB)
 
 TEXT Log20<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z18, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z19, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
-	VCMPPS $0, constants<>+1280(SB), Z18, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z19, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $0, constants<>+1024(SB), Z18, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z19, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z27
+	VCMPPS $0, constants<>+1152(SB), Z18, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z19, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1152(SB), Z18, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z19, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
+	VCMPPS $25, constants<>+1024(SB), Z18, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z19, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z18, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z19, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z18, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z19, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z18, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z19, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z18, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z19, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
 	VFMADD231PS Z25, Z18, Z18
 	VFMADD231PS Z28, Z19, Z19
-	VPADDD constants<>+1600(SB), Z18, Z18
-	VPADDD constants<>+1600(SB), Z19, Z19
+	VPADDD constants<>+1472(SB), Z18, Z18
+	VPADDD constants<>+1472(SB), Z19, Z19
 	VPSRLD $23, Z18, Z25
 	VPSRLD $23, Z19, Z28
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z28, Z28
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z28, Z28
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z28, Z28
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1792(SB), Z18, Z18
-	VANDPS constants<>+1792(SB), Z19, Z19
-	VPADDD constants<>+1856(SB), Z18, Z18
-	VPADDD constants<>+1856(SB), Z19, Z19
+	VANDPS constants<>+1664(SB), Z18, Z18
+	VANDPS constants<>+1664(SB), Z19, Z19
+	VPADDD constants<>+1728(SB), Z18, Z18
+	VPADDD constants<>+1728(SB), Z19, Z19
 	VADDPS constants<>+128(SB), Z18, Z25
 	VADDPS constants<>+128(SB), Z19, Z28
 	VSUBPS constants<>+128(SB), Z18, Z18
@@ -21805,16 +21014,16 @@ TEXT Log20<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z28, Z19, Z19
 	VMULPS Z18, Z18, Z25
 	VMULPS Z19, Z19, Z28
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z29
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z29
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z28, Z29
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z28, Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z28, Z29
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z28, Z29
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z28, Z29
 	VMULPS Z26, Z18, Z18
 	VMULPS Z29, Z19, Z19
 	VFMADD231PS constants<>+512(SB), Z24, Z18
@@ -21836,38 +21045,38 @@ TEXT Log1p18<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z17, Z17, K1; VMOVUPS.Z Z17, K1, Z31
 	VMOVUPS Z24, Z16
 	VMOVUPS Z28, Z17
-	VCMPPS $0, constants<>+1152(SB), Z16, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z17, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
-	VCMPPS $0, constants<>+1280(SB), Z16, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z17, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $0, constants<>+1024(SB), Z16, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z17, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z16, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z17, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1152(SB), Z16, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z17, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
+	VCMPPS $25, constants<>+1024(SB), Z16, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z17, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z16, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z17, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z16, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z17, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z16, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z17, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z16, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z17, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
 	VFMADD231PS Z25, Z16, Z16
 	VFMADD231PS Z29, Z17, Z17
-	VPADDD constants<>+1600(SB), Z16, Z16
-	VPADDD constants<>+1600(SB), Z17, Z17
+	VPADDD constants<>+1472(SB), Z16, Z16
+	VPADDD constants<>+1472(SB), Z17, Z17
 	VPSRLD $23, Z16, Z25
 	VPSRLD $23, Z17, Z29
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z29, Z29
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z29, Z29
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z29, Z29
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1792(SB), Z16, Z16
-	VANDPS constants<>+1792(SB), Z17, Z17
-	VPADDD constants<>+1856(SB), Z16, Z16
-	VPADDD constants<>+1856(SB), Z17, Z17
+	VANDPS constants<>+1664(SB), Z16, Z16
+	VANDPS constants<>+1664(SB), Z17, Z17
+	VPADDD constants<>+1728(SB), Z16, Z16
+	VPADDD constants<>+1728(SB), Z17, Z17
 	VADDPS constants<>+128(SB), Z16, Z25
 	VADDPS constants<>+128(SB), Z17, Z29
 	VSUBPS constants<>+128(SB), Z16, Z16
@@ -21876,16 +21085,16 @@ TEXT Log1p18<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z29, Z17, Z17
 	VMULPS Z16, Z16, Z25
 	VMULPS Z17, Z17, Z29
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z30
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z30
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z29, Z30
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z29, Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z29, Z30
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z29, Z30
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z29, Z30
 	VMULPS Z26, Z16, Z16
 	VMULPS Z30, Z17, Z17
 	VFMADD231PS constants<>+512(SB), Z24, Z16
@@ -21909,38 +21118,38 @@ TEXT Log1p20<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z19, Z19, K1; VMOVUPS.Z Z19, K1, Z31
 	VMOVUPS Z24, Z18
 	VMOVUPS Z28, Z19
-	VCMPPS $0, constants<>+1152(SB), Z18, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z19, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
-	VCMPPS $0, constants<>+1280(SB), Z18, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z19, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $0, constants<>+1024(SB), Z18, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z19, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z18, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z19, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1152(SB), Z18, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z19, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
+	VCMPPS $25, constants<>+1024(SB), Z18, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z19, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z18, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z19, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z18, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z19, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z18, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z19, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z18, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z19, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
 	VFMADD231PS Z25, Z18, Z18
 	VFMADD231PS Z29, Z19, Z19
-	VPADDD constants<>+1600(SB), Z18, Z18
-	VPADDD constants<>+1600(SB), Z19, Z19
+	VPADDD constants<>+1472(SB), Z18, Z18
+	VPADDD constants<>+1472(SB), Z19, Z19
 	VPSRLD $23, Z18, Z25
 	VPSRLD $23, Z19, Z29
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z29, Z29
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z29, Z29
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z29, Z29
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1792(SB), Z18, Z18
-	VANDPS constants<>+1792(SB), Z19, Z19
-	VPADDD constants<>+1856(SB), Z18, Z18
-	VPADDD constants<>+1856(SB), Z19, Z19
+	VANDPS constants<>+1664(SB), Z18, Z18
+	VANDPS constants<>+1664(SB), Z19, Z19
+	VPADDD constants<>+1728(SB), Z18, Z18
+	VPADDD constants<>+1728(SB), Z19, Z19
 	VADDPS constants<>+128(SB), Z18, Z25
 	VADDPS constants<>+128(SB), Z19, Z29
 	VSUBPS constants<>+128(SB), Z18, Z18
@@ -21949,16 +21158,16 @@ TEXT Log1p20<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z29, Z19, Z19
 	VMULPS Z18, Z18, Z25
 	VMULPS Z19, Z19, Z29
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z30
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z30
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z29, Z30
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z29, Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z29, Z30
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z29, Z30
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z29, Z30
 	VMULPS Z26, Z18, Z18
 	VMULPS Z30, Z19, Z19
 	VFMADD231PS constants<>+512(SB), Z24, Z18
@@ -22903,12 +22112,12 @@ TEXT SumAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
-	VMOVUPS constants<>+1152(SB), Z2
-	VMOVUPS constants<>+1152(SB), Z3
-	VMOVUPS constants<>+1152(SB), Z4
-	VMOVUPS constants<>+1152(SB), Z5
+	VMOVUPS constants<>+1024(SB), Z0
+	VMOVUPS constants<>+1024(SB), Z1
+	VMOVUPS constants<>+1024(SB), Z2
+	VMOVUPS constants<>+1024(SB), Z3
+	VMOVUPS constants<>+1024(SB), Z4
+	VMOVUPS constants<>+1024(SB), Z5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -23074,12 +22283,12 @@ TEXT Dot6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1152(SB), Z0
-	VMOVUPS constants<>+1152(SB), Z1
-	VMOVUPS constants<>+1152(SB), Z2
-	VMOVUPS constants<>+1152(SB), Z3
-	VMOVUPS constants<>+1152(SB), Z4
-	VMOVUPS constants<>+1152(SB), Z5
+	VMOVUPS constants<>+1024(SB), Z0
+	VMOVUPS constants<>+1024(SB), Z1
+	VMOVUPS constants<>+1024(SB), Z2
+	VMOVUPS constants<>+1024(SB), Z3
+	VMOVUPS constants<>+1024(SB), Z4
+	VMOVUPS constants<>+1024(SB), Z5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -23226,12 +22435,12 @@ TEXT MaxAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z26
 	VMOVUPS 64(DI), Z27
-	VMOVUPS constants<>+1216(SB), Z0
-	VMOVUPS constants<>+1216(SB), Z1
-	VMOVUPS constants<>+1216(SB), Z2
-	VMOVUPS constants<>+1216(SB), Z3
-	VMOVUPS constants<>+1216(SB), Z4
-	VMOVUPS constants<>+1216(SB), Z5
+	VMOVUPS constants<>+1088(SB), Z0
+	VMOVUPS constants<>+1088(SB), Z1
+	VMOVUPS constants<>+1088(SB), Z2
+	VMOVUPS constants<>+1088(SB), Z3
+	VMOVUPS constants<>+1088(SB), Z4
+	VMOVUPS constants<>+1088(SB), Z5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -25620,196 +24829,6 @@ TEXT NotEqualScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $4, Z24, Z17, K1; VMOVUPS.Z constants<>+128(SB), K1, Z17
 	NEXT
 
-TEXT Exp18<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
-	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VFMADD231PS constants<>+384(SB), Z16, Z24
-	VFMADD231PS constants<>+384(SB), Z17, Z26
-	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VFNMADD231PS constants<>+448(SB), Z25, Z16
-	VFNMADD231PS constants<>+448(SB), Z27, Z17
-	VFNMADD231PS constants<>+512(SB), Z25, Z16
-	VFNMADD231PS constants<>+512(SB), Z27, Z17
-	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
-	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z16, Z25
-	VFMADD213PS constants<>+640(SB), Z17, Z27
-	VFMADD213PS constants<>+704(SB), Z16, Z25
-	VFMADD213PS constants<>+704(SB), Z17, Z27
-	VFMADD213PS constants<>+768(SB), Z16, Z25
-	VFMADD213PS constants<>+768(SB), Z17, Z27
-	VFMADD213PS constants<>+832(SB), Z16, Z25
-	VFMADD213PS constants<>+832(SB), Z17, Z27
-	VFMADD213PS constants<>+896(SB), Z16, Z25
-	VFMADD213PS constants<>+896(SB), Z17, Z27
-	VFMADD213PS constants<>+128(SB), Z16, Z25
-	VFMADD213PS constants<>+128(SB), Z17, Z27
-	VADDPS Z16, Z16, Z16
-	VADDPS Z17, Z17, Z17
-	VFMADD213PS constants<>+960(SB), Z25, Z16
-	VFMADD213PS constants<>+960(SB), Z27, Z17
-	VMULPS Z24, Z16, Z16
-	VMULPS Z26, Z17, Z17
-	JMP Exp16<>(SB)
-
-TEXT Expm118<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
-	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VFMADD231PS constants<>+384(SB), Z16, Z24
-	VFMADD231PS constants<>+384(SB), Z17, Z26
-	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VFNMADD231PS constants<>+448(SB), Z25, Z16
-	VFNMADD231PS constants<>+448(SB), Z27, Z17
-	VFNMADD231PS constants<>+512(SB), Z25, Z16
-	VFNMADD231PS constants<>+512(SB), Z27, Z17
-	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
-	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z16, Z25
-	VFMADD213PS constants<>+640(SB), Z17, Z27
-	VFMADD213PS constants<>+704(SB), Z16, Z25
-	VFMADD213PS constants<>+704(SB), Z17, Z27
-	VFMADD213PS constants<>+768(SB), Z16, Z25
-	VFMADD213PS constants<>+768(SB), Z17, Z27
-	VFMADD213PS constants<>+832(SB), Z16, Z25
-	VFMADD213PS constants<>+832(SB), Z17, Z27
-	VFMADD213PS constants<>+896(SB), Z16, Z25
-	VFMADD213PS constants<>+896(SB), Z17, Z27
-	VFMADD213PS constants<>+128(SB), Z16, Z25
-	VFMADD213PS constants<>+128(SB), Z17, Z27
-	VMULPS Z25, Z16, Z16
-	VMULPS Z27, Z17, Z17
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VFMADD213PS Z25, Z24, Z16
-	VFMADD213PS Z27, Z26, Z17
-	VADDPS Z16, Z16, Z16
-	VADDPS Z17, Z17, Z17
-	JMP Expm116<>(SB)
-
-TEXT Sigmoid18<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z16, Z16
-	VMULPS constants<>+1024(SB), Z17, Z17
-	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
-	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
-	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
-	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VFMADD231PS constants<>+384(SB), Z16, Z24
-	VFMADD231PS constants<>+384(SB), Z17, Z26
-	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VFNMADD231PS constants<>+448(SB), Z25, Z16
-	VFNMADD231PS constants<>+448(SB), Z27, Z17
-	VFNMADD231PS constants<>+512(SB), Z25, Z16
-	VFNMADD231PS constants<>+512(SB), Z27, Z17
-	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
-	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z16, Z25
-	VFMADD213PS constants<>+640(SB), Z17, Z27
-	VFMADD213PS constants<>+704(SB), Z16, Z25
-	VFMADD213PS constants<>+704(SB), Z17, Z27
-	VFMADD213PS constants<>+768(SB), Z16, Z25
-	VFMADD213PS constants<>+768(SB), Z17, Z27
-	VFMADD213PS constants<>+832(SB), Z16, Z25
-	VFMADD213PS constants<>+832(SB), Z17, Z27
-	VFMADD213PS constants<>+896(SB), Z16, Z25
-	VFMADD213PS constants<>+896(SB), Z17, Z27
-	VFMADD213PS constants<>+128(SB), Z16, Z25
-	VFMADD213PS constants<>+128(SB), Z17, Z27
-	VADDPS Z16, Z16, Z16
-	VADDPS Z17, Z17, Z17
-	VFMADD213PS constants<>+960(SB), Z25, Z16
-	VFMADD213PS constants<>+960(SB), Z27, Z17
-	VMULPS Z24, Z16, Z16
-	VMULPS Z26, Z17, Z17
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VADDPS Z24, Z16, Z16
-	VADDPS Z26, Z17, Z17
-	VDIVPS Z16, Z24, Z16
-	VDIVPS Z17, Z26, Z17
-	JMP Sigmoid16<>(SB)
-
-TEXT Tanh18<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPS Z16, Z16, Z16
-	VADDPS Z17, Z17, Z17
-	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
-	VMAXPS Z16, Z24, Z16
-	VMAXPS Z17, Z26, Z17
-	VMOVUPS constants<>+1088(SB), Z24
-	VMOVUPS constants<>+1088(SB), Z26
-	VMINPS Z16, Z24, Z16
-	VMINPS Z17, Z26, Z17
-	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
-	VFMADD231PS constants<>+384(SB), Z16, Z24
-	VFMADD231PS constants<>+384(SB), Z17, Z26
-	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
-	VFNMADD231PS constants<>+448(SB), Z25, Z16
-	VFNMADD231PS constants<>+448(SB), Z27, Z17
-	VFNMADD231PS constants<>+512(SB), Z25, Z16
-	VFNMADD231PS constants<>+512(SB), Z27, Z17
-	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
-	VMOVUPS constants<>+576(SB), Z25
-	VMOVUPS constants<>+576(SB), Z27
-	VFMADD213PS constants<>+640(SB), Z16, Z25
-	VFMADD213PS constants<>+640(SB), Z17, Z27
-	VFMADD213PS constants<>+704(SB), Z16, Z25
-	VFMADD213PS constants<>+704(SB), Z17, Z27
-	VFMADD213PS constants<>+768(SB), Z16, Z25
-	VFMADD213PS constants<>+768(SB), Z17, Z27
-	VFMADD213PS constants<>+832(SB), Z16, Z25
-	VFMADD213PS constants<>+832(SB), Z17, Z27
-	VFMADD213PS constants<>+896(SB), Z16, Z25
-	VFMADD213PS constants<>+896(SB), Z17, Z27
-	VFMADD213PS constants<>+128(SB), Z16, Z25
-	VFMADD213PS constants<>+128(SB), Z17, Z27
-	VMULPS Z25, Z16, Z16
-	VMULPS Z27, Z17, Z17
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VFMADD213PS Z25, Z24, Z16
-	VFMADD213PS Z27, Z26, Z17
-	VADDPS Z16, Z16, Z16
-	VADDPS Z17, Z17, Z17
-	VADDPS constants<>+960(SB), Z16, Z24
-	VADDPS constants<>+960(SB), Z17, Z26
-	VDIVPS Z24, Z16, Z16
-	VDIVPS Z26, Z17, Z17
-	JMP Tanh16<>(SB)
-
 TEXT Gemm6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_b, DI)
 	LOCATE(encoded_a, AX)
@@ -27758,407 +26777,431 @@ TEXT NotEqualScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $4, Z24, Z23, K1; VMOVUPS.Z constants<>+128(SB), K1, Z23
 	NEXT
 
-TEXT Exp24<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Exp22<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z20, Z24, Z20
-	VMAXPS Z21, Z26, Z21
-	VMAXPS Z22, Z28, Z22
-	VMAXPS Z23, Z30, Z23
+	VMAXPS Z21, Z28, Z21
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
 	VMINPS Z20, Z24, Z20
-	VMINPS Z21, Z26, Z21
-	VMINPS Z22, Z28, Z22
-	VMINPS Z23, Z30, Z23
+	VMINPS Z21, Z28, Z21
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
 	VFMADD231PS constants<>+384(SB), Z20, Z24
-	VFMADD231PS constants<>+384(SB), Z21, Z26
-	VFMADD231PS constants<>+384(SB), Z22, Z28
-	VFMADD231PS constants<>+384(SB), Z23, Z30
+	VFMADD231PS constants<>+384(SB), Z21, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z20
-	VFNMADD231PS constants<>+448(SB), Z27, Z21
-	VFNMADD231PS constants<>+448(SB), Z29, Z22
-	VFNMADD231PS constants<>+448(SB), Z31, Z23
+	VFNMADD231PS constants<>+448(SB), Z29, Z21
 	VFNMADD231PS constants<>+512(SB), Z25, Z20
-	VFNMADD231PS constants<>+512(SB), Z27, Z21
-	VFNMADD231PS constants<>+512(SB), Z29, Z22
-	VFNMADD231PS constants<>+512(SB), Z31, Z23
+	VFNMADD231PS constants<>+512(SB), Z29, Z21
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z20, Z20, Z26
+	VMULPS Z21, Z21, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z20, Z25
-	VFMADD213PS constants<>+640(SB), Z21, Z27
-	VFMADD213PS constants<>+640(SB), Z22, Z29
-	VFMADD213PS constants<>+640(SB), Z23, Z31
-	VFMADD213PS constants<>+704(SB), Z20, Z25
-	VFMADD213PS constants<>+704(SB), Z21, Z27
-	VFMADD213PS constants<>+704(SB), Z22, Z29
-	VFMADD213PS constants<>+704(SB), Z23, Z31
-	VFMADD213PS constants<>+768(SB), Z20, Z25
-	VFMADD213PS constants<>+768(SB), Z21, Z27
-	VFMADD213PS constants<>+768(SB), Z22, Z29
-	VFMADD213PS constants<>+768(SB), Z23, Z31
-	VFMADD213PS constants<>+832(SB), Z20, Z25
-	VFMADD213PS constants<>+832(SB), Z21, Z27
-	VFMADD213PS constants<>+832(SB), Z22, Z29
-	VFMADD213PS constants<>+832(SB), Z23, Z31
-	VFMADD213PS constants<>+896(SB), Z20, Z25
-	VFMADD213PS constants<>+896(SB), Z21, Z27
-	VFMADD213PS constants<>+896(SB), Z22, Z29
-	VFMADD213PS constants<>+896(SB), Z23, Z31
-	VFMADD213PS constants<>+128(SB), Z20, Z25
-	VFMADD213PS constants<>+128(SB), Z21, Z27
-	VFMADD213PS constants<>+128(SB), Z22, Z29
-	VFMADD213PS constants<>+128(SB), Z23, Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z20, Z27, Z25
+	VFMADD231PS Z21, Z31, Z29
 	VADDPS Z20, Z20, Z20
 	VADDPS Z21, Z21, Z21
+	VFMADD213PS constants<>+896(SB), Z25, Z20
+	VFMADD213PS constants<>+896(SB), Z29, Z21
+	VMULPS Z24, Z20, Z20
+	VMULPS Z28, Z21, Z21
+	JMP Exp20<>(SB)
+
+TEXT Exp24<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z22, Z24, Z22
+	VMAXPS Z23, Z28, Z23
+	VMOVUPS constants<>+256(SB), Z24
+	VMOVUPS constants<>+256(SB), Z28
+	VMINPS Z22, Z24, Z22
+	VMINPS Z23, Z28, Z23
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z22, Z24
+	VFMADD231PS constants<>+384(SB), Z23, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z22
+	VFNMADD231PS constants<>+448(SB), Z29, Z23
+	VFNMADD231PS constants<>+512(SB), Z25, Z22
+	VFNMADD231PS constants<>+512(SB), Z29, Z23
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z22, Z22, Z26
+	VMULPS Z23, Z23, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z22, Z27, Z25
+	VFMADD231PS Z23, Z31, Z29
 	VADDPS Z22, Z22, Z22
 	VADDPS Z23, Z23, Z23
-	VFMADD213PS constants<>+960(SB), Z25, Z20
-	VFMADD213PS constants<>+960(SB), Z27, Z21
-	VFMADD213PS constants<>+960(SB), Z29, Z22
-	VFMADD213PS constants<>+960(SB), Z31, Z23
-	VMULPS Z24, Z20, Z20
-	VMULPS Z26, Z21, Z21
-	VMULPS Z28, Z22, Z22
-	VMULPS Z30, Z23, Z23
-	JMP Exp20<>(SB)
+	VFMADD213PS constants<>+896(SB), Z25, Z22
+	VFMADD213PS constants<>+896(SB), Z29, Z23
+	VMULPS Z24, Z22, Z22
+	VMULPS Z28, Z23, Z23
+	JMP Exp22<>(SB)
+
+TEXT Expm122<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z20, Z24, Z20
+	VMAXPS Z21, Z28, Z21
+	VMOVUPS constants<>+256(SB), Z24
+	VMOVUPS constants<>+256(SB), Z28
+	VMINPS Z20, Z24, Z20
+	VMINPS Z21, Z28, Z21
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z20, Z24
+	VFMADD231PS constants<>+384(SB), Z21, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z20
+	VFNMADD231PS constants<>+448(SB), Z29, Z21
+	VFNMADD231PS constants<>+512(SB), Z25, Z20
+	VFNMADD231PS constants<>+512(SB), Z29, Z21
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z20, Z20, Z26
+	VMULPS Z21, Z21, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z20, Z27, Z25
+	VFMADD231PS Z21, Z31, Z29
+	VMULPS Z25, Z20, Z20
+	VMULPS Z29, Z21, Z21
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z20
+	VFMADD213PS Z29, Z28, Z21
+	VADDPS Z20, Z20, Z20
+	VADDPS Z21, Z21, Z21
+	JMP Expm120<>(SB)
 
 TEXT Expm124<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z20, Z24, Z20
-	VMAXPS Z21, Z26, Z21
-	VMAXPS Z22, Z28, Z22
-	VMAXPS Z23, Z30, Z23
+	VMAXPS Z22, Z24, Z22
+	VMAXPS Z23, Z28, Z23
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
-	VMINPS Z20, Z24, Z20
-	VMINPS Z21, Z26, Z21
-	VMINPS Z22, Z28, Z22
-	VMINPS Z23, Z30, Z23
+	VMINPS Z22, Z24, Z22
+	VMINPS Z23, Z28, Z23
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z20, Z24
-	VFMADD231PS constants<>+384(SB), Z21, Z26
-	VFMADD231PS constants<>+384(SB), Z22, Z28
-	VFMADD231PS constants<>+384(SB), Z23, Z30
+	VFMADD231PS constants<>+384(SB), Z22, Z24
+	VFMADD231PS constants<>+384(SB), Z23, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z20
-	VFNMADD231PS constants<>+448(SB), Z27, Z21
-	VFNMADD231PS constants<>+448(SB), Z29, Z22
-	VFNMADD231PS constants<>+448(SB), Z31, Z23
-	VFNMADD231PS constants<>+512(SB), Z25, Z20
-	VFNMADD231PS constants<>+512(SB), Z27, Z21
-	VFNMADD231PS constants<>+512(SB), Z29, Z22
-	VFNMADD231PS constants<>+512(SB), Z31, Z23
+	VFNMADD231PS constants<>+448(SB), Z25, Z22
+	VFNMADD231PS constants<>+448(SB), Z29, Z23
+	VFNMADD231PS constants<>+512(SB), Z25, Z22
+	VFNMADD231PS constants<>+512(SB), Z29, Z23
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z22, Z22, Z26
+	VMULPS Z23, Z23, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z20, Z25
-	VFMADD213PS constants<>+640(SB), Z21, Z27
-	VFMADD213PS constants<>+640(SB), Z22, Z29
-	VFMADD213PS constants<>+640(SB), Z23, Z31
-	VFMADD213PS constants<>+704(SB), Z20, Z25
-	VFMADD213PS constants<>+704(SB), Z21, Z27
-	VFMADD213PS constants<>+704(SB), Z22, Z29
-	VFMADD213PS constants<>+704(SB), Z23, Z31
-	VFMADD213PS constants<>+768(SB), Z20, Z25
-	VFMADD213PS constants<>+768(SB), Z21, Z27
-	VFMADD213PS constants<>+768(SB), Z22, Z29
-	VFMADD213PS constants<>+768(SB), Z23, Z31
-	VFMADD213PS constants<>+832(SB), Z20, Z25
-	VFMADD213PS constants<>+832(SB), Z21, Z27
-	VFMADD213PS constants<>+832(SB), Z22, Z29
-	VFMADD213PS constants<>+832(SB), Z23, Z31
-	VFMADD213PS constants<>+896(SB), Z20, Z25
-	VFMADD213PS constants<>+896(SB), Z21, Z27
-	VFMADD213PS constants<>+896(SB), Z22, Z29
-	VFMADD213PS constants<>+896(SB), Z23, Z31
-	VFMADD213PS constants<>+128(SB), Z20, Z25
-	VFMADD213PS constants<>+128(SB), Z21, Z27
-	VFMADD213PS constants<>+128(SB), Z22, Z29
-	VFMADD213PS constants<>+128(SB), Z23, Z31
-	VMULPS Z25, Z20, Z20
-	VMULPS Z27, Z21, Z21
-	VMULPS Z29, Z22, Z22
-	VMULPS Z31, Z23, Z23
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VSUBPS constants<>+896(SB), Z30, Z31
-	VFMADD213PS Z25, Z24, Z20
-	VFMADD213PS Z27, Z26, Z21
-	VFMADD213PS Z29, Z28, Z22
-	VFMADD213PS Z31, Z30, Z23
-	VADDPS Z20, Z20, Z20
-	VADDPS Z21, Z21, Z21
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z22, Z27, Z25
+	VFMADD231PS Z23, Z31, Z29
+	VMULPS Z25, Z22, Z22
+	VMULPS Z29, Z23, Z23
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z22
+	VFMADD213PS Z29, Z28, Z23
 	VADDPS Z22, Z22, Z22
 	VADDPS Z23, Z23, Z23
-	JMP Expm120<>(SB)
+	JMP Expm122<>(SB)
 
-TEXT Sigmoid24<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPS constants<>+1024(SB), Z20, Z20
-	VMULPS constants<>+1024(SB), Z21, Z21
-	VMULPS constants<>+1024(SB), Z22, Z22
-	VMULPS constants<>+1024(SB), Z23, Z23
+TEXT Sigmoid22<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+64(SB), Z20, Z20
+	VXORPS constants<>+64(SB), Z21, Z21
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
 	VMAXPS Z20, Z24, Z20
-	VMAXPS Z21, Z26, Z21
-	VMAXPS Z22, Z28, Z22
-	VMAXPS Z23, Z30, Z23
+	VMAXPS Z21, Z28, Z21
 	VMOVUPS constants<>+256(SB), Z24
-	VMOVUPS constants<>+256(SB), Z26
 	VMOVUPS constants<>+256(SB), Z28
-	VMOVUPS constants<>+256(SB), Z30
 	VMINPS Z20, Z24, Z20
-	VMINPS Z21, Z26, Z21
-	VMINPS Z22, Z28, Z22
-	VMINPS Z23, Z30, Z23
+	VMINPS Z21, Z28, Z21
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
 	VFMADD231PS constants<>+384(SB), Z20, Z24
-	VFMADD231PS constants<>+384(SB), Z21, Z26
-	VFMADD231PS constants<>+384(SB), Z22, Z28
-	VFMADD231PS constants<>+384(SB), Z23, Z30
+	VFMADD231PS constants<>+384(SB), Z21, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
 	VFNMADD231PS constants<>+448(SB), Z25, Z20
-	VFNMADD231PS constants<>+448(SB), Z27, Z21
-	VFNMADD231PS constants<>+448(SB), Z29, Z22
-	VFNMADD231PS constants<>+448(SB), Z31, Z23
+	VFNMADD231PS constants<>+448(SB), Z29, Z21
 	VFNMADD231PS constants<>+512(SB), Z25, Z20
-	VFNMADD231PS constants<>+512(SB), Z27, Z21
-	VFNMADD231PS constants<>+512(SB), Z29, Z22
-	VFNMADD231PS constants<>+512(SB), Z31, Z23
+	VFNMADD231PS constants<>+512(SB), Z29, Z21
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z20, Z20, Z26
+	VMULPS Z21, Z21, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z20, Z25
-	VFMADD213PS constants<>+640(SB), Z21, Z27
-	VFMADD213PS constants<>+640(SB), Z22, Z29
-	VFMADD213PS constants<>+640(SB), Z23, Z31
-	VFMADD213PS constants<>+704(SB), Z20, Z25
-	VFMADD213PS constants<>+704(SB), Z21, Z27
-	VFMADD213PS constants<>+704(SB), Z22, Z29
-	VFMADD213PS constants<>+704(SB), Z23, Z31
-	VFMADD213PS constants<>+768(SB), Z20, Z25
-	VFMADD213PS constants<>+768(SB), Z21, Z27
-	VFMADD213PS constants<>+768(SB), Z22, Z29
-	VFMADD213PS constants<>+768(SB), Z23, Z31
-	VFMADD213PS constants<>+832(SB), Z20, Z25
-	VFMADD213PS constants<>+832(SB), Z21, Z27
-	VFMADD213PS constants<>+832(SB), Z22, Z29
-	VFMADD213PS constants<>+832(SB), Z23, Z31
-	VFMADD213PS constants<>+896(SB), Z20, Z25
-	VFMADD213PS constants<>+896(SB), Z21, Z27
-	VFMADD213PS constants<>+896(SB), Z22, Z29
-	VFMADD213PS constants<>+896(SB), Z23, Z31
-	VFMADD213PS constants<>+128(SB), Z20, Z25
-	VFMADD213PS constants<>+128(SB), Z21, Z27
-	VFMADD213PS constants<>+128(SB), Z22, Z29
-	VFMADD213PS constants<>+128(SB), Z23, Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z20, Z27, Z25
+	VFMADD231PS Z21, Z31, Z29
 	VADDPS Z20, Z20, Z20
 	VADDPS Z21, Z21, Z21
-	VADDPS Z22, Z22, Z22
-	VADDPS Z23, Z23, Z23
-	VFMADD213PS constants<>+960(SB), Z25, Z20
-	VFMADD213PS constants<>+960(SB), Z27, Z21
-	VFMADD213PS constants<>+960(SB), Z29, Z22
-	VFMADD213PS constants<>+960(SB), Z31, Z23
-	VMULPS Z24, Z20, Z20
-	VMULPS Z26, Z21, Z21
-	VMULPS Z28, Z22, Z22
-	VMULPS Z30, Z23, Z23
-	VMOVUPS constants<>+128(SB), Z24
-	VMOVUPS constants<>+128(SB), Z26
-	VMOVUPS constants<>+128(SB), Z28
-	VMOVUPS constants<>+128(SB), Z30
-	VADDPS Z24, Z20, Z20
-	VADDPS Z26, Z21, Z21
-	VADDPS Z28, Z22, Z22
-	VADDPS Z30, Z23, Z23
-	VDIVPS Z20, Z24, Z20
-	VDIVPS Z21, Z26, Z21
-	VDIVPS Z22, Z28, Z22
-	VDIVPS Z23, Z30, Z23
+	VFMADD213PS constants<>+896(SB), Z25, Z20
+	VFMADD213PS constants<>+896(SB), Z29, Z21
+	VMOVUPS constants<>+128(SB), Z25
+	VMOVUPS constants<>+128(SB), Z29
+	VFMADD213PS Z25, Z24, Z20
+	VFMADD213PS Z29, Z28, Z21
+	VDIVPS Z20, Z25, Z20
+	VDIVPS Z21, Z29, Z21
 	JMP Sigmoid20<>(SB)
 
-TEXT Tanh24<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid24<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPS constants<>+64(SB), Z22, Z22
+	VXORPS constants<>+64(SB), Z23, Z23
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z22, Z24, Z22
+	VMAXPS Z23, Z28, Z23
+	VMOVUPS constants<>+256(SB), Z24
+	VMOVUPS constants<>+256(SB), Z28
+	VMINPS Z22, Z24, Z22
+	VMINPS Z23, Z28, Z23
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z22, Z24
+	VFMADD231PS constants<>+384(SB), Z23, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z22
+	VFNMADD231PS constants<>+448(SB), Z29, Z23
+	VFNMADD231PS constants<>+512(SB), Z25, Z22
+	VFNMADD231PS constants<>+512(SB), Z29, Z23
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z22, Z22, Z26
+	VMULPS Z23, Z23, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z22, Z27, Z25
+	VFMADD231PS Z23, Z31, Z29
+	VADDPS Z22, Z22, Z22
+	VADDPS Z23, Z23, Z23
+	VFMADD213PS constants<>+896(SB), Z25, Z22
+	VFMADD213PS constants<>+896(SB), Z29, Z23
+	VMOVUPS constants<>+128(SB), Z25
+	VMOVUPS constants<>+128(SB), Z29
+	VFMADD213PS Z25, Z24, Z22
+	VFMADD213PS Z29, Z28, Z23
+	VDIVPS Z22, Z25, Z22
+	VDIVPS Z23, Z29, Z23
+	JMP Sigmoid22<>(SB)
+
+TEXT Tanh22<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z20, Z20, Z20
 	VADDPS Z21, Z21, Z21
+	VMOVUPS constants<>+192(SB), Z24
+	VMOVUPS constants<>+192(SB), Z28
+	VMAXPS Z20, Z24, Z20
+	VMAXPS Z21, Z28, Z21
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+960(SB), Z28
+	VMINPS Z20, Z24, Z20
+	VMINPS Z21, Z28, Z21
+	VMOVUPS constants<>+320(SB), Z24
+	VMOVUPS constants<>+320(SB), Z28
+	VFMADD231PS constants<>+384(SB), Z20, Z24
+	VFMADD231PS constants<>+384(SB), Z21, Z28
+	VSUBPS constants<>+320(SB), Z24, Z25
+	VSUBPS constants<>+320(SB), Z28, Z29
+	VFNMADD231PS constants<>+448(SB), Z25, Z20
+	VFNMADD231PS constants<>+448(SB), Z29, Z21
+	VFNMADD231PS constants<>+512(SB), Z25, Z20
+	VFNMADD231PS constants<>+512(SB), Z29, Z21
+	VPSLLD $23, Z24, Z24
+	VPSLLD $23, Z28, Z28
+	VMULPS Z20, Z20, Z26
+	VMULPS Z21, Z21, Z30
+	VMOVUPS constants<>+576(SB), Z27
+	VMOVUPS constants<>+576(SB), Z31
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z20, Z27, Z25
+	VFMADD231PS Z21, Z31, Z29
+	VMULPS Z25, Z20, Z20
+	VMULPS Z29, Z21, Z21
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z20
+	VFMADD213PS Z29, Z28, Z21
+	VADDPS Z20, Z20, Z20
+	VADDPS Z21, Z21, Z21
+	VADDPS constants<>+896(SB), Z20, Z24
+	VADDPS constants<>+896(SB), Z21, Z28
+	VDIVPS Z24, Z20, Z20
+	VDIVPS Z28, Z21, Z21
+	JMP Tanh20<>(SB)
+
+TEXT Tanh24<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPS Z22, Z22, Z22
 	VADDPS Z23, Z23, Z23
 	VMOVUPS constants<>+192(SB), Z24
-	VMOVUPS constants<>+192(SB), Z26
 	VMOVUPS constants<>+192(SB), Z28
-	VMOVUPS constants<>+192(SB), Z30
-	VMAXPS Z20, Z24, Z20
-	VMAXPS Z21, Z26, Z21
-	VMAXPS Z22, Z28, Z22
-	VMAXPS Z23, Z30, Z23
-	VMOVUPS constants<>+1088(SB), Z24
-	VMOVUPS constants<>+1088(SB), Z26
-	VMOVUPS constants<>+1088(SB), Z28
-	VMOVUPS constants<>+1088(SB), Z30
-	VMINPS Z20, Z24, Z20
-	VMINPS Z21, Z26, Z21
-	VMINPS Z22, Z28, Z22
-	VMINPS Z23, Z30, Z23
+	VMAXPS Z22, Z24, Z22
+	VMAXPS Z23, Z28, Z23
+	VMOVUPS constants<>+960(SB), Z24
+	VMOVUPS constants<>+960(SB), Z28
+	VMINPS Z22, Z24, Z22
+	VMINPS Z23, Z28, Z23
 	VMOVUPS constants<>+320(SB), Z24
-	VMOVUPS constants<>+320(SB), Z26
 	VMOVUPS constants<>+320(SB), Z28
-	VMOVUPS constants<>+320(SB), Z30
-	VFMADD231PS constants<>+384(SB), Z20, Z24
-	VFMADD231PS constants<>+384(SB), Z21, Z26
-	VFMADD231PS constants<>+384(SB), Z22, Z28
-	VFMADD231PS constants<>+384(SB), Z23, Z30
+	VFMADD231PS constants<>+384(SB), Z22, Z24
+	VFMADD231PS constants<>+384(SB), Z23, Z28
 	VSUBPS constants<>+320(SB), Z24, Z25
-	VSUBPS constants<>+320(SB), Z26, Z27
 	VSUBPS constants<>+320(SB), Z28, Z29
-	VSUBPS constants<>+320(SB), Z30, Z31
-	VFNMADD231PS constants<>+448(SB), Z25, Z20
-	VFNMADD231PS constants<>+448(SB), Z27, Z21
-	VFNMADD231PS constants<>+448(SB), Z29, Z22
-	VFNMADD231PS constants<>+448(SB), Z31, Z23
-	VFNMADD231PS constants<>+512(SB), Z25, Z20
-	VFNMADD231PS constants<>+512(SB), Z27, Z21
-	VFNMADD231PS constants<>+512(SB), Z29, Z22
-	VFNMADD231PS constants<>+512(SB), Z31, Z23
+	VFNMADD231PS constants<>+448(SB), Z25, Z22
+	VFNMADD231PS constants<>+448(SB), Z29, Z23
+	VFNMADD231PS constants<>+512(SB), Z25, Z22
+	VFNMADD231PS constants<>+512(SB), Z29, Z23
 	VPSLLD $23, Z24, Z24
-	VPSLLD $23, Z26, Z26
 	VPSLLD $23, Z28, Z28
-	VPSLLD $23, Z30, Z30
-	VMOVUPS constants<>+576(SB), Z25
+	VMULPS Z22, Z22, Z26
+	VMULPS Z23, Z23, Z30
 	VMOVUPS constants<>+576(SB), Z27
-	VMOVUPS constants<>+576(SB), Z29
 	VMOVUPS constants<>+576(SB), Z31
-	VFMADD213PS constants<>+640(SB), Z20, Z25
-	VFMADD213PS constants<>+640(SB), Z21, Z27
-	VFMADD213PS constants<>+640(SB), Z22, Z29
-	VFMADD213PS constants<>+640(SB), Z23, Z31
-	VFMADD213PS constants<>+704(SB), Z20, Z25
-	VFMADD213PS constants<>+704(SB), Z21, Z27
-	VFMADD213PS constants<>+704(SB), Z22, Z29
-	VFMADD213PS constants<>+704(SB), Z23, Z31
-	VFMADD213PS constants<>+768(SB), Z20, Z25
-	VFMADD213PS constants<>+768(SB), Z21, Z27
-	VFMADD213PS constants<>+768(SB), Z22, Z29
-	VFMADD213PS constants<>+768(SB), Z23, Z31
-	VFMADD213PS constants<>+832(SB), Z20, Z25
-	VFMADD213PS constants<>+832(SB), Z21, Z27
-	VFMADD213PS constants<>+832(SB), Z22, Z29
-	VFMADD213PS constants<>+832(SB), Z23, Z31
-	VFMADD213PS constants<>+896(SB), Z20, Z25
-	VFMADD213PS constants<>+896(SB), Z21, Z27
-	VFMADD213PS constants<>+896(SB), Z22, Z29
-	VFMADD213PS constants<>+896(SB), Z23, Z31
-	VFMADD213PS constants<>+128(SB), Z20, Z25
-	VFMADD213PS constants<>+128(SB), Z21, Z27
-	VFMADD213PS constants<>+128(SB), Z22, Z29
-	VFMADD213PS constants<>+128(SB), Z23, Z31
-	VMULPS Z25, Z20, Z20
-	VMULPS Z27, Z21, Z21
-	VMULPS Z29, Z22, Z22
-	VMULPS Z31, Z23, Z23
-	VSUBPS constants<>+896(SB), Z24, Z25
-	VSUBPS constants<>+896(SB), Z26, Z27
-	VSUBPS constants<>+896(SB), Z28, Z29
-	VSUBPS constants<>+896(SB), Z30, Z31
-	VFMADD213PS Z25, Z24, Z20
-	VFMADD213PS Z27, Z26, Z21
-	VFMADD213PS Z29, Z28, Z22
-	VFMADD213PS Z31, Z30, Z23
-	VADDPS Z20, Z20, Z20
-	VADDPS Z21, Z21, Z21
+	VMOVUPS constants<>+640(SB), Z25
+	VMOVUPS constants<>+640(SB), Z29
+	VFMADD213PS constants<>+704(SB), Z26, Z27
+	VFMADD213PS constants<>+704(SB), Z30, Z31
+	VFMADD213PS constants<>+768(SB), Z26, Z25
+	VFMADD213PS constants<>+768(SB), Z30, Z29
+	VFMADD213PS constants<>+832(SB), Z26, Z27
+	VFMADD213PS constants<>+832(SB), Z30, Z31
+	VFMADD213PS constants<>+128(SB), Z26, Z25
+	VFMADD213PS constants<>+128(SB), Z30, Z29
+	VFMADD231PS Z22, Z27, Z25
+	VFMADD231PS Z23, Z31, Z29
+	VMULPS Z25, Z22, Z22
+	VMULPS Z29, Z23, Z23
+	VSUBPS constants<>+832(SB), Z24, Z25
+	VSUBPS constants<>+832(SB), Z28, Z29
+	VFMADD213PS Z25, Z24, Z22
+	VFMADD213PS Z29, Z28, Z23
 	VADDPS Z22, Z22, Z22
 	VADDPS Z23, Z23, Z23
-	VADDPS constants<>+960(SB), Z20, Z24
-	VADDPS constants<>+960(SB), Z21, Z26
-	VADDPS constants<>+960(SB), Z22, Z28
-	VADDPS constants<>+960(SB), Z23, Z30
-	VDIVPS Z24, Z20, Z20
-	VDIVPS Z26, Z21, Z21
-	VDIVPS Z28, Z22, Z22
-	VDIVPS Z30, Z23, Z23
-	JMP Tanh20<>(SB)
+	VADDPS constants<>+896(SB), Z22, Z24
+	VADDPS constants<>+896(SB), Z23, Z28
+	VDIVPS Z24, Z22, Z22
+	VDIVPS Z28, Z23, Z23
+	JMP Tanh22<>(SB)
 
 TEXT Log22<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z20, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z21, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
-	VCMPPS $0, constants<>+1280(SB), Z20, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z21, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $0, constants<>+1024(SB), Z20, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z21, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z27
+	VCMPPS $0, constants<>+1152(SB), Z20, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z21, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1152(SB), Z20, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z21, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
+	VCMPPS $25, constants<>+1024(SB), Z20, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z21, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z20, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z21, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z20, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z21, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z20, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z21, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z20, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z21, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
 	VFMADD231PS Z25, Z20, Z20
 	VFMADD231PS Z28, Z21, Z21
-	VPADDD constants<>+1600(SB), Z20, Z20
-	VPADDD constants<>+1600(SB), Z21, Z21
+	VPADDD constants<>+1472(SB), Z20, Z20
+	VPADDD constants<>+1472(SB), Z21, Z21
 	VPSRLD $23, Z20, Z25
 	VPSRLD $23, Z21, Z28
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z28, Z28
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z28, Z28
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z28, Z28
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1792(SB), Z20, Z20
-	VANDPS constants<>+1792(SB), Z21, Z21
-	VPADDD constants<>+1856(SB), Z20, Z20
-	VPADDD constants<>+1856(SB), Z21, Z21
+	VANDPS constants<>+1664(SB), Z20, Z20
+	VANDPS constants<>+1664(SB), Z21, Z21
+	VPADDD constants<>+1728(SB), Z20, Z20
+	VPADDD constants<>+1728(SB), Z21, Z21
 	VADDPS constants<>+128(SB), Z20, Z25
 	VADDPS constants<>+128(SB), Z21, Z28
 	VSUBPS constants<>+128(SB), Z20, Z20
@@ -28167,16 +27210,16 @@ TEXT Log22<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z28, Z21, Z21
 	VMULPS Z20, Z20, Z25
 	VMULPS Z21, Z21, Z28
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z29
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z29
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z28, Z29
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z28, Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z28, Z29
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z28, Z29
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z28, Z29
 	VMULPS Z26, Z20, Z20
 	VMULPS Z29, Z21, Z21
 	VFMADD231PS constants<>+512(SB), Z24, Z20
@@ -28186,38 +27229,38 @@ TEXT Log22<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Log20<>(SB)
 
 TEXT Log24<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPS $0, constants<>+1152(SB), Z22, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z23, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z27
-	VCMPPS $0, constants<>+1280(SB), Z22, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z23, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z28
+	VCMPPS $0, constants<>+1024(SB), Z22, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z23, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z27
+	VCMPPS $0, constants<>+1152(SB), Z22, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z23, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $25, constants<>+1152(SB), Z22, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z23, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
+	VCMPPS $25, constants<>+1024(SB), Z22, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z23, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z22, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z23, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z22, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z23, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z28
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z28, Z27, Z27
-	VCMPPS $17, constants<>+1408(SB), Z22, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z23, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z28
+	VCMPPS $17, constants<>+1280(SB), Z22, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z23, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z28
 	VFMADD231PS Z25, Z22, Z22
 	VFMADD231PS Z28, Z23, Z23
-	VPADDD constants<>+1600(SB), Z22, Z22
-	VPADDD constants<>+1600(SB), Z23, Z23
+	VPADDD constants<>+1472(SB), Z22, Z22
+	VPADDD constants<>+1472(SB), Z23, Z23
 	VPSRLD $23, Z22, Z25
 	VPSRLD $23, Z23, Z28
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z28, Z28
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z28, Z28
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z28, Z28
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z28, Z28
 	VADDPS Z25, Z24, Z24
 	VADDPS Z28, Z27, Z27
-	VANDPS constants<>+1792(SB), Z22, Z22
-	VANDPS constants<>+1792(SB), Z23, Z23
-	VPADDD constants<>+1856(SB), Z22, Z22
-	VPADDD constants<>+1856(SB), Z23, Z23
+	VANDPS constants<>+1664(SB), Z22, Z22
+	VANDPS constants<>+1664(SB), Z23, Z23
+	VPADDD constants<>+1728(SB), Z22, Z22
+	VPADDD constants<>+1728(SB), Z23, Z23
 	VADDPS constants<>+128(SB), Z22, Z25
 	VADDPS constants<>+128(SB), Z23, Z28
 	VSUBPS constants<>+128(SB), Z22, Z22
@@ -28226,16 +27269,16 @@ TEXT Log24<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z28, Z23, Z23
 	VMULPS Z22, Z22, Z25
 	VMULPS Z23, Z23, Z28
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z29
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z29
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z28, Z29
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z28, Z29
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z28, Z29
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z28, Z29
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z28, Z29
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z28, Z29
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z28, Z29
 	VMULPS Z26, Z22, Z22
 	VMULPS Z29, Z23, Z23
 	VFMADD231PS constants<>+512(SB), Z24, Z22
@@ -28257,38 +27300,38 @@ TEXT Log1p22<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z21, Z21, K1; VMOVUPS.Z Z21, K1, Z31
 	VMOVUPS Z24, Z20
 	VMOVUPS Z28, Z21
-	VCMPPS $0, constants<>+1152(SB), Z20, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z21, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
-	VCMPPS $0, constants<>+1280(SB), Z20, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z21, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $0, constants<>+1024(SB), Z20, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z21, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z20, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z21, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1152(SB), Z20, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z21, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
+	VCMPPS $25, constants<>+1024(SB), Z20, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z21, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z20, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z21, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z20, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z21, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z20, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z21, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z20, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z21, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
 	VFMADD231PS Z25, Z20, Z20
 	VFMADD231PS Z29, Z21, Z21
-	VPADDD constants<>+1600(SB), Z20, Z20
-	VPADDD constants<>+1600(SB), Z21, Z21
+	VPADDD constants<>+1472(SB), Z20, Z20
+	VPADDD constants<>+1472(SB), Z21, Z21
 	VPSRLD $23, Z20, Z25
 	VPSRLD $23, Z21, Z29
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z29, Z29
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z29, Z29
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z29, Z29
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1792(SB), Z20, Z20
-	VANDPS constants<>+1792(SB), Z21, Z21
-	VPADDD constants<>+1856(SB), Z20, Z20
-	VPADDD constants<>+1856(SB), Z21, Z21
+	VANDPS constants<>+1664(SB), Z20, Z20
+	VANDPS constants<>+1664(SB), Z21, Z21
+	VPADDD constants<>+1728(SB), Z20, Z20
+	VPADDD constants<>+1728(SB), Z21, Z21
 	VADDPS constants<>+128(SB), Z20, Z25
 	VADDPS constants<>+128(SB), Z21, Z29
 	VSUBPS constants<>+128(SB), Z20, Z20
@@ -28297,16 +27340,16 @@ TEXT Log1p22<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z29, Z21, Z21
 	VMULPS Z20, Z20, Z25
 	VMULPS Z21, Z21, Z29
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z30
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z30
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z29, Z30
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z29, Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z29, Z30
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z29, Z30
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z29, Z30
 	VMULPS Z26, Z20, Z20
 	VMULPS Z30, Z21, Z21
 	VFMADD231PS constants<>+512(SB), Z24, Z20
@@ -28330,38 +27373,38 @@ TEXT Log1p24<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPS $0, Z23, Z23, K1; VMOVUPS.Z Z23, K1, Z31
 	VMOVUPS Z24, Z22
 	VMOVUPS Z28, Z23
-	VCMPPS $0, constants<>+1152(SB), Z22, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z24
-	VCMPPS $0, constants<>+1152(SB), Z23, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z28
-	VCMPPS $0, constants<>+1280(SB), Z22, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z25
-	VCMPPS $0, constants<>+1280(SB), Z23, K1; VMOVUPS.Z constants<>+1280(SB), K1, Z29
+	VCMPPS $0, constants<>+1024(SB), Z22, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z24
+	VCMPPS $0, constants<>+1024(SB), Z23, K1; VMOVUPS.Z constants<>+1088(SB), K1, Z28
+	VCMPPS $0, constants<>+1152(SB), Z22, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z25
+	VCMPPS $0, constants<>+1152(SB), Z23, K1; VMOVUPS.Z constants<>+1152(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $25, constants<>+1152(SB), Z22, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
-	VCMPPS $25, constants<>+1152(SB), Z23, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
+	VCMPPS $25, constants<>+1024(SB), Z22, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z25
+	VCMPPS $25, constants<>+1024(SB), Z23, K1; VMOVUPS.Z constants<>+1216(SB), K1, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z22, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z23, K1; VMOVUPS.Z constants<>+1472(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z22, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z23, K1; VMOVUPS.Z constants<>+1344(SB), K1, Z29
 	VSUBPS Z25, Z24, Z24
 	VSUBPS Z29, Z28, Z28
-	VCMPPS $17, constants<>+1408(SB), Z22, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z25
-	VCMPPS $17, constants<>+1408(SB), Z23, K1; VMOVUPS.Z constants<>+1536(SB), K1, Z29
+	VCMPPS $17, constants<>+1280(SB), Z22, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z25
+	VCMPPS $17, constants<>+1280(SB), Z23, K1; VMOVUPS.Z constants<>+1408(SB), K1, Z29
 	VFMADD231PS Z25, Z22, Z22
 	VFMADD231PS Z29, Z23, Z23
-	VPADDD constants<>+1600(SB), Z22, Z22
-	VPADDD constants<>+1600(SB), Z23, Z23
+	VPADDD constants<>+1472(SB), Z22, Z22
+	VPADDD constants<>+1472(SB), Z23, Z23
 	VPSRLD $23, Z22, Z25
 	VPSRLD $23, Z23, Z29
-	VORPS constants<>+1664(SB), Z25, Z25
-	VORPS constants<>+1664(SB), Z29, Z29
-	VSUBPS constants<>+1728(SB), Z25, Z25
-	VSUBPS constants<>+1728(SB), Z29, Z29
+	VORPS constants<>+1536(SB), Z25, Z25
+	VORPS constants<>+1536(SB), Z29, Z29
+	VSUBPS constants<>+1600(SB), Z25, Z25
+	VSUBPS constants<>+1600(SB), Z29, Z29
 	VADDPS Z25, Z24, Z24
 	VADDPS Z29, Z28, Z28
-	VANDPS constants<>+1792(SB), Z22, Z22
-	VANDPS constants<>+1792(SB), Z23, Z23
-	VPADDD constants<>+1856(SB), Z22, Z22
-	VPADDD constants<>+1856(SB), Z23, Z23
+	VANDPS constants<>+1664(SB), Z22, Z22
+	VANDPS constants<>+1664(SB), Z23, Z23
+	VPADDD constants<>+1728(SB), Z22, Z22
+	VPADDD constants<>+1728(SB), Z23, Z23
 	VADDPS constants<>+128(SB), Z22, Z25
 	VADDPS constants<>+128(SB), Z23, Z29
 	VSUBPS constants<>+128(SB), Z22, Z22
@@ -28370,16 +27413,16 @@ TEXT Log1p24<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPS Z29, Z23, Z23
 	VMULPS Z22, Z22, Z25
 	VMULPS Z23, Z23, Z29
-	VMOVUPS constants<>+1920(SB), Z26
-	VMOVUPS constants<>+1920(SB), Z30
+	VMOVUPS constants<>+1792(SB), Z26
+	VMOVUPS constants<>+1792(SB), Z30
+	VFMADD213PS constants<>+1856(SB), Z25, Z26
+	VFMADD213PS constants<>+1856(SB), Z29, Z30
+	VFMADD213PS constants<>+1920(SB), Z25, Z26
+	VFMADD213PS constants<>+1920(SB), Z29, Z30
 	VFMADD213PS constants<>+1984(SB), Z25, Z26
 	VFMADD213PS constants<>+1984(SB), Z29, Z30
-	VFMADD213PS constants<>+2048(SB), Z25, Z26
-	VFMADD213PS constants<>+2048(SB), Z29, Z30
-	VFMADD213PS constants<>+2112(SB), Z25, Z26
-	VFMADD213PS constants<>+2112(SB), Z29, Z30
-	VFMADD213PS constants<>+960(SB), Z25, Z26
-	VFMADD213PS constants<>+960(SB), Z29, Z30
+	VFMADD213PS constants<>+896(SB), Z25, Z26
+	VFMADD213PS constants<>+896(SB), Z29, Z30
 	VMULPS Z26, Z22, Z22
 	VMULPS Z30, Z23, Z23
 	VFMADD231PS constants<>+512(SB), Z24, Z22
@@ -29271,207 +28314,191 @@ DATA constants<>+544(SB)/8, $0x35bfbe8e35bfbe8e
 DATA constants<>+552(SB)/8, $0x35bfbe8e35bfbe8e
 DATA constants<>+560(SB)/8, $0x35bfbe8e35bfbe8e
 DATA constants<>+568(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+576(SB)/8, $0x39500d0139500d01
-DATA constants<>+584(SB)/8, $0x39500d0139500d01
-DATA constants<>+592(SB)/8, $0x39500d0139500d01
-DATA constants<>+600(SB)/8, $0x39500d0139500d01
-DATA constants<>+608(SB)/8, $0x39500d0139500d01
-DATA constants<>+616(SB)/8, $0x39500d0139500d01
-DATA constants<>+624(SB)/8, $0x39500d0139500d01
-DATA constants<>+632(SB)/8, $0x39500d0139500d01
-DATA constants<>+640(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+648(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+656(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+664(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+672(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+680(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+688(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+696(SB)/8, $0x3ab60b613ab60b61
-DATA constants<>+704(SB)/8, $0x3c0888893c088889
-DATA constants<>+712(SB)/8, $0x3c0888893c088889
-DATA constants<>+720(SB)/8, $0x3c0888893c088889
-DATA constants<>+728(SB)/8, $0x3c0888893c088889
-DATA constants<>+736(SB)/8, $0x3c0888893c088889
-DATA constants<>+744(SB)/8, $0x3c0888893c088889
-DATA constants<>+752(SB)/8, $0x3c0888893c088889
-DATA constants<>+760(SB)/8, $0x3c0888893c088889
-DATA constants<>+768(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+776(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+784(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+792(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+800(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+808(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+816(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+824(SB)/8, $0x3d2aaaab3d2aaaab
-DATA constants<>+832(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+840(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+848(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+856(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+864(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+872(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+880(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+888(SB)/8, $0x3e2aaaab3e2aaaab
-DATA constants<>+896(SB)/8, $0x3f0000003f000000
-DATA constants<>+904(SB)/8, $0x3f0000003f000000
-DATA constants<>+912(SB)/8, $0x3f0000003f000000
-DATA constants<>+920(SB)/8, $0x3f0000003f000000
-DATA constants<>+928(SB)/8, $0x3f0000003f000000
-DATA constants<>+936(SB)/8, $0x3f0000003f000000
-DATA constants<>+944(SB)/8, $0x3f0000003f000000
-DATA constants<>+952(SB)/8, $0x3f0000003f000000
-DATA constants<>+960(SB)/8, $0x4000000040000000
-DATA constants<>+968(SB)/8, $0x4000000040000000
-DATA constants<>+976(SB)/8, $0x4000000040000000
-DATA constants<>+984(SB)/8, $0x4000000040000000
-DATA constants<>+992(SB)/8, $0x4000000040000000
-DATA constants<>+1000(SB)/8, $0x4000000040000000
-DATA constants<>+1008(SB)/8, $0x4000000040000000
-DATA constants<>+1016(SB)/8, $0x4000000040000000
-DATA constants<>+1024(SB)/8, $0xbf800000bf800000
-DATA constants<>+1032(SB)/8, $0xbf800000bf800000
-DATA constants<>+1040(SB)/8, $0xbf800000bf800000
-DATA constants<>+1048(SB)/8, $0xbf800000bf800000
-DATA constants<>+1056(SB)/8, $0xbf800000bf800000
-DATA constants<>+1064(SB)/8, $0xbf800000bf800000
-DATA constants<>+1072(SB)/8, $0xbf800000bf800000
-DATA constants<>+1080(SB)/8, $0xbf800000bf800000
-DATA constants<>+1088(SB)/8, $0x42a0000042a00000
-DATA constants<>+1096(SB)/8, $0x42a0000042a00000
-DATA constants<>+1104(SB)/8, $0x42a0000042a00000
-DATA constants<>+1112(SB)/8, $0x42a0000042a00000
-DATA constants<>+1120(SB)/8, $0x42a0000042a00000
-DATA constants<>+1128(SB)/8, $0x42a0000042a00000
-DATA constants<>+1136(SB)/8, $0x42a0000042a00000
-DATA constants<>+1144(SB)/8, $0x42a0000042a00000
-DATA constants<>+1152(SB)/8, $0x0000000000000000
-DATA constants<>+1160(SB)/8, $0x0000000000000000
-DATA constants<>+1168(SB)/8, $0x0000000000000000
-DATA constants<>+1176(SB)/8, $0x0000000000000000
-DATA constants<>+1184(SB)/8, $0x0000000000000000
-DATA constants<>+1192(SB)/8, $0x0000000000000000
-DATA constants<>+1200(SB)/8, $0x0000000000000000
-DATA constants<>+1208(SB)/8, $0x0000000000000000
-DATA constants<>+1216(SB)/8, $0xff800000ff800000
-DATA constants<>+1224(SB)/8, $0xff800000ff800000
-DATA constants<>+1232(SB)/8, $0xff800000ff800000
-DATA constants<>+1240(SB)/8, $0xff800000ff800000
-DATA constants<>+1248(SB)/8, $0xff800000ff800000
-DATA constants<>+1256(SB)/8, $0xff800000ff800000
-DATA constants<>+1264(SB)/8, $0xff800000ff800000
-DATA constants<>+1272(SB)/8, $0xff800000ff800000
-DATA constants<>+1280(SB)/8, $0x7f8000007f800000
-DATA constants<>+1288(SB)/8, $0x7f8000007f800000
-DATA constants<>+1296(SB)/8, $0x7f8000007f800000
-DATA constants<>+1304(SB)/8, $0x7f8000007f800000
-DATA constants<>+1312(SB)/8, $0x7f8000007f800000
-DATA constants<>+1320(SB)/8, $0x7f8000007f800000
-DATA constants<>+1328(SB)/8, $0x7f8000007f800000
-DATA constants<>+1336(SB)/8, $0x7f8000007f800000
-DATA constants<>+1344(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1352(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1360(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1368(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1376(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1384(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1392(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1400(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1408(SB)/8, $0x0080000000800000
-DATA constants<>+1416(SB)/8, $0x0080000000800000
-DATA constants<>+1424(SB)/8, $0x0080000000800000
-DATA constants<>+1432(SB)/8, $0x0080000000800000
-DATA constants<>+1440(SB)/8, $0x0080000000800000
-DATA constants<>+1448(SB)/8, $0x0080000000800000
-DATA constants<>+1456(SB)/8, $0x0080000000800000
-DATA constants<>+1464(SB)/8, $0x0080000000800000
-DATA constants<>+1472(SB)/8, $0x41b8000041b80000
-DATA constants<>+1480(SB)/8, $0x41b8000041b80000
-DATA constants<>+1488(SB)/8, $0x41b8000041b80000
-DATA constants<>+1496(SB)/8, $0x41b8000041b80000
-DATA constants<>+1504(SB)/8, $0x41b8000041b80000
-DATA constants<>+1512(SB)/8, $0x41b8000041b80000
-DATA constants<>+1520(SB)/8, $0x41b8000041b80000
-DATA constants<>+1528(SB)/8, $0x41b8000041b80000
-DATA constants<>+1536(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1544(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1552(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1560(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1568(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1576(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1584(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1592(SB)/8, $0x4afffffe4afffffe
-DATA constants<>+1600(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1608(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1616(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1624(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1632(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1640(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1648(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1656(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+1664(SB)/8, $0x4b0000004b000000
-DATA constants<>+1672(SB)/8, $0x4b0000004b000000
-DATA constants<>+1680(SB)/8, $0x4b0000004b000000
-DATA constants<>+1688(SB)/8, $0x4b0000004b000000
-DATA constants<>+1696(SB)/8, $0x4b0000004b000000
-DATA constants<>+1704(SB)/8, $0x4b0000004b000000
-DATA constants<>+1712(SB)/8, $0x4b0000004b000000
-DATA constants<>+1720(SB)/8, $0x4b0000004b000000
-DATA constants<>+1728(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1736(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1744(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1752(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1760(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1768(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1776(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1784(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1792(SB)/8, $0x007fffff007fffff
-DATA constants<>+1800(SB)/8, $0x007fffff007fffff
-DATA constants<>+1808(SB)/8, $0x007fffff007fffff
-DATA constants<>+1816(SB)/8, $0x007fffff007fffff
-DATA constants<>+1824(SB)/8, $0x007fffff007fffff
-DATA constants<>+1832(SB)/8, $0x007fffff007fffff
-DATA constants<>+1840(SB)/8, $0x007fffff007fffff
-DATA constants<>+1848(SB)/8, $0x007fffff007fffff
-DATA constants<>+1856(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1864(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1872(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1880(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1888(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1896(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1904(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1912(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+1920(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1928(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1936(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1944(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1952(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1960(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1968(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1976(SB)/8, $0x3e638e393e638e39
-DATA constants<>+1984(SB)/8, $0x3e9249253e924925
-DATA constants<>+1992(SB)/8, $0x3e9249253e924925
-DATA constants<>+2000(SB)/8, $0x3e9249253e924925
-DATA constants<>+2008(SB)/8, $0x3e9249253e924925
-DATA constants<>+2016(SB)/8, $0x3e9249253e924925
-DATA constants<>+2024(SB)/8, $0x3e9249253e924925
-DATA constants<>+2032(SB)/8, $0x3e9249253e924925
-DATA constants<>+2040(SB)/8, $0x3e9249253e924925
-DATA constants<>+2048(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2056(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2064(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2072(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2080(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2088(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2096(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2104(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+2112(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2120(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2128(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2136(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2144(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2152(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2160(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+2168(SB)/8, $0x3f2aaaab3f2aaaab
-GLOBL constants<>(SB), RODATA|NOPTR, $2176
+DATA constants<>+576(SB)/8, $0x3ab6ba9b3ab6ba9b
+DATA constants<>+584(SB)/8, $0x3ab6ba9b3ab6ba9b
+DATA constants<>+592(SB)/8, $0x3ab6ba9b3ab6ba9b
+DATA constants<>+600(SB)/8, $0x3ab6ba9b3ab6ba9b
+DATA constants<>+608(SB)/8, $0x3ab6ba9b3ab6ba9b
+DATA constants<>+616(SB)/8, $0x3ab6ba9b3ab6ba9b
+DATA constants<>+624(SB)/8, $0x3ab6ba9b3ab6ba9b
+DATA constants<>+632(SB)/8, $0x3ab6ba9b3ab6ba9b
+DATA constants<>+640(SB)/8, $0x3c091ec33c091ec3
+DATA constants<>+648(SB)/8, $0x3c091ec33c091ec3
+DATA constants<>+656(SB)/8, $0x3c091ec33c091ec3
+DATA constants<>+664(SB)/8, $0x3c091ec33c091ec3
+DATA constants<>+672(SB)/8, $0x3c091ec33c091ec3
+DATA constants<>+680(SB)/8, $0x3c091ec33c091ec3
+DATA constants<>+688(SB)/8, $0x3c091ec33c091ec3
+DATA constants<>+696(SB)/8, $0x3c091ec33c091ec3
+DATA constants<>+704(SB)/8, $0x3d2aaa563d2aaa56
+DATA constants<>+712(SB)/8, $0x3d2aaa563d2aaa56
+DATA constants<>+720(SB)/8, $0x3d2aaa563d2aaa56
+DATA constants<>+728(SB)/8, $0x3d2aaa563d2aaa56
+DATA constants<>+736(SB)/8, $0x3d2aaa563d2aaa56
+DATA constants<>+744(SB)/8, $0x3d2aaa563d2aaa56
+DATA constants<>+752(SB)/8, $0x3d2aaa563d2aaa56
+DATA constants<>+760(SB)/8, $0x3d2aaa563d2aaa56
+DATA constants<>+768(SB)/8, $0x3e2aaa3e3e2aaa3e
+DATA constants<>+776(SB)/8, $0x3e2aaa3e3e2aaa3e
+DATA constants<>+784(SB)/8, $0x3e2aaa3e3e2aaa3e
+DATA constants<>+792(SB)/8, $0x3e2aaa3e3e2aaa3e
+DATA constants<>+800(SB)/8, $0x3e2aaa3e3e2aaa3e
+DATA constants<>+808(SB)/8, $0x3e2aaa3e3e2aaa3e
+DATA constants<>+816(SB)/8, $0x3e2aaa3e3e2aaa3e
+DATA constants<>+824(SB)/8, $0x3e2aaa3e3e2aaa3e
+DATA constants<>+832(SB)/8, $0x3f0000003f000000
+DATA constants<>+840(SB)/8, $0x3f0000003f000000
+DATA constants<>+848(SB)/8, $0x3f0000003f000000
+DATA constants<>+856(SB)/8, $0x3f0000003f000000
+DATA constants<>+864(SB)/8, $0x3f0000003f000000
+DATA constants<>+872(SB)/8, $0x3f0000003f000000
+DATA constants<>+880(SB)/8, $0x3f0000003f000000
+DATA constants<>+888(SB)/8, $0x3f0000003f000000
+DATA constants<>+896(SB)/8, $0x4000000040000000
+DATA constants<>+904(SB)/8, $0x4000000040000000
+DATA constants<>+912(SB)/8, $0x4000000040000000
+DATA constants<>+920(SB)/8, $0x4000000040000000
+DATA constants<>+928(SB)/8, $0x4000000040000000
+DATA constants<>+936(SB)/8, $0x4000000040000000
+DATA constants<>+944(SB)/8, $0x4000000040000000
+DATA constants<>+952(SB)/8, $0x4000000040000000
+DATA constants<>+960(SB)/8, $0x42a0000042a00000
+DATA constants<>+968(SB)/8, $0x42a0000042a00000
+DATA constants<>+976(SB)/8, $0x42a0000042a00000
+DATA constants<>+984(SB)/8, $0x42a0000042a00000
+DATA constants<>+992(SB)/8, $0x42a0000042a00000
+DATA constants<>+1000(SB)/8, $0x42a0000042a00000
+DATA constants<>+1008(SB)/8, $0x42a0000042a00000
+DATA constants<>+1016(SB)/8, $0x42a0000042a00000
+DATA constants<>+1024(SB)/8, $0x0000000000000000
+DATA constants<>+1032(SB)/8, $0x0000000000000000
+DATA constants<>+1040(SB)/8, $0x0000000000000000
+DATA constants<>+1048(SB)/8, $0x0000000000000000
+DATA constants<>+1056(SB)/8, $0x0000000000000000
+DATA constants<>+1064(SB)/8, $0x0000000000000000
+DATA constants<>+1072(SB)/8, $0x0000000000000000
+DATA constants<>+1080(SB)/8, $0x0000000000000000
+DATA constants<>+1088(SB)/8, $0xff800000ff800000
+DATA constants<>+1096(SB)/8, $0xff800000ff800000
+DATA constants<>+1104(SB)/8, $0xff800000ff800000
+DATA constants<>+1112(SB)/8, $0xff800000ff800000
+DATA constants<>+1120(SB)/8, $0xff800000ff800000
+DATA constants<>+1128(SB)/8, $0xff800000ff800000
+DATA constants<>+1136(SB)/8, $0xff800000ff800000
+DATA constants<>+1144(SB)/8, $0xff800000ff800000
+DATA constants<>+1152(SB)/8, $0x7f8000007f800000
+DATA constants<>+1160(SB)/8, $0x7f8000007f800000
+DATA constants<>+1168(SB)/8, $0x7f8000007f800000
+DATA constants<>+1176(SB)/8, $0x7f8000007f800000
+DATA constants<>+1184(SB)/8, $0x7f8000007f800000
+DATA constants<>+1192(SB)/8, $0x7f8000007f800000
+DATA constants<>+1200(SB)/8, $0x7f8000007f800000
+DATA constants<>+1208(SB)/8, $0x7f8000007f800000
+DATA constants<>+1216(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1224(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1232(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1240(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1248(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1256(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1264(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1272(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1280(SB)/8, $0x0080000000800000
+DATA constants<>+1288(SB)/8, $0x0080000000800000
+DATA constants<>+1296(SB)/8, $0x0080000000800000
+DATA constants<>+1304(SB)/8, $0x0080000000800000
+DATA constants<>+1312(SB)/8, $0x0080000000800000
+DATA constants<>+1320(SB)/8, $0x0080000000800000
+DATA constants<>+1328(SB)/8, $0x0080000000800000
+DATA constants<>+1336(SB)/8, $0x0080000000800000
+DATA constants<>+1344(SB)/8, $0x41b8000041b80000
+DATA constants<>+1352(SB)/8, $0x41b8000041b80000
+DATA constants<>+1360(SB)/8, $0x41b8000041b80000
+DATA constants<>+1368(SB)/8, $0x41b8000041b80000
+DATA constants<>+1376(SB)/8, $0x41b8000041b80000
+DATA constants<>+1384(SB)/8, $0x41b8000041b80000
+DATA constants<>+1392(SB)/8, $0x41b8000041b80000
+DATA constants<>+1400(SB)/8, $0x41b8000041b80000
+DATA constants<>+1408(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1416(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1424(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1432(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1440(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1448(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1456(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1464(SB)/8, $0x4afffffe4afffffe
+DATA constants<>+1472(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1480(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1488(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1496(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1504(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1512(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1520(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1528(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+1536(SB)/8, $0x4b0000004b000000
+DATA constants<>+1544(SB)/8, $0x4b0000004b000000
+DATA constants<>+1552(SB)/8, $0x4b0000004b000000
+DATA constants<>+1560(SB)/8, $0x4b0000004b000000
+DATA constants<>+1568(SB)/8, $0x4b0000004b000000
+DATA constants<>+1576(SB)/8, $0x4b0000004b000000
+DATA constants<>+1584(SB)/8, $0x4b0000004b000000
+DATA constants<>+1592(SB)/8, $0x4b0000004b000000
+DATA constants<>+1600(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1608(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1616(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1624(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1632(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1640(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1648(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1656(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1664(SB)/8, $0x007fffff007fffff
+DATA constants<>+1672(SB)/8, $0x007fffff007fffff
+DATA constants<>+1680(SB)/8, $0x007fffff007fffff
+DATA constants<>+1688(SB)/8, $0x007fffff007fffff
+DATA constants<>+1696(SB)/8, $0x007fffff007fffff
+DATA constants<>+1704(SB)/8, $0x007fffff007fffff
+DATA constants<>+1712(SB)/8, $0x007fffff007fffff
+DATA constants<>+1720(SB)/8, $0x007fffff007fffff
+DATA constants<>+1728(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1736(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1744(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1752(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1760(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1768(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1776(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1784(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+1792(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1800(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1808(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1816(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1824(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1832(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1840(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1848(SB)/8, $0x3e638e393e638e39
+DATA constants<>+1856(SB)/8, $0x3e9249253e924925
+DATA constants<>+1864(SB)/8, $0x3e9249253e924925
+DATA constants<>+1872(SB)/8, $0x3e9249253e924925
+DATA constants<>+1880(SB)/8, $0x3e9249253e924925
+DATA constants<>+1888(SB)/8, $0x3e9249253e924925
+DATA constants<>+1896(SB)/8, $0x3e9249253e924925
+DATA constants<>+1904(SB)/8, $0x3e9249253e924925
+DATA constants<>+1912(SB)/8, $0x3e9249253e924925
+DATA constants<>+1920(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1928(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1936(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1944(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1952(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1960(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1968(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1976(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+1984(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+1992(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2000(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2008(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2016(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2024(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2032(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+2040(SB)/8, $0x3f2aaaab3f2aaaab
+GLOBL constants<>(SB), RODATA|NOPTR, $2048
 
 #define HANDLER(op, rows, vectors, code) DATA ·avx512f32+(((op*const_MaxRows+rows-1)*const_maxVectors+vectors-1)*8)(SB)/8, $code
 HANDLER(const_Load, 1, 1, Load1x1<>(SB))

@@ -268,21 +268,21 @@ TEXT Exp1<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+512(SB), Z25, Z0
 	VPSLLQ $52, Z24, Z24
+	VMULPD Z0, Z0, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z0, Z27, Z25
 	VADDPD Z0, Z0, Z0
-	VFMADD213PD constants<>+1344(SB), Z25, Z0
+	VFMADD213PD constants<>+1216(SB), Z25, Z0
 	VMULPD Z24, Z0, Z0
 	NEXT
 
@@ -297,19 +297,19 @@ TEXT Expm11<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+512(SB), Z25, Z0
 	VPSLLQ $52, Z24, Z24
+	VMULPD Z0, Z0, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z0, Z27, Z25
 	VMULPD Z25, Z0, Z0
 	VSUBPD constants<>+1280(SB), Z24, Z25
 	VFMADD213PD Z25, Z24, Z0
@@ -317,7 +317,7 @@ TEXT Expm11<>(SB), NOSPLIT|NOFRAME, $0
 	NEXT
 
 TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z0, Z0
+	VXORPD constants<>+64(SB), Z0, Z0
 	VMOVUPD constants<>+192(SB), Z24
 	VMAXPD Z0, Z24, Z0
 	VMOVUPD constants<>+256(SB), Z24
@@ -328,32 +328,31 @@ TEXT Sigmoid1<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+512(SB), Z25, Z0
 	VPSLLQ $52, Z24, Z24
+	VMULPD Z0, Z0, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z0, Z27, Z25
 	VADDPD Z0, Z0, Z0
-	VFMADD213PD constants<>+1344(SB), Z25, Z0
-	VMULPD Z24, Z0, Z0
-	VMOVUPD constants<>+128(SB), Z24
-	VADDPD Z24, Z0, Z0
-	VDIVPD Z0, Z24, Z0
+	VFMADD213PD constants<>+1216(SB), Z25, Z0
+	VMOVUPD constants<>+128(SB), Z25
+	VFMADD213PD Z25, Z24, Z0
+	VDIVPD Z0, Z25, Z0
 	NEXT
 
 TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z0, Z0, Z0
 	VMOVUPD constants<>+192(SB), Z24
 	VMAXPD Z0, Z24, Z0
-	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z24
 	VMINPD Z0, Z24, Z0
 	VMOVUPD constants<>+320(SB), Z24
 	VFMADD231PD constants<>+384(SB), Z0, Z24
@@ -361,58 +360,58 @@ TEXT Tanh1<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
 	VFNMADD231PD constants<>+512(SB), Z25, Z0
 	VPSLLQ $52, Z24, Z24
+	VMULPD Z0, Z0, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z0, Z25
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z0, Z27, Z25
 	VMULPD Z25, Z0, Z0
 	VSUBPD constants<>+1280(SB), Z24, Z25
 	VFMADD213PD Z25, Z24, Z0
 	VADDPD Z0, Z0, Z0
-	VADDPD constants<>+1344(SB), Z0, Z24
+	VADDPD constants<>+1216(SB), Z0, Z24
 	VDIVPD Z24, Z0, Z0
 	NEXT
 
 TEXT Log1<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1408(SB), Z0, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
 	VFMADD231PD Z25, Z0, Z0
-	VPADDQ constants<>+1984(SB), Z0, Z0
+	VPADDQ constants<>+1856(SB), Z0, Z0
 	VPSRLQ $52, Z0, Z25
-	VORPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2176(SB), Z0, Z0
-	VPADDQ constants<>+2240(SB), Z0, Z0
+	VANDPD constants<>+2048(SB), Z0, Z0
+	VPADDQ constants<>+2112(SB), Z0, Z0
 	VADDPD constants<>+128(SB), Z0, Z25
 	VSUBPD constants<>+128(SB), Z0, Z0
 	VDIVPD Z25, Z0, Z0
 	VMULPD Z0, Z0, Z25
-	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z26
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
 	VFMADD213PD constants<>+2560(SB), Z25, Z26
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
 	VMULPD Z26, Z0, Z0
 	VFMADD231PD constants<>+512(SB), Z24, Z0
 	VFMADD231PD constants<>+448(SB), Z24, Z0
@@ -425,36 +424,36 @@ TEXT Log1p1<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z24, Z0, Z0
 	VCMPPD $0, Z0, Z0, K1; VMOVUPD.Z Z0, K1, Z27
 	VMOVUPD Z24, Z0
-	VCMPPD $0, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1408(SB), Z0, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
 	VFMADD231PD Z25, Z0, Z0
-	VPADDQ constants<>+1984(SB), Z0, Z0
+	VPADDQ constants<>+1856(SB), Z0, Z0
 	VPSRLQ $52, Z0, Z25
-	VORPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2176(SB), Z0, Z0
-	VPADDQ constants<>+2240(SB), Z0, Z0
+	VANDPD constants<>+2048(SB), Z0, Z0
+	VPADDQ constants<>+2112(SB), Z0, Z0
 	VADDPD constants<>+128(SB), Z0, Z25
 	VSUBPD constants<>+128(SB), Z0, Z0
 	VDIVPD Z25, Z0, Z0
 	VMULPD Z0, Z0, Z25
-	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z26
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
 	VFMADD213PD constants<>+2560(SB), Z25, Z26
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
 	VMULPD Z26, Z0, Z0
 	VFMADD231PD constants<>+512(SB), Z24, Z0
 	VFMADD231PD constants<>+448(SB), Z24, Z0
@@ -564,7 +563,7 @@ TEXT SumAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
+	VMOVUPD constants<>+1408(SB), Z0
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -614,7 +613,7 @@ TEXT Dot1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
+	VMOVUPD constants<>+1408(SB), Z0
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -665,7 +664,7 @@ TEXT MaxAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1600(SB), Z0
+	VMOVUPD constants<>+1472(SB), Z0
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -1076,275 +1075,273 @@ TEXT NotEqualScalar1x2<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
 	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
+	VMAXPD Z1, Z28, Z1
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
+	VMOVUPD constants<>+256(SB), Z28
 	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
+	VMINPD Z1, Z28, Z1
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
 	VFMADD231PD constants<>+384(SB), Z0, Z24
-	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VFMADD231PD constants<>+384(SB), Z1, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
-	VFNMADD231PD constants<>+448(SB), Z27, Z1
+	VFNMADD231PD constants<>+448(SB), Z29, Z1
 	VFNMADD231PD constants<>+512(SB), Z25, Z0
-	VFNMADD231PD constants<>+512(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z29, Z1
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z0, Z0, Z26
+	VMULPD Z1, Z1, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+640(SB), Z1, Z27
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z1, Z27
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z1, Z27
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z1, Z27
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z1, Z27
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z1, Z27
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z1, Z27
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z1, Z27
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z1, Z27
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z1, Z27
-	VFMADD213PD constants<>+128(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z1, Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z0, Z27, Z25
+	VFMADD231PD Z1, Z31, Z29
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
-	VFMADD213PD constants<>+1344(SB), Z25, Z0
-	VFMADD213PD constants<>+1344(SB), Z27, Z1
+	VFMADD213PD constants<>+1216(SB), Z25, Z0
+	VFMADD213PD constants<>+1216(SB), Z29, Z1
 	VMULPD Z24, Z0, Z0
-	VMULPD Z26, Z1, Z1
+	VMULPD Z28, Z1, Z1
 	NEXT
 
 TEXT Expm12<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
 	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
+	VMAXPD Z1, Z28, Z1
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
+	VMOVUPD constants<>+256(SB), Z28
 	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
+	VMINPD Z1, Z28, Z1
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
 	VFMADD231PD constants<>+384(SB), Z0, Z24
-	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VFMADD231PD constants<>+384(SB), Z1, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
-	VFNMADD231PD constants<>+448(SB), Z27, Z1
+	VFNMADD231PD constants<>+448(SB), Z29, Z1
 	VFNMADD231PD constants<>+512(SB), Z25, Z0
-	VFNMADD231PD constants<>+512(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z29, Z1
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z0, Z0, Z26
+	VMULPD Z1, Z1, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+640(SB), Z1, Z27
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z1, Z27
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z1, Z27
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z1, Z27
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z1, Z27
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z1, Z27
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z1, Z27
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z1, Z27
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z1, Z27
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z1, Z27
-	VFMADD213PD constants<>+128(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z1, Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z0, Z27, Z25
+	VFMADD231PD Z1, Z31, Z29
 	VMULPD Z25, Z0, Z0
-	VMULPD Z27, Z1, Z1
+	VMULPD Z29, Z1, Z1
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
 	VFMADD213PD Z25, Z24, Z0
-	VFMADD213PD Z27, Z26, Z1
+	VFMADD213PD Z29, Z28, Z1
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
 	NEXT
 
 TEXT Sigmoid2<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z0, Z0
-	VMULPD constants<>+1408(SB), Z1, Z1
+	VXORPD constants<>+64(SB), Z0, Z0
+	VXORPD constants<>+64(SB), Z1, Z1
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
 	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
+	VMAXPD Z1, Z28, Z1
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
+	VMOVUPD constants<>+256(SB), Z28
 	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
+	VMINPD Z1, Z28, Z1
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
 	VFMADD231PD constants<>+384(SB), Z0, Z24
-	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VFMADD231PD constants<>+384(SB), Z1, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
-	VFNMADD231PD constants<>+448(SB), Z27, Z1
+	VFNMADD231PD constants<>+448(SB), Z29, Z1
 	VFNMADD231PD constants<>+512(SB), Z25, Z0
-	VFNMADD231PD constants<>+512(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z29, Z1
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z0, Z0, Z26
+	VMULPD Z1, Z1, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+640(SB), Z1, Z27
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z1, Z27
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z1, Z27
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z1, Z27
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z1, Z27
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z1, Z27
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z1, Z27
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z1, Z27
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z1, Z27
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z1, Z27
-	VFMADD213PD constants<>+128(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z1, Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z0, Z27, Z25
+	VFMADD231PD Z1, Z31, Z29
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
-	VFMADD213PD constants<>+1344(SB), Z25, Z0
-	VFMADD213PD constants<>+1344(SB), Z27, Z1
-	VMULPD Z24, Z0, Z0
-	VMULPD Z26, Z1, Z1
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VADDPD Z24, Z0, Z0
-	VADDPD Z26, Z1, Z1
-	VDIVPD Z0, Z24, Z0
-	VDIVPD Z1, Z26, Z1
+	VFMADD213PD constants<>+1216(SB), Z25, Z0
+	VFMADD213PD constants<>+1216(SB), Z29, Z1
+	VMOVUPD constants<>+128(SB), Z25
+	VMOVUPD constants<>+128(SB), Z29
+	VFMADD213PD Z25, Z24, Z0
+	VFMADD213PD Z29, Z28, Z1
+	VDIVPD Z0, Z25, Z0
+	VDIVPD Z1, Z29, Z1
 	NEXT
 
 TEXT Tanh2<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
 	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMOVUPD constants<>+1472(SB), Z24
-	VMOVUPD constants<>+1472(SB), Z26
+	VMAXPD Z1, Z28, Z1
+	VMOVUPD constants<>+1344(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z28
 	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
+	VMINPD Z1, Z28, Z1
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
 	VFMADD231PD constants<>+384(SB), Z0, Z24
-	VFMADD231PD constants<>+384(SB), Z1, Z26
+	VFMADD231PD constants<>+384(SB), Z1, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z0
-	VFNMADD231PD constants<>+448(SB), Z27, Z1
+	VFNMADD231PD constants<>+448(SB), Z29, Z1
 	VFNMADD231PD constants<>+512(SB), Z25, Z0
-	VFNMADD231PD constants<>+512(SB), Z27, Z1
+	VFNMADD231PD constants<>+512(SB), Z29, Z1
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z0, Z0, Z26
+	VMULPD Z1, Z1, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+640(SB), Z1, Z27
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z1, Z27
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z1, Z27
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z1, Z27
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z1, Z27
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z1, Z27
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z1, Z27
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z1, Z27
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z1, Z27
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z1, Z27
-	VFMADD213PD constants<>+128(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z1, Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z0, Z27, Z25
+	VFMADD231PD Z1, Z31, Z29
 	VMULPD Z25, Z0, Z0
-	VMULPD Z27, Z1, Z1
+	VMULPD Z29, Z1, Z1
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
 	VFMADD213PD Z25, Z24, Z0
-	VFMADD213PD Z27, Z26, Z1
+	VFMADD213PD Z29, Z28, Z1
 	VADDPD Z0, Z0, Z0
 	VADDPD Z1, Z1, Z1
-	VADDPD constants<>+1344(SB), Z0, Z24
-	VADDPD constants<>+1344(SB), Z1, Z26
+	VADDPD constants<>+1216(SB), Z0, Z24
+	VADDPD constants<>+1216(SB), Z1, Z28
 	VDIVPD Z24, Z0, Z0
-	VDIVPD Z26, Z1, Z1
+	VDIVPD Z28, Z1, Z1
 	NEXT
 
 TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z1, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
-	VCMPPD $0, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z1, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $0, constants<>+1408(SB), Z0, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z1, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z27
+	VCMPPD $0, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z1, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z1, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
+	VCMPPD $25, constants<>+1408(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z1, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z1, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z1, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z1, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z1, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
 	VFMADD231PD Z25, Z0, Z0
 	VFMADD231PD Z28, Z1, Z1
-	VPADDQ constants<>+1984(SB), Z0, Z0
-	VPADDQ constants<>+1984(SB), Z1, Z1
+	VPADDQ constants<>+1856(SB), Z0, Z0
+	VPADDQ constants<>+1856(SB), Z1, Z1
 	VPSRLQ $52, Z0, Z25
 	VPSRLQ $52, Z1, Z28
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z28, Z28
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z28, Z28
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z28, Z28
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2176(SB), Z0, Z0
-	VANDPD constants<>+2176(SB), Z1, Z1
-	VPADDQ constants<>+2240(SB), Z0, Z0
-	VPADDQ constants<>+2240(SB), Z1, Z1
+	VANDPD constants<>+2048(SB), Z0, Z0
+	VANDPD constants<>+2048(SB), Z1, Z1
+	VPADDQ constants<>+2112(SB), Z0, Z0
+	VPADDQ constants<>+2112(SB), Z1, Z1
 	VADDPD constants<>+128(SB), Z0, Z25
 	VADDPD constants<>+128(SB), Z1, Z28
 	VSUBPD constants<>+128(SB), Z0, Z0
@@ -1353,8 +1350,12 @@ TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z28, Z1, Z1
 	VMULPD Z0, Z0, Z25
 	VMULPD Z1, Z1, Z28
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z29
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z29
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z28, Z29
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z28, Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -1367,12 +1368,8 @@ TEXT Log2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z28, Z29
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z28, Z29
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z28, Z29
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z28, Z29
 	VMULPD Z26, Z0, Z0
 	VMULPD Z29, Z1, Z1
 	VFMADD231PD constants<>+512(SB), Z24, Z0
@@ -1394,38 +1391,38 @@ TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z1, Z1, K1; VMOVUPD.Z Z1, K1, Z31
 	VMOVUPD Z24, Z0
 	VMOVUPD Z28, Z1
-	VCMPPD $0, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z1, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
-	VCMPPD $0, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z1, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $0, constants<>+1408(SB), Z0, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z1, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z1, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1536(SB), Z0, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z1, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
+	VCMPPD $25, constants<>+1408(SB), Z0, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z1, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z1, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z1, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z0, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z1, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z0, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z1, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
 	VFMADD231PD Z25, Z0, Z0
 	VFMADD231PD Z29, Z1, Z1
-	VPADDQ constants<>+1984(SB), Z0, Z0
-	VPADDQ constants<>+1984(SB), Z1, Z1
+	VPADDQ constants<>+1856(SB), Z0, Z0
+	VPADDQ constants<>+1856(SB), Z1, Z1
 	VPSRLQ $52, Z0, Z25
 	VPSRLQ $52, Z1, Z29
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z29, Z29
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z29, Z29
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z29, Z29
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2176(SB), Z0, Z0
-	VANDPD constants<>+2176(SB), Z1, Z1
-	VPADDQ constants<>+2240(SB), Z0, Z0
-	VPADDQ constants<>+2240(SB), Z1, Z1
+	VANDPD constants<>+2048(SB), Z0, Z0
+	VANDPD constants<>+2048(SB), Z1, Z1
+	VPADDQ constants<>+2112(SB), Z0, Z0
+	VPADDQ constants<>+2112(SB), Z1, Z1
 	VADDPD constants<>+128(SB), Z0, Z25
 	VADDPD constants<>+128(SB), Z1, Z29
 	VSUBPD constants<>+128(SB), Z0, Z0
@@ -1434,8 +1431,12 @@ TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z29, Z1, Z1
 	VMULPD Z0, Z0, Z25
 	VMULPD Z1, Z1, Z29
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z30
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z30
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z29, Z30
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z29, Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -1448,12 +1449,8 @@ TEXT Log1p2<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z29, Z30
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z29, Z30
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z29, Z30
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z29, Z30
 	VMULPD Z26, Z0, Z0
 	VMULPD Z30, Z1, Z1
 	VFMADD231PD constants<>+512(SB), Z24, Z0
@@ -1982,386 +1979,159 @@ TEXT NotEqualScalar1x3<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMOVUPD constants<>+192(SB), Z28
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
+	VMAXPD Z2, Z24, Z2
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
+	VMINPD Z2, Z24, Z2
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VMOVUPD constants<>+320(SB), Z28
-	VFMADD231PD constants<>+384(SB), Z0, Z24
-	VFMADD231PD constants<>+384(SB), Z1, Z26
-	VFMADD231PD constants<>+384(SB), Z2, Z28
+	VFMADD231PD constants<>+384(SB), Z2, Z24
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VSUBPD constants<>+320(SB), Z28, Z29
-	VFNMADD231PD constants<>+448(SB), Z25, Z0
-	VFNMADD231PD constants<>+448(SB), Z27, Z1
-	VFNMADD231PD constants<>+448(SB), Z29, Z2
-	VFNMADD231PD constants<>+512(SB), Z25, Z0
-	VFNMADD231PD constants<>+512(SB), Z27, Z1
-	VFNMADD231PD constants<>+512(SB), Z29, Z2
+	VFNMADD231PD constants<>+448(SB), Z25, Z2
+	VFNMADD231PD constants<>+512(SB), Z25, Z2
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VPSLLQ $52, Z28, Z28
+	VMULPD Z2, Z2, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VMOVUPD constants<>+576(SB), Z29
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+640(SB), Z1, Z27
-	VFMADD213PD constants<>+640(SB), Z2, Z29
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z1, Z27
-	VFMADD213PD constants<>+704(SB), Z2, Z29
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z1, Z27
-	VFMADD213PD constants<>+768(SB), Z2, Z29
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z1, Z27
-	VFMADD213PD constants<>+832(SB), Z2, Z29
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z1, Z27
-	VFMADD213PD constants<>+896(SB), Z2, Z29
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z1, Z27
-	VFMADD213PD constants<>+960(SB), Z2, Z29
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z1, Z27
-	VFMADD213PD constants<>+1024(SB), Z2, Z29
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z1, Z27
-	VFMADD213PD constants<>+1088(SB), Z2, Z29
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z1, Z27
-	VFMADD213PD constants<>+1152(SB), Z2, Z29
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+1216(SB), Z2, Z29
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z1, Z27
-	VFMADD213PD constants<>+1280(SB), Z2, Z29
-	VFMADD213PD constants<>+128(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z1, Z27
-	VFMADD213PD constants<>+128(SB), Z2, Z29
-	VADDPD Z0, Z0, Z0
-	VADDPD Z1, Z1, Z1
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z2, Z27, Z25
 	VADDPD Z2, Z2, Z2
-	VFMADD213PD constants<>+1344(SB), Z25, Z0
-	VFMADD213PD constants<>+1344(SB), Z27, Z1
-	VFMADD213PD constants<>+1344(SB), Z29, Z2
-	VMULPD Z24, Z0, Z0
-	VMULPD Z26, Z1, Z1
-	VMULPD Z28, Z2, Z2
-	NEXT
+	VFMADD213PD constants<>+1216(SB), Z25, Z2
+	VMULPD Z24, Z2, Z2
+	JMP Exp2<>(SB)
 
 TEXT Expm13<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMOVUPD constants<>+192(SB), Z28
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
+	VMAXPD Z2, Z24, Z2
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
+	VMINPD Z2, Z24, Z2
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VMOVUPD constants<>+320(SB), Z28
-	VFMADD231PD constants<>+384(SB), Z0, Z24
-	VFMADD231PD constants<>+384(SB), Z1, Z26
-	VFMADD231PD constants<>+384(SB), Z2, Z28
+	VFMADD231PD constants<>+384(SB), Z2, Z24
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VSUBPD constants<>+320(SB), Z28, Z29
-	VFNMADD231PD constants<>+448(SB), Z25, Z0
-	VFNMADD231PD constants<>+448(SB), Z27, Z1
-	VFNMADD231PD constants<>+448(SB), Z29, Z2
-	VFNMADD231PD constants<>+512(SB), Z25, Z0
-	VFNMADD231PD constants<>+512(SB), Z27, Z1
-	VFNMADD231PD constants<>+512(SB), Z29, Z2
+	VFNMADD231PD constants<>+448(SB), Z25, Z2
+	VFNMADD231PD constants<>+512(SB), Z25, Z2
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VPSLLQ $52, Z28, Z28
+	VMULPD Z2, Z2, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VMOVUPD constants<>+576(SB), Z29
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+640(SB), Z1, Z27
-	VFMADD213PD constants<>+640(SB), Z2, Z29
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z1, Z27
-	VFMADD213PD constants<>+704(SB), Z2, Z29
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z1, Z27
-	VFMADD213PD constants<>+768(SB), Z2, Z29
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z1, Z27
-	VFMADD213PD constants<>+832(SB), Z2, Z29
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z1, Z27
-	VFMADD213PD constants<>+896(SB), Z2, Z29
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z1, Z27
-	VFMADD213PD constants<>+960(SB), Z2, Z29
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z1, Z27
-	VFMADD213PD constants<>+1024(SB), Z2, Z29
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z1, Z27
-	VFMADD213PD constants<>+1088(SB), Z2, Z29
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z1, Z27
-	VFMADD213PD constants<>+1152(SB), Z2, Z29
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+1216(SB), Z2, Z29
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z1, Z27
-	VFMADD213PD constants<>+1280(SB), Z2, Z29
-	VFMADD213PD constants<>+128(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z1, Z27
-	VFMADD213PD constants<>+128(SB), Z2, Z29
-	VMULPD Z25, Z0, Z0
-	VMULPD Z27, Z1, Z1
-	VMULPD Z29, Z2, Z2
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z2, Z27, Z25
+	VMULPD Z25, Z2, Z2
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
-	VSUBPD constants<>+1280(SB), Z28, Z29
-	VFMADD213PD Z25, Z24, Z0
-	VFMADD213PD Z27, Z26, Z1
-	VFMADD213PD Z29, Z28, Z2
-	VADDPD Z0, Z0, Z0
-	VADDPD Z1, Z1, Z1
+	VFMADD213PD Z25, Z24, Z2
 	VADDPD Z2, Z2, Z2
-	NEXT
+	JMP Expm12<>(SB)
 
 TEXT Sigmoid3<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z0, Z0
-	VMULPD constants<>+1408(SB), Z1, Z1
-	VMULPD constants<>+1408(SB), Z2, Z2
+	VXORPD constants<>+64(SB), Z2, Z2
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMOVUPD constants<>+192(SB), Z28
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
+	VMAXPD Z2, Z24, Z2
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
+	VMINPD Z2, Z24, Z2
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VMOVUPD constants<>+320(SB), Z28
-	VFMADD231PD constants<>+384(SB), Z0, Z24
-	VFMADD231PD constants<>+384(SB), Z1, Z26
-	VFMADD231PD constants<>+384(SB), Z2, Z28
+	VFMADD231PD constants<>+384(SB), Z2, Z24
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VSUBPD constants<>+320(SB), Z28, Z29
-	VFNMADD231PD constants<>+448(SB), Z25, Z0
-	VFNMADD231PD constants<>+448(SB), Z27, Z1
-	VFNMADD231PD constants<>+448(SB), Z29, Z2
-	VFNMADD231PD constants<>+512(SB), Z25, Z0
-	VFNMADD231PD constants<>+512(SB), Z27, Z1
-	VFNMADD231PD constants<>+512(SB), Z29, Z2
+	VFNMADD231PD constants<>+448(SB), Z25, Z2
+	VFNMADD231PD constants<>+512(SB), Z25, Z2
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VPSLLQ $52, Z28, Z28
+	VMULPD Z2, Z2, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VMOVUPD constants<>+576(SB), Z29
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+640(SB), Z1, Z27
-	VFMADD213PD constants<>+640(SB), Z2, Z29
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z1, Z27
-	VFMADD213PD constants<>+704(SB), Z2, Z29
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z1, Z27
-	VFMADD213PD constants<>+768(SB), Z2, Z29
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z1, Z27
-	VFMADD213PD constants<>+832(SB), Z2, Z29
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z1, Z27
-	VFMADD213PD constants<>+896(SB), Z2, Z29
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z1, Z27
-	VFMADD213PD constants<>+960(SB), Z2, Z29
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z1, Z27
-	VFMADD213PD constants<>+1024(SB), Z2, Z29
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z1, Z27
-	VFMADD213PD constants<>+1088(SB), Z2, Z29
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z1, Z27
-	VFMADD213PD constants<>+1152(SB), Z2, Z29
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+1216(SB), Z2, Z29
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z1, Z27
-	VFMADD213PD constants<>+1280(SB), Z2, Z29
-	VFMADD213PD constants<>+128(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z1, Z27
-	VFMADD213PD constants<>+128(SB), Z2, Z29
-	VADDPD Z0, Z0, Z0
-	VADDPD Z1, Z1, Z1
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z2, Z27, Z25
 	VADDPD Z2, Z2, Z2
-	VFMADD213PD constants<>+1344(SB), Z25, Z0
-	VFMADD213PD constants<>+1344(SB), Z27, Z1
-	VFMADD213PD constants<>+1344(SB), Z29, Z2
-	VMULPD Z24, Z0, Z0
-	VMULPD Z26, Z1, Z1
-	VMULPD Z28, Z2, Z2
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VADDPD Z24, Z0, Z0
-	VADDPD Z26, Z1, Z1
-	VADDPD Z28, Z2, Z2
-	VDIVPD Z0, Z24, Z0
-	VDIVPD Z1, Z26, Z1
-	VDIVPD Z2, Z28, Z2
-	NEXT
+	VFMADD213PD constants<>+1216(SB), Z25, Z2
+	VMOVUPD constants<>+128(SB), Z25
+	VFMADD213PD Z25, Z24, Z2
+	VDIVPD Z2, Z25, Z2
+	JMP Sigmoid2<>(SB)
 
 TEXT Tanh3<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD Z0, Z0, Z0
-	VADDPD Z1, Z1, Z1
 	VADDPD Z2, Z2, Z2
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMOVUPD constants<>+192(SB), Z28
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
-	VMOVUPD constants<>+1472(SB), Z24
-	VMOVUPD constants<>+1472(SB), Z26
-	VMOVUPD constants<>+1472(SB), Z28
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
+	VMAXPD Z2, Z24, Z2
+	VMOVUPD constants<>+1344(SB), Z24
+	VMINPD Z2, Z24, Z2
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VMOVUPD constants<>+320(SB), Z28
-	VFMADD231PD constants<>+384(SB), Z0, Z24
-	VFMADD231PD constants<>+384(SB), Z1, Z26
-	VFMADD231PD constants<>+384(SB), Z2, Z28
+	VFMADD231PD constants<>+384(SB), Z2, Z24
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VSUBPD constants<>+320(SB), Z28, Z29
-	VFNMADD231PD constants<>+448(SB), Z25, Z0
-	VFNMADD231PD constants<>+448(SB), Z27, Z1
-	VFNMADD231PD constants<>+448(SB), Z29, Z2
-	VFNMADD231PD constants<>+512(SB), Z25, Z0
-	VFNMADD231PD constants<>+512(SB), Z27, Z1
-	VFNMADD231PD constants<>+512(SB), Z29, Z2
+	VFNMADD231PD constants<>+448(SB), Z25, Z2
+	VFNMADD231PD constants<>+512(SB), Z25, Z2
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VPSLLQ $52, Z28, Z28
+	VMULPD Z2, Z2, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VMOVUPD constants<>+576(SB), Z29
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+640(SB), Z1, Z27
-	VFMADD213PD constants<>+640(SB), Z2, Z29
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z1, Z27
-	VFMADD213PD constants<>+704(SB), Z2, Z29
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z1, Z27
-	VFMADD213PD constants<>+768(SB), Z2, Z29
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z1, Z27
-	VFMADD213PD constants<>+832(SB), Z2, Z29
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z1, Z27
-	VFMADD213PD constants<>+896(SB), Z2, Z29
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z1, Z27
-	VFMADD213PD constants<>+960(SB), Z2, Z29
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z1, Z27
-	VFMADD213PD constants<>+1024(SB), Z2, Z29
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z1, Z27
-	VFMADD213PD constants<>+1088(SB), Z2, Z29
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z1, Z27
-	VFMADD213PD constants<>+1152(SB), Z2, Z29
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+1216(SB), Z2, Z29
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z1, Z27
-	VFMADD213PD constants<>+1280(SB), Z2, Z29
-	VFMADD213PD constants<>+128(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z1, Z27
-	VFMADD213PD constants<>+128(SB), Z2, Z29
-	VMULPD Z25, Z0, Z0
-	VMULPD Z27, Z1, Z1
-	VMULPD Z29, Z2, Z2
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z2, Z27, Z25
+	VMULPD Z25, Z2, Z2
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
-	VSUBPD constants<>+1280(SB), Z28, Z29
-	VFMADD213PD Z25, Z24, Z0
-	VFMADD213PD Z27, Z26, Z1
-	VFMADD213PD Z29, Z28, Z2
-	VADDPD Z0, Z0, Z0
-	VADDPD Z1, Z1, Z1
+	VFMADD213PD Z25, Z24, Z2
 	VADDPD Z2, Z2, Z2
-	VADDPD constants<>+1344(SB), Z0, Z24
-	VADDPD constants<>+1344(SB), Z1, Z26
-	VADDPD constants<>+1344(SB), Z2, Z28
-	VDIVPD Z24, Z0, Z0
-	VDIVPD Z26, Z1, Z1
-	VDIVPD Z28, Z2, Z2
-	NEXT
+	VADDPD constants<>+1216(SB), Z2, Z24
+	VDIVPD Z24, Z2, Z2
+	JMP Tanh2<>(SB)
 
 TEXT Log3<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1408(SB), Z2, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
 	VFMADD231PD Z25, Z2, Z2
-	VPADDQ constants<>+1984(SB), Z2, Z2
+	VPADDQ constants<>+1856(SB), Z2, Z2
 	VPSRLQ $52, Z2, Z25
-	VORPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2176(SB), Z2, Z2
-	VPADDQ constants<>+2240(SB), Z2, Z2
+	VANDPD constants<>+2048(SB), Z2, Z2
+	VPADDQ constants<>+2112(SB), Z2, Z2
 	VADDPD constants<>+128(SB), Z2, Z25
 	VSUBPD constants<>+128(SB), Z2, Z2
 	VDIVPD Z25, Z2, Z2
 	VMULPD Z2, Z2, Z25
-	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z26
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
 	VFMADD213PD constants<>+2560(SB), Z25, Z26
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
 	VMULPD Z26, Z2, Z2
 	VFMADD231PD constants<>+512(SB), Z24, Z2
 	VFMADD231PD constants<>+448(SB), Z24, Z2
@@ -2374,36 +2144,36 @@ TEXT Log1p3<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z24, Z2, Z2
 	VCMPPD $0, Z2, Z2, K1; VMOVUPD.Z Z2, K1, Z27
 	VMOVUPD Z24, Z2
-	VCMPPD $0, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1408(SB), Z2, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
 	VFMADD231PD Z25, Z2, Z2
-	VPADDQ constants<>+1984(SB), Z2, Z2
+	VPADDQ constants<>+1856(SB), Z2, Z2
 	VPSRLQ $52, Z2, Z25
-	VORPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2176(SB), Z2, Z2
-	VPADDQ constants<>+2240(SB), Z2, Z2
+	VANDPD constants<>+2048(SB), Z2, Z2
+	VPADDQ constants<>+2112(SB), Z2, Z2
 	VADDPD constants<>+128(SB), Z2, Z25
 	VSUBPD constants<>+128(SB), Z2, Z2
 	VDIVPD Z25, Z2, Z2
 	VMULPD Z2, Z2, Z25
-	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z26
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
 	VFMADD213PD constants<>+2560(SB), Z25, Z26
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
 	VMULPD Z26, Z2, Z2
 	VFMADD231PD constants<>+512(SB), Z24, Z2
 	VFMADD231PD constants<>+448(SB), Z24, Z2
@@ -3000,501 +2770,273 @@ TEXT NotEqualScalar1x4<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
-	VMAXPD Z3, Z30, Z3
+	VMAXPD Z2, Z24, Z2
+	VMAXPD Z3, Z28, Z3
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
-	VMINPD Z3, Z30, Z3
+	VMINPD Z2, Z24, Z2
+	VMINPD Z3, Z28, Z3
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z0, Z24
-	VFMADD231PD constants<>+384(SB), Z1, Z26
-	VFMADD231PD constants<>+384(SB), Z2, Z28
-	VFMADD231PD constants<>+384(SB), Z3, Z30
+	VFMADD231PD constants<>+384(SB), Z2, Z24
+	VFMADD231PD constants<>+384(SB), Z3, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z0
-	VFNMADD231PD constants<>+448(SB), Z27, Z1
-	VFNMADD231PD constants<>+448(SB), Z29, Z2
-	VFNMADD231PD constants<>+448(SB), Z31, Z3
-	VFNMADD231PD constants<>+512(SB), Z25, Z0
-	VFNMADD231PD constants<>+512(SB), Z27, Z1
-	VFNMADD231PD constants<>+512(SB), Z29, Z2
-	VFNMADD231PD constants<>+512(SB), Z31, Z3
+	VFNMADD231PD constants<>+448(SB), Z25, Z2
+	VFNMADD231PD constants<>+448(SB), Z29, Z3
+	VFNMADD231PD constants<>+512(SB), Z25, Z2
+	VFNMADD231PD constants<>+512(SB), Z29, Z3
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z2, Z2, Z26
+	VMULPD Z3, Z3, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+640(SB), Z1, Z27
-	VFMADD213PD constants<>+640(SB), Z2, Z29
-	VFMADD213PD constants<>+640(SB), Z3, Z31
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z1, Z27
-	VFMADD213PD constants<>+704(SB), Z2, Z29
-	VFMADD213PD constants<>+704(SB), Z3, Z31
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z1, Z27
-	VFMADD213PD constants<>+768(SB), Z2, Z29
-	VFMADD213PD constants<>+768(SB), Z3, Z31
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z1, Z27
-	VFMADD213PD constants<>+832(SB), Z2, Z29
-	VFMADD213PD constants<>+832(SB), Z3, Z31
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z1, Z27
-	VFMADD213PD constants<>+896(SB), Z2, Z29
-	VFMADD213PD constants<>+896(SB), Z3, Z31
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z1, Z27
-	VFMADD213PD constants<>+960(SB), Z2, Z29
-	VFMADD213PD constants<>+960(SB), Z3, Z31
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z1, Z27
-	VFMADD213PD constants<>+1024(SB), Z2, Z29
-	VFMADD213PD constants<>+1024(SB), Z3, Z31
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z1, Z27
-	VFMADD213PD constants<>+1088(SB), Z2, Z29
-	VFMADD213PD constants<>+1088(SB), Z3, Z31
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z1, Z27
-	VFMADD213PD constants<>+1152(SB), Z2, Z29
-	VFMADD213PD constants<>+1152(SB), Z3, Z31
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+1216(SB), Z2, Z29
-	VFMADD213PD constants<>+1216(SB), Z3, Z31
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z1, Z27
-	VFMADD213PD constants<>+1280(SB), Z2, Z29
-	VFMADD213PD constants<>+1280(SB), Z3, Z31
-	VFMADD213PD constants<>+128(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z1, Z27
-	VFMADD213PD constants<>+128(SB), Z2, Z29
-	VFMADD213PD constants<>+128(SB), Z3, Z31
-	VADDPD Z0, Z0, Z0
-	VADDPD Z1, Z1, Z1
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z2, Z27, Z25
+	VFMADD231PD Z3, Z31, Z29
 	VADDPD Z2, Z2, Z2
 	VADDPD Z3, Z3, Z3
-	VFMADD213PD constants<>+1344(SB), Z25, Z0
-	VFMADD213PD constants<>+1344(SB), Z27, Z1
-	VFMADD213PD constants<>+1344(SB), Z29, Z2
-	VFMADD213PD constants<>+1344(SB), Z31, Z3
-	VMULPD Z24, Z0, Z0
-	VMULPD Z26, Z1, Z1
-	VMULPD Z28, Z2, Z2
-	VMULPD Z30, Z3, Z3
-	NEXT
+	VFMADD213PD constants<>+1216(SB), Z25, Z2
+	VFMADD213PD constants<>+1216(SB), Z29, Z3
+	VMULPD Z24, Z2, Z2
+	VMULPD Z28, Z3, Z3
+	JMP Exp2<>(SB)
 
 TEXT Expm14<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
-	VMAXPD Z3, Z30, Z3
+	VMAXPD Z2, Z24, Z2
+	VMAXPD Z3, Z28, Z3
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
-	VMINPD Z3, Z30, Z3
+	VMINPD Z2, Z24, Z2
+	VMINPD Z3, Z28, Z3
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z0, Z24
-	VFMADD231PD constants<>+384(SB), Z1, Z26
-	VFMADD231PD constants<>+384(SB), Z2, Z28
-	VFMADD231PD constants<>+384(SB), Z3, Z30
+	VFMADD231PD constants<>+384(SB), Z2, Z24
+	VFMADD231PD constants<>+384(SB), Z3, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z0
-	VFNMADD231PD constants<>+448(SB), Z27, Z1
-	VFNMADD231PD constants<>+448(SB), Z29, Z2
-	VFNMADD231PD constants<>+448(SB), Z31, Z3
-	VFNMADD231PD constants<>+512(SB), Z25, Z0
-	VFNMADD231PD constants<>+512(SB), Z27, Z1
-	VFNMADD231PD constants<>+512(SB), Z29, Z2
-	VFNMADD231PD constants<>+512(SB), Z31, Z3
+	VFNMADD231PD constants<>+448(SB), Z25, Z2
+	VFNMADD231PD constants<>+448(SB), Z29, Z3
+	VFNMADD231PD constants<>+512(SB), Z25, Z2
+	VFNMADD231PD constants<>+512(SB), Z29, Z3
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z2, Z2, Z26
+	VMULPD Z3, Z3, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+640(SB), Z1, Z27
-	VFMADD213PD constants<>+640(SB), Z2, Z29
-	VFMADD213PD constants<>+640(SB), Z3, Z31
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z1, Z27
-	VFMADD213PD constants<>+704(SB), Z2, Z29
-	VFMADD213PD constants<>+704(SB), Z3, Z31
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z1, Z27
-	VFMADD213PD constants<>+768(SB), Z2, Z29
-	VFMADD213PD constants<>+768(SB), Z3, Z31
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z1, Z27
-	VFMADD213PD constants<>+832(SB), Z2, Z29
-	VFMADD213PD constants<>+832(SB), Z3, Z31
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z1, Z27
-	VFMADD213PD constants<>+896(SB), Z2, Z29
-	VFMADD213PD constants<>+896(SB), Z3, Z31
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z1, Z27
-	VFMADD213PD constants<>+960(SB), Z2, Z29
-	VFMADD213PD constants<>+960(SB), Z3, Z31
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z1, Z27
-	VFMADD213PD constants<>+1024(SB), Z2, Z29
-	VFMADD213PD constants<>+1024(SB), Z3, Z31
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z1, Z27
-	VFMADD213PD constants<>+1088(SB), Z2, Z29
-	VFMADD213PD constants<>+1088(SB), Z3, Z31
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z1, Z27
-	VFMADD213PD constants<>+1152(SB), Z2, Z29
-	VFMADD213PD constants<>+1152(SB), Z3, Z31
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+1216(SB), Z2, Z29
-	VFMADD213PD constants<>+1216(SB), Z3, Z31
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z1, Z27
-	VFMADD213PD constants<>+1280(SB), Z2, Z29
-	VFMADD213PD constants<>+1280(SB), Z3, Z31
-	VFMADD213PD constants<>+128(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z1, Z27
-	VFMADD213PD constants<>+128(SB), Z2, Z29
-	VFMADD213PD constants<>+128(SB), Z3, Z31
-	VMULPD Z25, Z0, Z0
-	VMULPD Z27, Z1, Z1
-	VMULPD Z29, Z2, Z2
-	VMULPD Z31, Z3, Z3
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z2, Z27, Z25
+	VFMADD231PD Z3, Z31, Z29
+	VMULPD Z25, Z2, Z2
+	VMULPD Z29, Z3, Z3
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
 	VSUBPD constants<>+1280(SB), Z28, Z29
-	VSUBPD constants<>+1280(SB), Z30, Z31
-	VFMADD213PD Z25, Z24, Z0
-	VFMADD213PD Z27, Z26, Z1
-	VFMADD213PD Z29, Z28, Z2
-	VFMADD213PD Z31, Z30, Z3
-	VADDPD Z0, Z0, Z0
-	VADDPD Z1, Z1, Z1
+	VFMADD213PD Z25, Z24, Z2
+	VFMADD213PD Z29, Z28, Z3
 	VADDPD Z2, Z2, Z2
 	VADDPD Z3, Z3, Z3
-	NEXT
+	JMP Expm12<>(SB)
 
 TEXT Sigmoid4<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z0, Z0
-	VMULPD constants<>+1408(SB), Z1, Z1
-	VMULPD constants<>+1408(SB), Z2, Z2
-	VMULPD constants<>+1408(SB), Z3, Z3
+	VXORPD constants<>+64(SB), Z2, Z2
+	VXORPD constants<>+64(SB), Z3, Z3
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
-	VMAXPD Z3, Z30, Z3
+	VMAXPD Z2, Z24, Z2
+	VMAXPD Z3, Z28, Z3
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
-	VMINPD Z3, Z30, Z3
+	VMINPD Z2, Z24, Z2
+	VMINPD Z3, Z28, Z3
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z0, Z24
-	VFMADD231PD constants<>+384(SB), Z1, Z26
-	VFMADD231PD constants<>+384(SB), Z2, Z28
-	VFMADD231PD constants<>+384(SB), Z3, Z30
+	VFMADD231PD constants<>+384(SB), Z2, Z24
+	VFMADD231PD constants<>+384(SB), Z3, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z0
-	VFNMADD231PD constants<>+448(SB), Z27, Z1
-	VFNMADD231PD constants<>+448(SB), Z29, Z2
-	VFNMADD231PD constants<>+448(SB), Z31, Z3
-	VFNMADD231PD constants<>+512(SB), Z25, Z0
-	VFNMADD231PD constants<>+512(SB), Z27, Z1
-	VFNMADD231PD constants<>+512(SB), Z29, Z2
-	VFNMADD231PD constants<>+512(SB), Z31, Z3
+	VFNMADD231PD constants<>+448(SB), Z25, Z2
+	VFNMADD231PD constants<>+448(SB), Z29, Z3
+	VFNMADD231PD constants<>+512(SB), Z25, Z2
+	VFNMADD231PD constants<>+512(SB), Z29, Z3
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z2, Z2, Z26
+	VMULPD Z3, Z3, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+640(SB), Z1, Z27
-	VFMADD213PD constants<>+640(SB), Z2, Z29
-	VFMADD213PD constants<>+640(SB), Z3, Z31
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z1, Z27
-	VFMADD213PD constants<>+704(SB), Z2, Z29
-	VFMADD213PD constants<>+704(SB), Z3, Z31
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z1, Z27
-	VFMADD213PD constants<>+768(SB), Z2, Z29
-	VFMADD213PD constants<>+768(SB), Z3, Z31
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z1, Z27
-	VFMADD213PD constants<>+832(SB), Z2, Z29
-	VFMADD213PD constants<>+832(SB), Z3, Z31
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z1, Z27
-	VFMADD213PD constants<>+896(SB), Z2, Z29
-	VFMADD213PD constants<>+896(SB), Z3, Z31
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z1, Z27
-	VFMADD213PD constants<>+960(SB), Z2, Z29
-	VFMADD213PD constants<>+960(SB), Z3, Z31
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z1, Z27
-	VFMADD213PD constants<>+1024(SB), Z2, Z29
-	VFMADD213PD constants<>+1024(SB), Z3, Z31
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z1, Z27
-	VFMADD213PD constants<>+1088(SB), Z2, Z29
-	VFMADD213PD constants<>+1088(SB), Z3, Z31
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z1, Z27
-	VFMADD213PD constants<>+1152(SB), Z2, Z29
-	VFMADD213PD constants<>+1152(SB), Z3, Z31
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+1216(SB), Z2, Z29
-	VFMADD213PD constants<>+1216(SB), Z3, Z31
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z1, Z27
-	VFMADD213PD constants<>+1280(SB), Z2, Z29
-	VFMADD213PD constants<>+1280(SB), Z3, Z31
-	VFMADD213PD constants<>+128(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z1, Z27
-	VFMADD213PD constants<>+128(SB), Z2, Z29
-	VFMADD213PD constants<>+128(SB), Z3, Z31
-	VADDPD Z0, Z0, Z0
-	VADDPD Z1, Z1, Z1
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z2, Z27, Z25
+	VFMADD231PD Z3, Z31, Z29
 	VADDPD Z2, Z2, Z2
 	VADDPD Z3, Z3, Z3
-	VFMADD213PD constants<>+1344(SB), Z25, Z0
-	VFMADD213PD constants<>+1344(SB), Z27, Z1
-	VFMADD213PD constants<>+1344(SB), Z29, Z2
-	VFMADD213PD constants<>+1344(SB), Z31, Z3
-	VMULPD Z24, Z0, Z0
-	VMULPD Z26, Z1, Z1
-	VMULPD Z28, Z2, Z2
-	VMULPD Z30, Z3, Z3
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VADDPD Z24, Z0, Z0
-	VADDPD Z26, Z1, Z1
-	VADDPD Z28, Z2, Z2
-	VADDPD Z30, Z3, Z3
-	VDIVPD Z0, Z24, Z0
-	VDIVPD Z1, Z26, Z1
-	VDIVPD Z2, Z28, Z2
-	VDIVPD Z3, Z30, Z3
-	NEXT
+	VFMADD213PD constants<>+1216(SB), Z25, Z2
+	VFMADD213PD constants<>+1216(SB), Z29, Z3
+	VMOVUPD constants<>+128(SB), Z25
+	VMOVUPD constants<>+128(SB), Z29
+	VFMADD213PD Z25, Z24, Z2
+	VFMADD213PD Z29, Z28, Z3
+	VDIVPD Z2, Z25, Z2
+	VDIVPD Z3, Z29, Z3
+	JMP Sigmoid2<>(SB)
 
 TEXT Tanh4<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD Z0, Z0, Z0
-	VADDPD Z1, Z1, Z1
 	VADDPD Z2, Z2, Z2
 	VADDPD Z3, Z3, Z3
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z0, Z24, Z0
-	VMAXPD Z1, Z26, Z1
-	VMAXPD Z2, Z28, Z2
-	VMAXPD Z3, Z30, Z3
-	VMOVUPD constants<>+1472(SB), Z24
-	VMOVUPD constants<>+1472(SB), Z26
-	VMOVUPD constants<>+1472(SB), Z28
-	VMOVUPD constants<>+1472(SB), Z30
-	VMINPD Z0, Z24, Z0
-	VMINPD Z1, Z26, Z1
-	VMINPD Z2, Z28, Z2
-	VMINPD Z3, Z30, Z3
+	VMAXPD Z2, Z24, Z2
+	VMAXPD Z3, Z28, Z3
+	VMOVUPD constants<>+1344(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z28
+	VMINPD Z2, Z24, Z2
+	VMINPD Z3, Z28, Z3
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z0, Z24
-	VFMADD231PD constants<>+384(SB), Z1, Z26
-	VFMADD231PD constants<>+384(SB), Z2, Z28
-	VFMADD231PD constants<>+384(SB), Z3, Z30
+	VFMADD231PD constants<>+384(SB), Z2, Z24
+	VFMADD231PD constants<>+384(SB), Z3, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z0
-	VFNMADD231PD constants<>+448(SB), Z27, Z1
-	VFNMADD231PD constants<>+448(SB), Z29, Z2
-	VFNMADD231PD constants<>+448(SB), Z31, Z3
-	VFNMADD231PD constants<>+512(SB), Z25, Z0
-	VFNMADD231PD constants<>+512(SB), Z27, Z1
-	VFNMADD231PD constants<>+512(SB), Z29, Z2
-	VFNMADD231PD constants<>+512(SB), Z31, Z3
+	VFNMADD231PD constants<>+448(SB), Z25, Z2
+	VFNMADD231PD constants<>+448(SB), Z29, Z3
+	VFNMADD231PD constants<>+512(SB), Z25, Z2
+	VFNMADD231PD constants<>+512(SB), Z29, Z3
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z2, Z2, Z26
+	VMULPD Z3, Z3, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z0, Z25
-	VFMADD213PD constants<>+640(SB), Z1, Z27
-	VFMADD213PD constants<>+640(SB), Z2, Z29
-	VFMADD213PD constants<>+640(SB), Z3, Z31
-	VFMADD213PD constants<>+704(SB), Z0, Z25
-	VFMADD213PD constants<>+704(SB), Z1, Z27
-	VFMADD213PD constants<>+704(SB), Z2, Z29
-	VFMADD213PD constants<>+704(SB), Z3, Z31
-	VFMADD213PD constants<>+768(SB), Z0, Z25
-	VFMADD213PD constants<>+768(SB), Z1, Z27
-	VFMADD213PD constants<>+768(SB), Z2, Z29
-	VFMADD213PD constants<>+768(SB), Z3, Z31
-	VFMADD213PD constants<>+832(SB), Z0, Z25
-	VFMADD213PD constants<>+832(SB), Z1, Z27
-	VFMADD213PD constants<>+832(SB), Z2, Z29
-	VFMADD213PD constants<>+832(SB), Z3, Z31
-	VFMADD213PD constants<>+896(SB), Z0, Z25
-	VFMADD213PD constants<>+896(SB), Z1, Z27
-	VFMADD213PD constants<>+896(SB), Z2, Z29
-	VFMADD213PD constants<>+896(SB), Z3, Z31
-	VFMADD213PD constants<>+960(SB), Z0, Z25
-	VFMADD213PD constants<>+960(SB), Z1, Z27
-	VFMADD213PD constants<>+960(SB), Z2, Z29
-	VFMADD213PD constants<>+960(SB), Z3, Z31
-	VFMADD213PD constants<>+1024(SB), Z0, Z25
-	VFMADD213PD constants<>+1024(SB), Z1, Z27
-	VFMADD213PD constants<>+1024(SB), Z2, Z29
-	VFMADD213PD constants<>+1024(SB), Z3, Z31
-	VFMADD213PD constants<>+1088(SB), Z0, Z25
-	VFMADD213PD constants<>+1088(SB), Z1, Z27
-	VFMADD213PD constants<>+1088(SB), Z2, Z29
-	VFMADD213PD constants<>+1088(SB), Z3, Z31
-	VFMADD213PD constants<>+1152(SB), Z0, Z25
-	VFMADD213PD constants<>+1152(SB), Z1, Z27
-	VFMADD213PD constants<>+1152(SB), Z2, Z29
-	VFMADD213PD constants<>+1152(SB), Z3, Z31
-	VFMADD213PD constants<>+1216(SB), Z0, Z25
-	VFMADD213PD constants<>+1216(SB), Z1, Z27
-	VFMADD213PD constants<>+1216(SB), Z2, Z29
-	VFMADD213PD constants<>+1216(SB), Z3, Z31
-	VFMADD213PD constants<>+1280(SB), Z0, Z25
-	VFMADD213PD constants<>+1280(SB), Z1, Z27
-	VFMADD213PD constants<>+1280(SB), Z2, Z29
-	VFMADD213PD constants<>+1280(SB), Z3, Z31
-	VFMADD213PD constants<>+128(SB), Z0, Z25
-	VFMADD213PD constants<>+128(SB), Z1, Z27
-	VFMADD213PD constants<>+128(SB), Z2, Z29
-	VFMADD213PD constants<>+128(SB), Z3, Z31
-	VMULPD Z25, Z0, Z0
-	VMULPD Z27, Z1, Z1
-	VMULPD Z29, Z2, Z2
-	VMULPD Z31, Z3, Z3
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z2, Z27, Z25
+	VFMADD231PD Z3, Z31, Z29
+	VMULPD Z25, Z2, Z2
+	VMULPD Z29, Z3, Z3
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
 	VSUBPD constants<>+1280(SB), Z28, Z29
-	VSUBPD constants<>+1280(SB), Z30, Z31
-	VFMADD213PD Z25, Z24, Z0
-	VFMADD213PD Z27, Z26, Z1
-	VFMADD213PD Z29, Z28, Z2
-	VFMADD213PD Z31, Z30, Z3
-	VADDPD Z0, Z0, Z0
-	VADDPD Z1, Z1, Z1
+	VFMADD213PD Z25, Z24, Z2
+	VFMADD213PD Z29, Z28, Z3
 	VADDPD Z2, Z2, Z2
 	VADDPD Z3, Z3, Z3
-	VADDPD constants<>+1344(SB), Z0, Z24
-	VADDPD constants<>+1344(SB), Z1, Z26
-	VADDPD constants<>+1344(SB), Z2, Z28
-	VADDPD constants<>+1344(SB), Z3, Z30
-	VDIVPD Z24, Z0, Z0
-	VDIVPD Z26, Z1, Z1
-	VDIVPD Z28, Z2, Z2
-	VDIVPD Z30, Z3, Z3
-	NEXT
+	VADDPD constants<>+1216(SB), Z2, Z24
+	VADDPD constants<>+1216(SB), Z3, Z28
+	VDIVPD Z24, Z2, Z2
+	VDIVPD Z28, Z3, Z3
+	JMP Tanh2<>(SB)
 
 TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z3, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
-	VCMPPD $0, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z3, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $0, constants<>+1408(SB), Z2, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z3, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z27
+	VCMPPD $0, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z3, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z3, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
+	VCMPPD $25, constants<>+1408(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z3, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z3, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z3, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z3, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z3, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
 	VFMADD231PD Z25, Z2, Z2
 	VFMADD231PD Z28, Z3, Z3
-	VPADDQ constants<>+1984(SB), Z2, Z2
-	VPADDQ constants<>+1984(SB), Z3, Z3
+	VPADDQ constants<>+1856(SB), Z2, Z2
+	VPADDQ constants<>+1856(SB), Z3, Z3
 	VPSRLQ $52, Z2, Z25
 	VPSRLQ $52, Z3, Z28
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z28, Z28
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z28, Z28
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z28, Z28
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2176(SB), Z2, Z2
-	VANDPD constants<>+2176(SB), Z3, Z3
-	VPADDQ constants<>+2240(SB), Z2, Z2
-	VPADDQ constants<>+2240(SB), Z3, Z3
+	VANDPD constants<>+2048(SB), Z2, Z2
+	VANDPD constants<>+2048(SB), Z3, Z3
+	VPADDQ constants<>+2112(SB), Z2, Z2
+	VPADDQ constants<>+2112(SB), Z3, Z3
 	VADDPD constants<>+128(SB), Z2, Z25
 	VADDPD constants<>+128(SB), Z3, Z28
 	VSUBPD constants<>+128(SB), Z2, Z2
@@ -3503,8 +3045,12 @@ TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z28, Z3, Z3
 	VMULPD Z2, Z2, Z25
 	VMULPD Z3, Z3, Z28
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z29
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z29
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z28, Z29
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z28, Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -3517,12 +3063,8 @@ TEXT Log4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z28, Z29
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z28, Z29
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z28, Z29
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z28, Z29
 	VMULPD Z26, Z2, Z2
 	VMULPD Z29, Z3, Z3
 	VFMADD231PD constants<>+512(SB), Z24, Z2
@@ -3544,38 +3086,38 @@ TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z3, Z3, K1; VMOVUPD.Z Z3, K1, Z31
 	VMOVUPD Z24, Z2
 	VMOVUPD Z28, Z3
-	VCMPPD $0, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z3, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
-	VCMPPD $0, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z3, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $0, constants<>+1408(SB), Z2, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z3, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z3, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1536(SB), Z2, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z3, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
+	VCMPPD $25, constants<>+1408(SB), Z2, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z3, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z3, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z3, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z2, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z3, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z2, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z3, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
 	VFMADD231PD Z25, Z2, Z2
 	VFMADD231PD Z29, Z3, Z3
-	VPADDQ constants<>+1984(SB), Z2, Z2
-	VPADDQ constants<>+1984(SB), Z3, Z3
+	VPADDQ constants<>+1856(SB), Z2, Z2
+	VPADDQ constants<>+1856(SB), Z3, Z3
 	VPSRLQ $52, Z2, Z25
 	VPSRLQ $52, Z3, Z29
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z29, Z29
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z29, Z29
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z29, Z29
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2176(SB), Z2, Z2
-	VANDPD constants<>+2176(SB), Z3, Z3
-	VPADDQ constants<>+2240(SB), Z2, Z2
-	VPADDQ constants<>+2240(SB), Z3, Z3
+	VANDPD constants<>+2048(SB), Z2, Z2
+	VANDPD constants<>+2048(SB), Z3, Z3
+	VPADDQ constants<>+2112(SB), Z2, Z2
+	VPADDQ constants<>+2112(SB), Z3, Z3
 	VADDPD constants<>+128(SB), Z2, Z25
 	VADDPD constants<>+128(SB), Z3, Z29
 	VSUBPD constants<>+128(SB), Z2, Z2
@@ -3584,8 +3126,12 @@ TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z29, Z3, Z3
 	VMULPD Z2, Z2, Z25
 	VMULPD Z3, Z3, Z29
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z30
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z30
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z29, Z30
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z29, Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -3598,12 +3144,8 @@ TEXT Log1p4<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z29, Z30
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z29, Z30
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z29, Z30
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z29, Z30
 	VMULPD Z26, Z2, Z2
 	VMULPD Z30, Z3, Z3
 	VFMADD231PD constants<>+512(SB), Z24, Z2
@@ -4084,8 +3626,8 @@ TEXT SumAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
+	VMOVUPD constants<>+1408(SB), Z0
+	VMOVUPD constants<>+1408(SB), Z1
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -4155,8 +3697,8 @@ TEXT Dot2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
+	VMOVUPD constants<>+1408(SB), Z0
+	VMOVUPD constants<>+1408(SB), Z1
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -4223,8 +3765,8 @@ TEXT MaxAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1600(SB), Z0
-	VMOVUPD constants<>+1600(SB), Z1
+	VMOVUPD constants<>+1472(SB), Z0
+	VMOVUPD constants<>+1472(SB), Z1
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -5305,275 +4847,273 @@ TEXT NotEqualScalar2x3<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp6<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
 	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
+	VMAXPD Z5, Z28, Z5
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
+	VMOVUPD constants<>+256(SB), Z28
 	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
+	VMINPD Z5, Z28, Z5
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
 	VFMADD231PD constants<>+384(SB), Z4, Z24
-	VFMADD231PD constants<>+384(SB), Z5, Z26
+	VFMADD231PD constants<>+384(SB), Z5, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
-	VFNMADD231PD constants<>+448(SB), Z27, Z5
+	VFNMADD231PD constants<>+448(SB), Z29, Z5
 	VFNMADD231PD constants<>+512(SB), Z25, Z4
-	VFNMADD231PD constants<>+512(SB), Z27, Z5
+	VFNMADD231PD constants<>+512(SB), Z29, Z5
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z4, Z4, Z26
+	VMULPD Z5, Z5, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z4, Z25
-	VFMADD213PD constants<>+640(SB), Z5, Z27
-	VFMADD213PD constants<>+704(SB), Z4, Z25
-	VFMADD213PD constants<>+704(SB), Z5, Z27
-	VFMADD213PD constants<>+768(SB), Z4, Z25
-	VFMADD213PD constants<>+768(SB), Z5, Z27
-	VFMADD213PD constants<>+832(SB), Z4, Z25
-	VFMADD213PD constants<>+832(SB), Z5, Z27
-	VFMADD213PD constants<>+896(SB), Z4, Z25
-	VFMADD213PD constants<>+896(SB), Z5, Z27
-	VFMADD213PD constants<>+960(SB), Z4, Z25
-	VFMADD213PD constants<>+960(SB), Z5, Z27
-	VFMADD213PD constants<>+1024(SB), Z4, Z25
-	VFMADD213PD constants<>+1024(SB), Z5, Z27
-	VFMADD213PD constants<>+1088(SB), Z4, Z25
-	VFMADD213PD constants<>+1088(SB), Z5, Z27
-	VFMADD213PD constants<>+1152(SB), Z4, Z25
-	VFMADD213PD constants<>+1152(SB), Z5, Z27
-	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+1216(SB), Z5, Z27
-	VFMADD213PD constants<>+1280(SB), Z4, Z25
-	VFMADD213PD constants<>+1280(SB), Z5, Z27
-	VFMADD213PD constants<>+128(SB), Z4, Z25
-	VFMADD213PD constants<>+128(SB), Z5, Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z4, Z27, Z25
+	VFMADD231PD Z5, Z31, Z29
 	VADDPD Z4, Z4, Z4
 	VADDPD Z5, Z5, Z5
-	VFMADD213PD constants<>+1344(SB), Z25, Z4
-	VFMADD213PD constants<>+1344(SB), Z27, Z5
+	VFMADD213PD constants<>+1216(SB), Z25, Z4
+	VFMADD213PD constants<>+1216(SB), Z29, Z5
 	VMULPD Z24, Z4, Z4
-	VMULPD Z26, Z5, Z5
+	VMULPD Z28, Z5, Z5
 	JMP Exp4<>(SB)
 
 TEXT Expm16<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
 	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
+	VMAXPD Z5, Z28, Z5
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
+	VMOVUPD constants<>+256(SB), Z28
 	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
+	VMINPD Z5, Z28, Z5
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
 	VFMADD231PD constants<>+384(SB), Z4, Z24
-	VFMADD231PD constants<>+384(SB), Z5, Z26
+	VFMADD231PD constants<>+384(SB), Z5, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
-	VFNMADD231PD constants<>+448(SB), Z27, Z5
+	VFNMADD231PD constants<>+448(SB), Z29, Z5
 	VFNMADD231PD constants<>+512(SB), Z25, Z4
-	VFNMADD231PD constants<>+512(SB), Z27, Z5
+	VFNMADD231PD constants<>+512(SB), Z29, Z5
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z4, Z4, Z26
+	VMULPD Z5, Z5, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z4, Z25
-	VFMADD213PD constants<>+640(SB), Z5, Z27
-	VFMADD213PD constants<>+704(SB), Z4, Z25
-	VFMADD213PD constants<>+704(SB), Z5, Z27
-	VFMADD213PD constants<>+768(SB), Z4, Z25
-	VFMADD213PD constants<>+768(SB), Z5, Z27
-	VFMADD213PD constants<>+832(SB), Z4, Z25
-	VFMADD213PD constants<>+832(SB), Z5, Z27
-	VFMADD213PD constants<>+896(SB), Z4, Z25
-	VFMADD213PD constants<>+896(SB), Z5, Z27
-	VFMADD213PD constants<>+960(SB), Z4, Z25
-	VFMADD213PD constants<>+960(SB), Z5, Z27
-	VFMADD213PD constants<>+1024(SB), Z4, Z25
-	VFMADD213PD constants<>+1024(SB), Z5, Z27
-	VFMADD213PD constants<>+1088(SB), Z4, Z25
-	VFMADD213PD constants<>+1088(SB), Z5, Z27
-	VFMADD213PD constants<>+1152(SB), Z4, Z25
-	VFMADD213PD constants<>+1152(SB), Z5, Z27
-	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+1216(SB), Z5, Z27
-	VFMADD213PD constants<>+1280(SB), Z4, Z25
-	VFMADD213PD constants<>+1280(SB), Z5, Z27
-	VFMADD213PD constants<>+128(SB), Z4, Z25
-	VFMADD213PD constants<>+128(SB), Z5, Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z4, Z27, Z25
+	VFMADD231PD Z5, Z31, Z29
 	VMULPD Z25, Z4, Z4
-	VMULPD Z27, Z5, Z5
+	VMULPD Z29, Z5, Z5
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
 	VFMADD213PD Z25, Z24, Z4
-	VFMADD213PD Z27, Z26, Z5
+	VFMADD213PD Z29, Z28, Z5
 	VADDPD Z4, Z4, Z4
 	VADDPD Z5, Z5, Z5
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid6<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z4, Z4
-	VMULPD constants<>+1408(SB), Z5, Z5
+	VXORPD constants<>+64(SB), Z4, Z4
+	VXORPD constants<>+64(SB), Z5, Z5
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
 	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
+	VMAXPD Z5, Z28, Z5
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
+	VMOVUPD constants<>+256(SB), Z28
 	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
+	VMINPD Z5, Z28, Z5
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
 	VFMADD231PD constants<>+384(SB), Z4, Z24
-	VFMADD231PD constants<>+384(SB), Z5, Z26
+	VFMADD231PD constants<>+384(SB), Z5, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
-	VFNMADD231PD constants<>+448(SB), Z27, Z5
+	VFNMADD231PD constants<>+448(SB), Z29, Z5
 	VFNMADD231PD constants<>+512(SB), Z25, Z4
-	VFNMADD231PD constants<>+512(SB), Z27, Z5
+	VFNMADD231PD constants<>+512(SB), Z29, Z5
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z4, Z4, Z26
+	VMULPD Z5, Z5, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z4, Z25
-	VFMADD213PD constants<>+640(SB), Z5, Z27
-	VFMADD213PD constants<>+704(SB), Z4, Z25
-	VFMADD213PD constants<>+704(SB), Z5, Z27
-	VFMADD213PD constants<>+768(SB), Z4, Z25
-	VFMADD213PD constants<>+768(SB), Z5, Z27
-	VFMADD213PD constants<>+832(SB), Z4, Z25
-	VFMADD213PD constants<>+832(SB), Z5, Z27
-	VFMADD213PD constants<>+896(SB), Z4, Z25
-	VFMADD213PD constants<>+896(SB), Z5, Z27
-	VFMADD213PD constants<>+960(SB), Z4, Z25
-	VFMADD213PD constants<>+960(SB), Z5, Z27
-	VFMADD213PD constants<>+1024(SB), Z4, Z25
-	VFMADD213PD constants<>+1024(SB), Z5, Z27
-	VFMADD213PD constants<>+1088(SB), Z4, Z25
-	VFMADD213PD constants<>+1088(SB), Z5, Z27
-	VFMADD213PD constants<>+1152(SB), Z4, Z25
-	VFMADD213PD constants<>+1152(SB), Z5, Z27
-	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+1216(SB), Z5, Z27
-	VFMADD213PD constants<>+1280(SB), Z4, Z25
-	VFMADD213PD constants<>+1280(SB), Z5, Z27
-	VFMADD213PD constants<>+128(SB), Z4, Z25
-	VFMADD213PD constants<>+128(SB), Z5, Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z4, Z27, Z25
+	VFMADD231PD Z5, Z31, Z29
 	VADDPD Z4, Z4, Z4
 	VADDPD Z5, Z5, Z5
-	VFMADD213PD constants<>+1344(SB), Z25, Z4
-	VFMADD213PD constants<>+1344(SB), Z27, Z5
-	VMULPD Z24, Z4, Z4
-	VMULPD Z26, Z5, Z5
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VADDPD Z24, Z4, Z4
-	VADDPD Z26, Z5, Z5
-	VDIVPD Z4, Z24, Z4
-	VDIVPD Z5, Z26, Z5
+	VFMADD213PD constants<>+1216(SB), Z25, Z4
+	VFMADD213PD constants<>+1216(SB), Z29, Z5
+	VMOVUPD constants<>+128(SB), Z25
+	VMOVUPD constants<>+128(SB), Z29
+	VFMADD213PD Z25, Z24, Z4
+	VFMADD213PD Z29, Z28, Z5
+	VDIVPD Z4, Z25, Z4
+	VDIVPD Z5, Z29, Z5
 	JMP Sigmoid4<>(SB)
 
 TEXT Tanh6<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z4, Z4, Z4
 	VADDPD Z5, Z5, Z5
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
+	VMOVUPD constants<>+192(SB), Z28
 	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
-	VMOVUPD constants<>+1472(SB), Z24
-	VMOVUPD constants<>+1472(SB), Z26
+	VMAXPD Z5, Z28, Z5
+	VMOVUPD constants<>+1344(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z28
 	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
+	VMINPD Z5, Z28, Z5
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
+	VMOVUPD constants<>+320(SB), Z28
 	VFMADD231PD constants<>+384(SB), Z4, Z24
-	VFMADD231PD constants<>+384(SB), Z5, Z26
+	VFMADD231PD constants<>+384(SB), Z5, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
+	VSUBPD constants<>+320(SB), Z28, Z29
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
-	VFNMADD231PD constants<>+448(SB), Z27, Z5
+	VFNMADD231PD constants<>+448(SB), Z29, Z5
 	VFNMADD231PD constants<>+512(SB), Z25, Z4
-	VFNMADD231PD constants<>+512(SB), Z27, Z5
+	VFNMADD231PD constants<>+512(SB), Z29, Z5
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z4, Z4, Z26
+	VMULPD Z5, Z5, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z4, Z25
-	VFMADD213PD constants<>+640(SB), Z5, Z27
-	VFMADD213PD constants<>+704(SB), Z4, Z25
-	VFMADD213PD constants<>+704(SB), Z5, Z27
-	VFMADD213PD constants<>+768(SB), Z4, Z25
-	VFMADD213PD constants<>+768(SB), Z5, Z27
-	VFMADD213PD constants<>+832(SB), Z4, Z25
-	VFMADD213PD constants<>+832(SB), Z5, Z27
-	VFMADD213PD constants<>+896(SB), Z4, Z25
-	VFMADD213PD constants<>+896(SB), Z5, Z27
-	VFMADD213PD constants<>+960(SB), Z4, Z25
-	VFMADD213PD constants<>+960(SB), Z5, Z27
-	VFMADD213PD constants<>+1024(SB), Z4, Z25
-	VFMADD213PD constants<>+1024(SB), Z5, Z27
-	VFMADD213PD constants<>+1088(SB), Z4, Z25
-	VFMADD213PD constants<>+1088(SB), Z5, Z27
-	VFMADD213PD constants<>+1152(SB), Z4, Z25
-	VFMADD213PD constants<>+1152(SB), Z5, Z27
-	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+1216(SB), Z5, Z27
-	VFMADD213PD constants<>+1280(SB), Z4, Z25
-	VFMADD213PD constants<>+1280(SB), Z5, Z27
-	VFMADD213PD constants<>+128(SB), Z4, Z25
-	VFMADD213PD constants<>+128(SB), Z5, Z27
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z4, Z27, Z25
+	VFMADD231PD Z5, Z31, Z29
 	VMULPD Z25, Z4, Z4
-	VMULPD Z27, Z5, Z5
+	VMULPD Z29, Z5, Z5
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
+	VSUBPD constants<>+1280(SB), Z28, Z29
 	VFMADD213PD Z25, Z24, Z4
-	VFMADD213PD Z27, Z26, Z5
+	VFMADD213PD Z29, Z28, Z5
 	VADDPD Z4, Z4, Z4
 	VADDPD Z5, Z5, Z5
-	VADDPD constants<>+1344(SB), Z4, Z24
-	VADDPD constants<>+1344(SB), Z5, Z26
+	VADDPD constants<>+1216(SB), Z4, Z24
+	VADDPD constants<>+1216(SB), Z5, Z28
 	VDIVPD Z24, Z4, Z4
-	VDIVPD Z26, Z5, Z5
+	VDIVPD Z28, Z5, Z5
 	JMP Tanh4<>(SB)
 
 TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z5, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
-	VCMPPD $0, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z5, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $0, constants<>+1408(SB), Z4, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z5, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z27
+	VCMPPD $0, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z5, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z5, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
+	VCMPPD $25, constants<>+1408(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z5, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z5, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z5, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z5, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z5, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
 	VFMADD231PD Z25, Z4, Z4
 	VFMADD231PD Z28, Z5, Z5
-	VPADDQ constants<>+1984(SB), Z4, Z4
-	VPADDQ constants<>+1984(SB), Z5, Z5
+	VPADDQ constants<>+1856(SB), Z4, Z4
+	VPADDQ constants<>+1856(SB), Z5, Z5
 	VPSRLQ $52, Z4, Z25
 	VPSRLQ $52, Z5, Z28
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z28, Z28
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z28, Z28
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z28, Z28
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2176(SB), Z4, Z4
-	VANDPD constants<>+2176(SB), Z5, Z5
-	VPADDQ constants<>+2240(SB), Z4, Z4
-	VPADDQ constants<>+2240(SB), Z5, Z5
+	VANDPD constants<>+2048(SB), Z4, Z4
+	VANDPD constants<>+2048(SB), Z5, Z5
+	VPADDQ constants<>+2112(SB), Z4, Z4
+	VPADDQ constants<>+2112(SB), Z5, Z5
 	VADDPD constants<>+128(SB), Z4, Z25
 	VADDPD constants<>+128(SB), Z5, Z28
 	VSUBPD constants<>+128(SB), Z4, Z4
@@ -5582,8 +5122,12 @@ TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z28, Z5, Z5
 	VMULPD Z4, Z4, Z25
 	VMULPD Z5, Z5, Z28
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z29
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z29
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z28, Z29
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z28, Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -5596,12 +5140,8 @@ TEXT Log6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z28, Z29
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z28, Z29
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z28, Z29
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z28, Z29
 	VMULPD Z26, Z4, Z4
 	VMULPD Z29, Z5, Z5
 	VFMADD231PD constants<>+512(SB), Z24, Z4
@@ -5623,38 +5163,38 @@ TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z5, Z5, K1; VMOVUPD.Z Z5, K1, Z31
 	VMOVUPD Z24, Z4
 	VMOVUPD Z28, Z5
-	VCMPPD $0, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z5, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
-	VCMPPD $0, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z5, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $0, constants<>+1408(SB), Z4, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z5, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z5, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z5, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
+	VCMPPD $25, constants<>+1408(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z5, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z5, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z5, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z5, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z5, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
 	VFMADD231PD Z25, Z4, Z4
 	VFMADD231PD Z29, Z5, Z5
-	VPADDQ constants<>+1984(SB), Z4, Z4
-	VPADDQ constants<>+1984(SB), Z5, Z5
+	VPADDQ constants<>+1856(SB), Z4, Z4
+	VPADDQ constants<>+1856(SB), Z5, Z5
 	VPSRLQ $52, Z4, Z25
 	VPSRLQ $52, Z5, Z29
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z29, Z29
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z29, Z29
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z29, Z29
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2176(SB), Z4, Z4
-	VANDPD constants<>+2176(SB), Z5, Z5
-	VPADDQ constants<>+2240(SB), Z4, Z4
-	VPADDQ constants<>+2240(SB), Z5, Z5
+	VANDPD constants<>+2048(SB), Z4, Z4
+	VANDPD constants<>+2048(SB), Z5, Z5
+	VPADDQ constants<>+2112(SB), Z4, Z4
+	VPADDQ constants<>+2112(SB), Z5, Z5
 	VADDPD constants<>+128(SB), Z4, Z25
 	VADDPD constants<>+128(SB), Z5, Z29
 	VSUBPD constants<>+128(SB), Z4, Z4
@@ -5663,8 +5203,12 @@ TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z29, Z5, Z5
 	VMULPD Z4, Z4, Z25
 	VMULPD Z5, Z5, Z29
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z30
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z30
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z29, Z30
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z29, Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -5677,12 +5221,8 @@ TEXT Log1p6<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z29, Z30
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z29, Z30
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z29, Z30
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z29, Z30
 	VMULPD Z26, Z4, Z4
 	VMULPD Z30, Z5, Z5
 	VFMADD231PD constants<>+512(SB), Z24, Z4
@@ -6545,501 +6085,273 @@ TEXT NotEqualScalar2x4<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp8<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
-	VMAXPD Z6, Z28, Z6
-	VMAXPD Z7, Z30, Z7
+	VMAXPD Z6, Z24, Z6
+	VMAXPD Z7, Z28, Z7
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
-	VMINPD Z6, Z28, Z6
-	VMINPD Z7, Z30, Z7
+	VMINPD Z6, Z24, Z6
+	VMINPD Z7, Z28, Z7
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z4, Z24
-	VFMADD231PD constants<>+384(SB), Z5, Z26
-	VFMADD231PD constants<>+384(SB), Z6, Z28
-	VFMADD231PD constants<>+384(SB), Z7, Z30
+	VFMADD231PD constants<>+384(SB), Z6, Z24
+	VFMADD231PD constants<>+384(SB), Z7, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z4
-	VFNMADD231PD constants<>+448(SB), Z27, Z5
-	VFNMADD231PD constants<>+448(SB), Z29, Z6
-	VFNMADD231PD constants<>+448(SB), Z31, Z7
-	VFNMADD231PD constants<>+512(SB), Z25, Z4
-	VFNMADD231PD constants<>+512(SB), Z27, Z5
-	VFNMADD231PD constants<>+512(SB), Z29, Z6
-	VFNMADD231PD constants<>+512(SB), Z31, Z7
+	VFNMADD231PD constants<>+448(SB), Z25, Z6
+	VFNMADD231PD constants<>+448(SB), Z29, Z7
+	VFNMADD231PD constants<>+512(SB), Z25, Z6
+	VFNMADD231PD constants<>+512(SB), Z29, Z7
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z6, Z6, Z26
+	VMULPD Z7, Z7, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z4, Z25
-	VFMADD213PD constants<>+640(SB), Z5, Z27
-	VFMADD213PD constants<>+640(SB), Z6, Z29
-	VFMADD213PD constants<>+640(SB), Z7, Z31
-	VFMADD213PD constants<>+704(SB), Z4, Z25
-	VFMADD213PD constants<>+704(SB), Z5, Z27
-	VFMADD213PD constants<>+704(SB), Z6, Z29
-	VFMADD213PD constants<>+704(SB), Z7, Z31
-	VFMADD213PD constants<>+768(SB), Z4, Z25
-	VFMADD213PD constants<>+768(SB), Z5, Z27
-	VFMADD213PD constants<>+768(SB), Z6, Z29
-	VFMADD213PD constants<>+768(SB), Z7, Z31
-	VFMADD213PD constants<>+832(SB), Z4, Z25
-	VFMADD213PD constants<>+832(SB), Z5, Z27
-	VFMADD213PD constants<>+832(SB), Z6, Z29
-	VFMADD213PD constants<>+832(SB), Z7, Z31
-	VFMADD213PD constants<>+896(SB), Z4, Z25
-	VFMADD213PD constants<>+896(SB), Z5, Z27
-	VFMADD213PD constants<>+896(SB), Z6, Z29
-	VFMADD213PD constants<>+896(SB), Z7, Z31
-	VFMADD213PD constants<>+960(SB), Z4, Z25
-	VFMADD213PD constants<>+960(SB), Z5, Z27
-	VFMADD213PD constants<>+960(SB), Z6, Z29
-	VFMADD213PD constants<>+960(SB), Z7, Z31
-	VFMADD213PD constants<>+1024(SB), Z4, Z25
-	VFMADD213PD constants<>+1024(SB), Z5, Z27
-	VFMADD213PD constants<>+1024(SB), Z6, Z29
-	VFMADD213PD constants<>+1024(SB), Z7, Z31
-	VFMADD213PD constants<>+1088(SB), Z4, Z25
-	VFMADD213PD constants<>+1088(SB), Z5, Z27
-	VFMADD213PD constants<>+1088(SB), Z6, Z29
-	VFMADD213PD constants<>+1088(SB), Z7, Z31
-	VFMADD213PD constants<>+1152(SB), Z4, Z25
-	VFMADD213PD constants<>+1152(SB), Z5, Z27
-	VFMADD213PD constants<>+1152(SB), Z6, Z29
-	VFMADD213PD constants<>+1152(SB), Z7, Z31
-	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+1216(SB), Z5, Z27
-	VFMADD213PD constants<>+1216(SB), Z6, Z29
-	VFMADD213PD constants<>+1216(SB), Z7, Z31
-	VFMADD213PD constants<>+1280(SB), Z4, Z25
-	VFMADD213PD constants<>+1280(SB), Z5, Z27
-	VFMADD213PD constants<>+1280(SB), Z6, Z29
-	VFMADD213PD constants<>+1280(SB), Z7, Z31
-	VFMADD213PD constants<>+128(SB), Z4, Z25
-	VFMADD213PD constants<>+128(SB), Z5, Z27
-	VFMADD213PD constants<>+128(SB), Z6, Z29
-	VFMADD213PD constants<>+128(SB), Z7, Z31
-	VADDPD Z4, Z4, Z4
-	VADDPD Z5, Z5, Z5
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z6, Z27, Z25
+	VFMADD231PD Z7, Z31, Z29
 	VADDPD Z6, Z6, Z6
 	VADDPD Z7, Z7, Z7
-	VFMADD213PD constants<>+1344(SB), Z25, Z4
-	VFMADD213PD constants<>+1344(SB), Z27, Z5
-	VFMADD213PD constants<>+1344(SB), Z29, Z6
-	VFMADD213PD constants<>+1344(SB), Z31, Z7
-	VMULPD Z24, Z4, Z4
-	VMULPD Z26, Z5, Z5
-	VMULPD Z28, Z6, Z6
-	VMULPD Z30, Z7, Z7
-	JMP Exp4<>(SB)
+	VFMADD213PD constants<>+1216(SB), Z25, Z6
+	VFMADD213PD constants<>+1216(SB), Z29, Z7
+	VMULPD Z24, Z6, Z6
+	VMULPD Z28, Z7, Z7
+	JMP Exp6<>(SB)
 
 TEXT Expm18<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
-	VMAXPD Z6, Z28, Z6
-	VMAXPD Z7, Z30, Z7
+	VMAXPD Z6, Z24, Z6
+	VMAXPD Z7, Z28, Z7
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
-	VMINPD Z6, Z28, Z6
-	VMINPD Z7, Z30, Z7
+	VMINPD Z6, Z24, Z6
+	VMINPD Z7, Z28, Z7
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z4, Z24
-	VFMADD231PD constants<>+384(SB), Z5, Z26
-	VFMADD231PD constants<>+384(SB), Z6, Z28
-	VFMADD231PD constants<>+384(SB), Z7, Z30
+	VFMADD231PD constants<>+384(SB), Z6, Z24
+	VFMADD231PD constants<>+384(SB), Z7, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z4
-	VFNMADD231PD constants<>+448(SB), Z27, Z5
-	VFNMADD231PD constants<>+448(SB), Z29, Z6
-	VFNMADD231PD constants<>+448(SB), Z31, Z7
-	VFNMADD231PD constants<>+512(SB), Z25, Z4
-	VFNMADD231PD constants<>+512(SB), Z27, Z5
-	VFNMADD231PD constants<>+512(SB), Z29, Z6
-	VFNMADD231PD constants<>+512(SB), Z31, Z7
+	VFNMADD231PD constants<>+448(SB), Z25, Z6
+	VFNMADD231PD constants<>+448(SB), Z29, Z7
+	VFNMADD231PD constants<>+512(SB), Z25, Z6
+	VFNMADD231PD constants<>+512(SB), Z29, Z7
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z6, Z6, Z26
+	VMULPD Z7, Z7, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z4, Z25
-	VFMADD213PD constants<>+640(SB), Z5, Z27
-	VFMADD213PD constants<>+640(SB), Z6, Z29
-	VFMADD213PD constants<>+640(SB), Z7, Z31
-	VFMADD213PD constants<>+704(SB), Z4, Z25
-	VFMADD213PD constants<>+704(SB), Z5, Z27
-	VFMADD213PD constants<>+704(SB), Z6, Z29
-	VFMADD213PD constants<>+704(SB), Z7, Z31
-	VFMADD213PD constants<>+768(SB), Z4, Z25
-	VFMADD213PD constants<>+768(SB), Z5, Z27
-	VFMADD213PD constants<>+768(SB), Z6, Z29
-	VFMADD213PD constants<>+768(SB), Z7, Z31
-	VFMADD213PD constants<>+832(SB), Z4, Z25
-	VFMADD213PD constants<>+832(SB), Z5, Z27
-	VFMADD213PD constants<>+832(SB), Z6, Z29
-	VFMADD213PD constants<>+832(SB), Z7, Z31
-	VFMADD213PD constants<>+896(SB), Z4, Z25
-	VFMADD213PD constants<>+896(SB), Z5, Z27
-	VFMADD213PD constants<>+896(SB), Z6, Z29
-	VFMADD213PD constants<>+896(SB), Z7, Z31
-	VFMADD213PD constants<>+960(SB), Z4, Z25
-	VFMADD213PD constants<>+960(SB), Z5, Z27
-	VFMADD213PD constants<>+960(SB), Z6, Z29
-	VFMADD213PD constants<>+960(SB), Z7, Z31
-	VFMADD213PD constants<>+1024(SB), Z4, Z25
-	VFMADD213PD constants<>+1024(SB), Z5, Z27
-	VFMADD213PD constants<>+1024(SB), Z6, Z29
-	VFMADD213PD constants<>+1024(SB), Z7, Z31
-	VFMADD213PD constants<>+1088(SB), Z4, Z25
-	VFMADD213PD constants<>+1088(SB), Z5, Z27
-	VFMADD213PD constants<>+1088(SB), Z6, Z29
-	VFMADD213PD constants<>+1088(SB), Z7, Z31
-	VFMADD213PD constants<>+1152(SB), Z4, Z25
-	VFMADD213PD constants<>+1152(SB), Z5, Z27
-	VFMADD213PD constants<>+1152(SB), Z6, Z29
-	VFMADD213PD constants<>+1152(SB), Z7, Z31
-	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+1216(SB), Z5, Z27
-	VFMADD213PD constants<>+1216(SB), Z6, Z29
-	VFMADD213PD constants<>+1216(SB), Z7, Z31
-	VFMADD213PD constants<>+1280(SB), Z4, Z25
-	VFMADD213PD constants<>+1280(SB), Z5, Z27
-	VFMADD213PD constants<>+1280(SB), Z6, Z29
-	VFMADD213PD constants<>+1280(SB), Z7, Z31
-	VFMADD213PD constants<>+128(SB), Z4, Z25
-	VFMADD213PD constants<>+128(SB), Z5, Z27
-	VFMADD213PD constants<>+128(SB), Z6, Z29
-	VFMADD213PD constants<>+128(SB), Z7, Z31
-	VMULPD Z25, Z4, Z4
-	VMULPD Z27, Z5, Z5
-	VMULPD Z29, Z6, Z6
-	VMULPD Z31, Z7, Z7
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z6, Z27, Z25
+	VFMADD231PD Z7, Z31, Z29
+	VMULPD Z25, Z6, Z6
+	VMULPD Z29, Z7, Z7
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
 	VSUBPD constants<>+1280(SB), Z28, Z29
-	VSUBPD constants<>+1280(SB), Z30, Z31
-	VFMADD213PD Z25, Z24, Z4
-	VFMADD213PD Z27, Z26, Z5
-	VFMADD213PD Z29, Z28, Z6
-	VFMADD213PD Z31, Z30, Z7
-	VADDPD Z4, Z4, Z4
-	VADDPD Z5, Z5, Z5
+	VFMADD213PD Z25, Z24, Z6
+	VFMADD213PD Z29, Z28, Z7
 	VADDPD Z6, Z6, Z6
 	VADDPD Z7, Z7, Z7
-	JMP Expm14<>(SB)
+	JMP Expm16<>(SB)
 
 TEXT Sigmoid8<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z4, Z4
-	VMULPD constants<>+1408(SB), Z5, Z5
-	VMULPD constants<>+1408(SB), Z6, Z6
-	VMULPD constants<>+1408(SB), Z7, Z7
+	VXORPD constants<>+64(SB), Z6, Z6
+	VXORPD constants<>+64(SB), Z7, Z7
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
-	VMAXPD Z6, Z28, Z6
-	VMAXPD Z7, Z30, Z7
+	VMAXPD Z6, Z24, Z6
+	VMAXPD Z7, Z28, Z7
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
-	VMINPD Z6, Z28, Z6
-	VMINPD Z7, Z30, Z7
+	VMINPD Z6, Z24, Z6
+	VMINPD Z7, Z28, Z7
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z4, Z24
-	VFMADD231PD constants<>+384(SB), Z5, Z26
-	VFMADD231PD constants<>+384(SB), Z6, Z28
-	VFMADD231PD constants<>+384(SB), Z7, Z30
+	VFMADD231PD constants<>+384(SB), Z6, Z24
+	VFMADD231PD constants<>+384(SB), Z7, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z4
-	VFNMADD231PD constants<>+448(SB), Z27, Z5
-	VFNMADD231PD constants<>+448(SB), Z29, Z6
-	VFNMADD231PD constants<>+448(SB), Z31, Z7
-	VFNMADD231PD constants<>+512(SB), Z25, Z4
-	VFNMADD231PD constants<>+512(SB), Z27, Z5
-	VFNMADD231PD constants<>+512(SB), Z29, Z6
-	VFNMADD231PD constants<>+512(SB), Z31, Z7
+	VFNMADD231PD constants<>+448(SB), Z25, Z6
+	VFNMADD231PD constants<>+448(SB), Z29, Z7
+	VFNMADD231PD constants<>+512(SB), Z25, Z6
+	VFNMADD231PD constants<>+512(SB), Z29, Z7
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z6, Z6, Z26
+	VMULPD Z7, Z7, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z4, Z25
-	VFMADD213PD constants<>+640(SB), Z5, Z27
-	VFMADD213PD constants<>+640(SB), Z6, Z29
-	VFMADD213PD constants<>+640(SB), Z7, Z31
-	VFMADD213PD constants<>+704(SB), Z4, Z25
-	VFMADD213PD constants<>+704(SB), Z5, Z27
-	VFMADD213PD constants<>+704(SB), Z6, Z29
-	VFMADD213PD constants<>+704(SB), Z7, Z31
-	VFMADD213PD constants<>+768(SB), Z4, Z25
-	VFMADD213PD constants<>+768(SB), Z5, Z27
-	VFMADD213PD constants<>+768(SB), Z6, Z29
-	VFMADD213PD constants<>+768(SB), Z7, Z31
-	VFMADD213PD constants<>+832(SB), Z4, Z25
-	VFMADD213PD constants<>+832(SB), Z5, Z27
-	VFMADD213PD constants<>+832(SB), Z6, Z29
-	VFMADD213PD constants<>+832(SB), Z7, Z31
-	VFMADD213PD constants<>+896(SB), Z4, Z25
-	VFMADD213PD constants<>+896(SB), Z5, Z27
-	VFMADD213PD constants<>+896(SB), Z6, Z29
-	VFMADD213PD constants<>+896(SB), Z7, Z31
-	VFMADD213PD constants<>+960(SB), Z4, Z25
-	VFMADD213PD constants<>+960(SB), Z5, Z27
-	VFMADD213PD constants<>+960(SB), Z6, Z29
-	VFMADD213PD constants<>+960(SB), Z7, Z31
-	VFMADD213PD constants<>+1024(SB), Z4, Z25
-	VFMADD213PD constants<>+1024(SB), Z5, Z27
-	VFMADD213PD constants<>+1024(SB), Z6, Z29
-	VFMADD213PD constants<>+1024(SB), Z7, Z31
-	VFMADD213PD constants<>+1088(SB), Z4, Z25
-	VFMADD213PD constants<>+1088(SB), Z5, Z27
-	VFMADD213PD constants<>+1088(SB), Z6, Z29
-	VFMADD213PD constants<>+1088(SB), Z7, Z31
-	VFMADD213PD constants<>+1152(SB), Z4, Z25
-	VFMADD213PD constants<>+1152(SB), Z5, Z27
-	VFMADD213PD constants<>+1152(SB), Z6, Z29
-	VFMADD213PD constants<>+1152(SB), Z7, Z31
-	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+1216(SB), Z5, Z27
-	VFMADD213PD constants<>+1216(SB), Z6, Z29
-	VFMADD213PD constants<>+1216(SB), Z7, Z31
-	VFMADD213PD constants<>+1280(SB), Z4, Z25
-	VFMADD213PD constants<>+1280(SB), Z5, Z27
-	VFMADD213PD constants<>+1280(SB), Z6, Z29
-	VFMADD213PD constants<>+1280(SB), Z7, Z31
-	VFMADD213PD constants<>+128(SB), Z4, Z25
-	VFMADD213PD constants<>+128(SB), Z5, Z27
-	VFMADD213PD constants<>+128(SB), Z6, Z29
-	VFMADD213PD constants<>+128(SB), Z7, Z31
-	VADDPD Z4, Z4, Z4
-	VADDPD Z5, Z5, Z5
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z6, Z27, Z25
+	VFMADD231PD Z7, Z31, Z29
 	VADDPD Z6, Z6, Z6
 	VADDPD Z7, Z7, Z7
-	VFMADD213PD constants<>+1344(SB), Z25, Z4
-	VFMADD213PD constants<>+1344(SB), Z27, Z5
-	VFMADD213PD constants<>+1344(SB), Z29, Z6
-	VFMADD213PD constants<>+1344(SB), Z31, Z7
-	VMULPD Z24, Z4, Z4
-	VMULPD Z26, Z5, Z5
-	VMULPD Z28, Z6, Z6
-	VMULPD Z30, Z7, Z7
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VADDPD Z24, Z4, Z4
-	VADDPD Z26, Z5, Z5
-	VADDPD Z28, Z6, Z6
-	VADDPD Z30, Z7, Z7
-	VDIVPD Z4, Z24, Z4
-	VDIVPD Z5, Z26, Z5
-	VDIVPD Z6, Z28, Z6
-	VDIVPD Z7, Z30, Z7
-	JMP Sigmoid4<>(SB)
+	VFMADD213PD constants<>+1216(SB), Z25, Z6
+	VFMADD213PD constants<>+1216(SB), Z29, Z7
+	VMOVUPD constants<>+128(SB), Z25
+	VMOVUPD constants<>+128(SB), Z29
+	VFMADD213PD Z25, Z24, Z6
+	VFMADD213PD Z29, Z28, Z7
+	VDIVPD Z6, Z25, Z6
+	VDIVPD Z7, Z29, Z7
+	JMP Sigmoid6<>(SB)
 
 TEXT Tanh8<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD Z4, Z4, Z4
-	VADDPD Z5, Z5, Z5
 	VADDPD Z6, Z6, Z6
 	VADDPD Z7, Z7, Z7
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z4, Z24, Z4
-	VMAXPD Z5, Z26, Z5
-	VMAXPD Z6, Z28, Z6
-	VMAXPD Z7, Z30, Z7
-	VMOVUPD constants<>+1472(SB), Z24
-	VMOVUPD constants<>+1472(SB), Z26
-	VMOVUPD constants<>+1472(SB), Z28
-	VMOVUPD constants<>+1472(SB), Z30
-	VMINPD Z4, Z24, Z4
-	VMINPD Z5, Z26, Z5
-	VMINPD Z6, Z28, Z6
-	VMINPD Z7, Z30, Z7
+	VMAXPD Z6, Z24, Z6
+	VMAXPD Z7, Z28, Z7
+	VMOVUPD constants<>+1344(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z28
+	VMINPD Z6, Z24, Z6
+	VMINPD Z7, Z28, Z7
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z4, Z24
-	VFMADD231PD constants<>+384(SB), Z5, Z26
-	VFMADD231PD constants<>+384(SB), Z6, Z28
-	VFMADD231PD constants<>+384(SB), Z7, Z30
+	VFMADD231PD constants<>+384(SB), Z6, Z24
+	VFMADD231PD constants<>+384(SB), Z7, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z4
-	VFNMADD231PD constants<>+448(SB), Z27, Z5
-	VFNMADD231PD constants<>+448(SB), Z29, Z6
-	VFNMADD231PD constants<>+448(SB), Z31, Z7
-	VFNMADD231PD constants<>+512(SB), Z25, Z4
-	VFNMADD231PD constants<>+512(SB), Z27, Z5
-	VFNMADD231PD constants<>+512(SB), Z29, Z6
-	VFNMADD231PD constants<>+512(SB), Z31, Z7
+	VFNMADD231PD constants<>+448(SB), Z25, Z6
+	VFNMADD231PD constants<>+448(SB), Z29, Z7
+	VFNMADD231PD constants<>+512(SB), Z25, Z6
+	VFNMADD231PD constants<>+512(SB), Z29, Z7
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z6, Z6, Z26
+	VMULPD Z7, Z7, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z4, Z25
-	VFMADD213PD constants<>+640(SB), Z5, Z27
-	VFMADD213PD constants<>+640(SB), Z6, Z29
-	VFMADD213PD constants<>+640(SB), Z7, Z31
-	VFMADD213PD constants<>+704(SB), Z4, Z25
-	VFMADD213PD constants<>+704(SB), Z5, Z27
-	VFMADD213PD constants<>+704(SB), Z6, Z29
-	VFMADD213PD constants<>+704(SB), Z7, Z31
-	VFMADD213PD constants<>+768(SB), Z4, Z25
-	VFMADD213PD constants<>+768(SB), Z5, Z27
-	VFMADD213PD constants<>+768(SB), Z6, Z29
-	VFMADD213PD constants<>+768(SB), Z7, Z31
-	VFMADD213PD constants<>+832(SB), Z4, Z25
-	VFMADD213PD constants<>+832(SB), Z5, Z27
-	VFMADD213PD constants<>+832(SB), Z6, Z29
-	VFMADD213PD constants<>+832(SB), Z7, Z31
-	VFMADD213PD constants<>+896(SB), Z4, Z25
-	VFMADD213PD constants<>+896(SB), Z5, Z27
-	VFMADD213PD constants<>+896(SB), Z6, Z29
-	VFMADD213PD constants<>+896(SB), Z7, Z31
-	VFMADD213PD constants<>+960(SB), Z4, Z25
-	VFMADD213PD constants<>+960(SB), Z5, Z27
-	VFMADD213PD constants<>+960(SB), Z6, Z29
-	VFMADD213PD constants<>+960(SB), Z7, Z31
-	VFMADD213PD constants<>+1024(SB), Z4, Z25
-	VFMADD213PD constants<>+1024(SB), Z5, Z27
-	VFMADD213PD constants<>+1024(SB), Z6, Z29
-	VFMADD213PD constants<>+1024(SB), Z7, Z31
-	VFMADD213PD constants<>+1088(SB), Z4, Z25
-	VFMADD213PD constants<>+1088(SB), Z5, Z27
-	VFMADD213PD constants<>+1088(SB), Z6, Z29
-	VFMADD213PD constants<>+1088(SB), Z7, Z31
-	VFMADD213PD constants<>+1152(SB), Z4, Z25
-	VFMADD213PD constants<>+1152(SB), Z5, Z27
-	VFMADD213PD constants<>+1152(SB), Z6, Z29
-	VFMADD213PD constants<>+1152(SB), Z7, Z31
-	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+1216(SB), Z5, Z27
-	VFMADD213PD constants<>+1216(SB), Z6, Z29
-	VFMADD213PD constants<>+1216(SB), Z7, Z31
-	VFMADD213PD constants<>+1280(SB), Z4, Z25
-	VFMADD213PD constants<>+1280(SB), Z5, Z27
-	VFMADD213PD constants<>+1280(SB), Z6, Z29
-	VFMADD213PD constants<>+1280(SB), Z7, Z31
-	VFMADD213PD constants<>+128(SB), Z4, Z25
-	VFMADD213PD constants<>+128(SB), Z5, Z27
-	VFMADD213PD constants<>+128(SB), Z6, Z29
-	VFMADD213PD constants<>+128(SB), Z7, Z31
-	VMULPD Z25, Z4, Z4
-	VMULPD Z27, Z5, Z5
-	VMULPD Z29, Z6, Z6
-	VMULPD Z31, Z7, Z7
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z6, Z27, Z25
+	VFMADD231PD Z7, Z31, Z29
+	VMULPD Z25, Z6, Z6
+	VMULPD Z29, Z7, Z7
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
 	VSUBPD constants<>+1280(SB), Z28, Z29
-	VSUBPD constants<>+1280(SB), Z30, Z31
-	VFMADD213PD Z25, Z24, Z4
-	VFMADD213PD Z27, Z26, Z5
-	VFMADD213PD Z29, Z28, Z6
-	VFMADD213PD Z31, Z30, Z7
-	VADDPD Z4, Z4, Z4
-	VADDPD Z5, Z5, Z5
+	VFMADD213PD Z25, Z24, Z6
+	VFMADD213PD Z29, Z28, Z7
 	VADDPD Z6, Z6, Z6
 	VADDPD Z7, Z7, Z7
-	VADDPD constants<>+1344(SB), Z4, Z24
-	VADDPD constants<>+1344(SB), Z5, Z26
-	VADDPD constants<>+1344(SB), Z6, Z28
-	VADDPD constants<>+1344(SB), Z7, Z30
-	VDIVPD Z24, Z4, Z4
-	VDIVPD Z26, Z5, Z5
-	VDIVPD Z28, Z6, Z6
-	VDIVPD Z30, Z7, Z7
-	JMP Tanh4<>(SB)
+	VADDPD constants<>+1216(SB), Z6, Z24
+	VADDPD constants<>+1216(SB), Z7, Z28
+	VDIVPD Z24, Z6, Z6
+	VDIVPD Z28, Z7, Z7
+	JMP Tanh6<>(SB)
 
 TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z6, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z7, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
-	VCMPPD $0, constants<>+1664(SB), Z6, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z7, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $0, constants<>+1408(SB), Z6, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z7, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z27
+	VCMPPD $0, constants<>+1536(SB), Z6, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z7, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1536(SB), Z6, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z7, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
+	VCMPPD $25, constants<>+1408(SB), Z6, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z7, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z6, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z7, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z6, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z7, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z6, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z7, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z6, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z7, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
 	VFMADD231PD Z25, Z6, Z6
 	VFMADD231PD Z28, Z7, Z7
-	VPADDQ constants<>+1984(SB), Z6, Z6
-	VPADDQ constants<>+1984(SB), Z7, Z7
+	VPADDQ constants<>+1856(SB), Z6, Z6
+	VPADDQ constants<>+1856(SB), Z7, Z7
 	VPSRLQ $52, Z6, Z25
 	VPSRLQ $52, Z7, Z28
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z28, Z28
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z28, Z28
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z28, Z28
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2176(SB), Z6, Z6
-	VANDPD constants<>+2176(SB), Z7, Z7
-	VPADDQ constants<>+2240(SB), Z6, Z6
-	VPADDQ constants<>+2240(SB), Z7, Z7
+	VANDPD constants<>+2048(SB), Z6, Z6
+	VANDPD constants<>+2048(SB), Z7, Z7
+	VPADDQ constants<>+2112(SB), Z6, Z6
+	VPADDQ constants<>+2112(SB), Z7, Z7
 	VADDPD constants<>+128(SB), Z6, Z25
 	VADDPD constants<>+128(SB), Z7, Z28
 	VSUBPD constants<>+128(SB), Z6, Z6
@@ -7048,8 +6360,12 @@ TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z28, Z7, Z7
 	VMULPD Z6, Z6, Z25
 	VMULPD Z7, Z7, Z28
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z29
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z29
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z28, Z29
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z28, Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -7062,12 +6378,8 @@ TEXT Log8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z28, Z29
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z28, Z29
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z28, Z29
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z28, Z29
 	VMULPD Z26, Z6, Z6
 	VMULPD Z29, Z7, Z7
 	VFMADD231PD constants<>+512(SB), Z24, Z6
@@ -7089,38 +6401,38 @@ TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z7, Z7, K1; VMOVUPD.Z Z7, K1, Z31
 	VMOVUPD Z24, Z6
 	VMOVUPD Z28, Z7
-	VCMPPD $0, constants<>+1536(SB), Z6, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z7, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
-	VCMPPD $0, constants<>+1664(SB), Z6, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z7, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $0, constants<>+1408(SB), Z6, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z7, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z6, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z7, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1536(SB), Z6, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z7, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
+	VCMPPD $25, constants<>+1408(SB), Z6, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z7, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z6, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z7, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z6, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z7, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z6, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z7, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z6, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z7, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
 	VFMADD231PD Z25, Z6, Z6
 	VFMADD231PD Z29, Z7, Z7
-	VPADDQ constants<>+1984(SB), Z6, Z6
-	VPADDQ constants<>+1984(SB), Z7, Z7
+	VPADDQ constants<>+1856(SB), Z6, Z6
+	VPADDQ constants<>+1856(SB), Z7, Z7
 	VPSRLQ $52, Z6, Z25
 	VPSRLQ $52, Z7, Z29
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z29, Z29
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z29, Z29
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z29, Z29
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2176(SB), Z6, Z6
-	VANDPD constants<>+2176(SB), Z7, Z7
-	VPADDQ constants<>+2240(SB), Z6, Z6
-	VPADDQ constants<>+2240(SB), Z7, Z7
+	VANDPD constants<>+2048(SB), Z6, Z6
+	VANDPD constants<>+2048(SB), Z7, Z7
+	VPADDQ constants<>+2112(SB), Z6, Z6
+	VPADDQ constants<>+2112(SB), Z7, Z7
 	VADDPD constants<>+128(SB), Z6, Z25
 	VADDPD constants<>+128(SB), Z7, Z29
 	VSUBPD constants<>+128(SB), Z6, Z6
@@ -7129,8 +6441,12 @@ TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z29, Z7, Z7
 	VMULPD Z6, Z6, Z25
 	VMULPD Z7, Z7, Z29
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z30
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z30
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z29, Z30
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z29, Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -7143,12 +6459,8 @@ TEXT Log1p8<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z29, Z30
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z29, Z30
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z29, Z30
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z29, Z30
 	VMULPD Z26, Z6, Z6
 	VMULPD Z30, Z7, Z7
 	VFMADD231PD constants<>+512(SB), Z24, Z6
@@ -7730,9 +7042,9 @@ TEXT SumAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
-	VMOVUPD constants<>+1536(SB), Z2
+	VMOVUPD constants<>+1408(SB), Z0
+	VMOVUPD constants<>+1408(SB), Z1
+	VMOVUPD constants<>+1408(SB), Z2
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -7822,9 +7134,9 @@ TEXT Dot3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
-	VMOVUPD constants<>+1536(SB), Z2
+	VMOVUPD constants<>+1408(SB), Z0
+	VMOVUPD constants<>+1408(SB), Z1
+	VMOVUPD constants<>+1408(SB), Z2
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -7907,9 +7219,9 @@ TEXT MaxAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1600(SB), Z0
-	VMOVUPD constants<>+1600(SB), Z1
-	VMOVUPD constants<>+1600(SB), Z2
+	VMOVUPD constants<>+1472(SB), Z0
+	VMOVUPD constants<>+1472(SB), Z1
+	VMOVUPD constants<>+1472(SB), Z2
 	LOCATE(encoded_a, AX)
 	MOVQ B(address_base), DI
 	MOVQ encoded_depth(SI), BX
@@ -9297,21 +8609,21 @@ TEXT Exp9<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
 	VFNMADD231PD constants<>+512(SB), Z25, Z8
 	VPSLLQ $52, Z24, Z24
+	VMULPD Z8, Z8, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VFMADD213PD constants<>+640(SB), Z8, Z25
-	VFMADD213PD constants<>+704(SB), Z8, Z25
-	VFMADD213PD constants<>+768(SB), Z8, Z25
-	VFMADD213PD constants<>+832(SB), Z8, Z25
-	VFMADD213PD constants<>+896(SB), Z8, Z25
-	VFMADD213PD constants<>+960(SB), Z8, Z25
-	VFMADD213PD constants<>+1024(SB), Z8, Z25
-	VFMADD213PD constants<>+1088(SB), Z8, Z25
-	VFMADD213PD constants<>+1152(SB), Z8, Z25
-	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+1280(SB), Z8, Z25
-	VFMADD213PD constants<>+128(SB), Z8, Z25
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z8, Z27, Z25
 	VADDPD Z8, Z8, Z8
-	VFMADD213PD constants<>+1344(SB), Z25, Z8
+	VFMADD213PD constants<>+1216(SB), Z25, Z8
 	VMULPD Z24, Z8, Z8
 	JMP Exp8<>(SB)
 
@@ -9326,19 +8638,19 @@ TEXT Expm19<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
 	VFNMADD231PD constants<>+512(SB), Z25, Z8
 	VPSLLQ $52, Z24, Z24
+	VMULPD Z8, Z8, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VFMADD213PD constants<>+640(SB), Z8, Z25
-	VFMADD213PD constants<>+704(SB), Z8, Z25
-	VFMADD213PD constants<>+768(SB), Z8, Z25
-	VFMADD213PD constants<>+832(SB), Z8, Z25
-	VFMADD213PD constants<>+896(SB), Z8, Z25
-	VFMADD213PD constants<>+960(SB), Z8, Z25
-	VFMADD213PD constants<>+1024(SB), Z8, Z25
-	VFMADD213PD constants<>+1088(SB), Z8, Z25
-	VFMADD213PD constants<>+1152(SB), Z8, Z25
-	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+1280(SB), Z8, Z25
-	VFMADD213PD constants<>+128(SB), Z8, Z25
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z8, Z27, Z25
 	VMULPD Z25, Z8, Z8
 	VSUBPD constants<>+1280(SB), Z24, Z25
 	VFMADD213PD Z25, Z24, Z8
@@ -9346,7 +8658,7 @@ TEXT Expm19<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm18<>(SB)
 
 TEXT Sigmoid9<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z8, Z8
+	VXORPD constants<>+64(SB), Z8, Z8
 	VMOVUPD constants<>+192(SB), Z24
 	VMAXPD Z8, Z24, Z8
 	VMOVUPD constants<>+256(SB), Z24
@@ -9357,32 +8669,31 @@ TEXT Sigmoid9<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
 	VFNMADD231PD constants<>+512(SB), Z25, Z8
 	VPSLLQ $52, Z24, Z24
+	VMULPD Z8, Z8, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VFMADD213PD constants<>+640(SB), Z8, Z25
-	VFMADD213PD constants<>+704(SB), Z8, Z25
-	VFMADD213PD constants<>+768(SB), Z8, Z25
-	VFMADD213PD constants<>+832(SB), Z8, Z25
-	VFMADD213PD constants<>+896(SB), Z8, Z25
-	VFMADD213PD constants<>+960(SB), Z8, Z25
-	VFMADD213PD constants<>+1024(SB), Z8, Z25
-	VFMADD213PD constants<>+1088(SB), Z8, Z25
-	VFMADD213PD constants<>+1152(SB), Z8, Z25
-	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+1280(SB), Z8, Z25
-	VFMADD213PD constants<>+128(SB), Z8, Z25
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z8, Z27, Z25
 	VADDPD Z8, Z8, Z8
-	VFMADD213PD constants<>+1344(SB), Z25, Z8
-	VMULPD Z24, Z8, Z8
-	VMOVUPD constants<>+128(SB), Z24
-	VADDPD Z24, Z8, Z8
-	VDIVPD Z8, Z24, Z8
+	VFMADD213PD constants<>+1216(SB), Z25, Z8
+	VMOVUPD constants<>+128(SB), Z25
+	VFMADD213PD Z25, Z24, Z8
+	VDIVPD Z8, Z25, Z8
 	JMP Sigmoid8<>(SB)
 
 TEXT Tanh9<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z8, Z8, Z8
 	VMOVUPD constants<>+192(SB), Z24
 	VMAXPD Z8, Z24, Z8
-	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z24
 	VMINPD Z8, Z24, Z8
 	VMOVUPD constants<>+320(SB), Z24
 	VFMADD231PD constants<>+384(SB), Z8, Z24
@@ -9390,58 +8701,58 @@ TEXT Tanh9<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
 	VFNMADD231PD constants<>+512(SB), Z25, Z8
 	VPSLLQ $52, Z24, Z24
+	VMULPD Z8, Z8, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VFMADD213PD constants<>+640(SB), Z8, Z25
-	VFMADD213PD constants<>+704(SB), Z8, Z25
-	VFMADD213PD constants<>+768(SB), Z8, Z25
-	VFMADD213PD constants<>+832(SB), Z8, Z25
-	VFMADD213PD constants<>+896(SB), Z8, Z25
-	VFMADD213PD constants<>+960(SB), Z8, Z25
-	VFMADD213PD constants<>+1024(SB), Z8, Z25
-	VFMADD213PD constants<>+1088(SB), Z8, Z25
-	VFMADD213PD constants<>+1152(SB), Z8, Z25
-	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+1280(SB), Z8, Z25
-	VFMADD213PD constants<>+128(SB), Z8, Z25
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z8, Z27, Z25
 	VMULPD Z25, Z8, Z8
 	VSUBPD constants<>+1280(SB), Z24, Z25
 	VFMADD213PD Z25, Z24, Z8
 	VADDPD Z8, Z8, Z8
-	VADDPD constants<>+1344(SB), Z8, Z24
+	VADDPD constants<>+1216(SB), Z8, Z24
 	VDIVPD Z24, Z8, Z8
 	JMP Tanh8<>(SB)
 
 TEXT Log9<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1408(SB), Z8, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
 	VFMADD231PD Z25, Z8, Z8
-	VPADDQ constants<>+1984(SB), Z8, Z8
+	VPADDQ constants<>+1856(SB), Z8, Z8
 	VPSRLQ $52, Z8, Z25
-	VORPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2176(SB), Z8, Z8
-	VPADDQ constants<>+2240(SB), Z8, Z8
+	VANDPD constants<>+2048(SB), Z8, Z8
+	VPADDQ constants<>+2112(SB), Z8, Z8
 	VADDPD constants<>+128(SB), Z8, Z25
 	VSUBPD constants<>+128(SB), Z8, Z8
 	VDIVPD Z25, Z8, Z8
 	VMULPD Z8, Z8, Z25
-	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z26
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
 	VFMADD213PD constants<>+2560(SB), Z25, Z26
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
 	VMULPD Z26, Z8, Z8
 	VFMADD231PD constants<>+512(SB), Z24, Z8
 	VFMADD231PD constants<>+448(SB), Z24, Z8
@@ -9454,36 +8765,36 @@ TEXT Log1p9<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z24, Z8, Z8
 	VCMPPD $0, Z8, Z8, K1; VMOVUPD.Z Z8, K1, Z27
 	VMOVUPD Z24, Z8
-	VCMPPD $0, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1408(SB), Z8, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
 	VFMADD231PD Z25, Z8, Z8
-	VPADDQ constants<>+1984(SB), Z8, Z8
+	VPADDQ constants<>+1856(SB), Z8, Z8
 	VPSRLQ $52, Z8, Z25
-	VORPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2176(SB), Z8, Z8
-	VPADDQ constants<>+2240(SB), Z8, Z8
+	VANDPD constants<>+2048(SB), Z8, Z8
+	VPADDQ constants<>+2112(SB), Z8, Z8
 	VADDPD constants<>+128(SB), Z8, Z25
 	VSUBPD constants<>+128(SB), Z8, Z8
 	VDIVPD Z25, Z8, Z8
 	VMULPD Z8, Z8, Z25
-	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z26
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
 	VFMADD213PD constants<>+2560(SB), Z25, Z26
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
 	VMULPD Z26, Z8, Z8
 	VFMADD231PD constants<>+512(SB), Z24, Z8
 	VFMADD231PD constants<>+448(SB), Z24, Z8
@@ -10602,503 +9913,511 @@ TEXT NotEqualScalar3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $4, Z24, Z11, K1; VMOVUPD.Z constants<>+128(SB), K1, Z11
 	NEXT
 
-TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
-	VMAXPD Z10, Z28, Z10
-	VMAXPD Z11, Z30, Z11
+	VMAXPD Z9, Z28, Z9
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
 	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
-	VMINPD Z10, Z28, Z10
-	VMINPD Z11, Z30, Z11
+	VMINPD Z9, Z28, Z9
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
 	VFMADD231PD constants<>+384(SB), Z8, Z24
-	VFMADD231PD constants<>+384(SB), Z9, Z26
-	VFMADD231PD constants<>+384(SB), Z10, Z28
-	VFMADD231PD constants<>+384(SB), Z11, Z30
+	VFMADD231PD constants<>+384(SB), Z9, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
-	VFNMADD231PD constants<>+448(SB), Z27, Z9
-	VFNMADD231PD constants<>+448(SB), Z29, Z10
-	VFNMADD231PD constants<>+448(SB), Z31, Z11
+	VFNMADD231PD constants<>+448(SB), Z29, Z9
 	VFNMADD231PD constants<>+512(SB), Z25, Z8
-	VFNMADD231PD constants<>+512(SB), Z27, Z9
-	VFNMADD231PD constants<>+512(SB), Z29, Z10
-	VFNMADD231PD constants<>+512(SB), Z31, Z11
+	VFNMADD231PD constants<>+512(SB), Z29, Z9
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z8, Z8, Z26
+	VMULPD Z9, Z9, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z8, Z25
-	VFMADD213PD constants<>+640(SB), Z9, Z27
-	VFMADD213PD constants<>+640(SB), Z10, Z29
-	VFMADD213PD constants<>+640(SB), Z11, Z31
-	VFMADD213PD constants<>+704(SB), Z8, Z25
-	VFMADD213PD constants<>+704(SB), Z9, Z27
-	VFMADD213PD constants<>+704(SB), Z10, Z29
-	VFMADD213PD constants<>+704(SB), Z11, Z31
-	VFMADD213PD constants<>+768(SB), Z8, Z25
-	VFMADD213PD constants<>+768(SB), Z9, Z27
-	VFMADD213PD constants<>+768(SB), Z10, Z29
-	VFMADD213PD constants<>+768(SB), Z11, Z31
-	VFMADD213PD constants<>+832(SB), Z8, Z25
-	VFMADD213PD constants<>+832(SB), Z9, Z27
-	VFMADD213PD constants<>+832(SB), Z10, Z29
-	VFMADD213PD constants<>+832(SB), Z11, Z31
-	VFMADD213PD constants<>+896(SB), Z8, Z25
-	VFMADD213PD constants<>+896(SB), Z9, Z27
-	VFMADD213PD constants<>+896(SB), Z10, Z29
-	VFMADD213PD constants<>+896(SB), Z11, Z31
-	VFMADD213PD constants<>+960(SB), Z8, Z25
-	VFMADD213PD constants<>+960(SB), Z9, Z27
-	VFMADD213PD constants<>+960(SB), Z10, Z29
-	VFMADD213PD constants<>+960(SB), Z11, Z31
-	VFMADD213PD constants<>+1024(SB), Z8, Z25
-	VFMADD213PD constants<>+1024(SB), Z9, Z27
-	VFMADD213PD constants<>+1024(SB), Z10, Z29
-	VFMADD213PD constants<>+1024(SB), Z11, Z31
-	VFMADD213PD constants<>+1088(SB), Z8, Z25
-	VFMADD213PD constants<>+1088(SB), Z9, Z27
-	VFMADD213PD constants<>+1088(SB), Z10, Z29
-	VFMADD213PD constants<>+1088(SB), Z11, Z31
-	VFMADD213PD constants<>+1152(SB), Z8, Z25
-	VFMADD213PD constants<>+1152(SB), Z9, Z27
-	VFMADD213PD constants<>+1152(SB), Z10, Z29
-	VFMADD213PD constants<>+1152(SB), Z11, Z31
-	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+1216(SB), Z9, Z27
-	VFMADD213PD constants<>+1216(SB), Z10, Z29
-	VFMADD213PD constants<>+1216(SB), Z11, Z31
-	VFMADD213PD constants<>+1280(SB), Z8, Z25
-	VFMADD213PD constants<>+1280(SB), Z9, Z27
-	VFMADD213PD constants<>+1280(SB), Z10, Z29
-	VFMADD213PD constants<>+1280(SB), Z11, Z31
-	VFMADD213PD constants<>+128(SB), Z8, Z25
-	VFMADD213PD constants<>+128(SB), Z9, Z27
-	VFMADD213PD constants<>+128(SB), Z10, Z29
-	VFMADD213PD constants<>+128(SB), Z11, Z31
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z8, Z27, Z25
+	VFMADD231PD Z9, Z31, Z29
 	VADDPD Z8, Z8, Z8
 	VADDPD Z9, Z9, Z9
+	VFMADD213PD constants<>+1216(SB), Z25, Z8
+	VFMADD213PD constants<>+1216(SB), Z29, Z9
+	VMULPD Z24, Z8, Z8
+	VMULPD Z28, Z9, Z9
+	JMP Exp8<>(SB)
+
+TEXT Exp12<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z10, Z24, Z10
+	VMAXPD Z11, Z28, Z11
+	VMOVUPD constants<>+256(SB), Z24
+	VMOVUPD constants<>+256(SB), Z28
+	VMINPD Z10, Z24, Z10
+	VMINPD Z11, Z28, Z11
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z10, Z24
+	VFMADD231PD constants<>+384(SB), Z11, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z10
+	VFNMADD231PD constants<>+448(SB), Z29, Z11
+	VFNMADD231PD constants<>+512(SB), Z25, Z10
+	VFNMADD231PD constants<>+512(SB), Z29, Z11
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z10, Z10, Z26
+	VMULPD Z11, Z11, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z10, Z27, Z25
+	VFMADD231PD Z11, Z31, Z29
 	VADDPD Z10, Z10, Z10
 	VADDPD Z11, Z11, Z11
-	VFMADD213PD constants<>+1344(SB), Z25, Z8
-	VFMADD213PD constants<>+1344(SB), Z27, Z9
-	VFMADD213PD constants<>+1344(SB), Z29, Z10
-	VFMADD213PD constants<>+1344(SB), Z31, Z11
-	VMULPD Z24, Z8, Z8
-	VMULPD Z26, Z9, Z9
-	VMULPD Z28, Z10, Z10
-	VMULPD Z30, Z11, Z11
-	JMP Exp8<>(SB)
+	VFMADD213PD constants<>+1216(SB), Z25, Z10
+	VFMADD213PD constants<>+1216(SB), Z29, Z11
+	VMULPD Z24, Z10, Z10
+	VMULPD Z28, Z11, Z11
+	JMP Exp10<>(SB)
+
+TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z8, Z24, Z8
+	VMAXPD Z9, Z28, Z9
+	VMOVUPD constants<>+256(SB), Z24
+	VMOVUPD constants<>+256(SB), Z28
+	VMINPD Z8, Z24, Z8
+	VMINPD Z9, Z28, Z9
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VFMADD231PD constants<>+384(SB), Z9, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z8
+	VFNMADD231PD constants<>+448(SB), Z29, Z9
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z29, Z9
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z8, Z8, Z26
+	VMULPD Z9, Z9, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z8, Z27, Z25
+	VFMADD231PD Z9, Z31, Z29
+	VMULPD Z25, Z8, Z8
+	VMULPD Z29, Z9, Z9
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD Z25, Z24, Z8
+	VFMADD213PD Z29, Z28, Z9
+	VADDPD Z8, Z8, Z8
+	VADDPD Z9, Z9, Z9
+	JMP Expm18<>(SB)
 
 TEXT Expm112<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
-	VMAXPD Z10, Z28, Z10
-	VMAXPD Z11, Z30, Z11
+	VMAXPD Z10, Z24, Z10
+	VMAXPD Z11, Z28, Z11
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
-	VMINPD Z10, Z28, Z10
-	VMINPD Z11, Z30, Z11
+	VMINPD Z10, Z24, Z10
+	VMINPD Z11, Z28, Z11
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z8, Z24
-	VFMADD231PD constants<>+384(SB), Z9, Z26
-	VFMADD231PD constants<>+384(SB), Z10, Z28
-	VFMADD231PD constants<>+384(SB), Z11, Z30
+	VFMADD231PD constants<>+384(SB), Z10, Z24
+	VFMADD231PD constants<>+384(SB), Z11, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z8
-	VFNMADD231PD constants<>+448(SB), Z27, Z9
-	VFNMADD231PD constants<>+448(SB), Z29, Z10
-	VFNMADD231PD constants<>+448(SB), Z31, Z11
-	VFNMADD231PD constants<>+512(SB), Z25, Z8
-	VFNMADD231PD constants<>+512(SB), Z27, Z9
-	VFNMADD231PD constants<>+512(SB), Z29, Z10
-	VFNMADD231PD constants<>+512(SB), Z31, Z11
+	VFNMADD231PD constants<>+448(SB), Z25, Z10
+	VFNMADD231PD constants<>+448(SB), Z29, Z11
+	VFNMADD231PD constants<>+512(SB), Z25, Z10
+	VFNMADD231PD constants<>+512(SB), Z29, Z11
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z10, Z10, Z26
+	VMULPD Z11, Z11, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z8, Z25
-	VFMADD213PD constants<>+640(SB), Z9, Z27
-	VFMADD213PD constants<>+640(SB), Z10, Z29
-	VFMADD213PD constants<>+640(SB), Z11, Z31
-	VFMADD213PD constants<>+704(SB), Z8, Z25
-	VFMADD213PD constants<>+704(SB), Z9, Z27
-	VFMADD213PD constants<>+704(SB), Z10, Z29
-	VFMADD213PD constants<>+704(SB), Z11, Z31
-	VFMADD213PD constants<>+768(SB), Z8, Z25
-	VFMADD213PD constants<>+768(SB), Z9, Z27
-	VFMADD213PD constants<>+768(SB), Z10, Z29
-	VFMADD213PD constants<>+768(SB), Z11, Z31
-	VFMADD213PD constants<>+832(SB), Z8, Z25
-	VFMADD213PD constants<>+832(SB), Z9, Z27
-	VFMADD213PD constants<>+832(SB), Z10, Z29
-	VFMADD213PD constants<>+832(SB), Z11, Z31
-	VFMADD213PD constants<>+896(SB), Z8, Z25
-	VFMADD213PD constants<>+896(SB), Z9, Z27
-	VFMADD213PD constants<>+896(SB), Z10, Z29
-	VFMADD213PD constants<>+896(SB), Z11, Z31
-	VFMADD213PD constants<>+960(SB), Z8, Z25
-	VFMADD213PD constants<>+960(SB), Z9, Z27
-	VFMADD213PD constants<>+960(SB), Z10, Z29
-	VFMADD213PD constants<>+960(SB), Z11, Z31
-	VFMADD213PD constants<>+1024(SB), Z8, Z25
-	VFMADD213PD constants<>+1024(SB), Z9, Z27
-	VFMADD213PD constants<>+1024(SB), Z10, Z29
-	VFMADD213PD constants<>+1024(SB), Z11, Z31
-	VFMADD213PD constants<>+1088(SB), Z8, Z25
-	VFMADD213PD constants<>+1088(SB), Z9, Z27
-	VFMADD213PD constants<>+1088(SB), Z10, Z29
-	VFMADD213PD constants<>+1088(SB), Z11, Z31
-	VFMADD213PD constants<>+1152(SB), Z8, Z25
-	VFMADD213PD constants<>+1152(SB), Z9, Z27
-	VFMADD213PD constants<>+1152(SB), Z10, Z29
-	VFMADD213PD constants<>+1152(SB), Z11, Z31
-	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+1216(SB), Z9, Z27
-	VFMADD213PD constants<>+1216(SB), Z10, Z29
-	VFMADD213PD constants<>+1216(SB), Z11, Z31
-	VFMADD213PD constants<>+1280(SB), Z8, Z25
-	VFMADD213PD constants<>+1280(SB), Z9, Z27
-	VFMADD213PD constants<>+1280(SB), Z10, Z29
-	VFMADD213PD constants<>+1280(SB), Z11, Z31
-	VFMADD213PD constants<>+128(SB), Z8, Z25
-	VFMADD213PD constants<>+128(SB), Z9, Z27
-	VFMADD213PD constants<>+128(SB), Z10, Z29
-	VFMADD213PD constants<>+128(SB), Z11, Z31
-	VMULPD Z25, Z8, Z8
-	VMULPD Z27, Z9, Z9
-	VMULPD Z29, Z10, Z10
-	VMULPD Z31, Z11, Z11
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z10, Z27, Z25
+	VFMADD231PD Z11, Z31, Z29
+	VMULPD Z25, Z10, Z10
+	VMULPD Z29, Z11, Z11
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
 	VSUBPD constants<>+1280(SB), Z28, Z29
-	VSUBPD constants<>+1280(SB), Z30, Z31
-	VFMADD213PD Z25, Z24, Z8
-	VFMADD213PD Z27, Z26, Z9
-	VFMADD213PD Z29, Z28, Z10
-	VFMADD213PD Z31, Z30, Z11
-	VADDPD Z8, Z8, Z8
-	VADDPD Z9, Z9, Z9
+	VFMADD213PD Z25, Z24, Z10
+	VFMADD213PD Z29, Z28, Z11
 	VADDPD Z10, Z10, Z10
 	VADDPD Z11, Z11, Z11
-	JMP Expm18<>(SB)
+	JMP Expm110<>(SB)
 
-TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z8, Z8
-	VMULPD constants<>+1408(SB), Z9, Z9
-	VMULPD constants<>+1408(SB), Z10, Z10
-	VMULPD constants<>+1408(SB), Z11, Z11
+TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+64(SB), Z8, Z8
+	VXORPD constants<>+64(SB), Z9, Z9
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
-	VMAXPD Z10, Z28, Z10
-	VMAXPD Z11, Z30, Z11
+	VMAXPD Z9, Z28, Z9
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
 	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
-	VMINPD Z10, Z28, Z10
-	VMINPD Z11, Z30, Z11
+	VMINPD Z9, Z28, Z9
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
 	VFMADD231PD constants<>+384(SB), Z8, Z24
-	VFMADD231PD constants<>+384(SB), Z9, Z26
-	VFMADD231PD constants<>+384(SB), Z10, Z28
-	VFMADD231PD constants<>+384(SB), Z11, Z30
+	VFMADD231PD constants<>+384(SB), Z9, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z8
-	VFNMADD231PD constants<>+448(SB), Z27, Z9
-	VFNMADD231PD constants<>+448(SB), Z29, Z10
-	VFNMADD231PD constants<>+448(SB), Z31, Z11
+	VFNMADD231PD constants<>+448(SB), Z29, Z9
 	VFNMADD231PD constants<>+512(SB), Z25, Z8
-	VFNMADD231PD constants<>+512(SB), Z27, Z9
-	VFNMADD231PD constants<>+512(SB), Z29, Z10
-	VFNMADD231PD constants<>+512(SB), Z31, Z11
+	VFNMADD231PD constants<>+512(SB), Z29, Z9
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z8, Z8, Z26
+	VMULPD Z9, Z9, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z8, Z25
-	VFMADD213PD constants<>+640(SB), Z9, Z27
-	VFMADD213PD constants<>+640(SB), Z10, Z29
-	VFMADD213PD constants<>+640(SB), Z11, Z31
-	VFMADD213PD constants<>+704(SB), Z8, Z25
-	VFMADD213PD constants<>+704(SB), Z9, Z27
-	VFMADD213PD constants<>+704(SB), Z10, Z29
-	VFMADD213PD constants<>+704(SB), Z11, Z31
-	VFMADD213PD constants<>+768(SB), Z8, Z25
-	VFMADD213PD constants<>+768(SB), Z9, Z27
-	VFMADD213PD constants<>+768(SB), Z10, Z29
-	VFMADD213PD constants<>+768(SB), Z11, Z31
-	VFMADD213PD constants<>+832(SB), Z8, Z25
-	VFMADD213PD constants<>+832(SB), Z9, Z27
-	VFMADD213PD constants<>+832(SB), Z10, Z29
-	VFMADD213PD constants<>+832(SB), Z11, Z31
-	VFMADD213PD constants<>+896(SB), Z8, Z25
-	VFMADD213PD constants<>+896(SB), Z9, Z27
-	VFMADD213PD constants<>+896(SB), Z10, Z29
-	VFMADD213PD constants<>+896(SB), Z11, Z31
-	VFMADD213PD constants<>+960(SB), Z8, Z25
-	VFMADD213PD constants<>+960(SB), Z9, Z27
-	VFMADD213PD constants<>+960(SB), Z10, Z29
-	VFMADD213PD constants<>+960(SB), Z11, Z31
-	VFMADD213PD constants<>+1024(SB), Z8, Z25
-	VFMADD213PD constants<>+1024(SB), Z9, Z27
-	VFMADD213PD constants<>+1024(SB), Z10, Z29
-	VFMADD213PD constants<>+1024(SB), Z11, Z31
-	VFMADD213PD constants<>+1088(SB), Z8, Z25
-	VFMADD213PD constants<>+1088(SB), Z9, Z27
-	VFMADD213PD constants<>+1088(SB), Z10, Z29
-	VFMADD213PD constants<>+1088(SB), Z11, Z31
-	VFMADD213PD constants<>+1152(SB), Z8, Z25
-	VFMADD213PD constants<>+1152(SB), Z9, Z27
-	VFMADD213PD constants<>+1152(SB), Z10, Z29
-	VFMADD213PD constants<>+1152(SB), Z11, Z31
-	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+1216(SB), Z9, Z27
-	VFMADD213PD constants<>+1216(SB), Z10, Z29
-	VFMADD213PD constants<>+1216(SB), Z11, Z31
-	VFMADD213PD constants<>+1280(SB), Z8, Z25
-	VFMADD213PD constants<>+1280(SB), Z9, Z27
-	VFMADD213PD constants<>+1280(SB), Z10, Z29
-	VFMADD213PD constants<>+1280(SB), Z11, Z31
-	VFMADD213PD constants<>+128(SB), Z8, Z25
-	VFMADD213PD constants<>+128(SB), Z9, Z27
-	VFMADD213PD constants<>+128(SB), Z10, Z29
-	VFMADD213PD constants<>+128(SB), Z11, Z31
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z8, Z27, Z25
+	VFMADD231PD Z9, Z31, Z29
 	VADDPD Z8, Z8, Z8
 	VADDPD Z9, Z9, Z9
-	VADDPD Z10, Z10, Z10
-	VADDPD Z11, Z11, Z11
-	VFMADD213PD constants<>+1344(SB), Z25, Z8
-	VFMADD213PD constants<>+1344(SB), Z27, Z9
-	VFMADD213PD constants<>+1344(SB), Z29, Z10
-	VFMADD213PD constants<>+1344(SB), Z31, Z11
-	VMULPD Z24, Z8, Z8
-	VMULPD Z26, Z9, Z9
-	VMULPD Z28, Z10, Z10
-	VMULPD Z30, Z11, Z11
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VADDPD Z24, Z8, Z8
-	VADDPD Z26, Z9, Z9
-	VADDPD Z28, Z10, Z10
-	VADDPD Z30, Z11, Z11
-	VDIVPD Z8, Z24, Z8
-	VDIVPD Z9, Z26, Z9
-	VDIVPD Z10, Z28, Z10
-	VDIVPD Z11, Z30, Z11
+	VFMADD213PD constants<>+1216(SB), Z25, Z8
+	VFMADD213PD constants<>+1216(SB), Z29, Z9
+	VMOVUPD constants<>+128(SB), Z25
+	VMOVUPD constants<>+128(SB), Z29
+	VFMADD213PD Z25, Z24, Z8
+	VFMADD213PD Z29, Z28, Z9
+	VDIVPD Z8, Z25, Z8
+	VDIVPD Z9, Z29, Z9
 	JMP Sigmoid8<>(SB)
 
-TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid12<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+64(SB), Z10, Z10
+	VXORPD constants<>+64(SB), Z11, Z11
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z10, Z24, Z10
+	VMAXPD Z11, Z28, Z11
+	VMOVUPD constants<>+256(SB), Z24
+	VMOVUPD constants<>+256(SB), Z28
+	VMINPD Z10, Z24, Z10
+	VMINPD Z11, Z28, Z11
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z10, Z24
+	VFMADD231PD constants<>+384(SB), Z11, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z10
+	VFNMADD231PD constants<>+448(SB), Z29, Z11
+	VFNMADD231PD constants<>+512(SB), Z25, Z10
+	VFNMADD231PD constants<>+512(SB), Z29, Z11
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z10, Z10, Z26
+	VMULPD Z11, Z11, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z10, Z27, Z25
+	VFMADD231PD Z11, Z31, Z29
+	VADDPD Z10, Z10, Z10
+	VADDPD Z11, Z11, Z11
+	VFMADD213PD constants<>+1216(SB), Z25, Z10
+	VFMADD213PD constants<>+1216(SB), Z29, Z11
+	VMOVUPD constants<>+128(SB), Z25
+	VMOVUPD constants<>+128(SB), Z29
+	VFMADD213PD Z25, Z24, Z10
+	VFMADD213PD Z29, Z28, Z11
+	VDIVPD Z10, Z25, Z10
+	VDIVPD Z11, Z29, Z11
+	JMP Sigmoid10<>(SB)
+
+TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z8, Z8, Z8
 	VADDPD Z9, Z9, Z9
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z8, Z24, Z8
+	VMAXPD Z9, Z28, Z9
+	VMOVUPD constants<>+1344(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z28
+	VMINPD Z8, Z24, Z8
+	VMINPD Z9, Z28, Z9
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z8, Z24
+	VFMADD231PD constants<>+384(SB), Z9, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z8
+	VFNMADD231PD constants<>+448(SB), Z29, Z9
+	VFNMADD231PD constants<>+512(SB), Z25, Z8
+	VFNMADD231PD constants<>+512(SB), Z29, Z9
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z8, Z8, Z26
+	VMULPD Z9, Z9, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z8, Z27, Z25
+	VFMADD231PD Z9, Z31, Z29
+	VMULPD Z25, Z8, Z8
+	VMULPD Z29, Z9, Z9
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD Z25, Z24, Z8
+	VFMADD213PD Z29, Z28, Z9
+	VADDPD Z8, Z8, Z8
+	VADDPD Z9, Z9, Z9
+	VADDPD constants<>+1216(SB), Z8, Z24
+	VADDPD constants<>+1216(SB), Z9, Z28
+	VDIVPD Z24, Z8, Z8
+	VDIVPD Z28, Z9, Z9
+	JMP Tanh8<>(SB)
+
+TEXT Tanh12<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z10, Z10, Z10
 	VADDPD Z11, Z11, Z11
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
-	VMAXPD Z10, Z28, Z10
-	VMAXPD Z11, Z30, Z11
-	VMOVUPD constants<>+1472(SB), Z24
-	VMOVUPD constants<>+1472(SB), Z26
-	VMOVUPD constants<>+1472(SB), Z28
-	VMOVUPD constants<>+1472(SB), Z30
-	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
-	VMINPD Z10, Z28, Z10
-	VMINPD Z11, Z30, Z11
+	VMAXPD Z10, Z24, Z10
+	VMAXPD Z11, Z28, Z11
+	VMOVUPD constants<>+1344(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z28
+	VMINPD Z10, Z24, Z10
+	VMINPD Z11, Z28, Z11
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z8, Z24
-	VFMADD231PD constants<>+384(SB), Z9, Z26
-	VFMADD231PD constants<>+384(SB), Z10, Z28
-	VFMADD231PD constants<>+384(SB), Z11, Z30
+	VFMADD231PD constants<>+384(SB), Z10, Z24
+	VFMADD231PD constants<>+384(SB), Z11, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z8
-	VFNMADD231PD constants<>+448(SB), Z27, Z9
-	VFNMADD231PD constants<>+448(SB), Z29, Z10
-	VFNMADD231PD constants<>+448(SB), Z31, Z11
-	VFNMADD231PD constants<>+512(SB), Z25, Z8
-	VFNMADD231PD constants<>+512(SB), Z27, Z9
-	VFNMADD231PD constants<>+512(SB), Z29, Z10
-	VFNMADD231PD constants<>+512(SB), Z31, Z11
+	VFNMADD231PD constants<>+448(SB), Z25, Z10
+	VFNMADD231PD constants<>+448(SB), Z29, Z11
+	VFNMADD231PD constants<>+512(SB), Z25, Z10
+	VFNMADD231PD constants<>+512(SB), Z29, Z11
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z10, Z10, Z26
+	VMULPD Z11, Z11, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z8, Z25
-	VFMADD213PD constants<>+640(SB), Z9, Z27
-	VFMADD213PD constants<>+640(SB), Z10, Z29
-	VFMADD213PD constants<>+640(SB), Z11, Z31
-	VFMADD213PD constants<>+704(SB), Z8, Z25
-	VFMADD213PD constants<>+704(SB), Z9, Z27
-	VFMADD213PD constants<>+704(SB), Z10, Z29
-	VFMADD213PD constants<>+704(SB), Z11, Z31
-	VFMADD213PD constants<>+768(SB), Z8, Z25
-	VFMADD213PD constants<>+768(SB), Z9, Z27
-	VFMADD213PD constants<>+768(SB), Z10, Z29
-	VFMADD213PD constants<>+768(SB), Z11, Z31
-	VFMADD213PD constants<>+832(SB), Z8, Z25
-	VFMADD213PD constants<>+832(SB), Z9, Z27
-	VFMADD213PD constants<>+832(SB), Z10, Z29
-	VFMADD213PD constants<>+832(SB), Z11, Z31
-	VFMADD213PD constants<>+896(SB), Z8, Z25
-	VFMADD213PD constants<>+896(SB), Z9, Z27
-	VFMADD213PD constants<>+896(SB), Z10, Z29
-	VFMADD213PD constants<>+896(SB), Z11, Z31
-	VFMADD213PD constants<>+960(SB), Z8, Z25
-	VFMADD213PD constants<>+960(SB), Z9, Z27
-	VFMADD213PD constants<>+960(SB), Z10, Z29
-	VFMADD213PD constants<>+960(SB), Z11, Z31
-	VFMADD213PD constants<>+1024(SB), Z8, Z25
-	VFMADD213PD constants<>+1024(SB), Z9, Z27
-	VFMADD213PD constants<>+1024(SB), Z10, Z29
-	VFMADD213PD constants<>+1024(SB), Z11, Z31
-	VFMADD213PD constants<>+1088(SB), Z8, Z25
-	VFMADD213PD constants<>+1088(SB), Z9, Z27
-	VFMADD213PD constants<>+1088(SB), Z10, Z29
-	VFMADD213PD constants<>+1088(SB), Z11, Z31
-	VFMADD213PD constants<>+1152(SB), Z8, Z25
-	VFMADD213PD constants<>+1152(SB), Z9, Z27
-	VFMADD213PD constants<>+1152(SB), Z10, Z29
-	VFMADD213PD constants<>+1152(SB), Z11, Z31
-	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+1216(SB), Z9, Z27
-	VFMADD213PD constants<>+1216(SB), Z10, Z29
-	VFMADD213PD constants<>+1216(SB), Z11, Z31
-	VFMADD213PD constants<>+1280(SB), Z8, Z25
-	VFMADD213PD constants<>+1280(SB), Z9, Z27
-	VFMADD213PD constants<>+1280(SB), Z10, Z29
-	VFMADD213PD constants<>+1280(SB), Z11, Z31
-	VFMADD213PD constants<>+128(SB), Z8, Z25
-	VFMADD213PD constants<>+128(SB), Z9, Z27
-	VFMADD213PD constants<>+128(SB), Z10, Z29
-	VFMADD213PD constants<>+128(SB), Z11, Z31
-	VMULPD Z25, Z8, Z8
-	VMULPD Z27, Z9, Z9
-	VMULPD Z29, Z10, Z10
-	VMULPD Z31, Z11, Z11
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z10, Z27, Z25
+	VFMADD231PD Z11, Z31, Z29
+	VMULPD Z25, Z10, Z10
+	VMULPD Z29, Z11, Z11
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
 	VSUBPD constants<>+1280(SB), Z28, Z29
-	VSUBPD constants<>+1280(SB), Z30, Z31
-	VFMADD213PD Z25, Z24, Z8
-	VFMADD213PD Z27, Z26, Z9
-	VFMADD213PD Z29, Z28, Z10
-	VFMADD213PD Z31, Z30, Z11
-	VADDPD Z8, Z8, Z8
-	VADDPD Z9, Z9, Z9
+	VFMADD213PD Z25, Z24, Z10
+	VFMADD213PD Z29, Z28, Z11
 	VADDPD Z10, Z10, Z10
 	VADDPD Z11, Z11, Z11
-	VADDPD constants<>+1344(SB), Z8, Z24
-	VADDPD constants<>+1344(SB), Z9, Z26
-	VADDPD constants<>+1344(SB), Z10, Z28
-	VADDPD constants<>+1344(SB), Z11, Z30
-	VDIVPD Z24, Z8, Z8
-	VDIVPD Z26, Z9, Z9
-	VDIVPD Z28, Z10, Z10
-	VDIVPD Z30, Z11, Z11
-	JMP Tanh8<>(SB)
+	VADDPD constants<>+1216(SB), Z10, Z24
+	VADDPD constants<>+1216(SB), Z11, Z28
+	VDIVPD Z24, Z10, Z10
+	VDIVPD Z28, Z11, Z11
+	JMP Tanh10<>(SB)
 
 TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z9, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
-	VCMPPD $0, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z9, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $0, constants<>+1408(SB), Z8, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z9, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z27
+	VCMPPD $0, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z9, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z9, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
+	VCMPPD $25, constants<>+1408(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z9, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z9, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z9, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z9, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z9, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
 	VFMADD231PD Z25, Z8, Z8
 	VFMADD231PD Z28, Z9, Z9
-	VPADDQ constants<>+1984(SB), Z8, Z8
-	VPADDQ constants<>+1984(SB), Z9, Z9
+	VPADDQ constants<>+1856(SB), Z8, Z8
+	VPADDQ constants<>+1856(SB), Z9, Z9
 	VPSRLQ $52, Z8, Z25
 	VPSRLQ $52, Z9, Z28
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z28, Z28
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z28, Z28
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z28, Z28
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2176(SB), Z8, Z8
-	VANDPD constants<>+2176(SB), Z9, Z9
-	VPADDQ constants<>+2240(SB), Z8, Z8
-	VPADDQ constants<>+2240(SB), Z9, Z9
+	VANDPD constants<>+2048(SB), Z8, Z8
+	VANDPD constants<>+2048(SB), Z9, Z9
+	VPADDQ constants<>+2112(SB), Z8, Z8
+	VPADDQ constants<>+2112(SB), Z9, Z9
 	VADDPD constants<>+128(SB), Z8, Z25
 	VADDPD constants<>+128(SB), Z9, Z28
 	VSUBPD constants<>+128(SB), Z8, Z8
@@ -11107,8 +10426,12 @@ TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z28, Z9, Z9
 	VMULPD Z8, Z8, Z25
 	VMULPD Z9, Z9, Z28
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z29
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z29
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z28, Z29
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z28, Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -11121,12 +10444,8 @@ TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z28, Z29
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z28, Z29
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z28, Z29
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z28, Z29
 	VMULPD Z26, Z8, Z8
 	VMULPD Z29, Z9, Z9
 	VFMADD231PD constants<>+512(SB), Z24, Z8
@@ -11136,38 +10455,38 @@ TEXT Log10<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Log8<>(SB)
 
 TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z10, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z11, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
-	VCMPPD $0, constants<>+1664(SB), Z10, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z11, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $0, constants<>+1408(SB), Z10, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z11, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z27
+	VCMPPD $0, constants<>+1536(SB), Z10, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z11, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1536(SB), Z10, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z11, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
+	VCMPPD $25, constants<>+1408(SB), Z10, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z11, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z10, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z11, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z10, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z11, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z10, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z11, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z10, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z11, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
 	VFMADD231PD Z25, Z10, Z10
 	VFMADD231PD Z28, Z11, Z11
-	VPADDQ constants<>+1984(SB), Z10, Z10
-	VPADDQ constants<>+1984(SB), Z11, Z11
+	VPADDQ constants<>+1856(SB), Z10, Z10
+	VPADDQ constants<>+1856(SB), Z11, Z11
 	VPSRLQ $52, Z10, Z25
 	VPSRLQ $52, Z11, Z28
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z28, Z28
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z28, Z28
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z28, Z28
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2176(SB), Z10, Z10
-	VANDPD constants<>+2176(SB), Z11, Z11
-	VPADDQ constants<>+2240(SB), Z10, Z10
-	VPADDQ constants<>+2240(SB), Z11, Z11
+	VANDPD constants<>+2048(SB), Z10, Z10
+	VANDPD constants<>+2048(SB), Z11, Z11
+	VPADDQ constants<>+2112(SB), Z10, Z10
+	VPADDQ constants<>+2112(SB), Z11, Z11
 	VADDPD constants<>+128(SB), Z10, Z25
 	VADDPD constants<>+128(SB), Z11, Z28
 	VSUBPD constants<>+128(SB), Z10, Z10
@@ -11176,8 +10495,12 @@ TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z28, Z11, Z11
 	VMULPD Z10, Z10, Z25
 	VMULPD Z11, Z11, Z28
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z29
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z29
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z28, Z29
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z28, Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -11190,12 +10513,8 @@ TEXT Log12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z28, Z29
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z28, Z29
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z28, Z29
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z28, Z29
 	VMULPD Z26, Z10, Z10
 	VMULPD Z29, Z11, Z11
 	VFMADD231PD constants<>+512(SB), Z24, Z10
@@ -11217,38 +10536,38 @@ TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z9, Z9, K1; VMOVUPD.Z Z9, K1, Z31
 	VMOVUPD Z24, Z8
 	VMOVUPD Z28, Z9
-	VCMPPD $0, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z9, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
-	VCMPPD $0, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z9, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $0, constants<>+1408(SB), Z8, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z9, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z9, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1536(SB), Z8, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z9, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
+	VCMPPD $25, constants<>+1408(SB), Z8, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z9, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z9, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z9, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z8, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z9, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z8, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z9, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
 	VFMADD231PD Z25, Z8, Z8
 	VFMADD231PD Z29, Z9, Z9
-	VPADDQ constants<>+1984(SB), Z8, Z8
-	VPADDQ constants<>+1984(SB), Z9, Z9
+	VPADDQ constants<>+1856(SB), Z8, Z8
+	VPADDQ constants<>+1856(SB), Z9, Z9
 	VPSRLQ $52, Z8, Z25
 	VPSRLQ $52, Z9, Z29
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z29, Z29
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z29, Z29
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z29, Z29
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2176(SB), Z8, Z8
-	VANDPD constants<>+2176(SB), Z9, Z9
-	VPADDQ constants<>+2240(SB), Z8, Z8
-	VPADDQ constants<>+2240(SB), Z9, Z9
+	VANDPD constants<>+2048(SB), Z8, Z8
+	VANDPD constants<>+2048(SB), Z9, Z9
+	VPADDQ constants<>+2112(SB), Z8, Z8
+	VPADDQ constants<>+2112(SB), Z9, Z9
 	VADDPD constants<>+128(SB), Z8, Z25
 	VADDPD constants<>+128(SB), Z9, Z29
 	VSUBPD constants<>+128(SB), Z8, Z8
@@ -11257,8 +10576,12 @@ TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z29, Z9, Z9
 	VMULPD Z8, Z8, Z25
 	VMULPD Z9, Z9, Z29
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z30
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z30
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z29, Z30
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z29, Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -11271,12 +10594,8 @@ TEXT Log1p10<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z29, Z30
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z29, Z30
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z29, Z30
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z29, Z30
 	VMULPD Z26, Z8, Z8
 	VMULPD Z30, Z9, Z9
 	VFMADD231PD constants<>+512(SB), Z24, Z8
@@ -11300,38 +10619,38 @@ TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z11, Z11, K1; VMOVUPD.Z Z11, K1, Z31
 	VMOVUPD Z24, Z10
 	VMOVUPD Z28, Z11
-	VCMPPD $0, constants<>+1536(SB), Z10, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z11, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
-	VCMPPD $0, constants<>+1664(SB), Z10, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z11, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $0, constants<>+1408(SB), Z10, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z11, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z10, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z11, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1536(SB), Z10, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z11, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
+	VCMPPD $25, constants<>+1408(SB), Z10, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z11, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z10, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z11, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z10, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z11, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z10, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z11, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z10, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z11, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
 	VFMADD231PD Z25, Z10, Z10
 	VFMADD231PD Z29, Z11, Z11
-	VPADDQ constants<>+1984(SB), Z10, Z10
-	VPADDQ constants<>+1984(SB), Z11, Z11
+	VPADDQ constants<>+1856(SB), Z10, Z10
+	VPADDQ constants<>+1856(SB), Z11, Z11
 	VPSRLQ $52, Z10, Z25
 	VPSRLQ $52, Z11, Z29
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z29, Z29
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z29, Z29
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z29, Z29
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2176(SB), Z10, Z10
-	VANDPD constants<>+2176(SB), Z11, Z11
-	VPADDQ constants<>+2240(SB), Z10, Z10
-	VPADDQ constants<>+2240(SB), Z11, Z11
+	VANDPD constants<>+2048(SB), Z10, Z10
+	VANDPD constants<>+2048(SB), Z11, Z11
+	VPADDQ constants<>+2112(SB), Z10, Z10
+	VPADDQ constants<>+2112(SB), Z11, Z11
 	VADDPD constants<>+128(SB), Z10, Z25
 	VADDPD constants<>+128(SB), Z11, Z29
 	VSUBPD constants<>+128(SB), Z10, Z10
@@ -11340,8 +10659,12 @@ TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z29, Z11, Z11
 	VMULPD Z10, Z10, Z25
 	VMULPD Z11, Z11, Z29
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z30
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z30
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z29, Z30
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z29, Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -11354,12 +10677,8 @@ TEXT Log1p12<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z29, Z30
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z29, Z30
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z29, Z30
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z29, Z30
 	VMULPD Z26, Z10, Z10
 	VMULPD Z30, Z11, Z11
 	VFMADD231PD constants<>+512(SB), Z24, Z10
@@ -12092,10 +11411,10 @@ TEXT SumAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
-	VMOVUPD constants<>+1536(SB), Z2
-	VMOVUPD constants<>+1536(SB), Z3
+	VMOVUPD constants<>+1408(SB), Z0
+	VMOVUPD constants<>+1408(SB), Z1
+	VMOVUPD constants<>+1408(SB), Z2
+	VMOVUPD constants<>+1408(SB), Z3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -12209,10 +11528,10 @@ TEXT Dot4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
-	VMOVUPD constants<>+1536(SB), Z2
-	VMOVUPD constants<>+1536(SB), Z3
+	VMOVUPD constants<>+1408(SB), Z0
+	VMOVUPD constants<>+1408(SB), Z1
+	VMOVUPD constants<>+1408(SB), Z2
+	VMOVUPD constants<>+1408(SB), Z3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -12315,10 +11634,10 @@ TEXT MaxAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1600(SB), Z0
-	VMOVUPD constants<>+1600(SB), Z1
-	VMOVUPD constants<>+1600(SB), Z2
-	VMOVUPD constants<>+1600(SB), Z3
+	VMOVUPD constants<>+1472(SB), Z0
+	VMOVUPD constants<>+1472(SB), Z1
+	VMOVUPD constants<>+1472(SB), Z2
+	VMOVUPD constants<>+1472(SB), Z3
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -15117,503 +14436,511 @@ TEXT NotEqualScalar4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $4, Z24, Z15, K1; VMOVUPD.Z constants<>+128(SB), K1, Z15
 	NEXT
 
-TEXT Exp16<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Exp14<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
-	VMAXPD Z15, Z30, Z15
+	VMAXPD Z13, Z28, Z13
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
 	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
-	VMINPD Z15, Z30, Z15
+	VMINPD Z13, Z28, Z13
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
 	VFMADD231PD constants<>+384(SB), Z12, Z24
-	VFMADD231PD constants<>+384(SB), Z13, Z26
-	VFMADD231PD constants<>+384(SB), Z14, Z28
-	VFMADD231PD constants<>+384(SB), Z15, Z30
+	VFMADD231PD constants<>+384(SB), Z13, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z12
-	VFNMADD231PD constants<>+448(SB), Z27, Z13
-	VFNMADD231PD constants<>+448(SB), Z29, Z14
-	VFNMADD231PD constants<>+448(SB), Z31, Z15
+	VFNMADD231PD constants<>+448(SB), Z29, Z13
 	VFNMADD231PD constants<>+512(SB), Z25, Z12
-	VFNMADD231PD constants<>+512(SB), Z27, Z13
-	VFNMADD231PD constants<>+512(SB), Z29, Z14
-	VFNMADD231PD constants<>+512(SB), Z31, Z15
+	VFNMADD231PD constants<>+512(SB), Z29, Z13
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z12, Z12, Z26
+	VMULPD Z13, Z13, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z12, Z25
-	VFMADD213PD constants<>+640(SB), Z13, Z27
-	VFMADD213PD constants<>+640(SB), Z14, Z29
-	VFMADD213PD constants<>+640(SB), Z15, Z31
-	VFMADD213PD constants<>+704(SB), Z12, Z25
-	VFMADD213PD constants<>+704(SB), Z13, Z27
-	VFMADD213PD constants<>+704(SB), Z14, Z29
-	VFMADD213PD constants<>+704(SB), Z15, Z31
-	VFMADD213PD constants<>+768(SB), Z12, Z25
-	VFMADD213PD constants<>+768(SB), Z13, Z27
-	VFMADD213PD constants<>+768(SB), Z14, Z29
-	VFMADD213PD constants<>+768(SB), Z15, Z31
-	VFMADD213PD constants<>+832(SB), Z12, Z25
-	VFMADD213PD constants<>+832(SB), Z13, Z27
-	VFMADD213PD constants<>+832(SB), Z14, Z29
-	VFMADD213PD constants<>+832(SB), Z15, Z31
-	VFMADD213PD constants<>+896(SB), Z12, Z25
-	VFMADD213PD constants<>+896(SB), Z13, Z27
-	VFMADD213PD constants<>+896(SB), Z14, Z29
-	VFMADD213PD constants<>+896(SB), Z15, Z31
-	VFMADD213PD constants<>+960(SB), Z12, Z25
-	VFMADD213PD constants<>+960(SB), Z13, Z27
-	VFMADD213PD constants<>+960(SB), Z14, Z29
-	VFMADD213PD constants<>+960(SB), Z15, Z31
-	VFMADD213PD constants<>+1024(SB), Z12, Z25
-	VFMADD213PD constants<>+1024(SB), Z13, Z27
-	VFMADD213PD constants<>+1024(SB), Z14, Z29
-	VFMADD213PD constants<>+1024(SB), Z15, Z31
-	VFMADD213PD constants<>+1088(SB), Z12, Z25
-	VFMADD213PD constants<>+1088(SB), Z13, Z27
-	VFMADD213PD constants<>+1088(SB), Z14, Z29
-	VFMADD213PD constants<>+1088(SB), Z15, Z31
-	VFMADD213PD constants<>+1152(SB), Z12, Z25
-	VFMADD213PD constants<>+1152(SB), Z13, Z27
-	VFMADD213PD constants<>+1152(SB), Z14, Z29
-	VFMADD213PD constants<>+1152(SB), Z15, Z31
-	VFMADD213PD constants<>+1216(SB), Z12, Z25
-	VFMADD213PD constants<>+1216(SB), Z13, Z27
-	VFMADD213PD constants<>+1216(SB), Z14, Z29
-	VFMADD213PD constants<>+1216(SB), Z15, Z31
-	VFMADD213PD constants<>+1280(SB), Z12, Z25
-	VFMADD213PD constants<>+1280(SB), Z13, Z27
-	VFMADD213PD constants<>+1280(SB), Z14, Z29
-	VFMADD213PD constants<>+1280(SB), Z15, Z31
-	VFMADD213PD constants<>+128(SB), Z12, Z25
-	VFMADD213PD constants<>+128(SB), Z13, Z27
-	VFMADD213PD constants<>+128(SB), Z14, Z29
-	VFMADD213PD constants<>+128(SB), Z15, Z31
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z12, Z27, Z25
+	VFMADD231PD Z13, Z31, Z29
 	VADDPD Z12, Z12, Z12
 	VADDPD Z13, Z13, Z13
+	VFMADD213PD constants<>+1216(SB), Z25, Z12
+	VFMADD213PD constants<>+1216(SB), Z29, Z13
+	VMULPD Z24, Z12, Z12
+	VMULPD Z28, Z13, Z13
+	JMP Exp12<>(SB)
+
+TEXT Exp16<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z14, Z24, Z14
+	VMAXPD Z15, Z28, Z15
+	VMOVUPD constants<>+256(SB), Z24
+	VMOVUPD constants<>+256(SB), Z28
+	VMINPD Z14, Z24, Z14
+	VMINPD Z15, Z28, Z15
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z14, Z24
+	VFMADD231PD constants<>+384(SB), Z15, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z14
+	VFNMADD231PD constants<>+448(SB), Z29, Z15
+	VFNMADD231PD constants<>+512(SB), Z25, Z14
+	VFNMADD231PD constants<>+512(SB), Z29, Z15
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z14, Z14, Z26
+	VMULPD Z15, Z15, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z14, Z27, Z25
+	VFMADD231PD Z15, Z31, Z29
 	VADDPD Z14, Z14, Z14
 	VADDPD Z15, Z15, Z15
-	VFMADD213PD constants<>+1344(SB), Z25, Z12
-	VFMADD213PD constants<>+1344(SB), Z27, Z13
-	VFMADD213PD constants<>+1344(SB), Z29, Z14
-	VFMADD213PD constants<>+1344(SB), Z31, Z15
-	VMULPD Z24, Z12, Z12
-	VMULPD Z26, Z13, Z13
-	VMULPD Z28, Z14, Z14
-	VMULPD Z30, Z15, Z15
-	JMP Exp12<>(SB)
+	VFMADD213PD constants<>+1216(SB), Z25, Z14
+	VFMADD213PD constants<>+1216(SB), Z29, Z15
+	VMULPD Z24, Z14, Z14
+	VMULPD Z28, Z15, Z15
+	JMP Exp14<>(SB)
+
+TEXT Expm114<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z12, Z24, Z12
+	VMAXPD Z13, Z28, Z13
+	VMOVUPD constants<>+256(SB), Z24
+	VMOVUPD constants<>+256(SB), Z28
+	VMINPD Z12, Z24, Z12
+	VMINPD Z13, Z28, Z13
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z12, Z24
+	VFMADD231PD constants<>+384(SB), Z13, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z12
+	VFNMADD231PD constants<>+448(SB), Z29, Z13
+	VFNMADD231PD constants<>+512(SB), Z25, Z12
+	VFNMADD231PD constants<>+512(SB), Z29, Z13
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z12, Z12, Z26
+	VMULPD Z13, Z13, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z12, Z27, Z25
+	VFMADD231PD Z13, Z31, Z29
+	VMULPD Z25, Z12, Z12
+	VMULPD Z29, Z13, Z13
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD Z25, Z24, Z12
+	VFMADD213PD Z29, Z28, Z13
+	VADDPD Z12, Z12, Z12
+	VADDPD Z13, Z13, Z13
+	JMP Expm112<>(SB)
 
 TEXT Expm116<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
-	VMAXPD Z15, Z30, Z15
+	VMAXPD Z14, Z24, Z14
+	VMAXPD Z15, Z28, Z15
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
-	VMINPD Z15, Z30, Z15
+	VMINPD Z14, Z24, Z14
+	VMINPD Z15, Z28, Z15
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z12, Z24
-	VFMADD231PD constants<>+384(SB), Z13, Z26
-	VFMADD231PD constants<>+384(SB), Z14, Z28
-	VFMADD231PD constants<>+384(SB), Z15, Z30
+	VFMADD231PD constants<>+384(SB), Z14, Z24
+	VFMADD231PD constants<>+384(SB), Z15, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z12
-	VFNMADD231PD constants<>+448(SB), Z27, Z13
-	VFNMADD231PD constants<>+448(SB), Z29, Z14
-	VFNMADD231PD constants<>+448(SB), Z31, Z15
-	VFNMADD231PD constants<>+512(SB), Z25, Z12
-	VFNMADD231PD constants<>+512(SB), Z27, Z13
-	VFNMADD231PD constants<>+512(SB), Z29, Z14
-	VFNMADD231PD constants<>+512(SB), Z31, Z15
+	VFNMADD231PD constants<>+448(SB), Z25, Z14
+	VFNMADD231PD constants<>+448(SB), Z29, Z15
+	VFNMADD231PD constants<>+512(SB), Z25, Z14
+	VFNMADD231PD constants<>+512(SB), Z29, Z15
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z14, Z14, Z26
+	VMULPD Z15, Z15, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z12, Z25
-	VFMADD213PD constants<>+640(SB), Z13, Z27
-	VFMADD213PD constants<>+640(SB), Z14, Z29
-	VFMADD213PD constants<>+640(SB), Z15, Z31
-	VFMADD213PD constants<>+704(SB), Z12, Z25
-	VFMADD213PD constants<>+704(SB), Z13, Z27
-	VFMADD213PD constants<>+704(SB), Z14, Z29
-	VFMADD213PD constants<>+704(SB), Z15, Z31
-	VFMADD213PD constants<>+768(SB), Z12, Z25
-	VFMADD213PD constants<>+768(SB), Z13, Z27
-	VFMADD213PD constants<>+768(SB), Z14, Z29
-	VFMADD213PD constants<>+768(SB), Z15, Z31
-	VFMADD213PD constants<>+832(SB), Z12, Z25
-	VFMADD213PD constants<>+832(SB), Z13, Z27
-	VFMADD213PD constants<>+832(SB), Z14, Z29
-	VFMADD213PD constants<>+832(SB), Z15, Z31
-	VFMADD213PD constants<>+896(SB), Z12, Z25
-	VFMADD213PD constants<>+896(SB), Z13, Z27
-	VFMADD213PD constants<>+896(SB), Z14, Z29
-	VFMADD213PD constants<>+896(SB), Z15, Z31
-	VFMADD213PD constants<>+960(SB), Z12, Z25
-	VFMADD213PD constants<>+960(SB), Z13, Z27
-	VFMADD213PD constants<>+960(SB), Z14, Z29
-	VFMADD213PD constants<>+960(SB), Z15, Z31
-	VFMADD213PD constants<>+1024(SB), Z12, Z25
-	VFMADD213PD constants<>+1024(SB), Z13, Z27
-	VFMADD213PD constants<>+1024(SB), Z14, Z29
-	VFMADD213PD constants<>+1024(SB), Z15, Z31
-	VFMADD213PD constants<>+1088(SB), Z12, Z25
-	VFMADD213PD constants<>+1088(SB), Z13, Z27
-	VFMADD213PD constants<>+1088(SB), Z14, Z29
-	VFMADD213PD constants<>+1088(SB), Z15, Z31
-	VFMADD213PD constants<>+1152(SB), Z12, Z25
-	VFMADD213PD constants<>+1152(SB), Z13, Z27
-	VFMADD213PD constants<>+1152(SB), Z14, Z29
-	VFMADD213PD constants<>+1152(SB), Z15, Z31
-	VFMADD213PD constants<>+1216(SB), Z12, Z25
-	VFMADD213PD constants<>+1216(SB), Z13, Z27
-	VFMADD213PD constants<>+1216(SB), Z14, Z29
-	VFMADD213PD constants<>+1216(SB), Z15, Z31
-	VFMADD213PD constants<>+1280(SB), Z12, Z25
-	VFMADD213PD constants<>+1280(SB), Z13, Z27
-	VFMADD213PD constants<>+1280(SB), Z14, Z29
-	VFMADD213PD constants<>+1280(SB), Z15, Z31
-	VFMADD213PD constants<>+128(SB), Z12, Z25
-	VFMADD213PD constants<>+128(SB), Z13, Z27
-	VFMADD213PD constants<>+128(SB), Z14, Z29
-	VFMADD213PD constants<>+128(SB), Z15, Z31
-	VMULPD Z25, Z12, Z12
-	VMULPD Z27, Z13, Z13
-	VMULPD Z29, Z14, Z14
-	VMULPD Z31, Z15, Z15
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z14, Z27, Z25
+	VFMADD231PD Z15, Z31, Z29
+	VMULPD Z25, Z14, Z14
+	VMULPD Z29, Z15, Z15
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
 	VSUBPD constants<>+1280(SB), Z28, Z29
-	VSUBPD constants<>+1280(SB), Z30, Z31
-	VFMADD213PD Z25, Z24, Z12
-	VFMADD213PD Z27, Z26, Z13
-	VFMADD213PD Z29, Z28, Z14
-	VFMADD213PD Z31, Z30, Z15
-	VADDPD Z12, Z12, Z12
-	VADDPD Z13, Z13, Z13
+	VFMADD213PD Z25, Z24, Z14
+	VFMADD213PD Z29, Z28, Z15
 	VADDPD Z14, Z14, Z14
 	VADDPD Z15, Z15, Z15
-	JMP Expm112<>(SB)
+	JMP Expm114<>(SB)
 
-TEXT Sigmoid16<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z12, Z12
-	VMULPD constants<>+1408(SB), Z13, Z13
-	VMULPD constants<>+1408(SB), Z14, Z14
-	VMULPD constants<>+1408(SB), Z15, Z15
+TEXT Sigmoid14<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+64(SB), Z12, Z12
+	VXORPD constants<>+64(SB), Z13, Z13
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
-	VMAXPD Z15, Z30, Z15
+	VMAXPD Z13, Z28, Z13
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
 	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
-	VMINPD Z15, Z30, Z15
+	VMINPD Z13, Z28, Z13
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
 	VFMADD231PD constants<>+384(SB), Z12, Z24
-	VFMADD231PD constants<>+384(SB), Z13, Z26
-	VFMADD231PD constants<>+384(SB), Z14, Z28
-	VFMADD231PD constants<>+384(SB), Z15, Z30
+	VFMADD231PD constants<>+384(SB), Z13, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z12
-	VFNMADD231PD constants<>+448(SB), Z27, Z13
-	VFNMADD231PD constants<>+448(SB), Z29, Z14
-	VFNMADD231PD constants<>+448(SB), Z31, Z15
+	VFNMADD231PD constants<>+448(SB), Z29, Z13
 	VFNMADD231PD constants<>+512(SB), Z25, Z12
-	VFNMADD231PD constants<>+512(SB), Z27, Z13
-	VFNMADD231PD constants<>+512(SB), Z29, Z14
-	VFNMADD231PD constants<>+512(SB), Z31, Z15
+	VFNMADD231PD constants<>+512(SB), Z29, Z13
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z12, Z12, Z26
+	VMULPD Z13, Z13, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z12, Z25
-	VFMADD213PD constants<>+640(SB), Z13, Z27
-	VFMADD213PD constants<>+640(SB), Z14, Z29
-	VFMADD213PD constants<>+640(SB), Z15, Z31
-	VFMADD213PD constants<>+704(SB), Z12, Z25
-	VFMADD213PD constants<>+704(SB), Z13, Z27
-	VFMADD213PD constants<>+704(SB), Z14, Z29
-	VFMADD213PD constants<>+704(SB), Z15, Z31
-	VFMADD213PD constants<>+768(SB), Z12, Z25
-	VFMADD213PD constants<>+768(SB), Z13, Z27
-	VFMADD213PD constants<>+768(SB), Z14, Z29
-	VFMADD213PD constants<>+768(SB), Z15, Z31
-	VFMADD213PD constants<>+832(SB), Z12, Z25
-	VFMADD213PD constants<>+832(SB), Z13, Z27
-	VFMADD213PD constants<>+832(SB), Z14, Z29
-	VFMADD213PD constants<>+832(SB), Z15, Z31
-	VFMADD213PD constants<>+896(SB), Z12, Z25
-	VFMADD213PD constants<>+896(SB), Z13, Z27
-	VFMADD213PD constants<>+896(SB), Z14, Z29
-	VFMADD213PD constants<>+896(SB), Z15, Z31
-	VFMADD213PD constants<>+960(SB), Z12, Z25
-	VFMADD213PD constants<>+960(SB), Z13, Z27
-	VFMADD213PD constants<>+960(SB), Z14, Z29
-	VFMADD213PD constants<>+960(SB), Z15, Z31
-	VFMADD213PD constants<>+1024(SB), Z12, Z25
-	VFMADD213PD constants<>+1024(SB), Z13, Z27
-	VFMADD213PD constants<>+1024(SB), Z14, Z29
-	VFMADD213PD constants<>+1024(SB), Z15, Z31
-	VFMADD213PD constants<>+1088(SB), Z12, Z25
-	VFMADD213PD constants<>+1088(SB), Z13, Z27
-	VFMADD213PD constants<>+1088(SB), Z14, Z29
-	VFMADD213PD constants<>+1088(SB), Z15, Z31
-	VFMADD213PD constants<>+1152(SB), Z12, Z25
-	VFMADD213PD constants<>+1152(SB), Z13, Z27
-	VFMADD213PD constants<>+1152(SB), Z14, Z29
-	VFMADD213PD constants<>+1152(SB), Z15, Z31
-	VFMADD213PD constants<>+1216(SB), Z12, Z25
-	VFMADD213PD constants<>+1216(SB), Z13, Z27
-	VFMADD213PD constants<>+1216(SB), Z14, Z29
-	VFMADD213PD constants<>+1216(SB), Z15, Z31
-	VFMADD213PD constants<>+1280(SB), Z12, Z25
-	VFMADD213PD constants<>+1280(SB), Z13, Z27
-	VFMADD213PD constants<>+1280(SB), Z14, Z29
-	VFMADD213PD constants<>+1280(SB), Z15, Z31
-	VFMADD213PD constants<>+128(SB), Z12, Z25
-	VFMADD213PD constants<>+128(SB), Z13, Z27
-	VFMADD213PD constants<>+128(SB), Z14, Z29
-	VFMADD213PD constants<>+128(SB), Z15, Z31
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z12, Z27, Z25
+	VFMADD231PD Z13, Z31, Z29
 	VADDPD Z12, Z12, Z12
 	VADDPD Z13, Z13, Z13
-	VADDPD Z14, Z14, Z14
-	VADDPD Z15, Z15, Z15
-	VFMADD213PD constants<>+1344(SB), Z25, Z12
-	VFMADD213PD constants<>+1344(SB), Z27, Z13
-	VFMADD213PD constants<>+1344(SB), Z29, Z14
-	VFMADD213PD constants<>+1344(SB), Z31, Z15
-	VMULPD Z24, Z12, Z12
-	VMULPD Z26, Z13, Z13
-	VMULPD Z28, Z14, Z14
-	VMULPD Z30, Z15, Z15
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VADDPD Z24, Z12, Z12
-	VADDPD Z26, Z13, Z13
-	VADDPD Z28, Z14, Z14
-	VADDPD Z30, Z15, Z15
-	VDIVPD Z12, Z24, Z12
-	VDIVPD Z13, Z26, Z13
-	VDIVPD Z14, Z28, Z14
-	VDIVPD Z15, Z30, Z15
+	VFMADD213PD constants<>+1216(SB), Z25, Z12
+	VFMADD213PD constants<>+1216(SB), Z29, Z13
+	VMOVUPD constants<>+128(SB), Z25
+	VMOVUPD constants<>+128(SB), Z29
+	VFMADD213PD Z25, Z24, Z12
+	VFMADD213PD Z29, Z28, Z13
+	VDIVPD Z12, Z25, Z12
+	VDIVPD Z13, Z29, Z13
 	JMP Sigmoid12<>(SB)
 
-TEXT Tanh16<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid16<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+64(SB), Z14, Z14
+	VXORPD constants<>+64(SB), Z15, Z15
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z14, Z24, Z14
+	VMAXPD Z15, Z28, Z15
+	VMOVUPD constants<>+256(SB), Z24
+	VMOVUPD constants<>+256(SB), Z28
+	VMINPD Z14, Z24, Z14
+	VMINPD Z15, Z28, Z15
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z14, Z24
+	VFMADD231PD constants<>+384(SB), Z15, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z14
+	VFNMADD231PD constants<>+448(SB), Z29, Z15
+	VFNMADD231PD constants<>+512(SB), Z25, Z14
+	VFNMADD231PD constants<>+512(SB), Z29, Z15
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z14, Z14, Z26
+	VMULPD Z15, Z15, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z14, Z27, Z25
+	VFMADD231PD Z15, Z31, Z29
+	VADDPD Z14, Z14, Z14
+	VADDPD Z15, Z15, Z15
+	VFMADD213PD constants<>+1216(SB), Z25, Z14
+	VFMADD213PD constants<>+1216(SB), Z29, Z15
+	VMOVUPD constants<>+128(SB), Z25
+	VMOVUPD constants<>+128(SB), Z29
+	VFMADD213PD Z25, Z24, Z14
+	VFMADD213PD Z29, Z28, Z15
+	VDIVPD Z14, Z25, Z14
+	VDIVPD Z15, Z29, Z15
+	JMP Sigmoid14<>(SB)
+
+TEXT Tanh14<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z12, Z12, Z12
 	VADDPD Z13, Z13, Z13
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z12, Z24, Z12
+	VMAXPD Z13, Z28, Z13
+	VMOVUPD constants<>+1344(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z28
+	VMINPD Z12, Z24, Z12
+	VMINPD Z13, Z28, Z13
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z12, Z24
+	VFMADD231PD constants<>+384(SB), Z13, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z12
+	VFNMADD231PD constants<>+448(SB), Z29, Z13
+	VFNMADD231PD constants<>+512(SB), Z25, Z12
+	VFNMADD231PD constants<>+512(SB), Z29, Z13
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z12, Z12, Z26
+	VMULPD Z13, Z13, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z12, Z27, Z25
+	VFMADD231PD Z13, Z31, Z29
+	VMULPD Z25, Z12, Z12
+	VMULPD Z29, Z13, Z13
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD Z25, Z24, Z12
+	VFMADD213PD Z29, Z28, Z13
+	VADDPD Z12, Z12, Z12
+	VADDPD Z13, Z13, Z13
+	VADDPD constants<>+1216(SB), Z12, Z24
+	VADDPD constants<>+1216(SB), Z13, Z28
+	VDIVPD Z24, Z12, Z12
+	VDIVPD Z28, Z13, Z13
+	JMP Tanh12<>(SB)
+
+TEXT Tanh16<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z14, Z14, Z14
 	VADDPD Z15, Z15, Z15
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
-	VMAXPD Z15, Z30, Z15
-	VMOVUPD constants<>+1472(SB), Z24
-	VMOVUPD constants<>+1472(SB), Z26
-	VMOVUPD constants<>+1472(SB), Z28
-	VMOVUPD constants<>+1472(SB), Z30
-	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
-	VMINPD Z15, Z30, Z15
+	VMAXPD Z14, Z24, Z14
+	VMAXPD Z15, Z28, Z15
+	VMOVUPD constants<>+1344(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z28
+	VMINPD Z14, Z24, Z14
+	VMINPD Z15, Z28, Z15
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z12, Z24
-	VFMADD231PD constants<>+384(SB), Z13, Z26
-	VFMADD231PD constants<>+384(SB), Z14, Z28
-	VFMADD231PD constants<>+384(SB), Z15, Z30
+	VFMADD231PD constants<>+384(SB), Z14, Z24
+	VFMADD231PD constants<>+384(SB), Z15, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z12
-	VFNMADD231PD constants<>+448(SB), Z27, Z13
-	VFNMADD231PD constants<>+448(SB), Z29, Z14
-	VFNMADD231PD constants<>+448(SB), Z31, Z15
-	VFNMADD231PD constants<>+512(SB), Z25, Z12
-	VFNMADD231PD constants<>+512(SB), Z27, Z13
-	VFNMADD231PD constants<>+512(SB), Z29, Z14
-	VFNMADD231PD constants<>+512(SB), Z31, Z15
+	VFNMADD231PD constants<>+448(SB), Z25, Z14
+	VFNMADD231PD constants<>+448(SB), Z29, Z15
+	VFNMADD231PD constants<>+512(SB), Z25, Z14
+	VFNMADD231PD constants<>+512(SB), Z29, Z15
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z14, Z14, Z26
+	VMULPD Z15, Z15, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z12, Z25
-	VFMADD213PD constants<>+640(SB), Z13, Z27
-	VFMADD213PD constants<>+640(SB), Z14, Z29
-	VFMADD213PD constants<>+640(SB), Z15, Z31
-	VFMADD213PD constants<>+704(SB), Z12, Z25
-	VFMADD213PD constants<>+704(SB), Z13, Z27
-	VFMADD213PD constants<>+704(SB), Z14, Z29
-	VFMADD213PD constants<>+704(SB), Z15, Z31
-	VFMADD213PD constants<>+768(SB), Z12, Z25
-	VFMADD213PD constants<>+768(SB), Z13, Z27
-	VFMADD213PD constants<>+768(SB), Z14, Z29
-	VFMADD213PD constants<>+768(SB), Z15, Z31
-	VFMADD213PD constants<>+832(SB), Z12, Z25
-	VFMADD213PD constants<>+832(SB), Z13, Z27
-	VFMADD213PD constants<>+832(SB), Z14, Z29
-	VFMADD213PD constants<>+832(SB), Z15, Z31
-	VFMADD213PD constants<>+896(SB), Z12, Z25
-	VFMADD213PD constants<>+896(SB), Z13, Z27
-	VFMADD213PD constants<>+896(SB), Z14, Z29
-	VFMADD213PD constants<>+896(SB), Z15, Z31
-	VFMADD213PD constants<>+960(SB), Z12, Z25
-	VFMADD213PD constants<>+960(SB), Z13, Z27
-	VFMADD213PD constants<>+960(SB), Z14, Z29
-	VFMADD213PD constants<>+960(SB), Z15, Z31
-	VFMADD213PD constants<>+1024(SB), Z12, Z25
-	VFMADD213PD constants<>+1024(SB), Z13, Z27
-	VFMADD213PD constants<>+1024(SB), Z14, Z29
-	VFMADD213PD constants<>+1024(SB), Z15, Z31
-	VFMADD213PD constants<>+1088(SB), Z12, Z25
-	VFMADD213PD constants<>+1088(SB), Z13, Z27
-	VFMADD213PD constants<>+1088(SB), Z14, Z29
-	VFMADD213PD constants<>+1088(SB), Z15, Z31
-	VFMADD213PD constants<>+1152(SB), Z12, Z25
-	VFMADD213PD constants<>+1152(SB), Z13, Z27
-	VFMADD213PD constants<>+1152(SB), Z14, Z29
-	VFMADD213PD constants<>+1152(SB), Z15, Z31
-	VFMADD213PD constants<>+1216(SB), Z12, Z25
-	VFMADD213PD constants<>+1216(SB), Z13, Z27
-	VFMADD213PD constants<>+1216(SB), Z14, Z29
-	VFMADD213PD constants<>+1216(SB), Z15, Z31
-	VFMADD213PD constants<>+1280(SB), Z12, Z25
-	VFMADD213PD constants<>+1280(SB), Z13, Z27
-	VFMADD213PD constants<>+1280(SB), Z14, Z29
-	VFMADD213PD constants<>+1280(SB), Z15, Z31
-	VFMADD213PD constants<>+128(SB), Z12, Z25
-	VFMADD213PD constants<>+128(SB), Z13, Z27
-	VFMADD213PD constants<>+128(SB), Z14, Z29
-	VFMADD213PD constants<>+128(SB), Z15, Z31
-	VMULPD Z25, Z12, Z12
-	VMULPD Z27, Z13, Z13
-	VMULPD Z29, Z14, Z14
-	VMULPD Z31, Z15, Z15
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z14, Z27, Z25
+	VFMADD231PD Z15, Z31, Z29
+	VMULPD Z25, Z14, Z14
+	VMULPD Z29, Z15, Z15
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
 	VSUBPD constants<>+1280(SB), Z28, Z29
-	VSUBPD constants<>+1280(SB), Z30, Z31
-	VFMADD213PD Z25, Z24, Z12
-	VFMADD213PD Z27, Z26, Z13
-	VFMADD213PD Z29, Z28, Z14
-	VFMADD213PD Z31, Z30, Z15
-	VADDPD Z12, Z12, Z12
-	VADDPD Z13, Z13, Z13
+	VFMADD213PD Z25, Z24, Z14
+	VFMADD213PD Z29, Z28, Z15
 	VADDPD Z14, Z14, Z14
 	VADDPD Z15, Z15, Z15
-	VADDPD constants<>+1344(SB), Z12, Z24
-	VADDPD constants<>+1344(SB), Z13, Z26
-	VADDPD constants<>+1344(SB), Z14, Z28
-	VADDPD constants<>+1344(SB), Z15, Z30
-	VDIVPD Z24, Z12, Z12
-	VDIVPD Z26, Z13, Z13
-	VDIVPD Z28, Z14, Z14
-	VDIVPD Z30, Z15, Z15
-	JMP Tanh12<>(SB)
+	VADDPD constants<>+1216(SB), Z14, Z24
+	VADDPD constants<>+1216(SB), Z15, Z28
+	VDIVPD Z24, Z14, Z14
+	VDIVPD Z28, Z15, Z15
+	JMP Tanh14<>(SB)
 
 TEXT Log14<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z12, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z13, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
-	VCMPPD $0, constants<>+1664(SB), Z12, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z13, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $0, constants<>+1408(SB), Z12, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z13, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z27
+	VCMPPD $0, constants<>+1536(SB), Z12, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z13, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1536(SB), Z12, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z13, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
+	VCMPPD $25, constants<>+1408(SB), Z12, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z13, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z12, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z13, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z12, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z13, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z12, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z13, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z12, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z13, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
 	VFMADD231PD Z25, Z12, Z12
 	VFMADD231PD Z28, Z13, Z13
-	VPADDQ constants<>+1984(SB), Z12, Z12
-	VPADDQ constants<>+1984(SB), Z13, Z13
+	VPADDQ constants<>+1856(SB), Z12, Z12
+	VPADDQ constants<>+1856(SB), Z13, Z13
 	VPSRLQ $52, Z12, Z25
 	VPSRLQ $52, Z13, Z28
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z28, Z28
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z28, Z28
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z28, Z28
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2176(SB), Z12, Z12
-	VANDPD constants<>+2176(SB), Z13, Z13
-	VPADDQ constants<>+2240(SB), Z12, Z12
-	VPADDQ constants<>+2240(SB), Z13, Z13
+	VANDPD constants<>+2048(SB), Z12, Z12
+	VANDPD constants<>+2048(SB), Z13, Z13
+	VPADDQ constants<>+2112(SB), Z12, Z12
+	VPADDQ constants<>+2112(SB), Z13, Z13
 	VADDPD constants<>+128(SB), Z12, Z25
 	VADDPD constants<>+128(SB), Z13, Z28
 	VSUBPD constants<>+128(SB), Z12, Z12
@@ -15622,8 +14949,12 @@ TEXT Log14<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z28, Z13, Z13
 	VMULPD Z12, Z12, Z25
 	VMULPD Z13, Z13, Z28
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z29
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z29
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z28, Z29
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z28, Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -15636,12 +14967,8 @@ TEXT Log14<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z28, Z29
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z28, Z29
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z28, Z29
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z28, Z29
 	VMULPD Z26, Z12, Z12
 	VMULPD Z29, Z13, Z13
 	VFMADD231PD constants<>+512(SB), Z24, Z12
@@ -15651,38 +14978,38 @@ TEXT Log14<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Log12<>(SB)
 
 TEXT Log16<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z15, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
-	VCMPPD $0, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z15, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $0, constants<>+1408(SB), Z14, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z15, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z27
+	VCMPPD $0, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z15, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z15, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
+	VCMPPD $25, constants<>+1408(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z15, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z15, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z15, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z15, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z15, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
 	VFMADD231PD Z25, Z14, Z14
 	VFMADD231PD Z28, Z15, Z15
-	VPADDQ constants<>+1984(SB), Z14, Z14
-	VPADDQ constants<>+1984(SB), Z15, Z15
+	VPADDQ constants<>+1856(SB), Z14, Z14
+	VPADDQ constants<>+1856(SB), Z15, Z15
 	VPSRLQ $52, Z14, Z25
 	VPSRLQ $52, Z15, Z28
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z28, Z28
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z28, Z28
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z28, Z28
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2176(SB), Z14, Z14
-	VANDPD constants<>+2176(SB), Z15, Z15
-	VPADDQ constants<>+2240(SB), Z14, Z14
-	VPADDQ constants<>+2240(SB), Z15, Z15
+	VANDPD constants<>+2048(SB), Z14, Z14
+	VANDPD constants<>+2048(SB), Z15, Z15
+	VPADDQ constants<>+2112(SB), Z14, Z14
+	VPADDQ constants<>+2112(SB), Z15, Z15
 	VADDPD constants<>+128(SB), Z14, Z25
 	VADDPD constants<>+128(SB), Z15, Z28
 	VSUBPD constants<>+128(SB), Z14, Z14
@@ -15691,8 +15018,12 @@ TEXT Log16<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z28, Z15, Z15
 	VMULPD Z14, Z14, Z25
 	VMULPD Z15, Z15, Z28
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z29
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z29
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z28, Z29
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z28, Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -15705,12 +15036,8 @@ TEXT Log16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z28, Z29
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z28, Z29
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z28, Z29
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z28, Z29
 	VMULPD Z26, Z14, Z14
 	VMULPD Z29, Z15, Z15
 	VFMADD231PD constants<>+512(SB), Z24, Z14
@@ -15732,38 +15059,38 @@ TEXT Log1p14<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z13, Z13, K1; VMOVUPD.Z Z13, K1, Z31
 	VMOVUPD Z24, Z12
 	VMOVUPD Z28, Z13
-	VCMPPD $0, constants<>+1536(SB), Z12, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z13, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
-	VCMPPD $0, constants<>+1664(SB), Z12, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z13, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $0, constants<>+1408(SB), Z12, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z13, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z12, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z13, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1536(SB), Z12, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z13, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
+	VCMPPD $25, constants<>+1408(SB), Z12, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z13, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z12, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z13, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z12, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z13, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z12, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z13, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z12, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z13, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
 	VFMADD231PD Z25, Z12, Z12
 	VFMADD231PD Z29, Z13, Z13
-	VPADDQ constants<>+1984(SB), Z12, Z12
-	VPADDQ constants<>+1984(SB), Z13, Z13
+	VPADDQ constants<>+1856(SB), Z12, Z12
+	VPADDQ constants<>+1856(SB), Z13, Z13
 	VPSRLQ $52, Z12, Z25
 	VPSRLQ $52, Z13, Z29
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z29, Z29
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z29, Z29
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z29, Z29
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2176(SB), Z12, Z12
-	VANDPD constants<>+2176(SB), Z13, Z13
-	VPADDQ constants<>+2240(SB), Z12, Z12
-	VPADDQ constants<>+2240(SB), Z13, Z13
+	VANDPD constants<>+2048(SB), Z12, Z12
+	VANDPD constants<>+2048(SB), Z13, Z13
+	VPADDQ constants<>+2112(SB), Z12, Z12
+	VPADDQ constants<>+2112(SB), Z13, Z13
 	VADDPD constants<>+128(SB), Z12, Z25
 	VADDPD constants<>+128(SB), Z13, Z29
 	VSUBPD constants<>+128(SB), Z12, Z12
@@ -15772,8 +15099,12 @@ TEXT Log1p14<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z29, Z13, Z13
 	VMULPD Z12, Z12, Z25
 	VMULPD Z13, Z13, Z29
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z30
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z30
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z29, Z30
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z29, Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -15786,12 +15117,8 @@ TEXT Log1p14<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z29, Z30
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z29, Z30
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z29, Z30
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z29, Z30
 	VMULPD Z26, Z12, Z12
 	VMULPD Z30, Z13, Z13
 	VFMADD231PD constants<>+512(SB), Z24, Z12
@@ -15815,38 +15142,38 @@ TEXT Log1p16<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z15, Z15, K1; VMOVUPD.Z Z15, K1, Z31
 	VMOVUPD Z24, Z14
 	VMOVUPD Z28, Z15
-	VCMPPD $0, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z15, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
-	VCMPPD $0, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z15, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $0, constants<>+1408(SB), Z14, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z15, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z15, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z15, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
+	VCMPPD $25, constants<>+1408(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z15, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z15, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z15, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z15, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z15, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
 	VFMADD231PD Z25, Z14, Z14
 	VFMADD231PD Z29, Z15, Z15
-	VPADDQ constants<>+1984(SB), Z14, Z14
-	VPADDQ constants<>+1984(SB), Z15, Z15
+	VPADDQ constants<>+1856(SB), Z14, Z14
+	VPADDQ constants<>+1856(SB), Z15, Z15
 	VPSRLQ $52, Z14, Z25
 	VPSRLQ $52, Z15, Z29
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z29, Z29
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z29, Z29
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z29, Z29
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2176(SB), Z14, Z14
-	VANDPD constants<>+2176(SB), Z15, Z15
-	VPADDQ constants<>+2240(SB), Z14, Z14
-	VPADDQ constants<>+2240(SB), Z15, Z15
+	VANDPD constants<>+2048(SB), Z14, Z14
+	VANDPD constants<>+2048(SB), Z15, Z15
+	VPADDQ constants<>+2112(SB), Z14, Z14
+	VPADDQ constants<>+2112(SB), Z15, Z15
 	VADDPD constants<>+128(SB), Z14, Z25
 	VADDPD constants<>+128(SB), Z15, Z29
 	VSUBPD constants<>+128(SB), Z14, Z14
@@ -15855,8 +15182,12 @@ TEXT Log1p16<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z29, Z15, Z15
 	VMULPD Z14, Z14, Z25
 	VMULPD Z15, Z15, Z29
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z30
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z30
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z29, Z30
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z29, Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -15869,12 +15200,8 @@ TEXT Log1p16<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z29, Z30
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z29, Z30
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z29, Z30
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z29, Z30
 	VMULPD Z26, Z14, Z14
 	VMULPD Z30, Z15, Z15
 	VFMADD231PD constants<>+512(SB), Z24, Z14
@@ -16783,21 +16110,21 @@ TEXT Exp5<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
 	VFNMADD231PD constants<>+512(SB), Z25, Z4
 	VPSLLQ $52, Z24, Z24
+	VMULPD Z4, Z4, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VFMADD213PD constants<>+640(SB), Z4, Z25
-	VFMADD213PD constants<>+704(SB), Z4, Z25
-	VFMADD213PD constants<>+768(SB), Z4, Z25
-	VFMADD213PD constants<>+832(SB), Z4, Z25
-	VFMADD213PD constants<>+896(SB), Z4, Z25
-	VFMADD213PD constants<>+960(SB), Z4, Z25
-	VFMADD213PD constants<>+1024(SB), Z4, Z25
-	VFMADD213PD constants<>+1088(SB), Z4, Z25
-	VFMADD213PD constants<>+1152(SB), Z4, Z25
-	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+1280(SB), Z4, Z25
-	VFMADD213PD constants<>+128(SB), Z4, Z25
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z4, Z27, Z25
 	VADDPD Z4, Z4, Z4
-	VFMADD213PD constants<>+1344(SB), Z25, Z4
+	VFMADD213PD constants<>+1216(SB), Z25, Z4
 	VMULPD Z24, Z4, Z4
 	JMP Exp4<>(SB)
 
@@ -16812,19 +16139,19 @@ TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
 	VFNMADD231PD constants<>+512(SB), Z25, Z4
 	VPSLLQ $52, Z24, Z24
+	VMULPD Z4, Z4, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VFMADD213PD constants<>+640(SB), Z4, Z25
-	VFMADD213PD constants<>+704(SB), Z4, Z25
-	VFMADD213PD constants<>+768(SB), Z4, Z25
-	VFMADD213PD constants<>+832(SB), Z4, Z25
-	VFMADD213PD constants<>+896(SB), Z4, Z25
-	VFMADD213PD constants<>+960(SB), Z4, Z25
-	VFMADD213PD constants<>+1024(SB), Z4, Z25
-	VFMADD213PD constants<>+1088(SB), Z4, Z25
-	VFMADD213PD constants<>+1152(SB), Z4, Z25
-	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+1280(SB), Z4, Z25
-	VFMADD213PD constants<>+128(SB), Z4, Z25
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z4, Z27, Z25
 	VMULPD Z25, Z4, Z4
 	VSUBPD constants<>+1280(SB), Z24, Z25
 	VFMADD213PD Z25, Z24, Z4
@@ -16832,7 +16159,7 @@ TEXT Expm15<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Expm14<>(SB)
 
 TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z4, Z4
+	VXORPD constants<>+64(SB), Z4, Z4
 	VMOVUPD constants<>+192(SB), Z24
 	VMAXPD Z4, Z24, Z4
 	VMOVUPD constants<>+256(SB), Z24
@@ -16843,32 +16170,31 @@ TEXT Sigmoid5<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
 	VFNMADD231PD constants<>+512(SB), Z25, Z4
 	VPSLLQ $52, Z24, Z24
+	VMULPD Z4, Z4, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VFMADD213PD constants<>+640(SB), Z4, Z25
-	VFMADD213PD constants<>+704(SB), Z4, Z25
-	VFMADD213PD constants<>+768(SB), Z4, Z25
-	VFMADD213PD constants<>+832(SB), Z4, Z25
-	VFMADD213PD constants<>+896(SB), Z4, Z25
-	VFMADD213PD constants<>+960(SB), Z4, Z25
-	VFMADD213PD constants<>+1024(SB), Z4, Z25
-	VFMADD213PD constants<>+1088(SB), Z4, Z25
-	VFMADD213PD constants<>+1152(SB), Z4, Z25
-	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+1280(SB), Z4, Z25
-	VFMADD213PD constants<>+128(SB), Z4, Z25
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z4, Z27, Z25
 	VADDPD Z4, Z4, Z4
-	VFMADD213PD constants<>+1344(SB), Z25, Z4
-	VMULPD Z24, Z4, Z4
-	VMOVUPD constants<>+128(SB), Z24
-	VADDPD Z24, Z4, Z4
-	VDIVPD Z4, Z24, Z4
+	VFMADD213PD constants<>+1216(SB), Z25, Z4
+	VMOVUPD constants<>+128(SB), Z25
+	VFMADD213PD Z25, Z24, Z4
+	VDIVPD Z4, Z25, Z4
 	JMP Sigmoid4<>(SB)
 
 TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z4, Z4, Z4
 	VMOVUPD constants<>+192(SB), Z24
 	VMAXPD Z4, Z24, Z4
-	VMOVUPD constants<>+1472(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z24
 	VMINPD Z4, Z24, Z4
 	VMOVUPD constants<>+320(SB), Z24
 	VFMADD231PD constants<>+384(SB), Z4, Z24
@@ -16876,58 +16202,58 @@ TEXT Tanh5<>(SB), NOSPLIT|NOFRAME, $0
 	VFNMADD231PD constants<>+448(SB), Z25, Z4
 	VFNMADD231PD constants<>+512(SB), Z25, Z4
 	VPSLLQ $52, Z24, Z24
+	VMULPD Z4, Z4, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VFMADD213PD constants<>+640(SB), Z4, Z25
-	VFMADD213PD constants<>+704(SB), Z4, Z25
-	VFMADD213PD constants<>+768(SB), Z4, Z25
-	VFMADD213PD constants<>+832(SB), Z4, Z25
-	VFMADD213PD constants<>+896(SB), Z4, Z25
-	VFMADD213PD constants<>+960(SB), Z4, Z25
-	VFMADD213PD constants<>+1024(SB), Z4, Z25
-	VFMADD213PD constants<>+1088(SB), Z4, Z25
-	VFMADD213PD constants<>+1152(SB), Z4, Z25
-	VFMADD213PD constants<>+1216(SB), Z4, Z25
-	VFMADD213PD constants<>+1280(SB), Z4, Z25
-	VFMADD213PD constants<>+128(SB), Z4, Z25
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z4, Z27, Z25
 	VMULPD Z25, Z4, Z4
 	VSUBPD constants<>+1280(SB), Z24, Z25
 	VFMADD213PD Z25, Z24, Z4
 	VADDPD Z4, Z4, Z4
-	VADDPD constants<>+1344(SB), Z4, Z24
+	VADDPD constants<>+1216(SB), Z4, Z24
 	VDIVPD Z24, Z4, Z4
 	JMP Tanh4<>(SB)
 
 TEXT Log5<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1408(SB), Z4, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
 	VFMADD231PD Z25, Z4, Z4
-	VPADDQ constants<>+1984(SB), Z4, Z4
+	VPADDQ constants<>+1856(SB), Z4, Z4
 	VPSRLQ $52, Z4, Z25
-	VORPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2176(SB), Z4, Z4
-	VPADDQ constants<>+2240(SB), Z4, Z4
+	VANDPD constants<>+2048(SB), Z4, Z4
+	VPADDQ constants<>+2112(SB), Z4, Z4
 	VADDPD constants<>+128(SB), Z4, Z25
 	VSUBPD constants<>+128(SB), Z4, Z4
 	VDIVPD Z25, Z4, Z4
 	VMULPD Z4, Z4, Z25
-	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z26
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
 	VFMADD213PD constants<>+2560(SB), Z25, Z26
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
 	VMULPD Z26, Z4, Z4
 	VFMADD231PD constants<>+512(SB), Z24, Z4
 	VFMADD231PD constants<>+448(SB), Z24, Z4
@@ -16940,36 +16266,36 @@ TEXT Log1p5<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z24, Z4, Z4
 	VCMPPD $0, Z4, Z4, K1; VMOVUPD.Z Z4, K1, Z27
 	VMOVUPD Z24, Z4
-	VCMPPD $0, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1408(SB), Z4, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1536(SB), Z4, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z4, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z4, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z4, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
 	VFMADD231PD Z25, Z4, Z4
-	VPADDQ constants<>+1984(SB), Z4, Z4
+	VPADDQ constants<>+1856(SB), Z4, Z4
 	VPSRLQ $52, Z4, Z25
-	VORPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2176(SB), Z4, Z4
-	VPADDQ constants<>+2240(SB), Z4, Z4
+	VANDPD constants<>+2048(SB), Z4, Z4
+	VPADDQ constants<>+2112(SB), Z4, Z4
 	VADDPD constants<>+128(SB), Z4, Z25
 	VSUBPD constants<>+128(SB), Z4, Z4
 	VDIVPD Z25, Z4, Z4
 	VMULPD Z4, Z4, Z25
-	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z26
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
 	VFMADD213PD constants<>+2560(SB), Z25, Z26
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
 	VMULPD Z26, Z4, Z4
 	VFMADD231PD constants<>+512(SB), Z24, Z4
 	VFMADD231PD constants<>+448(SB), Z24, Z4
@@ -17141,11 +16467,11 @@ TEXT SumAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
-	VMOVUPD constants<>+1536(SB), Z2
-	VMOVUPD constants<>+1536(SB), Z3
-	VMOVUPD constants<>+1536(SB), Z4
+	VMOVUPD constants<>+1408(SB), Z0
+	VMOVUPD constants<>+1408(SB), Z1
+	VMOVUPD constants<>+1408(SB), Z2
+	VMOVUPD constants<>+1408(SB), Z3
+	VMOVUPD constants<>+1408(SB), Z4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -17279,11 +16605,11 @@ TEXT Dot5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
-	VMOVUPD constants<>+1536(SB), Z2
-	VMOVUPD constants<>+1536(SB), Z3
-	VMOVUPD constants<>+1536(SB), Z4
+	VMOVUPD constants<>+1408(SB), Z0
+	VMOVUPD constants<>+1408(SB), Z1
+	VMOVUPD constants<>+1408(SB), Z2
+	VMOVUPD constants<>+1408(SB), Z3
+	VMOVUPD constants<>+1408(SB), Z4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -17402,11 +16728,11 @@ TEXT MaxAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1600(SB), Z0
-	VMOVUPD constants<>+1600(SB), Z1
-	VMOVUPD constants<>+1600(SB), Z2
-	VMOVUPD constants<>+1600(SB), Z3
-	VMOVUPD constants<>+1600(SB), Z4
+	VMOVUPD constants<>+1472(SB), Z0
+	VMOVUPD constants<>+1472(SB), Z1
+	VMOVUPD constants<>+1472(SB), Z2
+	VMOVUPD constants<>+1472(SB), Z3
+	VMOVUPD constants<>+1472(SB), Z4
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -18470,244 +17796,6 @@ TEXT NotEqualScalar5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $4, Z24, Z8, K1; VMOVUPD.Z constants<>+128(SB), K1, Z8
 	VCMPPD $4, Z24, Z9, K1; VMOVUPD.Z constants<>+128(SB), K1, Z9
 	NEXT
-
-TEXT Exp10<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
-	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VFMADD231PD constants<>+384(SB), Z8, Z24
-	VFMADD231PD constants<>+384(SB), Z9, Z26
-	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VFNMADD231PD constants<>+448(SB), Z25, Z8
-	VFNMADD231PD constants<>+448(SB), Z27, Z9
-	VFNMADD231PD constants<>+512(SB), Z25, Z8
-	VFNMADD231PD constants<>+512(SB), Z27, Z9
-	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z8, Z25
-	VFMADD213PD constants<>+640(SB), Z9, Z27
-	VFMADD213PD constants<>+704(SB), Z8, Z25
-	VFMADD213PD constants<>+704(SB), Z9, Z27
-	VFMADD213PD constants<>+768(SB), Z8, Z25
-	VFMADD213PD constants<>+768(SB), Z9, Z27
-	VFMADD213PD constants<>+832(SB), Z8, Z25
-	VFMADD213PD constants<>+832(SB), Z9, Z27
-	VFMADD213PD constants<>+896(SB), Z8, Z25
-	VFMADD213PD constants<>+896(SB), Z9, Z27
-	VFMADD213PD constants<>+960(SB), Z8, Z25
-	VFMADD213PD constants<>+960(SB), Z9, Z27
-	VFMADD213PD constants<>+1024(SB), Z8, Z25
-	VFMADD213PD constants<>+1024(SB), Z9, Z27
-	VFMADD213PD constants<>+1088(SB), Z8, Z25
-	VFMADD213PD constants<>+1088(SB), Z9, Z27
-	VFMADD213PD constants<>+1152(SB), Z8, Z25
-	VFMADD213PD constants<>+1152(SB), Z9, Z27
-	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+1216(SB), Z9, Z27
-	VFMADD213PD constants<>+1280(SB), Z8, Z25
-	VFMADD213PD constants<>+1280(SB), Z9, Z27
-	VFMADD213PD constants<>+128(SB), Z8, Z25
-	VFMADD213PD constants<>+128(SB), Z9, Z27
-	VADDPD Z8, Z8, Z8
-	VADDPD Z9, Z9, Z9
-	VFMADD213PD constants<>+1344(SB), Z25, Z8
-	VFMADD213PD constants<>+1344(SB), Z27, Z9
-	VMULPD Z24, Z8, Z8
-	VMULPD Z26, Z9, Z9
-	JMP Exp8<>(SB)
-
-TEXT Expm110<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
-	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VFMADD231PD constants<>+384(SB), Z8, Z24
-	VFMADD231PD constants<>+384(SB), Z9, Z26
-	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VFNMADD231PD constants<>+448(SB), Z25, Z8
-	VFNMADD231PD constants<>+448(SB), Z27, Z9
-	VFNMADD231PD constants<>+512(SB), Z25, Z8
-	VFNMADD231PD constants<>+512(SB), Z27, Z9
-	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z8, Z25
-	VFMADD213PD constants<>+640(SB), Z9, Z27
-	VFMADD213PD constants<>+704(SB), Z8, Z25
-	VFMADD213PD constants<>+704(SB), Z9, Z27
-	VFMADD213PD constants<>+768(SB), Z8, Z25
-	VFMADD213PD constants<>+768(SB), Z9, Z27
-	VFMADD213PD constants<>+832(SB), Z8, Z25
-	VFMADD213PD constants<>+832(SB), Z9, Z27
-	VFMADD213PD constants<>+896(SB), Z8, Z25
-	VFMADD213PD constants<>+896(SB), Z9, Z27
-	VFMADD213PD constants<>+960(SB), Z8, Z25
-	VFMADD213PD constants<>+960(SB), Z9, Z27
-	VFMADD213PD constants<>+1024(SB), Z8, Z25
-	VFMADD213PD constants<>+1024(SB), Z9, Z27
-	VFMADD213PD constants<>+1088(SB), Z8, Z25
-	VFMADD213PD constants<>+1088(SB), Z9, Z27
-	VFMADD213PD constants<>+1152(SB), Z8, Z25
-	VFMADD213PD constants<>+1152(SB), Z9, Z27
-	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+1216(SB), Z9, Z27
-	VFMADD213PD constants<>+1280(SB), Z8, Z25
-	VFMADD213PD constants<>+1280(SB), Z9, Z27
-	VFMADD213PD constants<>+128(SB), Z8, Z25
-	VFMADD213PD constants<>+128(SB), Z9, Z27
-	VMULPD Z25, Z8, Z8
-	VMULPD Z27, Z9, Z9
-	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
-	VFMADD213PD Z25, Z24, Z8
-	VFMADD213PD Z27, Z26, Z9
-	VADDPD Z8, Z8, Z8
-	VADDPD Z9, Z9, Z9
-	JMP Expm18<>(SB)
-
-TEXT Sigmoid10<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z8, Z8
-	VMULPD constants<>+1408(SB), Z9, Z9
-	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
-	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VFMADD231PD constants<>+384(SB), Z8, Z24
-	VFMADD231PD constants<>+384(SB), Z9, Z26
-	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VFNMADD231PD constants<>+448(SB), Z25, Z8
-	VFNMADD231PD constants<>+448(SB), Z27, Z9
-	VFNMADD231PD constants<>+512(SB), Z25, Z8
-	VFNMADD231PD constants<>+512(SB), Z27, Z9
-	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z8, Z25
-	VFMADD213PD constants<>+640(SB), Z9, Z27
-	VFMADD213PD constants<>+704(SB), Z8, Z25
-	VFMADD213PD constants<>+704(SB), Z9, Z27
-	VFMADD213PD constants<>+768(SB), Z8, Z25
-	VFMADD213PD constants<>+768(SB), Z9, Z27
-	VFMADD213PD constants<>+832(SB), Z8, Z25
-	VFMADD213PD constants<>+832(SB), Z9, Z27
-	VFMADD213PD constants<>+896(SB), Z8, Z25
-	VFMADD213PD constants<>+896(SB), Z9, Z27
-	VFMADD213PD constants<>+960(SB), Z8, Z25
-	VFMADD213PD constants<>+960(SB), Z9, Z27
-	VFMADD213PD constants<>+1024(SB), Z8, Z25
-	VFMADD213PD constants<>+1024(SB), Z9, Z27
-	VFMADD213PD constants<>+1088(SB), Z8, Z25
-	VFMADD213PD constants<>+1088(SB), Z9, Z27
-	VFMADD213PD constants<>+1152(SB), Z8, Z25
-	VFMADD213PD constants<>+1152(SB), Z9, Z27
-	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+1216(SB), Z9, Z27
-	VFMADD213PD constants<>+1280(SB), Z8, Z25
-	VFMADD213PD constants<>+1280(SB), Z9, Z27
-	VFMADD213PD constants<>+128(SB), Z8, Z25
-	VFMADD213PD constants<>+128(SB), Z9, Z27
-	VADDPD Z8, Z8, Z8
-	VADDPD Z9, Z9, Z9
-	VFMADD213PD constants<>+1344(SB), Z25, Z8
-	VFMADD213PD constants<>+1344(SB), Z27, Z9
-	VMULPD Z24, Z8, Z8
-	VMULPD Z26, Z9, Z9
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VADDPD Z24, Z8, Z8
-	VADDPD Z26, Z9, Z9
-	VDIVPD Z8, Z24, Z8
-	VDIVPD Z9, Z26, Z9
-	JMP Sigmoid8<>(SB)
-
-TEXT Tanh10<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD Z8, Z8, Z8
-	VADDPD Z9, Z9, Z9
-	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMAXPD Z8, Z24, Z8
-	VMAXPD Z9, Z26, Z9
-	VMOVUPD constants<>+1472(SB), Z24
-	VMOVUPD constants<>+1472(SB), Z26
-	VMINPD Z8, Z24, Z8
-	VMINPD Z9, Z26, Z9
-	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VFMADD231PD constants<>+384(SB), Z8, Z24
-	VFMADD231PD constants<>+384(SB), Z9, Z26
-	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VFNMADD231PD constants<>+448(SB), Z25, Z8
-	VFNMADD231PD constants<>+448(SB), Z27, Z9
-	VFNMADD231PD constants<>+512(SB), Z25, Z8
-	VFNMADD231PD constants<>+512(SB), Z27, Z9
-	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z8, Z25
-	VFMADD213PD constants<>+640(SB), Z9, Z27
-	VFMADD213PD constants<>+704(SB), Z8, Z25
-	VFMADD213PD constants<>+704(SB), Z9, Z27
-	VFMADD213PD constants<>+768(SB), Z8, Z25
-	VFMADD213PD constants<>+768(SB), Z9, Z27
-	VFMADD213PD constants<>+832(SB), Z8, Z25
-	VFMADD213PD constants<>+832(SB), Z9, Z27
-	VFMADD213PD constants<>+896(SB), Z8, Z25
-	VFMADD213PD constants<>+896(SB), Z9, Z27
-	VFMADD213PD constants<>+960(SB), Z8, Z25
-	VFMADD213PD constants<>+960(SB), Z9, Z27
-	VFMADD213PD constants<>+1024(SB), Z8, Z25
-	VFMADD213PD constants<>+1024(SB), Z9, Z27
-	VFMADD213PD constants<>+1088(SB), Z8, Z25
-	VFMADD213PD constants<>+1088(SB), Z9, Z27
-	VFMADD213PD constants<>+1152(SB), Z8, Z25
-	VFMADD213PD constants<>+1152(SB), Z9, Z27
-	VFMADD213PD constants<>+1216(SB), Z8, Z25
-	VFMADD213PD constants<>+1216(SB), Z9, Z27
-	VFMADD213PD constants<>+1280(SB), Z8, Z25
-	VFMADD213PD constants<>+1280(SB), Z9, Z27
-	VFMADD213PD constants<>+128(SB), Z8, Z25
-	VFMADD213PD constants<>+128(SB), Z9, Z27
-	VMULPD Z25, Z8, Z8
-	VMULPD Z27, Z9, Z9
-	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
-	VFMADD213PD Z25, Z24, Z8
-	VFMADD213PD Z27, Z26, Z9
-	VADDPD Z8, Z8, Z8
-	VADDPD Z9, Z9, Z9
-	VADDPD constants<>+1344(SB), Z8, Z24
-	VADDPD constants<>+1344(SB), Z9, Z26
-	VDIVPD Z24, Z8, Z8
-	VDIVPD Z26, Z9, Z9
-	JMP Tanh8<>(SB)
 
 TEXT Gemm5x2<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_b, DI)
@@ -20057,386 +19145,159 @@ TEXT NotEqualScalar5x3<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Exp15<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMOVUPD constants<>+192(SB), Z28
-	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
+	VMAXPD Z14, Z24, Z14
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
+	VMINPD Z14, Z24, Z14
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VMOVUPD constants<>+320(SB), Z28
-	VFMADD231PD constants<>+384(SB), Z12, Z24
-	VFMADD231PD constants<>+384(SB), Z13, Z26
-	VFMADD231PD constants<>+384(SB), Z14, Z28
+	VFMADD231PD constants<>+384(SB), Z14, Z24
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VSUBPD constants<>+320(SB), Z28, Z29
-	VFNMADD231PD constants<>+448(SB), Z25, Z12
-	VFNMADD231PD constants<>+448(SB), Z27, Z13
-	VFNMADD231PD constants<>+448(SB), Z29, Z14
-	VFNMADD231PD constants<>+512(SB), Z25, Z12
-	VFNMADD231PD constants<>+512(SB), Z27, Z13
-	VFNMADD231PD constants<>+512(SB), Z29, Z14
+	VFNMADD231PD constants<>+448(SB), Z25, Z14
+	VFNMADD231PD constants<>+512(SB), Z25, Z14
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VPSLLQ $52, Z28, Z28
+	VMULPD Z14, Z14, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VMOVUPD constants<>+576(SB), Z29
-	VFMADD213PD constants<>+640(SB), Z12, Z25
-	VFMADD213PD constants<>+640(SB), Z13, Z27
-	VFMADD213PD constants<>+640(SB), Z14, Z29
-	VFMADD213PD constants<>+704(SB), Z12, Z25
-	VFMADD213PD constants<>+704(SB), Z13, Z27
-	VFMADD213PD constants<>+704(SB), Z14, Z29
-	VFMADD213PD constants<>+768(SB), Z12, Z25
-	VFMADD213PD constants<>+768(SB), Z13, Z27
-	VFMADD213PD constants<>+768(SB), Z14, Z29
-	VFMADD213PD constants<>+832(SB), Z12, Z25
-	VFMADD213PD constants<>+832(SB), Z13, Z27
-	VFMADD213PD constants<>+832(SB), Z14, Z29
-	VFMADD213PD constants<>+896(SB), Z12, Z25
-	VFMADD213PD constants<>+896(SB), Z13, Z27
-	VFMADD213PD constants<>+896(SB), Z14, Z29
-	VFMADD213PD constants<>+960(SB), Z12, Z25
-	VFMADD213PD constants<>+960(SB), Z13, Z27
-	VFMADD213PD constants<>+960(SB), Z14, Z29
-	VFMADD213PD constants<>+1024(SB), Z12, Z25
-	VFMADD213PD constants<>+1024(SB), Z13, Z27
-	VFMADD213PD constants<>+1024(SB), Z14, Z29
-	VFMADD213PD constants<>+1088(SB), Z12, Z25
-	VFMADD213PD constants<>+1088(SB), Z13, Z27
-	VFMADD213PD constants<>+1088(SB), Z14, Z29
-	VFMADD213PD constants<>+1152(SB), Z12, Z25
-	VFMADD213PD constants<>+1152(SB), Z13, Z27
-	VFMADD213PD constants<>+1152(SB), Z14, Z29
-	VFMADD213PD constants<>+1216(SB), Z12, Z25
-	VFMADD213PD constants<>+1216(SB), Z13, Z27
-	VFMADD213PD constants<>+1216(SB), Z14, Z29
-	VFMADD213PD constants<>+1280(SB), Z12, Z25
-	VFMADD213PD constants<>+1280(SB), Z13, Z27
-	VFMADD213PD constants<>+1280(SB), Z14, Z29
-	VFMADD213PD constants<>+128(SB), Z12, Z25
-	VFMADD213PD constants<>+128(SB), Z13, Z27
-	VFMADD213PD constants<>+128(SB), Z14, Z29
-	VADDPD Z12, Z12, Z12
-	VADDPD Z13, Z13, Z13
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z14, Z27, Z25
 	VADDPD Z14, Z14, Z14
-	VFMADD213PD constants<>+1344(SB), Z25, Z12
-	VFMADD213PD constants<>+1344(SB), Z27, Z13
-	VFMADD213PD constants<>+1344(SB), Z29, Z14
-	VMULPD Z24, Z12, Z12
-	VMULPD Z26, Z13, Z13
-	VMULPD Z28, Z14, Z14
-	JMP Exp12<>(SB)
+	VFMADD213PD constants<>+1216(SB), Z25, Z14
+	VMULPD Z24, Z14, Z14
+	JMP Exp14<>(SB)
 
 TEXT Expm115<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMOVUPD constants<>+192(SB), Z28
-	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
+	VMAXPD Z14, Z24, Z14
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
+	VMINPD Z14, Z24, Z14
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VMOVUPD constants<>+320(SB), Z28
-	VFMADD231PD constants<>+384(SB), Z12, Z24
-	VFMADD231PD constants<>+384(SB), Z13, Z26
-	VFMADD231PD constants<>+384(SB), Z14, Z28
+	VFMADD231PD constants<>+384(SB), Z14, Z24
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VSUBPD constants<>+320(SB), Z28, Z29
-	VFNMADD231PD constants<>+448(SB), Z25, Z12
-	VFNMADD231PD constants<>+448(SB), Z27, Z13
-	VFNMADD231PD constants<>+448(SB), Z29, Z14
-	VFNMADD231PD constants<>+512(SB), Z25, Z12
-	VFNMADD231PD constants<>+512(SB), Z27, Z13
-	VFNMADD231PD constants<>+512(SB), Z29, Z14
+	VFNMADD231PD constants<>+448(SB), Z25, Z14
+	VFNMADD231PD constants<>+512(SB), Z25, Z14
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VPSLLQ $52, Z28, Z28
+	VMULPD Z14, Z14, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VMOVUPD constants<>+576(SB), Z29
-	VFMADD213PD constants<>+640(SB), Z12, Z25
-	VFMADD213PD constants<>+640(SB), Z13, Z27
-	VFMADD213PD constants<>+640(SB), Z14, Z29
-	VFMADD213PD constants<>+704(SB), Z12, Z25
-	VFMADD213PD constants<>+704(SB), Z13, Z27
-	VFMADD213PD constants<>+704(SB), Z14, Z29
-	VFMADD213PD constants<>+768(SB), Z12, Z25
-	VFMADD213PD constants<>+768(SB), Z13, Z27
-	VFMADD213PD constants<>+768(SB), Z14, Z29
-	VFMADD213PD constants<>+832(SB), Z12, Z25
-	VFMADD213PD constants<>+832(SB), Z13, Z27
-	VFMADD213PD constants<>+832(SB), Z14, Z29
-	VFMADD213PD constants<>+896(SB), Z12, Z25
-	VFMADD213PD constants<>+896(SB), Z13, Z27
-	VFMADD213PD constants<>+896(SB), Z14, Z29
-	VFMADD213PD constants<>+960(SB), Z12, Z25
-	VFMADD213PD constants<>+960(SB), Z13, Z27
-	VFMADD213PD constants<>+960(SB), Z14, Z29
-	VFMADD213PD constants<>+1024(SB), Z12, Z25
-	VFMADD213PD constants<>+1024(SB), Z13, Z27
-	VFMADD213PD constants<>+1024(SB), Z14, Z29
-	VFMADD213PD constants<>+1088(SB), Z12, Z25
-	VFMADD213PD constants<>+1088(SB), Z13, Z27
-	VFMADD213PD constants<>+1088(SB), Z14, Z29
-	VFMADD213PD constants<>+1152(SB), Z12, Z25
-	VFMADD213PD constants<>+1152(SB), Z13, Z27
-	VFMADD213PD constants<>+1152(SB), Z14, Z29
-	VFMADD213PD constants<>+1216(SB), Z12, Z25
-	VFMADD213PD constants<>+1216(SB), Z13, Z27
-	VFMADD213PD constants<>+1216(SB), Z14, Z29
-	VFMADD213PD constants<>+1280(SB), Z12, Z25
-	VFMADD213PD constants<>+1280(SB), Z13, Z27
-	VFMADD213PD constants<>+1280(SB), Z14, Z29
-	VFMADD213PD constants<>+128(SB), Z12, Z25
-	VFMADD213PD constants<>+128(SB), Z13, Z27
-	VFMADD213PD constants<>+128(SB), Z14, Z29
-	VMULPD Z25, Z12, Z12
-	VMULPD Z27, Z13, Z13
-	VMULPD Z29, Z14, Z14
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z14, Z27, Z25
+	VMULPD Z25, Z14, Z14
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
-	VSUBPD constants<>+1280(SB), Z28, Z29
-	VFMADD213PD Z25, Z24, Z12
-	VFMADD213PD Z27, Z26, Z13
-	VFMADD213PD Z29, Z28, Z14
-	VADDPD Z12, Z12, Z12
-	VADDPD Z13, Z13, Z13
+	VFMADD213PD Z25, Z24, Z14
 	VADDPD Z14, Z14, Z14
-	JMP Expm112<>(SB)
+	JMP Expm114<>(SB)
 
 TEXT Sigmoid15<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z12, Z12
-	VMULPD constants<>+1408(SB), Z13, Z13
-	VMULPD constants<>+1408(SB), Z14, Z14
+	VXORPD constants<>+64(SB), Z14, Z14
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMOVUPD constants<>+192(SB), Z28
-	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
+	VMAXPD Z14, Z24, Z14
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMOVUPD constants<>+256(SB), Z28
-	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
+	VMINPD Z14, Z24, Z14
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VMOVUPD constants<>+320(SB), Z28
-	VFMADD231PD constants<>+384(SB), Z12, Z24
-	VFMADD231PD constants<>+384(SB), Z13, Z26
-	VFMADD231PD constants<>+384(SB), Z14, Z28
+	VFMADD231PD constants<>+384(SB), Z14, Z24
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VSUBPD constants<>+320(SB), Z28, Z29
-	VFNMADD231PD constants<>+448(SB), Z25, Z12
-	VFNMADD231PD constants<>+448(SB), Z27, Z13
-	VFNMADD231PD constants<>+448(SB), Z29, Z14
-	VFNMADD231PD constants<>+512(SB), Z25, Z12
-	VFNMADD231PD constants<>+512(SB), Z27, Z13
-	VFNMADD231PD constants<>+512(SB), Z29, Z14
+	VFNMADD231PD constants<>+448(SB), Z25, Z14
+	VFNMADD231PD constants<>+512(SB), Z25, Z14
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VPSLLQ $52, Z28, Z28
+	VMULPD Z14, Z14, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VMOVUPD constants<>+576(SB), Z29
-	VFMADD213PD constants<>+640(SB), Z12, Z25
-	VFMADD213PD constants<>+640(SB), Z13, Z27
-	VFMADD213PD constants<>+640(SB), Z14, Z29
-	VFMADD213PD constants<>+704(SB), Z12, Z25
-	VFMADD213PD constants<>+704(SB), Z13, Z27
-	VFMADD213PD constants<>+704(SB), Z14, Z29
-	VFMADD213PD constants<>+768(SB), Z12, Z25
-	VFMADD213PD constants<>+768(SB), Z13, Z27
-	VFMADD213PD constants<>+768(SB), Z14, Z29
-	VFMADD213PD constants<>+832(SB), Z12, Z25
-	VFMADD213PD constants<>+832(SB), Z13, Z27
-	VFMADD213PD constants<>+832(SB), Z14, Z29
-	VFMADD213PD constants<>+896(SB), Z12, Z25
-	VFMADD213PD constants<>+896(SB), Z13, Z27
-	VFMADD213PD constants<>+896(SB), Z14, Z29
-	VFMADD213PD constants<>+960(SB), Z12, Z25
-	VFMADD213PD constants<>+960(SB), Z13, Z27
-	VFMADD213PD constants<>+960(SB), Z14, Z29
-	VFMADD213PD constants<>+1024(SB), Z12, Z25
-	VFMADD213PD constants<>+1024(SB), Z13, Z27
-	VFMADD213PD constants<>+1024(SB), Z14, Z29
-	VFMADD213PD constants<>+1088(SB), Z12, Z25
-	VFMADD213PD constants<>+1088(SB), Z13, Z27
-	VFMADD213PD constants<>+1088(SB), Z14, Z29
-	VFMADD213PD constants<>+1152(SB), Z12, Z25
-	VFMADD213PD constants<>+1152(SB), Z13, Z27
-	VFMADD213PD constants<>+1152(SB), Z14, Z29
-	VFMADD213PD constants<>+1216(SB), Z12, Z25
-	VFMADD213PD constants<>+1216(SB), Z13, Z27
-	VFMADD213PD constants<>+1216(SB), Z14, Z29
-	VFMADD213PD constants<>+1280(SB), Z12, Z25
-	VFMADD213PD constants<>+1280(SB), Z13, Z27
-	VFMADD213PD constants<>+1280(SB), Z14, Z29
-	VFMADD213PD constants<>+128(SB), Z12, Z25
-	VFMADD213PD constants<>+128(SB), Z13, Z27
-	VFMADD213PD constants<>+128(SB), Z14, Z29
-	VADDPD Z12, Z12, Z12
-	VADDPD Z13, Z13, Z13
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z14, Z27, Z25
 	VADDPD Z14, Z14, Z14
-	VFMADD213PD constants<>+1344(SB), Z25, Z12
-	VFMADD213PD constants<>+1344(SB), Z27, Z13
-	VFMADD213PD constants<>+1344(SB), Z29, Z14
-	VMULPD Z24, Z12, Z12
-	VMULPD Z26, Z13, Z13
-	VMULPD Z28, Z14, Z14
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VADDPD Z24, Z12, Z12
-	VADDPD Z26, Z13, Z13
-	VADDPD Z28, Z14, Z14
-	VDIVPD Z12, Z24, Z12
-	VDIVPD Z13, Z26, Z13
-	VDIVPD Z14, Z28, Z14
-	JMP Sigmoid12<>(SB)
+	VFMADD213PD constants<>+1216(SB), Z25, Z14
+	VMOVUPD constants<>+128(SB), Z25
+	VFMADD213PD Z25, Z24, Z14
+	VDIVPD Z14, Z25, Z14
+	JMP Sigmoid14<>(SB)
 
 TEXT Tanh15<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD Z12, Z12, Z12
-	VADDPD Z13, Z13, Z13
 	VADDPD Z14, Z14, Z14
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMOVUPD constants<>+192(SB), Z28
-	VMAXPD Z12, Z24, Z12
-	VMAXPD Z13, Z26, Z13
-	VMAXPD Z14, Z28, Z14
-	VMOVUPD constants<>+1472(SB), Z24
-	VMOVUPD constants<>+1472(SB), Z26
-	VMOVUPD constants<>+1472(SB), Z28
-	VMINPD Z12, Z24, Z12
-	VMINPD Z13, Z26, Z13
-	VMINPD Z14, Z28, Z14
+	VMAXPD Z14, Z24, Z14
+	VMOVUPD constants<>+1344(SB), Z24
+	VMINPD Z14, Z24, Z14
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VMOVUPD constants<>+320(SB), Z28
-	VFMADD231PD constants<>+384(SB), Z12, Z24
-	VFMADD231PD constants<>+384(SB), Z13, Z26
-	VFMADD231PD constants<>+384(SB), Z14, Z28
+	VFMADD231PD constants<>+384(SB), Z14, Z24
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VSUBPD constants<>+320(SB), Z28, Z29
-	VFNMADD231PD constants<>+448(SB), Z25, Z12
-	VFNMADD231PD constants<>+448(SB), Z27, Z13
-	VFNMADD231PD constants<>+448(SB), Z29, Z14
-	VFNMADD231PD constants<>+512(SB), Z25, Z12
-	VFNMADD231PD constants<>+512(SB), Z27, Z13
-	VFNMADD231PD constants<>+512(SB), Z29, Z14
+	VFNMADD231PD constants<>+448(SB), Z25, Z14
+	VFNMADD231PD constants<>+512(SB), Z25, Z14
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VPSLLQ $52, Z28, Z28
+	VMULPD Z14, Z14, Z26
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VMOVUPD constants<>+576(SB), Z29
-	VFMADD213PD constants<>+640(SB), Z12, Z25
-	VFMADD213PD constants<>+640(SB), Z13, Z27
-	VFMADD213PD constants<>+640(SB), Z14, Z29
-	VFMADD213PD constants<>+704(SB), Z12, Z25
-	VFMADD213PD constants<>+704(SB), Z13, Z27
-	VFMADD213PD constants<>+704(SB), Z14, Z29
-	VFMADD213PD constants<>+768(SB), Z12, Z25
-	VFMADD213PD constants<>+768(SB), Z13, Z27
-	VFMADD213PD constants<>+768(SB), Z14, Z29
-	VFMADD213PD constants<>+832(SB), Z12, Z25
-	VFMADD213PD constants<>+832(SB), Z13, Z27
-	VFMADD213PD constants<>+832(SB), Z14, Z29
-	VFMADD213PD constants<>+896(SB), Z12, Z25
-	VFMADD213PD constants<>+896(SB), Z13, Z27
-	VFMADD213PD constants<>+896(SB), Z14, Z29
-	VFMADD213PD constants<>+960(SB), Z12, Z25
-	VFMADD213PD constants<>+960(SB), Z13, Z27
-	VFMADD213PD constants<>+960(SB), Z14, Z29
-	VFMADD213PD constants<>+1024(SB), Z12, Z25
-	VFMADD213PD constants<>+1024(SB), Z13, Z27
-	VFMADD213PD constants<>+1024(SB), Z14, Z29
-	VFMADD213PD constants<>+1088(SB), Z12, Z25
-	VFMADD213PD constants<>+1088(SB), Z13, Z27
-	VFMADD213PD constants<>+1088(SB), Z14, Z29
-	VFMADD213PD constants<>+1152(SB), Z12, Z25
-	VFMADD213PD constants<>+1152(SB), Z13, Z27
-	VFMADD213PD constants<>+1152(SB), Z14, Z29
-	VFMADD213PD constants<>+1216(SB), Z12, Z25
-	VFMADD213PD constants<>+1216(SB), Z13, Z27
-	VFMADD213PD constants<>+1216(SB), Z14, Z29
-	VFMADD213PD constants<>+1280(SB), Z12, Z25
-	VFMADD213PD constants<>+1280(SB), Z13, Z27
-	VFMADD213PD constants<>+1280(SB), Z14, Z29
-	VFMADD213PD constants<>+128(SB), Z12, Z25
-	VFMADD213PD constants<>+128(SB), Z13, Z27
-	VFMADD213PD constants<>+128(SB), Z14, Z29
-	VMULPD Z25, Z12, Z12
-	VMULPD Z27, Z13, Z13
-	VMULPD Z29, Z14, Z14
+	VMOVUPD constants<>+640(SB), Z27
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD231PD Z14, Z27, Z25
+	VMULPD Z25, Z14, Z14
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
-	VSUBPD constants<>+1280(SB), Z28, Z29
-	VFMADD213PD Z25, Z24, Z12
-	VFMADD213PD Z27, Z26, Z13
-	VFMADD213PD Z29, Z28, Z14
-	VADDPD Z12, Z12, Z12
-	VADDPD Z13, Z13, Z13
+	VFMADD213PD Z25, Z24, Z14
 	VADDPD Z14, Z14, Z14
-	VADDPD constants<>+1344(SB), Z12, Z24
-	VADDPD constants<>+1344(SB), Z13, Z26
-	VADDPD constants<>+1344(SB), Z14, Z28
-	VDIVPD Z24, Z12, Z12
-	VDIVPD Z26, Z13, Z13
-	VDIVPD Z28, Z14, Z14
-	JMP Tanh12<>(SB)
+	VADDPD constants<>+1216(SB), Z14, Z24
+	VDIVPD Z24, Z14, Z14
+	JMP Tanh14<>(SB)
 
 TEXT Log15<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1408(SB), Z14, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
 	VFMADD231PD Z25, Z14, Z14
-	VPADDQ constants<>+1984(SB), Z14, Z14
+	VPADDQ constants<>+1856(SB), Z14, Z14
 	VPSRLQ $52, Z14, Z25
-	VORPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2176(SB), Z14, Z14
-	VPADDQ constants<>+2240(SB), Z14, Z14
+	VANDPD constants<>+2048(SB), Z14, Z14
+	VPADDQ constants<>+2112(SB), Z14, Z14
 	VADDPD constants<>+128(SB), Z14, Z25
 	VSUBPD constants<>+128(SB), Z14, Z14
 	VDIVPD Z25, Z14, Z14
 	VMULPD Z14, Z14, Z25
-	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z26
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
 	VFMADD213PD constants<>+2560(SB), Z25, Z26
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
 	VMULPD Z26, Z14, Z14
 	VFMADD231PD constants<>+512(SB), Z24, Z14
 	VFMADD231PD constants<>+448(SB), Z24, Z14
@@ -20449,36 +19310,36 @@ TEXT Log1p15<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z24, Z14, Z14
 	VCMPPD $0, Z14, Z14, K1; VMOVUPD.Z Z14, K1, Z27
 	VMOVUPD Z24, Z14
-	VCMPPD $0, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
+	VCMPPD $0, constants<>+1408(SB), Z14, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $25, constants<>+1536(SB), Z14, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z14, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
 	VADDPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
 	VSUBPD Z25, Z24, Z24
-	VCMPPD $17, constants<>+1792(SB), Z14, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z14, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
 	VFMADD231PD Z25, Z14, Z14
-	VPADDQ constants<>+1984(SB), Z14, Z14
+	VPADDQ constants<>+1856(SB), Z14, Z14
 	VPSRLQ $52, Z14, Z25
-	VORPD constants<>+2048(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z25, Z25
 	VADDPD Z25, Z24, Z24
-	VANDPD constants<>+2176(SB), Z14, Z14
-	VPADDQ constants<>+2240(SB), Z14, Z14
+	VANDPD constants<>+2048(SB), Z14, Z14
+	VPADDQ constants<>+2112(SB), Z14, Z14
 	VADDPD constants<>+128(SB), Z14, Z25
 	VSUBPD constants<>+128(SB), Z14, Z14
 	VDIVPD Z25, Z14, Z14
 	VMULPD Z14, Z14, Z25
-	VMOVUPD constants<>+2304(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z26
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
 	VFMADD213PD constants<>+2496(SB), Z25, Z26
 	VFMADD213PD constants<>+2560(SB), Z25, Z26
 	VFMADD213PD constants<>+2624(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
 	VMULPD Z26, Z14, Z14
 	VFMADD231PD constants<>+512(SB), Z24, Z14
 	VFMADD231PD constants<>+448(SB), Z24, Z14
@@ -22171,503 +21032,511 @@ TEXT NotEqualScalar5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $4, Z24, Z19, K1; VMOVUPD.Z constants<>+128(SB), K1, Z19
 	NEXT
 
-TEXT Exp20<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Exp18<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
-	VMAXPD Z18, Z28, Z18
-	VMAXPD Z19, Z30, Z19
+	VMAXPD Z17, Z28, Z17
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
 	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
-	VMINPD Z18, Z28, Z18
-	VMINPD Z19, Z30, Z19
+	VMINPD Z17, Z28, Z17
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
 	VFMADD231PD constants<>+384(SB), Z16, Z24
-	VFMADD231PD constants<>+384(SB), Z17, Z26
-	VFMADD231PD constants<>+384(SB), Z18, Z28
-	VFMADD231PD constants<>+384(SB), Z19, Z30
+	VFMADD231PD constants<>+384(SB), Z17, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z16
-	VFNMADD231PD constants<>+448(SB), Z27, Z17
-	VFNMADD231PD constants<>+448(SB), Z29, Z18
-	VFNMADD231PD constants<>+448(SB), Z31, Z19
+	VFNMADD231PD constants<>+448(SB), Z29, Z17
 	VFNMADD231PD constants<>+512(SB), Z25, Z16
-	VFNMADD231PD constants<>+512(SB), Z27, Z17
-	VFNMADD231PD constants<>+512(SB), Z29, Z18
-	VFNMADD231PD constants<>+512(SB), Z31, Z19
+	VFNMADD231PD constants<>+512(SB), Z29, Z17
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z16, Z16, Z26
+	VMULPD Z17, Z17, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z16, Z25
-	VFMADD213PD constants<>+640(SB), Z17, Z27
-	VFMADD213PD constants<>+640(SB), Z18, Z29
-	VFMADD213PD constants<>+640(SB), Z19, Z31
-	VFMADD213PD constants<>+704(SB), Z16, Z25
-	VFMADD213PD constants<>+704(SB), Z17, Z27
-	VFMADD213PD constants<>+704(SB), Z18, Z29
-	VFMADD213PD constants<>+704(SB), Z19, Z31
-	VFMADD213PD constants<>+768(SB), Z16, Z25
-	VFMADD213PD constants<>+768(SB), Z17, Z27
-	VFMADD213PD constants<>+768(SB), Z18, Z29
-	VFMADD213PD constants<>+768(SB), Z19, Z31
-	VFMADD213PD constants<>+832(SB), Z16, Z25
-	VFMADD213PD constants<>+832(SB), Z17, Z27
-	VFMADD213PD constants<>+832(SB), Z18, Z29
-	VFMADD213PD constants<>+832(SB), Z19, Z31
-	VFMADD213PD constants<>+896(SB), Z16, Z25
-	VFMADD213PD constants<>+896(SB), Z17, Z27
-	VFMADD213PD constants<>+896(SB), Z18, Z29
-	VFMADD213PD constants<>+896(SB), Z19, Z31
-	VFMADD213PD constants<>+960(SB), Z16, Z25
-	VFMADD213PD constants<>+960(SB), Z17, Z27
-	VFMADD213PD constants<>+960(SB), Z18, Z29
-	VFMADD213PD constants<>+960(SB), Z19, Z31
-	VFMADD213PD constants<>+1024(SB), Z16, Z25
-	VFMADD213PD constants<>+1024(SB), Z17, Z27
-	VFMADD213PD constants<>+1024(SB), Z18, Z29
-	VFMADD213PD constants<>+1024(SB), Z19, Z31
-	VFMADD213PD constants<>+1088(SB), Z16, Z25
-	VFMADD213PD constants<>+1088(SB), Z17, Z27
-	VFMADD213PD constants<>+1088(SB), Z18, Z29
-	VFMADD213PD constants<>+1088(SB), Z19, Z31
-	VFMADD213PD constants<>+1152(SB), Z16, Z25
-	VFMADD213PD constants<>+1152(SB), Z17, Z27
-	VFMADD213PD constants<>+1152(SB), Z18, Z29
-	VFMADD213PD constants<>+1152(SB), Z19, Z31
-	VFMADD213PD constants<>+1216(SB), Z16, Z25
-	VFMADD213PD constants<>+1216(SB), Z17, Z27
-	VFMADD213PD constants<>+1216(SB), Z18, Z29
-	VFMADD213PD constants<>+1216(SB), Z19, Z31
-	VFMADD213PD constants<>+1280(SB), Z16, Z25
-	VFMADD213PD constants<>+1280(SB), Z17, Z27
-	VFMADD213PD constants<>+1280(SB), Z18, Z29
-	VFMADD213PD constants<>+1280(SB), Z19, Z31
-	VFMADD213PD constants<>+128(SB), Z16, Z25
-	VFMADD213PD constants<>+128(SB), Z17, Z27
-	VFMADD213PD constants<>+128(SB), Z18, Z29
-	VFMADD213PD constants<>+128(SB), Z19, Z31
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z16, Z27, Z25
+	VFMADD231PD Z17, Z31, Z29
 	VADDPD Z16, Z16, Z16
 	VADDPD Z17, Z17, Z17
+	VFMADD213PD constants<>+1216(SB), Z25, Z16
+	VFMADD213PD constants<>+1216(SB), Z29, Z17
+	VMULPD Z24, Z16, Z16
+	VMULPD Z28, Z17, Z17
+	JMP Exp16<>(SB)
+
+TEXT Exp20<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z18, Z24, Z18
+	VMAXPD Z19, Z28, Z19
+	VMOVUPD constants<>+256(SB), Z24
+	VMOVUPD constants<>+256(SB), Z28
+	VMINPD Z18, Z24, Z18
+	VMINPD Z19, Z28, Z19
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z18, Z24
+	VFMADD231PD constants<>+384(SB), Z19, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z18
+	VFNMADD231PD constants<>+448(SB), Z29, Z19
+	VFNMADD231PD constants<>+512(SB), Z25, Z18
+	VFNMADD231PD constants<>+512(SB), Z29, Z19
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z18, Z18, Z26
+	VMULPD Z19, Z19, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z18, Z27, Z25
+	VFMADD231PD Z19, Z31, Z29
 	VADDPD Z18, Z18, Z18
 	VADDPD Z19, Z19, Z19
-	VFMADD213PD constants<>+1344(SB), Z25, Z16
-	VFMADD213PD constants<>+1344(SB), Z27, Z17
-	VFMADD213PD constants<>+1344(SB), Z29, Z18
-	VFMADD213PD constants<>+1344(SB), Z31, Z19
-	VMULPD Z24, Z16, Z16
-	VMULPD Z26, Z17, Z17
-	VMULPD Z28, Z18, Z18
-	VMULPD Z30, Z19, Z19
-	JMP Exp16<>(SB)
+	VFMADD213PD constants<>+1216(SB), Z25, Z18
+	VFMADD213PD constants<>+1216(SB), Z29, Z19
+	VMULPD Z24, Z18, Z18
+	VMULPD Z28, Z19, Z19
+	JMP Exp18<>(SB)
+
+TEXT Expm118<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z16, Z24, Z16
+	VMAXPD Z17, Z28, Z17
+	VMOVUPD constants<>+256(SB), Z24
+	VMOVUPD constants<>+256(SB), Z28
+	VMINPD Z16, Z24, Z16
+	VMINPD Z17, Z28, Z17
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z16, Z24
+	VFMADD231PD constants<>+384(SB), Z17, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z16
+	VFNMADD231PD constants<>+448(SB), Z29, Z17
+	VFNMADD231PD constants<>+512(SB), Z25, Z16
+	VFNMADD231PD constants<>+512(SB), Z29, Z17
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z16, Z16, Z26
+	VMULPD Z17, Z17, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z16, Z27, Z25
+	VFMADD231PD Z17, Z31, Z29
+	VMULPD Z25, Z16, Z16
+	VMULPD Z29, Z17, Z17
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD Z25, Z24, Z16
+	VFMADD213PD Z29, Z28, Z17
+	VADDPD Z16, Z16, Z16
+	VADDPD Z17, Z17, Z17
+	JMP Expm116<>(SB)
 
 TEXT Expm120<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
-	VMAXPD Z18, Z28, Z18
-	VMAXPD Z19, Z30, Z19
+	VMAXPD Z18, Z24, Z18
+	VMAXPD Z19, Z28, Z19
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
-	VMINPD Z18, Z28, Z18
-	VMINPD Z19, Z30, Z19
+	VMINPD Z18, Z24, Z18
+	VMINPD Z19, Z28, Z19
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z16, Z24
-	VFMADD231PD constants<>+384(SB), Z17, Z26
-	VFMADD231PD constants<>+384(SB), Z18, Z28
-	VFMADD231PD constants<>+384(SB), Z19, Z30
+	VFMADD231PD constants<>+384(SB), Z18, Z24
+	VFMADD231PD constants<>+384(SB), Z19, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z16
-	VFNMADD231PD constants<>+448(SB), Z27, Z17
-	VFNMADD231PD constants<>+448(SB), Z29, Z18
-	VFNMADD231PD constants<>+448(SB), Z31, Z19
-	VFNMADD231PD constants<>+512(SB), Z25, Z16
-	VFNMADD231PD constants<>+512(SB), Z27, Z17
-	VFNMADD231PD constants<>+512(SB), Z29, Z18
-	VFNMADD231PD constants<>+512(SB), Z31, Z19
+	VFNMADD231PD constants<>+448(SB), Z25, Z18
+	VFNMADD231PD constants<>+448(SB), Z29, Z19
+	VFNMADD231PD constants<>+512(SB), Z25, Z18
+	VFNMADD231PD constants<>+512(SB), Z29, Z19
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z18, Z18, Z26
+	VMULPD Z19, Z19, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z16, Z25
-	VFMADD213PD constants<>+640(SB), Z17, Z27
-	VFMADD213PD constants<>+640(SB), Z18, Z29
-	VFMADD213PD constants<>+640(SB), Z19, Z31
-	VFMADD213PD constants<>+704(SB), Z16, Z25
-	VFMADD213PD constants<>+704(SB), Z17, Z27
-	VFMADD213PD constants<>+704(SB), Z18, Z29
-	VFMADD213PD constants<>+704(SB), Z19, Z31
-	VFMADD213PD constants<>+768(SB), Z16, Z25
-	VFMADD213PD constants<>+768(SB), Z17, Z27
-	VFMADD213PD constants<>+768(SB), Z18, Z29
-	VFMADD213PD constants<>+768(SB), Z19, Z31
-	VFMADD213PD constants<>+832(SB), Z16, Z25
-	VFMADD213PD constants<>+832(SB), Z17, Z27
-	VFMADD213PD constants<>+832(SB), Z18, Z29
-	VFMADD213PD constants<>+832(SB), Z19, Z31
-	VFMADD213PD constants<>+896(SB), Z16, Z25
-	VFMADD213PD constants<>+896(SB), Z17, Z27
-	VFMADD213PD constants<>+896(SB), Z18, Z29
-	VFMADD213PD constants<>+896(SB), Z19, Z31
-	VFMADD213PD constants<>+960(SB), Z16, Z25
-	VFMADD213PD constants<>+960(SB), Z17, Z27
-	VFMADD213PD constants<>+960(SB), Z18, Z29
-	VFMADD213PD constants<>+960(SB), Z19, Z31
-	VFMADD213PD constants<>+1024(SB), Z16, Z25
-	VFMADD213PD constants<>+1024(SB), Z17, Z27
-	VFMADD213PD constants<>+1024(SB), Z18, Z29
-	VFMADD213PD constants<>+1024(SB), Z19, Z31
-	VFMADD213PD constants<>+1088(SB), Z16, Z25
-	VFMADD213PD constants<>+1088(SB), Z17, Z27
-	VFMADD213PD constants<>+1088(SB), Z18, Z29
-	VFMADD213PD constants<>+1088(SB), Z19, Z31
-	VFMADD213PD constants<>+1152(SB), Z16, Z25
-	VFMADD213PD constants<>+1152(SB), Z17, Z27
-	VFMADD213PD constants<>+1152(SB), Z18, Z29
-	VFMADD213PD constants<>+1152(SB), Z19, Z31
-	VFMADD213PD constants<>+1216(SB), Z16, Z25
-	VFMADD213PD constants<>+1216(SB), Z17, Z27
-	VFMADD213PD constants<>+1216(SB), Z18, Z29
-	VFMADD213PD constants<>+1216(SB), Z19, Z31
-	VFMADD213PD constants<>+1280(SB), Z16, Z25
-	VFMADD213PD constants<>+1280(SB), Z17, Z27
-	VFMADD213PD constants<>+1280(SB), Z18, Z29
-	VFMADD213PD constants<>+1280(SB), Z19, Z31
-	VFMADD213PD constants<>+128(SB), Z16, Z25
-	VFMADD213PD constants<>+128(SB), Z17, Z27
-	VFMADD213PD constants<>+128(SB), Z18, Z29
-	VFMADD213PD constants<>+128(SB), Z19, Z31
-	VMULPD Z25, Z16, Z16
-	VMULPD Z27, Z17, Z17
-	VMULPD Z29, Z18, Z18
-	VMULPD Z31, Z19, Z19
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z18, Z27, Z25
+	VFMADD231PD Z19, Z31, Z29
+	VMULPD Z25, Z18, Z18
+	VMULPD Z29, Z19, Z19
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
 	VSUBPD constants<>+1280(SB), Z28, Z29
-	VSUBPD constants<>+1280(SB), Z30, Z31
-	VFMADD213PD Z25, Z24, Z16
-	VFMADD213PD Z27, Z26, Z17
-	VFMADD213PD Z29, Z28, Z18
-	VFMADD213PD Z31, Z30, Z19
-	VADDPD Z16, Z16, Z16
-	VADDPD Z17, Z17, Z17
+	VFMADD213PD Z25, Z24, Z18
+	VFMADD213PD Z29, Z28, Z19
 	VADDPD Z18, Z18, Z18
 	VADDPD Z19, Z19, Z19
-	JMP Expm116<>(SB)
+	JMP Expm118<>(SB)
 
-TEXT Sigmoid20<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z16, Z16
-	VMULPD constants<>+1408(SB), Z17, Z17
-	VMULPD constants<>+1408(SB), Z18, Z18
-	VMULPD constants<>+1408(SB), Z19, Z19
+TEXT Sigmoid18<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+64(SB), Z16, Z16
+	VXORPD constants<>+64(SB), Z17, Z17
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
-	VMAXPD Z18, Z28, Z18
-	VMAXPD Z19, Z30, Z19
+	VMAXPD Z17, Z28, Z17
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
 	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
-	VMINPD Z18, Z28, Z18
-	VMINPD Z19, Z30, Z19
+	VMINPD Z17, Z28, Z17
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
 	VFMADD231PD constants<>+384(SB), Z16, Z24
-	VFMADD231PD constants<>+384(SB), Z17, Z26
-	VFMADD231PD constants<>+384(SB), Z18, Z28
-	VFMADD231PD constants<>+384(SB), Z19, Z30
+	VFMADD231PD constants<>+384(SB), Z17, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z16
-	VFNMADD231PD constants<>+448(SB), Z27, Z17
-	VFNMADD231PD constants<>+448(SB), Z29, Z18
-	VFNMADD231PD constants<>+448(SB), Z31, Z19
+	VFNMADD231PD constants<>+448(SB), Z29, Z17
 	VFNMADD231PD constants<>+512(SB), Z25, Z16
-	VFNMADD231PD constants<>+512(SB), Z27, Z17
-	VFNMADD231PD constants<>+512(SB), Z29, Z18
-	VFNMADD231PD constants<>+512(SB), Z31, Z19
+	VFNMADD231PD constants<>+512(SB), Z29, Z17
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z16, Z16, Z26
+	VMULPD Z17, Z17, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z16, Z25
-	VFMADD213PD constants<>+640(SB), Z17, Z27
-	VFMADD213PD constants<>+640(SB), Z18, Z29
-	VFMADD213PD constants<>+640(SB), Z19, Z31
-	VFMADD213PD constants<>+704(SB), Z16, Z25
-	VFMADD213PD constants<>+704(SB), Z17, Z27
-	VFMADD213PD constants<>+704(SB), Z18, Z29
-	VFMADD213PD constants<>+704(SB), Z19, Z31
-	VFMADD213PD constants<>+768(SB), Z16, Z25
-	VFMADD213PD constants<>+768(SB), Z17, Z27
-	VFMADD213PD constants<>+768(SB), Z18, Z29
-	VFMADD213PD constants<>+768(SB), Z19, Z31
-	VFMADD213PD constants<>+832(SB), Z16, Z25
-	VFMADD213PD constants<>+832(SB), Z17, Z27
-	VFMADD213PD constants<>+832(SB), Z18, Z29
-	VFMADD213PD constants<>+832(SB), Z19, Z31
-	VFMADD213PD constants<>+896(SB), Z16, Z25
-	VFMADD213PD constants<>+896(SB), Z17, Z27
-	VFMADD213PD constants<>+896(SB), Z18, Z29
-	VFMADD213PD constants<>+896(SB), Z19, Z31
-	VFMADD213PD constants<>+960(SB), Z16, Z25
-	VFMADD213PD constants<>+960(SB), Z17, Z27
-	VFMADD213PD constants<>+960(SB), Z18, Z29
-	VFMADD213PD constants<>+960(SB), Z19, Z31
-	VFMADD213PD constants<>+1024(SB), Z16, Z25
-	VFMADD213PD constants<>+1024(SB), Z17, Z27
-	VFMADD213PD constants<>+1024(SB), Z18, Z29
-	VFMADD213PD constants<>+1024(SB), Z19, Z31
-	VFMADD213PD constants<>+1088(SB), Z16, Z25
-	VFMADD213PD constants<>+1088(SB), Z17, Z27
-	VFMADD213PD constants<>+1088(SB), Z18, Z29
-	VFMADD213PD constants<>+1088(SB), Z19, Z31
-	VFMADD213PD constants<>+1152(SB), Z16, Z25
-	VFMADD213PD constants<>+1152(SB), Z17, Z27
-	VFMADD213PD constants<>+1152(SB), Z18, Z29
-	VFMADD213PD constants<>+1152(SB), Z19, Z31
-	VFMADD213PD constants<>+1216(SB), Z16, Z25
-	VFMADD213PD constants<>+1216(SB), Z17, Z27
-	VFMADD213PD constants<>+1216(SB), Z18, Z29
-	VFMADD213PD constants<>+1216(SB), Z19, Z31
-	VFMADD213PD constants<>+1280(SB), Z16, Z25
-	VFMADD213PD constants<>+1280(SB), Z17, Z27
-	VFMADD213PD constants<>+1280(SB), Z18, Z29
-	VFMADD213PD constants<>+1280(SB), Z19, Z31
-	VFMADD213PD constants<>+128(SB), Z16, Z25
-	VFMADD213PD constants<>+128(SB), Z17, Z27
-	VFMADD213PD constants<>+128(SB), Z18, Z29
-	VFMADD213PD constants<>+128(SB), Z19, Z31
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z16, Z27, Z25
+	VFMADD231PD Z17, Z31, Z29
 	VADDPD Z16, Z16, Z16
 	VADDPD Z17, Z17, Z17
-	VADDPD Z18, Z18, Z18
-	VADDPD Z19, Z19, Z19
-	VFMADD213PD constants<>+1344(SB), Z25, Z16
-	VFMADD213PD constants<>+1344(SB), Z27, Z17
-	VFMADD213PD constants<>+1344(SB), Z29, Z18
-	VFMADD213PD constants<>+1344(SB), Z31, Z19
-	VMULPD Z24, Z16, Z16
-	VMULPD Z26, Z17, Z17
-	VMULPD Z28, Z18, Z18
-	VMULPD Z30, Z19, Z19
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VADDPD Z24, Z16, Z16
-	VADDPD Z26, Z17, Z17
-	VADDPD Z28, Z18, Z18
-	VADDPD Z30, Z19, Z19
-	VDIVPD Z16, Z24, Z16
-	VDIVPD Z17, Z26, Z17
-	VDIVPD Z18, Z28, Z18
-	VDIVPD Z19, Z30, Z19
+	VFMADD213PD constants<>+1216(SB), Z25, Z16
+	VFMADD213PD constants<>+1216(SB), Z29, Z17
+	VMOVUPD constants<>+128(SB), Z25
+	VMOVUPD constants<>+128(SB), Z29
+	VFMADD213PD Z25, Z24, Z16
+	VFMADD213PD Z29, Z28, Z17
+	VDIVPD Z16, Z25, Z16
+	VDIVPD Z17, Z29, Z17
 	JMP Sigmoid16<>(SB)
 
-TEXT Tanh20<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid20<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+64(SB), Z18, Z18
+	VXORPD constants<>+64(SB), Z19, Z19
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z18, Z24, Z18
+	VMAXPD Z19, Z28, Z19
+	VMOVUPD constants<>+256(SB), Z24
+	VMOVUPD constants<>+256(SB), Z28
+	VMINPD Z18, Z24, Z18
+	VMINPD Z19, Z28, Z19
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z18, Z24
+	VFMADD231PD constants<>+384(SB), Z19, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z18
+	VFNMADD231PD constants<>+448(SB), Z29, Z19
+	VFNMADD231PD constants<>+512(SB), Z25, Z18
+	VFNMADD231PD constants<>+512(SB), Z29, Z19
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z18, Z18, Z26
+	VMULPD Z19, Z19, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z18, Z27, Z25
+	VFMADD231PD Z19, Z31, Z29
+	VADDPD Z18, Z18, Z18
+	VADDPD Z19, Z19, Z19
+	VFMADD213PD constants<>+1216(SB), Z25, Z18
+	VFMADD213PD constants<>+1216(SB), Z29, Z19
+	VMOVUPD constants<>+128(SB), Z25
+	VMOVUPD constants<>+128(SB), Z29
+	VFMADD213PD Z25, Z24, Z18
+	VFMADD213PD Z29, Z28, Z19
+	VDIVPD Z18, Z25, Z18
+	VDIVPD Z19, Z29, Z19
+	JMP Sigmoid18<>(SB)
+
+TEXT Tanh18<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z16, Z16, Z16
 	VADDPD Z17, Z17, Z17
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z16, Z24, Z16
+	VMAXPD Z17, Z28, Z17
+	VMOVUPD constants<>+1344(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z28
+	VMINPD Z16, Z24, Z16
+	VMINPD Z17, Z28, Z17
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z16, Z24
+	VFMADD231PD constants<>+384(SB), Z17, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z16
+	VFNMADD231PD constants<>+448(SB), Z29, Z17
+	VFNMADD231PD constants<>+512(SB), Z25, Z16
+	VFNMADD231PD constants<>+512(SB), Z29, Z17
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z16, Z16, Z26
+	VMULPD Z17, Z17, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z16, Z27, Z25
+	VFMADD231PD Z17, Z31, Z29
+	VMULPD Z25, Z16, Z16
+	VMULPD Z29, Z17, Z17
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD Z25, Z24, Z16
+	VFMADD213PD Z29, Z28, Z17
+	VADDPD Z16, Z16, Z16
+	VADDPD Z17, Z17, Z17
+	VADDPD constants<>+1216(SB), Z16, Z24
+	VADDPD constants<>+1216(SB), Z17, Z28
+	VDIVPD Z24, Z16, Z16
+	VDIVPD Z28, Z17, Z17
+	JMP Tanh16<>(SB)
+
+TEXT Tanh20<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z18, Z18, Z18
 	VADDPD Z19, Z19, Z19
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
-	VMAXPD Z18, Z28, Z18
-	VMAXPD Z19, Z30, Z19
-	VMOVUPD constants<>+1472(SB), Z24
-	VMOVUPD constants<>+1472(SB), Z26
-	VMOVUPD constants<>+1472(SB), Z28
-	VMOVUPD constants<>+1472(SB), Z30
-	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
-	VMINPD Z18, Z28, Z18
-	VMINPD Z19, Z30, Z19
+	VMAXPD Z18, Z24, Z18
+	VMAXPD Z19, Z28, Z19
+	VMOVUPD constants<>+1344(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z28
+	VMINPD Z18, Z24, Z18
+	VMINPD Z19, Z28, Z19
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z16, Z24
-	VFMADD231PD constants<>+384(SB), Z17, Z26
-	VFMADD231PD constants<>+384(SB), Z18, Z28
-	VFMADD231PD constants<>+384(SB), Z19, Z30
+	VFMADD231PD constants<>+384(SB), Z18, Z24
+	VFMADD231PD constants<>+384(SB), Z19, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z16
-	VFNMADD231PD constants<>+448(SB), Z27, Z17
-	VFNMADD231PD constants<>+448(SB), Z29, Z18
-	VFNMADD231PD constants<>+448(SB), Z31, Z19
-	VFNMADD231PD constants<>+512(SB), Z25, Z16
-	VFNMADD231PD constants<>+512(SB), Z27, Z17
-	VFNMADD231PD constants<>+512(SB), Z29, Z18
-	VFNMADD231PD constants<>+512(SB), Z31, Z19
+	VFNMADD231PD constants<>+448(SB), Z25, Z18
+	VFNMADD231PD constants<>+448(SB), Z29, Z19
+	VFNMADD231PD constants<>+512(SB), Z25, Z18
+	VFNMADD231PD constants<>+512(SB), Z29, Z19
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z18, Z18, Z26
+	VMULPD Z19, Z19, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z16, Z25
-	VFMADD213PD constants<>+640(SB), Z17, Z27
-	VFMADD213PD constants<>+640(SB), Z18, Z29
-	VFMADD213PD constants<>+640(SB), Z19, Z31
-	VFMADD213PD constants<>+704(SB), Z16, Z25
-	VFMADD213PD constants<>+704(SB), Z17, Z27
-	VFMADD213PD constants<>+704(SB), Z18, Z29
-	VFMADD213PD constants<>+704(SB), Z19, Z31
-	VFMADD213PD constants<>+768(SB), Z16, Z25
-	VFMADD213PD constants<>+768(SB), Z17, Z27
-	VFMADD213PD constants<>+768(SB), Z18, Z29
-	VFMADD213PD constants<>+768(SB), Z19, Z31
-	VFMADD213PD constants<>+832(SB), Z16, Z25
-	VFMADD213PD constants<>+832(SB), Z17, Z27
-	VFMADD213PD constants<>+832(SB), Z18, Z29
-	VFMADD213PD constants<>+832(SB), Z19, Z31
-	VFMADD213PD constants<>+896(SB), Z16, Z25
-	VFMADD213PD constants<>+896(SB), Z17, Z27
-	VFMADD213PD constants<>+896(SB), Z18, Z29
-	VFMADD213PD constants<>+896(SB), Z19, Z31
-	VFMADD213PD constants<>+960(SB), Z16, Z25
-	VFMADD213PD constants<>+960(SB), Z17, Z27
-	VFMADD213PD constants<>+960(SB), Z18, Z29
-	VFMADD213PD constants<>+960(SB), Z19, Z31
-	VFMADD213PD constants<>+1024(SB), Z16, Z25
-	VFMADD213PD constants<>+1024(SB), Z17, Z27
-	VFMADD213PD constants<>+1024(SB), Z18, Z29
-	VFMADD213PD constants<>+1024(SB), Z19, Z31
-	VFMADD213PD constants<>+1088(SB), Z16, Z25
-	VFMADD213PD constants<>+1088(SB), Z17, Z27
-	VFMADD213PD constants<>+1088(SB), Z18, Z29
-	VFMADD213PD constants<>+1088(SB), Z19, Z31
-	VFMADD213PD constants<>+1152(SB), Z16, Z25
-	VFMADD213PD constants<>+1152(SB), Z17, Z27
-	VFMADD213PD constants<>+1152(SB), Z18, Z29
-	VFMADD213PD constants<>+1152(SB), Z19, Z31
-	VFMADD213PD constants<>+1216(SB), Z16, Z25
-	VFMADD213PD constants<>+1216(SB), Z17, Z27
-	VFMADD213PD constants<>+1216(SB), Z18, Z29
-	VFMADD213PD constants<>+1216(SB), Z19, Z31
-	VFMADD213PD constants<>+1280(SB), Z16, Z25
-	VFMADD213PD constants<>+1280(SB), Z17, Z27
-	VFMADD213PD constants<>+1280(SB), Z18, Z29
-	VFMADD213PD constants<>+1280(SB), Z19, Z31
-	VFMADD213PD constants<>+128(SB), Z16, Z25
-	VFMADD213PD constants<>+128(SB), Z17, Z27
-	VFMADD213PD constants<>+128(SB), Z18, Z29
-	VFMADD213PD constants<>+128(SB), Z19, Z31
-	VMULPD Z25, Z16, Z16
-	VMULPD Z27, Z17, Z17
-	VMULPD Z29, Z18, Z18
-	VMULPD Z31, Z19, Z19
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z18, Z27, Z25
+	VFMADD231PD Z19, Z31, Z29
+	VMULPD Z25, Z18, Z18
+	VMULPD Z29, Z19, Z19
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
 	VSUBPD constants<>+1280(SB), Z28, Z29
-	VSUBPD constants<>+1280(SB), Z30, Z31
-	VFMADD213PD Z25, Z24, Z16
-	VFMADD213PD Z27, Z26, Z17
-	VFMADD213PD Z29, Z28, Z18
-	VFMADD213PD Z31, Z30, Z19
-	VADDPD Z16, Z16, Z16
-	VADDPD Z17, Z17, Z17
+	VFMADD213PD Z25, Z24, Z18
+	VFMADD213PD Z29, Z28, Z19
 	VADDPD Z18, Z18, Z18
 	VADDPD Z19, Z19, Z19
-	VADDPD constants<>+1344(SB), Z16, Z24
-	VADDPD constants<>+1344(SB), Z17, Z26
-	VADDPD constants<>+1344(SB), Z18, Z28
-	VADDPD constants<>+1344(SB), Z19, Z30
-	VDIVPD Z24, Z16, Z16
-	VDIVPD Z26, Z17, Z17
-	VDIVPD Z28, Z18, Z18
-	VDIVPD Z30, Z19, Z19
-	JMP Tanh16<>(SB)
+	VADDPD constants<>+1216(SB), Z18, Z24
+	VADDPD constants<>+1216(SB), Z19, Z28
+	VDIVPD Z24, Z18, Z18
+	VDIVPD Z28, Z19, Z19
+	JMP Tanh18<>(SB)
 
 TEXT Log18<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z16, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z17, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
-	VCMPPD $0, constants<>+1664(SB), Z16, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z17, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $0, constants<>+1408(SB), Z16, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z17, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z27
+	VCMPPD $0, constants<>+1536(SB), Z16, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z17, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1536(SB), Z16, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z17, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
+	VCMPPD $25, constants<>+1408(SB), Z16, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z17, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z16, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z17, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z16, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z17, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z16, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z17, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z16, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z17, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
 	VFMADD231PD Z25, Z16, Z16
 	VFMADD231PD Z28, Z17, Z17
-	VPADDQ constants<>+1984(SB), Z16, Z16
-	VPADDQ constants<>+1984(SB), Z17, Z17
+	VPADDQ constants<>+1856(SB), Z16, Z16
+	VPADDQ constants<>+1856(SB), Z17, Z17
 	VPSRLQ $52, Z16, Z25
 	VPSRLQ $52, Z17, Z28
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z28, Z28
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z28, Z28
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z28, Z28
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2176(SB), Z16, Z16
-	VANDPD constants<>+2176(SB), Z17, Z17
-	VPADDQ constants<>+2240(SB), Z16, Z16
-	VPADDQ constants<>+2240(SB), Z17, Z17
+	VANDPD constants<>+2048(SB), Z16, Z16
+	VANDPD constants<>+2048(SB), Z17, Z17
+	VPADDQ constants<>+2112(SB), Z16, Z16
+	VPADDQ constants<>+2112(SB), Z17, Z17
 	VADDPD constants<>+128(SB), Z16, Z25
 	VADDPD constants<>+128(SB), Z17, Z28
 	VSUBPD constants<>+128(SB), Z16, Z16
@@ -22676,8 +21545,12 @@ TEXT Log18<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z28, Z17, Z17
 	VMULPD Z16, Z16, Z25
 	VMULPD Z17, Z17, Z28
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z29
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z29
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z28, Z29
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z28, Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -22690,12 +21563,8 @@ TEXT Log18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z28, Z29
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z28, Z29
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z28, Z29
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z28, Z29
 	VMULPD Z26, Z16, Z16
 	VMULPD Z29, Z17, Z17
 	VFMADD231PD constants<>+512(SB), Z24, Z16
@@ -22705,38 +21574,38 @@ TEXT Log18<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Log16<>(SB)
 
 TEXT Log20<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z18, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z19, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
-	VCMPPD $0, constants<>+1664(SB), Z18, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z19, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $0, constants<>+1408(SB), Z18, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z19, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z27
+	VCMPPD $0, constants<>+1536(SB), Z18, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z19, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1536(SB), Z18, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z19, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
+	VCMPPD $25, constants<>+1408(SB), Z18, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z19, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z18, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z19, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z18, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z19, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z18, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z19, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z18, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z19, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
 	VFMADD231PD Z25, Z18, Z18
 	VFMADD231PD Z28, Z19, Z19
-	VPADDQ constants<>+1984(SB), Z18, Z18
-	VPADDQ constants<>+1984(SB), Z19, Z19
+	VPADDQ constants<>+1856(SB), Z18, Z18
+	VPADDQ constants<>+1856(SB), Z19, Z19
 	VPSRLQ $52, Z18, Z25
 	VPSRLQ $52, Z19, Z28
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z28, Z28
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z28, Z28
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z28, Z28
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2176(SB), Z18, Z18
-	VANDPD constants<>+2176(SB), Z19, Z19
-	VPADDQ constants<>+2240(SB), Z18, Z18
-	VPADDQ constants<>+2240(SB), Z19, Z19
+	VANDPD constants<>+2048(SB), Z18, Z18
+	VANDPD constants<>+2048(SB), Z19, Z19
+	VPADDQ constants<>+2112(SB), Z18, Z18
+	VPADDQ constants<>+2112(SB), Z19, Z19
 	VADDPD constants<>+128(SB), Z18, Z25
 	VADDPD constants<>+128(SB), Z19, Z28
 	VSUBPD constants<>+128(SB), Z18, Z18
@@ -22745,8 +21614,12 @@ TEXT Log20<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z28, Z19, Z19
 	VMULPD Z18, Z18, Z25
 	VMULPD Z19, Z19, Z28
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z29
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z29
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z28, Z29
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z28, Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -22759,12 +21632,8 @@ TEXT Log20<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z28, Z29
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z28, Z29
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z28, Z29
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z28, Z29
 	VMULPD Z26, Z18, Z18
 	VMULPD Z29, Z19, Z19
 	VFMADD231PD constants<>+512(SB), Z24, Z18
@@ -22786,38 +21655,38 @@ TEXT Log1p18<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z17, Z17, K1; VMOVUPD.Z Z17, K1, Z31
 	VMOVUPD Z24, Z16
 	VMOVUPD Z28, Z17
-	VCMPPD $0, constants<>+1536(SB), Z16, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z17, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
-	VCMPPD $0, constants<>+1664(SB), Z16, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z17, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $0, constants<>+1408(SB), Z16, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z17, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z16, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z17, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1536(SB), Z16, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z17, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
+	VCMPPD $25, constants<>+1408(SB), Z16, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z17, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z16, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z17, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z16, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z17, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z16, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z17, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z16, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z17, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
 	VFMADD231PD Z25, Z16, Z16
 	VFMADD231PD Z29, Z17, Z17
-	VPADDQ constants<>+1984(SB), Z16, Z16
-	VPADDQ constants<>+1984(SB), Z17, Z17
+	VPADDQ constants<>+1856(SB), Z16, Z16
+	VPADDQ constants<>+1856(SB), Z17, Z17
 	VPSRLQ $52, Z16, Z25
 	VPSRLQ $52, Z17, Z29
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z29, Z29
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z29, Z29
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z29, Z29
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2176(SB), Z16, Z16
-	VANDPD constants<>+2176(SB), Z17, Z17
-	VPADDQ constants<>+2240(SB), Z16, Z16
-	VPADDQ constants<>+2240(SB), Z17, Z17
+	VANDPD constants<>+2048(SB), Z16, Z16
+	VANDPD constants<>+2048(SB), Z17, Z17
+	VPADDQ constants<>+2112(SB), Z16, Z16
+	VPADDQ constants<>+2112(SB), Z17, Z17
 	VADDPD constants<>+128(SB), Z16, Z25
 	VADDPD constants<>+128(SB), Z17, Z29
 	VSUBPD constants<>+128(SB), Z16, Z16
@@ -22826,8 +21695,12 @@ TEXT Log1p18<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z29, Z17, Z17
 	VMULPD Z16, Z16, Z25
 	VMULPD Z17, Z17, Z29
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z30
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z30
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z29, Z30
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z29, Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -22840,12 +21713,8 @@ TEXT Log1p18<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z29, Z30
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z29, Z30
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z29, Z30
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z29, Z30
 	VMULPD Z26, Z16, Z16
 	VMULPD Z30, Z17, Z17
 	VFMADD231PD constants<>+512(SB), Z24, Z16
@@ -22869,38 +21738,38 @@ TEXT Log1p20<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z19, Z19, K1; VMOVUPD.Z Z19, K1, Z31
 	VMOVUPD Z24, Z18
 	VMOVUPD Z28, Z19
-	VCMPPD $0, constants<>+1536(SB), Z18, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z19, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
-	VCMPPD $0, constants<>+1664(SB), Z18, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z19, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $0, constants<>+1408(SB), Z18, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z19, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z18, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z19, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1536(SB), Z18, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z19, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
+	VCMPPD $25, constants<>+1408(SB), Z18, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z19, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z18, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z19, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z18, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z19, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z18, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z19, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z18, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z19, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
 	VFMADD231PD Z25, Z18, Z18
 	VFMADD231PD Z29, Z19, Z19
-	VPADDQ constants<>+1984(SB), Z18, Z18
-	VPADDQ constants<>+1984(SB), Z19, Z19
+	VPADDQ constants<>+1856(SB), Z18, Z18
+	VPADDQ constants<>+1856(SB), Z19, Z19
 	VPSRLQ $52, Z18, Z25
 	VPSRLQ $52, Z19, Z29
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z29, Z29
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z29, Z29
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z29, Z29
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2176(SB), Z18, Z18
-	VANDPD constants<>+2176(SB), Z19, Z19
-	VPADDQ constants<>+2240(SB), Z18, Z18
-	VPADDQ constants<>+2240(SB), Z19, Z19
+	VANDPD constants<>+2048(SB), Z18, Z18
+	VANDPD constants<>+2048(SB), Z19, Z19
+	VPADDQ constants<>+2112(SB), Z18, Z18
+	VPADDQ constants<>+2112(SB), Z19, Z19
 	VADDPD constants<>+128(SB), Z18, Z25
 	VADDPD constants<>+128(SB), Z19, Z29
 	VSUBPD constants<>+128(SB), Z18, Z18
@@ -22909,8 +21778,12 @@ TEXT Log1p20<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z29, Z19, Z19
 	VMULPD Z18, Z18, Z25
 	VMULPD Z19, Z19, Z29
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z30
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z30
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z29, Z30
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z29, Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -22923,12 +21796,8 @@ TEXT Log1p20<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z29, Z30
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z29, Z30
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z29, Z30
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z29, Z30
 	VMULPD Z26, Z18, Z18
 	VMULPD Z30, Z19, Z19
 	VFMADD231PD constants<>+512(SB), Z24, Z18
@@ -23873,12 +22742,12 @@ TEXT SumAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
-	VMOVUPD constants<>+1536(SB), Z2
-	VMOVUPD constants<>+1536(SB), Z3
-	VMOVUPD constants<>+1536(SB), Z4
-	VMOVUPD constants<>+1536(SB), Z5
+	VMOVUPD constants<>+1408(SB), Z0
+	VMOVUPD constants<>+1408(SB), Z1
+	VMOVUPD constants<>+1408(SB), Z2
+	VMOVUPD constants<>+1408(SB), Z3
+	VMOVUPD constants<>+1408(SB), Z4
+	VMOVUPD constants<>+1408(SB), Z5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -24032,12 +22901,12 @@ TEXT Dot6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1536(SB), Z0
-	VMOVUPD constants<>+1536(SB), Z1
-	VMOVUPD constants<>+1536(SB), Z2
-	VMOVUPD constants<>+1536(SB), Z3
-	VMOVUPD constants<>+1536(SB), Z4
-	VMOVUPD constants<>+1536(SB), Z5
+	VMOVUPD constants<>+1408(SB), Z0
+	VMOVUPD constants<>+1408(SB), Z1
+	VMOVUPD constants<>+1408(SB), Z2
+	VMOVUPD constants<>+1408(SB), Z3
+	VMOVUPD constants<>+1408(SB), Z4
+	VMOVUPD constants<>+1408(SB), Z5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -24172,12 +23041,12 @@ TEXT MaxAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z26
 	VMOVUPD 64(DI), Z27
-	VMOVUPD constants<>+1600(SB), Z0
-	VMOVUPD constants<>+1600(SB), Z1
-	VMOVUPD constants<>+1600(SB), Z2
-	VMOVUPD constants<>+1600(SB), Z3
-	VMOVUPD constants<>+1600(SB), Z4
-	VMOVUPD constants<>+1600(SB), Z5
+	VMOVUPD constants<>+1472(SB), Z0
+	VMOVUPD constants<>+1472(SB), Z1
+	VMOVUPD constants<>+1472(SB), Z2
+	VMOVUPD constants<>+1472(SB), Z3
+	VMOVUPD constants<>+1472(SB), Z4
+	VMOVUPD constants<>+1472(SB), Z5
 	LOCATE(encoded_a, AX)
 	LEAQ (AX)(CX*2), DX
 	ADDQ CX, DX
@@ -26542,244 +25411,6 @@ TEXT NotEqualScalar6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $4, Z24, Z17, K1; VMOVUPD.Z constants<>+128(SB), K1, Z17
 	NEXT
 
-TEXT Exp18<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
-	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VFMADD231PD constants<>+384(SB), Z16, Z24
-	VFMADD231PD constants<>+384(SB), Z17, Z26
-	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VFNMADD231PD constants<>+448(SB), Z25, Z16
-	VFNMADD231PD constants<>+448(SB), Z27, Z17
-	VFNMADD231PD constants<>+512(SB), Z25, Z16
-	VFNMADD231PD constants<>+512(SB), Z27, Z17
-	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z16, Z25
-	VFMADD213PD constants<>+640(SB), Z17, Z27
-	VFMADD213PD constants<>+704(SB), Z16, Z25
-	VFMADD213PD constants<>+704(SB), Z17, Z27
-	VFMADD213PD constants<>+768(SB), Z16, Z25
-	VFMADD213PD constants<>+768(SB), Z17, Z27
-	VFMADD213PD constants<>+832(SB), Z16, Z25
-	VFMADD213PD constants<>+832(SB), Z17, Z27
-	VFMADD213PD constants<>+896(SB), Z16, Z25
-	VFMADD213PD constants<>+896(SB), Z17, Z27
-	VFMADD213PD constants<>+960(SB), Z16, Z25
-	VFMADD213PD constants<>+960(SB), Z17, Z27
-	VFMADD213PD constants<>+1024(SB), Z16, Z25
-	VFMADD213PD constants<>+1024(SB), Z17, Z27
-	VFMADD213PD constants<>+1088(SB), Z16, Z25
-	VFMADD213PD constants<>+1088(SB), Z17, Z27
-	VFMADD213PD constants<>+1152(SB), Z16, Z25
-	VFMADD213PD constants<>+1152(SB), Z17, Z27
-	VFMADD213PD constants<>+1216(SB), Z16, Z25
-	VFMADD213PD constants<>+1216(SB), Z17, Z27
-	VFMADD213PD constants<>+1280(SB), Z16, Z25
-	VFMADD213PD constants<>+1280(SB), Z17, Z27
-	VFMADD213PD constants<>+128(SB), Z16, Z25
-	VFMADD213PD constants<>+128(SB), Z17, Z27
-	VADDPD Z16, Z16, Z16
-	VADDPD Z17, Z17, Z17
-	VFMADD213PD constants<>+1344(SB), Z25, Z16
-	VFMADD213PD constants<>+1344(SB), Z27, Z17
-	VMULPD Z24, Z16, Z16
-	VMULPD Z26, Z17, Z17
-	JMP Exp16<>(SB)
-
-TEXT Expm118<>(SB), NOSPLIT|NOFRAME, $0
-	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
-	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VFMADD231PD constants<>+384(SB), Z16, Z24
-	VFMADD231PD constants<>+384(SB), Z17, Z26
-	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VFNMADD231PD constants<>+448(SB), Z25, Z16
-	VFNMADD231PD constants<>+448(SB), Z27, Z17
-	VFNMADD231PD constants<>+512(SB), Z25, Z16
-	VFNMADD231PD constants<>+512(SB), Z27, Z17
-	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z16, Z25
-	VFMADD213PD constants<>+640(SB), Z17, Z27
-	VFMADD213PD constants<>+704(SB), Z16, Z25
-	VFMADD213PD constants<>+704(SB), Z17, Z27
-	VFMADD213PD constants<>+768(SB), Z16, Z25
-	VFMADD213PD constants<>+768(SB), Z17, Z27
-	VFMADD213PD constants<>+832(SB), Z16, Z25
-	VFMADD213PD constants<>+832(SB), Z17, Z27
-	VFMADD213PD constants<>+896(SB), Z16, Z25
-	VFMADD213PD constants<>+896(SB), Z17, Z27
-	VFMADD213PD constants<>+960(SB), Z16, Z25
-	VFMADD213PD constants<>+960(SB), Z17, Z27
-	VFMADD213PD constants<>+1024(SB), Z16, Z25
-	VFMADD213PD constants<>+1024(SB), Z17, Z27
-	VFMADD213PD constants<>+1088(SB), Z16, Z25
-	VFMADD213PD constants<>+1088(SB), Z17, Z27
-	VFMADD213PD constants<>+1152(SB), Z16, Z25
-	VFMADD213PD constants<>+1152(SB), Z17, Z27
-	VFMADD213PD constants<>+1216(SB), Z16, Z25
-	VFMADD213PD constants<>+1216(SB), Z17, Z27
-	VFMADD213PD constants<>+1280(SB), Z16, Z25
-	VFMADD213PD constants<>+1280(SB), Z17, Z27
-	VFMADD213PD constants<>+128(SB), Z16, Z25
-	VFMADD213PD constants<>+128(SB), Z17, Z27
-	VMULPD Z25, Z16, Z16
-	VMULPD Z27, Z17, Z17
-	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
-	VFMADD213PD Z25, Z24, Z16
-	VFMADD213PD Z27, Z26, Z17
-	VADDPD Z16, Z16, Z16
-	VADDPD Z17, Z17, Z17
-	JMP Expm116<>(SB)
-
-TEXT Sigmoid18<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z16, Z16
-	VMULPD constants<>+1408(SB), Z17, Z17
-	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
-	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
-	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
-	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VFMADD231PD constants<>+384(SB), Z16, Z24
-	VFMADD231PD constants<>+384(SB), Z17, Z26
-	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VFNMADD231PD constants<>+448(SB), Z25, Z16
-	VFNMADD231PD constants<>+448(SB), Z27, Z17
-	VFNMADD231PD constants<>+512(SB), Z25, Z16
-	VFNMADD231PD constants<>+512(SB), Z27, Z17
-	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z16, Z25
-	VFMADD213PD constants<>+640(SB), Z17, Z27
-	VFMADD213PD constants<>+704(SB), Z16, Z25
-	VFMADD213PD constants<>+704(SB), Z17, Z27
-	VFMADD213PD constants<>+768(SB), Z16, Z25
-	VFMADD213PD constants<>+768(SB), Z17, Z27
-	VFMADD213PD constants<>+832(SB), Z16, Z25
-	VFMADD213PD constants<>+832(SB), Z17, Z27
-	VFMADD213PD constants<>+896(SB), Z16, Z25
-	VFMADD213PD constants<>+896(SB), Z17, Z27
-	VFMADD213PD constants<>+960(SB), Z16, Z25
-	VFMADD213PD constants<>+960(SB), Z17, Z27
-	VFMADD213PD constants<>+1024(SB), Z16, Z25
-	VFMADD213PD constants<>+1024(SB), Z17, Z27
-	VFMADD213PD constants<>+1088(SB), Z16, Z25
-	VFMADD213PD constants<>+1088(SB), Z17, Z27
-	VFMADD213PD constants<>+1152(SB), Z16, Z25
-	VFMADD213PD constants<>+1152(SB), Z17, Z27
-	VFMADD213PD constants<>+1216(SB), Z16, Z25
-	VFMADD213PD constants<>+1216(SB), Z17, Z27
-	VFMADD213PD constants<>+1280(SB), Z16, Z25
-	VFMADD213PD constants<>+1280(SB), Z17, Z27
-	VFMADD213PD constants<>+128(SB), Z16, Z25
-	VFMADD213PD constants<>+128(SB), Z17, Z27
-	VADDPD Z16, Z16, Z16
-	VADDPD Z17, Z17, Z17
-	VFMADD213PD constants<>+1344(SB), Z25, Z16
-	VFMADD213PD constants<>+1344(SB), Z27, Z17
-	VMULPD Z24, Z16, Z16
-	VMULPD Z26, Z17, Z17
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VADDPD Z24, Z16, Z16
-	VADDPD Z26, Z17, Z17
-	VDIVPD Z16, Z24, Z16
-	VDIVPD Z17, Z26, Z17
-	JMP Sigmoid16<>(SB)
-
-TEXT Tanh18<>(SB), NOSPLIT|NOFRAME, $0
-	VADDPD Z16, Z16, Z16
-	VADDPD Z17, Z17, Z17
-	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
-	VMAXPD Z16, Z24, Z16
-	VMAXPD Z17, Z26, Z17
-	VMOVUPD constants<>+1472(SB), Z24
-	VMOVUPD constants<>+1472(SB), Z26
-	VMINPD Z16, Z24, Z16
-	VMINPD Z17, Z26, Z17
-	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
-	VFMADD231PD constants<>+384(SB), Z16, Z24
-	VFMADD231PD constants<>+384(SB), Z17, Z26
-	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
-	VFNMADD231PD constants<>+448(SB), Z25, Z16
-	VFNMADD231PD constants<>+448(SB), Z27, Z17
-	VFNMADD231PD constants<>+512(SB), Z25, Z16
-	VFNMADD231PD constants<>+512(SB), Z27, Z17
-	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
-	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
-	VFMADD213PD constants<>+640(SB), Z16, Z25
-	VFMADD213PD constants<>+640(SB), Z17, Z27
-	VFMADD213PD constants<>+704(SB), Z16, Z25
-	VFMADD213PD constants<>+704(SB), Z17, Z27
-	VFMADD213PD constants<>+768(SB), Z16, Z25
-	VFMADD213PD constants<>+768(SB), Z17, Z27
-	VFMADD213PD constants<>+832(SB), Z16, Z25
-	VFMADD213PD constants<>+832(SB), Z17, Z27
-	VFMADD213PD constants<>+896(SB), Z16, Z25
-	VFMADD213PD constants<>+896(SB), Z17, Z27
-	VFMADD213PD constants<>+960(SB), Z16, Z25
-	VFMADD213PD constants<>+960(SB), Z17, Z27
-	VFMADD213PD constants<>+1024(SB), Z16, Z25
-	VFMADD213PD constants<>+1024(SB), Z17, Z27
-	VFMADD213PD constants<>+1088(SB), Z16, Z25
-	VFMADD213PD constants<>+1088(SB), Z17, Z27
-	VFMADD213PD constants<>+1152(SB), Z16, Z25
-	VFMADD213PD constants<>+1152(SB), Z17, Z27
-	VFMADD213PD constants<>+1216(SB), Z16, Z25
-	VFMADD213PD constants<>+1216(SB), Z17, Z27
-	VFMADD213PD constants<>+1280(SB), Z16, Z25
-	VFMADD213PD constants<>+1280(SB), Z17, Z27
-	VFMADD213PD constants<>+128(SB), Z16, Z25
-	VFMADD213PD constants<>+128(SB), Z17, Z27
-	VMULPD Z25, Z16, Z16
-	VMULPD Z27, Z17, Z17
-	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
-	VFMADD213PD Z25, Z24, Z16
-	VFMADD213PD Z27, Z26, Z17
-	VADDPD Z16, Z16, Z16
-	VADDPD Z17, Z17, Z17
-	VADDPD constants<>+1344(SB), Z16, Z24
-	VADDPD constants<>+1344(SB), Z17, Z26
-	VDIVPD Z24, Z16, Z16
-	VDIVPD Z26, Z17, Z17
-	JMP Tanh16<>(SB)
-
 TEXT Gemm6x3<>(SB), NOSPLIT|NOFRAME, $0
 	LOCATE(encoded_b, DI)
 	LOCATE(encoded_a, AX)
@@ -28728,503 +27359,511 @@ TEXT NotEqualScalar6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $4, Z24, Z23, K1; VMOVUPD.Z constants<>+128(SB), K1, Z23
 	NEXT
 
-TEXT Exp24<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Exp22<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z20, Z24, Z20
-	VMAXPD Z21, Z26, Z21
-	VMAXPD Z22, Z28, Z22
-	VMAXPD Z23, Z30, Z23
+	VMAXPD Z21, Z28, Z21
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
 	VMINPD Z20, Z24, Z20
-	VMINPD Z21, Z26, Z21
-	VMINPD Z22, Z28, Z22
-	VMINPD Z23, Z30, Z23
+	VMINPD Z21, Z28, Z21
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
 	VFMADD231PD constants<>+384(SB), Z20, Z24
-	VFMADD231PD constants<>+384(SB), Z21, Z26
-	VFMADD231PD constants<>+384(SB), Z22, Z28
-	VFMADD231PD constants<>+384(SB), Z23, Z30
+	VFMADD231PD constants<>+384(SB), Z21, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z20
-	VFNMADD231PD constants<>+448(SB), Z27, Z21
-	VFNMADD231PD constants<>+448(SB), Z29, Z22
-	VFNMADD231PD constants<>+448(SB), Z31, Z23
+	VFNMADD231PD constants<>+448(SB), Z29, Z21
 	VFNMADD231PD constants<>+512(SB), Z25, Z20
-	VFNMADD231PD constants<>+512(SB), Z27, Z21
-	VFNMADD231PD constants<>+512(SB), Z29, Z22
-	VFNMADD231PD constants<>+512(SB), Z31, Z23
+	VFNMADD231PD constants<>+512(SB), Z29, Z21
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z20, Z20, Z26
+	VMULPD Z21, Z21, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z20, Z25
-	VFMADD213PD constants<>+640(SB), Z21, Z27
-	VFMADD213PD constants<>+640(SB), Z22, Z29
-	VFMADD213PD constants<>+640(SB), Z23, Z31
-	VFMADD213PD constants<>+704(SB), Z20, Z25
-	VFMADD213PD constants<>+704(SB), Z21, Z27
-	VFMADD213PD constants<>+704(SB), Z22, Z29
-	VFMADD213PD constants<>+704(SB), Z23, Z31
-	VFMADD213PD constants<>+768(SB), Z20, Z25
-	VFMADD213PD constants<>+768(SB), Z21, Z27
-	VFMADD213PD constants<>+768(SB), Z22, Z29
-	VFMADD213PD constants<>+768(SB), Z23, Z31
-	VFMADD213PD constants<>+832(SB), Z20, Z25
-	VFMADD213PD constants<>+832(SB), Z21, Z27
-	VFMADD213PD constants<>+832(SB), Z22, Z29
-	VFMADD213PD constants<>+832(SB), Z23, Z31
-	VFMADD213PD constants<>+896(SB), Z20, Z25
-	VFMADD213PD constants<>+896(SB), Z21, Z27
-	VFMADD213PD constants<>+896(SB), Z22, Z29
-	VFMADD213PD constants<>+896(SB), Z23, Z31
-	VFMADD213PD constants<>+960(SB), Z20, Z25
-	VFMADD213PD constants<>+960(SB), Z21, Z27
-	VFMADD213PD constants<>+960(SB), Z22, Z29
-	VFMADD213PD constants<>+960(SB), Z23, Z31
-	VFMADD213PD constants<>+1024(SB), Z20, Z25
-	VFMADD213PD constants<>+1024(SB), Z21, Z27
-	VFMADD213PD constants<>+1024(SB), Z22, Z29
-	VFMADD213PD constants<>+1024(SB), Z23, Z31
-	VFMADD213PD constants<>+1088(SB), Z20, Z25
-	VFMADD213PD constants<>+1088(SB), Z21, Z27
-	VFMADD213PD constants<>+1088(SB), Z22, Z29
-	VFMADD213PD constants<>+1088(SB), Z23, Z31
-	VFMADD213PD constants<>+1152(SB), Z20, Z25
-	VFMADD213PD constants<>+1152(SB), Z21, Z27
-	VFMADD213PD constants<>+1152(SB), Z22, Z29
-	VFMADD213PD constants<>+1152(SB), Z23, Z31
-	VFMADD213PD constants<>+1216(SB), Z20, Z25
-	VFMADD213PD constants<>+1216(SB), Z21, Z27
-	VFMADD213PD constants<>+1216(SB), Z22, Z29
-	VFMADD213PD constants<>+1216(SB), Z23, Z31
-	VFMADD213PD constants<>+1280(SB), Z20, Z25
-	VFMADD213PD constants<>+1280(SB), Z21, Z27
-	VFMADD213PD constants<>+1280(SB), Z22, Z29
-	VFMADD213PD constants<>+1280(SB), Z23, Z31
-	VFMADD213PD constants<>+128(SB), Z20, Z25
-	VFMADD213PD constants<>+128(SB), Z21, Z27
-	VFMADD213PD constants<>+128(SB), Z22, Z29
-	VFMADD213PD constants<>+128(SB), Z23, Z31
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z20, Z27, Z25
+	VFMADD231PD Z21, Z31, Z29
 	VADDPD Z20, Z20, Z20
 	VADDPD Z21, Z21, Z21
+	VFMADD213PD constants<>+1216(SB), Z25, Z20
+	VFMADD213PD constants<>+1216(SB), Z29, Z21
+	VMULPD Z24, Z20, Z20
+	VMULPD Z28, Z21, Z21
+	JMP Exp20<>(SB)
+
+TEXT Exp24<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z22, Z24, Z22
+	VMAXPD Z23, Z28, Z23
+	VMOVUPD constants<>+256(SB), Z24
+	VMOVUPD constants<>+256(SB), Z28
+	VMINPD Z22, Z24, Z22
+	VMINPD Z23, Z28, Z23
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z22, Z24
+	VFMADD231PD constants<>+384(SB), Z23, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z22
+	VFNMADD231PD constants<>+448(SB), Z29, Z23
+	VFNMADD231PD constants<>+512(SB), Z25, Z22
+	VFNMADD231PD constants<>+512(SB), Z29, Z23
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z22, Z22, Z26
+	VMULPD Z23, Z23, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z22, Z27, Z25
+	VFMADD231PD Z23, Z31, Z29
 	VADDPD Z22, Z22, Z22
 	VADDPD Z23, Z23, Z23
-	VFMADD213PD constants<>+1344(SB), Z25, Z20
-	VFMADD213PD constants<>+1344(SB), Z27, Z21
-	VFMADD213PD constants<>+1344(SB), Z29, Z22
-	VFMADD213PD constants<>+1344(SB), Z31, Z23
-	VMULPD Z24, Z20, Z20
-	VMULPD Z26, Z21, Z21
-	VMULPD Z28, Z22, Z22
-	VMULPD Z30, Z23, Z23
-	JMP Exp20<>(SB)
+	VFMADD213PD constants<>+1216(SB), Z25, Z22
+	VFMADD213PD constants<>+1216(SB), Z29, Z23
+	VMULPD Z24, Z22, Z22
+	VMULPD Z28, Z23, Z23
+	JMP Exp22<>(SB)
+
+TEXT Expm122<>(SB), NOSPLIT|NOFRAME, $0
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z20, Z24, Z20
+	VMAXPD Z21, Z28, Z21
+	VMOVUPD constants<>+256(SB), Z24
+	VMOVUPD constants<>+256(SB), Z28
+	VMINPD Z20, Z24, Z20
+	VMINPD Z21, Z28, Z21
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z20, Z24
+	VFMADD231PD constants<>+384(SB), Z21, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z20
+	VFNMADD231PD constants<>+448(SB), Z29, Z21
+	VFNMADD231PD constants<>+512(SB), Z25, Z20
+	VFNMADD231PD constants<>+512(SB), Z29, Z21
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z20, Z20, Z26
+	VMULPD Z21, Z21, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z20, Z27, Z25
+	VFMADD231PD Z21, Z31, Z29
+	VMULPD Z25, Z20, Z20
+	VMULPD Z29, Z21, Z21
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD Z25, Z24, Z20
+	VFMADD213PD Z29, Z28, Z21
+	VADDPD Z20, Z20, Z20
+	VADDPD Z21, Z21, Z21
+	JMP Expm120<>(SB)
 
 TEXT Expm124<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z20, Z24, Z20
-	VMAXPD Z21, Z26, Z21
-	VMAXPD Z22, Z28, Z22
-	VMAXPD Z23, Z30, Z23
+	VMAXPD Z22, Z24, Z22
+	VMAXPD Z23, Z28, Z23
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
-	VMINPD Z20, Z24, Z20
-	VMINPD Z21, Z26, Z21
-	VMINPD Z22, Z28, Z22
-	VMINPD Z23, Z30, Z23
+	VMINPD Z22, Z24, Z22
+	VMINPD Z23, Z28, Z23
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z20, Z24
-	VFMADD231PD constants<>+384(SB), Z21, Z26
-	VFMADD231PD constants<>+384(SB), Z22, Z28
-	VFMADD231PD constants<>+384(SB), Z23, Z30
+	VFMADD231PD constants<>+384(SB), Z22, Z24
+	VFMADD231PD constants<>+384(SB), Z23, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z20
-	VFNMADD231PD constants<>+448(SB), Z27, Z21
-	VFNMADD231PD constants<>+448(SB), Z29, Z22
-	VFNMADD231PD constants<>+448(SB), Z31, Z23
-	VFNMADD231PD constants<>+512(SB), Z25, Z20
-	VFNMADD231PD constants<>+512(SB), Z27, Z21
-	VFNMADD231PD constants<>+512(SB), Z29, Z22
-	VFNMADD231PD constants<>+512(SB), Z31, Z23
+	VFNMADD231PD constants<>+448(SB), Z25, Z22
+	VFNMADD231PD constants<>+448(SB), Z29, Z23
+	VFNMADD231PD constants<>+512(SB), Z25, Z22
+	VFNMADD231PD constants<>+512(SB), Z29, Z23
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z22, Z22, Z26
+	VMULPD Z23, Z23, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z20, Z25
-	VFMADD213PD constants<>+640(SB), Z21, Z27
-	VFMADD213PD constants<>+640(SB), Z22, Z29
-	VFMADD213PD constants<>+640(SB), Z23, Z31
-	VFMADD213PD constants<>+704(SB), Z20, Z25
-	VFMADD213PD constants<>+704(SB), Z21, Z27
-	VFMADD213PD constants<>+704(SB), Z22, Z29
-	VFMADD213PD constants<>+704(SB), Z23, Z31
-	VFMADD213PD constants<>+768(SB), Z20, Z25
-	VFMADD213PD constants<>+768(SB), Z21, Z27
-	VFMADD213PD constants<>+768(SB), Z22, Z29
-	VFMADD213PD constants<>+768(SB), Z23, Z31
-	VFMADD213PD constants<>+832(SB), Z20, Z25
-	VFMADD213PD constants<>+832(SB), Z21, Z27
-	VFMADD213PD constants<>+832(SB), Z22, Z29
-	VFMADD213PD constants<>+832(SB), Z23, Z31
-	VFMADD213PD constants<>+896(SB), Z20, Z25
-	VFMADD213PD constants<>+896(SB), Z21, Z27
-	VFMADD213PD constants<>+896(SB), Z22, Z29
-	VFMADD213PD constants<>+896(SB), Z23, Z31
-	VFMADD213PD constants<>+960(SB), Z20, Z25
-	VFMADD213PD constants<>+960(SB), Z21, Z27
-	VFMADD213PD constants<>+960(SB), Z22, Z29
-	VFMADD213PD constants<>+960(SB), Z23, Z31
-	VFMADD213PD constants<>+1024(SB), Z20, Z25
-	VFMADD213PD constants<>+1024(SB), Z21, Z27
-	VFMADD213PD constants<>+1024(SB), Z22, Z29
-	VFMADD213PD constants<>+1024(SB), Z23, Z31
-	VFMADD213PD constants<>+1088(SB), Z20, Z25
-	VFMADD213PD constants<>+1088(SB), Z21, Z27
-	VFMADD213PD constants<>+1088(SB), Z22, Z29
-	VFMADD213PD constants<>+1088(SB), Z23, Z31
-	VFMADD213PD constants<>+1152(SB), Z20, Z25
-	VFMADD213PD constants<>+1152(SB), Z21, Z27
-	VFMADD213PD constants<>+1152(SB), Z22, Z29
-	VFMADD213PD constants<>+1152(SB), Z23, Z31
-	VFMADD213PD constants<>+1216(SB), Z20, Z25
-	VFMADD213PD constants<>+1216(SB), Z21, Z27
-	VFMADD213PD constants<>+1216(SB), Z22, Z29
-	VFMADD213PD constants<>+1216(SB), Z23, Z31
-	VFMADD213PD constants<>+1280(SB), Z20, Z25
-	VFMADD213PD constants<>+1280(SB), Z21, Z27
-	VFMADD213PD constants<>+1280(SB), Z22, Z29
-	VFMADD213PD constants<>+1280(SB), Z23, Z31
-	VFMADD213PD constants<>+128(SB), Z20, Z25
-	VFMADD213PD constants<>+128(SB), Z21, Z27
-	VFMADD213PD constants<>+128(SB), Z22, Z29
-	VFMADD213PD constants<>+128(SB), Z23, Z31
-	VMULPD Z25, Z20, Z20
-	VMULPD Z27, Z21, Z21
-	VMULPD Z29, Z22, Z22
-	VMULPD Z31, Z23, Z23
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z22, Z27, Z25
+	VFMADD231PD Z23, Z31, Z29
+	VMULPD Z25, Z22, Z22
+	VMULPD Z29, Z23, Z23
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
 	VSUBPD constants<>+1280(SB), Z28, Z29
-	VSUBPD constants<>+1280(SB), Z30, Z31
-	VFMADD213PD Z25, Z24, Z20
-	VFMADD213PD Z27, Z26, Z21
-	VFMADD213PD Z29, Z28, Z22
-	VFMADD213PD Z31, Z30, Z23
-	VADDPD Z20, Z20, Z20
-	VADDPD Z21, Z21, Z21
+	VFMADD213PD Z25, Z24, Z22
+	VFMADD213PD Z29, Z28, Z23
 	VADDPD Z22, Z22, Z22
 	VADDPD Z23, Z23, Z23
-	JMP Expm120<>(SB)
+	JMP Expm122<>(SB)
 
-TEXT Sigmoid24<>(SB), NOSPLIT|NOFRAME, $0
-	VMULPD constants<>+1408(SB), Z20, Z20
-	VMULPD constants<>+1408(SB), Z21, Z21
-	VMULPD constants<>+1408(SB), Z22, Z22
-	VMULPD constants<>+1408(SB), Z23, Z23
+TEXT Sigmoid22<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+64(SB), Z20, Z20
+	VXORPD constants<>+64(SB), Z21, Z21
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
 	VMAXPD Z20, Z24, Z20
-	VMAXPD Z21, Z26, Z21
-	VMAXPD Z22, Z28, Z22
-	VMAXPD Z23, Z30, Z23
+	VMAXPD Z21, Z28, Z21
 	VMOVUPD constants<>+256(SB), Z24
-	VMOVUPD constants<>+256(SB), Z26
 	VMOVUPD constants<>+256(SB), Z28
-	VMOVUPD constants<>+256(SB), Z30
 	VMINPD Z20, Z24, Z20
-	VMINPD Z21, Z26, Z21
-	VMINPD Z22, Z28, Z22
-	VMINPD Z23, Z30, Z23
+	VMINPD Z21, Z28, Z21
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
 	VFMADD231PD constants<>+384(SB), Z20, Z24
-	VFMADD231PD constants<>+384(SB), Z21, Z26
-	VFMADD231PD constants<>+384(SB), Z22, Z28
-	VFMADD231PD constants<>+384(SB), Z23, Z30
+	VFMADD231PD constants<>+384(SB), Z21, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
 	VFNMADD231PD constants<>+448(SB), Z25, Z20
-	VFNMADD231PD constants<>+448(SB), Z27, Z21
-	VFNMADD231PD constants<>+448(SB), Z29, Z22
-	VFNMADD231PD constants<>+448(SB), Z31, Z23
+	VFNMADD231PD constants<>+448(SB), Z29, Z21
 	VFNMADD231PD constants<>+512(SB), Z25, Z20
-	VFNMADD231PD constants<>+512(SB), Z27, Z21
-	VFNMADD231PD constants<>+512(SB), Z29, Z22
-	VFNMADD231PD constants<>+512(SB), Z31, Z23
+	VFNMADD231PD constants<>+512(SB), Z29, Z21
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z20, Z20, Z26
+	VMULPD Z21, Z21, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z20, Z25
-	VFMADD213PD constants<>+640(SB), Z21, Z27
-	VFMADD213PD constants<>+640(SB), Z22, Z29
-	VFMADD213PD constants<>+640(SB), Z23, Z31
-	VFMADD213PD constants<>+704(SB), Z20, Z25
-	VFMADD213PD constants<>+704(SB), Z21, Z27
-	VFMADD213PD constants<>+704(SB), Z22, Z29
-	VFMADD213PD constants<>+704(SB), Z23, Z31
-	VFMADD213PD constants<>+768(SB), Z20, Z25
-	VFMADD213PD constants<>+768(SB), Z21, Z27
-	VFMADD213PD constants<>+768(SB), Z22, Z29
-	VFMADD213PD constants<>+768(SB), Z23, Z31
-	VFMADD213PD constants<>+832(SB), Z20, Z25
-	VFMADD213PD constants<>+832(SB), Z21, Z27
-	VFMADD213PD constants<>+832(SB), Z22, Z29
-	VFMADD213PD constants<>+832(SB), Z23, Z31
-	VFMADD213PD constants<>+896(SB), Z20, Z25
-	VFMADD213PD constants<>+896(SB), Z21, Z27
-	VFMADD213PD constants<>+896(SB), Z22, Z29
-	VFMADD213PD constants<>+896(SB), Z23, Z31
-	VFMADD213PD constants<>+960(SB), Z20, Z25
-	VFMADD213PD constants<>+960(SB), Z21, Z27
-	VFMADD213PD constants<>+960(SB), Z22, Z29
-	VFMADD213PD constants<>+960(SB), Z23, Z31
-	VFMADD213PD constants<>+1024(SB), Z20, Z25
-	VFMADD213PD constants<>+1024(SB), Z21, Z27
-	VFMADD213PD constants<>+1024(SB), Z22, Z29
-	VFMADD213PD constants<>+1024(SB), Z23, Z31
-	VFMADD213PD constants<>+1088(SB), Z20, Z25
-	VFMADD213PD constants<>+1088(SB), Z21, Z27
-	VFMADD213PD constants<>+1088(SB), Z22, Z29
-	VFMADD213PD constants<>+1088(SB), Z23, Z31
-	VFMADD213PD constants<>+1152(SB), Z20, Z25
-	VFMADD213PD constants<>+1152(SB), Z21, Z27
-	VFMADD213PD constants<>+1152(SB), Z22, Z29
-	VFMADD213PD constants<>+1152(SB), Z23, Z31
-	VFMADD213PD constants<>+1216(SB), Z20, Z25
-	VFMADD213PD constants<>+1216(SB), Z21, Z27
-	VFMADD213PD constants<>+1216(SB), Z22, Z29
-	VFMADD213PD constants<>+1216(SB), Z23, Z31
-	VFMADD213PD constants<>+1280(SB), Z20, Z25
-	VFMADD213PD constants<>+1280(SB), Z21, Z27
-	VFMADD213PD constants<>+1280(SB), Z22, Z29
-	VFMADD213PD constants<>+1280(SB), Z23, Z31
-	VFMADD213PD constants<>+128(SB), Z20, Z25
-	VFMADD213PD constants<>+128(SB), Z21, Z27
-	VFMADD213PD constants<>+128(SB), Z22, Z29
-	VFMADD213PD constants<>+128(SB), Z23, Z31
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z20, Z27, Z25
+	VFMADD231PD Z21, Z31, Z29
 	VADDPD Z20, Z20, Z20
 	VADDPD Z21, Z21, Z21
-	VADDPD Z22, Z22, Z22
-	VADDPD Z23, Z23, Z23
-	VFMADD213PD constants<>+1344(SB), Z25, Z20
-	VFMADD213PD constants<>+1344(SB), Z27, Z21
-	VFMADD213PD constants<>+1344(SB), Z29, Z22
-	VFMADD213PD constants<>+1344(SB), Z31, Z23
-	VMULPD Z24, Z20, Z20
-	VMULPD Z26, Z21, Z21
-	VMULPD Z28, Z22, Z22
-	VMULPD Z30, Z23, Z23
-	VMOVUPD constants<>+128(SB), Z24
-	VMOVUPD constants<>+128(SB), Z26
-	VMOVUPD constants<>+128(SB), Z28
-	VMOVUPD constants<>+128(SB), Z30
-	VADDPD Z24, Z20, Z20
-	VADDPD Z26, Z21, Z21
-	VADDPD Z28, Z22, Z22
-	VADDPD Z30, Z23, Z23
-	VDIVPD Z20, Z24, Z20
-	VDIVPD Z21, Z26, Z21
-	VDIVPD Z22, Z28, Z22
-	VDIVPD Z23, Z30, Z23
+	VFMADD213PD constants<>+1216(SB), Z25, Z20
+	VFMADD213PD constants<>+1216(SB), Z29, Z21
+	VMOVUPD constants<>+128(SB), Z25
+	VMOVUPD constants<>+128(SB), Z29
+	VFMADD213PD Z25, Z24, Z20
+	VFMADD213PD Z29, Z28, Z21
+	VDIVPD Z20, Z25, Z20
+	VDIVPD Z21, Z29, Z21
 	JMP Sigmoid20<>(SB)
 
-TEXT Tanh24<>(SB), NOSPLIT|NOFRAME, $0
+TEXT Sigmoid24<>(SB), NOSPLIT|NOFRAME, $0
+	VXORPD constants<>+64(SB), Z22, Z22
+	VXORPD constants<>+64(SB), Z23, Z23
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z22, Z24, Z22
+	VMAXPD Z23, Z28, Z23
+	VMOVUPD constants<>+256(SB), Z24
+	VMOVUPD constants<>+256(SB), Z28
+	VMINPD Z22, Z24, Z22
+	VMINPD Z23, Z28, Z23
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z22, Z24
+	VFMADD231PD constants<>+384(SB), Z23, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z22
+	VFNMADD231PD constants<>+448(SB), Z29, Z23
+	VFNMADD231PD constants<>+512(SB), Z25, Z22
+	VFNMADD231PD constants<>+512(SB), Z29, Z23
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z22, Z22, Z26
+	VMULPD Z23, Z23, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z22, Z27, Z25
+	VFMADD231PD Z23, Z31, Z29
+	VADDPD Z22, Z22, Z22
+	VADDPD Z23, Z23, Z23
+	VFMADD213PD constants<>+1216(SB), Z25, Z22
+	VFMADD213PD constants<>+1216(SB), Z29, Z23
+	VMOVUPD constants<>+128(SB), Z25
+	VMOVUPD constants<>+128(SB), Z29
+	VFMADD213PD Z25, Z24, Z22
+	VFMADD213PD Z29, Z28, Z23
+	VDIVPD Z22, Z25, Z22
+	VDIVPD Z23, Z29, Z23
+	JMP Sigmoid22<>(SB)
+
+TEXT Tanh22<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z20, Z20, Z20
 	VADDPD Z21, Z21, Z21
+	VMOVUPD constants<>+192(SB), Z24
+	VMOVUPD constants<>+192(SB), Z28
+	VMAXPD Z20, Z24, Z20
+	VMAXPD Z21, Z28, Z21
+	VMOVUPD constants<>+1344(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z28
+	VMINPD Z20, Z24, Z20
+	VMINPD Z21, Z28, Z21
+	VMOVUPD constants<>+320(SB), Z24
+	VMOVUPD constants<>+320(SB), Z28
+	VFMADD231PD constants<>+384(SB), Z20, Z24
+	VFMADD231PD constants<>+384(SB), Z21, Z28
+	VSUBPD constants<>+320(SB), Z24, Z25
+	VSUBPD constants<>+320(SB), Z28, Z29
+	VFNMADD231PD constants<>+448(SB), Z25, Z20
+	VFNMADD231PD constants<>+448(SB), Z29, Z21
+	VFNMADD231PD constants<>+512(SB), Z25, Z20
+	VFNMADD231PD constants<>+512(SB), Z29, Z21
+	VPSLLQ $52, Z24, Z24
+	VPSLLQ $52, Z28, Z28
+	VMULPD Z20, Z20, Z26
+	VMULPD Z21, Z21, Z30
+	VMOVUPD constants<>+576(SB), Z25
+	VMOVUPD constants<>+576(SB), Z29
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z20, Z27, Z25
+	VFMADD231PD Z21, Z31, Z29
+	VMULPD Z25, Z20, Z20
+	VMULPD Z29, Z21, Z21
+	VSUBPD constants<>+1280(SB), Z24, Z25
+	VSUBPD constants<>+1280(SB), Z28, Z29
+	VFMADD213PD Z25, Z24, Z20
+	VFMADD213PD Z29, Z28, Z21
+	VADDPD Z20, Z20, Z20
+	VADDPD Z21, Z21, Z21
+	VADDPD constants<>+1216(SB), Z20, Z24
+	VADDPD constants<>+1216(SB), Z21, Z28
+	VDIVPD Z24, Z20, Z20
+	VDIVPD Z28, Z21, Z21
+	JMP Tanh20<>(SB)
+
+TEXT Tanh24<>(SB), NOSPLIT|NOFRAME, $0
 	VADDPD Z22, Z22, Z22
 	VADDPD Z23, Z23, Z23
 	VMOVUPD constants<>+192(SB), Z24
-	VMOVUPD constants<>+192(SB), Z26
 	VMOVUPD constants<>+192(SB), Z28
-	VMOVUPD constants<>+192(SB), Z30
-	VMAXPD Z20, Z24, Z20
-	VMAXPD Z21, Z26, Z21
-	VMAXPD Z22, Z28, Z22
-	VMAXPD Z23, Z30, Z23
-	VMOVUPD constants<>+1472(SB), Z24
-	VMOVUPD constants<>+1472(SB), Z26
-	VMOVUPD constants<>+1472(SB), Z28
-	VMOVUPD constants<>+1472(SB), Z30
-	VMINPD Z20, Z24, Z20
-	VMINPD Z21, Z26, Z21
-	VMINPD Z22, Z28, Z22
-	VMINPD Z23, Z30, Z23
+	VMAXPD Z22, Z24, Z22
+	VMAXPD Z23, Z28, Z23
+	VMOVUPD constants<>+1344(SB), Z24
+	VMOVUPD constants<>+1344(SB), Z28
+	VMINPD Z22, Z24, Z22
+	VMINPD Z23, Z28, Z23
 	VMOVUPD constants<>+320(SB), Z24
-	VMOVUPD constants<>+320(SB), Z26
 	VMOVUPD constants<>+320(SB), Z28
-	VMOVUPD constants<>+320(SB), Z30
-	VFMADD231PD constants<>+384(SB), Z20, Z24
-	VFMADD231PD constants<>+384(SB), Z21, Z26
-	VFMADD231PD constants<>+384(SB), Z22, Z28
-	VFMADD231PD constants<>+384(SB), Z23, Z30
+	VFMADD231PD constants<>+384(SB), Z22, Z24
+	VFMADD231PD constants<>+384(SB), Z23, Z28
 	VSUBPD constants<>+320(SB), Z24, Z25
-	VSUBPD constants<>+320(SB), Z26, Z27
 	VSUBPD constants<>+320(SB), Z28, Z29
-	VSUBPD constants<>+320(SB), Z30, Z31
-	VFNMADD231PD constants<>+448(SB), Z25, Z20
-	VFNMADD231PD constants<>+448(SB), Z27, Z21
-	VFNMADD231PD constants<>+448(SB), Z29, Z22
-	VFNMADD231PD constants<>+448(SB), Z31, Z23
-	VFNMADD231PD constants<>+512(SB), Z25, Z20
-	VFNMADD231PD constants<>+512(SB), Z27, Z21
-	VFNMADD231PD constants<>+512(SB), Z29, Z22
-	VFNMADD231PD constants<>+512(SB), Z31, Z23
+	VFNMADD231PD constants<>+448(SB), Z25, Z22
+	VFNMADD231PD constants<>+448(SB), Z29, Z23
+	VFNMADD231PD constants<>+512(SB), Z25, Z22
+	VFNMADD231PD constants<>+512(SB), Z29, Z23
 	VPSLLQ $52, Z24, Z24
-	VPSLLQ $52, Z26, Z26
 	VPSLLQ $52, Z28, Z28
-	VPSLLQ $52, Z30, Z30
+	VMULPD Z22, Z22, Z26
+	VMULPD Z23, Z23, Z30
 	VMOVUPD constants<>+576(SB), Z25
-	VMOVUPD constants<>+576(SB), Z27
 	VMOVUPD constants<>+576(SB), Z29
-	VMOVUPD constants<>+576(SB), Z31
-	VFMADD213PD constants<>+640(SB), Z20, Z25
-	VFMADD213PD constants<>+640(SB), Z21, Z27
-	VFMADD213PD constants<>+640(SB), Z22, Z29
-	VFMADD213PD constants<>+640(SB), Z23, Z31
-	VFMADD213PD constants<>+704(SB), Z20, Z25
-	VFMADD213PD constants<>+704(SB), Z21, Z27
-	VFMADD213PD constants<>+704(SB), Z22, Z29
-	VFMADD213PD constants<>+704(SB), Z23, Z31
-	VFMADD213PD constants<>+768(SB), Z20, Z25
-	VFMADD213PD constants<>+768(SB), Z21, Z27
-	VFMADD213PD constants<>+768(SB), Z22, Z29
-	VFMADD213PD constants<>+768(SB), Z23, Z31
-	VFMADD213PD constants<>+832(SB), Z20, Z25
-	VFMADD213PD constants<>+832(SB), Z21, Z27
-	VFMADD213PD constants<>+832(SB), Z22, Z29
-	VFMADD213PD constants<>+832(SB), Z23, Z31
-	VFMADD213PD constants<>+896(SB), Z20, Z25
-	VFMADD213PD constants<>+896(SB), Z21, Z27
-	VFMADD213PD constants<>+896(SB), Z22, Z29
-	VFMADD213PD constants<>+896(SB), Z23, Z31
-	VFMADD213PD constants<>+960(SB), Z20, Z25
-	VFMADD213PD constants<>+960(SB), Z21, Z27
-	VFMADD213PD constants<>+960(SB), Z22, Z29
-	VFMADD213PD constants<>+960(SB), Z23, Z31
-	VFMADD213PD constants<>+1024(SB), Z20, Z25
-	VFMADD213PD constants<>+1024(SB), Z21, Z27
-	VFMADD213PD constants<>+1024(SB), Z22, Z29
-	VFMADD213PD constants<>+1024(SB), Z23, Z31
-	VFMADD213PD constants<>+1088(SB), Z20, Z25
-	VFMADD213PD constants<>+1088(SB), Z21, Z27
-	VFMADD213PD constants<>+1088(SB), Z22, Z29
-	VFMADD213PD constants<>+1088(SB), Z23, Z31
-	VFMADD213PD constants<>+1152(SB), Z20, Z25
-	VFMADD213PD constants<>+1152(SB), Z21, Z27
-	VFMADD213PD constants<>+1152(SB), Z22, Z29
-	VFMADD213PD constants<>+1152(SB), Z23, Z31
-	VFMADD213PD constants<>+1216(SB), Z20, Z25
-	VFMADD213PD constants<>+1216(SB), Z21, Z27
-	VFMADD213PD constants<>+1216(SB), Z22, Z29
-	VFMADD213PD constants<>+1216(SB), Z23, Z31
-	VFMADD213PD constants<>+1280(SB), Z20, Z25
-	VFMADD213PD constants<>+1280(SB), Z21, Z27
-	VFMADD213PD constants<>+1280(SB), Z22, Z29
-	VFMADD213PD constants<>+1280(SB), Z23, Z31
-	VFMADD213PD constants<>+128(SB), Z20, Z25
-	VFMADD213PD constants<>+128(SB), Z21, Z27
-	VFMADD213PD constants<>+128(SB), Z22, Z29
-	VFMADD213PD constants<>+128(SB), Z23, Z31
-	VMULPD Z25, Z20, Z20
-	VMULPD Z27, Z21, Z21
-	VMULPD Z29, Z22, Z22
-	VMULPD Z31, Z23, Z23
+	VMOVUPD constants<>+640(SB), Z27
+	VMOVUPD constants<>+640(SB), Z31
+	VFMADD213PD constants<>+704(SB), Z26, Z25
+	VFMADD213PD constants<>+704(SB), Z30, Z29
+	VFMADD213PD constants<>+768(SB), Z26, Z27
+	VFMADD213PD constants<>+768(SB), Z30, Z31
+	VFMADD213PD constants<>+832(SB), Z26, Z25
+	VFMADD213PD constants<>+832(SB), Z30, Z29
+	VFMADD213PD constants<>+896(SB), Z26, Z27
+	VFMADD213PD constants<>+896(SB), Z30, Z31
+	VFMADD213PD constants<>+960(SB), Z26, Z25
+	VFMADD213PD constants<>+960(SB), Z30, Z29
+	VFMADD213PD constants<>+1024(SB), Z26, Z27
+	VFMADD213PD constants<>+1024(SB), Z30, Z31
+	VFMADD213PD constants<>+1088(SB), Z26, Z25
+	VFMADD213PD constants<>+1088(SB), Z30, Z29
+	VFMADD213PD constants<>+1152(SB), Z26, Z27
+	VFMADD213PD constants<>+1152(SB), Z30, Z31
+	VFMADD213PD constants<>+128(SB), Z26, Z25
+	VFMADD213PD constants<>+128(SB), Z30, Z29
+	VFMADD231PD Z22, Z27, Z25
+	VFMADD231PD Z23, Z31, Z29
+	VMULPD Z25, Z22, Z22
+	VMULPD Z29, Z23, Z23
 	VSUBPD constants<>+1280(SB), Z24, Z25
-	VSUBPD constants<>+1280(SB), Z26, Z27
 	VSUBPD constants<>+1280(SB), Z28, Z29
-	VSUBPD constants<>+1280(SB), Z30, Z31
-	VFMADD213PD Z25, Z24, Z20
-	VFMADD213PD Z27, Z26, Z21
-	VFMADD213PD Z29, Z28, Z22
-	VFMADD213PD Z31, Z30, Z23
-	VADDPD Z20, Z20, Z20
-	VADDPD Z21, Z21, Z21
+	VFMADD213PD Z25, Z24, Z22
+	VFMADD213PD Z29, Z28, Z23
 	VADDPD Z22, Z22, Z22
 	VADDPD Z23, Z23, Z23
-	VADDPD constants<>+1344(SB), Z20, Z24
-	VADDPD constants<>+1344(SB), Z21, Z26
-	VADDPD constants<>+1344(SB), Z22, Z28
-	VADDPD constants<>+1344(SB), Z23, Z30
-	VDIVPD Z24, Z20, Z20
-	VDIVPD Z26, Z21, Z21
-	VDIVPD Z28, Z22, Z22
-	VDIVPD Z30, Z23, Z23
-	JMP Tanh20<>(SB)
+	VADDPD constants<>+1216(SB), Z22, Z24
+	VADDPD constants<>+1216(SB), Z23, Z28
+	VDIVPD Z24, Z22, Z22
+	VDIVPD Z28, Z23, Z23
+	JMP Tanh22<>(SB)
 
 TEXT Log22<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z20, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z21, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
-	VCMPPD $0, constants<>+1664(SB), Z20, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z21, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $0, constants<>+1408(SB), Z20, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z21, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z27
+	VCMPPD $0, constants<>+1536(SB), Z20, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z21, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1536(SB), Z20, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z21, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
+	VCMPPD $25, constants<>+1408(SB), Z20, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z21, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z20, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z21, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z20, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z21, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z20, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z21, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z20, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z21, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
 	VFMADD231PD Z25, Z20, Z20
 	VFMADD231PD Z28, Z21, Z21
-	VPADDQ constants<>+1984(SB), Z20, Z20
-	VPADDQ constants<>+1984(SB), Z21, Z21
+	VPADDQ constants<>+1856(SB), Z20, Z20
+	VPADDQ constants<>+1856(SB), Z21, Z21
 	VPSRLQ $52, Z20, Z25
 	VPSRLQ $52, Z21, Z28
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z28, Z28
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z28, Z28
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z28, Z28
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2176(SB), Z20, Z20
-	VANDPD constants<>+2176(SB), Z21, Z21
-	VPADDQ constants<>+2240(SB), Z20, Z20
-	VPADDQ constants<>+2240(SB), Z21, Z21
+	VANDPD constants<>+2048(SB), Z20, Z20
+	VANDPD constants<>+2048(SB), Z21, Z21
+	VPADDQ constants<>+2112(SB), Z20, Z20
+	VPADDQ constants<>+2112(SB), Z21, Z21
 	VADDPD constants<>+128(SB), Z20, Z25
 	VADDPD constants<>+128(SB), Z21, Z28
 	VSUBPD constants<>+128(SB), Z20, Z20
@@ -29233,8 +27872,12 @@ TEXT Log22<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z28, Z21, Z21
 	VMULPD Z20, Z20, Z25
 	VMULPD Z21, Z21, Z28
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z29
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z29
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z28, Z29
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z28, Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -29247,12 +27890,8 @@ TEXT Log22<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z28, Z29
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z28, Z29
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z28, Z29
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z28, Z29
 	VMULPD Z26, Z20, Z20
 	VMULPD Z29, Z21, Z21
 	VFMADD231PD constants<>+512(SB), Z24, Z20
@@ -29262,38 +27901,38 @@ TEXT Log22<>(SB), NOSPLIT|NOFRAME, $0
 	JMP Log20<>(SB)
 
 TEXT Log24<>(SB), NOSPLIT|NOFRAME, $0
-	VCMPPD $0, constants<>+1536(SB), Z22, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z23, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z27
-	VCMPPD $0, constants<>+1664(SB), Z22, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z23, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z28
+	VCMPPD $0, constants<>+1408(SB), Z22, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z23, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z27
+	VCMPPD $0, constants<>+1536(SB), Z22, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z23, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $25, constants<>+1536(SB), Z22, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z23, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
+	VCMPPD $25, constants<>+1408(SB), Z22, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z23, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z22, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z23, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z22, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z23, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z28
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z28, Z27, Z27
-	VCMPPD $17, constants<>+1792(SB), Z22, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z23, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z28
+	VCMPPD $17, constants<>+1664(SB), Z22, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z23, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z28
 	VFMADD231PD Z25, Z22, Z22
 	VFMADD231PD Z28, Z23, Z23
-	VPADDQ constants<>+1984(SB), Z22, Z22
-	VPADDQ constants<>+1984(SB), Z23, Z23
+	VPADDQ constants<>+1856(SB), Z22, Z22
+	VPADDQ constants<>+1856(SB), Z23, Z23
 	VPSRLQ $52, Z22, Z25
 	VPSRLQ $52, Z23, Z28
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z28, Z28
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z28, Z28
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z28, Z28
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z28, Z28
 	VADDPD Z25, Z24, Z24
 	VADDPD Z28, Z27, Z27
-	VANDPD constants<>+2176(SB), Z22, Z22
-	VANDPD constants<>+2176(SB), Z23, Z23
-	VPADDQ constants<>+2240(SB), Z22, Z22
-	VPADDQ constants<>+2240(SB), Z23, Z23
+	VANDPD constants<>+2048(SB), Z22, Z22
+	VANDPD constants<>+2048(SB), Z23, Z23
+	VPADDQ constants<>+2112(SB), Z22, Z22
+	VPADDQ constants<>+2112(SB), Z23, Z23
 	VADDPD constants<>+128(SB), Z22, Z25
 	VADDPD constants<>+128(SB), Z23, Z28
 	VSUBPD constants<>+128(SB), Z22, Z22
@@ -29302,8 +27941,12 @@ TEXT Log24<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z28, Z23, Z23
 	VMULPD Z22, Z22, Z25
 	VMULPD Z23, Z23, Z28
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z29
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z29
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z28, Z29
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z28, Z29
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z28, Z29
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -29316,12 +27959,8 @@ TEXT Log24<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z28, Z29
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z28, Z29
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z28, Z29
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z28, Z29
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z28, Z29
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z28, Z29
 	VMULPD Z26, Z22, Z22
 	VMULPD Z29, Z23, Z23
 	VFMADD231PD constants<>+512(SB), Z24, Z22
@@ -29343,38 +27982,38 @@ TEXT Log1p22<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z21, Z21, K1; VMOVUPD.Z Z21, K1, Z31
 	VMOVUPD Z24, Z20
 	VMOVUPD Z28, Z21
-	VCMPPD $0, constants<>+1536(SB), Z20, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z21, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
-	VCMPPD $0, constants<>+1664(SB), Z20, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z21, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $0, constants<>+1408(SB), Z20, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z21, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z20, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z21, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1536(SB), Z20, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z21, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
+	VCMPPD $25, constants<>+1408(SB), Z20, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z21, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z20, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z21, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z20, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z21, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z20, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z21, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z20, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z21, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
 	VFMADD231PD Z25, Z20, Z20
 	VFMADD231PD Z29, Z21, Z21
-	VPADDQ constants<>+1984(SB), Z20, Z20
-	VPADDQ constants<>+1984(SB), Z21, Z21
+	VPADDQ constants<>+1856(SB), Z20, Z20
+	VPADDQ constants<>+1856(SB), Z21, Z21
 	VPSRLQ $52, Z20, Z25
 	VPSRLQ $52, Z21, Z29
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z29, Z29
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z29, Z29
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z29, Z29
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2176(SB), Z20, Z20
-	VANDPD constants<>+2176(SB), Z21, Z21
-	VPADDQ constants<>+2240(SB), Z20, Z20
-	VPADDQ constants<>+2240(SB), Z21, Z21
+	VANDPD constants<>+2048(SB), Z20, Z20
+	VANDPD constants<>+2048(SB), Z21, Z21
+	VPADDQ constants<>+2112(SB), Z20, Z20
+	VPADDQ constants<>+2112(SB), Z21, Z21
 	VADDPD constants<>+128(SB), Z20, Z25
 	VADDPD constants<>+128(SB), Z21, Z29
 	VSUBPD constants<>+128(SB), Z20, Z20
@@ -29383,8 +28022,12 @@ TEXT Log1p22<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z29, Z21, Z21
 	VMULPD Z20, Z20, Z25
 	VMULPD Z21, Z21, Z29
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z30
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z30
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z29, Z30
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z29, Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -29397,12 +28040,8 @@ TEXT Log1p22<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z29, Z30
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z29, Z30
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z29, Z30
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z29, Z30
 	VMULPD Z26, Z20, Z20
 	VMULPD Z30, Z21, Z21
 	VFMADD231PD constants<>+512(SB), Z24, Z20
@@ -29426,38 +28065,38 @@ TEXT Log1p24<>(SB), NOSPLIT|NOFRAME, $0
 	VCMPPD $0, Z23, Z23, K1; VMOVUPD.Z Z23, K1, Z31
 	VMOVUPD Z24, Z22
 	VMOVUPD Z28, Z23
-	VCMPPD $0, constants<>+1536(SB), Z22, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z24
-	VCMPPD $0, constants<>+1536(SB), Z23, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z28
-	VCMPPD $0, constants<>+1664(SB), Z22, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z25
-	VCMPPD $0, constants<>+1664(SB), Z23, K1; VMOVUPD.Z constants<>+1664(SB), K1, Z29
+	VCMPPD $0, constants<>+1408(SB), Z22, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z24
+	VCMPPD $0, constants<>+1408(SB), Z23, K1; VMOVUPD.Z constants<>+1472(SB), K1, Z28
+	VCMPPD $0, constants<>+1536(SB), Z22, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z25
+	VCMPPD $0, constants<>+1536(SB), Z23, K1; VMOVUPD.Z constants<>+1536(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $25, constants<>+1536(SB), Z22, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
-	VCMPPD $25, constants<>+1536(SB), Z23, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
+	VCMPPD $25, constants<>+1408(SB), Z22, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z25
+	VCMPPD $25, constants<>+1408(SB), Z23, K1; VMOVUPD.Z constants<>+1600(SB), K1, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z22, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z23, K1; VMOVUPD.Z constants<>+1856(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z22, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z23, K1; VMOVUPD.Z constants<>+1728(SB), K1, Z29
 	VSUBPD Z25, Z24, Z24
 	VSUBPD Z29, Z28, Z28
-	VCMPPD $17, constants<>+1792(SB), Z22, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z25
-	VCMPPD $17, constants<>+1792(SB), Z23, K1; VMOVUPD.Z constants<>+1920(SB), K1, Z29
+	VCMPPD $17, constants<>+1664(SB), Z22, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z25
+	VCMPPD $17, constants<>+1664(SB), Z23, K1; VMOVUPD.Z constants<>+1792(SB), K1, Z29
 	VFMADD231PD Z25, Z22, Z22
 	VFMADD231PD Z29, Z23, Z23
-	VPADDQ constants<>+1984(SB), Z22, Z22
-	VPADDQ constants<>+1984(SB), Z23, Z23
+	VPADDQ constants<>+1856(SB), Z22, Z22
+	VPADDQ constants<>+1856(SB), Z23, Z23
 	VPSRLQ $52, Z22, Z25
 	VPSRLQ $52, Z23, Z29
-	VORPD constants<>+2048(SB), Z25, Z25
-	VORPD constants<>+2048(SB), Z29, Z29
-	VSUBPD constants<>+2112(SB), Z25, Z25
-	VSUBPD constants<>+2112(SB), Z29, Z29
+	VORPD constants<>+1920(SB), Z25, Z25
+	VORPD constants<>+1920(SB), Z29, Z29
+	VSUBPD constants<>+1984(SB), Z25, Z25
+	VSUBPD constants<>+1984(SB), Z29, Z29
 	VADDPD Z25, Z24, Z24
 	VADDPD Z29, Z28, Z28
-	VANDPD constants<>+2176(SB), Z22, Z22
-	VANDPD constants<>+2176(SB), Z23, Z23
-	VPADDQ constants<>+2240(SB), Z22, Z22
-	VPADDQ constants<>+2240(SB), Z23, Z23
+	VANDPD constants<>+2048(SB), Z22, Z22
+	VANDPD constants<>+2048(SB), Z23, Z23
+	VPADDQ constants<>+2112(SB), Z22, Z22
+	VPADDQ constants<>+2112(SB), Z23, Z23
 	VADDPD constants<>+128(SB), Z22, Z25
 	VADDPD constants<>+128(SB), Z23, Z29
 	VSUBPD constants<>+128(SB), Z22, Z22
@@ -29466,8 +28105,12 @@ TEXT Log1p24<>(SB), NOSPLIT|NOFRAME, $0
 	VDIVPD Z29, Z23, Z23
 	VMULPD Z22, Z22, Z25
 	VMULPD Z23, Z23, Z29
-	VMOVUPD constants<>+2304(SB), Z26
-	VMOVUPD constants<>+2304(SB), Z30
+	VMOVUPD constants<>+2176(SB), Z26
+	VMOVUPD constants<>+2176(SB), Z30
+	VFMADD213PD constants<>+2240(SB), Z25, Z26
+	VFMADD213PD constants<>+2240(SB), Z29, Z30
+	VFMADD213PD constants<>+2304(SB), Z25, Z26
+	VFMADD213PD constants<>+2304(SB), Z29, Z30
 	VFMADD213PD constants<>+2368(SB), Z25, Z26
 	VFMADD213PD constants<>+2368(SB), Z29, Z30
 	VFMADD213PD constants<>+2432(SB), Z25, Z26
@@ -29480,12 +28123,8 @@ TEXT Log1p24<>(SB), NOSPLIT|NOFRAME, $0
 	VFMADD213PD constants<>+2624(SB), Z29, Z30
 	VFMADD213PD constants<>+2688(SB), Z25, Z26
 	VFMADD213PD constants<>+2688(SB), Z29, Z30
-	VFMADD213PD constants<>+2752(SB), Z25, Z26
-	VFMADD213PD constants<>+2752(SB), Z29, Z30
-	VFMADD213PD constants<>+2816(SB), Z25, Z26
-	VFMADD213PD constants<>+2816(SB), Z29, Z30
-	VFMADD213PD constants<>+1344(SB), Z25, Z26
-	VFMADD213PD constants<>+1344(SB), Z29, Z30
+	VFMADD213PD constants<>+1216(SB), Z25, Z26
+	VFMADD213PD constants<>+1216(SB), Z29, Z30
 	VMULPD Z26, Z22, Z22
 	VMULPD Z30, Z23, Z23
 	VFMADD231PD constants<>+512(SB), Z24, Z22
@@ -30341,94 +28980,94 @@ DATA constants<>+544(SB)/8, $0x3dea39ef35793c76
 DATA constants<>+552(SB)/8, $0x3dea39ef35793c76
 DATA constants<>+560(SB)/8, $0x3dea39ef35793c76
 DATA constants<>+568(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+576(SB)/8, $0x3de6124613a86d09
-DATA constants<>+584(SB)/8, $0x3de6124613a86d09
-DATA constants<>+592(SB)/8, $0x3de6124613a86d09
-DATA constants<>+600(SB)/8, $0x3de6124613a86d09
-DATA constants<>+608(SB)/8, $0x3de6124613a86d09
-DATA constants<>+616(SB)/8, $0x3de6124613a86d09
-DATA constants<>+624(SB)/8, $0x3de6124613a86d09
-DATA constants<>+632(SB)/8, $0x3de6124613a86d09
-DATA constants<>+640(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+648(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+656(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+664(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+672(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+680(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+688(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+696(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+704(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+712(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+720(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+728(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+736(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+744(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+752(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+760(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+768(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+776(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+784(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+792(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+800(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+808(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+816(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+824(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+832(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+840(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+848(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+856(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+864(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+872(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+880(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+888(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+896(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+904(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+912(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+920(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+928(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+936(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+944(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+952(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+960(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+968(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+976(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+984(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+992(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+1000(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+1008(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+1016(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+1024(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1032(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1040(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1048(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1056(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1064(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1072(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1080(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1088(SB)/8, $0x3f81111111111111
-DATA constants<>+1096(SB)/8, $0x3f81111111111111
-DATA constants<>+1104(SB)/8, $0x3f81111111111111
-DATA constants<>+1112(SB)/8, $0x3f81111111111111
-DATA constants<>+1120(SB)/8, $0x3f81111111111111
-DATA constants<>+1128(SB)/8, $0x3f81111111111111
-DATA constants<>+1136(SB)/8, $0x3f81111111111111
-DATA constants<>+1144(SB)/8, $0x3f81111111111111
-DATA constants<>+1152(SB)/8, $0x3fa5555555555555
-DATA constants<>+1160(SB)/8, $0x3fa5555555555555
-DATA constants<>+1168(SB)/8, $0x3fa5555555555555
-DATA constants<>+1176(SB)/8, $0x3fa5555555555555
-DATA constants<>+1184(SB)/8, $0x3fa5555555555555
-DATA constants<>+1192(SB)/8, $0x3fa5555555555555
-DATA constants<>+1200(SB)/8, $0x3fa5555555555555
-DATA constants<>+1208(SB)/8, $0x3fa5555555555555
-DATA constants<>+1216(SB)/8, $0x3fc5555555555555
-DATA constants<>+1224(SB)/8, $0x3fc5555555555555
-DATA constants<>+1232(SB)/8, $0x3fc5555555555555
-DATA constants<>+1240(SB)/8, $0x3fc5555555555555
-DATA constants<>+1248(SB)/8, $0x3fc5555555555555
-DATA constants<>+1256(SB)/8, $0x3fc5555555555555
-DATA constants<>+1264(SB)/8, $0x3fc5555555555555
-DATA constants<>+1272(SB)/8, $0x3fc5555555555555
+DATA constants<>+576(SB)/8, $0x3e5af631dbb2810e
+DATA constants<>+584(SB)/8, $0x3e5af631dbb2810e
+DATA constants<>+592(SB)/8, $0x3e5af631dbb2810e
+DATA constants<>+600(SB)/8, $0x3e5af631dbb2810e
+DATA constants<>+608(SB)/8, $0x3e5af631dbb2810e
+DATA constants<>+616(SB)/8, $0x3e5af631dbb2810e
+DATA constants<>+624(SB)/8, $0x3e5af631dbb2810e
+DATA constants<>+632(SB)/8, $0x3e5af631dbb2810e
+DATA constants<>+640(SB)/8, $0x3e928a2c15730cd3
+DATA constants<>+648(SB)/8, $0x3e928a2c15730cd3
+DATA constants<>+656(SB)/8, $0x3e928a2c15730cd3
+DATA constants<>+664(SB)/8, $0x3e928a2c15730cd3
+DATA constants<>+672(SB)/8, $0x3e928a2c15730cd3
+DATA constants<>+680(SB)/8, $0x3e928a2c15730cd3
+DATA constants<>+688(SB)/8, $0x3e928a2c15730cd3
+DATA constants<>+696(SB)/8, $0x3e928a2c15730cd3
+DATA constants<>+704(SB)/8, $0x3ec71ddf5742a7c1
+DATA constants<>+712(SB)/8, $0x3ec71ddf5742a7c1
+DATA constants<>+720(SB)/8, $0x3ec71ddf5742a7c1
+DATA constants<>+728(SB)/8, $0x3ec71ddf5742a7c1
+DATA constants<>+736(SB)/8, $0x3ec71ddf5742a7c1
+DATA constants<>+744(SB)/8, $0x3ec71ddf5742a7c1
+DATA constants<>+752(SB)/8, $0x3ec71ddf5742a7c1
+DATA constants<>+760(SB)/8, $0x3ec71ddf5742a7c1
+DATA constants<>+768(SB)/8, $0x3efa019a669b3b72
+DATA constants<>+776(SB)/8, $0x3efa019a669b3b72
+DATA constants<>+784(SB)/8, $0x3efa019a669b3b72
+DATA constants<>+792(SB)/8, $0x3efa019a669b3b72
+DATA constants<>+800(SB)/8, $0x3efa019a669b3b72
+DATA constants<>+808(SB)/8, $0x3efa019a669b3b72
+DATA constants<>+816(SB)/8, $0x3efa019a669b3b72
+DATA constants<>+824(SB)/8, $0x3efa019a669b3b72
+DATA constants<>+832(SB)/8, $0x3f2a01a01b143a9c
+DATA constants<>+840(SB)/8, $0x3f2a01a01b143a9c
+DATA constants<>+848(SB)/8, $0x3f2a01a01b143a9c
+DATA constants<>+856(SB)/8, $0x3f2a01a01b143a9c
+DATA constants<>+864(SB)/8, $0x3f2a01a01b143a9c
+DATA constants<>+872(SB)/8, $0x3f2a01a01b143a9c
+DATA constants<>+880(SB)/8, $0x3f2a01a01b143a9c
+DATA constants<>+888(SB)/8, $0x3f2a01a01b143a9c
+DATA constants<>+896(SB)/8, $0x3f56c16c17f43ec4
+DATA constants<>+904(SB)/8, $0x3f56c16c17f43ec4
+DATA constants<>+912(SB)/8, $0x3f56c16c17f43ec4
+DATA constants<>+920(SB)/8, $0x3f56c16c17f43ec4
+DATA constants<>+928(SB)/8, $0x3f56c16c17f43ec4
+DATA constants<>+936(SB)/8, $0x3f56c16c17f43ec4
+DATA constants<>+944(SB)/8, $0x3f56c16c17f43ec4
+DATA constants<>+952(SB)/8, $0x3f56c16c17f43ec4
+DATA constants<>+960(SB)/8, $0x3f8111111110f224
+DATA constants<>+968(SB)/8, $0x3f8111111110f224
+DATA constants<>+976(SB)/8, $0x3f8111111110f224
+DATA constants<>+984(SB)/8, $0x3f8111111110f224
+DATA constants<>+992(SB)/8, $0x3f8111111110f224
+DATA constants<>+1000(SB)/8, $0x3f8111111110f224
+DATA constants<>+1008(SB)/8, $0x3f8111111110f224
+DATA constants<>+1016(SB)/8, $0x3f8111111110f224
+DATA constants<>+1024(SB)/8, $0x3fa55555555520ae
+DATA constants<>+1032(SB)/8, $0x3fa55555555520ae
+DATA constants<>+1040(SB)/8, $0x3fa55555555520ae
+DATA constants<>+1048(SB)/8, $0x3fa55555555520ae
+DATA constants<>+1056(SB)/8, $0x3fa55555555520ae
+DATA constants<>+1064(SB)/8, $0x3fa55555555520ae
+DATA constants<>+1072(SB)/8, $0x3fa55555555520ae
+DATA constants<>+1080(SB)/8, $0x3fa55555555520ae
+DATA constants<>+1088(SB)/8, $0x3fc555555555555a
+DATA constants<>+1096(SB)/8, $0x3fc555555555555a
+DATA constants<>+1104(SB)/8, $0x3fc555555555555a
+DATA constants<>+1112(SB)/8, $0x3fc555555555555a
+DATA constants<>+1120(SB)/8, $0x3fc555555555555a
+DATA constants<>+1128(SB)/8, $0x3fc555555555555a
+DATA constants<>+1136(SB)/8, $0x3fc555555555555a
+DATA constants<>+1144(SB)/8, $0x3fc555555555555a
+DATA constants<>+1152(SB)/8, $0x3fe0000000000005
+DATA constants<>+1160(SB)/8, $0x3fe0000000000005
+DATA constants<>+1168(SB)/8, $0x3fe0000000000005
+DATA constants<>+1176(SB)/8, $0x3fe0000000000005
+DATA constants<>+1184(SB)/8, $0x3fe0000000000005
+DATA constants<>+1192(SB)/8, $0x3fe0000000000005
+DATA constants<>+1200(SB)/8, $0x3fe0000000000005
+DATA constants<>+1208(SB)/8, $0x3fe0000000000005
+DATA constants<>+1216(SB)/8, $0x4000000000000000
+DATA constants<>+1224(SB)/8, $0x4000000000000000
+DATA constants<>+1232(SB)/8, $0x4000000000000000
+DATA constants<>+1240(SB)/8, $0x4000000000000000
+DATA constants<>+1248(SB)/8, $0x4000000000000000
+DATA constants<>+1256(SB)/8, $0x4000000000000000
+DATA constants<>+1264(SB)/8, $0x4000000000000000
+DATA constants<>+1272(SB)/8, $0x4000000000000000
 DATA constants<>+1280(SB)/8, $0x3fe0000000000000
 DATA constants<>+1288(SB)/8, $0x3fe0000000000000
 DATA constants<>+1296(SB)/8, $0x3fe0000000000000
@@ -30437,199 +29076,183 @@ DATA constants<>+1312(SB)/8, $0x3fe0000000000000
 DATA constants<>+1320(SB)/8, $0x3fe0000000000000
 DATA constants<>+1328(SB)/8, $0x3fe0000000000000
 DATA constants<>+1336(SB)/8, $0x3fe0000000000000
-DATA constants<>+1344(SB)/8, $0x4000000000000000
-DATA constants<>+1352(SB)/8, $0x4000000000000000
-DATA constants<>+1360(SB)/8, $0x4000000000000000
-DATA constants<>+1368(SB)/8, $0x4000000000000000
-DATA constants<>+1376(SB)/8, $0x4000000000000000
-DATA constants<>+1384(SB)/8, $0x4000000000000000
-DATA constants<>+1392(SB)/8, $0x4000000000000000
-DATA constants<>+1400(SB)/8, $0x4000000000000000
-DATA constants<>+1408(SB)/8, $0xbff0000000000000
-DATA constants<>+1416(SB)/8, $0xbff0000000000000
-DATA constants<>+1424(SB)/8, $0xbff0000000000000
-DATA constants<>+1432(SB)/8, $0xbff0000000000000
-DATA constants<>+1440(SB)/8, $0xbff0000000000000
-DATA constants<>+1448(SB)/8, $0xbff0000000000000
-DATA constants<>+1456(SB)/8, $0xbff0000000000000
-DATA constants<>+1464(SB)/8, $0xbff0000000000000
-DATA constants<>+1472(SB)/8, $0x4054000000000000
-DATA constants<>+1480(SB)/8, $0x4054000000000000
-DATA constants<>+1488(SB)/8, $0x4054000000000000
-DATA constants<>+1496(SB)/8, $0x4054000000000000
-DATA constants<>+1504(SB)/8, $0x4054000000000000
-DATA constants<>+1512(SB)/8, $0x4054000000000000
-DATA constants<>+1520(SB)/8, $0x4054000000000000
-DATA constants<>+1528(SB)/8, $0x4054000000000000
-DATA constants<>+1536(SB)/8, $0x0000000000000000
-DATA constants<>+1544(SB)/8, $0x0000000000000000
-DATA constants<>+1552(SB)/8, $0x0000000000000000
-DATA constants<>+1560(SB)/8, $0x0000000000000000
-DATA constants<>+1568(SB)/8, $0x0000000000000000
-DATA constants<>+1576(SB)/8, $0x0000000000000000
-DATA constants<>+1584(SB)/8, $0x0000000000000000
-DATA constants<>+1592(SB)/8, $0x0000000000000000
-DATA constants<>+1600(SB)/8, $0xfff0000000000000
-DATA constants<>+1608(SB)/8, $0xfff0000000000000
-DATA constants<>+1616(SB)/8, $0xfff0000000000000
-DATA constants<>+1624(SB)/8, $0xfff0000000000000
-DATA constants<>+1632(SB)/8, $0xfff0000000000000
-DATA constants<>+1640(SB)/8, $0xfff0000000000000
-DATA constants<>+1648(SB)/8, $0xfff0000000000000
-DATA constants<>+1656(SB)/8, $0xfff0000000000000
-DATA constants<>+1664(SB)/8, $0x7ff0000000000000
-DATA constants<>+1672(SB)/8, $0x7ff0000000000000
-DATA constants<>+1680(SB)/8, $0x7ff0000000000000
-DATA constants<>+1688(SB)/8, $0x7ff0000000000000
-DATA constants<>+1696(SB)/8, $0x7ff0000000000000
-DATA constants<>+1704(SB)/8, $0x7ff0000000000000
-DATA constants<>+1712(SB)/8, $0x7ff0000000000000
-DATA constants<>+1720(SB)/8, $0x7ff0000000000000
-DATA constants<>+1728(SB)/8, $0x7ff8000000000001
-DATA constants<>+1736(SB)/8, $0x7ff8000000000001
-DATA constants<>+1744(SB)/8, $0x7ff8000000000001
-DATA constants<>+1752(SB)/8, $0x7ff8000000000001
-DATA constants<>+1760(SB)/8, $0x7ff8000000000001
-DATA constants<>+1768(SB)/8, $0x7ff8000000000001
-DATA constants<>+1776(SB)/8, $0x7ff8000000000001
-DATA constants<>+1784(SB)/8, $0x7ff8000000000001
-DATA constants<>+1792(SB)/8, $0x0010000000000000
-DATA constants<>+1800(SB)/8, $0x0010000000000000
-DATA constants<>+1808(SB)/8, $0x0010000000000000
-DATA constants<>+1816(SB)/8, $0x0010000000000000
-DATA constants<>+1824(SB)/8, $0x0010000000000000
-DATA constants<>+1832(SB)/8, $0x0010000000000000
-DATA constants<>+1840(SB)/8, $0x0010000000000000
-DATA constants<>+1848(SB)/8, $0x0010000000000000
-DATA constants<>+1856(SB)/8, $0x404a000000000000
-DATA constants<>+1864(SB)/8, $0x404a000000000000
-DATA constants<>+1872(SB)/8, $0x404a000000000000
-DATA constants<>+1880(SB)/8, $0x404a000000000000
-DATA constants<>+1888(SB)/8, $0x404a000000000000
-DATA constants<>+1896(SB)/8, $0x404a000000000000
-DATA constants<>+1904(SB)/8, $0x404a000000000000
-DATA constants<>+1912(SB)/8, $0x404a000000000000
-DATA constants<>+1920(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1928(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1936(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1944(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1952(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1960(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1968(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1976(SB)/8, $0x432ffffffffffffe
-DATA constants<>+1984(SB)/8, $0x00095f619980c433
-DATA constants<>+1992(SB)/8, $0x00095f619980c433
-DATA constants<>+2000(SB)/8, $0x00095f619980c433
-DATA constants<>+2008(SB)/8, $0x00095f619980c433
-DATA constants<>+2016(SB)/8, $0x00095f619980c433
-DATA constants<>+2024(SB)/8, $0x00095f619980c433
-DATA constants<>+2032(SB)/8, $0x00095f619980c433
-DATA constants<>+2040(SB)/8, $0x00095f619980c433
-DATA constants<>+2048(SB)/8, $0x4330000000000000
-DATA constants<>+2056(SB)/8, $0x4330000000000000
-DATA constants<>+2064(SB)/8, $0x4330000000000000
-DATA constants<>+2072(SB)/8, $0x4330000000000000
-DATA constants<>+2080(SB)/8, $0x4330000000000000
-DATA constants<>+2088(SB)/8, $0x4330000000000000
-DATA constants<>+2096(SB)/8, $0x4330000000000000
-DATA constants<>+2104(SB)/8, $0x4330000000000000
-DATA constants<>+2112(SB)/8, $0x43300000000003ff
-DATA constants<>+2120(SB)/8, $0x43300000000003ff
-DATA constants<>+2128(SB)/8, $0x43300000000003ff
-DATA constants<>+2136(SB)/8, $0x43300000000003ff
-DATA constants<>+2144(SB)/8, $0x43300000000003ff
-DATA constants<>+2152(SB)/8, $0x43300000000003ff
-DATA constants<>+2160(SB)/8, $0x43300000000003ff
-DATA constants<>+2168(SB)/8, $0x43300000000003ff
-DATA constants<>+2176(SB)/8, $0x000fffffffffffff
-DATA constants<>+2184(SB)/8, $0x000fffffffffffff
-DATA constants<>+2192(SB)/8, $0x000fffffffffffff
-DATA constants<>+2200(SB)/8, $0x000fffffffffffff
-DATA constants<>+2208(SB)/8, $0x000fffffffffffff
-DATA constants<>+2216(SB)/8, $0x000fffffffffffff
-DATA constants<>+2224(SB)/8, $0x000fffffffffffff
-DATA constants<>+2232(SB)/8, $0x000fffffffffffff
-DATA constants<>+2240(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2248(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2256(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2264(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2272(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2280(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2288(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2296(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+2304(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2312(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2320(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2328(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2336(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2344(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2352(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2360(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2368(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2376(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2384(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2392(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2400(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2408(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2416(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2424(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2432(SB)/8, $0x3fc1111111111111
-DATA constants<>+2440(SB)/8, $0x3fc1111111111111
-DATA constants<>+2448(SB)/8, $0x3fc1111111111111
-DATA constants<>+2456(SB)/8, $0x3fc1111111111111
-DATA constants<>+2464(SB)/8, $0x3fc1111111111111
-DATA constants<>+2472(SB)/8, $0x3fc1111111111111
-DATA constants<>+2480(SB)/8, $0x3fc1111111111111
-DATA constants<>+2488(SB)/8, $0x3fc1111111111111
-DATA constants<>+2496(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2504(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2512(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2520(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2528(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2536(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2544(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2552(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2560(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2568(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2576(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2584(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2592(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2600(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2608(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2616(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2624(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2632(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2640(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2648(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2656(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2664(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2672(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2680(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2688(SB)/8, $0x3fd2492492492492
-DATA constants<>+2696(SB)/8, $0x3fd2492492492492
-DATA constants<>+2704(SB)/8, $0x3fd2492492492492
-DATA constants<>+2712(SB)/8, $0x3fd2492492492492
-DATA constants<>+2720(SB)/8, $0x3fd2492492492492
-DATA constants<>+2728(SB)/8, $0x3fd2492492492492
-DATA constants<>+2736(SB)/8, $0x3fd2492492492492
-DATA constants<>+2744(SB)/8, $0x3fd2492492492492
-DATA constants<>+2752(SB)/8, $0x3fd999999999999a
-DATA constants<>+2760(SB)/8, $0x3fd999999999999a
-DATA constants<>+2768(SB)/8, $0x3fd999999999999a
-DATA constants<>+2776(SB)/8, $0x3fd999999999999a
-DATA constants<>+2784(SB)/8, $0x3fd999999999999a
-DATA constants<>+2792(SB)/8, $0x3fd999999999999a
-DATA constants<>+2800(SB)/8, $0x3fd999999999999a
-DATA constants<>+2808(SB)/8, $0x3fd999999999999a
-DATA constants<>+2816(SB)/8, $0x3fe5555555555555
-DATA constants<>+2824(SB)/8, $0x3fe5555555555555
-DATA constants<>+2832(SB)/8, $0x3fe5555555555555
-DATA constants<>+2840(SB)/8, $0x3fe5555555555555
-DATA constants<>+2848(SB)/8, $0x3fe5555555555555
-DATA constants<>+2856(SB)/8, $0x3fe5555555555555
-DATA constants<>+2864(SB)/8, $0x3fe5555555555555
-DATA constants<>+2872(SB)/8, $0x3fe5555555555555
-GLOBL constants<>(SB), RODATA|NOPTR, $2880
+DATA constants<>+1344(SB)/8, $0x4054000000000000
+DATA constants<>+1352(SB)/8, $0x4054000000000000
+DATA constants<>+1360(SB)/8, $0x4054000000000000
+DATA constants<>+1368(SB)/8, $0x4054000000000000
+DATA constants<>+1376(SB)/8, $0x4054000000000000
+DATA constants<>+1384(SB)/8, $0x4054000000000000
+DATA constants<>+1392(SB)/8, $0x4054000000000000
+DATA constants<>+1400(SB)/8, $0x4054000000000000
+DATA constants<>+1408(SB)/8, $0x0000000000000000
+DATA constants<>+1416(SB)/8, $0x0000000000000000
+DATA constants<>+1424(SB)/8, $0x0000000000000000
+DATA constants<>+1432(SB)/8, $0x0000000000000000
+DATA constants<>+1440(SB)/8, $0x0000000000000000
+DATA constants<>+1448(SB)/8, $0x0000000000000000
+DATA constants<>+1456(SB)/8, $0x0000000000000000
+DATA constants<>+1464(SB)/8, $0x0000000000000000
+DATA constants<>+1472(SB)/8, $0xfff0000000000000
+DATA constants<>+1480(SB)/8, $0xfff0000000000000
+DATA constants<>+1488(SB)/8, $0xfff0000000000000
+DATA constants<>+1496(SB)/8, $0xfff0000000000000
+DATA constants<>+1504(SB)/8, $0xfff0000000000000
+DATA constants<>+1512(SB)/8, $0xfff0000000000000
+DATA constants<>+1520(SB)/8, $0xfff0000000000000
+DATA constants<>+1528(SB)/8, $0xfff0000000000000
+DATA constants<>+1536(SB)/8, $0x7ff0000000000000
+DATA constants<>+1544(SB)/8, $0x7ff0000000000000
+DATA constants<>+1552(SB)/8, $0x7ff0000000000000
+DATA constants<>+1560(SB)/8, $0x7ff0000000000000
+DATA constants<>+1568(SB)/8, $0x7ff0000000000000
+DATA constants<>+1576(SB)/8, $0x7ff0000000000000
+DATA constants<>+1584(SB)/8, $0x7ff0000000000000
+DATA constants<>+1592(SB)/8, $0x7ff0000000000000
+DATA constants<>+1600(SB)/8, $0x7ff8000000000001
+DATA constants<>+1608(SB)/8, $0x7ff8000000000001
+DATA constants<>+1616(SB)/8, $0x7ff8000000000001
+DATA constants<>+1624(SB)/8, $0x7ff8000000000001
+DATA constants<>+1632(SB)/8, $0x7ff8000000000001
+DATA constants<>+1640(SB)/8, $0x7ff8000000000001
+DATA constants<>+1648(SB)/8, $0x7ff8000000000001
+DATA constants<>+1656(SB)/8, $0x7ff8000000000001
+DATA constants<>+1664(SB)/8, $0x0010000000000000
+DATA constants<>+1672(SB)/8, $0x0010000000000000
+DATA constants<>+1680(SB)/8, $0x0010000000000000
+DATA constants<>+1688(SB)/8, $0x0010000000000000
+DATA constants<>+1696(SB)/8, $0x0010000000000000
+DATA constants<>+1704(SB)/8, $0x0010000000000000
+DATA constants<>+1712(SB)/8, $0x0010000000000000
+DATA constants<>+1720(SB)/8, $0x0010000000000000
+DATA constants<>+1728(SB)/8, $0x404a000000000000
+DATA constants<>+1736(SB)/8, $0x404a000000000000
+DATA constants<>+1744(SB)/8, $0x404a000000000000
+DATA constants<>+1752(SB)/8, $0x404a000000000000
+DATA constants<>+1760(SB)/8, $0x404a000000000000
+DATA constants<>+1768(SB)/8, $0x404a000000000000
+DATA constants<>+1776(SB)/8, $0x404a000000000000
+DATA constants<>+1784(SB)/8, $0x404a000000000000
+DATA constants<>+1792(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1800(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1808(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1816(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1824(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1832(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1840(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1848(SB)/8, $0x432ffffffffffffe
+DATA constants<>+1856(SB)/8, $0x00095f619980c433
+DATA constants<>+1864(SB)/8, $0x00095f619980c433
+DATA constants<>+1872(SB)/8, $0x00095f619980c433
+DATA constants<>+1880(SB)/8, $0x00095f619980c433
+DATA constants<>+1888(SB)/8, $0x00095f619980c433
+DATA constants<>+1896(SB)/8, $0x00095f619980c433
+DATA constants<>+1904(SB)/8, $0x00095f619980c433
+DATA constants<>+1912(SB)/8, $0x00095f619980c433
+DATA constants<>+1920(SB)/8, $0x4330000000000000
+DATA constants<>+1928(SB)/8, $0x4330000000000000
+DATA constants<>+1936(SB)/8, $0x4330000000000000
+DATA constants<>+1944(SB)/8, $0x4330000000000000
+DATA constants<>+1952(SB)/8, $0x4330000000000000
+DATA constants<>+1960(SB)/8, $0x4330000000000000
+DATA constants<>+1968(SB)/8, $0x4330000000000000
+DATA constants<>+1976(SB)/8, $0x4330000000000000
+DATA constants<>+1984(SB)/8, $0x43300000000003ff
+DATA constants<>+1992(SB)/8, $0x43300000000003ff
+DATA constants<>+2000(SB)/8, $0x43300000000003ff
+DATA constants<>+2008(SB)/8, $0x43300000000003ff
+DATA constants<>+2016(SB)/8, $0x43300000000003ff
+DATA constants<>+2024(SB)/8, $0x43300000000003ff
+DATA constants<>+2032(SB)/8, $0x43300000000003ff
+DATA constants<>+2040(SB)/8, $0x43300000000003ff
+DATA constants<>+2048(SB)/8, $0x000fffffffffffff
+DATA constants<>+2056(SB)/8, $0x000fffffffffffff
+DATA constants<>+2064(SB)/8, $0x000fffffffffffff
+DATA constants<>+2072(SB)/8, $0x000fffffffffffff
+DATA constants<>+2080(SB)/8, $0x000fffffffffffff
+DATA constants<>+2088(SB)/8, $0x000fffffffffffff
+DATA constants<>+2096(SB)/8, $0x000fffffffffffff
+DATA constants<>+2104(SB)/8, $0x000fffffffffffff
+DATA constants<>+2112(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2120(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2128(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2136(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2144(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2152(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2160(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2168(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+2176(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2184(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2192(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2200(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2208(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2216(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2224(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2232(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2240(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2248(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2256(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2264(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2272(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2280(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2288(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2296(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2304(SB)/8, $0x3fc1111111111111
+DATA constants<>+2312(SB)/8, $0x3fc1111111111111
+DATA constants<>+2320(SB)/8, $0x3fc1111111111111
+DATA constants<>+2328(SB)/8, $0x3fc1111111111111
+DATA constants<>+2336(SB)/8, $0x3fc1111111111111
+DATA constants<>+2344(SB)/8, $0x3fc1111111111111
+DATA constants<>+2352(SB)/8, $0x3fc1111111111111
+DATA constants<>+2360(SB)/8, $0x3fc1111111111111
+DATA constants<>+2368(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2376(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2384(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2392(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2400(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2408(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2416(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2424(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2432(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2440(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2448(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2456(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2464(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2472(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2480(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2488(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+2496(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2504(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2512(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2520(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2528(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2536(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2544(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2552(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2560(SB)/8, $0x3fd2492492492492
+DATA constants<>+2568(SB)/8, $0x3fd2492492492492
+DATA constants<>+2576(SB)/8, $0x3fd2492492492492
+DATA constants<>+2584(SB)/8, $0x3fd2492492492492
+DATA constants<>+2592(SB)/8, $0x3fd2492492492492
+DATA constants<>+2600(SB)/8, $0x3fd2492492492492
+DATA constants<>+2608(SB)/8, $0x3fd2492492492492
+DATA constants<>+2616(SB)/8, $0x3fd2492492492492
+DATA constants<>+2624(SB)/8, $0x3fd999999999999a
+DATA constants<>+2632(SB)/8, $0x3fd999999999999a
+DATA constants<>+2640(SB)/8, $0x3fd999999999999a
+DATA constants<>+2648(SB)/8, $0x3fd999999999999a
+DATA constants<>+2656(SB)/8, $0x3fd999999999999a
+DATA constants<>+2664(SB)/8, $0x3fd999999999999a
+DATA constants<>+2672(SB)/8, $0x3fd999999999999a
+DATA constants<>+2680(SB)/8, $0x3fd999999999999a
+DATA constants<>+2688(SB)/8, $0x3fe5555555555555
+DATA constants<>+2696(SB)/8, $0x3fe5555555555555
+DATA constants<>+2704(SB)/8, $0x3fe5555555555555
+DATA constants<>+2712(SB)/8, $0x3fe5555555555555
+DATA constants<>+2720(SB)/8, $0x3fe5555555555555
+DATA constants<>+2728(SB)/8, $0x3fe5555555555555
+DATA constants<>+2736(SB)/8, $0x3fe5555555555555
+DATA constants<>+2744(SB)/8, $0x3fe5555555555555
+GLOBL constants<>(SB), RODATA|NOPTR, $2752
 
 #define HANDLER(op, rows, vectors, code) DATA ·avx512f64+(((op*const_MaxRows+rows-1)*const_maxVectors+vectors-1)*8)(SB)/8, $code
 HANDLER(const_Load, 1, 1, Load1x1<>(SB))

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // function replaces x with f(x), using so many scratch registers.
@@ -13,10 +14,10 @@ type function struct {
 }
 
 var functions = []function{
-	{"Exp", 2, exp},
-	{"Expm1", 2, expm1},
-	{"Sigmoid", 2, sigmoid},
-	{"Tanh", 2, tanh},
+	{"Exp", 4, exp},
+	{"Expm1", 4, expm1},
+	{"Sigmoid", 4, sigmoid},
+	{"Tanh", 4, tanh},
 	{"Log", 3, logarithm},
 	{"Log1p", 4, log1p},
 }
@@ -55,8 +56,8 @@ func (fn function) define(f *file, count int) string {
 
 // splitExponent writes x as n·ln 2 + r with |r| ≤ ln 2 / 2. It leaves r in x, 2ⁿ⁻¹ in half and
 // (eʳ − 1)/r in series. Half of 2ⁿ is finite for the largest n and zero for the smallest.
-func splitExponent(v *vector, x, half, series string, highest float64) {
-	p := v.precision
+func splitExponent(v *vector, x string, scratch []string, highest float64) (half, series string) {
+	p, half, series, square, odd := v.precision, scratch[0], scratch[1], scratch[2], scratch[3]
 	// Adding shifter rounds to a whole number, and leaves the exponent of 2ⁿ⁻¹ in the lowest bits.
 	shifter := math.Ldexp(1.5, p.mantissa) + float64(p.bias-1)
 	high, low := p.ln2()
@@ -70,28 +71,55 @@ func splitExponent(v *vector, x, half, series string, highest float64) {
 	v.subProduct(x, series, v.number(high))
 	v.subProduct(x, series, v.number(low))
 	v.shiftLeft(half, half, p.mantissa)
-	v.move(series, v.number(1/math.Gamma(float64(p.expTerms+1))))
-	for k := p.expTerms - 1; k >= 1; k-- {
-		v.mulAdd(series, x, v.number(1/math.Gamma(float64(k+1))))
+	// The even and the odd terms are two short chains instead of one long one.
+	v.mul(square, x, x)
+	for k, c := range slices.Backward(expSeries(p.expTerms)) {
+		if sum := []string{series, odd}[k%2]; k >= p.expTerms-2 {
+			v.move(sum, v.number(c))
+		} else {
+			v.mulAdd(sum, square, v.number(c))
+		}
 	}
+	v.addProduct(series, odd, x)
+	return half, series
+}
+
+// expSeries returns so many coefficients for (eʳ − 1)/r on |r| ≤ ln 2 / 2. It starts from a longer
+// Taylor series, and removes the highest power by subtracting a Chebyshev polynomial, which spreads
+// the error evenly.
+func expSeries(terms int) []float64 {
+	const radius = math.Ln2 / 2
+	series := make([]float64, terms+4)
+	for k := range series {
+		series[k] = 1 / math.Gamma(float64(k+2))
+	}
+	for n := len(series) - 1; n >= terms; n-- {
+		for k, c := n, series[n]; k >= 0; k -= 2 {
+			series[k] -= c
+			c *= -radius * radius * float64(k*(k-1)) / float64(n*n-(k-2)*(k-2))
+		}
+	}
+	series[0] = 1 // so that the result is exact near 0
+	return series[:terms]
 }
 
 // overflowing is an argument at which exp is infinite.
 func overflowing(v *vector) float64 { return (float64(v.precision.bias) + 1.25) * math.Ln2 }
 
-func exp(v *vector, x string, scratch []string) {
-	half, series := scratch[0], scratch[1]
-	splitExponent(v, x, half, series, overflowing(v))
+func exp(v *vector, x string, scratch []string) { v.mul(x, x, twoFactors(v, x, scratch)) }
+
+// twoFactors leaves in x, and in the register that it returns, two factors of eˣ.
+func twoFactors(v *vector, x string, scratch []string) string {
+	half, series := splitExponent(v, x, scratch, overflowing(v))
 	v.add(x, x, x)
 	v.mulAdd(x, series, v.number(2))
-	v.mul(x, x, half)
+	return half
 }
 
 func expm1(v *vector, x string, scratch []string) { expm1Below(v, x, scratch, overflowing(v)) }
 
 func expm1Below(v *vector, x string, scratch []string, highest float64) {
-	half, series := scratch[0], scratch[1]
-	splitExponent(v, x, half, series, highest)
+	half, series := splitExponent(v, x, scratch, highest)
 	v.mul(x, x, series)
 	v.sub(series, half, v.number(0.5))
 	v.mulAdd(x, half, series)
@@ -99,11 +127,12 @@ func expm1Below(v *vector, x string, scratch []string, highest float64) {
 }
 
 func sigmoid(v *vector, x string, scratch []string) {
-	v.mul(x, x, v.number(-1))
-	exp(v, x, scratch)
-	v.move(scratch[0], v.number(1))
-	v.add(x, x, scratch[0])
-	v.div(x, scratch[0], x)
+	v.negate(x, x)
+	one := scratch[1]
+	factor := twoFactors(v, x, scratch)
+	v.move(one, v.number(1))
+	v.mulAdd(x, factor, one)
+	v.div(x, one, x)
 }
 
 // tanh x = t/(t + 2) with t = e²ˣ − 1, which does not cancel near 0.

@@ -15,8 +15,8 @@ type precision struct {
 }
 
 var (
-	float32s = precision{"f32", 4, "S", "D", 23, 127, 7, 5}
-	float64s = precision{"f64", 8, "D", "Q", 52, 1023, 13, 10}
+	float32s = precision{"f32", 4, "S", "D", 23, 127, 6, 5}
+	float64s = precision{"f64", 8, "D", "Q", 52, 1023, 11, 10}
 )
 
 func (p precision) pattern(x float64) uint64 {

@@ -49,6 +49,8 @@ func (v *vector) div(dst, x, y string) { v.packed("VDIV", dst, x, y) }
 func (v *vector) and(dst, x, y string) { v.packed("VAND", dst, x, y) }
 func (v *vector) or(dst, x, y string)  { v.packed("VOR", dst, x, y) }
 
+func (v *vector) negate(dst, x string) { v.packed("VXOR", dst, x, v.number(math.Copysign(0, -1))) }
+
 // addProduct is dst += x·y, subProduct is dst −= x·y, and mulAdd is dst = dst·x + y.
 func (v *vector) addProduct(dst, x, y string) { v.packed("VFMADD231", dst, x, y) }
 func (v *vector) subProduct(dst, x, y string) { v.packed("VFNMADD231", dst, x, y) }
