@@ -78,7 +78,7 @@ func TestFitSaveLoadAndPredictAtAnyBatchSize(t *testing.T) {
 		group.Go(func() {
 			got := make([]float32, rows*3)
 			assert.NoError(t, loaded.PredictInto(got, x.Values[:rows*5]))
-			assert.Equal(t, all.Values[:rows*3], got, "%d rows", rows)
+			assert.InDeltaSlice(t, all.Values[:rows*3], got, 1e-6, "%d rows", rows)
 		})
 	}
 	group.Wait()

@@ -30,6 +30,7 @@ var passes = []struct {
 	{"flatten", flatten},
 	{"fold again", fold},
 	{"prune", prune},
+	{"turn", turn},
 	{"lower", lower},
 	{"prune again", prune},
 	{"pack", pack},

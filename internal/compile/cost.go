@@ -18,34 +18,47 @@ const (
 	longestCall = 1_500_000
 )
 
-func (s *stage) cost(t target) int {
-	halfCycles := 0 // for each vector of the result
+func (s *stage) cost(t target) (cost int) {
 	for _, n := range s.nodes {
-		op := n.Op
-		if isDot(n) {
-			op = ir.Sum
-		}
-		switch op {
-		case ir.MatMul:
-			halfCycles += n.Depth()
-			if s.shape.Rows() < kernel.MaxRows/2 || n.TransB { // loads are the limit then
-				halfCycles += 3 * n.Depth() / s.shape.Rows()
-			}
-		case ir.Sum, ir.Greatest:
-			halfCycles += 2*n.Depth()/t.lanes + 8
-		case ir.Div, ir.Sqrt, ir.Transpose:
-			halfCycles += 8
-		case ir.Exp, ir.Expm1, ir.Log, ir.Log1p, ir.Tanh, ir.Sigmoid:
-			halfCycles += 30
-		case ir.Input:
-			halfCycles += 4
+		switch {
+		case !readsRows(n.Op):
+			cost += costOf(n.Op, s.shape, 0, t)
+		case walksPanels(n):
+			cost += costOf(ir.Sum, s.shape, n.Depth(), t)
 		default:
-			if halfCycles += 2; isHead(n) { // a plain loop
-				halfCycles += 40 * t.lanes
-			}
+			cost += costOf(ir.MatMul, s.shape, n.Depth(), t)
 		}
 	}
-	return s.shape.Rows() * ceilDiv(s.shape.Cols(), t.lanes) * halfCycles / 2
+	if s.turnsOperand() {
+		cost += costOf(ir.Transpose, s.head.Args[1].Shape, 0, t)
+	}
+	return cost
+}
+
+// costOf is the cost of an op with a result of the given shape. A Sum stands for any reduction of rows.
+func costOf(op ir.Op, shape ir.Shape, depth int, t target) int {
+	halfCycles := 2 // for each vector of the result
+	switch op {
+	case ir.MatMul:
+		if halfCycles = depth; shape.Rows() < kernel.MaxRows/2 { // loads are the limit then
+			halfCycles += 2 * depth / shape.Rows()
+		}
+	case ir.Sum:
+		halfCycles = 2*depth/t.lanes + 14
+	case ir.Input, ir.Transpose:
+		halfCycles = 4
+	case ir.Div, ir.Sqrt:
+		halfCycles = 8
+	case ir.Exp, ir.Expm1, ir.Tanh, ir.Sigmoid:
+		halfCycles = 7 * t.size
+	case ir.Log, ir.Log1p:
+		halfCycles = 10 * t.size
+	default:
+		if !hasTileOp(op) { // a plain loop
+			halfCycles = 40 * t.lanes
+		}
+	}
+	return shape.Rows() * ceilDiv(shape.Cols(), t.lanes) * halfCycles / 2
 }
 
 func totalCost(stages []*stage, t target) (cost int) {

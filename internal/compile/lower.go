@@ -2,8 +2,8 @@ package compile
 
 import "github.com/xigua-nn/xigua/internal/ir"
 
-// lower leaves only the forms that the kernels have: products, reductions along rows, and
-// transpositions.
+// lower leaves only the forms that the kernels have: products, transpositions, and reductions other
+// than a sum of columns, which is a product with ones.
 func lower(g *ir.Graph, t target) *ir.Graph {
 	g = g.Rewrite(func(to *ir.Graph, n ir.Node) *ir.Node {
 		if n.Op.IsLeaf() {
@@ -20,8 +20,6 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 			return lowerProduct(to, &n, t)
 		case n.Op == ir.Sum && n.Axis == 0:
 			return to.MatMul(to.Const(1, 1, x.Shape.Rows()), x, false, false)
-		case n.Op == ir.Greatest && n.Axis == 0:
-			return to.Transpose(to.Reduce(n.Op, to.Transpose(x), 1))
 		case n.Op == ir.Reshape && isVector(n.Shape) && isVector(x.Shape):
 			return to.Transpose(x)
 		}

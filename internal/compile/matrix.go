@@ -97,3 +97,9 @@ func (l *layout) run() int {
 func (m *Matrix[T]) tiles() kernel.Operand[T] {
 	return kernel.Operand[T]{Data: m.data, Down: m.pitch, Across: m.across, Pitch: m.pitch}
 }
+
+// folded is the matrix as an operand whose panels serve as the rows of the tile, and whose rows are
+// the terms of a sum.
+func (m *Matrix[T]) folded() kernel.Operand[T] {
+	return kernel.Operand[T]{Data: m.data, Down: m.across, Pitch: m.across, Step: m.pitch}
+}

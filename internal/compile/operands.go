@@ -41,7 +41,7 @@ func (e *emitter[T]) operand(n *ir.Node) kernel.Operand[T] {
 func (e *emitter[T]) follow(m *Matrix[T]) kernel.Operand[T] {
 	switch {
 	case e.isFolded(e.target):
-		return kernel.Operand[T]{Data: m.data, Down: m.across, Pitch: m.across}
+		return m.folded()
 	case m.rows < e.shape.Rows():
 		return kernel.Operand[T]{Data: m.data, Across: m.across}
 	case m.rows == 1:
@@ -78,6 +78,8 @@ func (e *emitter[T]) emitHead() {
 
 func (e *emitter[T]) headInstruction() (in kernel.Instruction[T], combine kernel.Op) {
 	switch a := e.mem.of[e.head.Args[0].ID]; {
+	case e.head.Op == ir.Greatest && e.head.Axis == 0:
+		return kernel.Instruction[T]{Op: kernel.MaxDown, B: a.folded()}, kernel.Max
 	case a == nil:
 		in.A = e.scalar(e.head.Args[0])
 	case walksPanels(e.head):
@@ -105,7 +107,7 @@ func (e *emitter[T]) headInstruction() (in kernel.Instruction[T], combine kernel
 		in.B = kernel.Operand[T]{Data: e.turned.Data, Step: e.turned.Pitch}
 	case e.isFolded(e.target):
 		in.A.Down = 0
-		in.Op, in.B = kernel.Gemv, kernel.Operand[T]{Data: b.data, Down: b.across, Pitch: b.across, Step: b.pitch}
+		in.Op, in.B = kernel.Gemv, b.folded()
 	}
 	return in, kernel.Add
 }

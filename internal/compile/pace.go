@@ -9,6 +9,7 @@ import "time"
 type pace struct {
 	alone   bool
 	onTrial bool // this window is not run the usual way
+	settled bool // a window has passed since the last change, in which caches and threads moved
 
 	spent time.Duration // in this window
 	runs  int
@@ -21,7 +22,7 @@ type pace struct {
 const (
 	window = 4 * time.Millisecond // about a time slice of the operating system
 
-	shortestInterval, longestInterval = 8, 512
+	shortestInterval, longestInterval = 8, 1024
 )
 
 func (p *pace) record(run time.Duration) {
@@ -31,31 +32,36 @@ func (p *pace) record(run time.Duration) {
 	}
 	mean := p.spent / time.Duration(p.runs)
 	p.spent, p.runs = 0, 0
-	if p.onTrial {
+	switch {
+	case !p.settled:
+		p.settled = true
+		return
+	case p.onTrial:
 		p.judge(mean)
 		return
-	}
-	if p.interval == 0 {
-		p.usual, p.interval, p.untilTrial = mean, shortestInterval, shortestInterval
+	case p.interval == 0:
+		// Long runs seldom gain from a trial, and pay the most for it.
+		p.interval = min(shortestInterval*int(1+mean/time.Millisecond), longestInterval)
+		p.usual, p.untilTrial = mean, p.interval
 	}
 	if mean > 2*p.usual { // something has changed
 		p.untilTrial /= 2
 	}
 	p.usual += (mean - p.usual) / 4
 	if p.untilTrial--; p.untilTrial <= 0 {
-		p.alone, p.onTrial = !p.alone, true
+		p.alone, p.onTrial, p.settled = !p.alone, true, false
 	}
 }
 
 func (p *pace) judge(trial time.Duration) {
-	p.onTrial = false
+	p.onTrial, p.settled = false, false
 	switch {
 	case trial < p.usual:
 		p.usual, p.interval = trial, shortestInterval
 	case p.alone:
 		p.alone, p.interval = false, min(4*p.interval, longestInterval)
 	default: // cores come free without notice, so helpers get another chance soon
-		p.alone, p.interval = true, min(2*p.interval, longestInterval/16)
+		p.alone, p.interval = true, min(2*p.interval, longestInterval/32)
 	}
 	p.untilTrial = p.interval
 }

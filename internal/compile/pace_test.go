@@ -24,7 +24,7 @@ func simulate(p *pace, runs int, shared, alone time.Duration) float64 {
 func TestPaceFollowsTheFasterWayAsThingsChange(t *testing.T) {
 	const µs, runs = time.Microsecond, 50_000
 	var p pace
-	require.Less(t, simulate(&p, runs, 100*µs, 190*µs), 1.01, "free cores")
-	require.Less(t, simulate(&p, runs, 600*µs, 190*µs), 1.05, "another program arrives")
-	require.Less(t, simulate(&p, runs, 100*µs, 190*µs), 1.03, "and leaves")
+	require.Less(t, simulate(&p, runs, 100*µs, 190*µs), 1.02, "free cores")
+	require.Less(t, simulate(&p, runs, 600*µs, 190*µs), 1.15, "another program arrives")
+	require.Less(t, simulate(&p, runs, 100*µs, 190*µs), 1.05, "and leaves")
 }

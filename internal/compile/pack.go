@@ -13,7 +13,7 @@ func pack(g *ir.Graph, t target) *ir.Graph {
 		if !readsRows(n.Op) {
 			return to.Add(n)
 		}
-		if x := n.Args[0]; x.Op == ir.Variable && !walksPanels(&n) && t.panelsDiffer(x.Shape) {
+		if x := n.Args[0]; x.Op == ir.Variable && n.Op == ir.MatMul && !isDot(&n) && t.panelsDiffer(x.Shape) {
 			n.Args[0] = to.Map(ir.Copy, x)
 		}
 		if n.Op == ir.MatMul && !n.TransB {
@@ -34,7 +34,9 @@ func isDot(n *ir.Node) bool {
 }
 
 // walksPanels reports whether n can follow the rows of its first argument from panel to panel.
-func walksPanels(n *ir.Node) bool { return n.Op == ir.Sum || n.Op == ir.Greatest || isDot(n) }
+func walksPanels(n *ir.Node) bool {
+	return (n.Op == ir.Sum || n.Op == ir.Greatest) && n.Axis == 1 || isDot(n)
+}
 
 // lieInPanels says, by node ID, which values lie in panels rather than row after row: the variables,
 // and the second operands of products unless something must walk along their rows.

@@ -65,9 +65,9 @@ func (s *stage) readsOwnShare(n *ir.Node, i int) bool {
 	arg := n.Args[i]
 	switch s.split {
 	case byRows:
-		return arg.Shape.Rows() == s.shape.Rows() && (n != s.head || readsRows(n.Op) && i == 0 && !n.TransA)
+		return arg.Shape.Rows() == s.shape.Rows() && (n != s.head || i == 0 && (walksPanels(n) || n.Op == ir.MatMul && !n.TransA))
 	case byPanels:
-		return arg.Shape.Cols() == s.shape.Cols() && (n != s.head || n.Op == ir.MatMul && i == 1 && !n.TransB)
+		return arg.Shape.Cols() == s.shape.Cols() && (n != s.head || n.Op == ir.MatMul && i == 1 && !n.TransB || n.Op == ir.Greatest && n.Axis == 0)
 	}
 	return false
 }

@@ -18,7 +18,7 @@ type sample struct {
 }
 
 // awkward lengths lie around the widths of vectors, tiles and panels.
-var awkward = []int{1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 15, 16, 17, 31, 32, 33, 63, 64, 65, 70, 130}
+var awkward = []int{1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 15, 16, 17, 31, 32, 33, 63, 64, 65, 70, 130, 300}
 
 func newSample(seed uint64) *sample {
 	s := &sample{Graph: &ir.Graph{}, Rand: rand.New(rand.NewPCG(seed, 1))}

@@ -548,6 +548,26 @@ TEXT Gemv1x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop6End:
 	NEXT
 
+TEXT MaxDown1x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPS constants<>+544(SB), Y0
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop5End
+	loop5:
+	VMOVUPS 0(AX), Y12
+	VMAXPS Y0, Y12, Y13
+	VMAXPS Y12, Y0, Y0
+	VORPS Y13, Y0, Y0
+	ADDQ R11, AX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop5
+	loop5End:
+	NEXT
+
 TEXT SumAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Y14
@@ -1358,6 +1378,31 @@ TEXT Gemv1x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop7End:
 	NEXT
 
+TEXT MaxDown1x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop6End
+	loop6:
+	VMOVUPS 0(AX), Y12
+	VMAXPS Y0, Y12, Y13
+	VMAXPS Y12, Y0, Y0
+	VORPS Y13, Y0, Y0
+	VMOVUPS 32(AX), Y12
+	VMAXPS Y1, Y12, Y13
+	VMAXPS Y12, Y1, Y1
+	VORPS Y13, Y1, Y1
+	ADDQ R11, AX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop6
+	loop6End:
+	NEXT
+
 TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
 	JZ descended
@@ -1682,6 +1727,31 @@ TEXT Gemv2x1<>(SB), NOSPLIT|NOFRAME, $0
 	CMPQ BX, $1
 	JGE loop7
 	loop7End:
+	NEXT
+
+TEXT MaxDown2x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop6End
+	loop6:
+	VMOVUPS 0(AX), Y12
+	VMAXPS Y0, Y12, Y13
+	VMAXPS Y12, Y0, Y0
+	VORPS Y13, Y0, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VMAXPS Y1, Y12, Y13
+	VMAXPS Y12, Y1, Y1
+	VORPS Y13, Y1, Y1
+	ADDQ R11, AX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop6
+	loop6End:
 	NEXT
 
 TEXT SumAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -2893,6 +2963,41 @@ TEXT Gemv2x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop9End:
 	NEXT
 
+TEXT MaxDown2x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
+	VMOVUPS constants<>+544(SB), Y3
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop8End
+	loop8:
+	VMOVUPS 0(AX), Y12
+	VMAXPS Y0, Y12, Y13
+	VMAXPS Y12, Y0, Y0
+	VORPS Y13, Y0, Y0
+	VMOVUPS 32(AX), Y12
+	VMAXPS Y1, Y12, Y13
+	VMAXPS Y12, Y1, Y1
+	VORPS Y13, Y1, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VMAXPS Y2, Y12, Y13
+	VMAXPS Y12, Y2, Y2
+	VORPS Y13, Y2, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VMAXPS Y3, Y12, Y13
+	VMAXPS Y12, Y3, Y3
+	VORPS Y13, Y3, Y3
+	ADDQ R11, AX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop8
+	loop8End:
+	NEXT
+
 TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
 	JZ descended
@@ -3456,6 +3561,36 @@ TEXT Gemv3x1<>(SB), NOSPLIT|NOFRAME, $0
 	CMPQ BX, $1
 	JGE loop8
 	loop8End:
+	NEXT
+
+TEXT MaxDown3x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop7End
+	loop7:
+	VMOVUPS 0(AX), Y12
+	VMAXPS Y0, Y12, Y13
+	VMAXPS Y12, Y0, Y0
+	VORPS Y13, Y0, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VMAXPS Y1, Y12, Y13
+	VMAXPS Y12, Y1, Y1
+	VORPS Y13, Y1, Y1
+	VMOVUPS 0(AX)(CX*2), Y12
+	VMAXPS Y2, Y12, Y13
+	VMAXPS Y12, Y2, Y2
+	VORPS Y13, Y2, Y2
+	ADDQ R11, AX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop7
+	loop7End:
 	NEXT
 
 TEXT SumAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -4882,6 +5017,51 @@ TEXT Gemv3x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop11End:
 	NEXT
 
+TEXT MaxDown3x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
+	VMOVUPS constants<>+544(SB), Y3
+	VMOVUPS constants<>+544(SB), Y4
+	VMOVUPS constants<>+544(SB), Y5
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop10End
+	loop10:
+	VMOVUPS 0(AX), Y12
+	VMAXPS Y0, Y12, Y13
+	VMAXPS Y12, Y0, Y0
+	VORPS Y13, Y0, Y0
+	VMOVUPS 32(AX), Y12
+	VMAXPS Y1, Y12, Y13
+	VMAXPS Y12, Y1, Y1
+	VORPS Y13, Y1, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VMAXPS Y2, Y12, Y13
+	VMAXPS Y12, Y2, Y2
+	VORPS Y13, Y2, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VMAXPS Y3, Y12, Y13
+	VMAXPS Y12, Y3, Y3
+	VORPS Y13, Y3, Y3
+	VMOVUPS 0(AX)(CX*2), Y12
+	VMAXPS Y4, Y12, Y13
+	VMAXPS Y12, Y4, Y4
+	VORPS Y13, Y4, Y4
+	VMOVUPS 32(AX)(CX*2), Y12
+	VMAXPS Y5, Y12, Y13
+	VMAXPS Y12, Y5, Y5
+	VORPS Y13, Y5, Y5
+	ADDQ R11, AX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop10
+	loop10End:
+	NEXT
+
 TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
 	JZ descended
@@ -5372,6 +5552,44 @@ TEXT Gemv4x1<>(SB), NOSPLIT|NOFRAME, $0
 	CMPQ BX, $1
 	JGE loop11
 	loop11End:
+	NEXT
+
+TEXT MaxDown4x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
+	VMOVUPS constants<>+544(SB), Y3
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop10End
+	loop10:
+	VMOVUPS 0(AX), Y12
+	VMAXPS Y0, Y12, Y13
+	VMAXPS Y12, Y0, Y0
+	VORPS Y13, Y0, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VMAXPS Y1, Y12, Y13
+	VMAXPS Y12, Y1, Y1
+	VORPS Y13, Y1, Y1
+	VMOVUPS 0(AX)(CX*2), Y12
+	VMAXPS Y2, Y12, Y13
+	VMAXPS Y12, Y2, Y2
+	VORPS Y13, Y2, Y2
+	VMOVUPS 0(DX), Y12
+	VMAXPS Y3, Y12, Y13
+	VMAXPS Y12, Y3, Y3
+	VORPS Y13, Y3, Y3
+	ADDQ R11, AX
+	ADDQ R11, DX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop10
+	loop10End:
 	NEXT
 
 TEXT SumAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -7075,6 +7293,64 @@ TEXT Gemv4x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop15End:
 	NEXT
 
+TEXT MaxDown4x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
+	VMOVUPS constants<>+544(SB), Y3
+	VMOVUPS constants<>+544(SB), Y4
+	VMOVUPS constants<>+544(SB), Y5
+	VMOVUPS constants<>+544(SB), Y6
+	VMOVUPS constants<>+544(SB), Y7
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop14End
+	loop14:
+	VMOVUPS 0(AX), Y12
+	VMAXPS Y0, Y12, Y13
+	VMAXPS Y12, Y0, Y0
+	VORPS Y13, Y0, Y0
+	VMOVUPS 32(AX), Y12
+	VMAXPS Y1, Y12, Y13
+	VMAXPS Y12, Y1, Y1
+	VORPS Y13, Y1, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VMAXPS Y2, Y12, Y13
+	VMAXPS Y12, Y2, Y2
+	VORPS Y13, Y2, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VMAXPS Y3, Y12, Y13
+	VMAXPS Y12, Y3, Y3
+	VORPS Y13, Y3, Y3
+	VMOVUPS 0(AX)(CX*2), Y12
+	VMAXPS Y4, Y12, Y13
+	VMAXPS Y12, Y4, Y4
+	VORPS Y13, Y4, Y4
+	VMOVUPS 32(AX)(CX*2), Y12
+	VMAXPS Y5, Y12, Y13
+	VMAXPS Y12, Y5, Y5
+	VORPS Y13, Y5, Y5
+	VMOVUPS 0(DX), Y12
+	VMAXPS Y6, Y12, Y13
+	VMAXPS Y12, Y6, Y6
+	VORPS Y13, Y6, Y6
+	VMOVUPS 32(DX), Y12
+	VMAXPS Y7, Y12, Y13
+	VMAXPS Y12, Y7, Y7
+	VORPS Y13, Y7, Y7
+	ADDQ R11, AX
+	ADDQ R11, DX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop14
+	loop14End:
+	NEXT
+
 TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
 	JZ descended
@@ -7862,6 +8138,49 @@ TEXT Gemv5x1<>(SB), NOSPLIT|NOFRAME, $0
 	CMPQ BX, $1
 	JGE loop12
 	loop12End:
+	NEXT
+
+TEXT MaxDown5x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
+	VMOVUPS constants<>+544(SB), Y3
+	VMOVUPS constants<>+544(SB), Y4
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop11End
+	loop11:
+	VMOVUPS 0(AX), Y12
+	VMAXPS Y0, Y12, Y13
+	VMAXPS Y12, Y0, Y0
+	VORPS Y13, Y0, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VMAXPS Y1, Y12, Y13
+	VMAXPS Y12, Y1, Y1
+	VORPS Y13, Y1, Y1
+	VMOVUPS 0(AX)(CX*2), Y12
+	VMAXPS Y2, Y12, Y13
+	VMAXPS Y12, Y2, Y2
+	VORPS Y13, Y2, Y2
+	VMOVUPS 0(DX), Y12
+	VMAXPS Y3, Y12, Y13
+	VMAXPS Y12, Y3, Y3
+	VORPS Y13, Y3, Y3
+	VMOVUPS 0(DX)(CX*1), Y12
+	VMAXPS Y4, Y12, Y13
+	VMAXPS Y12, Y4, Y4
+	VORPS Y13, Y4, Y4
+	ADDQ R11, AX
+	ADDQ R11, DX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop11
+	loop11End:
 	NEXT
 
 TEXT SumAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -9780,6 +10099,74 @@ TEXT Gemv5x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop17End:
 	NEXT
 
+TEXT MaxDown5x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
+	VMOVUPS constants<>+544(SB), Y3
+	VMOVUPS constants<>+544(SB), Y4
+	VMOVUPS constants<>+544(SB), Y5
+	VMOVUPS constants<>+544(SB), Y6
+	VMOVUPS constants<>+544(SB), Y7
+	VMOVUPS constants<>+544(SB), Y8
+	VMOVUPS constants<>+544(SB), Y9
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop16End
+	loop16:
+	VMOVUPS 0(AX), Y12
+	VMAXPS Y0, Y12, Y13
+	VMAXPS Y12, Y0, Y0
+	VORPS Y13, Y0, Y0
+	VMOVUPS 32(AX), Y12
+	VMAXPS Y1, Y12, Y13
+	VMAXPS Y12, Y1, Y1
+	VORPS Y13, Y1, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VMAXPS Y2, Y12, Y13
+	VMAXPS Y12, Y2, Y2
+	VORPS Y13, Y2, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VMAXPS Y3, Y12, Y13
+	VMAXPS Y12, Y3, Y3
+	VORPS Y13, Y3, Y3
+	VMOVUPS 0(AX)(CX*2), Y12
+	VMAXPS Y4, Y12, Y13
+	VMAXPS Y12, Y4, Y4
+	VORPS Y13, Y4, Y4
+	VMOVUPS 32(AX)(CX*2), Y12
+	VMAXPS Y5, Y12, Y13
+	VMAXPS Y12, Y5, Y5
+	VORPS Y13, Y5, Y5
+	VMOVUPS 0(DX), Y12
+	VMAXPS Y6, Y12, Y13
+	VMAXPS Y12, Y6, Y6
+	VORPS Y13, Y6, Y6
+	VMOVUPS 32(DX), Y12
+	VMAXPS Y7, Y12, Y13
+	VMAXPS Y12, Y7, Y7
+	VORPS Y13, Y7, Y7
+	VMOVUPS 0(DX)(CX*1), Y12
+	VMAXPS Y8, Y12, Y13
+	VMAXPS Y12, Y8, Y8
+	VORPS Y13, Y8, Y8
+	VMOVUPS 32(DX)(CX*1), Y12
+	VMAXPS Y9, Y12, Y13
+	VMAXPS Y12, Y9, Y9
+	VORPS Y13, Y9, Y9
+	ADDQ R11, AX
+	ADDQ R11, DX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop16
+	loop16End:
+	NEXT
+
 TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
 	JZ descended
@@ -10386,6 +10773,54 @@ TEXT Gemv6x1<>(SB), NOSPLIT|NOFRAME, $0
 	CMPQ BX, $1
 	JGE loop13
 	loop13End:
+	NEXT
+
+TEXT MaxDown6x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
+	VMOVUPS constants<>+544(SB), Y3
+	VMOVUPS constants<>+544(SB), Y4
+	VMOVUPS constants<>+544(SB), Y5
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop12End
+	loop12:
+	VMOVUPS 0(AX), Y12
+	VMAXPS Y0, Y12, Y13
+	VMAXPS Y12, Y0, Y0
+	VORPS Y13, Y0, Y0
+	VMOVUPS 0(AX)(CX*1), Y12
+	VMAXPS Y1, Y12, Y13
+	VMAXPS Y12, Y1, Y1
+	VORPS Y13, Y1, Y1
+	VMOVUPS 0(AX)(CX*2), Y12
+	VMAXPS Y2, Y12, Y13
+	VMAXPS Y12, Y2, Y2
+	VORPS Y13, Y2, Y2
+	VMOVUPS 0(DX), Y12
+	VMAXPS Y3, Y12, Y13
+	VMAXPS Y12, Y3, Y3
+	VORPS Y13, Y3, Y3
+	VMOVUPS 0(DX)(CX*1), Y12
+	VMAXPS Y4, Y12, Y13
+	VMAXPS Y12, Y4, Y4
+	VORPS Y13, Y4, Y4
+	VMOVUPS 0(DX)(CX*2), Y12
+	VMAXPS Y5, Y12, Y13
+	VMAXPS Y12, Y5, Y5
+	VORPS Y13, Y5, Y5
+	ADDQ R11, AX
+	ADDQ R11, DX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop12
+	loop12End:
 	NEXT
 
 TEXT SumAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -12519,6 +12954,84 @@ TEXT Gemv6x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop19End:
 	NEXT
 
+TEXT MaxDown6x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPS constants<>+544(SB), Y0
+	VMOVUPS constants<>+544(SB), Y1
+	VMOVUPS constants<>+544(SB), Y2
+	VMOVUPS constants<>+544(SB), Y3
+	VMOVUPS constants<>+544(SB), Y4
+	VMOVUPS constants<>+544(SB), Y5
+	VMOVUPS constants<>+544(SB), Y6
+	VMOVUPS constants<>+544(SB), Y7
+	VMOVUPS constants<>+544(SB), Y8
+	VMOVUPS constants<>+544(SB), Y9
+	VMOVUPS constants<>+544(SB), Y10
+	VMOVUPS constants<>+544(SB), Y11
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop18End
+	loop18:
+	VMOVUPS 0(AX), Y12
+	VMAXPS Y0, Y12, Y13
+	VMAXPS Y12, Y0, Y0
+	VORPS Y13, Y0, Y0
+	VMOVUPS 32(AX), Y12
+	VMAXPS Y1, Y12, Y13
+	VMAXPS Y12, Y1, Y1
+	VORPS Y13, Y1, Y1
+	VMOVUPS 0(AX)(CX*1), Y12
+	VMAXPS Y2, Y12, Y13
+	VMAXPS Y12, Y2, Y2
+	VORPS Y13, Y2, Y2
+	VMOVUPS 32(AX)(CX*1), Y12
+	VMAXPS Y3, Y12, Y13
+	VMAXPS Y12, Y3, Y3
+	VORPS Y13, Y3, Y3
+	VMOVUPS 0(AX)(CX*2), Y12
+	VMAXPS Y4, Y12, Y13
+	VMAXPS Y12, Y4, Y4
+	VORPS Y13, Y4, Y4
+	VMOVUPS 32(AX)(CX*2), Y12
+	VMAXPS Y5, Y12, Y13
+	VMAXPS Y12, Y5, Y5
+	VORPS Y13, Y5, Y5
+	VMOVUPS 0(DX), Y12
+	VMAXPS Y6, Y12, Y13
+	VMAXPS Y12, Y6, Y6
+	VORPS Y13, Y6, Y6
+	VMOVUPS 32(DX), Y12
+	VMAXPS Y7, Y12, Y13
+	VMAXPS Y12, Y7, Y7
+	VORPS Y13, Y7, Y7
+	VMOVUPS 0(DX)(CX*1), Y12
+	VMAXPS Y8, Y12, Y13
+	VMAXPS Y12, Y8, Y8
+	VORPS Y13, Y8, Y8
+	VMOVUPS 32(DX)(CX*1), Y12
+	VMAXPS Y9, Y12, Y13
+	VMAXPS Y12, Y9, Y9
+	VORPS Y13, Y9, Y9
+	VMOVUPS 0(DX)(CX*2), Y12
+	VMAXPS Y10, Y12, Y13
+	VMAXPS Y12, Y10, Y10
+	VORPS Y13, Y10, Y10
+	VMOVUPS 32(DX)(CX*2), Y12
+	VMAXPS Y11, Y12, Y13
+	VMAXPS Y12, Y11, Y11
+	VORPS Y13, Y11, Y11
+	ADDQ R11, AX
+	ADDQ R11, DX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop18
+	loop18End:
+	NEXT
+
 TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
 	JZ descended
@@ -12670,77 +13183,28 @@ TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 	JNZ round1
 	descended:
 	LOCATE(encoded_a, R13)
+	MOVQ CX, R10
 	LOCATE(encoded_b, R14)
-	MOVQ A(address_pitch), R10
 	MOVL encoded_rows(SI), R11
 	strip:
 	MOVQ R13, AX
 	MOVQ R14, DI
 	MOVQ encoded_depth(SI), BX
-	CMPQ BX, $1
-	JLT loop33End
-	loop33:
-	VMOVSS 0(AX), X0
-	VMOVSS X0, 0(DI)
-	ADDQ $4, AX
-	LEAQ (DI)(CX*1), DI
-	SUBQ $1, BX
-	CMPQ BX, $1
-	JGE loop33
-	loop33End:
-	LEAQ (R13)(R10*1), R13
-	ADDQ $4, R14
-	SUBL $1, R11
-	JGT strip
-	NEXT
-
-TEXT transposeBlocks1x1<>(SB), NOSPLIT|NOFRAME, $0
-	TESTQ R12, R12
-	JZ descended
-	MOVQ R12, LENGTH
-	round0:
-	VSQRTPS (BP)(R12*1), Y12
-	VBROADCASTSS SCALAR(2), Y13
-	VADDPS Y13, Y12, Y12
-	VMOVUPS Y12, (R9)(R12*1)
-	PREFETCHT0 768(R13)(R12*1)
-	PREFETCHT0 768(R14)(R12*1)
-	PREFETCHT0 768(BP)(R12*1)
-	ADDQ $32, R12
-	JNZ round0
-	MOVQ LENGTH, R12
-	round1:
-	VMOVUPS (R14)(R12*1), Y12
-	VDIVPS (R9)(R12*1), Y12, Y12
-	VBROADCASTSS SCALAR(4), Y13
-	VMULPS (R13)(R12*1), Y13, Y13
-	VBROADCASTSS SCALAR(3), Y14
-	VFMADD231PS Y14, Y12, Y13
-	VMOVUPS Y13, (R13)(R12*1)
-	ADDQ $32, R12
-	JNZ round1
-	descended:
-	LOCATE(encoded_a, R13)
-	LOCATE(encoded_b, R14)
-	MOVQ A(address_pitch), R10
-	MOVL encoded_rows(SI), R11
-	strip:
-	MOVQ R13, AX
-	MOVQ R14, DI
-	MOVQ encoded_depth(SI), BX
+	CMPQ R11, $8
+	JLT margin
 	CMPQ BX, $8
-	JLT loop33End
-	loop33:
+	JLT loop35End
+	loop35:
 	VMOVUPS 0(AX), X0
-	VINSERTF128 $1, 0(AX)(R10*4), Y0, Y0
 	VMOVUPS 0(AX)(R10*1), X1
-	LEAQ (AX)(R10*4), DX
-	VINSERTF128 $1, 0(DX)(R10*1), Y1, Y1
 	VMOVUPS 0(AX)(R10*2), X2
-	LEAQ (AX)(R10*4), DX
-	VINSERTF128 $1, 0(DX)(R10*2), Y2, Y2
 	LEAQ (AX)(R10*2), DX
 	VMOVUPS 0(DX)(R10*1), X3
+	VINSERTF128 $1, 0(AX)(R10*4), Y0, Y0
+	LEAQ (AX)(R10*4), DX
+	VINSERTF128 $1, 0(DX)(R10*1), Y1, Y1
+	LEAQ (AX)(R10*4), DX
+	VINSERTF128 $1, 0(DX)(R10*2), Y2, Y2
 	LEAQ (AX)(R10*8), DX
 	SUBQ R10, DX
 	VINSERTF128 $1, 0(DX), Y3, Y3
@@ -12758,15 +13222,15 @@ TEXT transposeBlocks1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (DI)(CX*2), DX
 	VMOVUPS Y3, 0(DX)(CX*1)
 	VMOVUPS 16(AX), X0
-	VINSERTF128 $1, 16(AX)(R10*4), Y0, Y0
 	VMOVUPS 16(AX)(R10*1), X1
-	LEAQ (AX)(R10*4), DX
-	VINSERTF128 $1, 16(DX)(R10*1), Y1, Y1
 	VMOVUPS 16(AX)(R10*2), X2
-	LEAQ (AX)(R10*4), DX
-	VINSERTF128 $1, 16(DX)(R10*2), Y2, Y2
 	LEAQ (AX)(R10*2), DX
 	VMOVUPS 16(DX)(R10*1), X3
+	VINSERTF128 $1, 16(AX)(R10*4), Y0, Y0
+	LEAQ (AX)(R10*4), DX
+	VINSERTF128 $1, 16(DX)(R10*1), Y1, Y1
+	LEAQ (AX)(R10*4), DX
+	VINSERTF128 $1, 16(DX)(R10*2), Y2, Y2
 	LEAQ (AX)(R10*8), DX
 	SUBQ R10, DX
 	VINSERTF128 $1, 16(DX), Y3, Y3
@@ -12790,11 +13254,126 @@ TEXT transposeBlocks1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (DI)(CX*8), DI
 	SUBQ $8, BX
 	CMPQ BX, $8
-	JGE loop33
-	loop33End:
+	JGE loop35
+	loop35End:
+	margin:
+	CMPQ BX, $0
+	JLE stripEnd
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VMOVUPS 0(AX), X0
+	CMPQ R11, $1
+	JLE loaded0
+	VMOVUPS 0(AX)(R10*1), X1
+	CMPQ R11, $2
+	JLE loaded0
+	VMOVUPS 0(AX)(R10*2), X2
+	CMPQ R11, $3
+	JLE loaded0
+	LEAQ (AX)(R10*2), DX
+	VMOVUPS 0(DX)(R10*1), X3
+	CMPQ R11, $4
+	JLE loaded0
+	VINSERTF128 $1, 0(AX)(R10*4), Y0, Y0
+	CMPQ R11, $5
+	JLE loaded0
+	LEAQ (AX)(R10*4), DX
+	VINSERTF128 $1, 0(DX)(R10*1), Y1, Y1
+	CMPQ R11, $6
+	JLE loaded0
+	LEAQ (AX)(R10*4), DX
+	VINSERTF128 $1, 0(DX)(R10*2), Y2, Y2
+	CMPQ R11, $7
+	JLE loaded0
+	LEAQ (AX)(R10*8), DX
+	SUBQ R10, DX
+	VINSERTF128 $1, 0(DX), Y3, Y3
+	loaded0:
+	VUNPCKLPS Y1, Y0, Y4
+	VUNPCKHPS Y1, Y0, Y5
+	VUNPCKLPS Y3, Y2, Y6
+	VUNPCKHPS Y3, Y2, Y7
+	VUNPCKLPD Y6, Y4, Y0
+	VUNPCKHPD Y6, Y4, Y1
+	VUNPCKLPD Y7, Y5, Y2
+	VUNPCKHPD Y7, Y5, Y3
+	VMOVUPS Y0, 0(DI)
+	CMPQ BX, $1
+	JLE stripEnd
+	VMOVUPS Y1, 0(DI)(CX*1)
+	CMPQ BX, $2
+	JLE stripEnd
+	VMOVUPS Y2, 0(DI)(CX*2)
+	CMPQ BX, $3
+	JLE stripEnd
+	LEAQ (DI)(CX*2), DX
+	VMOVUPS Y3, 0(DX)(CX*1)
+	CMPQ BX, $4
+	JLE stripEnd
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VMOVUPS 16(AX), X0
+	CMPQ R11, $1
+	JLE loaded1
+	VMOVUPS 16(AX)(R10*1), X1
+	CMPQ R11, $2
+	JLE loaded1
+	VMOVUPS 16(AX)(R10*2), X2
+	CMPQ R11, $3
+	JLE loaded1
+	LEAQ (AX)(R10*2), DX
+	VMOVUPS 16(DX)(R10*1), X3
+	CMPQ R11, $4
+	JLE loaded1
+	VINSERTF128 $1, 16(AX)(R10*4), Y0, Y0
+	CMPQ R11, $5
+	JLE loaded1
+	LEAQ (AX)(R10*4), DX
+	VINSERTF128 $1, 16(DX)(R10*1), Y1, Y1
+	CMPQ R11, $6
+	JLE loaded1
+	LEAQ (AX)(R10*4), DX
+	VINSERTF128 $1, 16(DX)(R10*2), Y2, Y2
+	CMPQ R11, $7
+	JLE loaded1
+	LEAQ (AX)(R10*8), DX
+	SUBQ R10, DX
+	VINSERTF128 $1, 16(DX), Y3, Y3
+	loaded1:
+	VUNPCKLPS Y1, Y0, Y4
+	VUNPCKHPS Y1, Y0, Y5
+	VUNPCKLPS Y3, Y2, Y6
+	VUNPCKHPS Y3, Y2, Y7
+	VUNPCKLPD Y6, Y4, Y0
+	VUNPCKHPD Y6, Y4, Y1
+	VUNPCKLPD Y7, Y5, Y2
+	VUNPCKHPD Y7, Y5, Y3
+	VMOVUPS Y0, 0(DI)(CX*4)
+	CMPQ BX, $5
+	JLE stripEnd
+	LEAQ (DI)(CX*4), DX
+	VMOVUPS Y1, 0(DX)(CX*1)
+	CMPQ BX, $6
+	JLE stripEnd
+	LEAQ (DI)(CX*4), DX
+	VMOVUPS Y2, 0(DX)(CX*2)
+	CMPQ BX, $7
+	JLE stripEnd
+	LEAQ (DI)(CX*8), DX
+	SUBQ CX, DX
+	VMOVUPS Y3, 0(DX)
+	CMPQ BX, $8
+	JLE stripEnd
+	ADDQ $32, AX
+	LEAQ (DI)(CX*8), DI
+	SUBQ $8, BX
+	JMP margin
+	stripEnd:
 	LEAQ (R13)(R10*8), R13
 	ADDQ $32, R14
-	SUBL $8, R11
+	SUBQ $8, R11
 	JGT strip
 	NEXT
 
@@ -13653,6 +14232,18 @@ HANDLER(const_Gemv, 5, 1, Gemv5x1<>(SB))
 HANDLER(const_Gemv, 5, 2, Gemv5x2<>(SB))
 HANDLER(const_Gemv, 6, 1, Gemv6x1<>(SB))
 HANDLER(const_Gemv, 6, 2, Gemv6x2<>(SB))
+HANDLER(const_MaxDown, 1, 1, MaxDown1x1<>(SB))
+HANDLER(const_MaxDown, 1, 2, MaxDown1x2<>(SB))
+HANDLER(const_MaxDown, 2, 1, MaxDown2x1<>(SB))
+HANDLER(const_MaxDown, 2, 2, MaxDown2x2<>(SB))
+HANDLER(const_MaxDown, 3, 1, MaxDown3x1<>(SB))
+HANDLER(const_MaxDown, 3, 2, MaxDown3x2<>(SB))
+HANDLER(const_MaxDown, 4, 1, MaxDown4x1<>(SB))
+HANDLER(const_MaxDown, 4, 2, MaxDown4x2<>(SB))
+HANDLER(const_MaxDown, 5, 1, MaxDown5x1<>(SB))
+HANDLER(const_MaxDown, 5, 2, MaxDown5x2<>(SB))
+HANDLER(const_MaxDown, 6, 1, MaxDown6x1<>(SB))
+HANDLER(const_MaxDown, 6, 2, MaxDown6x2<>(SB))
 HANDLER(const_SumAcross, 1, 1, SumAcross1x1<>(SB))
 HANDLER(const_SumAcross, 2, 1, SumAcross2x1<>(SB))
 HANDLER(const_SumAcross, 3, 1, SumAcross3x1<>(SB))
@@ -13673,7 +14264,6 @@ HANDLER(const_Dot, 5, 1, Dot5x1<>(SB))
 HANDLER(const_Dot, 6, 1, Dot6x1<>(SB))
 HANDLER(const_Transpose, 1, 1, Transpose1x1<>(SB))
 HANDLER(const_Gather, 1, 1, Gather1x1<>(SB))
-HANDLER(const_transposeBlocks, 1, 1, transposeBlocks1x1<>(SB))
 HANDLER(const_finishDescent, 1, 1, finishDescent1x1<>(SB))
 HANDLER(const_nextRow, 1, 1, nextRow1x1<>(SB))
 HANDLER(const_nextPanel, 1, 1, nextPanel1x1<>(SB))

@@ -578,6 +578,26 @@ TEXT Gemv1x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop6End:
 	NEXT
 
+TEXT MaxDown1x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPD constants<>+736(SB), Y0
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop5End
+	loop5:
+	VMOVUPD 0(AX), Y12
+	VMAXPD Y0, Y12, Y13
+	VMAXPD Y12, Y0, Y0
+	VORPD Y13, Y0, Y0
+	ADDQ R11, AX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop5
+	loop5End:
+	NEXT
+
 TEXT SumAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Y14
@@ -1410,6 +1430,31 @@ TEXT Gemv1x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop7End:
 	NEXT
 
+TEXT MaxDown1x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop6End
+	loop6:
+	VMOVUPD 0(AX), Y12
+	VMAXPD Y0, Y12, Y13
+	VMAXPD Y12, Y0, Y0
+	VORPD Y13, Y0, Y0
+	VMOVUPD 32(AX), Y12
+	VMAXPD Y1, Y12, Y13
+	VMAXPD Y12, Y1, Y1
+	VORPD Y13, Y1, Y1
+	ADDQ R11, AX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop6
+	loop6End:
+	NEXT
+
 TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
 	JZ descended
@@ -1734,6 +1779,31 @@ TEXT Gemv2x1<>(SB), NOSPLIT|NOFRAME, $0
 	CMPQ BX, $1
 	JGE loop7
 	loop7End:
+	NEXT
+
+TEXT MaxDown2x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop6End
+	loop6:
+	VMOVUPD 0(AX), Y12
+	VMAXPD Y0, Y12, Y13
+	VMAXPD Y12, Y0, Y0
+	VORPD Y13, Y0, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VMAXPD Y1, Y12, Y13
+	VMAXPD Y12, Y1, Y1
+	VORPD Y13, Y1, Y1
+	ADDQ R11, AX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop6
+	loop6End:
 	NEXT
 
 TEXT SumAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -2989,6 +3059,41 @@ TEXT Gemv2x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop9End:
 	NEXT
 
+TEXT MaxDown2x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
+	VMOVUPD constants<>+736(SB), Y3
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop8End
+	loop8:
+	VMOVUPD 0(AX), Y12
+	VMAXPD Y0, Y12, Y13
+	VMAXPD Y12, Y0, Y0
+	VORPD Y13, Y0, Y0
+	VMOVUPD 32(AX), Y12
+	VMAXPD Y1, Y12, Y13
+	VMAXPD Y12, Y1, Y1
+	VORPD Y13, Y1, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VMAXPD Y2, Y12, Y13
+	VMAXPD Y12, Y2, Y2
+	VORPD Y13, Y2, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VMAXPD Y3, Y12, Y13
+	VMAXPD Y12, Y3, Y3
+	VORPD Y13, Y3, Y3
+	ADDQ R11, AX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop8
+	loop8End:
+	NEXT
+
 TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
 	JZ descended
@@ -3552,6 +3657,36 @@ TEXT Gemv3x1<>(SB), NOSPLIT|NOFRAME, $0
 	CMPQ BX, $1
 	JGE loop8
 	loop8End:
+	NEXT
+
+TEXT MaxDown3x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop7End
+	loop7:
+	VMOVUPD 0(AX), Y12
+	VMAXPD Y0, Y12, Y13
+	VMAXPD Y12, Y0, Y0
+	VORPD Y13, Y0, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VMAXPD Y1, Y12, Y13
+	VMAXPD Y12, Y1, Y1
+	VORPD Y13, Y1, Y1
+	VMOVUPD 0(AX)(CX*2), Y12
+	VMAXPD Y2, Y12, Y13
+	VMAXPD Y12, Y2, Y2
+	VORPD Y13, Y2, Y2
+	ADDQ R11, AX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop7
+	loop7End:
 	NEXT
 
 TEXT SumAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -5014,6 +5149,51 @@ TEXT Gemv3x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop11End:
 	NEXT
 
+TEXT MaxDown3x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
+	VMOVUPD constants<>+736(SB), Y3
+	VMOVUPD constants<>+736(SB), Y4
+	VMOVUPD constants<>+736(SB), Y5
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop10End
+	loop10:
+	VMOVUPD 0(AX), Y12
+	VMAXPD Y0, Y12, Y13
+	VMAXPD Y12, Y0, Y0
+	VORPD Y13, Y0, Y0
+	VMOVUPD 32(AX), Y12
+	VMAXPD Y1, Y12, Y13
+	VMAXPD Y12, Y1, Y1
+	VORPD Y13, Y1, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VMAXPD Y2, Y12, Y13
+	VMAXPD Y12, Y2, Y2
+	VORPD Y13, Y2, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VMAXPD Y3, Y12, Y13
+	VMAXPD Y12, Y3, Y3
+	VORPD Y13, Y3, Y3
+	VMOVUPD 0(AX)(CX*2), Y12
+	VMAXPD Y4, Y12, Y13
+	VMAXPD Y12, Y4, Y4
+	VORPD Y13, Y4, Y4
+	VMOVUPD 32(AX)(CX*2), Y12
+	VMAXPD Y5, Y12, Y13
+	VMAXPD Y12, Y5, Y5
+	VORPD Y13, Y5, Y5
+	ADDQ R11, AX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop10
+	loop10End:
+	NEXT
+
 TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
 	JZ descended
@@ -5504,6 +5684,44 @@ TEXT Gemv4x1<>(SB), NOSPLIT|NOFRAME, $0
 	CMPQ BX, $1
 	JGE loop11
 	loop11End:
+	NEXT
+
+TEXT MaxDown4x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
+	VMOVUPD constants<>+736(SB), Y3
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop10End
+	loop10:
+	VMOVUPD 0(AX), Y12
+	VMAXPD Y0, Y12, Y13
+	VMAXPD Y12, Y0, Y0
+	VORPD Y13, Y0, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VMAXPD Y1, Y12, Y13
+	VMAXPD Y12, Y1, Y1
+	VORPD Y13, Y1, Y1
+	VMOVUPD 0(AX)(CX*2), Y12
+	VMAXPD Y2, Y12, Y13
+	VMAXPD Y12, Y2, Y2
+	VORPD Y13, Y2, Y2
+	VMOVUPD 0(DX), Y12
+	VMAXPD Y3, Y12, Y13
+	VMAXPD Y12, Y3, Y3
+	VORPD Y13, Y3, Y3
+	ADDQ R11, AX
+	ADDQ R11, DX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop10
+	loop10End:
 	NEXT
 
 TEXT SumAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -7235,6 +7453,64 @@ TEXT Gemv4x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop15End:
 	NEXT
 
+TEXT MaxDown4x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
+	VMOVUPD constants<>+736(SB), Y3
+	VMOVUPD constants<>+736(SB), Y4
+	VMOVUPD constants<>+736(SB), Y5
+	VMOVUPD constants<>+736(SB), Y6
+	VMOVUPD constants<>+736(SB), Y7
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop14End
+	loop14:
+	VMOVUPD 0(AX), Y12
+	VMAXPD Y0, Y12, Y13
+	VMAXPD Y12, Y0, Y0
+	VORPD Y13, Y0, Y0
+	VMOVUPD 32(AX), Y12
+	VMAXPD Y1, Y12, Y13
+	VMAXPD Y12, Y1, Y1
+	VORPD Y13, Y1, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VMAXPD Y2, Y12, Y13
+	VMAXPD Y12, Y2, Y2
+	VORPD Y13, Y2, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VMAXPD Y3, Y12, Y13
+	VMAXPD Y12, Y3, Y3
+	VORPD Y13, Y3, Y3
+	VMOVUPD 0(AX)(CX*2), Y12
+	VMAXPD Y4, Y12, Y13
+	VMAXPD Y12, Y4, Y4
+	VORPD Y13, Y4, Y4
+	VMOVUPD 32(AX)(CX*2), Y12
+	VMAXPD Y5, Y12, Y13
+	VMAXPD Y12, Y5, Y5
+	VORPD Y13, Y5, Y5
+	VMOVUPD 0(DX), Y12
+	VMAXPD Y6, Y12, Y13
+	VMAXPD Y12, Y6, Y6
+	VORPD Y13, Y6, Y6
+	VMOVUPD 32(DX), Y12
+	VMAXPD Y7, Y12, Y13
+	VMAXPD Y12, Y7, Y7
+	VORPD Y13, Y7, Y7
+	ADDQ R11, AX
+	ADDQ R11, DX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop14
+	loop14End:
+	NEXT
+
 TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
 	JZ descended
@@ -8022,6 +8298,49 @@ TEXT Gemv5x1<>(SB), NOSPLIT|NOFRAME, $0
 	CMPQ BX, $1
 	JGE loop12
 	loop12End:
+	NEXT
+
+TEXT MaxDown5x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
+	VMOVUPD constants<>+736(SB), Y3
+	VMOVUPD constants<>+736(SB), Y4
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop11End
+	loop11:
+	VMOVUPD 0(AX), Y12
+	VMAXPD Y0, Y12, Y13
+	VMAXPD Y12, Y0, Y0
+	VORPD Y13, Y0, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VMAXPD Y1, Y12, Y13
+	VMAXPD Y12, Y1, Y1
+	VORPD Y13, Y1, Y1
+	VMOVUPD 0(AX)(CX*2), Y12
+	VMAXPD Y2, Y12, Y13
+	VMAXPD Y12, Y2, Y2
+	VORPD Y13, Y2, Y2
+	VMOVUPD 0(DX), Y12
+	VMAXPD Y3, Y12, Y13
+	VMAXPD Y12, Y3, Y3
+	VORPD Y13, Y3, Y3
+	VMOVUPD 0(DX)(CX*1), Y12
+	VMAXPD Y4, Y12, Y13
+	VMAXPD Y12, Y4, Y4
+	VORPD Y13, Y4, Y4
+	ADDQ R11, AX
+	ADDQ R11, DX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop11
+	loop11End:
 	NEXT
 
 TEXT SumAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -9960,6 +10279,74 @@ TEXT Gemv5x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop17End:
 	NEXT
 
+TEXT MaxDown5x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
+	VMOVUPD constants<>+736(SB), Y3
+	VMOVUPD constants<>+736(SB), Y4
+	VMOVUPD constants<>+736(SB), Y5
+	VMOVUPD constants<>+736(SB), Y6
+	VMOVUPD constants<>+736(SB), Y7
+	VMOVUPD constants<>+736(SB), Y8
+	VMOVUPD constants<>+736(SB), Y9
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop16End
+	loop16:
+	VMOVUPD 0(AX), Y12
+	VMAXPD Y0, Y12, Y13
+	VMAXPD Y12, Y0, Y0
+	VORPD Y13, Y0, Y0
+	VMOVUPD 32(AX), Y12
+	VMAXPD Y1, Y12, Y13
+	VMAXPD Y12, Y1, Y1
+	VORPD Y13, Y1, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VMAXPD Y2, Y12, Y13
+	VMAXPD Y12, Y2, Y2
+	VORPD Y13, Y2, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VMAXPD Y3, Y12, Y13
+	VMAXPD Y12, Y3, Y3
+	VORPD Y13, Y3, Y3
+	VMOVUPD 0(AX)(CX*2), Y12
+	VMAXPD Y4, Y12, Y13
+	VMAXPD Y12, Y4, Y4
+	VORPD Y13, Y4, Y4
+	VMOVUPD 32(AX)(CX*2), Y12
+	VMAXPD Y5, Y12, Y13
+	VMAXPD Y12, Y5, Y5
+	VORPD Y13, Y5, Y5
+	VMOVUPD 0(DX), Y12
+	VMAXPD Y6, Y12, Y13
+	VMAXPD Y12, Y6, Y6
+	VORPD Y13, Y6, Y6
+	VMOVUPD 32(DX), Y12
+	VMAXPD Y7, Y12, Y13
+	VMAXPD Y12, Y7, Y7
+	VORPD Y13, Y7, Y7
+	VMOVUPD 0(DX)(CX*1), Y12
+	VMAXPD Y8, Y12, Y13
+	VMAXPD Y12, Y8, Y8
+	VORPD Y13, Y8, Y8
+	VMOVUPD 32(DX)(CX*1), Y12
+	VMAXPD Y9, Y12, Y13
+	VMAXPD Y12, Y9, Y9
+	VORPD Y13, Y9, Y9
+	ADDQ R11, AX
+	ADDQ R11, DX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop16
+	loop16End:
+	NEXT
+
 TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
 	JZ descended
@@ -10566,6 +10953,54 @@ TEXT Gemv6x1<>(SB), NOSPLIT|NOFRAME, $0
 	CMPQ BX, $1
 	JGE loop13
 	loop13End:
+	NEXT
+
+TEXT MaxDown6x1<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
+	VMOVUPD constants<>+736(SB), Y3
+	VMOVUPD constants<>+736(SB), Y4
+	VMOVUPD constants<>+736(SB), Y5
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop12End
+	loop12:
+	VMOVUPD 0(AX), Y12
+	VMAXPD Y0, Y12, Y13
+	VMAXPD Y12, Y0, Y0
+	VORPD Y13, Y0, Y0
+	VMOVUPD 0(AX)(CX*1), Y12
+	VMAXPD Y1, Y12, Y13
+	VMAXPD Y12, Y1, Y1
+	VORPD Y13, Y1, Y1
+	VMOVUPD 0(AX)(CX*2), Y12
+	VMAXPD Y2, Y12, Y13
+	VMAXPD Y12, Y2, Y2
+	VORPD Y13, Y2, Y2
+	VMOVUPD 0(DX), Y12
+	VMAXPD Y3, Y12, Y13
+	VMAXPD Y12, Y3, Y3
+	VORPD Y13, Y3, Y3
+	VMOVUPD 0(DX)(CX*1), Y12
+	VMAXPD Y4, Y12, Y13
+	VMAXPD Y12, Y4, Y4
+	VORPD Y13, Y4, Y4
+	VMOVUPD 0(DX)(CX*2), Y12
+	VMAXPD Y5, Y12, Y13
+	VMAXPD Y12, Y5, Y5
+	VORPD Y13, Y5, Y5
+	ADDQ R11, AX
+	ADDQ R11, DX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop12
+	loop12End:
 	NEXT
 
 TEXT SumAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -12711,6 +13146,84 @@ TEXT Gemv6x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop19End:
 	NEXT
 
+TEXT MaxDown6x2<>(SB), NOSPLIT|NOFRAME, $0
+	LOCATE(encoded_b, AX)
+	LEAQ (AX)(CX*2), DX
+	ADDQ CX, DX
+	MOVQ A(address_step), R10
+	MOVQ B(address_step), R11
+	VMOVUPD constants<>+736(SB), Y0
+	VMOVUPD constants<>+736(SB), Y1
+	VMOVUPD constants<>+736(SB), Y2
+	VMOVUPD constants<>+736(SB), Y3
+	VMOVUPD constants<>+736(SB), Y4
+	VMOVUPD constants<>+736(SB), Y5
+	VMOVUPD constants<>+736(SB), Y6
+	VMOVUPD constants<>+736(SB), Y7
+	VMOVUPD constants<>+736(SB), Y8
+	VMOVUPD constants<>+736(SB), Y9
+	VMOVUPD constants<>+736(SB), Y10
+	VMOVUPD constants<>+736(SB), Y11
+	MOVQ encoded_depth(SI), BX
+	CMPQ BX, $1
+	JLT loop18End
+	loop18:
+	VMOVUPD 0(AX), Y12
+	VMAXPD Y0, Y12, Y13
+	VMAXPD Y12, Y0, Y0
+	VORPD Y13, Y0, Y0
+	VMOVUPD 32(AX), Y12
+	VMAXPD Y1, Y12, Y13
+	VMAXPD Y12, Y1, Y1
+	VORPD Y13, Y1, Y1
+	VMOVUPD 0(AX)(CX*1), Y12
+	VMAXPD Y2, Y12, Y13
+	VMAXPD Y12, Y2, Y2
+	VORPD Y13, Y2, Y2
+	VMOVUPD 32(AX)(CX*1), Y12
+	VMAXPD Y3, Y12, Y13
+	VMAXPD Y12, Y3, Y3
+	VORPD Y13, Y3, Y3
+	VMOVUPD 0(AX)(CX*2), Y12
+	VMAXPD Y4, Y12, Y13
+	VMAXPD Y12, Y4, Y4
+	VORPD Y13, Y4, Y4
+	VMOVUPD 32(AX)(CX*2), Y12
+	VMAXPD Y5, Y12, Y13
+	VMAXPD Y12, Y5, Y5
+	VORPD Y13, Y5, Y5
+	VMOVUPD 0(DX), Y12
+	VMAXPD Y6, Y12, Y13
+	VMAXPD Y12, Y6, Y6
+	VORPD Y13, Y6, Y6
+	VMOVUPD 32(DX), Y12
+	VMAXPD Y7, Y12, Y13
+	VMAXPD Y12, Y7, Y7
+	VORPD Y13, Y7, Y7
+	VMOVUPD 0(DX)(CX*1), Y12
+	VMAXPD Y8, Y12, Y13
+	VMAXPD Y12, Y8, Y8
+	VORPD Y13, Y8, Y8
+	VMOVUPD 32(DX)(CX*1), Y12
+	VMAXPD Y9, Y12, Y13
+	VMAXPD Y12, Y9, Y9
+	VORPD Y13, Y9, Y9
+	VMOVUPD 0(DX)(CX*2), Y12
+	VMAXPD Y10, Y12, Y13
+	VMAXPD Y12, Y10, Y10
+	VORPD Y13, Y10, Y10
+	VMOVUPD 32(DX)(CX*2), Y12
+	VMAXPD Y11, Y12, Y13
+	VMAXPD Y12, Y11, Y11
+	VORPD Y13, Y11, Y11
+	ADDQ R11, AX
+	ADDQ R11, DX
+	SUBQ $1, BX
+	CMPQ BX, $1
+	JGE loop18
+	loop18End:
+	NEXT
+
 TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
 	JZ descended
@@ -12862,70 +13375,21 @@ TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 	JNZ round1
 	descended:
 	LOCATE(encoded_a, R13)
+	MOVQ CX, R10
 	LOCATE(encoded_b, R14)
-	MOVQ A(address_pitch), R10
 	MOVL encoded_rows(SI), R11
 	strip:
 	MOVQ R13, AX
 	MOVQ R14, DI
 	MOVQ encoded_depth(SI), BX
-	CMPQ BX, $1
-	JLT loop33End
-	loop33:
-	VMOVSD 0(AX), X0
-	VMOVSD X0, 0(DI)
-	ADDQ $8, AX
-	LEAQ (DI)(CX*1), DI
-	SUBQ $1, BX
-	CMPQ BX, $1
-	JGE loop33
-	loop33End:
-	LEAQ (R13)(R10*1), R13
-	ADDQ $8, R14
-	SUBL $1, R11
-	JGT strip
-	NEXT
-
-TEXT transposeBlocks1x1<>(SB), NOSPLIT|NOFRAME, $0
-	TESTQ R12, R12
-	JZ descended
-	MOVQ R12, LENGTH
-	round0:
-	VSQRTPD (BP)(R12*1), Y12
-	VBROADCASTSD SCALAR(2), Y13
-	VADDPD Y13, Y12, Y12
-	VMOVUPD Y12, (R9)(R12*1)
-	PREFETCHT0 768(R13)(R12*1)
-	PREFETCHT0 768(R14)(R12*1)
-	PREFETCHT0 768(BP)(R12*1)
-	ADDQ $32, R12
-	JNZ round0
-	MOVQ LENGTH, R12
-	round1:
-	VMOVUPD (R14)(R12*1), Y12
-	VDIVPD (R9)(R12*1), Y12, Y12
-	VBROADCASTSD SCALAR(4), Y13
-	VMULPD (R13)(R12*1), Y13, Y13
-	VBROADCASTSD SCALAR(3), Y14
-	VFMADD231PD Y14, Y12, Y13
-	VMOVUPD Y13, (R13)(R12*1)
-	ADDQ $32, R12
-	JNZ round1
-	descended:
-	LOCATE(encoded_a, R13)
-	LOCATE(encoded_b, R14)
-	MOVQ A(address_pitch), R10
-	MOVL encoded_rows(SI), R11
-	strip:
-	MOVQ R13, AX
-	MOVQ R14, DI
-	MOVQ encoded_depth(SI), BX
+	CMPQ R11, $4
+	JLT margin
 	CMPQ BX, $4
-	JLT loop33End
-	loop33:
+	JLT loop35End
+	loop35:
 	VMOVUPS 0(AX), X0
-	VINSERTF128 $1, 0(AX)(R10*2), Y0, Y0
 	VMOVUPS 0(AX)(R10*1), X1
+	VINSERTF128 $1, 0(AX)(R10*2), Y0, Y0
 	LEAQ (AX)(R10*2), DX
 	VINSERTF128 $1, 0(DX)(R10*1), Y1, Y1
 	VUNPCKLPD Y1, Y0, Y2
@@ -12933,8 +13397,8 @@ TEXT transposeBlocks1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y2, 0(DI)
 	VMOVUPS Y3, 0(DI)(CX*1)
 	VMOVUPS 16(AX), X0
-	VINSERTF128 $1, 16(AX)(R10*2), Y0, Y0
 	VMOVUPS 16(AX)(R10*1), X1
+	VINSERTF128 $1, 16(AX)(R10*2), Y0, Y0
 	LEAQ (AX)(R10*2), DX
 	VINSERTF128 $1, 16(DX)(R10*1), Y1, Y1
 	VUNPCKLPD Y1, Y0, Y2
@@ -12946,11 +13410,62 @@ TEXT transposeBlocks1x1<>(SB), NOSPLIT|NOFRAME, $0
 	LEAQ (DI)(CX*4), DI
 	SUBQ $4, BX
 	CMPQ BX, $4
-	JGE loop33
-	loop33End:
+	JGE loop35
+	loop35End:
+	margin:
+	CMPQ BX, $0
+	JLE stripEnd
+	VXORPS X1, X1, X1
+	VMOVUPS 0(AX), X0
+	CMPQ R11, $1
+	JLE loaded0
+	VMOVUPS 0(AX)(R10*1), X1
+	CMPQ R11, $2
+	JLE loaded0
+	VINSERTF128 $1, 0(AX)(R10*2), Y0, Y0
+	CMPQ R11, $3
+	JLE loaded0
+	LEAQ (AX)(R10*2), DX
+	VINSERTF128 $1, 0(DX)(R10*1), Y1, Y1
+	loaded0:
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y3
+	VMOVUPS Y2, 0(DI)
+	CMPQ BX, $1
+	JLE stripEnd
+	VMOVUPS Y3, 0(DI)(CX*1)
+	CMPQ BX, $2
+	JLE stripEnd
+	VXORPS X1, X1, X1
+	VMOVUPS 16(AX), X0
+	CMPQ R11, $1
+	JLE loaded1
+	VMOVUPS 16(AX)(R10*1), X1
+	CMPQ R11, $2
+	JLE loaded1
+	VINSERTF128 $1, 16(AX)(R10*2), Y0, Y0
+	CMPQ R11, $3
+	JLE loaded1
+	LEAQ (AX)(R10*2), DX
+	VINSERTF128 $1, 16(DX)(R10*1), Y1, Y1
+	loaded1:
+	VUNPCKLPD Y1, Y0, Y2
+	VUNPCKHPD Y1, Y0, Y3
+	VMOVUPS Y2, 0(DI)(CX*2)
+	CMPQ BX, $3
+	JLE stripEnd
+	LEAQ (DI)(CX*2), DX
+	VMOVUPS Y3, 0(DX)(CX*1)
+	CMPQ BX, $4
+	JLE stripEnd
+	ADDQ $32, AX
+	LEAQ (DI)(CX*4), DI
+	SUBQ $4, BX
+	JMP margin
+	stripEnd:
 	LEAQ (R13)(R10*4), R13
 	ADDQ $32, R14
-	SUBL $4, R11
+	SUBQ $4, R11
 	JGT strip
 	NEXT
 
@@ -13853,6 +14368,18 @@ HANDLER(const_Gemv, 5, 1, Gemv5x1<>(SB))
 HANDLER(const_Gemv, 5, 2, Gemv5x2<>(SB))
 HANDLER(const_Gemv, 6, 1, Gemv6x1<>(SB))
 HANDLER(const_Gemv, 6, 2, Gemv6x2<>(SB))
+HANDLER(const_MaxDown, 1, 1, MaxDown1x1<>(SB))
+HANDLER(const_MaxDown, 1, 2, MaxDown1x2<>(SB))
+HANDLER(const_MaxDown, 2, 1, MaxDown2x1<>(SB))
+HANDLER(const_MaxDown, 2, 2, MaxDown2x2<>(SB))
+HANDLER(const_MaxDown, 3, 1, MaxDown3x1<>(SB))
+HANDLER(const_MaxDown, 3, 2, MaxDown3x2<>(SB))
+HANDLER(const_MaxDown, 4, 1, MaxDown4x1<>(SB))
+HANDLER(const_MaxDown, 4, 2, MaxDown4x2<>(SB))
+HANDLER(const_MaxDown, 5, 1, MaxDown5x1<>(SB))
+HANDLER(const_MaxDown, 5, 2, MaxDown5x2<>(SB))
+HANDLER(const_MaxDown, 6, 1, MaxDown6x1<>(SB))
+HANDLER(const_MaxDown, 6, 2, MaxDown6x2<>(SB))
 HANDLER(const_SumAcross, 1, 1, SumAcross1x1<>(SB))
 HANDLER(const_SumAcross, 2, 1, SumAcross2x1<>(SB))
 HANDLER(const_SumAcross, 3, 1, SumAcross3x1<>(SB))
@@ -13873,7 +14400,6 @@ HANDLER(const_Dot, 5, 1, Dot5x1<>(SB))
 HANDLER(const_Dot, 6, 1, Dot6x1<>(SB))
 HANDLER(const_Transpose, 1, 1, Transpose1x1<>(SB))
 HANDLER(const_Gather, 1, 1, Gather1x1<>(SB))
-HANDLER(const_transposeBlocks, 1, 1, transposeBlocks1x1<>(SB))
 HANDLER(const_finishDescent, 1, 1, finishDescent1x1<>(SB))
 HANDLER(const_nextRow, 1, 1, nextRow1x1<>(SB))
 HANDLER(const_nextPanel, 1, 1, nextPanel1x1<>(SB))

@@ -7,7 +7,7 @@ import "fmt"
 func (p *Program[T]) check(in Instruction[T], panels, rows Span) {
 	lanes := Lanes[T](p.tier)
 	width, last := panels.Size*lanes, rows.Size-1
-	padded, panelWidth := (in.Depth+lanes-1)/lanes*lanes, p.tier.Vectors*lanes
+	length, panelWidth := padded(in.Depth, lanes), p.tier.Vectors*lanes
 	row, panel := rows.First+(rows.Count-1)*rows.Size, panels.First+panels.Count-1
 	// a and b count the numbers from the start of a tile's operand to the end of what it touches.
 	a, b := last*in.A.Pitch+width, 0
@@ -30,16 +30,19 @@ func (p *Program[T]) check(in Instruction[T], panels, rows Span) {
 	case op == Gemv:
 		a, b = (in.Depth-1)*in.A.Step+1, last*in.B.Pitch+(in.Depth-1)*in.B.Step+width
 	case op == SumAcross || op == MaxAcross || op == Dot:
-		if a = last*in.A.Pitch + (padded-1)/panelWidth*in.A.Step + (padded-1)%panelWidth + 1; op == Dot {
-			b = padded
+		if a = last*in.A.Pitch + (length-1)/panelWidth*in.A.Step + (length-1)%panelWidth + 1; op == Dot {
+			b = length
 		}
 	case op == Gather:
-		a = (in.Rows-1)*in.A.Pitch + padded
+		a = (in.Rows-1)*in.A.Pitch + length
 		if row+in.Rows > in.Source.count || (panel*panelWidth+in.Depth)*sizeOf[T]() > in.Source.rowBytes {
 			panic("kernel: a gather overruns its source")
 		}
+	case op == MaxDown:
+		a, b = 0, last*in.B.Pitch+(in.Depth-1)*in.B.Step+width
 	case op == Transpose:
-		a, b = (in.Rows-1)*in.A.Pitch+in.Depth, (in.Depth-1)*in.B.Pitch+in.Rows
+		block := min(lanes, blockBytes/sizeOf[T]())
+		a, b = (in.Rows-1)*in.A.Pitch+padded(in.Depth, block), (in.Depth-1)*in.B.Pitch+padded(in.Rows, block)
 	}
 	if a > len(in.A.at(row, panel).Data) || b > len(in.B.at(row, panel).Data) {
 		panic(fmt.Sprintf("kernel: op %d overruns an operand at row %d, panel %d", in.Op, row, panel))

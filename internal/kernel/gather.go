@@ -41,7 +41,7 @@ func (m *machine[T]) gather(in *encoded) {
 	s := (*source)(in.b.base)
 	first, column := in.b.pitch+m.row, in.b.step+m.panel*in.b.across
 	for r, row := range unsafe.Slice(s.rows, s.count)[first:][:in.rows] {
-		to := m.numbers(&in.a, r, (in.depth+m.lanes-1)/m.lanes*m.lanes)
+		to := m.numbers(&in.a, r, padded(in.depth, m.lanes))
 		clear(to[copy(to, unsafe.Slice((*T)(unsafe.Add(s.table, row*s.rowBytes+column)), in.depth)):])
 	}
 }

@@ -30,7 +30,7 @@ func testTwin[T Float](t *testing.T, tier Tier) {
 	for i := range start {
 		start[i] = T(1+random.IntN(8)) / 4 // few values, so that sums are exact and ties occur
 	}
-	for op := range transposeBlocks {
+	for op := range finishDescent {
 		for rows := 1; rows <= MaxRows; rows++ {
 			for vectors := 1; vectors <= tier.Vectors && (op < SumAcross || vectors == 1); vectors++ {
 				depth, height := 1+random.IntN(11), 1+random.IntN(19)

@@ -71,8 +71,9 @@ const (
 
 	// These combine Depth terms, and advance each operand by its Step from one to the next.
 
-	Gemm // t[r] = Σ (the number in row r of A) · (the vectors at B)
-	Gemv // t[r] = Σ (the number at A) · (the vectors in row r of B)
+	Gemm    // t[r] = Σ (the number in row r of A) · (the vectors at B)
+	Gemv    // t[r] = Σ (the number at A) · (the vectors in row r of B)
+	MaxDown // t[r] = the maximum of the vectors in row r of B
 
 	// These reduce the Depth numbers in row r of A, whose panels lie Step apart, to t[r].
 	// The tile is one vector wide.
@@ -82,14 +83,13 @@ const (
 	Dot // the sum of their products with the numbers at B
 
 	// Transpose leaves the tile undefined. It reads Rows rows of Depth numbers at A and writes
-	// them as the columns of B.
+	// them as the columns of B. Both need padding to multiples of 32 bytes, and that of B is cleared.
 	Transpose
 
 	// Gather leaves the tile undefined. It copies Depth numbers from each of Rows rows of Source to
 	// A, starting at the tile's row and at the first column of its panel.
 	Gather
 
-	transposeBlocks // Transpose for sizes that are multiples of a block
 	finishDescent
 	nextRow
 	nextPanel

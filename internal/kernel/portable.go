@@ -25,7 +25,7 @@ func runPortable[T Float](code []encoded, tier Tier) {
 		case Gather:
 			m.gather(in)
 		case finishDescent:
-		case Transpose, transposeBlocks:
+		case Transpose:
 			m.transpose(in)
 		default:
 			for r := range int(in.rows) {
@@ -80,16 +80,24 @@ func (m *machine[T]) apply(in *encoded, r int, t []T) {
 		multiply(t, m.at(&in.a, r), m.at(&in.b, 0), in)
 	case op == Gemv:
 		multiply(t, m.at(&in.a, 0), m.at(&in.b, r), in)
+	case op == MaxDown:
+		fill(t, T(math.Inf(-1)))
+		for k := range in.depth {
+			applyBinary(Max, t, unsafe.Slice((*T)(unsafe.Add(m.at(&in.b, r), k*in.b.step)), len(t)), 0)
+		}
 	default:
 		fill(t, m.reduce(in, r))
 	}
 }
 
 func (m *machine[T]) transpose(in *encoded) {
-	for r := range int(in.rows) {
-		for c, x := range m.numbers(&in.a, r, in.depth) {
-			m.numbers(&in.b, c, r+1)[r] = x
+	rows := int(in.rows)
+	for c := range in.depth {
+		to := m.numbers(&in.b, c, padded(rows, min(m.lanes, blockBytes/sizeOf[T]())))
+		for r := range rows {
+			to[r] = m.numbers(&in.a, r, c+1)[c]
 		}
+		clear(to[rows:])
 	}
 }
 

@@ -109,8 +109,7 @@ func (p *Program[T]) encode(in Instruction[T], panels, rows Span) {
 	e := encoded{op: in.Op, a: in.A.address(), b: in.B.address(), depth: in.Depth, rows: int32(rows.Size), vectors: int32(panels.Size)}
 	switch in.Op {
 	case Transpose:
-		p.encodeTranspose(in)
-		return
+		e.rows = int32(in.Rows)
 	case Descend:
 		e.b.base = p.encodeDescent(in.Descent, offset)
 	case Gather:
@@ -122,22 +121,6 @@ func (p *Program[T]) encode(in Instruction[T], panels, rows Span) {
 		e.masks = tailMasks[T](in.Op, in.Depth, Lanes[T](p.tier))
 	}
 	p.emit(e)
-}
-
-// encodeTranspose moves whole blocks with vectors, and the two margins number by number.
-func (p *Program[T]) encodeTranspose(in Instruction[T]) {
-	block := blockBytes / sizeOf[T]()
-	rows, cols := in.Rows/block*block, in.Depth/block*block
-	part := func(op Op, row, col, height, width int) {
-		if height > 0 && width > 0 {
-			a, b := in.A, in.B
-			a.Data, b.Data = a.Data[row*a.Pitch+col:], b.Data[col*b.Pitch+row:]
-			p.emit(encoded{op: op, a: a.address(), b: b.address(), depth: width, rows: int32(height)})
-		}
-	}
-	part(transposeBlocks, 0, 0, rows, cols)
-	part(Transpose, 0, cols, rows, in.Depth-cols)
-	part(Transpose, rows, 0, in.Rows-rows, in.Depth)
 }
 
 func (p *Program[T]) emit(e encoded) {

@@ -7,7 +7,7 @@ const MaxRows = 6
 
 const (
 	maxVectors = 4  // in a row of the widest tile of any tier
-	blockBytes = 32 // in a row of the square that transposeBlocks moves at once
+	blockBytes = 32 // in a row of the square that Transpose moves at once
 )
 
 // handlers holds the address of the assembly for each op and tile size.
@@ -56,3 +56,5 @@ func Aligned[T Float](count int) []T {
 	skip := int(-uintptr(unsafe.Pointer(&data[0]))%LineBytes) / sizeOf[T]()
 	return data[skip : skip+count]
 }
+
+func padded(count, unit int) int { return (count + unit - 1) / unit * unit }

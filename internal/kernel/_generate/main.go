@@ -60,7 +60,7 @@ func generate(t tier, p precision) *file {
 			describeDescend(f, size)
 		}
 	}
-	describeTransposes(f)
+	describeTranspose(f)
 	describeGather(f)
 	describeControl(f)
 	return f

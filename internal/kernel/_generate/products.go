@@ -8,6 +8,7 @@ import (
 func describeProducts(f *file, size tile) {
 	f.handler("Gemm", size, func(v *vector) { gemm(v, size) })
 	f.handler("Gemv", size, func(v *vector) { gemv(v, size) })
+	f.handler("MaxDown", size, func(v *vector) { maxDown(v, size) })
 	if size.vectors == 1 {
 		f.handler("SumAcross", size, func(v *vector) { across(v, size, 0, false, v.add) })
 		f.handler("Dot", size, func(v *vector) { across(v, size, 0, true, v.add) })
@@ -65,6 +66,22 @@ func gemv(v *vector, size tile) {
 			v.addProduct(v.reg(i), v.spare(0), b.at(i/size.vectors, i%size.vectors))
 		}
 		a.advance(aStep)
+		b.advance(bStep)
+	})
+}
+
+func maxDown(v *vector, size tile) {
+	b := v.locate("b", size.rows)
+	_, bStep := v.steps()
+	for i := range size.count() {
+		v.move(v.reg(i), v.number(math.Inf(-1)))
+	}
+	v.loadDepth()
+	v.whileDepth(1, 0, func() {
+		for i := range size.count() {
+			v.move(v.spare(0), b.at(i/size.vectors, i%size.vectors))
+			v.maximum(v.reg(i), v.reg(i), v.spare(0), v.spare(1))
+		}
 		b.advance(bStep)
 	})
 }
