@@ -12,12 +12,13 @@ type source struct {
 	table    unsafe.Pointer
 	rows     *int
 	rowBytes int
-	count    int
+	count int
+	ahead int // how many rows before its turn a row is asked for
 }
 
 // NewSource returns a source of so many rows and columns, which is not pointed anywhere yet.
 func NewSource[T Float](rows, cols int) *Source[T] {
-	return &Source[T]{source{rowBytes: cols * sizeOf[T](), count: rows}}
+	return &Source[T]{source{rowBytes: cols * sizeOf[T](), count: rows, ahead: 1 + 2048/max(cols*sizeOf[T](), 32)}}
 }
 
 // Point makes the source's rows the given rows of table, and reports whether they all exist and are

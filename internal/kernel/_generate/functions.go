@@ -13,17 +13,23 @@ type function struct {
 	apply   func(v *vector, x string, scratch []string)
 }
 
-var functions = []function{
-	{"Exp", 4, exp},
-	{"Expm1", 4, expm1},
-	{"Sigmoid", 4, sigmoid},
-	{"Tanh", 4, tanh},
-	{"Log", 3, logarithm},
-	{"Log1p", 4, log1p},
+func functions(p precision) []function {
+	exps := 2
+	if p.splitsSeries() {
+		exps = 4
+	}
+	return []function{
+		{"Exp", exps, exp},
+		{"Expm1", exps, expm1},
+		{"Sigmoid", exps, sigmoid},
+		{"Tanh", exps, tanh},
+		{"Log", 3, logarithm},
+		{"Log1p", 4, log1p},
+	}
 }
 
 func describeFunctions(f *file, size tile) {
-	for _, fn := range functions {
+	for _, fn := range functions(f.precision) {
 		f.register(fn.name, size, fn.define(f, size.count()))
 	}
 }
@@ -57,7 +63,7 @@ func (fn function) define(f *file, count int) string {
 // splitExponent writes x as n·ln 2 + r with |r| ≤ ln 2 / 2. It leaves r in x, 2ⁿ⁻¹ in half and
 // (eʳ − 1)/r in series. Half of 2ⁿ is finite for the largest n and zero for the smallest.
 func splitExponent(v *vector, x string, scratch []string, highest float64) (half, series string) {
-	p, half, series, square, odd := v.precision, scratch[0], scratch[1], scratch[2], scratch[3]
+	p, half, series := v.precision, scratch[0], scratch[1]
 	// Adding shifter rounds to a whole number, and leaves the exponent of 2ⁿ⁻¹ in the lowest bits.
 	shifter := math.Ldexp(1.5, p.mantissa) + float64(p.bias-1)
 	high, low := p.ln2()
@@ -71,16 +77,21 @@ func splitExponent(v *vector, x string, scratch []string, highest float64) (half
 	v.subProduct(x, series, v.number(high))
 	v.subProduct(x, series, v.number(low))
 	v.shiftLeft(half, half, p.mantissa)
-	// The even and the odd terms are two short chains instead of one long one.
-	v.mul(square, x, x)
+	sums, power := []string{series}, x
+	if p.splitsSeries() {
+		sums, power = append(sums, scratch[2]), scratch[3]
+		v.mul(power, x, x)
+	}
 	for k, c := range slices.Backward(expSeries(p.expTerms)) {
-		if sum := []string{series, odd}[k%2]; k >= p.expTerms-2 {
+		if sum := sums[k%len(sums)]; k >= p.expTerms-len(sums) {
 			v.move(sum, v.number(c))
 		} else {
-			v.mulAdd(sum, square, v.number(c))
+			v.mulAdd(sum, power, v.number(c))
 		}
 	}
-	v.addProduct(series, odd, x)
+	if p.splitsSeries() {
+		v.addProduct(series, sums[1], x)
+	}
 	return half, series
 }
 

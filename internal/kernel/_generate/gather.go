@@ -13,13 +13,19 @@ func describeGather(f *file) {
 		v.emit("IMULQ PANEL, R10")
 		v.emit("ADDQ B(address_step), R10")
 		v.emit("ADDQ source_table(R9), R10")
-		v.emit("MOVQ B(address_pitch), R14") // R14 points to the number of the next row
+		v.emit("MOVQ B(address_pitch), R14") // R14 is the place of the next row in the list, BP
 		v.emit("ADDQ R8, R14")
-		v.emit("SHLQ $3, R14")
-		v.emit("ADDQ source_rows(R9), R14")
+		v.emit("MOVQ source_rows(R9), BP")
 		v.emit("MOVL encoded_rows(SI), R11")
 		v.emit("row:")
-		v.emit("MOVQ (R14), AX")
+		v.emit("MOVQ source_ahead(R9), DX") // DX is the way to a later row, which is prefetched
+		v.emit("ADDQ R14, DX")
+		v.emit("CMPQ DX, source_count(R9)")
+		v.emit("CMOVQGE R14, DX")
+		v.emit("MOVQ (BP)(DX*8), DX")
+		v.emit("MOVQ (BP)(R14*8), AX")
+		v.emit("SUBQ AX, DX")
+		v.emit("IMULQ source_rowBytes(R9), DX")
 		v.emit("IMULQ source_rowBytes(R9), AX")
 		v.emit("ADDQ R10, AX")
 		v.emit("MOVQ R13, DI")
@@ -27,6 +33,9 @@ func describeGather(f *file) {
 		for _, count := range []int{4, 1} {
 			v.whileDepth(count*lanes, 1, func() {
 				for i := range count {
+					if i*v.bytes%64 == 0 {
+						v.emit("PREFETCHT0 %d(AX)(DX*1)", i*v.bytes)
+					}
 					v.move(x, fmt.Sprintf("%d(AX)", i*v.bytes))
 					v.move(fmt.Sprintf("%d(DI)", i*v.bytes), x)
 				}
@@ -34,10 +43,11 @@ func describeGather(f *file) {
 				v.emit("ADDQ $%d, DI", count*v.bytes)
 			})
 		}
+		v.emit("PREFETCHT0 (AX)(DX*1)")
 		v.loadMasked(x, keep, "(AX)")
 		v.move("(DI)", x)
 		v.emit("ADDQ CX, R13")
-		v.emit("ADDQ $8, R14")
+		v.emit("INCQ R14")
 		v.emit("DECL R11")
 		v.emit("JNZ row")
 	})

@@ -33,3 +33,7 @@ func (p precision) ln2() (high, low float64) {
 	}
 	return 0x1.62e42feep-1, math.Ln2 - 0x1.62e42feep-1
 }
+
+// splitsSeries reports whether the series for exp is so long that its even and odd terms are better
+// summed side by side.
+func (p precision) splitsSeries() bool { return p.expTerms > 8 }
