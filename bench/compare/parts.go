@@ -27,23 +27,38 @@ type contest struct {
 	timeOurs     func() (float64, error)
 }
 
+func (c contest) timeAlone() (float64, error) {
+	runtime.GC() // or earlier data is collected during the timing
+	micros, err := c.timeOurs()
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", c.workload.Name, err)
+	}
+	return micros, nil
+}
+
 func training(w bench.Workload) contest { return contest{w, w.MultiplyAdds(), w.TimeStep} }
 
-// hold times the peers and then us on each contest, so that a drifting machine treats all alike.
+// hold takes the contests in turn, so that a drifting machine treats all alike. A peer is timed in
+// several forms and keeps its best; we are timed before and after the peers and keep ours.
 func (c *comparison) hold(peers []peer, contests []contest) (results []result, err error) {
 	for i, contest := range contests {
 		w := contest.workload
 		log.Printf("%d of %d: %s", i+1, len(contests), w.Name)
 		r := result{name: w.Name, target: targets[w.Name], peers: make([]float64, len(peers))}
+		before, err := contest.timeAlone()
+		if err != nil {
+			return nil, err
+		}
 		for j, p := range peers {
 			if r.peers[j], err = p.time(c.processes[p.program], w); err != nil {
 				return nil, err
 			}
 		}
-		runtime.GC() // or the last contest's data is collected during this one
-		if r.ours, err = contest.timeOurs(); err != nil {
-			return nil, fmt.Errorf("%s: %w", w.Name, err)
+		after, err := contest.timeAlone()
+		if err != nil {
+			return nil, err
 		}
+		r.ours = min(before, after)
 		r.share = float64(contest.multiplyAdds) / r.ours / c.peak[w.Precision]
 		results = append(results, r)
 	}
