@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 )
 
@@ -48,7 +49,7 @@ func (b *Builder) MatMul(x, y *gorgonia.Node) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
 		if x.Dims() != 2 || y.Dims() != 2 || x.Shape()[1] != y.Shape()[0] {
 			return b.Failf("cannot take the matrix product of %s and %s: it needs two matrices, the first with as many columns as the second has rows",
-				describe(x), describe(y))
+				translate.Describe(x), translate.Describe(y))
 		}
 		return b.Do(gorgonia.Mul(x, y))
 	}, x, y)
@@ -75,10 +76,10 @@ func (b *Builder) Max(x *gorgonia.Node, axes ...int) *gorgonia.Node {
 func (b *Builder) Reshape(x *gorgonia.Node, shape ...int) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
 		switch {
-		case shapeOf(x).Equal(shape):
+		case translate.ShapeOf(x).Equal(shape):
 			return x
-		case len(shape) > 0 && checkShape(shape) != nil || ir.Shape(shape).Size() != shapeOf(x).Size():
-			return b.Failf("cannot reshape %s to %v", describe(x), ir.Shape(shape))
+		case len(shape) > 0 && checkShape(shape) != nil || ir.Shape(shape).Size() != translate.ShapeOf(x).Size():
+			return b.Failf("cannot reshape %s to %v", translate.Describe(x), ir.Shape(shape))
 		case len(shape) == 0:
 			return b.Do(gorgonia.Sum(x)) // gorgonia's own machines cannot run a reshape to a scalar
 		}
@@ -88,12 +89,12 @@ func (b *Builder) Reshape(x *gorgonia.Node, shape ...int) *gorgonia.Node {
 
 func (b *Builder) elementwise(verb string, op func(x, y *gorgonia.Node) (*gorgonia.Node, error), x, y *gorgonia.Node) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
-		shape, ok := ir.Join(shapeOf(x), shapeOf(y))
-		if !ok || shape.Size() > max(shapeOf(x).Size(), shapeOf(y).Size()) {
-			return b.Failf("cannot %s %s and %s: neither shape broadcasts to the other", verb, describe(x), describe(y))
+		shape, ok := ir.Join(translate.ShapeOf(x), translate.ShapeOf(y))
+		if !ok || shape.Size() > max(translate.ShapeOf(x).Size(), translate.ShapeOf(y).Size()) {
+			return b.Failf("cannot %s %s and %s: neither shape broadcasts to the other", verb, translate.Describe(x), translate.Describe(y))
 		}
 		if !x.IsScalar() && !y.IsScalar() {
-			x, y = b.Reshape(x, shapeOf(x).Padded(len(shape))...), b.Reshape(y, shapeOf(y).Padded(len(shape))...)
+			x, y = b.Reshape(x, translate.ShapeOf(x).Padded(len(shape))...), b.Reshape(y, translate.ShapeOf(y).Padded(len(shape))...)
 			x, y = b.stretch(x, y), b.stretch(y, x)
 		}
 		return b.Try(func() *gorgonia.Node { return b.Do(op(x, y)) })
@@ -109,7 +110,7 @@ func (b *Builder) stretch(x, like *gorgonia.Node) *gorgonia.Node {
 		switch {
 		case x == nil || x.Shape()[axis] >= length:
 		case axis >= broadcastAxes:
-			return b.Failf("cannot broadcast %s: gorgonia stretches only the first %d axes", describe(x), broadcastAxes)
+			return b.Failf("cannot broadcast %s: gorgonia stretches only the first %d axes", translate.Describe(x), broadcastAxes)
 		default:
 			stretched, _, err := gorgonia.Broadcast(x, like, gorgonia.NewBroadcastPattern([]byte{byte(axis)}, nil))
 			x = b.Do(stretched, err)
@@ -123,10 +124,10 @@ func (b *Builder) reduce(op func(*gorgonia.Node, ...int) (*gorgonia.Node, error)
 		if len(axes) == 0 {
 			return b.Do(op(x))
 		}
-		kept, along := shapeOf(x), make([]int, len(axes))
+		kept, along := translate.ShapeOf(x), make([]int, len(axes))
 		for i, axis := range axes {
 			if axis < -len(kept) || axis >= len(kept) {
-				return b.Failf("%s has no axis %d", describe(x), axis)
+				return b.Failf("%s has no axis %d", translate.Describe(x), axis)
 			}
 			along[i] = (axis + len(kept)) % len(kept)
 			kept[along[i]] = 1

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
@@ -80,7 +81,7 @@ func (b *Builder) Try(declare func() *gorgonia.Node, nodes ...*gorgonia.Node) *g
 	if b.err != nil || slices.Contains(nodes, nil) {
 		return b.Failf("an operand is nil")
 	}
-	defer recovered(&b.err)
+	defer translate.Recover(&b.err)
 	return b.Do(declare(), nil)
 }
 
@@ -97,7 +98,7 @@ func (b *Builder) Param(name string, init Init, shape ...int) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
 		value, err := b.params.get(n.Name(), init, shape)
 		if err == nil {
-			bind(n, value)
+			translate.Bind(n, value)
 			b.declared = append(b.declared, n)
 		}
 		return b.Do(n, err)
@@ -116,10 +117,10 @@ func (b *Builder) State(name string, shape ...int) *gorgonia.Node {
 func (b *Builder) Update(variable, next *gorgonia.Node) {
 	b.Try(func() *gorgonia.Node {
 		switch {
-		case !variable.IsVar() || !shapeOf(variable).Equal(shapeOf(next)):
-			return b.Failf("cannot update %s with %s", describe(variable), describe(next))
+		case !variable.IsVar() || !translate.ShapeOf(variable).Equal(translate.ShapeOf(next)):
+			return b.Failf("cannot update %s with %s", translate.Describe(variable), translate.Describe(next))
 		case slices.ContainsFunc(b.updates, func(u update) bool { return u.variable == variable }):
-			return b.Failf("%s is updated twice", describe(variable))
+			return b.Failf("%s is updated twice", translate.Describe(variable))
 		}
 		b.updates = append(b.updates, update{variable, next})
 		return next
@@ -139,7 +140,7 @@ func (b *Builder) Const(x float64) *gorgonia.Node {
 // Name gives a computed node the name by which messages refer to it.
 func (b *Builder) Name(name string, n *gorgonia.Node) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
-		if givenName(n) == "" && n.Op() != nil {
+		if translate.GivenName(n) == "" && n.Op() != nil {
 			gorgonia.WithName(name)(n)
 		}
 		return n

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
@@ -69,15 +70,15 @@ func (r *Report) String() string {
 //
 // A wrong gradient is not an error: see [Report.OK].
 func Check(ctx context.Context, cost *gorgonia.Node, wrt ...*gorgonia.Node) (report *Report, err error) {
-	defer recovered(&err)
+	defer translate.Recover(&err)
 	if err := checkCost(cost, wrt); err != nil {
 		return nil, err
 	}
 	if len(wrt) == 0 {
-		wrt = slices.DeleteFunc(operandsFirst(cost), func(n *gorgonia.Node) bool { return !n.IsVar() })
+		wrt = slices.DeleteFunc(translate.OperandsFirst(cost), func(n *gorgonia.Node) bool { return !n.IsVar() || !translate.IsFloat(n.Dtype()) })
 	}
 	if len(wrt) == 0 {
-		return nil, fmt.Errorf("%s depends on no input, so there is no gradient to check", describe(cost))
+		return nil, fmt.Errorf("%s depends on no input, so there is no gradient to check", translate.Describe(cost))
 	}
 	report = &Report{Tolerance: 1e-6}
 	if cost.Dtype() == tensor.Float32 {
@@ -102,12 +103,12 @@ func Check(ctx context.Context, cost *gorgonia.Node, wrt ...*gorgonia.Node) (rep
 // CheckGradient is [Check] for one gradient that was computed elsewhere, such as by hand, and is
 // given in row-major order. Like gorgonia, it takes the slope of ReLU at 0 to be 1.
 func CheckGradient(ctx context.Context, cost, wrt *gorgonia.Node, gradient []float64, tolerance float64) (r ParamReport, err error) {
-	defer recovered(&err)
+	defer translate.Recover(&err)
 	switch err := checkCost(cost, gorgonia.Nodes{wrt}); {
 	case err != nil:
 		return r, err
-	case len(gradient) != shapeOf(wrt).Size():
-		return r, fmt.Errorf("%d numbers cannot be the gradient of %s", len(gradient), describe(wrt))
+	case len(gradient) != translate.ShapeOf(wrt).Size():
+		return r, fmt.Errorf("%d numbers cannot be the gradient of %s", len(gradient), translate.Describe(wrt))
 	case !(tolerance > 0):
 		return r, fmt.Errorf("the tolerance is %v, but it must be above 0", tolerance)
 	}
@@ -145,9 +146,9 @@ func newClaims(cost *gorgonia.Node, wrt gorgonia.Nodes) ([]claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	comparisons := slices.DeleteFunc(operandsFirst(cost), func(n *gorgonia.Node) bool { return !slices.Contains(comparisonKinds, kindOf(n)) })
+	comparisons := slices.DeleteFunc(translate.OperandsFirst(cost), func(n *gorgonia.Node) bool { return !slices.Contains(comparisonKinds, translate.KindOf(n)) })
 	compiled := evaluate[float64]
-	if cost.Dtype() == tensor.Float32 {
+	if !needsFloat64(translate.OperandsFirst(cost)) {
 		compiled = evaluate[float32]
 	}
 	values, err := compiled(slices.Concat(grads, comparisons))
@@ -171,7 +172,7 @@ func newClaims(cost *gorgonia.Node, wrt gorgonia.Nodes) ([]claim, error) {
 
 // gradientNodes takes the gradients that gorgonia.Grad has made for cost, and declares the others.
 func gradientNodes(cost *gorgonia.Node, wrt gorgonia.Nodes) (gorgonia.Nodes, error) {
-	byGorgonia := cost.Deriv() != nil && kindOf(cost.Deriv()) == "constantScalar"
+	byGorgonia := cost.Deriv() != nil && translate.KindOf(cost.Deriv()) == "constantScalar"
 	grads, missing := make(gorgonia.Nodes, len(wrt)), gorgonia.Nodes{}
 	for i, n := range wrt {
 		if grads[i] = n.Deriv(); !byGorgonia || grads[i] == nil {
@@ -200,7 +201,7 @@ func evaluate[T Float](nodes gorgonia.Nodes) ([][]float64, error) {
 			return err
 		})
 	}
-	if err := r.compile(0); err != nil {
+	if err := r.compile(); err != nil {
 		return nil, err
 	}
 	return values, r.run()
@@ -211,7 +212,7 @@ func (c claim) compare(ctx context.Context, cost *gorgonia.Node, tolerance float
 	if err != nil {
 		return r, err
 	}
-	r.Name, r.Largest = expression(c.wrt, 2), p.largest
+	r.Name, r.Largest = translate.Expression(c.wrt, 2), p.largest
 	for _, index := range p.sample(ctx) {
 		if ctx.Err() != nil {
 			break
@@ -228,7 +229,7 @@ func (c claim) compare(ctx context.Context, cost *gorgonia.Node, tolerance float
 
 // findCulprit goes from the cost towards wrt until it meets a wrong gradient.
 func findCulprit(ctx context.Context, cost *gorgonia.Node, wrt gorgonia.Nodes, tolerance float64) (string, error) {
-	order := operandsFirst(cost)
+	order := translate.OperandsFirst(cost)
 	varies := dependents(order, wrt)
 	claims, err := newClaims(cost, slices.DeleteFunc(slices.Clone(order), func(n *gorgonia.Node) bool { return !varies[n] }))
 	if err != nil {
@@ -244,14 +245,14 @@ func findCulprit(ctx context.Context, cost *gorgonia.Node, wrt gorgonia.Nodes, t
 		}
 		var users []string
 		for _, user := range order {
-			if slices.Contains(children(user), c.wrt) {
-				users = append(users, expression(user, 1))
+			if slices.Contains(translate.Children(user), c.wrt) {
+				users = append(users, translate.Expression(user, 1))
 			}
 		}
 		if users == nil {
-			return describe(cost) + ", the cost, which is not finite", nil
+			return translate.Describe(cost) + ", the cost, which is not finite", nil
 		}
-		return fmt.Sprintf("%s, which it gets from %s", describe(c.wrt), strings.Join(users, " and ")), nil
+		return fmt.Sprintf("%s, which it gets from %s", translate.Describe(c.wrt), strings.Join(users, " and ")), nil
 	}
 	return "", nil
 }

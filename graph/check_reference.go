@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gorgonia.org/gorgonia"
@@ -13,7 +14,7 @@ import (
 
 // reference is a graph with the value of each node in float64, computed without the kernels.
 type reference struct {
-	*importer
+	*translate.Translator
 	values [][]float64 // by ID
 }
 
@@ -24,20 +25,20 @@ var comparisonKinds = []string{"<", "<=", ">", ">=", "==", "!="}
 
 // newReference evaluates the outputs. If cut is not nil it becomes the first leaf, with its own value.
 func newReference(made decisions, cut *gorgonia.Node, outputs ...*gorgonia.Node) (*reference, error) {
-	r := &reference{importer: newImporter(outputs[0].Dtype())}
+	r := &reference{Translator: translate.New(ir.Input, &translate.Stream{})}
 	var slots [][]float64
 	if cut != nil {
 		before, err := newReference(made, nil, cut)
 		if err != nil {
 			return nil, err
 		}
-		r.leaf(ir.Input, cut)
+		r.Leaf(ir.Input, cut)
 		slots = append(slots, before.values[before.Outputs[0].ID])
 	}
-	if err := r.output(ir.Input, outputs...); err != nil {
+	if err := r.Output(outputs...); err != nil {
 		return nil, err
 	}
-	others, err := leafValues(r.leaves[len(slots):])
+	others, err := r.LeafValues(len(slots))
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +46,7 @@ func newReference(made decisions, cut *gorgonia.Node, outputs ...*gorgonia.Node)
 
 	compiled := map[*ir.Node][]float64{}
 	for n, results := range made {
-		compiled[r.nodes[n]] = results
+		compiled[r.Of(n)] = results
 	}
 	r.values = make([][]float64, len(r.Nodes))
 	for _, n := range r.Nodes {
@@ -58,20 +59,6 @@ func newReference(made decisions, cut *gorgonia.Node, outputs ...*gorgonia.Node)
 		}
 	}
 	return r, nil
-}
-
-func leafValues(leaves gorgonia.Nodes) ([][]float64, error) {
-	slots := make([][]float64, len(leaves))
-	for i, n := range leaves {
-		err := checkValue(n, n.Dtype(), shapeOf(n).Size())
-		if err == nil {
-			slots[i], err = Float64s(n.Value())
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return slots, nil
 }
 
 // settleTies takes the compiled result of a comparison wherever rounding could decide it. A net
@@ -97,7 +84,7 @@ func magnitude(values []float64) (most float64) {
 
 // isFlat reports whether n passes on no gradient. Such a node keeps its value when others move.
 func isFlat(n *ir.Node) bool {
-	return n.Op.IsComparison() || n.Op == ir.Copy || n.Op == ir.Floor || n.Op == ir.Ceil
+	return n.Op.IsComparison() || n.Op == ir.Stop || n.Op == ir.Floor || n.Op == ir.Ceil
 }
 
 // sensitivities estimates, for each output, how far it moves per unit of relative error in every
@@ -152,14 +139,7 @@ func compute(n *ir.Node, values [][]float64) []float64 {
 		}
 		return result
 	}
-	alone, twin := &ir.Graph{}, *n
-	var slots [][]float64
-	twin.Args, twin.ID = nil, len(n.Args)
-	for slot, arg := range n.Args {
-		twin.Args, slots = append(twin.Args, alone.Leaf(ir.Input, slot, arg.Shape)), append(slots, values[arg.ID])
-	}
-	alone.Nodes = append(alone.Nodes, &twin)
-	return alone.Eval(slots, nil)[twin.ID]
+	return n.Eval(values)
 }
 
 var blasTranspose = map[bool]blas.Transpose{false: blas.NoTrans, true: blas.Trans}

@@ -3,6 +3,7 @@ package graph
 import (
 	"slices"
 
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 )
 
@@ -14,7 +15,7 @@ import (
 func (b *Builder) Copy(n *gorgonia.Node, replace func(*gorgonia.Node) *gorgonia.Node) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
 		copies := map[*gorgonia.Node]*gorgonia.Node{}
-		for _, original := range operandsFirst(n) {
+		for _, original := range translate.OperandsFirst(n) {
 			twin := replace(original)
 			if twin == nil && b.err == nil {
 				twin = b.copyOne(original, copies)
@@ -22,8 +23,8 @@ func (b *Builder) Copy(n *gorgonia.Node, replace func(*gorgonia.Node) *gorgonia.
 			switch {
 			case b.err != nil:
 				return nil
-			case !shapeOf(twin).Equal(shapeOf(original)):
-				return b.Failf("%s cannot stand for %s", describe(twin), describe(original))
+			case !translate.ShapeOf(twin).Equal(translate.ShapeOf(original)):
+				return b.Failf("%s cannot stand for %s", translate.Describe(twin), translate.Describe(original))
 			}
 			copies[original] = twin
 		}
@@ -32,31 +33,30 @@ func (b *Builder) Copy(n *gorgonia.Node, replace func(*gorgonia.Node) *gorgonia.
 }
 
 func (b *Builder) copyOne(n *gorgonia.Node, copies map[*gorgonia.Node]*gorgonia.Node) *gorgonia.Node {
-	if err := checkPrecision(n, b.dtype); err != nil {
-		return b.Do(nil, err)
+	if n.Type() == nil || translate.IsFloat(n.Dtype()) && n.Dtype() != b.dtype {
+		return b.Failf("cannot copy %s, which is %v, into a graph of %v", translate.Describe(n), n.Type(), b.dtype)
 	}
-	if len(children(n)) == 0 {
+	if len(translate.Children(n)) == 0 {
 		return b.constantFrom(n)
 	}
 	var operands gorgonia.Nodes
-	for _, child := range children(n) {
+	for _, child := range translate.Children(n) {
 		operands = append(operands, copies[child])
 	}
 	return b.Do(gorgonia.ApplyOp(n.Op(), operands...))
 }
 
 func (b *Builder) constantFrom(n *gorgonia.Node) *gorgonia.Node {
-	leaves, err := leafValues(gorgonia.Nodes{n})
+	values, err := translate.ReadLeaf[float64](translate.Leaf{Node: n, Size: n.DataSize()}, nil)
 	if err != nil {
 		return b.Do(nil, err)
 	}
-	values := leaves[0]
 	if n.IsScalar() {
 		return b.Const(values[0])
 	}
-	constant := b.graph.AddNode(gorgonia.NewConstant(newDense(b.dtype, values, n.Shape())))
+	constant := b.graph.AddNode(gorgonia.NewConstant(translate.NewDense(b.dtype, values, n.Shape())))
 	if held, _ := Float64s(constant.Value()); !slices.Equal(held, values) {
-		return b.Failf("cannot copy %s as a constant: gorgonia takes it for another one that prints alike", describe(n))
+		return b.Failf("cannot copy %s as a constant: gorgonia takes it for another one that prints alike", translate.Describe(n))
 	}
 	return constant
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 )
 
@@ -16,11 +17,11 @@ import (
 // own. Numbers that are constant are written into the nodes that use them. It knows any op, and the
 // same graph always gives the same text.
 func WriteDOT(w io.Writer, outputs ...*gorgonia.Node) (err error) {
-	defer recovered(&err)
+	defer translate.Recover(&err)
 	if len(outputs) == 0 || slices.Contains(outputs, nil) {
 		return errors.New("there is no node to draw, or one is nil")
 	}
-	forward := operandsFirst(outputs...)
+	forward := translate.OperandsFirst(outputs...)
 	d := drawing{ids: map[*gorgonia.Node]int{}, gradientOf: map[*gorgonia.Node]gorgonia.Nodes{}}
 	roots := slices.Clone(outputs)
 	for _, n := range forward {
@@ -28,7 +29,7 @@ func WriteDOT(w io.Writer, outputs ...*gorgonia.Node) (err error) {
 			roots, d.gradientOf[grad] = append(roots, grad), append(d.gradientOf[grad], n)
 		}
 	}
-	backward := operandsFirst(roots...)[len(forward):]
+	backward := translate.OperandsFirst(roots...)[len(forward):]
 	inlined := func(n *gorgonia.Node) bool {
 		return numberIn(n) != "" && d.gradientOf[n] == nil && !slices.Contains(outputs, n)
 	}
@@ -78,7 +79,7 @@ func (d *drawing) writeNode(indent string, n *gorgonia.Node) {
 	}
 	label = escapeDOT(label)
 	if n.Dims() > 0 {
-		label += `\n` + shapeOf(n).String()
+		label += `\n` + translate.ShapeOf(n).String()
 	}
 	for _, of := range d.gradientOf[n] {
 		label += `\n∂/∂ ` + escapeDOT(d.name(of))
@@ -91,10 +92,10 @@ func (d *drawing) writeNode(indent string, n *gorgonia.Node) {
 
 // writeEdges dashes those that carry a forward value into the gradient.
 func (d *drawing) writeEdges(n *gorgonia.Node, lastForward int) {
-	for i, child := range children(n) {
+	for i, child := range translate.Children(n) {
 		style := ""
 		switch from := d.ids[child]; {
-		case from == 0 || slices.Index(children(n), child) < i:
+		case from == 0 || slices.Index(translate.Children(n), child) < i:
 			continue
 		case from > lastForward:
 			style = ` [color="#d55e00"]`
@@ -107,30 +108,30 @@ func (d *drawing) writeEdges(n *gorgonia.Node, lastForward int) {
 
 func (d *drawing) name(n *gorgonia.Node) string {
 	const longest = 40
-	switch name := []rune(givenName(n)); {
+	switch name := []rune(translate.GivenName(n)); {
 	case d.ids[n] == 0:
 		return numberIn(n)
-	case len(name) == 0 || strings.HasPrefix(kindOf(n), "constant"):
+	case len(name) == 0 || strings.HasPrefix(translate.KindOf(n), "constant"):
 		return fmt.Sprint("v", d.ids[n])
 	case len(name) > longest:
 		return string(name[:longest-1]) + "…"
 	}
-	return givenName(n)
+	return translate.GivenName(n)
 }
 
 func (d *drawing) formula(n *gorgonia.Node) string {
 	var operands []string
-	for _, child := range children(n) {
+	for _, child := range translate.Children(n) {
 		operands = append(operands, d.name(child))
 	}
-	switch kind := strings.TrimSuffix(kindOf(n), "Op"); {
+	switch kind := strings.TrimSuffix(translate.KindOf(n), "Op"); {
 	case numberIn(n) != "":
 		return numberIn(n)
 	case kind == "constantTensor":
 		return "constant"
 	case kind == "matmul" || kind == "matvec":
 		for i, field := range []string{"transA", "transB"} {
-			if fieldsOf(n).bool(field) {
+			if translate.FieldsOf(n).Bool(field) {
 				operands[i] += "ᵀ"
 			}
 		}
@@ -144,14 +145,14 @@ func (d *drawing) formula(n *gorgonia.Node) string {
 
 // numberIn returns the value of a node that is one fixed number, and otherwise "".
 func numberIn(n *gorgonia.Node) string {
-	switch kindOf(n) {
+	switch translate.KindOf(n) {
 	case "constantScalar":
 		if values, err := Float64s(n.Value()); err == nil {
 			return fmt.Sprintf("%.6g", values[0])
 		}
 		return fmt.Sprint(n.Value())
 	case "sizeOp":
-		if shape, axis := children(n)[0].Shape(), fieldsOf(n).int("axis"); axis < len(shape) {
+		if shape, axis := translate.Children(n)[0].Shape(), translate.FieldsOf(n).Int("axis"); axis < len(shape) {
 			return fmt.Sprint(shape[axis])
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/compile"
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
@@ -28,9 +29,11 @@ var _ gorgonia.VM = (*Machine)(nil)
 type Option func(*options)
 
 type options struct {
-	outputs gorgonia.Nodes
-	narrow  bool
-	threads int
+	outputs    gorgonia.Nodes
+	narrow     bool
+	threads    int
+	seed       uint64
+	evaluating bool
 }
 
 // Outputs makes the machine compute only these nodes, and gorgonia.Read nodes, so that the others
@@ -43,6 +46,13 @@ func Outputs(nodes ...*gorgonia.Node) Option {
 // Threads limits how many threads a run uses. The default is GOMAXPROCS.
 // The results are the same for any number.
 func Threads(n int) Option { return func(o *options) { o.threads = n } }
+
+// Seed decides the numbers that dropout and random nodes draw. The default is 0.
+func Seed(seed uint64) Option { return func(o *options) { o.seed = seed } }
+
+// EvalMode starts dropout and batch normalisation out of training mode, like gorgonia.EvalMode.
+// Their SetTraining methods switch them at any time.
+func EvalMode() Option { return func(o *options) { o.evaluating = true } }
 
 // NewMachine compiles the graph as it now stands. It refuses, by name, an op that it does not know.
 func NewMachine(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
@@ -59,8 +69,8 @@ func NewMachine(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
 		}
 	}
 	for _, n := range g.AllNodes() {
-		if wrongInGorgonia[kindOf(n)] && isFromGorgoniaGrad(n) {
-			return nil, fmt.Errorf("gorgonia.Grad has a wrong derivative for %s: use graph.Grad instead", describe(n))
+		if translate.IsSpoiled(n) && isFromGorgoniaGrad(n) {
+			return nil, fmt.Errorf("gorgonia.Grad has a wrong derivative for %s: use graph.Grad instead", translate.Describe(n))
 		}
 	}
 	return newMachine(g, o)
@@ -69,16 +79,19 @@ func NewMachine(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
 // isFromGorgoniaGrad reports whether gorgonia.Grad differentiated n. Unlike Grad, it marks every
 // node on the way.
 func isFromGorgoniaGrad(n *gorgonia.Node) bool {
-	return n.Deriv() != nil && slices.ContainsFunc(children(n), func(child *gorgonia.Node) bool { return child.Deriv() != nil })
+	return n.Deriv() != nil && slices.ContainsFunc(translate.Children(n), func(child *gorgonia.Node) bool { return child.Deriv() != nil })
 }
 
 func newMachine(g *gorgonia.ExprGraph, o options) (m *Machine, err error) {
-	defer recovered(&err)
+	defer translate.Recover(&err)
 	m = &Machine{}
-	if inputs := g.Inputs(); len(inputs) > 0 && inputs[0].Dtype() == tensor.Float32 {
-		m.runner, err = newRunner[float32](g, o)
-	} else {
+	if err := setTraining(g, !o.evaluating); err != nil {
+		return nil, err
+	}
+	if needsFloat64(g.AllNodes()) {
 		m.runner, err = newRunner[float64](g, o)
+	} else {
+		m.runner, err = newRunner[float32](g, o)
 	}
 	if err != nil {
 		return nil, err
@@ -86,9 +99,29 @@ func newMachine(g *gorgonia.ExprGraph, o options) (m *Machine, err error) {
 	return m, nil
 }
 
+func setTraining(g *gorgonia.ExprGraph, training bool) (err error) {
+	for _, n := range g.AllNodes() {
+		if op, ok := n.Op().(gorgonia.TrainModeOp); ok {
+			err = errors.Join(err, op.SetTraining(training))
+		}
+	}
+	return err
+}
+
+// needsFloat64 chooses the one precision in which all the nodes are computed: float32 only if some
+// are of that type and none is float64.
+func needsFloat64(nodes gorgonia.Nodes) bool {
+	has := func(dtype tensor.Dtype) bool {
+		return slices.ContainsFunc(nodes, func(n *gorgonia.Node) bool {
+			return n.Type() != nil && translate.KindOf(n) != "constantScalar" && n.Dtype() == dtype
+		})
+	}
+	return has(tensor.Float64) || !has(tensor.Float32)
+}
+
 // RunAll computes the graph.
 func (m *Machine) RunAll() (err error) {
-	defer recovered(&err)
+	defer translate.Recover(&err)
 	if m.runner == nil {
 		return errors.New("the machine is closed")
 	}

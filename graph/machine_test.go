@@ -110,12 +110,8 @@ func TestRunAllAllocatesNothing(t *testing.T) {
 
 func TestRefusalsNameTheirCause(t *testing.T) {
 	for want, declare := range map[string]func(x *G.Node){
-		"the op sparsemaxOp is not supported":    func(x *G.Node) { G.Must(G.Sparsemax(x)) },
-		"the op randomOp is not supported":       func(x *G.Node) { G.UniformRandomNode(x.Graph(), tensor.Float64, 0, 1, 2); G.Must(G.Neg(x)) },
-		"the op letOp is not supported":          func(x *G.Node) { G.Set(x, G.Must(G.Neg(x))) },
-		"only float32 and float64 are supported": func(x *G.Node) { G.Must(G.Lt(x, x, false)) },
-		"a graph must have one precision":        func(x *G.Node) { G.Must(G.Neg(variable(x.Graph(), tensor.Float32, "y", []float64{1}, 1))) },
-		"wrong derivative for log2(x)":           func(x *G.Node) { _, _ = G.Grad(sumOf(G.Log2(x)), x) },
+		"the op letOp is not supported": func(x *G.Node) { G.Set(x, G.Must(G.Neg(x))) },
+		"wrong derivative for log2(x)":  func(x *G.Node) { _, _ = G.Grad(sumOf(G.Log2(x)), x) },
 		"does not fit its operands": func(x *G.Node) {
 			G.Must(G.Mul(variable(x.Graph(), tensor.Float64, "w", make([]float64, 6), 2, 3), x))
 		},
@@ -132,4 +128,19 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	require.ErrorContains(t, err, "y of shape (1) is not in the same graph")
 	_, err = graph.NewMachine(nil)
 	require.Error(t, err)
+}
+
+func TestTypesMixInOneGraph(t *testing.T) {
+	g := G.NewGraph()
+	single, double := variable(g, tensor.Float32, "single", []float64{1, 2}, 2), vector(g, "double", 1, 2)
+	whole := G.NewVector(g, tensor.Int, G.WithName("whole"), G.WithValue(tensor.New(tensor.WithBacking([]int{7, -7}))))
+	tenths := G.Must(G.Mul(single, G.NewConstant(float32(0.1))))
+	exactTenths := G.Must(G.Mul(double, G.NewConstant(0.1))) // gorgonia takes the two constants for one
+	isSmall := G.Must(G.Lt(double, G.NewConstant(1.5), false))
+	halves := G.Must(G.HadamardDiv(whole, G.NewVector(g, tensor.Int, G.WithName("two"), G.WithValue(tensor.New(tensor.WithBacking([]int{2, 2}))))))
+	run(t, g)
+	require.Equal(t, []float32{0.1, 0.2}, tenths.Value().Data())
+	require.Equal(t, []float64{0.1, 0.2}, exactTenths.Value().Data())
+	require.Equal(t, []bool{true, false}, isSmall.Value().Data())
+	require.Equal(t, []int{3, -3}, halves.Value().Data())
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/tensor"
 )
 
@@ -30,7 +31,7 @@ type Params struct {
 // NewParams returns an empty set. A parameter's starting values depend only on seed and on the
 // parameter's name, not on the order of declaration.
 func NewParams[T Float](seed uint64) *Params {
-	return &Params{dtype: DtypeOf[T](), seed: seed, tensors: map[string]*tensor.Dense{}}
+	return &Params{dtype: translate.DtypeOf[T](), seed: seed, tensors: map[string]*tensor.Dense{}}
 }
 
 // Names lists the parameters in the order in which they were added.
@@ -67,7 +68,7 @@ func (p *Params) Set(name string, values []float64, shape ...int) error {
 	}
 	t, err := p.get(name, nil, shape)
 	if err == nil {
-		copy(t.Raw, newDense(p.dtype, values, shape).Raw)
+		copy(t.Raw, translate.NewDense(p.dtype, values, shape).Raw)
 	}
 	return err
 }
@@ -109,7 +110,7 @@ func (p *Params) get(name string, init Init, shape ir.Shape) (*tensor.Dense, err
 		_, _ = stream.Write([]byte(name))
 		init(values, shape, rand.New(rand.NewPCG(p.seed, stream.Sum64())))
 	}
-	p.names, p.tensors[name] = append(p.names, name), newDense(p.dtype, values, shape)
+	p.names, p.tensors[name] = append(p.names, name), translate.NewDense(p.dtype, values, shape)
 	return p.tensors[name], nil
 }
 

@@ -1,82 +1,90 @@
 package graph
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/xigua-nn/xigua/internal/compile"
 	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 )
 
 // runner moves values between a graph's nodes and its plan.
 type runner[T Float] struct {
-	plan    *compile.Plan[T]
-	leaves  gorgonia.Nodes // by slot, like the next two
-	sizes   []int
-	tables  [][]T
-	results []result[T] // by output
+	options
+	stream  translate.Stream
+	results []result // by output; the translation's writes follow
 	skipped gorgonia.Nodes
+
+	translation     *translate.Translator
+	plan            *compile.Plan[T]
+	tables, buffers [][]T // by slot: the leaves' numbers, and room for those that must be converted
+	scratch         []T
 }
 
 // result is where one output of the plan goes.
-type result[T Float] struct {
+type result struct {
 	node, shaped *gorgonia.Node
 	publish      func(gorgonia.Value) error
 	value        gorgonia.Value
-	numbers      []T
 }
 
 func newRunner[T Float](g *gorgonia.ExprGraph, o options) (*runner[T], error) {
-	r := &runner[T]{}
+	r := &runner[T]{options: o, stream: translate.Stream{Seed: o.seed}}
 	named := map[*gorgonia.Node]bool{}
 	for _, n := range o.outputs {
 		named[n] = true
 	}
 	for _, n := range g.AllNodes() {
-		switch kind := kindOf(n); {
+		switch kind := translate.KindOf(n); {
 		case kind == "constantScalar" || kind == "constantTensor":
 		case kind == "readOp":
-			r.want(children(n)[0], children(n)[0], readInto(readTarget(n)))
+			read := translate.Children(n)[0]
+			r.want(read, read, readInto(translate.ReadTarget(n)))
 		case kind == "input" && n.Deriv() != nil && (!o.narrow || named[n.Deriv()]):
 			// Each input needs a buffer of its own, because solvers zero it and two inputs may
 			// share one gradient node.
 			r.want(n.Deriv(), n, attachGradient(n))
 		case kind != "input" && (!o.narrow || named[n]):
-			r.want(n, n, func(v gorgonia.Value) error { bind(n, v); return nil })
+			r.want(n, n, func(v gorgonia.Value) error { translate.Bind(n, v); return nil })
 		default:
 			r.skipped = append(r.skipped, n)
 		}
 	}
-	return r, r.compile(o.threads)
+	return r, r.compile()
 }
 
 // want has each run pass the value of n, in the shape of another node, to publish.
 func (r *runner[T]) want(n, shaped *gorgonia.Node, publish func(gorgonia.Value) error) {
-	r.results = append(r.results, result[T]{node: n, shaped: shaped, publish: publish})
+	r.results = append(r.results, result{node: n, shaped: shaped, publish: publish})
 }
 
-func (r *runner[T]) compile(threads int) (err error) {
+func (r *runner[T]) compile() error {
 	var outputs gorgonia.Nodes
 	for _, result := range r.results {
 		outputs = append(outputs, result.node)
 	}
-	im := newImporter(DtypeOf[T]())
-	if err := im.output(ir.Input, outputs...); err != nil {
+	t := translate.New(ir.Input, &r.stream)
+	if err := t.Output(outputs...); err != nil {
 		return err
 	}
-	r.leaves, r.tables = im.leaves, make([][]T, len(im.leaves))
-	for _, n := range r.leaves {
-		r.sizes = append(r.sizes, shapeOf(n).Size())
+	for _, write := range t.Writes {
+		t.Outputs = append(t.Outputs, write.Value)
 	}
-	if r.plan, err = compile.Compile[T](im.Graph, nil, threads); err != nil {
+	plan, err := compile.Compile[T](t.Graph, nil, r.threads)
+	if err != nil {
 		return err
 	}
 	for i, result := range r.results {
-		if shapeOf(result.node).Size() != shapeOf(result.shaped).Size() {
-			return fmt.Errorf("the gradient of %s is %s", describe(result.shaped), describe(result.node))
+		if result.node.DataSize() != result.shaped.DataSize() {
+			return fmt.Errorf("the gradient of %s is %s", translate.Describe(result.shaped), translate.Describe(result.node))
 		}
-		r.results[i].value, r.results[i].numbers = newValue[T](result.shaped)
+		r.results[i].value = translate.NewValue(result.shaped)
 	}
+	r.translation, r.plan = t, plan
+	r.tables, r.buffers = make([][]T, len(t.Leaves)), make([][]T, len(t.Leaves))
 	return nil
 }
 
@@ -101,37 +109,65 @@ func attachGradient(n *gorgonia.Node) func(gorgonia.Value) error {
 	}
 }
 
+func (r *runner[T]) profile() (Profile, error) { return r.plan.Profile(nil, r.tables...) }
+
+func (r *runner[T]) run() error {
+	if !r.translation.IsCurrent() {
+		if err := r.compile(); err != nil {
+			return err
+		}
+	}
+	if err := r.readLeaves(); err != nil {
+		return err
+	}
+	err := r.plan.Run(nil, r.tables...)
+	if r.stream.Run++; err != nil {
+		return err
+	}
+	return r.publish()
+}
+
 func (r *runner[T]) readLeaves() (err error) {
-	for slot, n := range r.leaves {
-		if r.tables[slot], err = valueOf[T](n, r.sizes[slot]); err != nil {
+	for slot, leaf := range r.translation.Leaves {
+		if leaf.Node != nil && leaf.Node.Dtype() != translate.DtypeOf[T]() && r.buffers[slot] == nil {
+			r.buffers[slot] = make([]T, leaf.Size)
+		}
+		if r.tables[slot], err = translate.ReadLeaf(leaf, r.buffers[slot]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *runner[T]) profile() (Profile, error) { return r.plan.Profile(nil, r.tables...) }
-
-func (r *runner[T]) run() error {
-	if err := r.readLeaves(); err != nil {
-		return err
-	}
-	if err := r.plan.Run(nil, r.tables...); err != nil {
-		return err
-	}
+func (r *runner[T]) publish() error {
 	for i, result := range r.results {
-		r.plan.Output(i).Read(result.numbers)
-		if err := result.publish(result.value); err != nil {
+		if err := cmp.Or(r.read(i, result.value), result.publish(result.value)); err != nil {
+			return err
+		}
+	}
+	for i, write := range r.translation.Writes {
+		if err := r.read(len(r.results)+i, write.State); err != nil {
 			return err
 		}
 	}
 	// What another machine left on the other nodes is now out of date.
 	for _, n := range r.skipped {
 		if n.IsVar() {
-			bind(n, n.Value())
+			translate.Bind(n, n.Value())
 		} else {
-			bind(n, nil)
+			translate.Bind(n, nil)
 		}
 	}
 	return nil
+}
+
+func (r *runner[T]) read(output int, into gorgonia.Value) error {
+	m := r.plan.Output(output)
+	if own := translate.Memory[T](into); len(own) == m.Size() {
+		m.Read(own)
+		return nil
+	}
+	r.scratch = slices.Grow(r.scratch[:0], m.Size())[:m.Size()]
+	m.Read(r.scratch)
+	return translate.Fill(into, r.scratch)
 }

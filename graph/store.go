@@ -7,6 +7,7 @@ import (
 
 	"github.com/xigua-nn/xigua/internal/compile"
 	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 )
 
@@ -16,13 +17,14 @@ import (
 type Store[T Float] struct {
 	params    *Params
 	threads   int
+	stream    *translate.Stream
 	variables map[string]*compile.Matrix[T]
 }
 
 // NewStore returns a store that copies each parameter from params when a function first needs it.
 // Its functions use at most so many threads; 0 means GOMAXPROCS.
 func NewStore[T Float](params *Params, threads int) *Store[T] {
-	return &Store[T]{params, threads, map[string]*compile.Matrix[T]{}}
+	return &Store[T]{params, threads, &translate.Stream{}, map[string]*compile.Matrix[T]{}}
 }
 
 // Compile compiles what b declared into a function from inputs to outputs that also makes b's
@@ -34,44 +36,56 @@ func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (*Functio
 	case slices.Contains(inputs, nil) || slices.Contains(outputs, nil):
 		return nil, errors.New("an input or an output is nil")
 	}
-	im := newImporter(DtypeOf[T]())
-	for _, n := range inputs {
-		im.leaf(ir.Input, n)
+	if err := setTraining(b.graph, b.mode == Training); err != nil {
+		return nil, err
 	}
-	if err := im.output(ir.Variable, outputs...); err != nil {
+	s.stream.Seed = b.params.seed
+	t := translate.New(ir.Variable, s.stream)
+	for _, n := range inputs {
+		t.Leaf(ir.Input, n)
+	}
+	if err := t.Output(outputs...); err != nil {
 		return nil, err
 	}
 	for _, u := range b.updates {
-		if err := im.add(ir.Variable, u.variable, u.next); err != nil {
+		if err := t.Translate(u.variable, u.next); err != nil {
 			return nil, err
 		}
-		im.Assign(im.nodes[u.variable].Slot, im.nodes[u.next])
+		t.Assign(t.Of(u.variable).Slot, t.Of(u.next))
 	}
 	variables := map[int]*compile.Matrix[T]{}
-	for slot := len(inputs); slot < len(im.leaves); slot++ {
+	for slot := len(inputs); slot < len(t.Leaves); slot++ {
 		var err error
-		if variables[slot], err = s.variable(b, im.leaves[slot]); err != nil {
+		if variables[slot], err = s.variable(b, t.Leaves[slot]); err != nil {
 			return nil, err
 		}
 	}
-	plan, err := compile.Compile(im.Graph, variables, s.threads)
+	plan, err := compile.Compile(t.Graph, variables, s.threads)
 	if err != nil {
 		return nil, err
 	}
-	return &Function[T]{plan, len(outputs)}, nil
+	f := &Function[T]{plan: plan, outputs: len(outputs)}
+	if len(b.updates) > 0 {
+		f.stream = s.stream
+	}
+	return f, nil
 }
 
-func (s *Store[T]) variable(b *Builder, n *gorgonia.Node) (*compile.Matrix[T], error) {
+func (s *Store[T]) variable(b *Builder, leaf translate.Leaf) (*compile.Matrix[T], error) {
+	n := leaf.Node
+	if n == nil {
+		return nil, errors.New("an op keeps statistics of its own, as gorgonia.BatchNorm does, and those could not be saved: run this graph with NewMachine")
+	}
 	isState, isParam := slices.Contains(b.states, n), slices.Contains(b.declared, n)
 	if m := s.variables[n.Name()]; m != nil && (isState || isParam) {
 		return m, nil
 	}
-	m := compile.NewVariable[T](shapeOf(n))
+	m := compile.NewVariable[T](translate.ShapeOf(n))
 	if !isState {
 		if !isParam && n.IsVar() {
-			return nil, fmt.Errorf("%s is neither an input nor declared with Param or State, so it could not be trained or saved", describe(n))
+			return nil, fmt.Errorf("%s is neither an input nor declared with Param or State, so it could not be trained or saved", translate.Describe(n))
 		}
-		values, err := valueOf[T](n, m.Size())
+		values, err := translate.ReadLeaf[T](leaf, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -108,8 +122,7 @@ func (s *Store[T]) Get(name string) []T {
 func (s *Store[T]) WriteBack() {
 	for name, m := range s.variables {
 		if t := s.params.Tensor(name); t != nil {
-			values, _ := elements[T](t) // our own tensors can always be read
-			m.Read(values)
+			m.Read(translate.Memory[T](t))
 		}
 	}
 }
@@ -118,11 +131,17 @@ func (s *Store[T]) WriteBack() {
 type Function[T Float] struct {
 	plan    *compile.Plan[T]
 	outputs int
+	stream  *translate.Stream // to be advanced by each run, if the function trains
 }
 
 // Run computes the outputs and makes the updates. It allocates nothing.
 // It takes a row-major table for each input, and uses the given rows of each; nil means the first.
-func (f *Function[T]) Run(rows []int, tables ...[]T) error { return f.plan.Run(rows, tables...) }
+func (f *Function[T]) Run(rows []int, tables ...[]T) error {
+	if f.stream != nil {
+		f.stream.Run++
+	}
+	return f.plan.Run(rows, tables...)
+}
 
 // Profile times each stage of a run, and leaves the variables as they were.
 func (f *Function[T]) Profile(rows []int, tables ...[]T) (Profile, error) {

@@ -21,6 +21,8 @@ const (
 func (s *stage) cost(t target) (cost int) {
 	for _, n := range s.nodes {
 		switch {
+		case n.Op == ir.Put:
+			cost += costOf(n.Op, n.Args[0].Shape, 0, t)
 		case !readsRows(n.Op):
 			cost += costOf(n.Op, s.shape, 0, t)
 		case walksPanels(n):
@@ -47,6 +49,8 @@ func costOf(op ir.Op, shape ir.Shape, depth int, t target) int {
 		halfCycles = 2*depth/t.lanes + 14
 	case ir.Input, ir.Transpose:
 		halfCycles = 4
+	case ir.Take, ir.Put, ir.Call:
+		halfCycles = 4 * t.lanes
 	case ir.Div, ir.Sqrt:
 		halfCycles = 8
 	case ir.Exp, ir.Expm1, ir.Tanh, ir.Sigmoid:

@@ -35,6 +35,8 @@ func (s *stage) splitFor(t target) split {
 	rows, panels := s.shape.Rows(), ceilDiv(s.shape.Cols(), t.panel)
 	isLarge := s.cost(t) >= 2*stealable*t.threads || s.cost(t) > longestCall
 	switch {
+	case s.head != nil && s.head.Op == ir.Call:
+		return whole
 	case isLarge && (rows < 4*leastRows*t.threads || !s.streamsRows(t)):
 		return inBlocks
 	case isLarge, !s.onTiles() && !s.isTranspose() && rows > 1:

@@ -3,7 +3,7 @@ package compile
 import "github.com/xigua-nn/xigua/internal/ir"
 
 // flatten makes every value a matrix: its last axis by all the others. A broadcast or a reduction
-// that a matrix cannot express goes through a Gather.
+// that a matrix cannot express goes through a Take.
 func flatten(g *ir.Graph, _ target) *ir.Graph {
 	return g.Rewrite(func(to *ir.Graph, n ir.Node) *ir.Node {
 		original := g.Nodes[n.ID]

@@ -28,7 +28,13 @@ func fold(g *ir.Graph, _ target) *ir.Graph {
 			if x := n.Args[0]; isScaled(x) && math.Abs(x.Args[1].Value) >= 1e-6 { // then the product need not be stored
 				return foldMap(to, ir.Mul, to.Reduce(ir.Sum, x.Args[0], n.Axis), x.Args[1])
 			}
-		case ir.Copy:
+		case ir.Take, ir.Put, ir.Call: // these see only the order of the elements
+			for i, arg := range n.Args {
+				if arg.Op == ir.Reshape {
+					n.Args[i] = arg.Args[0]
+				}
+			}
+		case ir.Copy, ir.Stop:
 			return n.Args[0]
 		case ir.Assign:
 		default:

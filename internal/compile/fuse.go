@@ -27,7 +27,12 @@ func (s *stage) isTranspose() bool { return s.head != nil && s.head.Op == ir.Tra
 
 func (s *stage) isInput() bool { return s.head != nil && s.head.Op == ir.Input }
 
-func (s *stage) runsInGo() bool { return !s.onTiles() && !s.isTranspose() && !s.isInput() }
+func (s *stage) runsInGo() bool { return s.head != nil && isPlain(s.head) }
+
+// isPlain reports whether n has no kernel, and runs as a loop in Go.
+func isPlain(n *ir.Node) bool {
+	return isHead(n) && !readsRows(n.Op) && n.Op != ir.Transpose && n.Op != ir.Input
+}
 
 type fuser struct {
 	stages  []*stage

@@ -9,12 +9,17 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 		if n.Op.IsLeaf() {
 			return to.Add(n)
 		}
-		x := n.Args[len(n.Args)-1]
-		if x.Op == ir.Const && !n.Op.IsElementwise() || x.Op == ir.Variable && n.Op == ir.Assign {
+		for i, arg := range n.Args {
 			// A constant is one number, not a matrix in memory; a variable may be about to change.
-			x = to.Map(ir.Copy, x)
-			n.Args[len(n.Args)-1] = x
+			needsMemory := !n.Op.IsElementwise() && (n.Op != ir.MatMul || i == 1)
+			if arg.Op == ir.Const && needsMemory || arg.Op == ir.Variable && n.Op == ir.Assign {
+				n.Args[i] = to.Map(ir.Copy, arg)
+			}
 		}
+		if n.Op == ir.Call {
+			return to.Add(n)
+		}
+		x := n.Args[0]
 		switch {
 		case n.Op == ir.MatMul:
 			return lowerProduct(to, &n, t)
@@ -22,6 +27,8 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 			return to.MatMul(to.Const(1, 1, x.Shape.Rows()), x, false, false)
 		case n.Op == ir.Reshape && isVector(n.Shape) && isVector(x.Shape):
 			return to.Transpose(x)
+		case n.Op == ir.Reshape:
+			return to.Gather(x, ir.Shape{x.Shape.Size()}, []int{1}, n.Shape)
 		}
 		return to.Add(n)
 	})

@@ -56,11 +56,17 @@ func NewVariable[T Float](shape ir.Shape) *Matrix[T] {
 // Size is the number of elements, padding aside.
 func (m *Matrix[T]) Size() int { return m.rows * m.cols }
 
-// At returns the i'th element in row-major order.
-func (m *Matrix[T]) At(i int) *T {
-	row, col := i/m.cols, i%m.cols
-	return &m.data[row*m.pitch+col/m.panel*m.across+col%m.panel]
+// offset returns where the i'th element in row-major order lies.
+func (l *layout) offset(i int) int32 {
+	row, col := i/l.cols, i%l.cols
+	if l.across == l.panel {
+		return int32(row*l.pitch + col)
+	}
+	return int32(row*l.pitch + col/l.panel*l.across + col%l.panel)
 }
+
+// row returns a row of a matrix that lies by rows.
+func (m *Matrix[T]) row(i int) []T { return m.data[i*m.pitch:][:m.cols] }
 
 // First returns the first element.
 func (m *Matrix[T]) First() T { return m.data[0] }
@@ -77,11 +83,19 @@ func (m *Matrix[T]) Write(values []T) {
 
 // Read copies the matrix into values, in row-major order.
 func (m *Matrix[T]) Read(values []T) {
+	if m.pitch == m.cols {
+		copy(values[:m.Size()], m.data)
+		return
+	}
 	for row := range m.rows {
-		rest := values[row*m.cols:][:m.cols]
-		for at := row * m.pitch; len(rest) > 0; at += m.across {
-			rest = rest[copy(rest, m.data[at:at+m.run()]):]
-		}
+		m.readRow(row, values[row*m.cols:])
+	}
+}
+
+func (m *Matrix[T]) readRow(row int, values []T) {
+	values = values[:m.cols]
+	for at := row * m.pitch; len(values) > 0; at += m.across {
+		values = values[copy(values, m.data[at:at+m.run()]):]
 	}
 }
 

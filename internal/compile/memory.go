@@ -2,6 +2,7 @@ package compile
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
@@ -25,9 +26,11 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 	moments := momentsOf(phases)
 	inPanels, lastRead := lieInPanels(g), lastReads(g, slices.Concat(moments...))
 	var space arena
+	largest := 0
 	offsets := map[*Matrix[T]]int{}
 	reserve := func(n *ir.Node) *Matrix[T] {
 		m := &Matrix[T]{layout: t.layoutOf(n.Shape, !inPanels[n.ID])}
+		largest = max(largest, m.size)
 		mem.of[n.ID], offsets[m] = m, space.take(m.size)
 		return m
 	}
@@ -56,6 +59,9 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 				space.release(offsets[m], m.size)
 			}
 		}
+	}
+	if int64(largest) > math.MaxInt32 {
+		return nil, fmt.Errorf("a value would take %d numbers with its padding; the limit is %d", largest, math.MaxInt32)
 	}
 	if bytes := int64(space.size) * int64(t.size); bytes > maxArenaBytes {
 		return nil, fmt.Errorf("one run would need %d GiB of memory; the limit is %d GiB", bytes>>30, maxArenaBytes>>30)

@@ -46,7 +46,7 @@ func lieInPanels(g *ir.Graph) []bool {
 		n := g.Nodes[id]
 		isSecond := func(user *ir.Node) bool { return user.Op == ir.MatMul && user.Args[1] == n && !user.TransB }
 		isWalked := func(user *ir.Node) bool { return user.Op == ir.MatMul && !isDot(user) && user.Args[0] == n }
-		inPanels[id] = n.Op == ir.Variable || slices.ContainsFunc(users, isSecond) && !slices.ContainsFunc(users, isWalked)
+		inPanels[id] = n.Op == ir.Variable || !isPlain(n) && slices.ContainsFunc(users, isSecond) && !slices.ContainsFunc(users, isWalked)
 	}
 	return inPanels
 }

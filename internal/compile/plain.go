@@ -1,33 +1,78 @@
 package compile
 
-import "github.com/xigua-nn/xigua/internal/ir"
+import (
+	"cmp"
+	"fmt"
 
-// plainLoop computes, element by element in Go, a node for which there is no kernel.
+	"github.com/xigua-nn/xigua/internal/ir"
+)
+
+// plainLoop returns Go code for some rows of a node for which there is no kernel.
 func (p *Plan[T]) plainLoop(n *ir.Node, rows interval) func() {
-	mem, to := p.mem, p.mem.of[n.ID]
-	var element func(i int) T
 	switch n.Op {
-	case ir.Reshape:
-		element = reader(n.Args[0], ir.Shape{n.Shape.Size()}, []int{1}, mem)
-	case ir.Gather:
-		element = reader(n.Args[0], n.Dims, n.Strides, mem)
-	default:
-		first, last := n.Args[0], n.Args[len(n.Args)-1]
-		x := reader(first, n.Shape, first.Shape.Padded(len(n.Shape)).Strides(), mem)
-		y := reader(last, n.Shape, last.Shape.Padded(len(n.Shape)).Strides(), mem)
-		element = func(i int) T { return T(n.Op.Apply(float64(x(i)), float64(y(i)))) }
+	case ir.Take:
+		return p.take(n, rows)
+	case ir.Put:
+		return p.put(n, rows)
+	case ir.Call:
+		return p.call(n)
 	}
+	to, x, y := p.mem.of[n.ID], p.rowReader(n.Args[0], n.Shape.Cols()), p.rowReader(n.Args[len(n.Args)-1], n.Shape.Cols())
 	return func() {
-		for i := rows.from * to.cols; i < rows.to*to.cols; i++ {
-			*to.At(i) = element(i)
+		for row := rows.from; row < rows.to; row++ {
+			xs, ys, result := x(row), y(row), to.row(row)
+			for i := range result {
+				result[i] = T(n.Op.Apply(float64(xs[i]), float64(ys[i])))
+			}
 		}
 	}
 }
 
-func reader[T Float](n *ir.Node, dims ir.Shape, strides []int, mem *memory[T]) func(i int) T {
-	if n.Op == ir.Const {
-		return func(int) T { return T(n.Value) }
+// rowReader returns a function that gives a row of n, broadcast to so many columns.
+func (p *Plan[T]) rowReader(n *ir.Node, cols int) func(row int) []T {
+	m, values := p.mem.of[n.ID], make([]T, cols)
+	return func(row int) []T {
+		first := T(n.Value)
+		if m != nil {
+			m.readRow(min(row, m.rows-1), values)
+			first = values[0]
+		}
+		for i := 0; (m == nil || m.cols < cols) && i < cols; i++ {
+			values[i] = first
+		}
+		return values
 	}
-	from := mem.of[n.ID]
-	return func(i int) T { return *from.At(ir.Offset(i, dims, strides)) }
+}
+
+// call hands a function its arguments in float64. Its first error fails the run.
+func (p *Plan[T]) call(n *ir.Node) func() {
+	largest, args := n.Shape.Size(), make([][]float64, len(n.Args))
+	for i, arg := range n.Args {
+		largest, args[i] = max(largest, arg.Shape.Size()), make([]float64, arg.Shape.Size())
+	}
+	result, numbers := make([]float64, n.Shape.Size()), make([]T, largest)
+	return func() {
+		defer func() {
+			if r := recover(); r != nil {
+				p.failure = cmp.Or(p.failure, fmt.Errorf("%s panicked: %v", n.Function.Name, r))
+			}
+		}()
+		for i, arg := range n.Args {
+			p.mem.of[arg.ID].Read(numbers)
+			Convert(args[i], numbers)
+		}
+		clear(result)
+		if err := n.Function.Run(result, args); err != nil {
+			p.failure = cmp.Or(p.failure, fmt.Errorf("%s: %w", n.Function.Name, err))
+		}
+		Convert(numbers[:len(result)], result)
+		p.mem.of[n.ID].Write(numbers)
+	}
+}
+
+// Convert fills to from the start of from.
+func Convert[To, From Float](to []To, from []From) {
+	for i, x := range from[:len(to)] {
+		to[i] = To(x)
+	}
 }

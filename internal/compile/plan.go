@@ -17,6 +17,7 @@ type Plan[T Float] struct {
 	team    *team
 	inputs  []input[T] // those that a result depends on
 	outputs []*Matrix[T]
+	failure error // of a Call in this run
 }
 
 type input[T Float] struct {
@@ -55,6 +56,7 @@ func (p *Plan[T]) Run(rows []int, tables ...[]T) error {
 	err := p.feed(rows, tables)
 	if err == nil {
 		p.team.run(p.steps)
+		err, p.failure = p.failure, nil
 	}
 	p.forget()
 	return err

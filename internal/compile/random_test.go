@@ -115,7 +115,7 @@ func (s *sample) either(op ir.Op, x, y *ir.Node) *ir.Node {
 func (s *sample) grow() *ir.Node {
 	x := s.pool[max(s.IntN(len(s.pool)), s.IntN(len(s.pool)))]
 	rank := len(x.Shape)
-	switch kind := s.IntN(16); {
+	switch kind := s.IntN(18); {
 	case kind == 0:
 		return s.Map(pick(s, []ir.Op{ir.Neg, ir.Abs, ir.Tanh, ir.Sigmoid, ir.Copy, ir.Sin}), x)
 	case kind == 1:
@@ -130,6 +130,8 @@ func (s *sample) grow() *ir.Node {
 		z := s.leaf(x.Shape)
 		step := s.Map(ir.LessEq, s.Const(0), z)
 		return s.Map(ir.Add, s.either(ir.Mul, z, step), s.either(ir.Mul, s.partner(x.Shape), step))
+	case kind == 15:
+		return s.moved(x)
 	case kind == 5:
 		return s.either(pick(s, []ir.Op{ir.Add, ir.Sub}), s.either(ir.Mul, x, s.shaped(nil)), s.partner(x.Shape))
 	case kind == 6:
@@ -147,6 +149,35 @@ func (s *sample) grow() *ir.Node {
 		return s.product(x)
 	}
 	return s.either(pick(s, []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Max}), x, s.partner(x.Shape))
+}
+
+// moved returns a Take, a Put or a Call.
+func (s *sample) moved(x *ir.Node) *ir.Node {
+	y, shape := pick(s, s.pool), ir.Shape{pick(s, s.lengths), pick(s, s.lengths)}
+	table := func(length, limit int) *ir.Table {
+		at, jumps := make([]int32, length), pick(s, []int{1, 40})
+		for i, next := 0, 0; i < length; i, next = i+1, next+1 {
+			if s.IntN(jumps) == 0 {
+				next = s.IntN(limit + 1)
+			}
+			at[i] = int32(next%(limit+1) - 1)
+		}
+		return ir.NewTable(at)
+	}
+	switch s.IntN(4) {
+	case 0:
+		return s.Take(table(shape.Size(), x.Shape.Size()), 2, shape, x)
+	case 1:
+		return s.Take(table(shape.Size(), x.Shape.Size()+y.Shape.Size()), 0, shape, x, y)
+	case 2:
+		return s.Put(x, table(x.Shape.Size(), shape.Size()), shape)
+	}
+	return s.Call(&ir.Function{Name: "shift", Run: func(result []float64, args [][]float64) error {
+		for i := range result {
+			result[i] = args[0][len(result)-1-i] + args[1][0]
+		}
+		return nil
+	}}, x.Shape, x, y)
 }
 
 func (s *sample) product(a *ir.Node) *ir.Node {
@@ -174,7 +205,7 @@ func (s *sample) stabilisable(x *ir.Node) *ir.Node {
 
 // results returns what the reference evaluator gives for the outputs and then for every slot.
 func (s *sample) results(g *ir.Graph) [][]float64 {
-	values := g.Eval(s.slots, nil)
+	values := g.Eval(s.slots)
 	var results [][]float64
 	for _, n := range g.Outputs {
 		results = append(results, values[n.ID])
@@ -191,7 +222,7 @@ func (s *sample) results(g *ir.Graph) [][]float64 {
 // scale is the largest magnitude in the graph, which bounds the rounding errors.
 func (s *sample) scale() float64 {
 	scale := 1.0
-	for _, values := range s.Eval(s.slots, nil) {
+	for _, values := range s.Eval(s.slots) {
 		scale = max(scale, slices.Max(values), -slices.Min(values))
 	}
 	return scale

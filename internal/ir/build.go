@@ -73,7 +73,27 @@ func (g *Graph) Permute(x *Node, order ...int) *Node {
 
 // Gather walks dims, reads x by strides, and gives the result shape.
 func (g *Graph) Gather(x *Node, dims Shape, strides []int, shape Shape) *Node {
-	return g.Add(Node{Op: Gather, Args: []*Node{x}, Dims: dims, Strides: strides, Shape: shape})
+	return g.Take(NewTable(Walk(0, dims, strides)), 0, shape, x)
+}
+
+// Take picks the table's positions from args, laid end to end, with fill where there is none.
+func (g *Graph) Take(table *Table, fill float64, shape Shape, args ...*Node) *Node {
+	return g.Add(Node{Op: Take, Args: args, Table: table, Value: fill, Shape: shape})
+}
+
+// Put adds each element of x to its position in zeros of the given shape. It is the gradient of Take.
+func (g *Graph) Put(x *Node, table *Table, shape Shape) *Node {
+	return g.Add(Node{Op: Put, Args: []*Node{x}, Table: table, Shape: shape})
+}
+
+// Call adds a function whose result has the given shape.
+func (g *Graph) Call(f *Function, shape Shape, args ...*Node) *Node {
+	return g.Add(Node{Op: Call, Args: args, Function: f, Shape: shape})
+}
+
+// Sign adds −1, 0 or 1 for the sign of x.
+func (g *Graph) Sign(x *Node) *Node {
+	return g.Map(Sub, g.Map(Less, g.Const(0), x), g.Map(Less, x, g.Const(0)))
 }
 
 // Reduce adds a Sum or a Greatest along axis.

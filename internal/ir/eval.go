@@ -1,42 +1,67 @@
 package ir
 
+import (
+	"math"
+	"slices"
+)
+
 // Eval is the reference evaluator: plain loops in float64, written to be obviously right.
 // Given the row-major value of each slot, it returns that of each node, by ID.
-// A node in pinned takes the value given there instead of its own.
-func (g *Graph) Eval(slots [][]float64, pinned map[*Node][]float64) [][]float64 {
+func (g *Graph) Eval(slots [][]float64) [][]float64 {
 	values := make([][]float64, len(g.Nodes))
 	for _, n := range g.Nodes {
-		switch {
-		case pinned[n] != nil:
-			values[n.ID] = pinned[n]
-		case n.Op == Input || n.Op == Variable:
+		if n.Op == Input || n.Op == Variable {
 			values[n.ID] = slots[n.Slot]
-		default:
-			element := definition(n, values)
-			values[n.ID] = make([]float64, n.Shape.Size())
-			for i := range values[n.ID] {
-				values[n.ID][i] = element(i)
-			}
+		} else {
+			values[n.ID] = n.Eval(values)
 		}
 	}
 	return values
 }
 
+// Eval computes n, which is no Input or Variable, from the values of its arguments, by ID.
+// A Call that fails gives NaN.
+func (n *Node) Eval(values [][]float64) []float64 {
+	result, args := make([]float64, n.Shape.Size()), make([][]float64, len(n.Args))
+	for i, arg := range n.Args {
+		args[i] = values[arg.ID]
+	}
+	switch n.Op {
+	case Put:
+		for i, position := range n.Table.At {
+			if position >= 0 {
+				result[position] += args[0][i]
+			}
+		}
+	case Call:
+		if n.Function.Run(result, args) != nil {
+			return slices.Repeat([]float64{math.NaN()}, len(result))
+		}
+	default:
+		element := definition(n, args)
+		for i := range result {
+			result[i] = element(i)
+		}
+	}
+	return result
+}
+
 // definition returns the function that gives the i'th element of n.
-func definition(n *Node, values [][]float64) func(i int) float64 {
+func definition(n *Node, args [][]float64) func(i int) float64 {
 	if n.Op == Const {
 		return func(int) float64 { return n.Value }
 	}
 	first, last := n.Args[0], n.Args[len(n.Args)-1]
-	x, y := values[first.ID], values[last.ID]
+	x, y := args[0], args[len(args)-1]
 	cols := n.Shape.Cols()
 	switch n.Op {
 	case Reshape:
 		return func(i int) float64 { return x[i] }
 	case Transpose:
 		return func(i int) float64 { return entry(x, first, true, i/cols, i%cols) }
-	case Gather:
-		return func(i int) float64 { return x[Offset(i, n.Dims, n.Strides)] }
+	case Take:
+		all := slices.Concat(append([][]float64{{n.Value}}, args...)...)
+		return func(i int) float64 { return all[n.Table.At[i]+1] }
 	case MatMul:
 		return func(i int) (sum float64) {
 			for k := range n.Depth() {
@@ -52,14 +77,14 @@ func definition(n *Node, values [][]float64) func(i int) float64 {
 	xStrides := first.Shape.Padded(len(n.Shape)).Strides()
 	yStrides := last.Shape.Padded(len(n.Shape)).Strides()
 	return func(i int) float64 {
-		return n.Op.Apply(x[Offset(i, n.Shape, xStrides)], y[Offset(i, n.Shape, yStrides)])
+		return n.Op.Apply(x[offset(i, n.Shape, xStrides)], y[offset(i, n.Shape, yStrides)])
 	}
 }
 
 func reduction(n *Node, x []float64, combine Op) func(i int) float64 {
 	strides := n.Args[0].Shape.Strides()
 	return func(i int) float64 {
-		start := Offset(i, n.Shape, strides)
+		start := offset(i, n.Shape, strides)
 		result := x[start]
 		for k := 1; k < n.Depth(); k++ {
 			result = combine.Apply(result, x[start+k*strides[n.Axis]])

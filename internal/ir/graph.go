@@ -4,6 +4,7 @@ package ir
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -15,12 +16,12 @@ type Node struct {
 	Args  []*Node
 	Shape Shape
 
-	Value          float64 // Const
-	Slot           int     // Input, Variable, Assign
-	Axis           int     // Sum, Greatest
-	TransA, TransB bool    // MatMul
-	Dims           Shape   // Gather
-	Strides        []int   // Gather
+	Value          float64   // Const, Take
+	Slot           int       // Input, Variable, Assign
+	Axis           int       // Sum, Greatest
+	TransA, TransB bool      // MatMul
+	Table          *Table    // Take, Put
+	Function       *Function // Call
 }
 
 // Graph is a list of nodes in which arguments come first. Equal nodes are shared as they are
@@ -51,13 +52,19 @@ func (g *Graph) Add(n Node) *Node {
 func (g *Graph) Find(n Node) *Node { return g.known[n.key()] }
 
 func (n *Node) key() string {
-	fields := []int{int(n.Op), n.Slot, n.Axis, int(truth(n.TransA)), int(truth(n.TransB)), len(n.Shape)}
+	fields := []int{int(n.Op), n.Slot, n.Axis, int(truth(n.TransA)), int(truth(n.TransB)), len(n.Shape), len(n.Args)}
 	for _, arg := range n.Args {
 		fields = append(fields, arg.ID)
 	}
 	key := binary.AppendUvarint(nil, math.Float64bits(n.Value))
-	for _, field := range slices.Concat(fields, n.Shape, n.Dims, n.Strides) {
+	for _, field := range slices.Concat(fields, n.Shape) {
 		key = binary.AppendVarint(key, int64(field))
+	}
+	switch {
+	case n.Table != nil:
+		key = binary.AppendUvarint(key, n.Table.hash)
+	case n.Function != nil:
+		key = fmt.Appendf(key, "%p", n.Function)
 	}
 	return string(key)
 }

@@ -12,9 +12,11 @@ func TestEval(t *testing.T) {
 	x, column := g.Leaf(Input, 0, Shape{2, 3}), g.Leaf(Input, 1, Shape{2, 1})
 	cube := g.Reshape(x, Shape{1, 2, 3})
 	want := map[*Node][]float64{
-		g.Map(Sub, x, column):            {-9, -8, -7, -16, -15, -14},
-		g.Map(Less, g.Const(3), x):       {0, 0, 0, 1, 1, 1},
-		g.Broadcast(column, Shape{2, 2}): {10, 10, 20, 20},
+		g.Map(Sub, x, column):                                       {-9, -8, -7, -16, -15, -14},
+		g.Map(Less, g.Const(3), x):                                  {0, 0, 0, 1, 1, 1},
+		g.Broadcast(column, Shape{2, 2}):                            {10, 10, 20, 20},
+		g.Take(NewTable([]int32{7, -1, 0}), 9, Shape{3}, x, column): {20, 9, 1},
+		g.Put(x, NewTable([]int32{1, 1, -1, 0, 1, -1}), Shape{3}):   {4, 8, 0},
 		g.Transpose(x):                   {1, 4, 2, 5, 3, 6},
 		g.Permute(cube, 2, 0, 1):         {1, 4, 2, 5, 3, 6},
 		g.Reduce(Sum, cube, 1):           {5, 7, 9},
@@ -25,7 +27,7 @@ func TestEval(t *testing.T) {
 		g.Assign(1, g.Map(Neg, column)):  {-10, -20},
 	}
 	require.NoError(t, g.Verify(0))
-	values := g.Eval([][]float64{{1, 2, 3, 4, 5, 6}, {10, 20}}, nil)
+	values := g.Eval([][]float64{{1, 2, 3, 4, 5, 6}, {10, 20}})
 	for n, numbers := range want {
 		require.Equal(t, numbers, values[n.ID], n)
 	}

@@ -12,6 +12,7 @@ const (
 	Const              // Value in every element
 
 	Copy      // its argument, kept apart from it
+	Stop      // its argument, through which no gradient flows
 	Broadcast // its argument, repeated to fill Shape
 	Assign    // its argument, which the Variable in Slot holds after the run
 	Neg
@@ -46,8 +47,12 @@ const (
 	Greatest  // along Axis, which stays with length 1
 	Reshape   // the same elements in row-major order
 	Transpose // of a matrix
-	Gather    // walks Dims in row-major order, reading its argument by Strides
+	Take      // element i is at position Table.At[i] of its arguments, laid end to end, or else Value
+	Put       // zeros, with element i of its argument added at position Table.At[i]
+	Call      // Function of its arguments
 )
+
+const anyArity = -1
 
 type opInfo struct {
 	name  string
@@ -62,6 +67,7 @@ var ops = [...]opInfo{
 	Const:    {name: "const"},
 
 	Copy:      unary("copy", identity),
+	Stop:      unary("stop", identity),
 	Broadcast: unary("broadcast", identity),
 	Assign:    unary("assign", identity),
 	Neg:       unary("neg", func(x float64) float64 { return -x }),
@@ -96,7 +102,9 @@ var ops = [...]opInfo{
 	Greatest:  {name: "greatest", arity: 1},
 	Reshape:   {name: "reshape", arity: 1},
 	Transpose: {name: "transpose", arity: 1},
-	Gather:    {name: "gather", arity: 1},
+	Take:      {name: "take", arity: anyArity},
+	Put:       {name: "put", arity: 1},
+	Call:      {name: "call", arity: anyArity},
 }
 
 func (op Op) String() string { return ops[op].name }

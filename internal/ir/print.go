@@ -21,8 +21,10 @@ func (n *Node) String() string {
 		fmt.Fprintf(&text, " #%d", n.Slot)
 	case Sum, Greatest:
 		fmt.Fprintf(&text, " axis %d", n.Axis)
-	case Gather:
-		fmt.Fprintf(&text, " %v by %v", n.Dims, n.Strides)
+	case Take, Put:
+		fmt.Fprintf(&text, " at %v", n.Table.At[:min(len(n.Table.At), 8)])
+	case Call:
+		fmt.Fprintf(&text, " %s", n.Function.Name)
 	}
 	return text.String()
 }

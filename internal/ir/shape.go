@@ -71,12 +71,12 @@ func Join(a, b Shape) (Shape, bool) {
 	return a, ok
 }
 
-// Offset returns where the i'th element of a row-major walk over dims lies, given strides.
-func Offset(i int, dims Shape, strides []int) int {
-	offset := 0
+// offset returns where the i'th element of a row-major walk over dims lies, given strides.
+func offset(i int, dims Shape, strides []int) int {
+	at := 0
 	for axis := len(dims) - 1; axis >= 0; axis-- {
-		offset += i % dims[axis] * strides[axis]
+		at += i % dims[axis] * strides[axis]
 		i /= dims[axis]
 	}
-	return offset
+	return at
 }

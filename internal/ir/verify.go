@@ -17,7 +17,7 @@ func (g *Graph) Verify(from int) error {
 }
 
 func (g *Graph) verify(n *Node) error {
-	if len(n.Args) != ops[n.Op].arity {
+	if arity := ops[n.Op].arity; arity != anyArity && len(n.Args) != arity {
 		return fmt.Errorf("takes %d arguments", ops[n.Op].arity)
 	}
 	if slices.ContainsFunc(n.Shape, func(length int) bool { return length < 1 }) {
@@ -30,7 +30,7 @@ func (g *Graph) verify(n *Node) error {
 		}
 		shapes = append(shapes, arg.Shape)
 	}
-	if !n.Op.IsLeaf() && !fits(n, shapes[0], shapes[len(shapes)-1]) {
+	if len(shapes) > 0 && !fits(n, shapes[0], shapes[len(shapes)-1]) {
 		return fmt.Errorf("does not fit arguments of shapes %v", shapes)
 	}
 	return nil
@@ -51,9 +51,12 @@ func fits(n *Node, first, last Shape) bool {
 		return first.Size() == n.Shape.Size()
 	case Transpose:
 		return len(first) == 2
-	case Gather:
-		size := n.Shape.Size()
-		return n.Dims.Size() == size && Offset(size-1, n.Dims, n.Strides) < first.Size()
+	case Take:
+		return len(n.Table.At) == n.Shape.Size() && int(slices.Max(n.Table.At)) < totalSize(n.Args)
+	case Put:
+		return len(n.Table.At) == first.Size() && int(slices.Max(n.Table.At)) < n.Shape.Size()
+	case Call:
+		return true
 	}
 	joined, ok := Join(first, last)
 	return ok && joined.Equal(n.Shape)

@@ -1,25 +1,26 @@
-package graph
+package translate
 
 import (
+	"fmt"
 	"hash"
 
+	"github.com/xigua-nn/xigua/internal/ir"
 	"gorgonia.org/gorgonia"
 )
 
-// StopGradient returns a node with the value of x that gradients treat as a constant.
-func StopGradient(x *gorgonia.Node) (n *gorgonia.Node, err error) {
-	defer recovered(&err)
-	return gorgonia.ApplyOp(stopOp{}, x)
-}
+// StopGradient declares a node with the value of x that gradients treat as a constant.
+func StopGradient(x *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.ApplyOp(stopOp{}, x) }
 
 // stopOp is gorgonia's identity without a derivative.
 type stopOp struct{ gorgonia.Iop }
 
+func init() { register(map[string]rule{"stopOp": {forward: same(ir.Stop), trusted: true}}) }
+
 func (stopOp) String() string { return "stopGradient" }
 
-func (op stopOp) WriteHash(h hash.Hash) { _, _ = h.Write([]byte(op.String())) }
+func (op stopOp) WriteHash(h hash.Hash) { fmt.Fprint(h, op) }
 
-func (op stopOp) Hashcode() uint32 { return ^op.Iop.Hashcode() }
+func (op stopOp) Hashcode() uint32 { return hashOf(op) }
 
 func (stopOp) ReturnsPtr() bool { return false }
 

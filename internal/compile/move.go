@@ -1,0 +1,108 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+)
+
+// stretch is numbers that lie side by side in both the source and the result of a Take.
+type stretch struct {
+	to, from, length int32
+	source           int32 // which argument, or −1 for the fill value
+}
+
+// take copies by stretches if they are long, and otherwise number by number.
+func (p *Plan[T]) take(n *ir.Node, rows interval) func() {
+	const longEnough = 8
+	to, fill := p.mem.of[n.ID], T(n.Value)
+	at := n.Table.At[rows.from*to.cols : rows.to*to.cols]
+	if len(n.Args) == 1 && longEnough*breaks(at) > len(at) {
+		return p.takeEach(n, at, rows)
+	}
+	var sources [][]T
+	ends := []int32{0}
+	for i, arg := range n.Args {
+		sources, ends = append(sources, p.mem.of[arg.ID].data), append(ends, ends[i]+int32(arg.Shape.Size()))
+	}
+	var stretches []stretch
+	for i, position := range at {
+		next := stretch{to: to.offset(rows.from*to.cols + i), length: 1, source: -1}
+		if position >= 0 {
+			after, _ := slices.BinarySearch(ends, position+1)
+			next.source, next.from = int32(after-1), p.mem.of[n.Args[after-1].ID].offset(int(position-ends[after-1]))
+		}
+		if last := len(stretches) - 1; last >= 0 && stretches[last].continuesAs(next) {
+			stretches[last].length++
+		} else {
+			stretches = append(stretches, next)
+		}
+	}
+	return func() {
+		for _, s := range stretches {
+			if result := to.data[s.to:][:s.length]; s.source >= 0 {
+				copy(result, sources[s.source][s.from:])
+			} else {
+				for i := range result {
+					result[i] = fill
+				}
+			}
+		}
+	}
+}
+
+func (s stretch) continuesAs(next stretch) bool {
+	return s.source == next.source && s.to+s.length == next.to && (s.source < 0 || s.from+s.length == next.from)
+}
+
+// breaks counts the positions that do not carry on from the one before.
+func breaks(at []int32) (count int) {
+	for i := 1; i < len(at); i++ {
+		if at[i] != at[i-1]+1 && (at[i] >= 0 || at[i-1] >= 0) {
+			count++
+		}
+	}
+	return count
+}
+
+func (p *Plan[T]) takeEach(n *ir.Node, at []int32, rows interval) func() {
+	to, from, fill := p.mem.of[n.ID], p.mem.of[n.Args[0].ID], T(n.Value)
+	offsets := slices.Clone(at)
+	for i, position := range at {
+		if position >= 0 {
+			offsets[i] = from.offset(int(position))
+		}
+	}
+	return func() {
+		rest, source := offsets, from.data
+		for row := rows.from; row < rows.to; row++ {
+			result := to.row(row)
+			for i, offset := range rest[:len(result)] {
+				if uint(offset) < uint(len(source)) {
+					result[i] = source[offset]
+				} else {
+					result[i] = fill
+				}
+			}
+			rest = rest[len(result):]
+		}
+	}
+}
+
+// put adds each number to its place, in the order of the source whatever the rows.
+func (p *Plan[T]) put(n *ir.Node, rows interval) func() {
+	to, from := p.mem.of[n.ID], p.mem.of[n.Args[0].ID]
+	var moves [][2]int32
+	for i, position := range n.Table.At {
+		if int(position) >= rows.from*to.cols && int(position) < rows.to*to.cols {
+			moves = append(moves, [2]int32{to.offset(int(position)), from.offset(i)})
+		}
+	}
+	return func() {
+		result, source := to.data, from.data
+		clear(result[rows.from*to.pitch : rows.to*to.pitch])
+		for _, move := range moves {
+			result[move[0]] += source[move[1]]
+		}
+	}
+}

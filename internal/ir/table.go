@@ -1,0 +1,47 @@
+package ir
+
+import (
+	"hash/maphash"
+	"unsafe"
+)
+
+// Table is a fixed list of row-major positions, for Take and Put. A position of −1 stands for none.
+type Table struct {
+	At   []int32
+	hash uint64
+}
+
+var tableSeed = maphash.MakeSeed()
+
+// NewTable returns a table that keeps at, which must not be empty or change afterwards.
+func NewTable(at []int32) *Table {
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(at))), 4*len(at))
+	return &Table{at, maphash.Bytes(tableSeed, bytes)}
+}
+
+// Walk returns the positions that a row-major walk over dims meets, from start and by strides.
+func Walk(start int, dims Shape, strides []int) []int32 {
+	at := append(make([]int32, 0, dims.Size()), int32(start))
+	for axis := len(dims) - 1; axis >= 0; axis-- {
+		inner := len(at)
+		for i := 1; i < dims[axis]; i++ {
+			for _, position := range at[:inner] {
+				at = append(at, position+int32(i*strides[axis]))
+			}
+		}
+	}
+	return at
+}
+
+// Function is what a Call computes: anything that the other ops cannot express.
+type Function struct {
+	Name string
+
+	// Run fills result, which holds zeros, from the arguments; all are row-major. It must not change or
+	// keep them, and within one run of a graph it must give the same result each time.
+	Run func(result []float64, args [][]float64) error
+
+	// Gradient returns the gradient for the i'th argument of call, given that for its result.
+	// If it is nil or returns nil, the result is flat in that argument.
+	Gradient func(g *Graph, call *Node, i int, grad *Node) *Node
+}

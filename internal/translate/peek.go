@@ -1,0 +1,133 @@
+package translate
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"unsafe"
+
+	"gorgonia.org/gorgonia"
+)
+
+// This file reads what gorgonia does not export. A test guards every name in it.
+
+var (
+	childrenOffset = nodeField("children")
+	valueOffset    = nodeField("boundTo")
+	nameOffset     = nodeField("name")
+)
+
+func nodeField(name string) uintptr {
+	field, _ := reflect.TypeFor[gorgonia.Node]().FieldByName(name)
+	return field.Offset
+}
+
+// Children returns n's operands. ExprGraph.From gives another node's once any node was removed.
+func Children(n *gorgonia.Node) gorgonia.Nodes {
+	return *(*gorgonia.Nodes)(unsafe.Add(unsafe.Pointer(n), childrenOffset))
+}
+
+// GivenName is the name that n was given, if any. Node.Name makes one up.
+func GivenName(n *gorgonia.Node) string { return *(*string)(unsafe.Add(unsafe.Pointer(n), nameOffset)) }
+
+// Bind sets n's value, or clears it, and drops any gradient buffer that another machine left on it.
+func Bind(n *gorgonia.Node, v gorgonia.Value) {
+	*(*gorgonia.Value)(unsafe.Add(unsafe.Pointer(n), valueOffset)) = v
+}
+
+// Fields gives access to the fields of an op.
+type Fields struct{ value reflect.Value }
+
+// FieldsOf returns the fields of n's op.
+func FieldsOf(n *gorgonia.Node) Fields { return fieldsOf(n.Op()) }
+
+func fieldsOf(op any) Fields {
+	value := reflect.ValueOf(op)
+	if value.Kind() != reflect.Pointer { // copy it, so that its fields have addresses
+		value = reflect.New(value.Type())
+		value.Elem().Set(reflect.ValueOf(op))
+	}
+	return Fields{value.Elem()}
+}
+
+// Int returns a field that is a whole number.
+func (f Fields) Int(name string) int { return int(f.value.FieldByName(name).Int()) }
+
+// Bool returns a field that is true or false.
+func (f Fields) Bool(name string) bool { return f.value.FieldByName(name).Bool() }
+
+// Ints returns a field that is a list of whole numbers.
+func (f Fields) Ints(name string) []int {
+	field := f.value.FieldByName(name)
+	values := make([]int, field.Len())
+	for i := range values {
+		values[i] = int(field.Index(i).Int())
+	}
+	return values
+}
+
+// get returns any field.
+func (f Fields) get(name string) any {
+	field := f.value.FieldByName(name)
+	return reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem().Interface()
+}
+
+// ReadTarget returns where a gorgonia.Read node puts its value.
+func ReadTarget(n *gorgonia.Node) *gorgonia.Value { return FieldsOf(n).get("into").(*gorgonia.Value) }
+
+var productKinds = [...]string{"matmul", "matvec", "dot", "outer", "batched matmul"}
+
+// KindOf names n's op: "+", "tanh", "matmul", "sumOp". A user's op goes by its package and type.
+func KindOf(n *gorgonia.Node) string {
+	if n.Op() == nil {
+		return "input"
+	}
+	switch op := typeOf(n.Op()); {
+	case !isGorgonias(n.Op()) && op.PkgPath() != reflect.TypeFor[Fields]().PkgPath():
+		return op.String()
+	case op.Name() == "elemBinOp" || op.Name() == "elemUnaryOp":
+		return strings.Fields(n.Op().String())[0]
+	case op.Name() == "linAlgBinOp":
+		return productKinds[reflect.ValueOf(n.Op()).Field(0).Uint()]
+	default:
+		return op.Name()
+	}
+}
+
+func typeOf(op gorgonia.Op) reflect.Type {
+	if t := reflect.TypeOf(op); t.Kind() == reflect.Pointer {
+		return t.Elem()
+	}
+	return reflect.TypeOf(op)
+}
+
+func isGorgonias(op gorgonia.Op) bool { return typeOf(op).PkgPath() == "gorgonia.org/gorgonia" }
+
+// Describe names a node for a message, with its shape: tanh(hidden) of shape (32, 64).
+func Describe(n *gorgonia.Node) string {
+	return fmt.Sprintf("%s of shape %v", Expression(n, 2), ShapeOf(n))
+}
+
+// Expression spells out how n is computed, to so many levels.
+func Expression(n *gorgonia.Node, depth int) string {
+	switch {
+	case GivenName(n) != "":
+		return GivenName(n)
+	case n.Op() == nil:
+		return "an unnamed input"
+	case depth == 0:
+		return "…"
+	}
+	var operands []string
+	for _, child := range Children(n) {
+		operands = append(operands, Expression(child, depth-1))
+	}
+	return fmt.Sprintf("%s(%s)", strings.TrimSuffix(KindOf(n), "Op"), strings.Join(operands, ", "))
+}
+
+// Recover turns a panic, which is how gorgonia reports many mistakes, into an error.
+func Recover(err *error) {
+	if r := recover(); r != nil && *err == nil {
+		*err = fmt.Errorf("%v", r)
+	}
+}
