@@ -23,7 +23,7 @@ var mayImport = map[string][]string{
 	"internal/translate": {"internal/ir"},
 	"graph":              {"internal/ir", "internal/translate", "internal/compile"},
 	"layers":             {"graph"},
-	"optim":              {"graph"},
+	"optim":              {"graph", "internal/translate"},
 	"train":              {"graph", "optim", "data", "internal/modelfile"},
 	"models":             {"graph", "layers", "optim", "data", "train", "internal/modelfile"},
 	"book":               {"derivation", "graph", "layers", "optim", "data", "train", "models"},

@@ -46,6 +46,7 @@ func (b *Builder) Apply(f func(*gorgonia.Node) (*gorgonia.Node, error), x *gorgo
 
 // MatMul returns the product of two matrices.
 func (b *Builder) MatMul(x, y *gorgonia.Node) *gorgonia.Node {
+	x, y = b.adopt(x), b.adopt(y)
 	return b.Try(func() *gorgonia.Node {
 		if x.Dims() != 2 || y.Dims() != 2 || x.Shape()[1] != y.Shape()[0] {
 			return b.Failf("cannot take the matrix product of %s and %s: it needs two matrices, the first with as many columns as the second has rows",
@@ -88,6 +89,7 @@ func (b *Builder) Reshape(x *gorgonia.Node, shape ...int) *gorgonia.Node {
 }
 
 func (b *Builder) elementwise(verb string, op func(x, y *gorgonia.Node) (*gorgonia.Node, error), x, y *gorgonia.Node) *gorgonia.Node {
+	x, y = b.adopt(x), b.adopt(y)
 	return b.Try(func() *gorgonia.Node {
 		shape, ok := ir.Join(translate.ShapeOf(x), translate.ShapeOf(y))
 		if !ok || shape.Size() > max(translate.ShapeOf(x).Size(), translate.ShapeOf(y).Size()) {
@@ -99,6 +101,14 @@ func (b *Builder) elementwise(verb string, op func(x, y *gorgonia.Node) (*gorgon
 		}
 		return b.Try(func() *gorgonia.Node { return b.Do(op(x, y)) })
 	}, x, y)
+}
+
+// adopt brings a constant from gorgonia.NewConstant into the builder's graph and precision.
+func (b *Builder) adopt(n *gorgonia.Node) *gorgonia.Node {
+	if n == nil || n.Graph() != nil {
+		return n
+	}
+	return b.Try(func() *gorgonia.Node { return b.constantFrom(n) })
 }
 
 // broadcastAxes is how many axes gorgonia.Broadcast can address.

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/xigua-nn/xigua/graph"
 	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 )
 
 func normal(values []float64, _ []int, random *rand.Rand) {
@@ -117,4 +118,13 @@ func TestGraphsCanBeDeclaredAtOnce(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+func TestGorgoniasConstantsJoinTheBuildersPrecision(t *testing.T) {
+	b := graph.NewBuilder(graph.NewParams[float32](1), graph.Training)
+	weights := G.NewConstant(tensor.New(tensor.WithBacking([]float64{1, 10})))
+	result := b.Add(b.Mul(b.Param("x", counting, 2, 2), weights), G.NewConstant(0.5))
+	require.NoError(t, b.Err())
+	run(t, b.Graph())
+	require.Equal(t, []float32{0.5, 10.5, 2.5, 30.5}, result.Value().Data())
 }

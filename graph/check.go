@@ -151,7 +151,7 @@ func newClaims(cost *gorgonia.Node, wrt gorgonia.Nodes) ([]claim, error) {
 	if !needsFloat64(translate.OperandsFirst(cost)) {
 		compiled = evaluate[float32]
 	}
-	values, err := compiled(slices.Concat(grads, comparisons))
+	values, err := compiled(slices.Concat(grads, comparisons), translate.Stream{})
 	if err != nil {
 		return nil, err
 	}
@@ -192,8 +192,8 @@ func gradientNodes(cost *gorgonia.Node, wrt gorgonia.Nodes) (gorgonia.Nodes, err
 }
 
 // evaluate computes nodes with the compiler, without setting their values.
-func evaluate[T Float](nodes gorgonia.Nodes) ([][]float64, error) {
-	r := &runner[T]{}
+func evaluate[T Float](nodes gorgonia.Nodes, stream translate.Stream) ([][]float64, error) {
+	r := &runner[T]{stream: stream, readOnly: true}
 	values := make([][]float64, len(nodes))
 	for i, n := range nodes {
 		r.want(n, n, func(v gorgonia.Value) (err error) {

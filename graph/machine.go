@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,10 +18,13 @@ import (
 // solvers work as usual. Afterwards every node has its Value, and every differentiated input its
 // Grad. The next run overwrites both in place. Gradients do not add up from run to run.
 type Machine struct {
-	runner interface {
+	graph   *gorgonia.ExprGraph
+	options options
+	runner  interface {
 		run() error
 		profile() (Profile, error)
 	}
+	inputs, grads gorgonia.Nodes // as they were compiled
 }
 
 var _ gorgonia.VM = (*Machine)(nil)
@@ -34,11 +38,12 @@ type options struct {
 	threads    int
 	seed       uint64
 	evaluating bool
+	watching   bool
 }
 
-// Outputs makes the machine compute only these nodes, and gorgonia.Read nodes, so that the others
-// can be fused away. Those have no Value after a run, and an input has a Grad only if its gradient
-// node is named here.
+// Outputs makes the machine compute only these nodes and the gorgonia.Read nodes, so that the others
+// can be fused away. Those have no Value after a run. The inputs get their Grad if a differentiated
+// cost is among the outputs.
 func Outputs(nodes ...*gorgonia.Node) Option {
 	return func(o *options) { o.outputs, o.narrow = append(o.outputs, nodes...), true }
 }
@@ -54,7 +59,7 @@ func Seed(seed uint64) Option { return func(o *options) { o.seed = seed } }
 // Their SetTraining methods switch them at any time.
 func EvalMode() Option { return func(o *options) { o.evaluating = true } }
 
-// NewMachine compiles the graph as it now stands. It refuses, by name, an op that it does not know.
+// NewMachine compiles the graph as it now stands, and again after any later call of Grad. It refuses, by name, an op that it does not know.
 func NewMachine(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
 	var o options
 	for _, opt := range opts {
@@ -68,12 +73,11 @@ func NewMachine(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
 			return nil, errors.New("an output is nil or belongs to another graph")
 		}
 	}
-	for _, n := range g.AllNodes() {
-		if translate.IsSpoiled(n) && isFromGorgoniaGrad(n) {
-			return nil, fmt.Errorf("gorgonia.Grad has a wrong derivative for %s: use graph.Grad instead", translate.Describe(n))
-		}
+	m := &Machine{graph: g, options: o}
+	if err := cmp.Or(setTraining(g, !o.evaluating), m.compile()); err != nil {
+		return nil, err
 	}
-	return newMachine(g, o)
+	return m, nil
 }
 
 // isFromGorgoniaGrad reports whether gorgonia.Grad differentiated n. Unlike Grad, it marks every
@@ -82,21 +86,26 @@ func isFromGorgoniaGrad(n *gorgonia.Node) bool {
 	return n.Deriv() != nil && slices.ContainsFunc(translate.Children(n), func(child *gorgonia.Node) bool { return child.Deriv() != nil })
 }
 
-func newMachine(g *gorgonia.ExprGraph, o options) (m *Machine, err error) {
+func (m *Machine) compile() (err error) {
 	defer translate.Recover(&err)
-	m = &Machine{}
-	if err := setTraining(g, !o.evaluating); err != nil {
-		return nil, err
+	nodes := m.graph.AllNodes()
+	for _, n := range nodes {
+		if translate.IsSpoiled(n) && isFromGorgoniaGrad(n) {
+			return fmt.Errorf("gorgonia.Grad has a wrong derivative for %s: use graph.Grad instead", translate.Describe(n))
+		}
 	}
-	if needsFloat64(g.AllNodes()) {
-		m.runner, err = newRunner[float64](g, o)
+	if needsFloat64(nodes) {
+		m.runner, err = newRunner[float64](m.graph, m.options)
 	} else {
-		m.runner, err = newRunner[float32](g, o)
+		m.runner, err = newRunner[float32](m.graph, m.options)
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		m.inputs, m.grads = m.graph.Inputs(), nil
+		for _, n := range m.inputs {
+			m.grads = append(m.grads, n.Deriv())
+		}
 	}
-	return m, nil
+	return err
 }
 
 func setTraining(g *gorgonia.ExprGraph, training bool) (err error) {
@@ -124,6 +133,14 @@ func (m *Machine) RunAll() (err error) {
 	defer translate.Recover(&err)
 	if m.runner == nil {
 		return errors.New("the machine is closed")
+	}
+	for i, n := range m.inputs {
+		if n.Deriv() != m.grads[i] { // differentiated since
+			if err := m.compile(); err != nil {
+				return err
+			}
+			break
+		}
 	}
 	return m.runner.run()
 }

@@ -1,6 +1,8 @@
 package graph_test
 
 import (
+	"errors"
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -93,7 +95,11 @@ func TestOutputsLeavesNoStaleValue(t *testing.T) {
 	require.NoError(t, G.Let(x, tensor.New(tensor.WithBacking([]float64{3, 4}))))
 	run(t, g, graph.Outputs(cost))
 	require.Equal(t, []float64{25}, values(t, cost.Value()))
+	require.Equal(t, []float64{6, 8}, gradient(t, x))
 	require.Nil(t, square.Value())
+
+	run(t, g, graph.Outputs(square))
+	require.Nil(t, cost.Value())
 	grad, _ := x.Grad()
 	require.Nil(t, grad)
 }
@@ -143,4 +149,41 @@ func TestTypesMixInOneGraph(t *testing.T) {
 	require.Equal(t, []float64{0.1, 0.2}, exactTenths.Value().Data())
 	require.Equal(t, []bool{true, false}, isSmall.Value().Data())
 	require.Equal(t, []int{3, -3}, halves.Value().Data())
+}
+
+func TestGradAfterNewMachineIsComputedToo(t *testing.T) {
+	x := vector(G.NewGraph(), "x", 1, 2)
+	cost := sumOf(G.Square(x))
+	m, err := graph.NewMachine(x.Graph())
+	require.NoError(t, err)
+	_, err = graph.Grad(cost, x)
+	require.NoError(t, errors.Join(err, m.RunAll()))
+	require.Equal(t, []float64{2, 4}, gradient(t, x))
+}
+
+func TestWatchNamesTheFirstNodeThatIsNotFinite(t *testing.T) {
+	for want, x := range map[string][]float64{
+		"ln(sqrt(x)) of shape (2), with -Inf in element 1": {1, 0},
+		"sqrt(x) of shape (2), with NaN in element 0":      {-1, 1},
+		"x of shape (2), with +Inf in element 0":           {math.Inf(1), 1},
+		"":                                                 {1, 2},
+	} {
+		for _, grad := range []func(*G.Node, ...*G.Node) (G.Nodes, error){graph.Grad, G.Grad} {
+			n := vector(G.NewGraph(), "x", x...)
+			logs := G.Must(G.Log(G.Must(G.Sqrt(n))))
+			cost := sumOf(G.Pow(G.Must(G.Neg(logs)), G.NewConstant(2.0))) // its rule leaves an unused NaN behind
+			_, err := grad(cost, n)
+			require.NoError(t, err)
+			for _, options := range [][]graph.Option{{graph.WatchNaN()}, {graph.WatchNaN(), graph.Outputs(cost)}} {
+				m, err := graph.NewMachine(n.Graph(), options...)
+				require.NoError(t, err)
+				if err := m.RunAll(); want == "" {
+					require.NoError(t, err)
+				} else {
+					require.ErrorIs(t, err, graph.ErrNotFinite)
+					require.ErrorContains(t, err, "the first such node is "+want)
+				}
+			}
+		}
+	}
 }

@@ -14,9 +14,10 @@ import (
 // runner moves values between a graph's nodes and its plan.
 type runner[T Float] struct {
 	options
-	stream  translate.Stream
-	results []result // by output; the translation's writes follow
-	skipped gorgonia.Nodes
+	stream   translate.Stream
+	results  []result // by output; the translation's writes follow
+	skipped  gorgonia.Nodes
+	readOnly bool // leave the tensors inside ops alone
 
 	translation     *translate.Translator
 	plan            *compile.Plan[T]
@@ -37,13 +38,14 @@ func newRunner[T Float](g *gorgonia.ExprGraph, o options) (*runner[T], error) {
 	for _, n := range o.outputs {
 		named[n] = true
 	}
+	withGradients := !o.narrow || slices.ContainsFunc(o.outputs, isCost)
 	for _, n := range g.AllNodes() {
 		switch kind := translate.KindOf(n); {
 		case kind == "constantScalar" || kind == "constantTensor":
 		case kind == "readOp":
 			read := translate.Children(n)[0]
 			r.want(read, read, readInto(translate.ReadTarget(n)))
-		case kind == "input" && n.Deriv() != nil && (!o.narrow || named[n.Deriv()]):
+		case kind == "input" && n.Deriv() != nil && (withGradients || named[n.Deriv()]):
 			// Each input needs a buffer of its own, because solvers zero it and two inputs may
 			// share one gradient node.
 			r.want(n.Deriv(), n, attachGradient(n))
@@ -51,6 +53,13 @@ func newRunner[T Float](g *gorgonia.ExprGraph, o options) (*runner[T], error) {
 			r.want(n, n, func(v gorgonia.Value) error { translate.Bind(n, v); return nil })
 		default:
 			r.skipped = append(r.skipped, n)
+		}
+	}
+	if o.watching {
+		for _, n := range watched(g) {
+			if withGradients || named[n] {
+				r.want(n, n, func(v gorgonia.Value) error { return r.checkFinite(n, v) })
+			}
 		}
 	}
 	return r, r.compile()
@@ -69,6 +78,9 @@ func (r *runner[T]) compile() error {
 	t := translate.New(ir.Input, &r.stream)
 	if err := t.Output(outputs...); err != nil {
 		return err
+	}
+	if r.readOnly {
+		t.Writes = nil
 	}
 	for _, write := range t.Writes {
 		t.Outputs = append(t.Outputs, write.Value)
@@ -120,8 +132,8 @@ func (r *runner[T]) run() error {
 	if err := r.readLeaves(); err != nil {
 		return err
 	}
-	err := r.plan.Run(nil, r.tables...)
-	if r.stream.Run++; err != nil {
+	defer func() { r.stream.Run++ }()
+	if err := r.plan.Run(nil, r.tables...); err != nil {
 		return err
 	}
 	return r.publish()

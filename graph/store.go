@@ -15,7 +15,9 @@ import (
 // All the functions that it compiles share them, whatever their batch size, and work on them in
 // place. It is for one goroutine at a time, but functions that update nothing may run at once.
 type Store[T Float] struct {
-	params    *Params
+	// Params is where the parameters come from, and where WriteBack puts them.
+	Params *Params
+
 	threads   int
 	stream    *translate.Stream
 	variables map[string]*compile.Matrix[T]
@@ -118,10 +120,23 @@ func (s *Store[T]) Get(name string) []T {
 	return values
 }
 
+// Reset starts afresh: the parameters are copied from Params again, the states become zero, and the
+// random ops start over.
+func (s *Store[T]) Reset() {
+	s.stream.Run = 0
+	for name, m := range s.variables {
+		if t := s.Params.Tensor(name); t != nil {
+			m.Write(translate.Memory[T](t))
+		} else {
+			m.Clear()
+		}
+	}
+}
+
 // WriteBack copies the working copies of the parameters into the store's [Params].
 func (s *Store[T]) WriteBack() {
 	for name, m := range s.variables {
-		if t := s.params.Tensor(name); t != nil {
+		if t := s.Params.Tensor(name); t != nil {
 			m.Read(translate.Memory[T](t))
 		}
 	}

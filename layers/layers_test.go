@@ -72,7 +72,7 @@ func TestRandomNetworksPassTheGradientCheck(t *testing.T) {
 		for range random.IntN(3) {
 			x = activations[random.IntN(len(activations))](b, layers.Dense(b, "", x, width()))
 		}
-		x = layers.Threshold(b, "output", x, width(), layers.Uniform(-1, 1))
+		x = layers.Threshold(b, "output", x, 1+width(), layers.Uniform(-1, 1))
 		cost := losses[random.IntN(len(losses))](b, x, b.Param("y", layers.Uniform(0, 1), x.Shape()...))
 		report, err := graph.Check(t.Context(), cost)
 		require.NoError(t, err)
@@ -89,6 +89,12 @@ func TestInitialisersFillTheirRange(t *testing.T) {
 		require.InDelta(t, limit, slices.Max(params.Values(name)), limit/100)
 		require.InDelta(t, -limit, slices.Min(params.Values(name)), limit/100)
 	}
+}
+
+func TestSoftmaxLossRefusesOneColumn(t *testing.T) {
+	b := graph.NewBuilder(graph.NewParams[float64](1), graph.Training)
+	layers.SoftmaxCrossEntropy(b, b.Input("z", 4, 1), b.Input("y", 4, 1))
+	require.ErrorContains(t, b.Err(), "use BinaryCrossEntropy")
 }
 
 func TestLossRefusesATargetThatWouldBroadcast(t *testing.T) {

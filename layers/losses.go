@@ -29,6 +29,9 @@ func BinaryCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgon
 // logits and y is one-hot or a distribution. It is finite for all finite logits.
 func SoftmaxCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
 	return perRow(b, 1, logits, target, func() *gorgonia.Node {
+		if logits.Shape()[logits.Dims()-1] == 1 {
+			return b.Failf("a softmax over one column is always 1: give each class a column, or use BinaryCrossEntropy")
+		}
 		// This is −Σ y (shifted − log total), arranged so that the log-probabilities are never stored.
 		shifted := belowZero(b, logits)
 		logTotal := b.Apply(gorgonia.Log, b.Sum(b.Apply(gorgonia.Exp, shifted), -1))

@@ -46,8 +46,8 @@ func Minimize[T graph.Float](ctx context.Context, params *graph.Params, objectiv
 	}
 	return Solve(ctx, s.Search, Problem[T]{
 		Params: params, Objective: objective, Seed: s.Seed, Threads: s.Threads,
-		NewWorker: func(workspace *Workspace[T]) (_ Worker, err error) {
-			m := &minimizer[T]{workspace: workspace, objective: objective, names: names, tables: tables}
+		NewWorker: func(store *graph.Store[T]) (_ Worker, err error) {
+			m := &minimizer[T]{store: store, objective: objective, names: names, tables: tables}
 			if m.cost, err = m.compile(nil); err == nil && s.Optimizer != nil {
 				m.steps = cmp.Or(s.Steps, 1000)
 				m.step, err = m.compile(s.Optimizer)
@@ -59,7 +59,7 @@ func Minimize[T graph.Float](ctx context.Context, params *graph.Params, objectiv
 
 // minimizer is the [Worker] for an objective.
 type minimizer[T graph.Float] struct {
-	workspace  *Workspace[T]
+	store      *graph.Store[T]
 	objective  Objective
 	names      []string // of the inputs
 	tables     [][]T    // their values
@@ -69,7 +69,7 @@ type minimizer[T graph.Float] struct {
 
 // compile returns the objective as a function that also takes a step of o, unless that is nil.
 func (m *minimizer[T]) compile(o Optimizer) (*graph.Function[T], error) {
-	b, cost := m.objective.declare(m.workspace.Params)
+	b, cost := m.objective.declare(m.store.Params)
 	var inputs gorgonia.Nodes
 	b.Try(func() *gorgonia.Node {
 		for i, name := range m.names {
@@ -84,7 +84,7 @@ func (m *minimizer[T]) compile(o Optimizer) (*graph.Function[T], error) {
 		}
 		return nil
 	})
-	return m.workspace.Compile(b, inputs, gorgonia.Nodes{cost})
+	return m.store.Compile(b, inputs, gorgonia.Nodes{cost})
 }
 
 func (m *minimizer[T]) Cost() (float64, error) {
@@ -101,7 +101,7 @@ func (m *minimizer[T]) Descend(ctx context.Context, _ int) (Outcome, error) {
 			return Outcome{}, ErrDiverged
 		}
 	}
-	m.workspace.WriteBack()
+	m.store.WriteBack()
 	cost, err := m.Cost()
 	return Outcome{Cost: cost}, err
 }

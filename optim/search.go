@@ -36,17 +36,17 @@ type Objective func(b *graph.Builder) *gorgonia.Node
 type Problem[T graph.Float] struct {
 	Params    *graph.Params // the first start; they receive the best weights
 	Objective Objective     // only says which parameters there are, and how they start
-	NewWorker func(*Workspace[T]) (Worker, error)
+	NewWorker func(*graph.Store[T]) (Worker, error)
 	Seed      uint64
 	Threads   int // default GOMAXPROCS
 }
 
-// Worker judges the weights that a search has put into its [Workspace]. Each goroutine has its own.
+// Worker judges the weights that a search has put into its [graph.Store]. Each goroutine has its own.
 type Worker interface {
 	// Cost returns the number to make small.
 	Cost() (float64, error)
 
-	// Descend runs gradient descent, and leaves the weights to keep in the workspace's Params.
+	// Descend runs gradient descent, and leaves the weights to keep in the store's Params.
 	// Starts are counted from 0. If ctx ends, it returns what it has reached, and no error.
 	Descend(ctx context.Context, start int) (Outcome, error)
 }

@@ -183,7 +183,7 @@ func TestCancellingStopsAtOnceAndWorkersAreReused(t *testing.T) {
 		c, workers := counter{new(atomic.Int64), cancel}, 0
 		result, err := optim.Solve(ctx, search, optim.Problem[float64]{
 			Params: graph.NewParams[float64](0), Objective: rastrigin(2), Threads: 1,
-			NewWorker: func(*optim.Workspace[float64]) (optim.Worker, error) { workers++; return c, nil },
+			NewWorker: func(*graph.Store[float64]) (optim.Worker, error) { workers++; return c, nil },
 		})
 		require.ErrorIs(t, err, context.Canceled)
 		require.InDelta(t, -100, result.Cost, 1)

@@ -83,11 +83,11 @@ type worker struct {
 	evaluations int
 }
 
-func (s *space[T]) newWorker(threads int, newWorker func(*Workspace[T]) (Worker, error)) (*worker, error) {
-	workspace := NewWorkspace[T](s.params.Clone(), threads)
+func (s *space[T]) newWorker(threads int, newWorker func(*graph.Store[T]) (Worker, error)) (*worker, error) {
+	store := graph.NewStore[T](s.params.Clone(), threads)
 	var memory [][]T
 	for _, name := range s.names {
-		memory = append(memory, workspace.Params.Tensor(name).Data().([]T))
+		memory = append(memory, store.Params.Tensor(name).Data().([]T))
 	}
 	load := func(weights []float64) (bool, error) {
 		for _, values := range memory {
@@ -98,10 +98,11 @@ func (s *space[T]) newWorker(threads int, newWorker func(*Workspace[T]) (Worker,
 			}
 			weights = weights[len(values):]
 		}
-		return true, workspace.Reset()
+		store.Reset()
+		return true, nil
 	}
-	w, err := newWorker(workspace)
-	return &worker{Worker: w, load: load, read: func() []float64 { return s.read(workspace.Params) }}, err
+	w, err := newWorker(store)
+	return &worker{Worker: w, load: load, read: func() []float64 { return s.read(store.Params) }}, err
 }
 
 func (w *worker) cost(weights []float64) (float64, error) {

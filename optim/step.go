@@ -1,6 +1,8 @@
 package optim
 
 import (
+	"slices"
+
 	"github.com/xigua-nn/xigua/graph"
 	"gorgonia.org/gorgonia"
 )
@@ -10,27 +12,37 @@ const noParams = "there are no parameters: declare them with Param"
 // DeclareStep declares the gradient of cost, and makes o update each of b's parameters by it.
 // It returns their next values, or nil after a failure.
 func DeclareStep(b *graph.Builder, o Optimizer, rate, cost *gorgonia.Node) gorgonia.Nodes {
-	var next gorgonia.Nodes
+	params := b.Params()
+	var grads gorgonia.Nodes
 	b.Try(func() *gorgonia.Node {
-		params := b.Params()
 		if len(params) == 0 {
 			return b.Failf(noParams)
 		}
-		grads, err := graph.Grad(cost, params...)
-		if err != nil {
-			return b.Do(nil, err)
-		}
+		var err error
+		grads, err = graph.Grad(cost, params...)
+		return b.Do(nil, err)
+	}, rate, cost)
+	next := nextValues(b, o, rate, params, grads)
+	for i := range next {
+		b.Update(params[i], next[i])
+	}
+	if b.Err() != nil {
+		return nil
+	}
+	return next
+}
+
+// nextValues is o.Step, checked. It returns nil after a failure.
+func nextValues(b *graph.Builder, o Optimizer, rate *gorgonia.Node, params, grads gorgonia.Nodes) (next gorgonia.Nodes) {
+	b.Try(func() *gorgonia.Node {
 		if next = o.Step(b, rate, params, grads); len(next) != len(params) {
 			return b.Failf("the optimiser %T returned %d nodes for %d parameters", o, len(next), len(params))
 		}
-		for i, param := range params {
-			if next[i] == nil {
-				return b.Failf("the optimiser %T returned nil for parameter %q", o, param.Name())
-			}
-			b.Update(param, next[i])
+		if i := slices.Index(next, nil); i >= 0 {
+			return b.Failf("the optimiser %T returned nil for parameter %q", o, params[i].Name())
 		}
 		return nil
-	}, rate, cost)
+	})
 	if b.Err() != nil {
 		return nil
 	}

@@ -38,7 +38,9 @@ func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settin
 	}
 	var history *History
 	if settings.Search == nil {
-		history, err = f.run(ctx, 0)
+		if history, err = f.run(ctx, 0); f.failedRows != nil {
+			err = f.explain(ctx, err)
+		}
 	} else {
 		history, err = f.runSearch(ctx)
 	}
@@ -65,6 +67,9 @@ type fit[T graph.Float] struct {
 	seed                      uint64
 	source                    *rand.PCG
 	random                    *rand.Rand
+
+	failedRows []int // of a step whose loss was not finite
+	haltAt     int   // if above 0, the step, counted from 1, before which a replay ends
 }
 
 // run trains until there is a reason to stop. Each start of a search shuffles in its own way.
@@ -152,12 +157,16 @@ func (f *fit[T]) runEpoch(ctx context.Context) (err error) {
 				f.report()
 			}
 		}
+		if f.progress.Step+1 == f.haltAt {
+			return errHalted
+		}
 		size := min(s.Batch, len(rows))
 		loss, err := f.Step(rows[:size])
 		if err != nil {
 			return err
 		}
 		if notFinite(loss) {
+			f.failedRows = rows[:size]
 			return fmt.Errorf("%w: the loss is %v in epoch %d; try a lower learning rate, or scale the inputs", ErrDiverged, loss, len(f.Epochs)+1)
 		}
 		if s.MinUpdate > 0 {

@@ -41,7 +41,29 @@ func newModel[T graph.Float](network Network, inputs int, params *graph.Params) 
 		m.forward = append(m.forward, n.Name())
 	}
 	m.publish(params)
+	if err := m.checkRowsApart(); err != nil {
+		return nil, err
+	}
 	return m, nil
+}
+
+// checkRowsApart predicts one row beside two different ones, to catch a network that mixes rows.
+func (m *Model[T]) checkRowsApart() error {
+	x, y := make([]T, 2*m.inputs), make([]T, 4*m.outputs)
+	for try := range 2 {
+		for i := range x {
+			x[i] = T(1+i%m.inputs%7+try*(i/m.inputs)) / 8
+		}
+		if err := m.PredictInto(y[2*try*m.outputs:][:2*m.outputs], x); err != nil {
+			return err
+		}
+	}
+	for i, first := range y[:m.outputs] {
+		if second := y[2*m.outputs+i]; first != second && !notFinite(first+second) {
+			return errors.New("the prediction for a row depends on the other rows of its batch: mix rows only if b.Mode() is graph.Training")
+		}
+	}
+	return nil
 }
 
 func (m *Model[T]) check() error {

@@ -70,8 +70,11 @@ func (b batch) measure(m Measure, targets int) (y, value *gorgonia.Node) {
 	y = b.Input("(target)", b.rows, targets)
 	return y, b.Try(func() *gorgonia.Node {
 		value := m(b.Builder, b.output, y)
-		if value == nil || value.DataSize() != 1 {
-			return b.Failf("a loss must be one number, but it is %v", value)
+		switch {
+		case value == nil:
+			return b.Failf("the loss is nil")
+		case value.DataSize() != 1:
+			return b.Failf("a loss must be one number, but it has shape %v: take its mean with b.Mean", value.Shape())
 		}
 		return value
 	})

@@ -34,7 +34,7 @@ func (f *fit[T]) runSearch(ctx context.Context) (*History, error) {
 			_, loss := network.declareIn(b, min(f.settings.Batch, len(f.trained)), f.x.Cols).measure(network.Loss, f.y.Cols)
 			return loss
 		},
-		NewWorker: func(store *optim.Workspace[T]) (optim.Worker, error) {
+		NewWorker: func(store *graph.Store[T]) (optim.Worker, error) {
 			own, err := newFit(f.in(store))
 			if err != nil {
 				return nil, err
@@ -104,9 +104,7 @@ func (w *searcher[T]) Descend(ctx context.Context, start int) (optim.Outcome, er
 // a start that stops with no errors may well have a higher loss than one that is stuck.
 func (w *searcher[T]) measureKept() (loss, errorRate float64, err error) {
 	f := w.fit
-	if err := f.store.Reset(); err != nil {
-		return 0, 0, err
-	}
+	f.store.Reset()
 	if f.validationLoss != nil {
 		loss, err = f.validationLoss()
 		return loss, 0, err

@@ -233,3 +233,22 @@ func TestStepsAndPredictionsAllocateNothing(t *testing.T) {
 	}))
 	require.NoError(t, err)
 }
+
+func TestDivergenceNamesTheFirstNode(t *testing.T) {
+	// Each step lowers c by 1, so the logarithm of c + 2.5 fails in the fourth.
+	m := offset(t, func(b *graph.Builder, c, _ *gorgonia.Node) *gorgonia.Node {
+		room := b.Apply(gorgonia.Log, b.Name("room", b.Add(c, b.Const(2.5))))
+		return b.Add(b.Mean(c), b.Mean(b.Apply(graph.StopGradient, room)))
+	})
+	_, err := m.Fit(t.Context(), column(0), column(0), train.Settings{Optimizer: optim.SGD{Rate: 1}})
+	require.ErrorIs(t, err, train.ErrDiverged)
+	require.ErrorContains(t, err, "in epoch 4")
+	require.ErrorContains(t, err, "the first such node is ln(room) of shape (1, 1), with NaN")
+}
+
+func TestANetworkThatMixesRowsIsRefused(t *testing.T) {
+	_, err := train.New[float32](train.Network{Forward: func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+		return layers.Dense(b, "output", b.Sub(x, b.Mean(x, 0)), 1)
+	}}, 3, 0)
+	require.ErrorContains(t, err, "depends on the other rows")
+}

@@ -18,7 +18,7 @@ type Trainer[T graph.Float] struct {
 	settings Settings
 	rate     float64
 
-	store *optim.Workspace[T]
+	store *graph.Store[T]
 	steps map[int]*graph.Function[T] // by batch size
 
 	lastSize int
@@ -41,11 +41,11 @@ func NewTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settin
 		return nil, fmt.Errorf("there are %d rows of inputs and %d of targets", x.Rows, y.Rows)
 	}
 	t := Trainer[T]{model: m, x: x, y: y, settings: settings}
-	return t.in(optim.NewWorkspace[T](m.Params(), settings.Threads)), nil
+	return t.in(graph.NewStore[T](m.Params(), settings.Threads)), nil
 }
 
 // in returns a new trainer for the same job, which works on store's weights.
-func (t *Trainer[T]) in(store *optim.Workspace[T]) *Trainer[T] {
+func (t *Trainer[T]) in(store *graph.Store[T]) *Trainer[T] {
 	return &Trainer[T]{
 		model: t.model, x: t.x, y: t.y, settings: t.settings, rate: t.settings.Optimizer.LearningRate(),
 		store: store, steps: map[int]*graph.Function[T]{},

@@ -71,6 +71,9 @@ func (m *Matrix[T]) row(i int) []T { return m.data[i*m.pitch:][:m.cols] }
 // First returns the first element.
 func (m *Matrix[T]) First() T { return m.data[0] }
 
+// Clear sets the matrix to zero.
+func (m *Matrix[T]) Clear() { clear(m.data) }
+
 // Write sets the matrix from row-major values.
 func (m *Matrix[T]) Write(values []T) {
 	for row := range m.rows {

@@ -14,6 +14,7 @@ import (
 var (
 	childrenOffset = nodeField("children")
 	valueOffset    = nodeField("boundTo")
+	groupOffset    = nodeField("group")
 	nameOffset     = nodeField("name")
 )
 
@@ -29,6 +30,9 @@ func Children(n *gorgonia.Node) gorgonia.Nodes {
 
 // GivenName is the name that n was given, if any. Node.Name makes one up.
 func GivenName(n *gorgonia.Node) string { return *(*string)(unsafe.Add(unsafe.Pointer(n), nameOffset)) }
+
+// GroupOf is the name that gorgonia.WithGroupName gave n, if any.
+func GroupOf(n *gorgonia.Node) string { return *(*string)(unsafe.Add(unsafe.Pointer(n), groupOffset)) }
 
 // Bind sets n's value, or clears it, and drops any gradient buffer that another machine left on it.
 func Bind(n *gorgonia.Node, v gorgonia.Value) {

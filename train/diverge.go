@@ -1,0 +1,65 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/graph"
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// errHalted ends the replay of a fit, just before the step that diverged.
+var errHalted = errors.New("halted")
+
+// explain adds to the error of a step whose loss was not finite the first node that was not.
+// That step has already spoilt the weights, so the fit is run again up to it.
+func (f *fit[T]) explain(ctx context.Context, diverged error) error {
+	t := f.in(graph.NewStore[T](f.model.Params(), f.settings.Threads))
+	t.settings.OnProgress = nil
+	if t.settings.Schedule != nil {
+		t.settings.Schedule = func(done []Epoch) float64 {
+			if len(done) < len(f.Epochs) {
+				return f.Epochs[len(done)].Rate
+			}
+			return f.rate
+		}
+	}
+	replay, err := newFit(t)
+	if err != nil {
+		return diverged
+	}
+	replay.haltAt = f.progress.Step + 1
+	if _, err := replay.run(ctx, 0); !errors.Is(err, errHalted) {
+		return diverged
+	}
+	t.store.WriteBack()
+	if err := t.watch(f.failedRows); errors.Is(err, graph.ErrNotFinite) {
+		return fmt.Errorf("%w (%w)", diverged, err)
+	}
+	return diverged
+}
+
+// watch computes the loss of some rows, node by node.
+func (t *Trainer[T]) watch(rows []int) error {
+	b := t.model.network.declare(t.store.Params, graph.Training, len(rows), t.x.Cols)
+	y, loss := b.measure(t.model.network.Loss, t.y.Cols)
+	if b.Err() != nil {
+		return b.Err()
+	}
+	machine, err := graph.NewMachine(b.Graph(), graph.Outputs(loss), graph.WatchNaN())
+	if err = errors.Join(err, let(b.x, t.x, rows), let(y, t.y, rows)); err != nil {
+		return err
+	}
+	return machine.RunAll()
+}
+
+func let[T graph.Float](n *gorgonia.Node, m data.Matrix[T], rows []int) error {
+	var values []T
+	for _, row := range rows {
+		values = append(values, m.Row(row)...)
+	}
+	return gorgonia.Let(n, tensor.New(tensor.WithShape(n.Shape()...), tensor.WithBacking(values)))
+}
