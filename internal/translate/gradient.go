@@ -15,6 +15,9 @@ import (
 // FlowsThrough reports whether n has a gradient for its i'th operand. An op without rules is taken
 // to have one, so that it is refused rather than skipped.
 func FlowsThrough(n *gorgonia.Node, i int) bool {
+	if !IsFloat(n.Dtype()) {
+		return false
+	}
 	if flows := ruleFor(n).flows; flows != nil {
 		return flows(i)
 	}
@@ -23,7 +26,10 @@ func FlowsThrough(n *gorgonia.Node, i int) bool {
 }
 
 // IsSpoiled reports whether gorgonia.Grad gives n's operands a wrong gradient that cannot be mended.
-func IsSpoiled(n *gorgonia.Node) bool { return ruleFor(n).spoiled }
+func IsSpoiled(n *gorgonia.Node) bool {
+	r := ruleFor(n)
+	return r.spoiled || r.spoiledIf != nil && r.spoiledIf(n)
+}
 
 // Gradients declares the gradient for each wanted operand of n, given that for n. One may lack or
 // have further axes of length 1.
@@ -33,7 +39,7 @@ func Gradients(n, grad *gorgonia.Node, wanted []int) (terms gorgonia.Nodes, err 
 	switch r := ruleFor(n); {
 	case r.forward == nil || r.trusted && !hasRule:
 		return nil, fmt.Errorf("the op %s has no derivative rule", KindOf(n))
-	case r.trusted:
+	case r.trusted && !IsSpoiled(n):
 		return op.SymDiff(slices.Clone(Children(n)), n, grad)
 	}
 	return declareGradients(n, grad, wanted)

@@ -27,6 +27,9 @@ type rule struct {
 
 	// spoiled says that gorgonia.Grad declares ordinary ops with a wrong formula for this one.
 	spoiled bool
+
+	// spoiledIf, if set, picks the nodes that are spoiled, and for which the op is not trusted.
+	spoiledIf func(n *gorgonia.Node) bool
 }
 
 // rules are found by the names of KindOf.
