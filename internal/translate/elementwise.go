@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/xigua-nn/xigua/internal/ir"
+	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
 
@@ -27,6 +28,17 @@ func init() {
 		"softplus": {trusted: true, forward: each(func(s site, x, _ *ir.Node) *ir.Node { return s.Softplus(x) })},
 		"invSqrt":  {spoiled: true, forward: each(func(s site, x, _ *ir.Node) *ir.Node { return s.Map(ir.Div, s.Const(1), s.Map(ir.Sqrt, x)) })},
 		"log2":     {spoiled: true, forward: each(func(s site, x, _ *ir.Node) *ir.Node { return s.Map(ir.Mul, s.Map(ir.Log, x), s.Const(math.Log2E)) })},
+
+		// The first operand wins a tie.
+		"maxBetween": {trusted: true, forward: func(s site, args []*ir.Node) *ir.Node {
+			return s.Map(ir.Max, args[0], s.Reshape(args[1], s.shape))
+		}},
+		"minBetween": {trusted: true, forward: func(s site, args []*ir.Node) *ir.Node {
+			return s.Map(ir.Neg, s.Map(ir.Max, s.Map(ir.Neg, args[0]), s.Map(ir.Neg, s.Reshape(args[1], s.shape))))
+		}},
+
+		// Gorgonia passes a gradient through whole numbers.
+		"dtConvOp": {trusted: true, forward: convert, spoiledIf: func(n *gorgonia.Node) bool { return !IsFloat(n.Dtype()) }},
 
 		"constantScalar": {forward: constant},
 	})
@@ -64,4 +76,21 @@ func constant(s site, _ []*ir.Node) *ir.Node {
 		return s.Const(printed)
 	}
 	return s.Const(value[0])
+}
+
+// convert changes the type as Go does. Between floats it is the identity, since a graph is computed
+// in one precision.
+func convert(s site, args []*ir.Node) *ir.Node {
+	switch n := s.node; {
+	case IsFloat(n.Dtype()):
+		return args[0]
+	case n.Dtype() == tensor.Bool:
+		return s.Map(ir.NotEqual, args[0], s.Const(0))
+	default:
+		return s.Call(&ir.Function{Name: Describe(n), Run: func(result []float64, args [][]float64) error {
+			whole, err := Numbers[float64](NewDense(n.Dtype(), args[0], []int{len(result)}), nil)
+			copy(result, whole)
+			return err
+		}}, s.shape, args...)
+	}
 }

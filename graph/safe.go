@@ -1,0 +1,54 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/translate"
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// Slice returns a part of x, given a gorgonia.S or nil for each leading axis. A single index, S(i),
+// drops its axis; S(i, i+1, 1) keeps it.
+//
+// Use it for gorgonia.Slice and gorgonia.Unconcat, which return one node for slices that are equal
+// modulo 256, and take [0:5:2] to have 2 rows.
+func Slice(x *gorgonia.Node, ranges ...tensor.Slice) (n *gorgonia.Node, err error) {
+	defer translate.Recover(&err)
+	return translate.Slice(x, ranges)
+}
+
+// Constant adds a copy of value to g as a constant.
+//
+// Use it for gorgonia.NewConstant, whose constants are merged if they print alike: large tensors
+// that differ only in the middle, or float32(2) and float64(2).
+func Constant(g *gorgonia.ExprGraph, value gorgonia.Value) (n *gorgonia.Node, err error) {
+	defer translate.Recover(&err)
+	if g == nil {
+		return nil, errors.New("the graph is nil")
+	}
+	return translate.Constant(g, value)
+}
+
+// LogSumExp returns log Σ exp(x) along an axis, which is dropped; −1 is the last. It does not overflow.
+//
+// Use it for gorgonia.LogSumExp, whose formula is wrong.
+func LogSumExp(x *gorgonia.Node, axis int) (n *gorgonia.Node, err error) {
+	defer translate.Recover(&err)
+	if x == nil {
+		return nil, errors.New("the operand is nil")
+	}
+	shape := translate.ShapeOf(x)
+	if axis < -len(shape) || axis >= len(shape) {
+		return nil, fmt.Errorf("%s has no axis %d", translate.Describe(x), axis)
+	}
+	axis = (axis + len(shape)) % len(shape)
+	b := &Builder{graph: x.Graph(), dtype: x.Dtype()}
+	x = b.Reshape(x, shape[:axis].Size(), shape[axis], shape[axis+1:].Size()) // gorgonia broadcasts only 4 axes
+	shift := b.Apply(StopGradient, b.Max(x, 1))
+	total := b.Sum(b.Apply(gorgonia.Exp, b.Sub(x, shift)), 1)
+	n = b.Reshape(b.Add(b.Apply(gorgonia.Log, total), shift), slices.Concat(shape[:axis], shape[axis+1:])...)
+	return n, b.Err()
+}
