@@ -149,7 +149,7 @@ func evaluate(op gorgonia.Op, values []gorgonia.Value) (result gorgonia.Value, e
 	for i, v := range values {
 		operands[i] = gorgonia.NodeFromAny(g, v, gorgonia.WithName(fmt.Sprint("operand", i)))
 	}
-	n, t := gorgonia.Must(gorgonia.ApplyOp(op, operands...)), New(ir.Input, &Stream{})
+	n, t := gorgonia.Must(gorgonia.ApplyOp(op, operands...)), New(ir.Input, nil)
 	if err := t.Output(n); err != nil {
 		return nil, err
 	}

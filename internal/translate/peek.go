@@ -60,6 +60,9 @@ func (f Fields) Int(name string) int { return int(f.value.FieldByName(name).Int(
 // Bool returns a field that is true or false.
 func (f Fields) Bool(name string) bool { return f.value.FieldByName(name).Bool() }
 
+// flag returns a function that reads such a field of an op that may change.
+func (f Fields) flag(name string) func() bool { return f.value.FieldByName(name).Bool }
+
 // Ints returns a field that is a list of whole numbers.
 func (f Fields) Ints(name string) []int {
 	field := f.value.FieldByName(name)

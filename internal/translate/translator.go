@@ -18,11 +18,12 @@ type Translator struct {
 	*ir.Graph
 	Leaves []Leaf // by slot
 	Writes []Write
-	Stream *Stream // of the random ops
+	Stream *Stream // of the random ops, which are refused if it is nil
 
 	leafOp  ir.Op
 	nodes   map[*gorgonia.Node]*ir.Node
 	states  map[*tensor.Dense]*ir.Node
+	draws   map[*gorgonia.Node]*ir.Node
 	watches []watch
 }
 
@@ -48,7 +49,7 @@ type watch struct {
 func New(leafOp ir.Op, stream *Stream) *Translator {
 	return &Translator{
 		Graph: &ir.Graph{}, Stream: stream, leafOp: leafOp,
-		nodes: map[*gorgonia.Node]*ir.Node{}, states: map[*tensor.Dense]*ir.Node{},
+		nodes: map[*gorgonia.Node]*ir.Node{}, states: map[*tensor.Dense]*ir.Node{}, draws: map[*gorgonia.Node]*ir.Node{},
 	}
 }
 
