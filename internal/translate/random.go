@@ -1,0 +1,81 @@
+package translate
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+	"gonum.org/v1/gonum/stat/distuv"
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+func init() { register(map[string]rule{"randomOp": {forward: random}}) }
+
+// distributions names the kinds of gorgonia's random nodes, in its order.
+var distributions = [...]string{"uniform", "gaussian", "binomial"}
+
+// FreshRandom declares in g a node like model, a random node of another graph. Gorgonia tells
+// random nodes apart by shape and name alone, so it gets a name that no other has.
+func FreshRandom(g *gorgonia.ExprGraph, model *gorgonia.Node) (*gorgonia.Node, error) {
+	if _, err := samplerFor(model); err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("(%s %d)", distributionOf(model), len(g.AllNodes()))
+	return gorgonia.NewUniqueNode(gorgonia.WithType(model.Type()), gorgonia.WithOp(model.Op()), gorgonia.In(g),
+		gorgonia.WithShape(model.Shape()...), gorgonia.WithName(name)), nil
+}
+
+func distributionOf(n *gorgonia.Node) string {
+	return distributions[FieldsOf(n).value.FieldByName("which").Uint()]
+}
+
+func random(s site, _ []*ir.Node) *ir.Node {
+	sample, err := samplerFor(s.node)
+	if err != nil {
+		s.refuse("%v", err)
+	}
+	return s.draw(func(numbers []float64, source *rand.Rand) {
+		for i := range numbers {
+			numbers[i] = sample(source)
+		}
+	})
+}
+
+// samplerFor returns a function that draws one element of a random node.
+func samplerFor(n *gorgonia.Node) (func(*rand.Rand) float64, error) {
+	a, b := FieldsOf(n).get("a").(float64), FieldsOf(n).get("b").(float64)
+	switch kind, finite := distributionOf(n), math.Abs(a)+math.Abs(b) <= math.MaxFloat64; {
+	case !IsFloat(n.Dtype()):
+		return nil, fmt.Errorf("a random node must be float32 or float64, not %v", n.Dtype())
+	case finite && kind == "uniform" && a <= b:
+		highest := math.Nextafter(b, a) // rounding must not reach b
+		if n.Dtype() == tensor.Float32 {
+			highest = float64(math.Nextafter32(float32(b), float32(a)))
+		}
+		return func(source *rand.Rand) float64 { return min(a+(b-a)*source.Float64(), highest) }, nil
+	case finite && kind == "gaussian" && b >= 0:
+		return func(source *rand.Rand) float64 { return a + b*source.NormFloat64() }, nil
+	case finite && kind == "binomial" && a >= 0 && b >= 0 && b <= 1:
+		return func(source *rand.Rand) float64 { return distuv.Binomial{N: math.Trunc(a), P: b, Src: source}.Rand() }, nil
+	default:
+		return nil, fmt.Errorf("there is no %s distribution with the parameters %v and %v", kind, a, b)
+	}
+}
+
+// draw returns numbers of the node's shape that are new in each run. The node's gradients get the
+// same ones.
+func (s site) draw(fill func(numbers []float64, source *rand.Rand)) *ir.Node {
+	stream, place := s.Stream, s.node.ID()
+	if stream == nil {
+		s.refuse("it needs the numbers that %s drew, which only graph.NewMachine keeps", Describe(s.node))
+	}
+	if s.draws[s.node] == nil {
+		s.draws[s.node] = s.Call(&ir.Function{Name: "draw", Run: func(result []float64, _ [][]float64) error {
+			fill(result, stream.generator(place))
+			return nil
+		}}, s.shape)
+	}
+	return s.draws[s.node]
+}
