@@ -204,7 +204,6 @@ func evaluate[T Float](nodes gorgonia.Nodes, stream translate.Stream) ([][]float
 	if err := r.compile(); err != nil {
 		return nil, err
 	}
-	r.translation.Writes = nil // a check must not move running statistics
 	return values, r.run()
 }
 
