@@ -36,6 +36,9 @@ func (b *Builder) copyOne(n *gorgonia.Node, copies map[*gorgonia.Node]*gorgonia.
 	if n.Type() == nil || translate.IsFloat(n.Dtype()) && n.Dtype() != b.dtype {
 		return b.Failf("cannot copy %s, which is %v, into a graph of %v", translate.Describe(n), n.Type(), b.dtype)
 	}
+	if translate.KindOf(n) == "randomOp" {
+		return b.Do(translate.FreshRandom(b.graph, n))
+	}
 	if len(translate.Children(n)) == 0 {
 		return b.constantFrom(n)
 	}

@@ -156,6 +156,14 @@ func TestDrawsDependOnTheSeedAndTheRunAlone(t *testing.T) {
 	require.NotEqual(t, want[0], draws(graph.Seed(8))[0])
 }
 
+func TestACopyOfARandomNodeDrawsToo(t *testing.T) {
+	b := graph.NewBuilder(graph.NewParams[float64](1), graph.Training)
+	twin := b.Copy(G.UniformRandomNode(G.NewGraph(), tensor.Float64, 2, 4, 10_000), func(*G.Node) *G.Node { return nil })
+	require.NoError(t, b.Err())
+	run(t, b.Graph())
+	require.InDelta(t, 3, meanOfNumbers(values(t, twin.Value())), 0.03)
+}
+
 func TestGradientsThroughNoise(t *testing.T) {
 	requireTwoOrders(t, unary("noise", func(x *G.Node) (*G.Node, error) {
 		return G.HadamardProd(x, G.Must(graph.GaussianRandomNode(x.Graph(), x.Dtype(), 0, 1, 3, 5)))
