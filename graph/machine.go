@@ -160,6 +160,27 @@ func (m *Machine) Profile() (Profile, error) {
 	return m.runner.profile()
 }
 
+// Let is gorgonia.Let, as a method like that of gorgonia's TapeMachine.
+func (m *Machine) Let(input *gorgonia.Node, value any) (err error) {
+	defer translate.Recover(&err)
+	if input == nil || input.Graph() != m.graph {
+		return errors.New("the input is nil or belongs to another graph")
+	}
+	return gorgonia.Let(input, value)
+}
+
+// Set gives an input a copy of the value that another node now has.
+func (m *Machine) Set(input, from *gorgonia.Node) error {
+	if from == nil || from.Value() == nil {
+		return errors.New("the node to copy is nil or has no value")
+	}
+	value, err := gorgonia.CloneValue(from.Value())
+	if err != nil {
+		return err
+	}
+	return m.Let(input, value)
+}
+
 // Reset does nothing, since every run starts afresh.
 func (m *Machine) Reset() {}
 

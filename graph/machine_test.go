@@ -187,3 +187,13 @@ func TestWatchNamesTheFirstNodeThatIsNotFinite(t *testing.T) {
 		}
 	}
 }
+
+func TestSetFeedsAResultBack(t *testing.T) {
+	x := vector(G.NewGraph(), "x", 0, 0)
+	square := G.Must(G.Square(x))
+	m, err := graph.NewMachine(x.Graph())
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(m.Let(x, tensor.New(tensor.WithBacking([]float64{2, 3}))), m.RunAll(), m.Set(x, square), m.RunAll()))
+	require.Equal(t, []float64{4, 9}, values(t, x.Value()))
+	require.Equal(t, []float64{16, 81}, values(t, square.Value()))
+}
