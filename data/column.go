@@ -33,9 +33,11 @@ type Column struct {
 	pixels []byte
 	shape  []int
 
-	decimal   rune  // the decimal mark, or 0 if unknown
-	origin    []int // each row's index before any Subset; nil if there was none
-	isFeature bool  // the caller has declared it an input
+	decimal   rune     // the decimal mark, or 0 if unknown
+	evidence  Evidence // for the decimal mark
+	isParsed  bool     // the cells were written out, so numbers may be meant as text
+	origin    []int    // each row's index before any Subset; nil if there was none
+	isFeature bool     // the caller has declared it an input
 }
 
 // Numeric is the set of Go types that a column of numbers can be built from.
@@ -58,7 +60,7 @@ func Texts(name string, values []string) *Column {
 	for _, v := range values {
 		d.add(v)
 	}
-	return &Column{name: name, kind: Text, rows: len(values), dictionary: d.dictionary}
+	return &Column{name: name, kind: Text, rows: len(values), dictionary: d.dictionary, evidence: Guessed}
 }
 
 // Images makes a column with one image of the given shape, such as 28, 28, in
@@ -123,20 +125,24 @@ func (c *Column) Text(row int) string {
 
 // Floats returns the cells as numbers, with NaN for missing ones. The error
 // names the first cell that is no number. Do not change the result.
-func (c *Column) Floats() ([]float64, error) {
+func (c *Column) Floats() ([]float64, error) { return c.floats(0) }
+
+// floats is Floats for a model that was trained with the given decimal mark, or 0 for no model.
+func (c *Column) floats(trained rune) ([]float64, error) {
 	if c.kind == Image {
 		return nil, fmt.Errorf("column %q holds images, not numbers", c.name)
 	}
-	if c.codes == nil {
+	if c.codes == nil && (trained == 0 || trained == c.mark() || c.evidence == Stated) {
 		return c.numbers, nil
 	}
-	values := make([]float64, len(c.levels))
-	faults := make([]error, len(c.levels))
-	for code, level := range c.levels {
-		values[code], faults[code] = readNumber(level, c.decimal)
+	cells, _ := c.asText()
+	values := make([]float64, len(cells.levels))
+	faults := make([]error, len(cells.levels))
+	for code, level := range cells.levels {
+		values[code], faults[code] = c.readCell(level, trained)
 	}
 	numbers := make([]float64, c.rows)
-	for row, code := range c.codes {
+	for row, code := range cells.codes {
 		if faults[code] != nil {
 			return nil, c.cellError(row, faults[code].Error())
 		}
@@ -188,7 +194,7 @@ func (c *Column) subset(rows, origin []int) *Column {
 			s.pixels = append(s.pixels, c.pixels[row*size:(row+1)*size]...)
 		}
 	case c.codes != nil:
-		s.codes = pick(c.codes, rows)
+		s.dictionary = c.dictionary.subset(rows)
 	default:
 		s.numbers, s.spellings = pick(c.numbers, rows), c.spellings.subset(rows)
 	}
@@ -229,9 +235,9 @@ func (c *Column) spellOut() *dictionaryBuilder {
 	return d
 }
 
-// boundedFloats is Floats for values that must fit a network's arithmetic.
-func (c *Column) boundedFloats() ([]float64, error) {
-	values, err := c.Floats()
+// boundedFloats is floats for values that must fit a network's arithmetic.
+func (c *Column) boundedFloats(trained rune) ([]float64, error) {
+	values, err := c.floats(trained)
 	for row, v := range values {
 		if math.Abs(v) > math.MaxFloat32 {
 			return nil, c.cellError(row, "is infinite or too large: the limit is that of float32, 3.4e38")

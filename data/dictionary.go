@@ -36,6 +36,24 @@ func (d *dictionaryBuilder) add(text string) {
 	d.codes = append(d.codes, code)
 }
 
+// subset keeps no more texts than there are rows, so that work on a few rows of a large table is small.
+func (d dictionary) subset(rows []int) dictionary {
+	s := dictionary{pick(d.codes, rows), d.levels}
+	if len(d.levels) <= len(rows) {
+		return s
+	}
+	s.levels = []string{""}
+	renumbered := map[int32]int32{missingCode: missingCode}
+	for i, code := range s.codes {
+		if _, seen := renumbered[code]; !seen {
+			renumbered[code] = int32(len(s.levels))
+			s.levels = append(s.levels, d.levels[code])
+		}
+		s.codes[i] = renumbered[code]
+	}
+	return s
+}
+
 // tally returns the texts that occur in rows, with their counts.
 func (d dictionary) tally(rows []int) map[string]int {
 	counts := make([]int, len(d.levels))
@@ -55,16 +73,17 @@ func (d dictionary) tally(rows []int) map[string]int {
 func (d dictionary) categories(rows []int) map[string]int {
 	tally := d.tally(rows)
 	spelledAs := map[string][]string{}
-	allShort := true
+	longest := 0
 	for text := range tally {
 		spelledAs[looseName(text)] = append(spelledAs[looseName(text)], text)
-		allShort = allShort && utf8.RuneCountInString(text) <= 2
+		longest = max(longest, utf8.RuneCountInString(text))
 	}
-	if allShort { // letters and codes such as a, A or Aa, AA differ by case on purpose
+	isAlphabet, isGenotypes := longest == 1 && len(spelledAs) > maxAutoClasses, longest == 2 && len(spelledAs) == 1
+	if isAlphabet || isGenotypes { // a to z with A to Z, and AA, Aa, aa, differ by case on purpose
 		return tally
 	}
 	for _, texts := range spelledAs {
-		if len(texts) == 1 || slices.ContainsFunc(texts, innerCapital.MatchString) {
+		if len(texts) == 1 || slices.ContainsFunc(texts, caseHasMeaning) {
 			continue
 		}
 		slices.SortFunc(texts, commonestFirst(tally))
@@ -76,8 +95,12 @@ func (d dictionary) categories(rows []int) map[string]int {
 	return tally
 }
 
-// innerCapital finds case that carries meaning, as in mW or AaBb.
 var innerCapital = regexp.MustCompile(`\p{Ll}\p{Lu}`)
+
+// caseHasMeaning tells symbols such as mW and AaBb from words such as iPhone.
+func caseHasMeaning(text string) bool {
+	return utf8.RuneCountInString(text) <= 4 && innerCapital.MatchString(text)
+}
 
 func commonestFirst(tally map[string]int) func(a, b string) int {
 	return func(a, b string) int { return cmp.Or(tally[b]-tally[a], cmp.Compare(a, b)) }

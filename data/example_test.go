@@ -26,7 +26,7 @@ func ExampleFitInputs() {
 	inputs, err := data.EncodeInputs[float32](encoder, table)
 	fmt.Println(inputs.Row(2), err)
 	// Output:
-	// "id": left out (it counts the rows)
+	// "id": left out (its name says ID, and no value repeats)
 	// "weight": number
 	// "colour": text, one input for each of "black", "green"
 	// [0.5 0 1] <nil>

@@ -27,6 +27,11 @@ type InputColumn struct {
 	Center float64 `json:"center,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
 	Fill   float64 `json:"fill,omitempty"`
+	// Min and Max are the range of the numbers in training.
+	Min float64 `json:"min,omitempty"`
+	Max float64 `json:"max,omitempty"`
+	// DecimalComma says that training read 8.500 as 8500 and 1,234 as 1.234.
+	DecimalComma bool `json:"decimal_comma,omitempty"`
 
 	// A text gives 1 for its own level and 0 for the others.
 	Levels []string `json:"levels,omitempty"`
@@ -46,6 +51,11 @@ func (c InputColumn) Width() int {
 		return imageSize(c.Shape)
 	}
 	return 1
+}
+
+// Floats is [Column.Floats], with cells such as 8.500 read as they were in training.
+func (c InputColumn) Floats(column *Column) ([]float64, error) {
+	return column.boundedFloats(markOf(c.DecimalComma))
 }
 
 func (c InputColumn) String() string {

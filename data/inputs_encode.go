@@ -79,7 +79,7 @@ func newBlockWriter[T Float](in InputColumn, column *Column) (blockWriter[T], er
 	case in.Kind == Image:
 		return pixelWriter[T](in.Shape, column)
 	}
-	values, err := column.boundedFloats()
+	values, err := in.Floats(column)
 	return scaleWriter[T](column, values, in.Center, in.Scale, in.Fill), err
 }
 
@@ -103,6 +103,10 @@ func scaleWriter[T Float](column *Column, values []float64, center, scale, fill 
 }
 
 func levelWriter[T Float](levels []string, column *Column) (blockWriter[T], error) {
+	isNumber := func(level string) bool { return !isMissingNumber(level) && parses(level, '.') }
+	if column.kind == Number && !column.isParsed && len(column.Present()) > 0 && !slices.ContainsFunc(levels, isNumber) {
+		return nil, fmt.Errorf("column %q holds numbers, but in training it held the texts %s: build it with data.Texts", column.name, listNames(levels))
+	}
 	cells, err := column.asText()
 	positions := cells.positionsIn(levels)
 	return func(out []T, stride, start, end int) error {

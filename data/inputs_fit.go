@@ -19,6 +19,7 @@ const (
 const (
 	reasonEmpty    = "it has no values"
 	reasonCounter  = "it counts the rows"
+	reasonID       = "its name says ID, and no value repeats"
 	reasonDistinct = "nearly all its values differ, as names and IDs do"
 )
 
@@ -61,8 +62,11 @@ func FitInputs(t *Table, rows []int, options InputOptions) (*InputEncoder, error
 			in.fitLevels(c.categories(rows), cmp.Or(options.MaxLevels, defaultMaxLevels), forced[c])
 		}
 	}
-	if e.Width() == 0 {
-		e.useCounters()
+	// In a table with no other input, 1, 2, 3, ... is the x of y = f(x).
+	for _, reason := range []string{reasonCounter, reasonID} {
+		if e.Width() == 0 {
+			e.takeBack(reason)
+		}
 	}
 	if e.Width() == 0 {
 		return nil, fmt.Errorf("no column can serve as an input: %v", e.Columns[:min(10, len(e.Columns))])
@@ -73,18 +77,16 @@ func FitInputs(t *Table, rows []int, options InputOptions) (*InputEncoder, error
 	return e, nil
 }
 
-// useCounters takes the row counters back: in a table with no other input,
-// 1, 2, 3, ... is the x of y = f(x).
-func (e *InputEncoder) useCounters() {
+func (e *InputEncoder) takeBack(reason string) {
 	for i := range e.Columns {
-		if e.Columns[i].LeftOut == reasonCounter {
+		if e.Columns[i].LeftOut == reason {
 			e.Columns[i].LeftOut = ""
 		}
 	}
 }
 
 func (c *InputColumn) fitNumbers(column *Column, rows []int, scaling Scaling, forced bool) error {
-	values, err := column.boundedFloats()
+	values, err := column.boundedFloats(0)
 	if err != nil {
 		return err
 	}
@@ -93,10 +95,10 @@ func (c *InputColumn) fitNumbers(column *Column, rows []int, scaling Scaling, fo
 		c.LeftOut = reasonEmpty
 		return nil
 	}
-	if !forced && countsRows(column, values) {
-		c.LeftOut = reasonCounter
+	if !forced {
+		c.LeftOut = identifiesRows(column, values)
 	}
-	c.Fill = s.mean
+	c.Fill, c.Min, c.Max, c.DecimalComma = s.mean, s.min, s.max, column.decimal == ','
 	switch scaling {
 	case Raw:
 		c.Center, c.Scale = 0, 1
@@ -106,20 +108,6 @@ func (c *InputColumn) fitNumbers(column *Column, rows []int, scaling Scaling, fo
 		c.Center, c.Scale = s.mean, s.deviation
 	}
 	return nil
-}
-
-// countsRows reports whether values are the rows' numbers, from 0 or from 1.
-func countsRows(column *Column, values []float64) bool {
-	first := values[0] - float64(column.originalRow(0))
-	if len(values) < minRowsToJudge || first != 0 && first != 1 {
-		return false
-	}
-	for row, v := range values {
-		if v != first+float64(column.originalRow(row)) {
-			return false
-		}
-	}
-	return true
 }
 
 func (c *InputColumn) fitLevels(tally map[string]int, maxLevels int, forced bool) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,6 +57,9 @@ func TestLevelsAreBoundedAndUnseenOnesAreZeros(t *testing.T) {
 func TestLetterCaseOfCategories(t *testing.T) {
 	for _, c := range []struct{ cells, want []string }{
 		{[]string{"yes", "YES", "yes", "no", "No", "no"}, []string{"no", "yes"}},
+		{[]string{"Y", "y", "Y", "N", "n", "N"}, []string{"N", "Y"}},
+		{[]string{"No", "NO", "No", "si", "Si", "Si"}, []string{"No", "Si"}},
+		{[]string{"iPhone", "iphone", "iPhone", "Pixel"}, []string{"Pixel", "iPhone"}},
 		{[]string{"Aa", "aa", "AA"}, []string{"AA", "Aa", "aa"}},
 		{[]string{"mW", "MW", "none"}, []string{"MW", "mW", "none"}},
 	} {
@@ -65,6 +69,48 @@ func TestLetterCaseOfCategories(t *testing.T) {
 		assert.Equal(t, c.want, e.Classes)
 		assert.NoError(t, errorOf(e.Indices(column)))
 	}
+}
+
+func TestAnAlphabetKeepsItsCase(t *testing.T) {
+	letters := strings.Split(strings.Repeat("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", 2), "")
+	assert.Len(t, fitTarget(t, Texts("letter", letters), Auto).Classes, 52)
+}
+
+func TestNumbersAreNoCategories(t *testing.T) {
+	e := fit(t, InputOptions{}, Texts("c", []string{"red", "none", "red"}))
+	assert.ErrorContains(t, errorOf(EncodeInputs[float32](e, table(t, Numbers("c", []int{1})))), `column "c" holds numbers`)
+	assert.Equal(t, []float64{0, 0}, encode(t, e, table(t, Numbers("c", []float64{math.NaN()}))).Values)
+
+	e = fit(t, InputOptions{}, Texts("doors", []string{"2", "5more", "2"}))
+	assert.Equal(t, []float64{1, 0}, encode(t, e, table(t, Numbers("doors", []int{2}))).Values)
+}
+
+func TestUnfamiliarCells(t *testing.T) {
+	e := fit(t, InputOptions{}, parsed("share", "0%", "10%"), Texts("c", []string{"red", "green"}))
+	found, err := e.Unfamiliar(table(t, parsed("share", "15%", "5", "", "-1e30"), Texts("c", []string{"RED", "", "blue", "green"})))
+	require.NoError(t, err)
+	assert.Equal(t, []Unfamiliar{{e.Columns[0], 2, 1, "5"}, {e.Columns[1], 1, 2, "blue"}}, found)
+}
+
+func TestTextsAreReadWithTheTrainingMark(t *testing.T) {
+	later := table(t, Texts("x", []string{"1,300", "300,0", "8.500", "0.5", ""}))
+	for mark, want := range map[rune][]float64{'.': {1300, 300, 8.5, 0.5, 2}, ',': {1.3, 300, 8500, 0.5, 2}} {
+		p := Parser{Name: "x", Decimal: mark}
+		p.Add("2")
+		assert.Equal(t, want, encode(t, fit(t, InputOptions{Scaling: Raw}, p.Column()), later).Values)
+	}
+	assert.ErrorContains(t, errorOf(later.columns[0].Floats()), "give the column as numbers")
+}
+
+func TestASubsetCarriesOnlyItsOwnTexts(t *testing.T) {
+	cells := counting(5000)
+	for i := range cells {
+		cells[i] = "$" + cells[i]
+	}
+	few, err := parsed("x", append(cells, "")...).Subset([]int{4321, 5000, 7, 4321})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"", "$4321", "$7"}, few.levels)
+	assert.Equal(t, []int32{1, missingCode, 2, 1}, few.codes)
 }
 
 func TestTextColumnThatLooksNumericLater(t *testing.T) {
@@ -99,6 +145,42 @@ func TestColumnsLeftOut(t *testing.T) {
 	features, err := TableFromRows([][]float64{{1, 7}, {2, 8}, {3, 7}, {4, 8}, {5, 7}})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"x1", "x2"}, fit(t, InputOptions{}, features.Columns()...).Names())
+}
+
+func TestNumericIDs(t *testing.T) {
+	series := func(name string, rows int, value func(i int) int) *Column {
+		values := make([]int, rows)
+		for i := range values {
+			values[i] = value(i)
+		}
+		return Numbers(name, values)
+	}
+	scattered := func(i int) int { return i * 37 % 101 }
+	for column, want := range map[*Column]string{
+		series("customer", 12, func(i int) int { return 5001 + i }):     reasonCounter,
+		series("newest first", 12, func(i int) int { return 900 - i }):  reasonCounter,
+		series("account", 60, func(i int) int { return 7*i + i%3 }):     reasonCounter,
+		series("id", 12, scattered):                                     reasonID,
+		series("Order ID", 12, scattered):                               reasonID,
+		series("PassengerId", 12, scattered):                            reasonID,
+		series("客户编号", 12, scattered):                                   reasonID,
+		series("user_id", 12, func(i int) int { return 2001 + i }):      reasonID,
+		series("store_id", 12, func(i int) int { return i % 4 }):        "",
+		series("PAID", 12, scattered):                                   "",
+		series("year", 60, func(i int) int { return 1960 + i }):         "",
+		series("area, sorted", 12, func(i int) int { return 40 + i*i }): "",
+	} {
+		other := series("other", column.Len(), func(i int) int { return i % 2 })
+		assert.Equal(t, want, fit(t, InputOptions{}, column, other).Columns[0].LeftOut, column.name)
+		assert.Empty(t, fit(t, InputOptions{Use: []string{column.name}}, column, other).Columns[0].LeftOut, column.name)
+		assert.Empty(t, fit(t, InputOptions{}, column).Columns[0].LeftOut, column.name)
+
+		rows := slices.Delete(allRows(column.Len()), 3, 5)
+		slices.Reverse(rows)
+		fold, err := table(t, column, other).Subset(rows)
+		require.NoError(t, err)
+		assert.Equal(t, want, fit(t, InputOptions{}, fold.Columns()...).Columns[0].LeftOut, column.name)
+	}
 }
 
 func TestColumnsMatchByName(t *testing.T) {

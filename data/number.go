@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 )
@@ -154,7 +155,6 @@ func parsePlain(cell string, decimal rune) (value float64, keepSpelling, ok bool
 
 var (
 	typography = strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'")
-	currency   = regexp.MustCompile(`^([-+]?)\p{Sc} ?| ?\p{Sc}$`)
 	thousands  = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:[., ']\d{2,3})*[., ']\d{3}$`)
 )
 
@@ -163,13 +163,15 @@ func parseFormatted(cell string, decimal rune) (float64, bool) {
 		value, err := strconv.ParseFloat(cell, 64) // the spellings of infinity
 		return value, err == nil
 	}
-	cell = typography.Replace(width.Fold.String(cell))
+	if utf8.RuneCountInString(cell) < len(cell) { // not ASCII
+		cell = typography.Replace(width.Fold.String(cell))
+	}
 	if strings.HasPrefix(cell, "(") && strings.HasSuffix(cell, ")") {
 		cell = "-" + cell[1:len(cell)-1]
 	} else if number, isNegative := strings.CutSuffix(cell, "-"); isNegative {
 		cell = "-" + number
 	}
-	cell = currency.ReplaceAllString(cell, "$1")
+	cell = withoutCurrency(cell)
 	exponent := ""
 	if number, isPercent := strings.CutSuffix(cell, "%"); isPercent {
 		cell, exponent = strings.TrimSpace(number), "e-2"
@@ -183,6 +185,21 @@ func parseFormatted(cell string, decimal rune) (float64, bool) {
 	}
 	value, _, ok := parsePlain(cell+exponent, decimal)
 	return value, ok
+}
+
+// withoutCurrency drops a symbol, and a space beside it, from either end of a signed number.
+func withoutCurrency(cell string) string {
+	sign := ""
+	if strings.HasPrefix(cell, "-") || strings.HasPrefix(cell, "+") {
+		sign, cell = cell[:1], cell[1:]
+	}
+	if r, size := utf8.DecodeRuneInString(cell); unicode.Is(unicode.Sc, r) {
+		cell = strings.TrimPrefix(cell[size:], " ")
+	}
+	if r, size := utf8.DecodeLastRuneInString(cell); unicode.Is(unicode.Sc, r) {
+		cell = strings.TrimSuffix(cell[:len(cell)-size], " ")
+	}
+	return sign + cell
 }
 
 func formatNumber(value float64, decimal rune) string {

@@ -17,6 +17,8 @@ type Parser struct {
 	Name string
 	// Decimal is the decimal mark, '.' or ','. With 0, the cells must prove it.
 	Decimal rune
+	// Evidence says how Decimal is known, if it is set.
+	Evidence Evidence
 	// AsText makes a column of text even if the cells look like numbers.
 	AsText bool
 
@@ -68,25 +70,35 @@ func (p *Parser) addNumber(cell string) bool {
 // Numbers with a few stray words among them are still of kind [Number], and
 // give an error that names the word when they are used.
 func (p *Parser) Column() *Column {
-	defer func() { *p = Parser{Name: p.Name, Decimal: p.Decimal, AsText: p.AsText} }()
+	defer func() { *p = Parser{Name: p.Name, Decimal: p.Decimal, Evidence: p.Evidence, AsText: p.AsText} }()
 	if p.texts == nil {
 		return p.numberColumn()
 	}
-	c := &Column{name: p.Name, kind: Text, rows: p.rows, dictionary: p.texts.dictionary, decimal: p.Decimal}
+	c := p.newColumn(Text)
+	c.dictionary = p.texts.dictionary
 	if !p.AsText && meantAsNumbers(c.dictionary) {
 		c.kind = Number
 		if c.decimal == 0 {
-			c.decimal = DecimalMark(c.levels)
+			if c.decimal = DecimalMark(c.levels); c.decimal != 0 {
+				c.evidence = Proved
+			}
 		}
 	}
 	return c
 }
 
-func (p *Parser) numberColumn() *Column {
-	return &Column{
-		name: p.Name, kind: Number, rows: p.rows, decimal: p.Decimal,
-		numbers: slices.Concat(append(p.full, p.chunk)...), spellings: p.spellings,
+func (p *Parser) newColumn(kind Kind) *Column {
+	c := &Column{name: p.Name, kind: kind, rows: p.rows, decimal: p.Decimal, evidence: p.Evidence, isParsed: true}
+	if p.Decimal == 0 {
+		c.evidence = Guessed
 	}
+	return c
+}
+
+func (p *Parser) numberColumn() *Column {
+	c := p.newColumn(Number)
+	c.numbers, c.spellings = slices.Concat(append(p.full, p.chunk)...), p.spellings
+	return c
 }
 
 // meantAsNumbers tells numbers with mistakes from codes such as 2, 3, 4, 5more.

@@ -39,6 +39,13 @@ type TargetEncoder struct {
 	// A regression target y becomes (y - Center) / Scale.
 	Center float64 `json:"center,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
+	// DecimalComma is as for [InputColumn].
+	DecimalComma bool `json:"decimal_comma,omitempty"`
+}
+
+// Floats is [Column.Floats], with cells such as 8.500 read as they were in training.
+func (e *TargetEncoder) Floats(target *Column) ([]float64, error) {
+	return target.boundedFloats(markOf(e.DecimalComma))
 }
 
 // Width returns the number of columns that [EncodeTarget] gives.

@@ -40,7 +40,7 @@ func (e *TargetEncoder) indicesByName(target *Column) ([]int, error) {
 }
 
 func (e *TargetEncoder) indicesByValue(target *Column) ([]int, error) {
-	values, err := target.Floats()
+	values, err := e.Floats(target)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func encodeQuantity[T Float](e *TargetEncoder, target *Column) (Matrix[T], error
 	if err := cmp.Or(e.Validate(), checkTarget(target)); err != nil {
 		return Matrix[T]{}, err
 	}
-	values, err := targetFloats(target)
+	values, err := targetFloats(target, markOf(e.DecimalComma))
 	if err != nil {
 		return Matrix[T]{}, err
 	}

@@ -55,8 +55,8 @@ func checkTarget(target *Column) error {
 }
 
 // targetFloats returns a target's numbers, none of them missing.
-func targetFloats(target *Column) ([]float64, error) {
-	values, err := target.boundedFloats()
+func targetFloats(target *Column, trained rune) ([]float64, error) {
+	values, err := target.boundedFloats(trained)
 	if row := slices.IndexFunc(values, math.IsNaN); row >= 0 {
 		return nil, target.cellError(row, "is not a number")
 	}
@@ -85,7 +85,8 @@ func (e *TargetEncoder) fitTexts(target *Column, task Task) error {
 }
 
 func (e *TargetEncoder) fitNumbers(target *Column, rows []int, task Task) error {
-	values, err := targetFloats(target)
+	e.DecimalComma = target.decimal == ','
+	values, err := targetFloats(target, 0)
 	if err != nil {
 		return err
 	}

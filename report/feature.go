@@ -32,7 +32,7 @@ func newFeature(input data.InputColumn, table *data.Table, random *rand.Rand) (f
 	case input.Kind == data.Text:
 		return f, f.placeTexts(table, random)
 	}
-	if f.places, err = column.Floats(); err != nil {
+	if f.places, err = input.Floats(column); err != nil {
 		return f, err
 	}
 	low, high, err := rangeOf(input.Name, f.places)

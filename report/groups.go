@@ -51,7 +51,7 @@ func byBand(encoder *data.TargetEncoder, predicted models.Predictions, target *d
 	var truth []float64
 	spanned := predicted.Values
 	if target != nil && len(target.Present()) > 0 {
-		if truth, err = target.Floats(); err != nil {
+		if truth, err = encoder.Floats(target); err != nil {
 			return g, err
 		}
 		spanned = truth

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -61,7 +62,7 @@ func newParsers(l layout, textColumns []string) ([]data.Parser, error) {
 	}
 	parsers := make([]data.Parser, len(names))
 	for i, name := range names {
-		parsers[i] = data.Parser{Name: name, Decimal: l.decimal}
+		parsers[i] = data.Parser{Name: name, Decimal: l.decimal, Evidence: l.evidence}
 	}
 	empty, err := collect(parsers)
 	if err != nil {
@@ -87,6 +88,7 @@ func collect(parsers []data.Parser) (*data.Table, error) {
 
 func readRows(reader *recordReader, l layout, parsers []data.Parser, options Options) error {
 	var rows, blanks, firstBlank int
+	var empty, firstEmpty int // rows for EveryRow that wait for a row below them
 	for {
 		r, err := reader.next()
 		if errors.Is(err, io.EOF) {
@@ -95,9 +97,14 @@ func readRows(reader *recordReader, l layout, parsers []data.Parser, options Opt
 		switch {
 		case err != nil:
 			return explain(err)
-		case rows+blanks >= maxCells/l.width:
+		case rows+blanks+empty >= maxCells/l.width:
 			return fmt.Errorf("line %d: the table has more than the limit of %d cells", r.line, maxCells)
 		case r.line < l.first.line, r.line == l.first.line && l.hasHeader:
+			continue
+		case options.EveryRow && l.width > 1 && len(r.cells) > 1 && r.extent() == 0:
+			if empty++; empty == 1 {
+				firstEmpty = r.line
+			}
 			continue
 		case l.width > 1 && (r.extent() == 0 || rows == 0 && r.isDashes()): // in a lone column, these are missing values
 			if blanks++; blanks == 1 {
@@ -110,14 +117,17 @@ func readRows(reader *recordReader, l layout, parsers []data.Parser, options Opt
 			return fmt.Errorf("line %d repeats the header on line %d", r.line, l.first.line)
 		}
 		for i := range parsers {
+			for range empty {
+				parsers[i].Add("")
+			}
 			parsers[i].Add(r.cells[i])
 		}
-		rows++
+		rows, empty = rows+empty+1, 0
 	}
-	if blanks > 0 {
-		options.note("skipped blank rows: %d, the first on line %d", blanks, firstBlank)
+	if blanks+empty > 0 {
+		options.note("skipped blank rows: %d, the first on line %d", blanks+empty, cmp.Or(firstBlank, firstEmpty))
 	}
-	if rows == 0 {
+	if rows == 0 && !options.EveryRow {
 		return fmt.Errorf("there are no rows below the header on line %d", l.first.line)
 	}
 	return nil

@@ -50,6 +50,9 @@ type Options struct {
 	// Labels is the path of a file with one column, such as the labels of IDX
 	// images. It becomes the table's last column.
 	Labels string
+	// EveryRow suits a caller that answers row by row. A row of empty cells with a row below it is
+	// then a row of missing values, and a header alone is a table with no rows.
+	EveryRow bool
 	// Note, if set, is told of each guess and of lines that were not rows.
 	Note func(message string)
 }

@@ -111,6 +111,8 @@ func TestHeadersAndOptions(t *testing.T) {
 		{"a,b\nc,d\n", Options{Header: HeaderNo}, `x1["a" "c"] x2["b" "d"]`},
 		{"a\tb\n1,234\t1\n", Options{Decimal: ','}, `a[1.234] b[1]`},
 		{"a  b\n 1   2 \n", Options{Separator: ' '}, `a[1] b[2]`},
+		{"a,b\n,\n1,2\n\n , \n,\n3,4\n,\n", Options{EveryRow: true}, `a[NaN 1 NaN NaN 3] b[NaN 2 NaN NaN 4]`},
+		{"a,b\n", Options{EveryRow: true}, `a[] b[]`},
 		{"zip,b\n007,1\n", Options{Text: []string{"ZIP"}}, `zip["007"] b[1]`},
 		{"\xba\xc3\xb9\xcf\n1\n", Options{Encoding: "gbk"}, `好瓜[1]`},
 	} {

@@ -25,7 +25,8 @@ var separators = []rune{'\t', ';', '|', ','}
 type layout struct {
 	dialect
 	decimal   rune
-	first     record // the header or the first row; anything above it is a title
+	evidence  data.Evidence // for the decimal mark
+	first     record        // the header or the first row; anything above it is a title
 	hasHeader bool
 	width     int
 }
@@ -52,7 +53,7 @@ func findLayout(sample []byte, options Options) (layout, error) {
 		return l, errors.New("the cells seem to be separated by spaces: set the Separator option to a space")
 	}
 	if l.decimal == 0 {
-		l.decimal = findDecimal(records, l.separator)
+		l.decimal, l.evidence = findDecimal(records, l.separator)
 	}
 	l.hasHeader = options.Header == HeaderYes
 	if options.Header == "" || options.Header == HeaderAuto {
@@ -186,7 +187,7 @@ func isTitleOf(r record, below []record) bool {
 	return false
 }
 
-func findDecimal(records []record, separator rune) rune {
+func findDecimal(records []record, separator rune) (rune, data.Evidence) {
 	var numbers []string
 	for _, r := range records {
 		for _, cell := range r.cells {
@@ -198,13 +199,15 @@ func findDecimal(records []record, separator rune) rune {
 	mark := data.DecimalMark(numbers)
 	switch all := strings.Join(numbers, ""); {
 	case separator == ',' && mark == ',':
-		return 0 // unusual, so each column must prove it
+		return 0, data.Guessed // unusual, so each column must prove it
+	case mark != 0:
+		return mark, data.Proved
 	case separator == ',':
-		return '.'
-	case separator == ';' && mark == 0 && strings.Contains(all, ",") && !strings.Contains(all, "."):
-		return ','
+		return '.', data.Guessed
+	case separator == ';' && strings.Contains(all, ",") && !strings.Contains(all, "."):
+		return ',', data.Guessed
 	}
-	return mark
+	return 0, data.Guessed
 }
 
 func isSpacedNumbers(cell string) bool {

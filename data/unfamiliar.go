@@ -1,0 +1,67 @@
+package data
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Unfamiliar counts the cells of one column that are unlike anything in training, so that the
+// predictions for their rows deserve little trust.
+type Unfamiliar struct {
+	Column  InputColumn
+	Count   int
+	Row     int    // of the first such cell, counted from 0
+	Example string // that cell
+}
+
+func (u Unfamiliar) String() string {
+	what := fmt.Sprintf("numbers far outside the training range of %g to %g", u.Column.Min, u.Column.Max)
+	if u.Column.Kind == Text {
+		what = "categories that the model does not know, taken as missing"
+	}
+	return fmt.Sprintf("column %q has %s: %d, such as %.80q in row %d", u.Column.Name, what, u.Count, u.Example, u.Row+1)
+}
+
+// Unfamiliar lists the columns of t that have a category with no input of its own, or a number that
+// lies outside the training range by more than that range's width.
+func (e *InputEncoder) Unfamiliar(t *Table) ([]Unfamiliar, error) {
+	if err := e.Validate(); err != nil {
+		return nil, err
+	}
+	columns, err := e.match(t)
+	if err != nil {
+		return nil, err
+	}
+	var found []Unfamiliar
+	for i, in := range e.Columns {
+		rows, err := in.unfamiliarRows(columns[i])
+		if err != nil {
+			return nil, err
+		}
+		if len(rows) > 0 {
+			found = append(found, Unfamiliar{in, len(rows), rows[0], columns[i].Text(rows[0])})
+		}
+	}
+	return found, nil
+}
+
+func (c InputColumn) unfamiliarRows(column *Column) (rows []int, err error) {
+	switch width := c.Max - c.Min; {
+	case c.LeftOut != "":
+	case c.Kind == Text:
+		cells, err := column.asText()
+		positions := cells.positionsIn(c.Levels)
+		return slices.DeleteFunc(allRows(len(cells.codes)), func(row int) bool {
+			return cells.codes[row] == missingCode || positions[cells.codes[row]] != notFound
+		}), err
+	case width > 0:
+		values, err := c.Floats(column)
+		for row, v := range values {
+			if v < c.Min-width || v > c.Max+width {
+				rows = append(rows, row)
+			}
+		}
+		return rows, err
+	}
+	return nil, nil
+}
