@@ -27,6 +27,8 @@ func (g Graph) formulas() (formulas, string) {
 		return perceptronRule, "the perceptron's rule (5.2)"
 	case len(g.Layers) == 2 && g.Layers[0].Bias == nil && g.Layers[1].Bias == nil:
 		return zhouRule, "Zhou's BP (5.10 to 5.15)"
+	case !slices.ContainsFunc(g.Layers, func(l Layer) bool { return l.Bias != nil }):
+		return derivation.Regularised[derivation.Multilayer], "Zhou's BP, layer by layer"
 	}
 	return derivation.Regularised[derivation.Multilayer], "Han and Kamber's backpropagation"
 }

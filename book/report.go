@@ -37,7 +37,7 @@ type ParamReport struct {
 
 	TapeMachine float64 // gorgonia.Grad on gorgonia's TapeMachine; NaN if that did not run
 	Machine     float64 // graph.Grad on graph.NewMachine
-	FusedStep   float64 // the change made by one step of train.Trainer with optim.SGD
+	FusedStep   float64 // the change made by one step of train.Trainer with optim.SGD; relative to the largest weight if that is more
 	Differences float64 // central differences in float64, over at most 64 elements
 }
 

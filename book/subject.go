@@ -44,14 +44,9 @@ const (
 	PerceptronLoss Loss = "perceptron" // needs a network with no hidden layer
 )
 
-var (
-	losses = map[Loss]train.Measure{
-		Squared: layers.SquaredError, Softmax: layers.SoftmaxCrossEntropy, Binary: layers.BinaryCrossEntropy, PerceptronLoss: layers.PerceptronLoss,
-	}
-	activations = map[models.Activation]func(*graph.Builder, *gorgonia.Node) *gorgonia.Node{
-		models.Sigmoid: layers.Sigmoid, models.Tanh: layers.Tanh, models.ReLU: layers.ReLU,
-	}
-)
+var losses = map[Loss]train.Measure{
+	Squared: layers.SquaredError, Softmax: layers.SoftmaxCrossEntropy, Binary: layers.BinaryCrossEntropy, PerceptronLoss: layers.PerceptronLoss,
+}
 
 // Declare builds the network with random weights, at which no unit saturates.
 func (d Design) Declare() (*Subject, error) {
@@ -105,7 +100,10 @@ func (d Design) declare(kind models.Kind, weights *graph.Params) (*Subject, erro
 		}
 		params.Seal()
 	}
-	network, units := d.network(kind)
+	network, units, err := d.network(kind)
+	if err != nil {
+		return nil, err
+	}
 	cost := b.Name("cost", network.Loss(b, network.Forward(b, x), y))
 	if b.Err() != nil {
 		return nil, b.Err()
@@ -118,23 +116,22 @@ func (d Design) declare(kind models.Kind, weights *graph.Params) (*Subject, erro
 	return s, nil
 }
 
-func (d Design) network(kind models.Kind) (network train.Network, units string) {
+func (d Design) network(kind models.Kind) (network train.Network, units string, err error) {
 	hidden, outputs := d.Sizes[1:len(d.Sizes)-1], d.Sizes[len(d.Sizes)-1]
-	switch kind {
-	case models.KindPerceptron:
-		return models.PerceptronNetwork(outputs, layers.Glorot), "step units"
-	case models.KindBP:
-		return models.BPNetwork(hidden, outputs, layers.Glorot), "sigmoid units"
+	network, err = models.MLPNetwork(hidden, outputs, d.Activation, layers.Uniform(-0.1, 0.1))
+	switch {
+	case err != nil: // an unknown activation is refused for every kind
+		return network, "", err
+	case kind == models.KindPerceptron:
+		return models.PerceptronNetwork(outputs, layers.Glorot), "step units", nil
+	case kind == models.KindBP:
+		return models.BPNetwork(hidden, outputs, layers.Glorot), "sigmoid units", nil
 	}
 	if units = "linear outputs"; len(hidden) > 0 {
 		units = fmt.Sprintf("%s hidden units and %s", d.Activation, units)
 	}
-	return train.Network{Loss: losses[d.Loss], Forward: func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-		for i, width := range hidden {
-			x = activations[d.Activation](b, layers.DenseFrom(b, fmt.Sprint("hidden", i+1), x, width, layers.Glorot, layers.Uniform(-0.1, 0.1)))
-		}
-		return layers.DenseFrom(b, "output", x, outputs, layers.Glorot, layers.Uniform(-0.1, 0.1))
-	}}, units
+	network.Loss = losses[d.Loss]
+	return network, units, nil
 }
 
 func (d Design) drawTargets(values []float64, shape []int, random *rand.Rand) {
@@ -165,8 +162,6 @@ func (d Design) validate() error {
 		return fmt.Errorf("%d layers are more than the limit of %d", len(d.Sizes)-1, maxCheckedLayers)
 	case d.Batch < 1:
 		return fmt.Errorf("the batch is %d, but it must be at least 1", d.Batch)
-	case activations[d.Activation] == nil:
-		return fmt.Errorf("unknown activation %q: use %s, %s or %s", d.Activation, models.Sigmoid, models.Tanh, models.ReLU)
 	case losses[d.Loss] == nil:
 		return fmt.Errorf("unknown loss %q: use %s, %s, %s or %s", d.Loss, Squared, Softmax, Binary, PerceptronLoss)
 	case d.Loss == PerceptronLoss && len(d.Sizes) > 2:

@@ -34,7 +34,7 @@ type BP struct {
 	// Lambda, if set, is the λ of the error λE + (1 − λ) Σ w². Useful values are close to 1.
 	Lambda float64
 
-	Epochs       int     // default 1000, or fewer above 2000 rows
+	Epochs       int     // default 1000; 20,000 up to 10 rows, and fewer above 2000
 	Validation   float64 // by default none, unless Patience is set
 	Patience     int
 	MaxErrorRate float64
@@ -70,7 +70,7 @@ func (s BP) FitRows(ctx context.Context, inputs *data.Table, target *data.Column
 	}
 	j.model.Architecture = Architecture{Kind: KindBP, Hidden: slices.Clone(s.Hidden)}
 	settings := train.Settings{
-		Optimizer: optim.SGD{Rate: cmp.Or(s.Rate, 0.5)}, Batch: cmp.Or(s.Batch, 1), Epochs: cmp.Or(s.Epochs, bookEpochs(j)),
+		Optimizer: optim.SGD{Rate: cmp.Or(s.Rate, 0.5)}, Batch: cmp.Or(s.Batch, 1), Epochs: cmp.Or(s.Epochs, bpEpochs(j)),
 		Search: s.Search, Seed: s.Seed, OnProgress: s.OnProgress,
 	}
 	declared, declareErr := s.network(j.model)
@@ -144,6 +144,14 @@ func (j *job) scaleTargetForSigmoid() error {
 	target.Scale = cmp.Or((high-low)/0.8, 1)
 	target.Center = (low + high - target.Scale) / 2
 	return nil
+}
+
+// bpEpochs gives a truth table such as XOR the steps that it takes to leave the first plateau.
+func bpEpochs(j *job) int {
+	if len(j.trained) <= 10 {
+		return 20_000
+	}
+	return bookEpochs(j)
 }
 
 // bookEpochs is the default for the book's models, which show about 2 million rows of a large table.

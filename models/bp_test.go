@@ -170,6 +170,11 @@ func TestEveryModelTakesASearch(t *testing.T) {
 		for _, s := range []models.Learner{
 			models.MLP{Hidden: []int{4}, Epochs: 2, Search: search}, models.BP{Epochs: 2, Search: search}, models.Perceptron{Epochs: 2, Search: search},
 		} {
+			if _, isPerceptron := s.(models.Perceptron); isPerceptron && method != "restarts" {
+				_, err := s.Fit(t.Context(), x, y)
+				assert.ErrorContains(t, err, "cannot help a perceptron")
+				continue
+			}
 			assert.Equal(t, method, must(s.Fit(t.Context(), x, y)).Training.History.Search.Method)
 		}
 	}

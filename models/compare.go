@@ -55,7 +55,7 @@ func Compare[L Learner](ctx context.Context, inputs *data.Table, target *data.Co
 		return nil, fmt.Errorf("%d candidates on %d folds take more than the limit of %d fits", len(candidates), len(c.folds), maxFits)
 	}
 	for _, candidate := range candidates {
-		c.entries = append(c.entries, entrant{candidate, make([]Metrics, len(c.folds)), make([]error, len(c.folds))})
+		c.entries = append(c.entries, entrant{candidate, make([]Metrics, len(c.folds)), make([]error, len(c.folds)), make([]foldFit, len(c.folds))})
 	}
 	if err := c.runAll(ctx); err != nil {
 		return nil, err
@@ -85,6 +85,14 @@ type entrant struct {
 	Learner
 	scores   []Metrics
 	diverged []error
+	fits     []foldFit
+}
+
+// foldFit is what is kept of a fold's model.
+type foldFit struct {
+	architecture      Architecture
+	keptEpoch         int
+	heldOutChoseEpoch bool
 }
 
 func newContest(inputs *data.Table, target *data.Column, cv CrossValidation, task data.Task) (*contest, error) {
@@ -128,7 +136,7 @@ func (c *contest) runAll(ctx context.Context) error {
 
 func (c *contest) run(ctx context.Context, candidate, fold int) (err error) {
 	e := c.entries[candidate]
-	switch e.scores[fold], err = c.score(ctx, e.Learner, fold); {
+	switch e.scores[fold], err = c.score(ctx, e, fold); {
 	case errors.Is(err, train.ErrDiverged) || errors.Is(err, errOverflow):
 		e.diverged[fold] = fmt.Errorf("fold %d: %w", fold+1, err)
 	case err != nil:
@@ -137,7 +145,7 @@ func (c *contest) run(ctx context.Context, candidate, fold int) (err error) {
 	return nil
 }
 
-func (c *contest) score(ctx context.Context, l Learner, fold int) (Metrics, error) {
+func (c *contest) score(ctx context.Context, e entrant, fold int) (Metrics, error) {
 	tested := slices.Clone(c.folds[fold])
 	trained := slices.DeleteFunc(rowRange(0, c.target.Len()), func(row int) bool {
 		_, inFold := slices.BinarySearch(tested, row)
@@ -146,12 +154,16 @@ func (c *contest) score(ctx context.Context, l Learner, fold int) (Metrics, erro
 	if c.Invert {
 		trained, tested = tested, trained
 	}
-	m, err := l.FitRows(ctx, c.inputs, c.target, trained)
+	m, err := e.FitRows(ctx, c.inputs, c.target, trained)
 	if err = cmp.Or(err, m.check()); err != nil {
 		return Metrics{}, err
 	}
 	if m.Target.Task != c.encoder.Task {
 		return Metrics{}, fmt.Errorf("its task is %s, but the folds were made to %s: give every candidate the same task", m.Target.Task, c.encoder.Task)
+	}
+	e.fits[fold].architecture = m.Architecture
+	if t := m.Training; t != nil {
+		e.fits[fold].keptEpoch, e.fits[fold].heldOutChoseEpoch = t.History.Kept, t.HeldOutChoseEpoch
 	}
 	test := c.examples
 	if err := test.keep(tested); err != nil {

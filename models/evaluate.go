@@ -46,7 +46,7 @@ func newScorer(m *Model, target *data.Column) (scorer, error) {
 	if _, err := data.EncodeTarget[float64](m.Target, target); err != nil {
 		return nil, err
 	}
-	truth, err := target.Floats()
+	truth, err := m.Target.Floats(target)
 	return &quantityScorer{m, truth, make([]float64, rows)}, err
 }
 

@@ -53,6 +53,24 @@ func ExampleLoad() {
 	// Output: [setosa versicolor virginica] [1.0 0.0 0.0]
 }
 
+// One row of text and numbers is a table with one cell in each column.
+func ExampleModel_Predict() {
+	ctx := context.Background()
+	inputs, err := data.NewTable(data.Texts("plan", []string{"Basic", "Basic", "Pro", "Pro"}), data.Numbers("months", []int{1, 30, 2, 24}))
+	check(err)
+	model, err := models.MLP{}.Fit(ctx, inputs, data.Texts("churn", []string{"yes", "no", "no", "no"}))
+	check(err)
+
+	row, err := data.NewTable(data.Texts("plan", []string{"Basic"}), data.Numbers("months", []int{2}))
+	check(err)
+	predicted, err := model.Predict(ctx, row)
+	check(err)
+	unfamiliar, err := model.Unfamiliar(row)
+	check(err)
+	fmt.Println(predicted.Classes[0], len(unfamiliar))
+	// Output: yes 0
+}
+
 func ExamplePerceptron() {
 	inputs, err := data.TableFromRows([][]float64{{0, 0}, {0, 1}, {1, 0}, {1, 1}})
 	check(err)

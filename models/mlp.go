@@ -3,7 +3,6 @@ package models
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
@@ -89,21 +88,9 @@ func (s MLP) FitRows(ctx context.Context, inputs *data.Table, target *data.Colum
 func (s MLP) task() data.Task { return s.Task }
 
 func declareMLP(a Architecture, target *data.TargetEncoder) (train.Network, error) {
-	activate, known := activations[a.Activation]
-	if !known {
-		return train.Network{}, fmt.Errorf("unknown activation %q: use %s, %s or %s", a.Activation, ReLU, Tanh, Sigmoid)
-	}
-	n := train.Network{
-		Forward: func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-			for i, units := range a.Hidden {
-				x = activate(b, layers.Dense(b, fmt.Sprint("hidden", i+1), x, units))
-			}
-			return layers.Dense(b, outputLayer, x, target.Width())
-		},
-		Loss: layers.SquaredError,
-	}
+	n, err := MLPNetwork(a.Hidden, target.Width(), a.Activation, nil)
 	if target.Task == data.Classify {
 		n.Loss, n.Activate = layers.SoftmaxCrossEntropy, layers.Softmax
 	}
-	return n, nil
+	return n, err
 }

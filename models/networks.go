@@ -11,6 +11,24 @@ import (
 
 const outputLayer = "output"
 
+// MLPNetwork declares what [MLP] trains: dense layers named hidden1, hidden2, ... and output, the last
+// of them linear, with the squared error. The biases start from biases, or at zero if that is nil.
+func MLPNetwork(hidden []int, outputs int, activation Activation, biases graph.Init) (train.Network, error) {
+	activate, known := activations[activation]
+	if !known {
+		return train.Network{}, fmt.Errorf("unknown activation %q: use %s, %s or %s", activation, ReLU, Tanh, Sigmoid)
+	}
+	return train.Network{
+		Forward: func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+			for i, units := range hidden {
+				x = activate(b, layers.DenseFrom(b, fmt.Sprint("hidden", i+1), x, units, layers.Glorot, biases))
+			}
+			return layers.DenseFrom(b, outputLayer, x, outputs, layers.Glorot, biases)
+		},
+		Loss: layers.SquaredError,
+	}, nil
+}
+
 // BPNetwork declares what [BP] trains: layers of sigmoid units that subtract a threshold, with the
 // squared error. Every parameter starts from init. The layers are named hidden and output, or, with
 // several hidden layers, hidden1, hidden2, ... and output.

@@ -27,7 +27,7 @@ type Perceptron struct {
 	// They have no say in the fit.
 	Validation float64
 
-	Search     optim.Search // as for [MLP]
+	Search     optim.Search // only [optim.Restarts]
 	Seed       uint64
 	Inputs     data.InputOptions
 	OnProgress func(train.Progress)
@@ -40,6 +40,9 @@ func (s Perceptron) Fit(ctx context.Context, inputs *data.Table, target *data.Co
 
 // FitRows implements [Learner].
 func (s Perceptron) FitRows(ctx context.Context, inputs *data.Table, target *data.Column, rows []int) (*Model, error) {
+	if err := checkPerceptronSearch(s.Search); err != nil {
+		return nil, err
+	}
 	j, err := newJob(inputs, target, rows, s.Task)
 	if err != nil {
 		return nil, err
@@ -62,6 +65,17 @@ func (s Perceptron) FitRows(ctx context.Context, inputs *data.Table, target *dat
 		return nil, err
 	}
 	return fit(ctx, j, declared, y, settings)
+}
+
+func checkPerceptronSearch(search optim.Search) error {
+	if search == nil {
+		return nil
+	}
+	plan, err := search.Plan()
+	if err == nil && plan.Evaluations > 0 {
+		return fmt.Errorf("the %s search cannot help a perceptron, whose loss is least when every weight is 0: use restarts", plan.Method)
+	}
+	return err
 }
 
 func (s Perceptron) task() data.Task { return s.Task }

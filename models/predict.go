@@ -52,6 +52,19 @@ func (m *Model) Probabilities(ctx context.Context, inputs *data.Table) (data.Mat
 	return p, nil
 }
 
+// Unfamiliar lists the columns that have new categories, or numbers far outside the training range.
+// Such rows still get a prediction, but it deserves little trust.
+func (m *Model) Unfamiliar(inputs *data.Table) ([]data.Unfamiliar, error) {
+	if err := m.checkWith(inputs); err != nil {
+		return nil, err
+	}
+	inputs, err := m.aligned(inputs)
+	if err != nil {
+		return nil, err
+	}
+	return m.Inputs.Unfamiliar(inputs)
+}
+
 func (m *Model) classifies() bool { return m.Target.Task == data.Classify }
 
 func (m *Model) hasProbabilities() bool {
@@ -73,12 +86,8 @@ func classOf(outputs []float64) int {
 	return slices.Index(outputs, slices.Max(outputs))
 }
 
-// Rows are encoded in blocks of about blockValues numbers. Each block looks through the distinct
-// texts of the whole table, so a limit on their number keeps the time linear.
-const (
-	blockValues = 1 << 20
-	maxBlocks   = 256
-)
+// blockValues is about how many numbers are encoded at a time.
+const blockValues = 1 << 20
 
 // eachRow runs the network on the rows, in order.
 func (m *Model) eachRow(ctx context.Context, inputs *data.Table, visit rowVisitor) error {
@@ -90,7 +99,7 @@ func (m *Model) eachRow(ctx context.Context, inputs *data.Table, visit rowVisito
 		return err
 	}
 	rows := inputs.Len()
-	size := max(blockValues/(m.network.Inputs()+m.network.Outputs()), rows/maxBlocks+1)
+	size := max(blockValues/(m.network.Inputs()+m.network.Outputs()), 1)
 	for start := 0; start < rows; start += size {
 		block := inputs
 		if rows > size {

@@ -31,6 +31,11 @@ type Standing struct {
 	Spread float64   // the sample standard deviation of the folds' scores
 	Folds  []Metrics // of the rows that each fit was tested on
 
+	Architecture Architecture // of the first fold's model; zero if any fold diverged
+	// Epochs is the mean of the epochs that were kept if held-out rows chose them, and else 0.
+	// Use it, with [NoValidation], to refit on every row.
+	Epochs int
+
 	// Diverged is the error of the first fold that diverged, if any did. Then there are no Folds,
 	// and Mean and Spread are NaN.
 	Diverged error
@@ -75,10 +80,22 @@ func (e entrant) standing(candidate int, task data.Task) Standing {
 		deviations += math.Pow(fold.headline()-sum/n, 2)
 	}
 	s := Standing{Candidate: candidate, Mean: sum / n, Spread: math.Sqrt(deviations / (n - 1)), Folds: e.scores}
+	s.Architecture, s.Epochs = e.fits[0].architecture, e.chosenEpochs()
 	if task == data.Regress {
 		s.Mean = math.Sqrt(squares / n)
 	}
 	return s
+}
+
+func (e entrant) chosenEpochs() int {
+	if !slices.ContainsFunc(e.fits, func(f foldFit) bool { return f.heldOutChoseEpoch }) {
+		return 0
+	}
+	sum := 0
+	for _, f := range e.fits {
+		sum += f.keptEpoch
+	}
+	return max(1, (sum+len(e.fits)/2)/len(e.fits))
 }
 
 // headline is the score by which models are ranked.

@@ -34,7 +34,7 @@ Repeat any flag from --model to --search to compare its values. Every combinatio
 	flags.StringVar(&f.folds, "folds", "5", "the number `K` of folds, or all to leave one row out at a time")
 	flags.BoolVar(&f.invert, "invert", false, "train on one fold and test on the others")
 	flags.IntVar(&f.random, "random", 0, "try only `N` of the combinations, chosen at random")
-	f.addTo(cmd, "refit the best candidate on the whole table, and write it to this `MODEL` file")
+	f.addTo(cmd, "refit the best candidate on every row, and write it to this `MODEL` file")
 	return cmd
 }
 
@@ -59,14 +59,22 @@ func (f *cvFlags) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	noteTask(cmd, comparison.Target)
+	if err := noteClasses(cmd, comparison.Target, target); err != nil {
+		return err
+	}
 	noteUnlabelled(cmd, comparison.Unlabelled)
 	results, best := newCVResults(comparison, choices, f.invert), comparison.Ranking[0]
 	if best.Diverged != nil {
 		return fmt.Errorf("every candidate diverged; the first, in %w", best.Diverged)
 	}
+	winner := choices[best.Candidate]
+	if winner.hasPenalty() && results.noBetterThanConstant(best.Mean) {
+		notePenalty(cmd, winner)
+	}
 	var refitErr error // the ranking is worth printing even so
 	if f.output != "" {
-		results.Refit, refitErr = f.fitAndSave(cmd, path, choices[best.Candidate], inputs, target)
+		results.Refit, refitErr = f.fitAndSave(cmd, path, winner.onEveryRow(best), inputs, target)
+		results.RefitEpochs = best.Epochs
 	} else if whole, err := data.FitInputs(inputs, nil, data.InputOptions{Use: f.settings.use}); err == nil {
 		noteLeftOut(cmd, whole) // for the note alone, since each fold fitted its own encoder
 	}

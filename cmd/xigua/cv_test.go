@@ -37,7 +37,7 @@ func TestCVRanksAndRefits(t *testing.T) {
 	assert.Equal(t, read(t, "same"), read(t, "best"))
 
 	text := succeed(t, line, "").stdout
-	assert.Contains(t, text, fmt.Sprintf("rank  --hidden  --lr    accuracy  spread\n1     6         1       %.2f%%", 100*got.Ranking[0].Mean))
+	assert.Contains(t, text, fmt.Sprintf("rank  --hidden  --lr    hidden layers  accuracy  spread\n1     6         1       1: [6]         %.2f%%", 100*got.Ranking[0].Mean))
 	assert.Contains(t, text, "optimistic")
 	assert.NotContains(t, succeed(t, "cv"+shared, "").stdout, "optimistic", "nothing was chosen")
 
@@ -46,13 +46,27 @@ func TestCVRanksAndRefits(t *testing.T) {
 	assert.Equal(t, 100, some.Ranking[0].Folds[0].Rows)
 }
 
+func TestCVRefitsOnEveryRow(t *testing.T) {
+	workspace(t)
+	const line = "cv iris.csv --hidden 2,4,8 --epochs 30 --patience 5 -o m"
+	got := decode[struct {
+		Refit  trained
+		Epochs int `json:"refit_epochs"`
+	}](t, succeed(t, line+" --json", ""))
+	assert.Equal(t, 150, got.Refit.Trained.Rows)
+	assert.Len(t, got.Refit.History.Epochs, got.Epochs)
+	text := succeed(t, line, "").stdout
+	assert.Contains(t, text, "3: [2 4 8]")
+	assert.Contains(t, text, fmt.Sprintf("that its folds kept, %d:", got.Epochs))
+}
+
 func TestCVOutlivesADivergedCandidate(t *testing.T) {
 	workspace(t)
 	const line = "cv iris.csv --target 1 --hidden none --epochs 5 --optimizer sgd --lr 1e30 "
 	got := decode[ranked](t, succeed(t, line+"--lr 0.1 --json", ""))
 	assert.Equal(t, "rmse", got.Score)
 	assert.Contains(t, got.Ranking[1].Diverged, "fold 1: training diverged")
-	assert.Regexp(t, `\n2 +1e30 +diverged`, succeed(t, line+"--lr 0.1", "").stdout)
+	assert.Regexp(t, `\n2 +1e30 +- +diverged`, succeed(t, line+"--lr 0.1", "").stdout)
 	assert.Contains(t, xigua(t, line+"-o m", "").stderr, "every candidate diverged")
 	assert.NoFileExists(t, "m")
 }

@@ -52,6 +52,9 @@ func (f *evalFlags) run(cmd *cobra.Command, modelPath, path string) error {
 	if err != nil {
 		return inFile(path, err)
 	}
+	if err := noteUnfamiliar(cmd, model, inputs); err != nil {
+		return inFile(path, err)
+	}
 	noteUnlabelled(cmd, metrics.Unlabelled)
 	if f.asJSON {
 		return printJSON(cmd, metrics)

@@ -18,7 +18,7 @@ func TestGradcheckOfChosenNetworksAndSavedModels(t *testing.T) {
 
 	for flags, derivation := range map[string]string{
 		"--hidden 5": "", "--hidden 5 --target 1": "", "--model perceptron": "the perceptron's rule (5.2)",
-		"--model bp --hidden 3": "Zhou's BP (5.10 to 5.15)", "--model bp --hidden 3,3": "Han and Kamber's backpropagation",
+		"--model bp --hidden 3": "Zhou's BP (5.10 to 5.15)", "--model bp --hidden 3,3": "Zhou's BP, layer by layer",
 	} {
 		succeed(t, "train iris.csv --epochs 20 -o m "+flags, "")
 		results := decode[gradcheckResults](t, succeed(t, "gradcheck m --json", ""))

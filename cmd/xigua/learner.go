@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -45,7 +46,7 @@ func (f *learnerFlags) axes() ([]models.Axis[choice], error) {
 		}
 		for _, text := range texts {
 			if !s.set(new(choice), text) {
-				return nil, fmt.Errorf("--%s is %q, but it must be %s", s.name, text, s.want)
+				return nil, fmt.Errorf("--%s is %q, but it must be %s%s", s.name, text, s.want, s.adviceOnList(text))
 			}
 		}
 		axes = append(axes, models.Vary(func(c *choice, text string) {
@@ -86,6 +87,14 @@ type choice struct {
 	search                                            optim.Search
 
 	varied []flagValue // what tells it from the other candidates
+}
+
+func (c choice) hasPenalty() bool { return c.lambda > 0 && c.lambda < 1 }
+
+// onEveryRow holds out no rows. If the folds needed them to choose the epoch, their mean takes over.
+func (c choice) onEveryRow(s models.Standing) choice {
+	c.validation, c.patience, c.epochs = models.NoValidation, 0, cmp.Or(s.Epochs, c.epochs)
+	return c
 }
 
 type flagValue struct{ name, text string }

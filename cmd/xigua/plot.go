@@ -110,6 +110,8 @@ func lossCommand() *cobra.Command {
 func readRun(r io.Reader) (run report.Run, err error) {
 	decoder := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	switch err := decoder.Decode(&run); {
+	case errors.As(err, new(*json.SyntaxError)):
+		return run, errors.New(`this is not the output of "xigua train --json": a model file holds no losses, so save them with "xigua train ... --json > run.json" and plot that`)
 	case err != nil:
 		return run, fmt.Errorf(`this is not the output of "xigua train --json": %w`, err)
 	case len(run.History.Epochs) == 0:

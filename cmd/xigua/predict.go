@@ -36,12 +36,16 @@ func (f *predictFlags) run(cmd *cobra.Command, modelPath, path string) error {
 	if err != nil {
 		return err
 	}
+	f.input.options.EveryRow = true
 	table, err := f.input.read(cmd, path)
 	if err != nil {
 		return err
 	}
 	var r predictResults
 	if r.Predictions, err = model.Predict(cmd.Context(), table); err != nil {
+		return inFile(path, err)
+	}
+	if err := noteUnfamiliar(cmd, model, table); err != nil {
 		return inFile(path, err)
 	}
 	if f.proba {
@@ -64,7 +68,7 @@ type predictResults struct {
 }
 
 func (r predictResults) fields() map[string]any {
-	fields := map[string]any{"predictions": r.Classes}
+	fields := map[string]any{"predictions": append([]string{}, r.Classes...)} // not null for no rows
 	if r.Values != nil {
 		fields["predictions"] = r.Values
 	}

@@ -24,14 +24,17 @@ type cvResults struct {
 	Ranking    []cvStanding  `json:"ranking"`
 	Optimistic bool          `json:"best_is_optimistic"`
 	Refit      *trainResults `json:"refit,omitempty"`
+	// RefitEpochs is set if the folds chose it.
+	RefitEpochs int `json:"refit_epochs,omitempty"`
 }
 
 type cvStanding struct {
-	Settings map[string]string `json:"settings"`
-	Mean     *float64          `json:"mean,omitempty"`
-	Spread   *float64          `json:"spread,omitempty"`
-	Folds    []models.Metrics  `json:"folds,omitempty"`
-	Diverged string            `json:"diverged,omitempty"`
+	Settings     map[string]string   `json:"settings"`
+	Architecture models.Architecture `json:"architecture,omitzero"`
+	Mean         *float64            `json:"mean,omitempty"`
+	Spread       *float64            `json:"spread,omitempty"`
+	Folds        []models.Metrics    `json:"folds,omitempty"`
+	Diverged     string              `json:"diverged,omitempty"`
 
 	varied []flagValue // Settings, in order
 }
@@ -45,7 +48,7 @@ func newCVResults(c *models.Comparison, choices []choice, inverted bool) cvResul
 		r.Score = "rmse"
 	}
 	for _, s := range c.Ranking {
-		row := cvStanding{Settings: map[string]string{}, Folds: s.Folds, varied: choices[s.Candidate].varied}
+		row := cvStanding{Settings: map[string]string{}, Architecture: s.Architecture, Folds: s.Folds, varied: choices[s.Candidate].varied}
 		for _, v := range row.varied {
 			row.Settings[v.name] = v.text
 		}
@@ -79,7 +82,11 @@ func (r cvResults) print(cmd *cobra.Command, asJSON bool) error {
 		text.WriteString("The best score is optimistic, since it was chosen on these folds: new rows may score worse.\n")
 	}
 	if r.Refit != nil {
-		fmt.Fprint(&text, "refitted rank 1 on the whole table:\n", r.Refit.outcome(), "saved ", r.Refit.Model, "\n")
+		text.WriteString("refitted rank 1 on every row")
+		if r.RefitEpochs > 0 {
+			fmt.Fprintf(&text, ", for the mean number of epochs that its folds kept, %d", r.RefitEpochs)
+		}
+		fmt.Fprint(&text, ":\n", r.Refit.outcome(), "saved ", r.Refit.Model, "\n")
 	}
 	_, err := fmt.Fprint(cmd.OutOrStdout(), text.String())
 	return err
@@ -93,20 +100,35 @@ func (r cvResults) table() string {
 	for _, v := range r.Ranking[0].varied {
 		fmt.Fprint(w, "--", v.name, "\t")
 	}
-	fmt.Fprint(w, scoreStyles[r.Score].label, "\tspread\n")
+	fmt.Fprint(w, "hidden layers\t", scoreStyles[r.Score].label, "\tspread\n")
 	for rank, s := range r.Ranking {
 		fmt.Fprint(w, rank+1, "\t")
 		for _, v := range s.varied {
 			fmt.Fprint(w, cmp.Or(strings.Join(strings.Fields(v.text), ""), "none"), "\t")
 		}
 		if s.Diverged != "" {
-			fmt.Fprint(w, "diverged\t-\n")
+			fmt.Fprint(w, "-\tdiverged\t-\n")
 		} else {
-			fmt.Fprint(w, r.format(*s.Mean), "\t", r.format(*s.Spread), "\n")
+			fmt.Fprint(w, describeLayers(s.Architecture.Hidden), "\t", r.format(*s.Mean), "\t", r.format(*s.Spread), "\n")
 		}
 	}
 	_ = w.Flush() // a Builder takes every write
 	return text.String()
+}
+
+// describeLayers gives their number too, since --hidden 2,4,8 is easily taken for three candidates.
+func describeLayers(hidden []int) string {
+	if len(hidden) == 0 {
+		return "none"
+	}
+	return fmt.Sprintf("%d: %v", len(hidden), hidden)
+}
+
+func (r cvResults) noBetterThanConstant(score float64) bool {
+	if r.Task == data.Regress {
+		return score >= 0.99*r.Constant
+	}
+	return score <= r.Constant+0.01
 }
 
 func (r cvResults) format(score float64) string {

@@ -67,6 +67,16 @@ var modelSettings = []setting{
 		"none, or restarts, annealing or genetic with an optional count, such as restarts:10", setSearch},
 }
 
+// adviceOnList helps with a value such as 0.1,0.5, whose parts would each do.
+func (s setting) adviceOnList(text string) string {
+	parts := strings.Split(strings.ReplaceAll(text, " ", ""), ",")
+	if len(parts) < 2 || slices.ContainsFunc(parts, func(part string) bool { return !s.set(new(choice), part) }) {
+		return ""
+	}
+	flag := " --" + s.name + " "
+	return "; to compare values with cv, repeat the flag:" + flag + strings.Join(parts, flag)
+}
+
 func parseOneOf(value *string, text string, names ...string) bool {
 	*value = text
 	return slices.Contains(names, text)

@@ -11,31 +11,6 @@ import (
 	"github.com/xigua-nn/xigua/train"
 )
 
-func noteTask(cmd *cobra.Command, target *data.TargetEncoder) {
-	switch {
-	case target.Task == data.Regress:
-		notef(cmd, "task: regress, since %q is taken for a quantity", target.Name)
-	case len(target.Values) > 2:
-		notef(cmd, "task: classify into %d classes (--task regress would take %q for a quantity)", len(target.Classes), target.Name)
-	default:
-		notef(cmd, "task: classify into %d classes", len(target.Classes))
-	}
-}
-
-func noteLeftOut(cmd *cobra.Command, inputs *data.InputEncoder) {
-	for _, column := range inputs.Columns {
-		if column.LeftOut != "" {
-			notef(cmd, "column %v", column)
-		}
-	}
-}
-
-func noteUnlabelled(cmd *cobra.Command, rows int) {
-	if rows > 0 {
-		notef(cmd, "rows left out because they have no target: %d", rows)
-	}
-}
-
 // trainResults is what train prints.
 type trainResults struct {
 	Model        string              `json:"model"`

@@ -62,7 +62,11 @@ func (f *trainFlags) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	noteTask(cmd, results.fitted.Target)
+	if err := noteClasses(cmd, results.fitted.Target, target); err != nil {
+		return err
+	}
 	noteUnlabelled(cmd, results.Unlabelled)
+	noteRemedy(cmd, chosen, results.fitted)
 	return results.print(cmd, f.asJSON)
 }
 

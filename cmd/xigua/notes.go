@@ -1,0 +1,103 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/models"
+	"github.com/xigua-nn/xigua/train"
+)
+
+func noteTask(cmd *cobra.Command, target *data.TargetEncoder) {
+	switch {
+	case target.Task == data.Regress:
+		notef(cmd, "task: regress, since %q is taken for a quantity", target.Name)
+	case len(target.Values) > 2:
+		notef(cmd, "task: classify into %d classes (--task regress would take %q for a quantity)", len(target.Classes), target.Name)
+	default:
+		notef(cmd, "task: classify into %d classes", len(target.Classes))
+	}
+}
+
+func noteLeftOut(cmd *cobra.Command, inputs *data.InputEncoder) {
+	for _, column := range inputs.Columns {
+		if column.LeftOut != "" {
+			notef(cmd, "column %v", column)
+		}
+	}
+}
+
+func noteUnlabelled(cmd *cobra.Command, rows int) {
+	if rows > 0 {
+		notef(cmd, "rows left out because they have no target: %d", rows)
+	}
+}
+
+const maxClassesShown = 20
+
+// noteClasses lists the classes with their counts, and points out those that may be typos.
+func noteClasses(cmd *cobra.Command, encoder *data.TargetEncoder, target *data.Column) error {
+	if encoder.Task != data.Classify {
+		return nil
+	}
+	target, err := target.Subset(target.Present())
+	if err != nil {
+		return err
+	}
+	classes, err := encoder.Indices(target)
+	if err != nil {
+		return err
+	}
+	counts := make([]int, len(encoder.Classes))
+	for _, class := range classes {
+		counts[class]++
+	}
+	var all, rare []string
+	fewest := min(max(2, len(classes)/1000), slices.Max(counts)/25)
+	for class, count := range counts {
+		text := fmt.Sprintf("%.80q (%d)", encoder.Classes[class], count)
+		if all = append(all, text); count <= fewest {
+			rare = append(rare, text)
+		}
+	}
+	notef(cmd, "classes: %s", firstFew(all))
+	if rare != nil {
+		notef(cmd, "warning: so rare among %d rows that it may be a typo: %s", len(classes), firstFew(rare))
+	}
+	return nil
+}
+
+func firstFew(texts []string) string {
+	if more := len(texts) - maxClassesShown; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(texts[:maxClassesShown], ", "), more)
+	}
+	return strings.Join(texts, ", ")
+}
+
+func noteUnfamiliar(cmd *cobra.Command, model *models.Model, inputs *data.Table) error {
+	columns, err := model.Unfamiliar(inputs)
+	for _, column := range columns {
+		notef(cmd, "warning: %v", column)
+	}
+	return err
+}
+
+// tinyTable is the most rows that a network can be expected to get all right.
+const tinyTable = 20
+
+// noteRemedy says what to try after a fit that went badly.
+func noteRemedy(cmd *cobra.Command, c choice, m *models.Model) {
+	switch t := m.Training; {
+	case c.hasPenalty() && (t.Trained.Accuracy <= t.Trained.Constant.Accuracy || t.Trained.R2 < 0.01):
+		notePenalty(cmd, c)
+	case m.Architecture.Kind != models.KindPerceptron && t.History.Reason == train.EpochLimit && t.Trained.Rows <= tinyTable && t.Trained.Accuracy < 1:
+		notef(cmd, "some training rows are still wrong at the epoch limit: try more --epochs, --search restarts, or more --hidden units")
+	}
+}
+
+func notePenalty(cmd *cobra.Command, c choice) {
+	notef(cmd, "the penalty of λ = %v may have flattened the network: try a --lambda closer to 1", c.lambda)
+}
