@@ -88,13 +88,16 @@ func (s site) watch(flag func() bool) bool {
 	return flag()
 }
 
-// reduce reduces x along the axes, which stay. A negative axis counts from the end.
+// reduce reduces x along the axes, which stay. A negative axis counts from the end, and a
+// scalar counts as a vector of one.
 func (s site) reduce(op ir.Op, x *ir.Node, axes ...int) *ir.Node {
 	for _, axis := range axes {
-		if axis < 0 {
-			axis += len(x.Shape)
+		switch rank := len(x.Shape); {
+		case axis < -max(rank, 1) || axis >= max(rank, 1):
+			s.refuse("its operand of shape %v has no axis %d", x.Shape, axis)
+		case rank > 0:
+			x = s.Reduce(op, x, (axis+rank)%rank)
 		}
-		x = s.Reduce(op, x, axis)
 	}
 	return x
 }
