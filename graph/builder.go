@@ -130,10 +130,14 @@ func (b *Builder) Update(variable, next *gorgonia.Node) {
 // Const declares a scalar constant.
 func (b *Builder) Const(x float64) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
+		var value gorgonia.Value = gorgonia.NewF64(x)
 		if b.dtype == tensor.Float32 {
-			return b.graph.AddNode(gorgonia.NewConstant(float32(x)))
+			value = gorgonia.NewF32(float32(x))
 		}
-		return b.graph.AddNode(gorgonia.NewConstant(x))
+		if n := b.graph.AddNode(gorgonia.NewConstant(value)); n.Dtype() == value.Dtype() {
+			return n
+		}
+		return b.Do(translate.Constant(b.graph, value)) // gorgonia merged it with the other precision's
 	})
 }
 

@@ -40,9 +40,18 @@ func Gradients(n, grad *gorgonia.Node, wanted []int) (terms gorgonia.Nodes, err 
 	case r.forward == nil || r.trusted && !hasRule:
 		return nil, fmt.Errorf("the op %s has no derivative rule", KindOf(n))
 	case r.trusted && !IsSpoiled(n):
-		return op.SymDiff(slices.Clone(Children(n)), n, grad)
+		// Gorgonia's own rules fail on (1) with (1, 1), and when one of their constants is merged
+		// with an equal one of the other precision.
+		if terms, err := ownGradients(op, n, grad); err == nil || !isGorgonias(op) {
+			return terms, err
+		}
 	}
 	return declareGradients(n, grad, wanted)
+}
+
+func ownGradients(op gorgonia.SDOp, n, grad *gorgonia.Node) (terms gorgonia.Nodes, err error) {
+	defer Recover(&err)
+	return op.SymDiff(slices.Clone(Children(n)), n, grad)
 }
 
 func declareGradients(n, grad *gorgonia.Node, wanted []int) (gorgonia.Nodes, error) {

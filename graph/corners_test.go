@@ -1,0 +1,50 @@
+package graph_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/xigua-nn/xigua/graph"
+	G "gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+func TestSoftmaxOfAScalarIsOne(t *testing.T) {
+	g := G.NewGraph()
+	x := variable(g, tensor.Float64, "x", []float64{3})
+	p := G.Must(G.SoftMax(x))
+	_, err := graph.Grad(p, x)
+	require.NoError(t, err)
+	run(t, g)
+	require.Equal(t, []float64{1}, values(t, p.Value()))
+	require.Equal(t, []float64{0}, gradient(t, x))
+}
+
+func TestSoftmaxAlongAMissingAxisIsRefused(t *testing.T) {
+	g := G.NewGraph()
+	G.Must(G.SoftMax(vector(g, "x", 1, 2), 1))
+	_, err := graph.NewMachine(g)
+	require.ErrorContains(t, err, "has no axis 1")
+}
+
+func TestGradientOfSingleElementsOfDifferentRanks(t *testing.T) {
+	g := G.NewGraph()
+	a, b := variable(g, tensor.Float64, "a", []float64{3}, 1, 1), vector(g, "b", 5)
+	_, err := graph.Grad(sumOf(G.HadamardProd(a, b)), a, b)
+	require.NoError(t, err)
+	run(t, g)
+	require.Equal(t, []float64{5}, gradient(t, a))
+	require.Equal(t, []float64{3}, gradient(t, b))
+}
+
+func TestGradientsOfBothPrecisionsInOneGraph(t *testing.T) {
+	g := G.NewGraph()
+	a, b := variable(g, tensor.Float64, "a", []float64{3, 4}, 2), variable(g, tensor.Float32, "b", []float64{5, 6}, 2)
+	for _, x := range (G.Nodes{a, b}) {
+		_, err := graph.Grad(sumOf(G.Square(x)), x)
+		require.NoError(t, err)
+	}
+	run(t, g)
+	require.Equal(t, []float64{6, 8}, gradient(t, a))
+	require.Equal(t, []float64{10, 12}, gradient(t, b))
+}
