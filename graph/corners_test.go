@@ -48,3 +48,21 @@ func TestGradientsOfBothPrecisionsInOneGraph(t *testing.T) {
 	require.Equal(t, []float64{6, 8}, gradient(t, a))
 	require.Equal(t, []float64{10, 12}, gradient(t, b))
 }
+
+func TestAnElementThatGorgoniaGradSkipsIsRefusedOnlyInsideTheCost(t *testing.T) {
+	for _, inside := range []bool{false, true} {
+		g := G.NewGraph()
+		x := vector(g, "x", 3, 4)
+		cost, element := sumOf(G.Square(x)), G.Must(G.At(x, 1))
+		if inside {
+			cost = G.Must(G.Add(cost, G.Must(G.Square(element))))
+		}
+		_, err := G.Grad(cost, x)
+		require.NoError(t, err)
+		if _, err = graph.NewMachine(g); inside {
+			require.ErrorContains(t, err, "takes at(x)")
+		} else {
+			require.NoError(t, err)
+		}
+	}
+}
