@@ -30,7 +30,7 @@ func TestCheckRaisesNoFalseAlarm(t *testing.T) {
 	}{
 		"relu at 0":     {G.Rectify, []float64{0, 1e-9, -1e-9}},
 		"abs at 0":      {G.Abs, []float64{0, 1e-7, -1e-7}},
-		"a tie":         {along(G.Max), []float64{1, 1, 0}},
+		"a tie":         {func(x *G.Node) (*G.Node, error) { return G.Max(x) }, []float64{1, 1, 0}},
 		"a steep curve": {G.Log, []float64{1e-4, 1e-6, 1}},
 		"a large cost":  {G.Square, []float64{1e4, 1e-3, 1}},
 	} {

@@ -1,179 +1,217 @@
 package graph_test
 
 import (
+	"encoding/json"
+	"fmt"
+	"maps"
 	"math"
-	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/internal/kernel/tiertest"
+	"github.com/xigua-nn/xigua/internal/translate"
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
 
-// opCase declares one op on inputs of the given shapes, whose values lie in [0.3, 1.7].
-type opCase struct {
-	name    string
-	shapes  [][]int
-	declare func(x G.Nodes) (*G.Node, error)
+// goldenCase is an op of opTable on inputs of some shapes, with what PyTorch makes of it.
+type goldenCase struct {
+	Op       string
+	In       [][]int
+	Positive bool // the inputs are
+	Out      []int
+	Digests  [][]float64 // of the result, and then of the cost's gradient for each input
 }
 
-func unary(name string, f func(*G.Node) (*G.Node, error), shape ...int) opCase {
-	return opCase{name, [][]int{shape}, func(x G.Nodes) (*G.Node, error) { return f(x[0]) }}
-}
+func (c goldenCase) String() string { return fmt.Sprint(c.Op, c.In) }
 
-func binary(name string, f func(a, b *G.Node) (*G.Node, error), a, b []int) opCase {
-	return opCase{name, [][]int{a, b}, func(x G.Nodes) (*G.Node, error) { return f(x[0], x[1]) }}
-}
-
-func along(f func(*G.Node, ...int) (*G.Node, error), axes ...int) func(*G.Node) (*G.Node, error) {
-	return func(x *G.Node) (*G.Node, error) { return f(x, axes...) }
-}
-
-func centred(f func(*G.Node) (*G.Node, error)) func(*G.Node) (*G.Node, error) {
-	return func(x *G.Node) (*G.Node, error) { return f(G.Must(G.Log(x))) }
-}
-
-func masked(f func(a, b *G.Node, same bool) (*G.Node, error)) func(a, b *G.Node) (*G.Node, error) {
-	return func(a, b *G.Node) (*G.Node, error) { return G.HadamardProd(a, G.Must(f(a, b, true))) }
-}
-
-func broadcast(f func(a, b *G.Node, left, right []byte) (*G.Node, error), axes ...byte) func(a, b *G.Node) (*G.Node, error) {
-	return func(a, b *G.Node) (*G.Node, error) { return f(a, b, nil, axes) }
-}
-
-func opCases() []opCase {
-	matrix := []int{3, 17}
-	cases := []opCase{
-		binary("scalar minus matrix", G.Sub, nil, matrix),
-		binary("matrix over scalar", G.HadamardDiv, matrix, nil),
-		binary("scalars", G.Mul, nil, nil),
-		binary("column and vector", G.Add, []int{5, 1}, []int{5}),
-		binary("matmul", G.Mul, []int{7, 3}, matrix),
-		binary("matmul of one row", G.Mul, []int{1, 3}, matrix),
-		binary("matmul to one column", G.Mul, matrix, []int{17, 1}),
-		binary("matrix times vector", G.Mul, matrix, []int{17}),
-		binary("vector times matrix", G.Mul, []int{3}, matrix),
-		binary("dot", G.Mul, []int{9}, []int{9}),
-		binary("outer", G.OuterProd, []int{4}, []int{9}),
-		binary("broadcast a row", broadcast(G.BroadcastAdd, 0), matrix, []int{17}),
-		binary("broadcast a column", broadcast(G.BroadcastHadamardProd, 1), matrix, []int{3, 1}),
-		binary("broadcast a middle axis", broadcast(G.BroadcastSub, 1), []int{2, 3, 4}, []int{2, 1, 4}),
-		binary("broadcast two axes", broadcast(G.BroadcastHadamardDiv, 0, 1), matrix, []int{1, 1}),
-		unary("used twice", func(x *G.Node) (*G.Node, error) { return G.HadamardProd(x, x) }, matrix...),
-		unary("sum", along(G.Sum), matrix...),
-		unary("sum down", along(G.Sum, 0), matrix...),
-		unary("sum across", along(G.Sum, 1), matrix...),
-		unary("sum of a middle axis", along(G.Sum, 1), 2, 3, 4),
-		unary("mean", along(G.Mean), matrix...),
-		unary("mean down", along(G.Mean, 0), matrix...),
-		unary("max down", along(G.Max, 0), matrix...),
-		unary("max across", along(G.Max, 1), matrix...),
-		unary("softmax", along(G.SoftMax), matrix...),
-		unary("softmax down", along(G.SoftMax, 0), matrix...),
-		unary("log softmax", along(G.LogSoftMax), matrix...),
-		unary("transpose", along(G.Transpose), matrix...),
-		unary("permute", along(G.Transpose, 2, 0, 1), 2, 3, 4),
-		unary("reshape", func(x *G.Node) (*G.Node, error) { return G.Reshape(x, tensor.Shape{6, 4}) }, 2, 3, 4),
-	}
-	for name, f := range map[string]func(*G.Node) (*G.Node, error){
-		"neg": G.Neg, "abs": centred(G.Abs), "sign": centred(G.Sign), "floor": G.Floor, "ceil": G.Ceil, "sin": G.Sin, "cos": G.Cos,
-		"exp": G.Exp, "expm1": G.Expm1, "log": G.Log, "log1p": G.Log1p, "log2": G.Log2, "square": G.Square, "cube": G.Cube,
-		"sqrt": G.Sqrt, "inverse": G.Inverse, "inverse sqrt": G.InverseSqrt, "tanh": centred(G.Tanh), "sigmoid": centred(G.Sigmoid),
-		"softplus": centred(G.Softplus), "rectify": centred(G.Rectify), "stop": graph.StopGradient,
-	} {
-		cases = append(cases, unary(name, f, matrix...))
-	}
-	for name, f := range map[string]func(a, b *G.Node) (*G.Node, error){
-		"add": G.Add, "sub": G.Sub, "mul": G.HadamardProd, "div": G.HadamardDiv, "pow": G.Pow,
-		"lt": masked(G.Lt), "lte": masked(G.Lte), "gt": masked(G.Gt), "gte": masked(G.Gte), "eq": masked(G.Eq), "ne": masked(G.Ne),
-	} {
-		cases = append(cases, binary(name, f, matrix, matrix))
+func goldenCases(t *testing.T) (cases []goldenCase) {
+	text, err := os.ReadFile("testdata/goldens.jsonl")
+	require.NoError(t, err)
+	for line := range strings.Lines(string(text)) {
+		var c goldenCase
+		require.NoError(t, json.Unmarshal([]byte(line), &c))
+		require.Contains(t, opTable, c.Op)
+		cases = append(cases, c)
 	}
 	return cases
 }
 
-func (c opCase) build(t *testing.T, dtype tensor.Dtype) (inputs G.Nodes, out *G.Node) {
-	g, random := G.NewGraph(), rand.New(rand.NewPCG(5, 6))
-	for i, shape := range c.shapes {
-		values := make([]float64, tensor.Shape(shape).TotalSize())
-		for j := range values {
-			values[j] = float64(float32(0.3 + 1.4*random.Float64()))
+// eachGoldenCase runs test on every case or, with -short, on the first of each op.
+func eachGoldenCase(t *testing.T, test func(t *testing.T, c goldenCase)) {
+	cases := goldenCases(t)
+	if testing.Short() {
+		cases = slices.CompactFunc(cases, func(a, b goldenCase) bool { return a.Op == b.Op })
+	}
+	for _, c := range cases {
+		t.Run(c.String(), func(t *testing.T) { test(t, c) })
+	}
+}
+
+// goldenNumbers is the function numbers of testdata/goldens.py.
+func goldenNumbers(start, count int) []float64 {
+	numbers, power := make([]float64, start+count), 1
+	for i := range numbers {
+		numbers[i], power = (float64(power)-2046.5)/1024, power*1500%4093
+	}
+	return numbers[start:]
+}
+
+var digestWeights = [][]float64{goldenNumbers(3000, 4092), goldenNumbers(3500, 4092)}
+
+func digest(numbers []float64) []float64 {
+	sums := make([]float64, len(digestWeights))
+	for k, weights := range digestWeights {
+		for i, x := range numbers {
+			sums[k] += x * weights[i]
 		}
-		inputs = append(inputs, variable(g, dtype, string(rune('a'+i)), values, shape...))
 	}
-	out, err := c.declare(inputs)
-	require.NoError(t, err)
-	return inputs, out
+	return sums
 }
 
-func variable(g *G.ExprGraph, dtype tensor.Dtype, name string, values []float64, shape ...int) *G.Node {
-	singles := make([]float32, len(values))
-	for i, x := range values {
-		singles[i] = float32(x)
-	}
-	var backing, first any = values, values[0]
-	if dtype == tensor.Float32 {
-		backing, first = singles, singles[0]
-	}
-	if len(shape) == 0 {
-		return G.NewScalar(g, dtype, G.WithName(name), G.WithValue(first))
-	}
-	value := tensor.New(tensor.WithShape(shape...), tensor.WithBacking(backing))
-	return G.NewTensor(g, dtype, len(shape), G.WithName(name), G.WithShape(shape...), G.WithValue(value))
+type differentiator func(cost *G.Node, wrt ...*G.Node) (G.Nodes, error)
+
+// opGraph is a declared case.
+type opGraph struct {
+	inputs    G.Nodes
+	out, cost *G.Node
 }
 
-func run(t *testing.T, g *G.ExprGraph, options ...graph.Option) {
-	t.Helper()
-	m, err := graph.NewMachine(g, options...)
-	require.NoError(t, err)
-	require.NoError(t, m.RunAll())
+func (c goldenCase) declare(t *testing.T, dtype tensor.Dtype) (d opGraph) {
+	g := G.NewGraph()
+	for i, shape := range c.In {
+		numbers := goldenNumbers(1+700*i, tensor.Shape(shape).TotalSize())
+		for j, x := range numbers {
+			if c.Positive {
+				numbers[j] = math.Abs(x) + 0.25
+			}
+		}
+		d.inputs = append(d.inputs, variable(g, dtype, string(rune('a'+i)), numbers, shape...))
+	}
+	require.NoError(t, func() (err error) {
+		defer translate.Recover(&err)
+		d.out = G.Must(opTable[c.Op](d.inputs))
+		d.cost = sumOf(G.Sin(d.out)) // the sine makes the gradient differ from element to element
+		return nil
+	}())
+	return d
 }
 
-func values(t *testing.T, v G.Value) []float64 {
-	t.Helper()
-	numbers, err := graph.Float64s(v)
-	require.NoError(t, err)
-	return numbers
+// gorgoniaGrad is gorgonia.Grad for those of wrt that it accepts: the ones that cost varies with.
+func gorgoniaGrad(cost *G.Node, wrt ...*G.Node) (grads G.Nodes, err error) {
+	defer translate.Recover(&err)
+	varies := map[*G.Node]bool{cost: true}
+	for _, n := range slices.Backward(translate.OperandsFirst(cost)) {
+		for i, child := range translate.Children(n) {
+			varies[child] = varies[child] || varies[n] && translate.FlowsThrough(n, i)
+		}
+	}
+	return G.Grad(cost, slices.DeleteFunc(slices.Clone(wrt), func(n *G.Node) bool { return !varies[n] })...)
 }
 
-func gradient(t *testing.T, n *G.Node) []float64 {
-	t.Helper()
-	grad, err := n.Grad()
-	require.NoError(t, err)
-	return values(t, grad)
+// results runs the graph, and returns the op's value and then each gradient.
+func (d opGraph) results(t *testing.T) [][]float64 {
+	run(t, d.out.Graph())
+	results := [][]float64{values(t, d.out.Value())}
+	for _, n := range d.inputs {
+		if n.Deriv() == nil {
+			results = append(results, make([]float64, n.Shape().TotalSize()))
+		} else {
+			results = append(results, gradient(t, n))
+		}
+	}
+	return results
+}
+
+func largestOf(numbers []float64) float64 { return max(slices.Max(numbers), -slices.Min(numbers)) }
+
+// checkGoldens holds float64 against the digests, and float32 against each element of float64.
+func (c goldenCase) checkGoldens(t *testing.T, grad differentiator) {
+	double, single := c.declare(t, tensor.Float64), c.declare(t, tensor.Float32)
+	for _, d := range []opGraph{double, single} {
+		_, err := grad(d.cost, d.inputs...)
+		require.NoError(t, err)
+	}
+	tiertest.Each(t, func(t *testing.T) {
+		doubles, singles := double.results(t), single.results(t)
+		// Gorgonia drops or keeps axes of length 1 where PyTorch does not.
+		require.Equal(t, withoutOnes(c.Out), withoutOnes(double.out.Shape()))
+		require.Equal(t, double.out.Shape(), double.out.Value().Shape())
+		for i, want := range c.Digests {
+			scale := max(1, largestOf(doubles[i]))
+			require.InDeltaSlice(t, want, digest(doubles[i]), 1e-10*scale, "result %d in float64", i)
+			require.InDeltaSlice(t, doubles[i], singles[i], 2e-5*scale, "result %d in float32", i)
+		}
+	})
+}
+
+func withoutOnes(shape []int) []int {
+	return slices.DeleteFunc(append([]int{}, shape...), func(length int) bool { return length == 1 })
 }
 
 // This also guards the names of the fields that peek.go reads.
-func TestOpsAgreeWithTapeMachineAndFiniteDifferencesOnEveryTier(t *testing.T) {
-	tiertest.Each(t, func(t *testing.T) {
-		for _, c := range opCases() {
-			_, want := c.build(t, tensor.Float64)
-			require.NoError(t, G.NewTapeMachine(want.Graph()).RunAll(), c.name)
-			for dtype, tolerance := range map[tensor.Dtype]float64{tensor.Float64: 1e-12, tensor.Float32: 1e-4} {
-				inputs, out := c.build(t, dtype)
-				run(t, out.Graph())
-				require.InDeltaSlice(t, values(t, want.Value()), values(t, out.Value()), tolerance, c.name)
-				require.Equal(t, out.Shape(), out.Value().Shape(), c.name)
+func TestOpsAgreeWithPyTorchOnEveryTier(t *testing.T) {
+	eachGoldenCase(t, func(t *testing.T, c goldenCase) { c.checkGoldens(t, graph.Grad) })
+}
 
-				// The sine makes the gradient differ from element to element.
-				report, err := graph.Check(t.Context(), G.Must(G.Sum(G.Must(G.Sin(out)))), inputs...)
-				require.NoError(t, err, c.name)
-				require.True(t, report.OK(), "%s in %v:\n%v", c.name, dtype, report)
+func TestOpsUnderGorgoniaGradAgreeWithPyTorchOnEveryTier(t *testing.T) {
+	eachGoldenCase(t, func(t *testing.T, c goldenCase) {
+		words, beyond := beyondGorgoniaGrad[c.Op]
+		if !beyond {
+			words, beyond = beyondGorgoniaGrad[c.String()]
+		}
+		if !beyond {
+			c.checkGoldens(t, gorgoniaGrad)
+			return
+		}
+		d := c.declare(t, tensor.Float64)
+		_, err := gorgoniaGrad(d.cost, d.inputs...)
+		if err == nil {
+			_, err = graph.NewMachine(d.out.Graph())
+		}
+		require.ErrorContains(t, err, words)
+	})
+}
+
+func TestOpsAgreeWithFiniteDifferencesToSecondOrder(t *testing.T) {
+	eachGoldenCase(t, func(t *testing.T, c goldenCase) {
+		for _, dtype := range []tensor.Dtype{tensor.Float64, tensor.Float32} {
+			d := c.declare(t, dtype)
+			grads, err := graph.Grad(d.cost, d.inputs...)
+			require.NoError(t, err)
+			penalty := sumOf(G.Square(grads[0]))
+			for _, grad := range grads[1:] {
+				penalty = G.Must(G.Add(penalty, sumOf(G.Square(grad))))
+			}
+			for i, cost := range []*G.Node{d.cost, penalty} {
+				report, err := graph.Check(t.Context(), cost, d.inputs...)
+				require.NoError(t, err, "order %d", i+1)
+				require.True(t, report.OK(), "order %d in %v:\n%v", i+1, dtype, report)
 			}
 		}
 	})
 }
 
-func TestGradientsOfGradients(t *testing.T) {
-	for _, c := range opCases() {
-		inputs, out := c.build(t, tensor.Float64)
-		grads, err := graph.Grad(G.Must(G.Sum(G.Must(G.Sin(out)))), inputs...)
-		require.NoError(t, err, c.name)
-		report, err := graph.Check(t.Context(), G.Must(G.Sum(G.Must(G.Square(grads[0])))), inputs...)
-		require.NoError(t, err, c.name)
-		require.True(t, report.OK(), "%s:\n%v", c.name, report)
+func TestEveryOpHasACase(t *testing.T) {
+	names, kinds := map[string]bool{}, map[string]bool{}
+	for _, c := range goldenCases(t) {
+		names[c.Op] = true
+		for _, grad := range []differentiator{graph.Grad, gorgoniaGrad} {
+			d := c.declare(t, tensor.Float64)
+			grads, _ := grad(d.cost, d.inputs...) // the tests above judge the error
+			for _, n := range translate.OperandsFirst(append(grads, d.cost)...) {
+				kinds[translate.KindOf(n)] = true
+			}
+		}
+	}
+	assert.ElementsMatch(t, slices.Collect(maps.Keys(opTable)), slices.Collect(maps.Keys(names)), "run testdata/goldens.py")
+	for _, kind := range translate.Kinds() {
+		assert.True(t, kinds[kind] || kindsTestedElsewhere[kind] != nil, "add a case with %s to opTable and to testdata/goldens.py", kind)
 	}
 }
 
