@@ -58,6 +58,9 @@ func (m *Matrix[T]) Size() int { return m.rows * m.cols }
 
 // offset returns where the i'th element in row-major order lies.
 func (l *layout) offset(i int) int32 {
+	if l.pitch == l.cols {
+		return int32(i)
+	}
 	row, col := i/l.cols, i%l.cols
 	if l.across == l.panel {
 		return int32(row*l.pitch + col)

@@ -92,11 +92,9 @@ func (p *Plan[T]) takeEach(n *ir.Node, at []int32, rows interval) func() {
 // put adds each number to its place, in the order of the source whatever the rows.
 func (p *Plan[T]) put(n *ir.Node, rows interval) func() {
 	to, from := p.mem.of[n.ID], p.mem.of[n.Args[0].ID]
-	var moves [][2]int32
-	for i, position := range n.Table.At {
-		if int(position) >= rows.from*to.cols && int(position) < rows.to*to.cols {
-			moves = append(moves, [2]int32{to.offset(int(position)), from.offset(i)})
-		}
+	moves := make([][2]int32, 0, len(n.Table.At)/to.rows*rows.length())
+	for i, position := range n.Table.Between(rows.from*to.cols, rows.to*to.cols) {
+		moves = append(moves, [2]int32{to.offset(position), from.offset(i)})
 	}
 	return func() {
 		result, source := to.data, from.data

@@ -2,21 +2,51 @@ package ir
 
 import (
 	"hash/maphash"
+	"iter"
+	"math"
+	"slices"
 	"unsafe"
 )
 
 // Table is a fixed list of row-major positions, for Take and Put. A position of −1 stands for none.
 type Table struct {
-	At   []int32
-	hash uint64
+	At              []int32
+	hash            uint64
+	lowest, highest []int32 // position in each block
 }
+
+const tableBlock = 4096
 
 var tableSeed = maphash.MakeSeed()
 
 // NewTable returns a table that keeps at, which must not be empty or change afterwards.
 func NewTable(at []int32) *Table {
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(at))), 4*len(at))
-	return &Table{at, maphash.Bytes(tableSeed, bytes)}
+	t := &Table{At: at, hash: maphash.Bytes(tableSeed, bytes)}
+	for block := range slices.Chunk(at, tableBlock) {
+		lowest, highest := uint32(math.MaxInt32), int32(-1)
+		for _, position := range block {
+			lowest, highest = min(lowest, uint32(position)), max(highest, position)
+		}
+		t.lowest, t.highest = append(t.lowest, int32(lowest)), append(t.highest, highest)
+	}
+	return t
+}
+
+// Between yields the index and the position of each entry with from ≤ position < to, in order.
+func (t *Table) Between(from, to int) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for block, highest := range t.highest {
+			if int(highest) < from || int(t.lowest[block]) >= to {
+				continue
+			}
+			for i := block * tableBlock; i < min((block+1)*tableBlock, len(t.At)); i++ {
+				if position := int(t.At[i]); from <= position && position < to && !yield(i, position) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Walk returns the positions that a row-major walk over dims meets, from start and by strides.

@@ -52,9 +52,9 @@ func fits(n *Node, first, last Shape) bool {
 	case Transpose:
 		return len(first) == 2
 	case Take:
-		return len(n.Table.At) == n.Shape.Size() && int(slices.Max(n.Table.At)) < totalSize(n.Args)
+		return len(n.Table.At) == n.Shape.Size() && int(slices.Max(n.Table.highest)) < totalSize(n.Args)
 	case Put:
-		return len(n.Table.At) == first.Size() && int(slices.Max(n.Table.At)) < n.Shape.Size()
+		return len(n.Table.At) == first.Size() && int(slices.Max(n.Table.highest)) < n.Shape.Size()
 	case Call:
 		return true
 	}
