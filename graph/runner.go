@@ -16,6 +16,7 @@ type runner[T Float] struct {
 	options
 	stream   translate.Stream
 	results  []result // by output; the translation's writes follow
+	views    []view
 	skipped  gorgonia.Nodes
 	readOnly bool // leave the tensors inside ops alone
 
@@ -49,6 +50,8 @@ func newRunner[T Float](g *gorgonia.ExprGraph, o options) (*runner[T], error) {
 			// Each input needs a buffer of its own, because solvers zero it and two inputs may
 			// share one gradient node.
 			r.want(n.Deriv(), n, attachGradient(n))
+		case !o.narrow && canBeView(n):
+			r.views = append(r.views, view{node: n})
 		case kind != "input" && (!o.narrow || named[n]):
 			r.want(n, n, func(v gorgonia.Value) error { translate.Bind(n, v); return nil })
 		default:
@@ -154,6 +157,11 @@ func (r *runner[T]) readLeaves() (err error) {
 func (r *runner[T]) publish() error {
 	for i, result := range r.results {
 		if err := cmp.Or(r.read(i, result.value), result.publish(result.value)); err != nil {
+			return err
+		}
+	}
+	for i := range r.views {
+		if err := r.views[i].publish(); err != nil {
 			return err
 		}
 	}
