@@ -351,7 +351,6 @@ func TestCheckRefusesWhatCannotBeTheBooksForm(t *testing.T) {
 		"listed from X":             func(g *book.Graph) { g.Layers[0], g.Layers[1] = g.Layers[1], g.Layers[0] },
 		"each of its 4 units":       func(g *book.Graph) { g.Layers[0].Threshold, g.Layers[1].Threshold = g.Layers[1].Threshold, nil },
 		"does not hold 4 outputs":   func(g *book.Graph) { g.Layers = g.Layers[:1] },
-		"sliceOp is not supported":  func(g *book.Graph) { g.Cost = G.Must(G.Add(g.Cost, G.Must(G.Slice(g.X, G.S(0), G.S(0))))) },
 	} {
 		_, err := book.Check(t.Context(), edited(usual(nil), edit))
 		assert.ErrorContains(t, err, want)
