@@ -26,8 +26,12 @@ var opTable = map[string]opDeclaration{
 	"Lt": masked(G.Lt), "Lte": masked(G.Lte), "Gt": masked(G.Gt), "Gte": masked(G.Gte), "Eq": masked(G.Eq), "Ne": masked(G.Ne),
 	"BinaryXent": func(x G.Nodes) (*G.Node, error) { return G.BinaryXent(G.Must(G.Sigmoid(x[0])), x[1]) },
 	"NewAddOp":   external(G.NewAddOp), "NewSubOp": external(G.NewSubOp), "NewHadamardProdOp": external(G.NewHadamardProdOp),
-	"ReduceAdd": func(x G.Nodes) (*G.Node, error) { return G.ReduceAdd(G.Nodes{x[0], x[1], x[0]}) },
-	"ReduceMul": func(x G.Nodes) (*G.Node, error) { return G.ReduceMul(G.Nodes{x[0], x[1], x[0]}) },
+	"Lt as truth values": func(x G.Nodes) (*G.Node, error) {
+		return G.HadamardProd(x[0], G.Must(G.ConvType(G.Must(G.Lt(x[0], x[1], false)), tensor.Bool, x[0].Dtype())))
+	},
+	"OneHotVector": func(x G.Nodes) (*G.Node, error) { return G.HadamardProd(x[0], G.OneHotVector(2, 9, x[0].Dtype())) },
+	"ReduceAdd":    func(x G.Nodes) (*G.Node, error) { return G.ReduceAdd(G.Nodes{x[0], x[1], x[0]}) },
+	"ReduceMul":    func(x G.Nodes) (*G.Node, error) { return G.ReduceMul(G.Nodes{x[0], x[1], x[0]}) },
 
 	"BroadcastAdd": byRow(G.BroadcastAdd), "BroadcastSub": byRow(G.BroadcastSub), "BroadcastPow": byRow(G.BroadcastPow),
 	"BroadcastHadamardProd": byRow(G.BroadcastHadamardProd), "BroadcastHadamardDiv": byRow(G.BroadcastHadamardDiv),

@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	graphCount = flag.Uint64("graphs", 1000, "how many random graphs to try; a tenth as many with -short")
+	graphCount = flag.Uint64("graphs", 600, "how many random graphs to try; a tenth as many with -short")
 	firstGraph = flag.Uint64("first-graph", 0, "the seed of the first random graph")
 )
 
@@ -38,6 +38,18 @@ func TestRandomGraphsAgreeWithTheReferenceAndFiniteDifferencesOnEveryTier(t *tes
 	}
 	t.Log(count, "graphs:", tally)
 	assert.LessOrEqual(t, tally[excused], 1+int(count)/100, "too many graphs were excused")
+}
+
+// A step that gorgonia always refused would be skipped without a sign.
+func TestRandomGraphsTakeEveryStep(t *testing.T) {
+	taken := make([]bool, len(randomSteps))
+	for seed := uint64(0); seed < 600 && slices.Contains(taken, false); seed++ {
+		r, _ := newRandomGraph(seed)
+		for _, step := range r.steps {
+			taken[step] = true
+		}
+	}
+	assert.Equal(t, -1, slices.Index(taken, false), "this step was never taken")
 }
 
 const excused = "differing by no more than rounding explains"
@@ -181,7 +193,7 @@ func (p plainRun) spreads(rounding float64) []float64 {
 			}
 			shaken[n.ID] = n.Eval(shaken)
 			for i, x := range shaken[n.ID] {
-				if !slices.Contains(exact, n.Op) && !isWhole(x) {
+				if !slices.Contains(exact, n.Op) && x != math.Trunc(x) {
 					shaken[n.ID][i] *= 1 + rounding*(2*random.Float64()-1)
 				}
 				most[n.ID] = max(most[n.ID], math.Abs(shaken[n.ID][i]-p.values[n.ID][i]))

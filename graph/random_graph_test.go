@@ -1,8 +1,8 @@
 package graph_test
 
 import (
+	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -19,7 +19,8 @@ type randomGraph struct {
 	g      *G.ExprGraph
 	dtype  tensor.Dtype
 	inputs G.Nodes
-	nodes  G.Nodes // the result of each step
+	nodes  G.Nodes // the first input, and the result of each step
+	steps  []int   // taken, as places in randomSteps
 }
 
 // newRandomGraph returns a graph and its cost, which may depend on any step.
@@ -32,8 +33,9 @@ func newRandomGraph(seed uint64) (*randomGraph, *G.Node) {
 		if r.IntN(8) == 0 {
 			x = oneOf(r, r.nodes...)
 		}
-		if n := r.try(oneOf(r, randomSteps...), x); n != nil {
-			r.nodes = append(r.nodes, n)
+		step := r.IntN(len(randomSteps))
+		if n := r.try(randomSteps[step], x); n != nil {
+			r.nodes, r.steps = append(r.nodes, n), append(r.steps, step)
 		}
 	}
 	cost := r.total(r.nodes[len(r.nodes)-1])
@@ -81,6 +83,14 @@ func (r *randomGraph) input(shape ...int) *G.Node {
 	}
 	r.inputs = append(r.inputs, variable(r.g, r.dtype, fmt.Sprint("x", len(r.inputs)), numbers, slices.Clone(shape)...))
 	return r.inputs[len(r.inputs)-1]
+}
+
+func (r *randomGraph) wholeInput(lowest, highest int, shape ...int) *G.Node {
+	numbers := make([]int, tensor.Shape(shape).TotalSize())
+	for i := range numbers {
+		numbers[i] = lowest + r.IntN(highest-lowest+1)
+	}
+	return wholeNumbers(r.g, fmt.Sprint("whole", len(r.g.AllNodes())), numbers, shape...)
 }
 
 func (r *randomGraph) constant(x float64) *G.Node {
@@ -230,8 +240,11 @@ var randomSteps = []randomStep{
 		return r.swapped(G.OuterProd, x, r.operand(r.length()))
 	},
 	func(r *randomGraph, x *G.Node) (*G.Node, error) {
+		if x.Dims() < 3 {
+			return nil, errors.New("there is no batch")
+		}
 		last := x.Dims() - 1
-		flipA, flipB, depth, _ := r.IntN(2) == 0, r.IntN(2) == 0, x.Shape()[last], x.Shape()[last-2]
+		flipA, flipB, depth := r.IntN(2) == 0, r.IntN(2) == 0, x.Shape()[last]
 		if flipA {
 			depth = x.Shape()[last-1]
 		}
@@ -264,16 +277,17 @@ var randomSteps = []randomStep{
 		return G.Concat(axis, parts[r.IntN(2):]...)
 	},
 	func(r *randomGraph, x *G.Node) (*G.Node, error) {
-		axis, indices := r.axis(x), make([]int, r.length())
-		for i := range indices {
-			indices[i] = r.IntN(x.Shape()[axis])
-		}
-		return G.ByIndices(x, wholeNumbers(r.g, fmt.Sprint("indices", r.Uint32()), indices, len(indices)), axis)
+		axis := r.axis(x)
+		return G.ByIndices(x, r.wholeInput(0, x.Shape()[axis]-1, r.length()), axis)
 	},
 
 	func(r *randomGraph, x *G.Node) (*G.Node, error) {
 		size, pad := r.window(x)
-		return G.Conv2d(x, r.operand(r.length(), x.Shape()[1], size[0], size[1]), size, pad, r.pair(1, 1, 2), []int{1, 1})
+		dilation := []int{1, 1}
+		if 2*size[1]-1 <= x.Shape()[3] {
+			dilation[1] += r.IntN(2)
+		}
+		return G.Conv2d(x, r.operand(r.length(), x.Shape()[1], size[0], size[1]), size, pad, r.pair(1, 1, 2), dilation)
 	},
 	func(r *randomGraph, x *G.Node) (*G.Node, error) {
 		size, pad := r.window(x)
@@ -301,6 +315,20 @@ var randomSteps = []randomStep{
 		}
 		return G.Mul(x, G.Must(G.At(x, place...)))
 	},
+	func(r *randomGraph, x *G.Node) (*G.Node, error) { return r.named("DiagFlat", x) },
+	func(r *randomGraph, x *G.Node) (*G.Node, error) {
+		doubles := G.Must(G.ConvType(x, r.dtype, tensor.Float64))
+		return G.ConvType(G.Must(G.Square(doubles)), tensor.Float64, r.dtype)
+	},
+	func(r *randomGraph, x *G.Node) (*G.Node, error) {
+		frames, batch, classes := x.Shape()[0], x.Shape()[1], x.Shape()[2]
+		if x.Dims() != 3 || classes < 2 {
+			return nil, errors.New("CTC needs frames, a batch and classes")
+		}
+		longest := (frames + 1) / 2 // a repeated label needs a blank in between
+		return G.CTCLoss(G.Must(G.LogSoftMax(x, 2)), r.wholeInput(1, classes-1, batch, longest),
+			r.wholeInput(2*longest-1, frames, batch), r.wholeInput(1, longest, batch), oneOf(r, G.ReductionMean, G.ReductionSum))
+	},
 	func(r *randomGraph, x *G.Node) (*G.Node, error) { return graph.LogSumExp(x, r.axis(x)) },
 }
 
@@ -316,5 +344,3 @@ func (r *randomGraph) String() string {
 	}
 	return text.String()
 }
-
-func isWhole(x float64) bool { return x == math.Trunc(x) }

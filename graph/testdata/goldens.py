@@ -9,7 +9,7 @@ and a digest of the gradient of sum(sin(result)) for each input. Inputs and dige
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 type Shape = tuple[int, ...]
-type Shapes = list[tuple[Shape, ...]]
+type Shapes = Sequence[tuple[Shape, ...]]
 type Function = Callable[..., Any]
 
 
@@ -39,7 +39,7 @@ def digest(x: Tensor) -> list[float]:
     return [float(f"{float(x.detach().flatten() @ numbers(start, x.numel())):.13g}") for start in (3000, 3500)]
 
 
-def each(*shapes: Shape) -> Shapes:
+def each(*shapes: Shape) -> list[tuple[Shape, ...]]:
     return [(shape,) for shape in shapes]
 
 
@@ -137,6 +137,8 @@ def elementwise() -> Iterator[Op]:
     yield Op("MaxBetween", aligned(torch.maximum), [PAIRS[0], PAIRS[3], PAIRS[4]])
     yield Op("BinaryXent", lambda a, b: F.binary_cross_entropy_with_logits(a, b, reduction="none"), PAIRS[:1])
     yield from (Op(f"New{name}Op", ARITHMETIC[name], PAIRS[:1]) for name in ("Add", "Sub", "HadamardProd"))
+    yield Op("Lt as truth values", masked(torch.lt), PAIRS[:2])
+    yield Op("OneHotVector", lambda x: x * F.one_hot(torch.tensor(2), 9), each((9,)))
     yield Op("ReduceAdd", lambda a, b: a + b + a, PAIRS[:1])
     yield Op("ReduceMul", lambda a, b: a * b * a, [((), ())])
     yield Op(
@@ -231,7 +233,7 @@ def networks() -> Iterator[Op]:
     yield Op("GlobalAveragePool2D", lambda x: F.adaptive_avg_pool2d(x, 1), IMAGES)
     yield Op("Upsample2D", lambda x: F.interpolate(x, scale_factor=2), each((2, 2, 2, 3), (1, 1, 1, 1)))
     affine: Shapes = [((5, 4), (1, 4), (1, 4)), ((2, 4, 3, 2), (1, 4, 1, 1), (1, 4, 1, 1))]
-    affine += [((1, 2, 1, 9), (1, 2, 1, 1), (1, 2, 1, 1))]
+    affine = [*affine, ((1, 2, 1, 9), (1, 2, 1, 1), (1, 2, 1, 1))]
     yield Op("BatchNorm", lambda x, w, b: F.batch_norm(x, None, None, w.ravel(), b.ravel(), True, eps=0.01), affine)
     yield Op("GroupNorm", lambda x, w, b: F.group_norm(x, 2, w.ravel(), b.ravel(), 0.01), affine)
     yield Op("Dropout of nothing", lambda x: F.dropout(x, 0), each(MATRIX))
