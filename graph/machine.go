@@ -3,7 +3,6 @@ package graph
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/compile"
@@ -80,41 +79,11 @@ func NewMachine(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
 	return m, nil
 }
 
-// isFromGorgoniaGrad reports whether gorgonia.Grad differentiated n. Unlike Grad, it marks every
-// node on the way.
-func isFromGorgoniaGrad(n *gorgonia.Node) bool {
-	return n.Deriv() != nil && slices.ContainsFunc(translate.Children(n), func(child *gorgonia.Node) bool { return child.Deriv() != nil })
-}
-
-// skippedElement returns a gorgonia.At node through which gorgonia.Grad should have differentiated
-// its cost, if there is one.
-func skippedElement(nodes gorgonia.Nodes) *gorgonia.Node {
-	marked := slices.DeleteFunc(slices.Clone(nodes), func(n *gorgonia.Node) bool { return !isFromGorgoniaGrad(n) })
-	order := translate.OperandsFirst(marked...)
-	varies := dependents(order, slices.DeleteFunc(slices.Clone(order), func(n *gorgonia.Node) bool { return !n.IsVar() || n.Deriv() == nil }))
-	reached := map[*gorgonia.Node]bool{}
-	for _, user := range slices.Backward(order) {
-		reached[user] = reached[user] || isFromGorgoniaGrad(user)
-		if reached[user] && varies[user] && translate.KindOf(user) == "atOp" {
-			return user
-		}
-		for i, child := range translate.Children(user) {
-			reached[child] = reached[child] || reached[user] && translate.FlowsThrough(user, i)
-		}
-	}
-	return nil
-}
-
 func (m *Machine) compile() (err error) {
 	defer translate.Recover(&err)
 	nodes := m.graph.AllNodes()
-	for _, n := range nodes {
-		if translate.IsSpoiled(n) && isFromGorgoniaGrad(n) {
-			return fmt.Errorf("gorgonia.Grad has a wrong derivative for %s: use graph.Grad instead", translate.Describe(n))
-		}
-	}
-	if n := skippedElement(nodes); n != nil {
-		return fmt.Errorf("gorgonia.Grad takes %s for a constant: use graph.Grad instead", translate.Describe(n))
+	if err := findDamage(nodes); err != nil {
+		return err
 	}
 	if needsFloat64(nodes) {
 		m.runner, err = newRunner[float64](m.graph, m.options)

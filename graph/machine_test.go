@@ -116,8 +116,8 @@ func TestRunAllAllocatesNothing(t *testing.T) {
 
 func TestRefusalsNameTheirCause(t *testing.T) {
 	for want, declare := range map[string]func(x *G.Node){
-		"the op letOp is not supported": func(x *G.Node) { G.Set(x, G.Must(G.Neg(x))) },
-		"wrong derivative for log2(x)":  func(x *G.Node) { _, _ = G.Grad(sumOf(G.Log2(x)), x) },
+		"gorgonia.Set needs an input":  func(x *G.Node) { G.Set(G.Must(G.Neg(x)), x) },
+		"wrong derivative for log2(x)": func(x *G.Node) { _, _ = G.Grad(sumOf(G.Log2(x)), x) },
 		"does not fit its operands": func(x *G.Node) {
 			G.Must(G.Mul(variable(x.Graph(), tensor.Float64, "w", make([]float64, 6), 2, 3), x))
 		},

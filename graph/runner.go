@@ -16,6 +16,7 @@ type runner[T Float] struct {
 	options
 	stream   translate.Stream
 	results  []result // by output; the translation's writes follow
+	sets     []int    // the results that gorgonia.Set gives to inputs
 	views    []view
 	skipped  gorgonia.Nodes
 	readOnly bool // leave the tensors inside ops alone
@@ -43,6 +44,10 @@ func newRunner[T Float](g *gorgonia.ExprGraph, o options) (*runner[T], error) {
 	for _, n := range g.AllNodes() {
 		switch kind := translate.KindOf(n); {
 		case kind == "constantScalar" || kind == "constantTensor":
+		case kind == "letOp":
+			if err := r.wantSet(n); err != nil {
+				return nil, err
+			}
 		case kind == "readOp":
 			read := translate.Children(n)[0]
 			r.want(read, read, readInto(translate.ReadTarget(n)))
@@ -178,7 +183,7 @@ func (r *runner[T]) publish() error {
 			translate.Bind(n, nil)
 		}
 	}
-	return nil
+	return r.applySets()
 }
 
 func (r *runner[T]) read(output int, into gorgonia.Value) error {

@@ -11,7 +11,7 @@ import (
 
 func init() {
 	for kind, op := range map[string]ir.Op{
-		"neg": ir.Neg, "abs": ir.Abs, "sqrt": ir.Sqrt, "exp": ir.Exp, "expm1": ir.Expm1, "ln": ir.Log, "log1p": ir.Log1p,
+		"neg": ir.Neg, "abs": ir.Abs, "sqrt": ir.Sqrt, "exp": ir.Exp, "expm1": ir.Expm1, "log1p": ir.Log1p,
 		"tanh": ir.Tanh, "sigmoid": ir.Sigmoid, "sin": ir.Sin, "cos": ir.Cos, "floor": ir.Floor, "ceil": ir.Ceil,
 		"+": ir.Add, "-": ir.Sub, "⊙": ir.Mul, "÷": ir.Div, "^": ir.Pow,
 		"<": ir.Less, "<=": ir.LessEq, "==": ir.Equal, "!=": ir.NotEqual,
@@ -21,6 +21,7 @@ func init() {
 	register(map[string]rule{
 		">":        {trusted: true, forward: each(func(s site, x, y *ir.Node) *ir.Node { return s.Map(ir.Less, y, x) })},
 		">=":       {trusted: true, forward: each(func(s site, x, y *ir.Node) *ir.Node { return s.Map(ir.LessEq, y, x) })},
+		"ln":       {trusted: true, forward: logarithm},
 		"square":   {trusted: true, forward: each(func(s site, x, _ *ir.Node) *ir.Node { return s.Map(ir.Mul, x, x) })},
 		"cube":     {trusted: true, forward: each(func(s site, x, _ *ir.Node) *ir.Node { return s.Map(ir.Pow, x, s.Const(3)) })},
 		"inv":      {trusted: true, forward: each(func(s site, x, _ *ir.Node) *ir.Node { return s.Map(ir.Div, s.Const(1), x) })},
@@ -93,4 +94,23 @@ func convert(s site, args []*ir.Node) *ir.Node {
 			return err
 		}}, s.shape, args...)
 	}
+}
+
+func logarithm(s site, args []*ir.Node) *ir.Node {
+	if isWrongLogSumExp(s.node) {
+		s.refuse("gorgonia.LogSumExp adds the maximum before it takes the logarithm, not after: use graph.LogSumExp")
+	}
+	return same(ir.Log)(s, args)
+}
+
+// isWrongLogSumExp reports whether n is log(Σ exp(x − max x) + max x).
+func isWrongLogSumExp(log *gorgonia.Node) bool {
+	n := log
+	for _, kind := range []string{"+", "sumOp", "exp", "-"} {
+		if n = Children(n)[0]; KindOf(n) != kind {
+			return false
+		}
+	}
+	x, greatest := Children(n)[0], Children(n)[1]
+	return KindOf(greatest) == "maxOp" && Children(greatest)[0] == x && Children(Children(log)[0])[1] == greatest
 }

@@ -28,8 +28,7 @@ func throughDo(s site, args []*ir.Node) *ir.Node {
 	opaque := func(*ir.Graph, *ir.Node, int, *ir.Node) *ir.Node {
 		panic("the op " + KindOf(n) + " has no derivative rule")
 	}
-	return s.Call(&ir.Function{Name: Describe(n), Gradient: opaque, Run: func(result []float64, args [][]float64) (err error) {
-		defer Recover(&err) // this may be another goroutine than the caller's
+	return s.Call(&ir.Function{Name: Describe(n), Gradient: opaque, Run: func(result []float64, args [][]float64) error {
 		operands := make([]gorgonia.Value, len(args))
 		for i, child := range Children(n) {
 			operands[i] = NewValue(child)
