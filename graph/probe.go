@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 )
 
@@ -20,6 +21,7 @@ type probe struct {
 	point       []float64  // the node's value
 	moving      []*ir.Node // what has a gradient for it
 	base, noise float64    // the cost, and how far rounding moves that
+	longer      int        // how often a step may be made ten times as long
 }
 
 func newProbe(cost *gorgonia.Node, c claim, tolerance float64) (*probe, error) {
@@ -29,6 +31,9 @@ func newProbe(cost *gorgonia.Node, c claim, tolerance float64) (*probe, error) {
 	}
 	p := &probe{claim: c, reference: r, tolerance: tolerance, largest: magnitude(c.gradient), point: r.values[0]}
 	p.base, p.noise = r.values[r.Outputs[0].ID][0], 0x1p-51*r.sensitivities()[0]
+	if p.longer = 2; slices.ContainsFunc(translate.OperandsFirst(cost), translate.RoundsToFloat32) {
+		p.noise, p.longer = 0x1p27*p.noise, 3
+	}
 	moves := map[*ir.Node]bool{r.Nodes[0]: true}
 	for _, n := range r.Nodes {
 		if !isFlat(n) && slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return moves[arg] }) {
@@ -72,7 +77,7 @@ func (p *probe) doubt(step float64) float64 { return 20 * p.noise / step }
 func (p *probe) nearestSlope(index int) difference {
 	x := math.Abs(p.point[index])
 	step := 1e-5 * max(1, x)
-	for range 2 { // a small gradient shows only over a longer step
+	for range p.longer { // a small gradient shows only over a longer step
 		if p.doubt(step) > p.tolerance*p.scale(p.gradient[index]) {
 			step *= 10
 		}

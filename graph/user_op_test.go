@@ -106,7 +106,7 @@ func TestAFailingUserOpFailsThatRunOnly(t *testing.T) {
 		require.NoError(t, err)
 		err = m.RunAll()
 		require.ErrorContains(t, err, want)
-		require.ErrorContains(t, err, "userOp(x) of shape (2)")
+		require.ErrorContains(t, err, "graph_test.user(x) of shape (2)")
 		failing = false
 		require.NoError(t, m.RunAll())
 		require.Equal(t, []float64{1, 2}, values(t, y.Value()))
@@ -123,4 +123,13 @@ func TestAUserOpWithoutARuleIsRefusedOnlyOnTheGradientsPath(t *testing.T) {
 	require.NoError(t, err)
 	run(t, g)
 	require.Equal(t, []float64{1, 4}, gradient(t, w))
+}
+
+func TestCheckFindsAUserOpsWrongRule(t *testing.T) {
+	for _, dtype := range []tensor.Dtype{tensor.Float32, tensor.Float64} {
+		x := variable(G.NewGraph(), dtype, "x", []float64{0.5, 1.1, 2}, 3)
+		report, err := graph.Check(t.Context(), sumOf(G.ApplyOp(userPower{newUserPower(3).userOp, 3.02}, x)))
+		require.NoError(t, err)
+		require.False(t, report.OK(), "%v", report)
+	}
 }

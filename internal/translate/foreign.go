@@ -22,6 +22,13 @@ func external(s site, args []*ir.Node) *ir.Node {
 	return throughDo(s, args)
 }
 
+// RoundsToFloat32 reports whether n is a user's op in float32, which even the reference evaluator
+// cannot run in float64.
+func RoundsToFloat32(n *gorgonia.Node) bool {
+	_, known := rules[KindOf(n)]
+	return !known && !IsLeaf(n) && n.Dtype() == gorgonia.Float32
+}
+
 // throughDo runs an op by its own Do method, on copies of its operands, which it may overwrite.
 func throughDo(s site, args []*ir.Node) *ir.Node {
 	n := s.node
