@@ -29,11 +29,19 @@ func Constant(g *gorgonia.ExprGraph, value gorgonia.Value) (*gorgonia.Node, erro
 		own = own.(gorgonia.Value).Data()
 	}
 	for hash := binary.LittleEndian.Uint32(digest[:]); ; hash++ {
-		n := gorgonia.NewConstant(own, gorgonia.WithName(name))
-		*(*uint32)(unsafe.Add(unsafe.Pointer(n), hashOffset)) = hash
-		*(*bool)(unsafe.Add(unsafe.Pointer(n), hashedOffset)) = true
-		if n = g.AddNode(n); GivenName(n) == name {
+		count := len(g.AllNodes())
+		n := g.AddNode(withHash(gorgonia.NewConstant(own, gorgonia.WithName(name)), hash))
+		if len(g.AllNodes()) > count {
+			withHash(n, hash) // the graph keeps a clone, which would hash itself anew
+		}
+		if GivenName(n) == name {
 			return n, nil
 		}
 	}
+}
+
+func withHash(n *gorgonia.Node, hash uint32) *gorgonia.Node {
+	*(*uint32)(unsafe.Add(unsafe.Pointer(n), hashOffset)) = hash
+	*(*bool)(unsafe.Add(unsafe.Pointer(n), hashedOffset)) = true
+	return n
 }
