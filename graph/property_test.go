@@ -38,6 +38,7 @@ func TestRandomGraphsAgreeWithTheReferenceAndFiniteDifferencesOnEveryTier(t *tes
 	}
 	t.Log(count, "graphs:", tally)
 	assert.LessOrEqual(t, tally[excused], 1+int(count)/100, "too many graphs were excused")
+	assert.LessOrEqual(t, tally[tooSteep], 1+int(count)/10_000, "too many graphs were too steep")
 }
 
 // A step that gorgonia always refused would be skipped without a sign.
@@ -52,7 +53,10 @@ func TestRandomGraphsTakeEveryStep(t *testing.T) {
 	assert.Equal(t, -1, slices.Index(taken, false), "this step was never taken")
 }
 
-const excused = "differing by no more than rounding explains"
+const (
+	excused  = "differing by no more than rounding explains"
+	tooSteep = "too steep for finite differences"
+)
 
 func tryRandomGraph(t *testing.T, seed uint64, tally map[string]int) (r *randomGraph, err error) {
 	defer translate.Recover(&err)
@@ -94,7 +98,11 @@ func tryRandomGraph(t *testing.T, seed uint64, tally map[string]int) (r *randomG
 	// The tiers agree, so one stands for all.
 	kernel.Active = oneOf(r, tiers...)
 	report, err := graph.Check(t.Context(), cost, slices.Compact(G.Nodes{wrt[0], oneOf(r, wrt...)})...)
-	if err == nil && !report.OK() {
+	switch {
+	case err != nil || report.OK():
+	case want.isSteep():
+		tally[tooSteep]++
+	default:
 		err = fmt.Errorf("on %s, with %s: %v", kernel.Active.Name, how, report)
 	}
 	return r, err
@@ -142,6 +150,11 @@ func newPlainRun(outputs G.Nodes) (p plainRun, err error) {
 		p.values = p.Eval(slots)
 	}
 	return p, err
+}
+
+// isSteep reports whether repeated squaring made a sine swing faster than any step can follow.
+func (p plainRun) isSteep() bool {
+	return slices.ContainsFunc(p.Nodes, func(n *ir.Node) bool { return n.Op == ir.Sin && largestOf(p.values[n.Args[0].ID]) > 1e6 })
 }
 
 // compare runs the machine. Its results must be close to the reference's, or else no further off
