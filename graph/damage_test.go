@@ -227,6 +227,7 @@ func TestExtremeScores(t *testing.T) {
 	sparse, soft := G.Must(G.Sparsemax(x)), G.Must(graph.LogSumExp(x, 0))
 	run(t, x.Graph())
 	require.InDeltaSlice(t, []float64{0, 0.25, 0.75}, values(t, sparse.Value()), 1e-6)
+	require.False(t, math.Signbit(values(t, sparse.Value())[0]))
 	require.InDeltaSlice(t, []float64{1e4 + math.Log(1+math.Exp(0.5))}, values(t, soft.Value()), 1e-3)
 }
 

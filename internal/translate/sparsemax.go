@@ -44,7 +44,7 @@ func sparsemax(s site, args []*ir.Node) *ir.Node {
 		return nil
 	}}
 	support := s.Map(ir.Less, s.Call(threshold, x.Shape.With(axis, 1), shifted), shifted)
-	return s.Map(ir.Max, s.centreOn(support, shifted, axis, 1), s.Const(0))
+	return s.Map(ir.Abs, s.Map(ir.Max, s.centreOn(support, shifted, axis, 1), s.Const(0))) // not even −0
 }
 
 // centreOn shifts x so that its elements within the support add up to total, and zeroes the others.
