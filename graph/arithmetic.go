@@ -41,7 +41,7 @@ func (b *Builder) Scale(factor float64, x *gorgonia.Node) *gorgonia.Node {
 
 // Apply returns f(x) for a gorgonia function such as gorgonia.Exp.
 func (b *Builder) Apply(f func(*gorgonia.Node) (*gorgonia.Node, error), x *gorgonia.Node) *gorgonia.Node {
-	return b.Try(func() *gorgonia.Node { return b.Do(f(x)) }, x)
+	return b.declare(func() (*gorgonia.Node, error) { return f(x) }, x)
 }
 
 // MatMul returns the product of two matrices.
@@ -52,7 +52,7 @@ func (b *Builder) MatMul(x, y *gorgonia.Node) *gorgonia.Node {
 			return b.Failf("cannot take the matrix product of %s and %s: it needs two matrices, the first with as many columns as the second has rows",
 				translate.Describe(x), translate.Describe(y))
 		}
-		return b.Do(gorgonia.Mul(x, y))
+		return b.declare(func() (*gorgonia.Node, error) { return gorgonia.Mul(x, y) }, x, y)
 	}, x, y)
 }
 
@@ -82,9 +82,9 @@ func (b *Builder) Reshape(x *gorgonia.Node, shape ...int) *gorgonia.Node {
 		case len(shape) > 0 && checkShape(shape) != nil || ir.Shape(shape).Size() != translate.ShapeOf(x).Size():
 			return b.Failf("cannot reshape %s to %v", translate.Describe(x), ir.Shape(shape))
 		case len(shape) == 0:
-			return b.Do(gorgonia.Sum(x)) // gorgonia's own machines cannot run a reshape to a scalar
+			return b.Sum(x) // gorgonia's own machines cannot run a reshape to a scalar
 		}
-		return b.Do(gorgonia.Reshape(x, slices.Clone(shape)))
+		return b.declare(func() (*gorgonia.Node, error) { return gorgonia.Reshape(x, slices.Clone(shape)) }, x)
 	}, x)
 }
 
@@ -99,8 +99,19 @@ func (b *Builder) elementwise(verb string, op func(x, y *gorgonia.Node) (*gorgon
 			x, y = b.Reshape(x, translate.ShapeOf(x).Padded(len(shape))...), b.Reshape(y, translate.ShapeOf(y).Padded(len(shape))...)
 			x, y = b.stretch(x, y), b.stretch(y, x)
 		}
-		return b.Try(func() *gorgonia.Node { return b.Do(op(x, y)) })
+		return b.declare(func() (*gorgonia.Node, error) { return op(x, y) }, x, y)
 	}, x, y)
+}
+
+// declare is the one way in which the builder calls gorgonia to add an op.
+func (b *Builder) declare(op func() (*gorgonia.Node, error), operands ...*gorgonia.Node) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		results, err := translate.Declare(func() (gorgonia.Nodes, error) {
+			n, err := op()
+			return gorgonia.Nodes{n}, err
+		}, operands...)
+		return b.Do(results[0], err)
+	}, operands...)
 }
 
 // adopt brings a constant from gorgonia.NewConstant into the builder's graph and precision.
@@ -122,8 +133,10 @@ func (b *Builder) stretch(x, like *gorgonia.Node) *gorgonia.Node {
 		case axis >= broadcastAxes:
 			return b.Failf("cannot broadcast %s: gorgonia stretches only the first %d axes", translate.Describe(x), broadcastAxes)
 		default:
-			stretched, _, err := gorgonia.Broadcast(x, like, gorgonia.NewBroadcastPattern([]byte{byte(axis)}, nil))
-			x = b.Do(stretched, err)
+			x = b.declare(func() (*gorgonia.Node, error) {
+				stretched, _, err := gorgonia.Broadcast(x, like, gorgonia.NewBroadcastPattern([]byte{byte(axis)}, nil))
+				return stretched, err
+			}, x, like)
 		}
 	}
 	return x
@@ -132,7 +145,7 @@ func (b *Builder) stretch(x, like *gorgonia.Node) *gorgonia.Node {
 func (b *Builder) reduce(op func(*gorgonia.Node, ...int) (*gorgonia.Node, error), x *gorgonia.Node, axes []int) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
 		if len(axes) == 0 {
-			return b.Do(op(x))
+			return b.declare(func() (*gorgonia.Node, error) { return op(x) }, x)
 		}
 		kept, along := translate.ShapeOf(x), make([]int, len(axes))
 		for i, axis := range axes {
@@ -143,6 +156,7 @@ func (b *Builder) reduce(op func(*gorgonia.Node, ...int) (*gorgonia.Node, error)
 			kept[along[i]] = 1
 		}
 		slices.Sort(along)
-		return b.Reshape(b.Do(op(x, slices.Compact(along)...)), kept...)
+		along = slices.Compact(along)
+		return b.Reshape(b.declare(func() (*gorgonia.Node, error) { return op(x, along...) }, x), kept...)
 	}, x)
 }

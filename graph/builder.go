@@ -56,6 +56,9 @@ func (b *Builder) Mode() Mode { return b.mode }
 // Params returns the parameters that were declared so far, in order.
 func (b *Builder) Params() gorgonia.Nodes { return slices.Clone(b.declared) }
 
+// KeepsState reports whether a state or an update has been declared.
+func (b *Builder) KeepsState() bool { return len(b.states)+len(b.updates) > 0 }
+
 // Err returns the first failure.
 func (b *Builder) Err() error { return b.err }
 
@@ -64,7 +67,8 @@ func (b *Builder) Failf(format string, args ...any) *gorgonia.Node {
 	return b.Do(nil, fmt.Errorf(format, args...))
 }
 
-// Do takes the results of a gorgonia function: b.Do(gorgonia.Tanh(x)).
+// Do takes the results of a gorgonia function: b.Do(gorgonia.Concat(1, x, y)). After a failure x
+// is nil, on which gorgonia panics, so outside package train prefer [Builder.Apply] and [Builder.Try].
 func (b *Builder) Do(n *gorgonia.Node, err error) *gorgonia.Node {
 	if b.err == nil {
 		b.err = err

@@ -128,3 +128,25 @@ func TestGorgoniasConstantsJoinTheBuildersPrecision(t *testing.T) {
 	run(t, b.Graph())
 	require.Equal(t, []float32{0.5, 10.5, 2.5, 30.5}, result.Value().Data())
 }
+
+// With this name, two of the sums have the same 32-bit hash, and gorgonia alone takes them for one.
+func TestLongChainsSurviveHashCollisions(t *testing.T) {
+	b := newBuilder()
+	x := b.Input("x7894")
+	sum, plain := x, G.NewScalar(G.NewGraph(), tensor.Float64, G.WithName("x7894"), G.WithValue(0.0))
+	for range 1000 {
+		sum, plain = b.Add(sum, b.Const(1)), G.Must(G.Add(plain, G.NewConstant(1.0)))
+	}
+	require.NoError(t, G.Let(x, 0.0))
+	run(t, b.Graph())
+	require.Equal(t, []float64{1000}, values(t, sum.Value()))
+	require.Less(t, len(plain.Graph().AllNodes()), 1000, "the test no longer meets a collision")
+}
+
+func TestStoreRefusesOtherParameters(t *testing.T) {
+	params := graph.NewParams[float32](1)
+	_, err := graph.NewStore[float64](params, 0).Compile(graph.NewBuilder(params, graph.Training), nil, nil)
+	require.ErrorContains(t, err, "in float64")
+	_, err = graph.NewStore[float64](graph.NewParams[float64](1), 0).Compile(newBuilder(), nil, nil)
+	require.ErrorContains(t, err, "the same parameters")
+}

@@ -23,15 +23,16 @@ func TestCopyReplacesNodesAndKeepsOtherInputsAsConstants(t *testing.T) {
 	lookalikes := gorgonia.Must(gorgonia.Add(vector("long", long...), vector("other", other...)))
 	before := slices.Clone(g.AllNodes())
 
+	var params *graph.Params
 	copyWith := func(n *gorgonia.Node, values ...float64) (*graph.Builder, *gorgonia.Node) {
-		params := graph.NewParams[float64](0)
+		params = graph.NewParams[float64](0)
 		require.NoError(t, params.Set("v", values, len(values)))
 		b := graph.NewBuilder(params, graph.Training)
 		v := b.Param("v", nil, len(values))
 		return b, b.Copy(n, func(n *gorgonia.Node) *gorgonia.Node { return map[*gorgonia.Node]*gorgonia.Node{w: v}[n] })
 	}
 	b, copied := copyWith(dot, 10, 100)
-	f, err := graph.NewStore[float64](nil, 1).Compile(b, nil, gorgonia.Nodes{copied})
+	f, err := graph.NewStore[float64](params, 1).Compile(b, nil, gorgonia.Nodes{copied})
 	require.NoError(t, err)
 	require.NoError(t, f.Run(nil))
 	assert.Equal(t, 430.0, f.Scalar(0))

@@ -62,7 +62,9 @@ func EvalMode() Option { return func(o *options) { o.evaluating = true } }
 func NewMachine(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
 	var o options
 	for _, opt := range opts {
-		opt(&o)
+		if opt != nil {
+			opt(&o)
+		}
 	}
 	if g == nil {
 		return nil, errors.New("the graph is nil")

@@ -76,6 +76,7 @@ func TestEachRunReadsTheInputsAgain(t *testing.T) {
 
 	require.NoError(t, G.Let(x, float32(1)))
 	require.ErrorContains(t, m.RunAll(), "is float64, but its value is float32")
+	require.Nil(t, x.Deriv().Value(), "a failed run leaves no old value")
 	require.NoError(t, G.Let(x, 1.0))
 	require.ErrorContains(t, m.RunAll(), "has a value of shape ()")
 	require.NoError(t, m.Close())

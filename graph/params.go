@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
@@ -103,6 +104,9 @@ func (p *Params) get(name string, init Init, shape ir.Shape) (*tensor.Dense, err
 	}
 	if p.sealed {
 		return nil, fmt.Errorf("there is no parameter %q among %q", name, p.names)
+	}
+	if p.tensors == nil {
+		return nil, errors.New("the parameters were not made by NewParams")
 	}
 	values := make([]float64, shape.Size())
 	if init != nil {

@@ -19,7 +19,7 @@ type runner[T Float] struct {
 	sets     []int    // the results that gorgonia.Set gives to inputs
 	views    []view
 	skipped  gorgonia.Nodes
-	readOnly bool // leave the tensors inside ops alone
+	readOnly bool // leave the nodes, and the tensors inside ops, alone
 
 	translation     *translate.Translator
 	plan            *compile.Plan[T]
@@ -132,6 +132,17 @@ func attachGradient(n *gorgonia.Node) func(gorgonia.Value) error {
 func (r *runner[T]) profile() (Profile, error) { return r.plan.Profile(nil, r.tables...) }
 
 func (r *runner[T]) run() error {
+	err := r.compute()
+	if err == nil {
+		return r.publish()
+	}
+	for _, result := range r.results { // the values of the last run are out of date
+		r.unbind(result.shaped)
+	}
+	return err
+}
+
+func (r *runner[T]) compute() error {
 	if !r.translation.IsCurrent() {
 		if err := r.compile(); err != nil {
 			return err
@@ -140,11 +151,7 @@ func (r *runner[T]) run() error {
 	if err := r.readLeaves(); err != nil {
 		return err
 	}
-	defer func() { r.stream.Run++ }()
-	if err := r.plan.Run(nil, r.tables...); err != nil {
-		return err
-	}
-	return r.publish()
+	return r.plan.Run(nil, r.tables...)
 }
 
 func (r *runner[T]) readLeaves() (err error) {
@@ -160,6 +167,7 @@ func (r *runner[T]) readLeaves() (err error) {
 }
 
 func (r *runner[T]) publish() error {
+	defer func() { r.stream.Run++ }()
 	for i, result := range r.results {
 		if err := cmp.Or(r.read(i, result.value), result.publish(result.value)); err != nil {
 			return err
@@ -177,13 +185,20 @@ func (r *runner[T]) publish() error {
 	}
 	// What another machine left on the other nodes is now out of date.
 	for _, n := range r.skipped {
-		if n.IsVar() {
-			translate.Bind(n, n.Value())
-		} else {
-			translate.Bind(n, nil)
-		}
+		r.unbind(n)
 	}
 	return r.applySets()
+}
+
+// unbind takes away a computed node's value, or an input's gradient.
+func (r *runner[T]) unbind(n *gorgonia.Node) {
+	switch {
+	case r.readOnly:
+	case n.IsVar():
+		translate.Bind(n, n.Value())
+	default:
+		translate.Bind(n, nil)
+	}
 }
 
 func (r *runner[T]) read(output int, into gorgonia.Value) error {

@@ -31,10 +31,15 @@ func NewStore[T Float](params *Params, threads int) *Store[T] {
 
 // Compile compiles what b declared into a function from inputs to outputs that also makes b's
 // updates. Any other leaf is one of the store's variables, by name.
-func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (*Function[T], error) {
+func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (f *Function[T], err error) {
+	defer translate.Recover(&err)
 	switch {
+	case b == nil:
+		return nil, errors.New("the builder is nil")
 	case b.Err() != nil:
 		return nil, b.Err()
+	case b.params != s.Params || b.dtype != DtypeOf[T]():
+		return nil, fmt.Errorf("the builder and the store must have the same parameters, in %v", DtypeOf[T]())
 	case slices.Contains(inputs, nil) || slices.Contains(outputs, nil):
 		return nil, errors.New("an input or an output is nil")
 	}
@@ -66,7 +71,7 @@ func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (*Functio
 	if err != nil {
 		return nil, err
 	}
-	f := &Function[T]{plan: plan, outputs: len(outputs)}
+	f = &Function[T]{plan: plan, outputs: len(outputs)}
 	if len(b.updates) > 0 {
 		f.stream = s.stream
 	}
@@ -166,7 +171,8 @@ func (f *Function[T]) Profile(rows []int, tables ...[]T) (Profile, error) {
 // Outputs is the number of outputs.
 func (f *Function[T]) Outputs() int { return f.outputs }
 
-// Read copies an output into values, in row-major order.
+// Read copies an output into values, in row-major order. Like indexing a slice, it and
+// [Function.Scalar] panic if there is no such output or no room.
 func (f *Function[T]) Read(output int, values []T) { f.plan.Output(output).Read(values) }
 
 // Scalar returns an output that is one number.

@@ -19,8 +19,8 @@ func Step(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.AtLeast(
 
 // Softmax turns each row of logits into probabilities.
 func Softmax(b *graph.Builder, logits *gorgonia.Node) *gorgonia.Node {
-	powers := b.Apply(gorgonia.Exp, belowZero(b, logits))
-	return b.Div(powers, b.Sum(powers, -1))
+	// The factor keeps gorgonia from merging this with a gorgonia.LogSoftMax of the same logits.
+	return b.Apply(func(x *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.SoftMax(x) }, b.Scale(1, logits))
 }
 
 // LogSoftmax returns the logarithm of [Softmax], which is finite for all finite logits.

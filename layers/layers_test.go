@@ -36,6 +36,18 @@ func TestLossesAndTheirGradients(t *testing.T) {
 	total := func(f func(*graph.Builder, *gorgonia.Node) *gorgonia.Node) loss {
 		return func(b *graph.Builder, z, _ *gorgonia.Node) *gorgonia.Node { return b.Sum(f(b, z)) }
 	}
+	logOf := func(f func(*graph.Builder, *gorgonia.Node) *gorgonia.Node) loss {
+		return func(b *graph.Builder, z, _ *gorgonia.Node) *gorgonia.Node {
+			return b.Sum(b.Apply(gorgonia.Log, f(b, z)))
+		}
+	}
+	exp := func(b *graph.Builder, z *gorgonia.Node) *gorgonia.Node { return b.Apply(gorgonia.Exp, z) }
+	onePlusExp := func(b *graph.Builder, z *gorgonia.Node) *gorgonia.Node { return b.Add(b.Const(1), exp(b, z)) }
+	log1pExp := func(b *graph.Builder, z *gorgonia.Node) *gorgonia.Node { return b.Apply(gorgonia.Log1p, exp(b, z)) }
+	entropy := func(b *graph.Builder, z *gorgonia.Node) *gorgonia.Node {
+		p := layers.Softmax(b, z)
+		return b.Mul(p, b.Apply(gorgonia.Log, p))
+	}
 	type numbers = []float64
 	for name, c := range map[string]struct {
 		loss       loss
@@ -50,6 +62,11 @@ func TestLossesAndTheirGradients(t *testing.T) {
 		"softmax":               {layers.SoftmaxCrossEntropy, 1, numbers{0, math.Log(3)}, numbers{1, 0}, numbers{-0.75, 0.75}, math.Log(4)},
 		"softmax, far wrong":    {layers.SoftmaxCrossEntropy, 2, numbers{1000, 0, 0, 0}, numbers{0, 1, 0.5, 0.5}, numbers{0.5, -0.5, 0, 0}, 500 + math.Ln2/2},
 		"perceptron":            {layers.PerceptronLoss, 1, numbers{-2, 3, 0, 5}, numbers{1, 0, 0, 1}, numbers{-1, 1, 1, 0}, 5},
+		"log of a softmax":      {logOf(layers.Softmax), 1, numbers{-120, 0, 120}, numbers{0}, numbers{1, 1, -2}, -360},
+		"p log p":               {total(entropy), 1, numbers{-120, 120, 120}, numbers{0}, numbers{0, 0, 0}, -math.Ln2},
+		"log of exp":            {logOf(exp), 1, numbers{-120, 130}, numbers{0}, numbers{1, 1}, 10},
+		"log of 1 + exp":        {logOf(onePlusExp), 1, numbers{-120, 120}, numbers{0}, numbers{0, 1}, 120},
+		"log1p of exp":          {total(log1pExp), 1, numbers{-120, 120}, numbers{0}, numbers{0, 1}, 120},
 		"tanh, far from zero":   {total(layers.Tanh), 1, numbers{-400}, numbers{0}, numbers{0}, -1},
 		"sigmoid at zero":       {total(layers.Sigmoid), 1, numbers{0}, numbers{0}, numbers{0.25}, 0.5},
 		"relu":                  {total(layers.ReLU), 1, numbers{-1, 0, 2}, numbers{0}, numbers{0, 1, 1}, 2},

@@ -83,7 +83,12 @@ func (m *Model[T]) Outputs() int { return m.outputs }
 func (m *Model[T]) Network() Network { return m.network }
 
 // Params returns a copy of the weights.
-func (m *Model[T]) Params() *graph.Params { return m.weights.Load().params.Clone() }
+func (m *Model[T]) Params() *graph.Params {
+	if w := m.weights.Load(); w != nil {
+		return w.params.Clone()
+	}
+	return graph.NewParams[T](0)
+}
 
 // SetParams copies params into the model's parameters of the same names.
 func (m *Model[T]) SetParams(params *graph.Params) error {

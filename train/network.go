@@ -25,6 +25,8 @@ type Network struct {
 // Measure declares one number that is the mean over the rows of a batch, such as a loss.
 type Measure func(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node
 
+const noState = "a network cannot use State or Update, since only its parameters are kept and saved"
+
 // batch is a network declared for some number of rows.
 type batch struct {
 	*graph.Builder
@@ -50,6 +52,8 @@ func (n Network) declareIn(builder *graph.Builder, rows, inputs int) batch {
 
 func (b batch) checkRows(source string, n *gorgonia.Node) *gorgonia.Node {
 	switch {
+	case b.KeepsState():
+		return b.Failf(noState)
 	case n == nil:
 		return b.Failf("%s returned nil", source)
 	case n.Dims() == 0 || n.Shape()[0] != b.rows:
@@ -71,6 +75,8 @@ func (b batch) measure(m Measure, targets int) (y, value *gorgonia.Node) {
 	return y, b.Try(func() *gorgonia.Node {
 		value := m(b.Builder, b.output, y)
 		switch {
+		case b.KeepsState():
+			return b.Failf(noState)
 		case value == nil:
 			return b.Failf("the loss is nil")
 		case value.DataSize() != 1:

@@ -252,3 +252,10 @@ func TestANetworkThatMixesRowsIsRefused(t *testing.T) {
 	}}, 3, 0)
 	require.ErrorContains(t, err, "depends on the other rows")
 }
+
+func TestANetworkWithAStateIsRefused(t *testing.T) {
+	_, err := train.New[float32](train.Network{Forward: func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+		return b.Sub(x, b.State("mean", 3))
+	}}, 3, 0)
+	require.ErrorContains(t, err, "cannot use State")
+}

@@ -57,7 +57,7 @@ func convert[To, From Float](values []From) []To {
 }
 
 // compiled returns what a plan gives for the outputs and then for every slot.
-func compiled[T Float](t *testing.T, s *sample, threads int) [][]float64 {
+func compiled[T Float](t *testing.T, s *sample, threads int, changes ...func(*Plan[T])) [][]float64 {
 	t.Helper()
 	variables := map[int]*Matrix[T]{}
 	for _, n := range s.Nodes {
@@ -67,6 +67,9 @@ func compiled[T Float](t *testing.T, s *sample, threads int) [][]float64 {
 	}
 	plan, err := Compile(s.Graph, variables, threads)
 	require.NoError(t, err)
+	for _, change := range changes {
+		change(plan)
+	}
 	for range 2 { // the second run finds the arena dirty
 		tables := make([][]T, len(s.slots))
 		for slot, values := range s.slots {
@@ -130,7 +133,7 @@ func layer(rows, depth, cols int, transA, transB bool) *sample {
 	a, b, c := leaf(ir.Input, transA, rows, depth), leaf(ir.Input, transB, depth, cols), leaf(ir.Variable, false, rows, cols)
 	sum := s.Map(ir.Add, s.MatMul(a, b, transA, transB), c)
 	s.Assign(c.Slot, sum)
-	s.descend(s.Map(ir.Tanh, sum))
+	s.adamStep(s.Map(ir.Tanh, sum))
 	s.Outputs = append(s.Outputs, s.Reduce(ir.Sum, sum, 0), s.Reduce(ir.Greatest, sum, 1), s.Reduce(ir.Sum, b, 1))
 	return s
 }
@@ -164,7 +167,7 @@ func TestResultsAreIdenticalForAnyNumberOfThreads(t *testing.T) {
 	}
 }
 
-func TestRandomGraphsReachTheDescentKernel(t *testing.T) {
+func TestRandomGraphsReachTheAdamKernel(t *testing.T) {
 	found := 0
 	for seed := range uint64(600) {
 		g := newSample(seed).Graph
@@ -172,7 +175,7 @@ func TestRandomGraphsReachTheDescentKernel(t *testing.T) {
 			g = pass.run(g, targetFor[float32](1))
 		}
 		for _, s := range fuse(g) {
-			if findDescent(s, func(*ir.Node) bool { return false }) != nil {
+			if findAdamStep(s, func(*ir.Node) bool { return false }) != nil {
 				found++
 			}
 		}
@@ -197,4 +200,24 @@ func TestArenaReusesAndNeverOverlaps(t *testing.T) {
 		taken = append(taken, gap{from, from + size})
 	}
 	require.Less(t, space.size, 2*20*100)
+}
+
+// If the parts of a step depended on each other, some order of them would change the result.
+func TestPartsCanRunInAnyOrder(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(7))
+	defer func(a, b, c, d int) { leastPlan, leastShare, stealable, longestCall = a, b, c, d }(leastPlan, leastShare, stealable, longestCall)
+	leastPlan, leastShare, stealable, longestCall = 0, 5, 1500, 20_000
+	for seed := range seeds() {
+		s := newSample(seed)
+		want := compiled[float32](t, s, 1)
+		for _, threads := range []int{2, 7} {
+			got := compiled(t, s, threads, func(p *Plan[float32]) {
+				p.team = nil
+				for _, step := range p.steps {
+					s.Shuffle(len(step.parts), func(i, j int) { step.parts[i].calls, step.parts[j].calls = step.parts[j].calls, step.parts[i].calls })
+				}
+			})
+			requireClose(t, want, got, 0, seed, threads)
+		}
+	}
 }

@@ -5,8 +5,8 @@ import (
 	"github.com/xigua-nn/xigua/internal/kernel"
 )
 
-// Costs are rough counts of CPU cycles.
-const (
+// Costs are rough counts of CPU cycles. Tests lower these, so that small graphs are cut up too.
+var (
 	// leastPlan is the least work in a run for which helpers are worth starting.
 	leastPlan = 20_000
 	// leastShare is the least work that repays handing it to a helper that is waiting.
@@ -31,7 +31,7 @@ func (s *stage) cost(t target) (cost int) {
 			cost += costOf(ir.MatMul, s.shape, n.Depth(), t)
 		}
 	}
-	if s.turnsOperand() {
+	if s.transposesWeights() {
 		cost += costOf(ir.Transpose, s.head.Args[1].Shape, 0, t)
 	}
 	return cost

@@ -32,7 +32,7 @@ func emit[T Float](s *stage, mem *memory[T], spills *scratch[T], turned kernel.O
 		copies: map[*ir.Node]kernel.Operand[T]{}, slots: map[*ir.Node]int{},
 	}
 	isStored := func(n *ir.Node) bool { return mem.of[n.ID] != nil }
-	nodes, d := s.nodes, findDescent(s, isStored)
+	nodes, d := s.nodes, findAdamStep(s, isStored)
 	if d != nil {
 		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *ir.Node) bool { return slices.Contains(d.nodes, n) })
 		e.uses[d.g]++
@@ -56,18 +56,24 @@ func emit[T Float](s *stage, mem *memory[T], spills *scratch[T], turned kernel.O
 		e.finish(s.head)
 	}
 	for len(formulas) > 0 {
-		assigns = slices.DeleteFunc(assigns, func(n *ir.Node) bool {
-			return n.Args[0] == e.tile && !readsVariable(formulas, n.Slot) && e.assign(n)
-		})
-		next := e.choose(formulas)
+		for {
+			i := slices.IndexFunc(assigns, func(n *ir.Node) bool { return n.Args[0] == e.tile && !readsVariable(formulas, n.Slot) })
+			if i < 0 {
+				break
+			}
+			e.assign(assigns[i])
+			assigns = slices.Delete(assigns, i, i+1)
+		}
+		next := e.choose(formulas[:min(len(formulas), lookAhead)])
 		e.emitFormula(formulas[next])
-		formulas = slices.Delete(formulas, next, next+1)
+		copy(formulas[1:], formulas[:next])
+		formulas = formulas[1:]
 	}
 	for _, n := range assigns {
 		e.assign(n)
 	}
 	if d != nil {
-		e.emitDescent(d)
+		e.emitAdamStep(d)
 	}
 	return e.code
 }
@@ -76,6 +82,9 @@ func readsVariable(formulas []formula, slot int) bool {
 	isIt := func(n *ir.Node) bool { return n != nil && n.Op == ir.Variable && n.Slot == slot }
 	return slices.ContainsFunc(formulas, func(f formula) bool { return isIt(f.scalar) || slices.ContainsFunc(f.args, isIt) })
 }
+
+// lookAhead keeps the time to compile a long stage linear.
+const lookAhead = 64
 
 // choose prefers a formula that is ready and continues from the tile. The first is always ready.
 func (e *emitter[T]) choose(formulas []formula) int {
@@ -150,11 +159,10 @@ func (e *emitter[T]) finish(n *ir.Node) {
 	}
 }
 
-func (e *emitter[T]) assign(n *ir.Node) bool {
+func (e *emitter[T]) assign(n *ir.Node) {
 	e.load(n.Args[0])
 	e.uses[e.tile]--
 	e.store(e.follow(e.mem.of[n.ID]))
-	return true
 }
 
 func (e *emitter[T]) load(n *ir.Node) {

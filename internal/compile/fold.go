@@ -24,10 +24,6 @@ func fold(g *ir.Graph, _ target) *ir.Graph {
 			a, transA := untransposed(n.Args[0], n.TransA)
 			b, transB := untransposed(n.Args[1], n.TransB)
 			return to.MatMul(a, b, transA, transB)
-		case ir.Sum:
-			if x := n.Args[0]; isScaled(x) && math.Abs(x.Args[1].Value) >= 1e-6 { // then the product need not be stored
-				return foldMap(to, ir.Mul, to.Reduce(ir.Sum, x.Args[0], n.Axis), x.Args[1])
-			}
 		case ir.Take, ir.Put, ir.Call: // these see only the order of the elements
 			for i, arg := range n.Args {
 				if arg.Op == ir.Reshape {
@@ -134,7 +130,8 @@ func simplifyBinary(g *ir.Graph, op ir.Op, x, y *ir.Node) *ir.Node {
 		return g.Const(op.Apply(x.Value, y.Value))
 	case commutes && (x.Op == ir.Const || y.Op != ir.Const && y.ID < x.ID):
 		return simplifyBinary(g, op, y, x) // one order, so that a·b and b·a are shared
-	case (op == ir.Add || op == ir.Sub) && y.Is(0), (op == ir.Mul || op == ir.Div || op == ir.Pow) && y.Is(1):
+	case y.Is(0) && (op == ir.Add && math.Signbit(y.Value) || op == ir.Sub && !math.Signbit(y.Value)), // −0 + 0 is +0
+		(op == ir.Mul || op == ir.Div || op == ir.Pow) && y.Is(1):
 		return x
 	case op == ir.Add && y.Op == ir.Neg:
 		return foldMap(g, ir.Sub, x, y.Args[0])

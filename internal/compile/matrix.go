@@ -29,7 +29,7 @@ type layout struct {
 // panelsDiffer reports whether a matrix of this shape lies differently in panels and by rows.
 func (t target) panelsDiffer(s ir.Shape) bool { return s.Rows() > 1 && s.Cols() > t.panel }
 
-func (t target) layoutOf(s ir.Shape, byRows bool) layout {
+func (t target) layoutOf(s ir.Shape, inPanels bool) layout {
 	l := layout{rows: s.Rows(), cols: s.Cols(), panel: t.panel, pitch: roundUp(s.Cols(), t.panel), across: t.panel}
 	l.size = l.rows * l.pitch
 	switch {
@@ -37,7 +37,7 @@ func (t target) layoutOf(s ir.Shape, byRows bool) layout {
 		l.pitch = roundUp(l.cols, t.lanes)
 		l.size = l.rows * l.pitch
 	case !t.panelsDiffer(s):
-	case !byRows:
+	case inPanels:
 		l.pitch, l.across = t.panel, l.rows*t.panel
 	case l.pitch*t.size%(4*lineBytes) == 0: // or a column would fall into few sets of the cache
 		l.pitch += lineBytes / t.size
@@ -49,7 +49,7 @@ func (t target) layoutOf(s ir.Shape, byRows bool) layout {
 
 // NewVariable returns zeros that any number of plans can use as an ir.Variable.
 func NewVariable[T Float](shape ir.Shape) *Matrix[T] {
-	l := targetFor[T](1).layoutOf(shape, false)
+	l := targetFor[T](1).layoutOf(shape, true)
 	return &Matrix[T]{l, kernel.Aligned[T](l.size)}
 }
 

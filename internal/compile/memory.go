@@ -29,7 +29,7 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 	largest := 0
 	offsets := map[*Matrix[T]]int{}
 	reserve := func(n *ir.Node) *Matrix[T] {
-		m := &Matrix[T]{layout: t.layoutOf(n.Shape, !inPanels[n.ID])}
+		m := &Matrix[T]{layout: t.layoutOf(n.Shape, inPanels[n.ID])}
 		largest = max(largest, m.size)
 		mem.of[n.ID], offsets[m] = m, space.take(m.size)
 		return m
@@ -40,7 +40,7 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 		}
 		if n.Op == ir.Variable || n.Op == ir.Assign {
 			mem.of[n.ID] = variables[n.Slot]
-			if m := variables[n.Slot]; m == nil || m.layout != t.layoutOf(n.Shape, false) {
+			if m := variables[n.Slot]; m == nil || m.layout != t.layoutOf(n.Shape, true) {
 				return nil, fmt.Errorf("no variable of the right shape for %v", n)
 			}
 		}

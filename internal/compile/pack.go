@@ -25,19 +25,6 @@ func pack(g *ir.Graph, t target) *ir.Graph {
 	})
 }
 
-// readsRows reports whether op walks along whole rows of its first argument.
-func readsRows(op ir.Op) bool { return op == ir.MatMul || op == ir.Sum || op == ir.Greatest }
-
-// isDot reports whether n is the product of a matrix and one row, transposed.
-func isDot(n *ir.Node) bool {
-	return n.TransB && !n.TransA && n.Shape.Cols() == 1 && n.Args[0].Op != ir.Const
-}
-
-// walksPanels reports whether n can follow the rows of its first argument from panel to panel.
-func walksPanels(n *ir.Node) bool {
-	return (n.Op == ir.Sum || n.Op == ir.Greatest) && n.Axis == 1 || isDot(n)
-}
-
 // lieInPanels says, by node ID, which values lie in panels rather than row after row: the variables,
 // and the second operands of products unless something must walk along their rows.
 func lieInPanels(g *ir.Graph) []bool {

@@ -36,13 +36,13 @@ func newSample(seed uint64) *sample {
 		}
 	}
 	if s.IntN(3) == 0 {
-		s.descend(s.Outputs[0])
+		s.adamStep(s.Outputs[0])
 	}
 	return s
 }
 
-// descend adds an Adam step with gradient g. Now and then one of its steps has another use too.
-func (s *sample) descend(g *ir.Node) {
+// adamStep adds an Adam step with gradient g. Now and then one of its steps has another use too.
+func (s *sample) adamStep(g *ir.Node) {
 	variable := func() *ir.Node {
 		values := make([]float64, g.Shape.Size())
 		for i := range values {

@@ -10,6 +10,12 @@ func stabilise(g *ir.Graph, _ target) *ir.Graph {
 		switch n.Op {
 		case ir.Log:
 			stable = stableLog(to, n.Args[0])
+		case ir.Log1p:
+			if n.Args[0].Op == ir.Exp {
+				stable = to.Softplus(n.Args[0].Args[0])
+			}
+		case ir.Div:
+			stable = without(to, n.Args[0], n.Args[1])
 		case ir.Sub:
 			if n.Args[0].Op == ir.Exp && n.Args[1].Is(1) {
 				stable = to.Map(ir.Expm1, n.Args[0].Args[0])
@@ -51,22 +57,26 @@ func isSoftmax(x *ir.Node) bool { return x.Op == ir.Div && x.Args[0].Op == ir.Ex
 
 func isComplement(x *ir.Node) bool { return x.Op == ir.Sub && x.Args[0].Is(1) }
 
-// isProbability reports whether x is never 0 in exact arithmetic, though it may round to 0.
-func isProbability(x *ir.Node) bool {
-	return x.Op == ir.Sigmoid || isSoftmax(x) || isComplement(x) && x.Args[1].Op == ir.Sigmoid
+// isPositive reports whether x is above 0 and finite in exact arithmetic, though it may round to 0
+// or overflow.
+func isPositive(x *ir.Node) bool {
+	return x.Op == ir.Sigmoid || x.Op == ir.Exp || isSoftmax(x) || isComplement(x) && x.Args[1].Op == ir.Sigmoid
 }
 
 // maxCancelDepth bounds the search, so that it is linear in the size of the graph.
 const maxCancelDepth = 4
 
-// cancel returns factor·x with a probability in factor cancelled against a division by it in x,
+// cancel returns factor·x with a positive term in factor cancelled against a division by it in x,
 // or nil if there is none.
 func cancel(g *ir.Graph, factor, x *ir.Node, depth int) *ir.Node {
-	if depth == 0 || !isProbability(factor) && factor.Op != ir.Mul {
+	if depth == 0 || !isPositive(factor) && factor.Op != ir.Mul {
 		return nil
 	}
 	switch x.Op {
 	case ir.Div:
+		if below := x.Args[1]; factor.Op == ir.Exp && below.Op == ir.Add && below.Args[0] == factor && below.Args[1].Is(1) {
+			return g.Map(ir.Mul, g.Map(ir.Sigmoid, factor.Args[0]), x.Args[0])
+		}
 		if rest := without(g, factor, x.Args[1]); rest != nil {
 			return g.Map(ir.Mul, rest, x.Args[0])
 		}
@@ -89,10 +99,10 @@ func cancel(g *ir.Graph, factor, x *ir.Node, depth int) *ir.Node {
 	return nil
 }
 
-// without returns product ÷ p if p is a probability that product is or has as a factor.
+// without returns product ÷ p if p is positive, and is product or a factor of it.
 func without(g *ir.Graph, product, p *ir.Node) *ir.Node {
 	switch {
-	case !isProbability(p):
+	case !isPositive(p):
 	case product == p:
 		return g.Const(1)
 	case product.Op == ir.Mul && product.Args[0] == p:

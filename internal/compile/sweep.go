@@ -30,7 +30,7 @@ func (w *writer[T]) write(s *stage, r region) {
 	}
 	var body []kernel.Instruction[T]
 	var turned kernel.Operand[T]
-	if s.turnsOperand() {
+	if s.transposesWeights() {
 		turned = w.scratch.panelOf(s.head.Depth())
 	}
 	if s.onTiles() {
@@ -52,7 +52,7 @@ func (w *writer[T]) write(s *stage, r region) {
 		switch {
 		case s.isTranspose():
 			passes = w.transpose(w.mem.of[s.head.Args[0].ID], w.mem.of[s.head.ID].tiles(), r.rows, panels.Size)
-		case s.turnsOperand():
+		case s.transposesWeights():
 			passes = w.transpose(w.mem.of[s.head.Args[1].ID], turned, interval{0, s.head.Depth()}, panels.Size)
 		}
 		if s.onTiles() {
@@ -68,15 +68,15 @@ func (w *writer[T]) write(s *stage, r region) {
 // goesAcross reports whether to finish some rows before the next, as suits matrices that lie by
 // rows. A product with large weights goes down the panels instead, to read each panel only once.
 func (w *writer[T]) goesAcross(s *stage) bool {
-	if !w.panelsDiffer(s.shape) || !s.onTiles() || s.turnsOperand() || s.weightBytes(w.target) > level2Bytes/4 {
+	if !w.panelsDiffer(s.shape) || !s.onTiles() || s.transposesWeights() || s.weightBytes(w.target) > level2Bytes/4 {
 		return false
 	}
 	return !slices.ContainsFunc(s.nodes, func(n *ir.Node) bool { return n.Op == ir.Assign })
 }
 
-// turnsOperand reports whether the stage transposes its product's second operand itself, a panel at
+// transposesWeights reports whether the stage transposes its product's second operand itself, a panel at
 // a time.
-func (s *stage) turnsOperand() bool { return s.head != nil && s.head.TransB && !isDot(s.head) }
+func (s *stage) transposesWeights() bool { return s.head != nil && s.head.TransB && !isDot(s.head) }
 
 // rowSpans covers rows with the fewest tiles, of nearly equal height: a short tile has too few
 // sums under way to keep the multipliers busy.

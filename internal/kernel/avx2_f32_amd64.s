@@ -449,7 +449,7 @@ TEXT Gemm1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Y0, Y0, Y0
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -488,7 +488,7 @@ TEXT Gemm1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop47End
 	loop47:
@@ -713,9 +713,9 @@ TEXT MaxAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y0, Y0
 	NEXT
 
-TEXT Descend1x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -738,27 +738,27 @@ TEXT Descend1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Y0, Y0, Y14
 	VFMADD231PS 0(BP), Y13, Y14
 	VMOVUPS Y14, 0(BP)
@@ -768,7 +768,7 @@ TEXT Descend1x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-1, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -1343,7 +1343,7 @@ TEXT Gemm1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Y1, Y1, Y1
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -1386,7 +1386,7 @@ TEXT Gemm1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop52End
 	loop52:
@@ -1471,9 +1471,9 @@ TEXT MaxDown1x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop6End:
 	NEXT
 
-TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep1x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -1496,27 +1496,27 @@ TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Y0, Y0, Y14
 	VFMADD231PS 0(BP), Y13, Y14
 	VMOVUPS Y14, 0(BP)
@@ -1531,7 +1531,7 @@ TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-1, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -1694,7 +1694,7 @@ TEXT Gemm2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Y1, Y1, Y1
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -1737,7 +1737,7 @@ TEXT Gemm2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop52End
 	loop52:
@@ -2038,9 +2038,9 @@ TEXT MaxAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y1, Y1
 	NEXT
 
-TEXT Descend2x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep2x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -2063,27 +2063,27 @@ TEXT Descend2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Y0, Y0, Y14
 	VFMADD231PS 0(BP), Y13, Y14
 	VMOVUPS Y14, 0(BP)
@@ -2100,7 +2100,7 @@ TEXT Descend2x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-2, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -2881,7 +2881,7 @@ TEXT Gemm2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Y3, Y3, Y3
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -2930,7 +2930,7 @@ TEXT Gemm2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop60End
 	loop60:
@@ -3038,9 +3038,9 @@ TEXT MaxDown2x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop8End:
 	NEXT
 
-TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep2x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -3063,27 +3063,27 @@ TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Y0, Y0, Y14
 	VFMADD231PS 0(BP), Y13, Y14
 	VMOVUPS Y14, 0(BP)
@@ -3110,7 +3110,7 @@ TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-2, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -3584,7 +3584,7 @@ TEXT Gemm3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Y2, Y2, Y2
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -3631,7 +3631,7 @@ TEXT Gemm3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop57End
 	loop57:
@@ -4008,9 +4008,9 @@ TEXT MaxAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y2, Y2
 	NEXT
 
-TEXT Descend3x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep3x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -4033,27 +4033,27 @@ TEXT Descend3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Y0, Y0, Y14
 	VFMADD231PS 0(BP), Y13, Y14
 	VMOVUPS Y14, 0(BP)
@@ -4077,7 +4077,7 @@ TEXT Descend3x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-3, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -4984,7 +4984,7 @@ TEXT Gemm3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Y5, Y5, Y5
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -5039,7 +5039,7 @@ TEXT Gemm3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop68End
 	loop68:
@@ -5170,9 +5170,9 @@ TEXT MaxDown3x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop10End:
 	NEXT
 
-TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep3x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -5195,27 +5195,27 @@ TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Y0, Y0, Y14
 	VFMADD231PS 0(BP), Y13, Y14
 	VMOVUPS Y14, 0(BP)
@@ -5254,7 +5254,7 @@ TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-3, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -5527,7 +5527,7 @@ TEXT Gemm4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Y3, Y3, Y3
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -5580,7 +5580,7 @@ TEXT Gemm4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop66End
 	loop66:
@@ -6054,9 +6054,9 @@ TEXT MaxAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y3, Y3
 	NEXT
 
-TEXT Descend4x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep4x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -6079,27 +6079,27 @@ TEXT Descend4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Y0, Y0, Y14
 	VFMADD231PS 0(BP), Y13, Y14
 	VMOVUPS Y14, 0(BP)
@@ -6130,7 +6130,7 @@ TEXT Descend4x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-4, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -7205,7 +7205,7 @@ TEXT Gemm4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Y7, Y7, Y7
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -7268,7 +7268,7 @@ TEXT Gemm4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop80End
 	loop80:
@@ -7431,9 +7431,9 @@ TEXT MaxDown4x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop14End:
 	NEXT
 
-TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep4x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -7456,27 +7456,27 @@ TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Y0, Y0, Y14
 	VFMADD231PS 0(BP), Y13, Y14
 	VMOVUPS Y14, 0(BP)
@@ -7527,7 +7527,7 @@ TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-4, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -8169,7 +8169,7 @@ TEXT Gemm5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Y4, Y4, Y4
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -8226,7 +8226,7 @@ TEXT Gemm5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop71End
 	loop71:
@@ -8776,9 +8776,9 @@ TEXT MaxAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y4, Y4
 	NEXT
 
-TEXT Descend5x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep5x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -8801,27 +8801,27 @@ TEXT Descend5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Y0, Y0, Y14
 	VFMADD231PS 0(BP), Y13, Y14
 	VMOVUPS Y14, 0(BP)
@@ -8859,7 +8859,7 @@ TEXT Descend5x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-5, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -10060,7 +10060,7 @@ TEXT Gemm5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Y9, Y9, Y9
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -10129,7 +10129,7 @@ TEXT Gemm5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop88End
 	loop88:
@@ -10315,9 +10315,9 @@ TEXT MaxDown5x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop16End:
 	NEXT
 
-TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep5x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -10340,27 +10340,27 @@ TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Y0, Y0, Y14
 	VFMADD231PS 0(BP), Y13, Y14
 	VMOVUPS Y14, 0(BP)
@@ -10423,7 +10423,7 @@ TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-5, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -10764,7 +10764,7 @@ TEXT Gemm6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Y5, Y5, Y5
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -10825,7 +10825,7 @@ TEXT Gemm6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop76End
 	loop76:
@@ -11451,9 +11451,9 @@ TEXT MaxAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Y13, Y5, Y5
 	NEXT
 
-TEXT Descend6x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep6x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -11476,27 +11476,27 @@ TEXT Descend6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Y0, Y0, Y14
 	VFMADD231PS 0(BP), Y13, Y14
 	VMOVUPS Y14, 0(BP)
@@ -11541,7 +11541,7 @@ TEXT Descend6x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-6, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -12868,7 +12868,7 @@ TEXT Gemm6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Y11, Y11, Y11
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -12943,7 +12943,7 @@ TEXT Gemm6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop96End
 	loop96:
@@ -13152,9 +13152,9 @@ TEXT MaxDown6x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop18End:
 	NEXT
 
-TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep6x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -13177,27 +13177,27 @@ TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Y12
 	VMOVSS X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Y0, Y0, Y14
 	VFMADD231PS 0(BP), Y13, Y14
 	VMOVUPS Y14, 0(BP)
@@ -13272,13 +13272,13 @@ TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-6, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
 TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -13301,7 +13301,7 @@ TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	LOCATE(encoded_a, R13)
 	MOVQ CX, R10
 	LOCATE(encoded_b, R14)
@@ -13499,7 +13499,7 @@ TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Gather1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -13522,7 +13522,7 @@ TEXT Gather1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Y13
 	LOCATE(encoded_a, R13)
@@ -13588,9 +13588,9 @@ TEXT Gather1x1<>(SB), NOSPLIT|NOFRAME, $0
 	JNZ row
 	NEXT
 
-TEXT finishDescent1x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT finishAdam1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Y12
@@ -13613,7 +13613,7 @@ TEXT finishDescent1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	NEXT
 
 TEXT nextRow1x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -14326,18 +14326,18 @@ HANDLER(const_ScaleAdd, 5, 1, ScaleAdd5x1<>(SB))
 HANDLER(const_ScaleAdd, 5, 2, ScaleAdd5x2<>(SB))
 HANDLER(const_ScaleAdd, 6, 1, ScaleAdd6x1<>(SB))
 HANDLER(const_ScaleAdd, 6, 2, ScaleAdd6x2<>(SB))
-HANDLER(const_Descend, 1, 1, Descend1x1<>(SB))
-HANDLER(const_Descend, 1, 2, Descend1x2<>(SB))
-HANDLER(const_Descend, 2, 1, Descend2x1<>(SB))
-HANDLER(const_Descend, 2, 2, Descend2x2<>(SB))
-HANDLER(const_Descend, 3, 1, Descend3x1<>(SB))
-HANDLER(const_Descend, 3, 2, Descend3x2<>(SB))
-HANDLER(const_Descend, 4, 1, Descend4x1<>(SB))
-HANDLER(const_Descend, 4, 2, Descend4x2<>(SB))
-HANDLER(const_Descend, 5, 1, Descend5x1<>(SB))
-HANDLER(const_Descend, 5, 2, Descend5x2<>(SB))
-HANDLER(const_Descend, 6, 1, Descend6x1<>(SB))
-HANDLER(const_Descend, 6, 2, Descend6x2<>(SB))
+HANDLER(const_AdamStep, 1, 1, AdamStep1x1<>(SB))
+HANDLER(const_AdamStep, 1, 2, AdamStep1x2<>(SB))
+HANDLER(const_AdamStep, 2, 1, AdamStep2x1<>(SB))
+HANDLER(const_AdamStep, 2, 2, AdamStep2x2<>(SB))
+HANDLER(const_AdamStep, 3, 1, AdamStep3x1<>(SB))
+HANDLER(const_AdamStep, 3, 2, AdamStep3x2<>(SB))
+HANDLER(const_AdamStep, 4, 1, AdamStep4x1<>(SB))
+HANDLER(const_AdamStep, 4, 2, AdamStep4x2<>(SB))
+HANDLER(const_AdamStep, 5, 1, AdamStep5x1<>(SB))
+HANDLER(const_AdamStep, 5, 2, AdamStep5x2<>(SB))
+HANDLER(const_AdamStep, 6, 1, AdamStep6x1<>(SB))
+HANDLER(const_AdamStep, 6, 2, AdamStep6x2<>(SB))
 HANDLER(const_Gemm, 1, 1, Gemm1x1<>(SB))
 HANDLER(const_Gemm, 1, 2, Gemm1x2<>(SB))
 HANDLER(const_Gemm, 2, 1, Gemm2x1<>(SB))
@@ -14394,7 +14394,7 @@ HANDLER(const_Dot, 5, 1, Dot5x1<>(SB))
 HANDLER(const_Dot, 6, 1, Dot6x1<>(SB))
 HANDLER(const_Transpose, 1, 1, Transpose1x1<>(SB))
 HANDLER(const_Gather, 1, 1, Gather1x1<>(SB))
-HANDLER(const_finishDescent, 1, 1, finishDescent1x1<>(SB))
+HANDLER(const_finishAdam, 1, 1, finishAdam1x1<>(SB))
 HANDLER(const_nextRow, 1, 1, nextRow1x1<>(SB))
 HANDLER(const_nextPanel, 1, 1, nextPanel1x1<>(SB))
 HANDLER(const_halt, 1, 1, halt<>(SB))

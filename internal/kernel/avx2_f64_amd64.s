@@ -487,7 +487,7 @@ TEXT Gemm1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Y0, Y0, Y0
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -526,7 +526,7 @@ TEXT Gemm1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop47End
 	loop47:
@@ -743,9 +743,9 @@ TEXT MaxAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y0, Y0
 	NEXT
 
-TEXT Descend1x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -768,27 +768,27 @@ TEXT Descend1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Y0, Y0, Y14
 	VFMADD231PD 0(BP), Y13, Y14
 	VMOVUPD Y14, 0(BP)
@@ -798,7 +798,7 @@ TEXT Descend1x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-1, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -1327,7 +1327,7 @@ TEXT Gemm1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Y1, Y1, Y1
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -1370,7 +1370,7 @@ TEXT Gemm1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop52End
 	loop52:
@@ -1455,9 +1455,9 @@ TEXT MaxDown1x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop6End:
 	NEXT
 
-TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep1x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -1480,27 +1480,27 @@ TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Y0, Y0, Y14
 	VFMADD231PD 0(BP), Y13, Y14
 	VMOVUPD Y14, 0(BP)
@@ -1515,7 +1515,7 @@ TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-1, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -1678,7 +1678,7 @@ TEXT Gemm2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Y1, Y1, Y1
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -1721,7 +1721,7 @@ TEXT Gemm2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop52End
 	loop52:
@@ -2006,9 +2006,9 @@ TEXT MaxAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y1, Y1
 	NEXT
 
-TEXT Descend2x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep2x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -2031,27 +2031,27 @@ TEXT Descend2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Y0, Y0, Y14
 	VFMADD231PD 0(BP), Y13, Y14
 	VMOVUPD Y14, 0(BP)
@@ -2068,7 +2068,7 @@ TEXT Descend2x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-2, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -2937,7 +2937,7 @@ TEXT Gemm2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Y3, Y3, Y3
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -2986,7 +2986,7 @@ TEXT Gemm2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop60End
 	loop60:
@@ -3094,9 +3094,9 @@ TEXT MaxDown2x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop8End:
 	NEXT
 
-TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep2x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -3119,27 +3119,27 @@ TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Y0, Y0, Y14
 	VFMADD231PD 0(BP), Y13, Y14
 	VMOVUPD Y14, 0(BP)
@@ -3166,7 +3166,7 @@ TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-2, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -3544,7 +3544,7 @@ TEXT Gemm3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Y2, Y2, Y2
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -3591,7 +3591,7 @@ TEXT Gemm3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop57End
 	loop57:
@@ -3944,9 +3944,9 @@ TEXT MaxAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y2, Y2
 	NEXT
 
-TEXT Descend3x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep3x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -3969,27 +3969,27 @@ TEXT Descend3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Y0, Y0, Y14
 	VFMADD231PD 0(BP), Y13, Y14
 	VMOVUPD Y14, 0(BP)
@@ -4013,7 +4013,7 @@ TEXT Descend3x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-3, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -5008,7 +5008,7 @@ TEXT Gemm3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Y5, Y5, Y5
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -5063,7 +5063,7 @@ TEXT Gemm3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop68End
 	loop68:
@@ -5194,9 +5194,9 @@ TEXT MaxDown3x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop10End:
 	NEXT
 
-TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep3x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -5219,27 +5219,27 @@ TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Y0, Y0, Y14
 	VFMADD231PD 0(BP), Y13, Y14
 	VMOVUPD Y14, 0(BP)
@@ -5278,7 +5278,7 @@ TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-3, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -5551,7 +5551,7 @@ TEXT Gemm4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Y3, Y3, Y3
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -5604,7 +5604,7 @@ TEXT Gemm4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop66End
 	loop66:
@@ -6046,9 +6046,9 @@ TEXT MaxAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y3, Y3
 	NEXT
 
-TEXT Descend4x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep4x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -6071,27 +6071,27 @@ TEXT Descend4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Y0, Y0, Y14
 	VFMADD231PD 0(BP), Y13, Y14
 	VMOVUPD Y14, 0(BP)
@@ -6122,7 +6122,7 @@ TEXT Descend4x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-4, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -7285,7 +7285,7 @@ TEXT Gemm4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Y7, Y7, Y7
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -7348,7 +7348,7 @@ TEXT Gemm4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop80End
 	loop80:
@@ -7511,9 +7511,9 @@ TEXT MaxDown4x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop14End:
 	NEXT
 
-TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep4x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -7536,27 +7536,27 @@ TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Y0, Y0, Y14
 	VFMADD231PD 0(BP), Y13, Y14
 	VMOVUPD Y14, 0(BP)
@@ -7607,7 +7607,7 @@ TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-4, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -8153,7 +8153,7 @@ TEXT Gemm5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Y4, Y4, Y4
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -8210,7 +8210,7 @@ TEXT Gemm5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop71End
 	loop71:
@@ -8720,9 +8720,9 @@ TEXT MaxAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y4, Y4
 	NEXT
 
-TEXT Descend5x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep5x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -8745,27 +8745,27 @@ TEXT Descend5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Y0, Y0, Y14
 	VFMADD231PD 0(BP), Y13, Y14
 	VMOVUPD Y14, 0(BP)
@@ -8803,7 +8803,7 @@ TEXT Descend5x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-5, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -10092,7 +10092,7 @@ TEXT Gemm5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Y9, Y9, Y9
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -10161,7 +10161,7 @@ TEXT Gemm5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop88End
 	loop88:
@@ -10347,9 +10347,9 @@ TEXT MaxDown5x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop16End:
 	NEXT
 
-TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep5x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -10372,27 +10372,27 @@ TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Y0, Y0, Y14
 	VFMADD231PD 0(BP), Y13, Y14
 	VMOVUPD Y14, 0(BP)
@@ -10455,7 +10455,7 @@ TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-5, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -10796,7 +10796,7 @@ TEXT Gemm6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Y5, Y5, Y5
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -10857,7 +10857,7 @@ TEXT Gemm6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop76End
 	loop76:
@@ -11435,9 +11435,9 @@ TEXT MaxAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Y13, Y5, Y5
 	NEXT
 
-TEXT Descend6x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep6x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -11460,27 +11460,27 @@ TEXT Descend6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Y0, Y0, Y14
 	VFMADD231PD 0(BP), Y13, Y14
 	VMOVUPD Y14, 0(BP)
@@ -11525,7 +11525,7 @@ TEXT Descend6x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-6, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -12940,7 +12940,7 @@ TEXT Gemm6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Y11, Y11, Y11
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -13015,7 +13015,7 @@ TEXT Gemm6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop96End
 	loop96:
@@ -13224,9 +13224,9 @@ TEXT MaxDown6x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop18End:
 	NEXT
 
-TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep6x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -13249,27 +13249,27 @@ TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Y12
 	VMOVSD X12, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Y12
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Y13
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Y0, Y0, Y14
 	VFMADD231PD 0(BP), Y13, Y14
 	VMOVUPD Y14, 0(BP)
@@ -13344,13 +13344,13 @@ TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-6, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
 TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -13373,7 +13373,7 @@ TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	LOCATE(encoded_a, R13)
 	MOVQ CX, R10
 	LOCATE(encoded_b, R14)
@@ -13471,7 +13471,7 @@ TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Gather1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -13494,7 +13494,7 @@ TEXT Gather1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Y13
 	LOCATE(encoded_a, R13)
@@ -13560,9 +13560,9 @@ TEXT Gather1x1<>(SB), NOSPLIT|NOFRAME, $0
 	JNZ row
 	NEXT
 
-TEXT finishDescent1x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT finishAdam1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Y12
@@ -13585,7 +13585,7 @@ TEXT finishDescent1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Y13, (R13)(R12*1)
 	ADDQ $32, R12
 	JNZ round1
-	descended:
+	adamDone:
 	NEXT
 
 TEXT nextRow1x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -14342,18 +14342,18 @@ HANDLER(const_ScaleAdd, 5, 1, ScaleAdd5x1<>(SB))
 HANDLER(const_ScaleAdd, 5, 2, ScaleAdd5x2<>(SB))
 HANDLER(const_ScaleAdd, 6, 1, ScaleAdd6x1<>(SB))
 HANDLER(const_ScaleAdd, 6, 2, ScaleAdd6x2<>(SB))
-HANDLER(const_Descend, 1, 1, Descend1x1<>(SB))
-HANDLER(const_Descend, 1, 2, Descend1x2<>(SB))
-HANDLER(const_Descend, 2, 1, Descend2x1<>(SB))
-HANDLER(const_Descend, 2, 2, Descend2x2<>(SB))
-HANDLER(const_Descend, 3, 1, Descend3x1<>(SB))
-HANDLER(const_Descend, 3, 2, Descend3x2<>(SB))
-HANDLER(const_Descend, 4, 1, Descend4x1<>(SB))
-HANDLER(const_Descend, 4, 2, Descend4x2<>(SB))
-HANDLER(const_Descend, 5, 1, Descend5x1<>(SB))
-HANDLER(const_Descend, 5, 2, Descend5x2<>(SB))
-HANDLER(const_Descend, 6, 1, Descend6x1<>(SB))
-HANDLER(const_Descend, 6, 2, Descend6x2<>(SB))
+HANDLER(const_AdamStep, 1, 1, AdamStep1x1<>(SB))
+HANDLER(const_AdamStep, 1, 2, AdamStep1x2<>(SB))
+HANDLER(const_AdamStep, 2, 1, AdamStep2x1<>(SB))
+HANDLER(const_AdamStep, 2, 2, AdamStep2x2<>(SB))
+HANDLER(const_AdamStep, 3, 1, AdamStep3x1<>(SB))
+HANDLER(const_AdamStep, 3, 2, AdamStep3x2<>(SB))
+HANDLER(const_AdamStep, 4, 1, AdamStep4x1<>(SB))
+HANDLER(const_AdamStep, 4, 2, AdamStep4x2<>(SB))
+HANDLER(const_AdamStep, 5, 1, AdamStep5x1<>(SB))
+HANDLER(const_AdamStep, 5, 2, AdamStep5x2<>(SB))
+HANDLER(const_AdamStep, 6, 1, AdamStep6x1<>(SB))
+HANDLER(const_AdamStep, 6, 2, AdamStep6x2<>(SB))
 HANDLER(const_Gemm, 1, 1, Gemm1x1<>(SB))
 HANDLER(const_Gemm, 1, 2, Gemm1x2<>(SB))
 HANDLER(const_Gemm, 2, 1, Gemm2x1<>(SB))
@@ -14410,7 +14410,7 @@ HANDLER(const_Dot, 5, 1, Dot5x1<>(SB))
 HANDLER(const_Dot, 6, 1, Dot6x1<>(SB))
 HANDLER(const_Transpose, 1, 1, Transpose1x1<>(SB))
 HANDLER(const_Gather, 1, 1, Gather1x1<>(SB))
-HANDLER(const_finishDescent, 1, 1, finishDescent1x1<>(SB))
+HANDLER(const_finishAdam, 1, 1, finishAdam1x1<>(SB))
 HANDLER(const_nextRow, 1, 1, nextRow1x1<>(SB))
 HANDLER(const_nextPanel, 1, 1, nextPanel1x1<>(SB))
 HANDLER(const_halt, 1, 1, halt<>(SB))

@@ -430,7 +430,7 @@ TEXT Gemm1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z0, Z0, Z0
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -469,7 +469,7 @@ TEXT Gemm1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop47End
 	loop47:
@@ -718,9 +718,9 @@ TEXT MaxAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z0, Z0
 	NEXT
 
-TEXT Descend1x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -743,27 +743,27 @@ TEXT Descend1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -773,7 +773,7 @@ TEXT Descend1x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-1, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -1384,7 +1384,7 @@ TEXT Gemm1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z1, Z1, Z1
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -1427,7 +1427,7 @@ TEXT Gemm1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop52End
 	loop52:
@@ -1512,9 +1512,9 @@ TEXT MaxDown1x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop6End:
 	NEXT
 
-TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep1x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -1537,27 +1537,27 @@ TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -1572,7 +1572,7 @@ TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-1, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -2259,7 +2259,7 @@ TEXT Gemm1x3<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z2, Z2, Z2
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -2306,7 +2306,7 @@ TEXT Gemm1x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop57End
 	loop57:
@@ -2404,9 +2404,9 @@ TEXT MaxDown1x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop7End:
 	NEXT
 
-TEXT Descend1x3<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep1x3<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -2429,27 +2429,27 @@ TEXT Descend1x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -2469,7 +2469,7 @@ TEXT Descend1x3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-1, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -3358,7 +3358,7 @@ TEXT Gemm1x4<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z3, Z3, Z3
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -3409,7 +3409,7 @@ TEXT Gemm1x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop62End
 	loop62:
@@ -3520,9 +3520,9 @@ TEXT MaxDown1x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop8End:
 	NEXT
 
-TEXT Descend1x4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep1x4<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -3545,27 +3545,27 @@ TEXT Descend1x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -3590,7 +3590,7 @@ TEXT Descend1x4<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-1, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -3745,7 +3745,7 @@ TEXT Gemm2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z1, Z1, Z1
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -3788,7 +3788,7 @@ TEXT Gemm2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop52End
 	loop52:
@@ -4135,9 +4135,9 @@ TEXT MaxAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z1, Z1
 	NEXT
 
-TEXT Descend2x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep2x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -4160,27 +4160,27 @@ TEXT Descend2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -4197,7 +4197,7 @@ TEXT Descend2x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-2, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -4412,7 +4412,7 @@ TEXT Gemm2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z3, Z3, Z3
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -4461,7 +4461,7 @@ TEXT Gemm2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop60End
 	loop60:
@@ -4569,9 +4569,9 @@ TEXT MaxDown2x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop8End:
 	NEXT
 
-TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep2x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -4594,27 +4594,27 @@ TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -4641,7 +4641,7 @@ TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-2, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -5472,7 +5472,7 @@ TEXT Gemm2x3<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z5, Z5, Z5
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -5527,7 +5527,7 @@ TEXT Gemm2x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop68End
 	loop68:
@@ -5658,9 +5658,9 @@ TEXT MaxDown2x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop10End:
 	NEXT
 
-TEXT Descend2x3<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep2x3<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -5683,27 +5683,27 @@ TEXT Descend2x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -5740,7 +5740,7 @@ TEXT Descend2x3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-2, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -6849,7 +6849,7 @@ TEXT Gemm2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z7, Z7, Z7
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -6910,7 +6910,7 @@ TEXT Gemm2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop76End
 	loop76:
@@ -7064,9 +7064,9 @@ TEXT MaxDown2x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop12End:
 	NEXT
 
-TEXT Descend2x4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep2x4<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -7089,27 +7089,27 @@ TEXT Descend2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -7156,7 +7156,7 @@ TEXT Descend2x4<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-2, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -7341,7 +7341,7 @@ TEXT Gemm3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z2, Z2, Z2
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -7388,7 +7388,7 @@ TEXT Gemm3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop57End
 	loop57:
@@ -7833,9 +7833,9 @@ TEXT MaxAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z2, Z2
 	NEXT
 
-TEXT Descend3x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep3x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -7858,27 +7858,27 @@ TEXT Descend3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -7902,7 +7902,7 @@ TEXT Descend3x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-3, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -8177,7 +8177,7 @@ TEXT Gemm3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z5, Z5, Z5
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -8232,7 +8232,7 @@ TEXT Gemm3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop68End
 	loop68:
@@ -8363,9 +8363,9 @@ TEXT MaxDown3x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop10End:
 	NEXT
 
-TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep3x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -8388,27 +8388,27 @@ TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -8447,7 +8447,7 @@ TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-3, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -9296,7 +9296,7 @@ TEXT Gemm3x3<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z8, Z8, Z8
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -9359,7 +9359,7 @@ TEXT Gemm3x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop79End
 	loop79:
@@ -9523,9 +9523,9 @@ TEXT MaxDown3x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop13End:
 	NEXT
 
-TEXT Descend3x3<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep3x3<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -9548,27 +9548,27 @@ TEXT Descend3x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -9622,7 +9622,7 @@ TEXT Descend3x3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-3, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -11083,7 +11083,7 @@ TEXT Gemm3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z11, Z11, Z11
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -11154,7 +11154,7 @@ TEXT Gemm3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop90End
 	loop90:
@@ -11351,9 +11351,9 @@ TEXT MaxDown3x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop16End:
 	NEXT
 
-TEXT Descend3x4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep3x4<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -11376,27 +11376,27 @@ TEXT Descend3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -11465,7 +11465,7 @@ TEXT Descend3x4<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-3, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -11722,7 +11722,7 @@ TEXT Gemm4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z3, Z3, Z3
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -11775,7 +11775,7 @@ TEXT Gemm4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop66End
 	loop66:
@@ -12339,9 +12339,9 @@ TEXT MaxAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z3, Z3
 	NEXT
 
-TEXT Descend4x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep4x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -12364,27 +12364,27 @@ TEXT Descend4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -12415,7 +12415,7 @@ TEXT Descend4x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-4, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -12792,7 +12792,7 @@ TEXT Gemm4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z7, Z7, Z7
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -12855,7 +12855,7 @@ TEXT Gemm4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop80End
 	loop80:
@@ -13018,9 +13018,9 @@ TEXT MaxDown4x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop14End:
 	NEXT
 
-TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep4x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -13043,27 +13043,27 @@ TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -13114,7 +13114,7 @@ TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-4, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -13611,7 +13611,7 @@ TEXT Gemm4x3<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z11, Z11, Z11
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -13684,7 +13684,7 @@ TEXT Gemm4x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop94End
 	loop94:
@@ -13890,9 +13890,9 @@ TEXT MaxDown4x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop18End:
 	NEXT
 
-TEXT Descend4x3<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep4x3<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -13915,27 +13915,27 @@ TEXT Descend4x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -14006,7 +14006,7 @@ TEXT Descend4x3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-4, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -15729,7 +15729,7 @@ TEXT Gemm4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z15, Z15, Z15
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -15812,7 +15812,7 @@ TEXT Gemm4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop108End
 	loop108:
@@ -16061,9 +16061,9 @@ TEXT MaxDown4x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop22End:
 	NEXT
 
-TEXT Descend4x4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep4x4<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -16086,27 +16086,27 @@ TEXT Descend4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -16197,7 +16197,7 @@ TEXT Descend4x4<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-4, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -16868,7 +16868,7 @@ TEXT Gemm5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z4, Z4, Z4
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -16925,7 +16925,7 @@ TEXT Gemm5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop71End
 	loop71:
@@ -17587,9 +17587,9 @@ TEXT MaxAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z4, Z4
 	NEXT
 
-TEXT Descend5x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep5x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -17612,27 +17612,27 @@ TEXT Descend5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -17670,7 +17670,7 @@ TEXT Descend5x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-5, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -18631,7 +18631,7 @@ TEXT Gemm5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z9, Z9, Z9
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -18700,7 +18700,7 @@ TEXT Gemm5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop88End
 	loop88:
@@ -18886,9 +18886,9 @@ TEXT MaxDown5x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop16End:
 	NEXT
 
-TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep5x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -18911,27 +18911,27 @@ TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -18994,7 +18994,7 @@ TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-5, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -20383,7 +20383,7 @@ TEXT Gemm5x3<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z14, Z14, Z14
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -20464,7 +20464,7 @@ TEXT Gemm5x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop105End
 	loop105:
@@ -20703,9 +20703,9 @@ TEXT MaxDown5x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop21End:
 	NEXT
 
-TEXT Descend5x3<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep5x3<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -20728,27 +20728,27 @@ TEXT Descend5x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -20836,7 +20836,7 @@ TEXT Descend5x3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-5, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -22779,7 +22779,7 @@ TEXT Gemm5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z19, Z19, Z19
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -22872,7 +22872,7 @@ TEXT Gemm5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop122End
 	loop122:
@@ -23164,9 +23164,9 @@ TEXT MaxDown5x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop26End:
 	NEXT
 
-TEXT Descend5x4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep5x4<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -23189,27 +23189,27 @@ TEXT Descend5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -23322,7 +23322,7 @@ TEXT Descend5x4<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-5, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -23639,7 +23639,7 @@ TEXT Gemm6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z5, Z5, Z5
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -23700,7 +23700,7 @@ TEXT Gemm6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop76End
 	loop76:
@@ -24460,9 +24460,9 @@ TEXT MaxAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPS Z25, Z5, Z5
 	NEXT
 
-TEXT Descend6x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep6x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -24485,27 +24485,27 @@ TEXT Descend6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -24550,7 +24550,7 @@ TEXT Descend6x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-6, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -25047,7 +25047,7 @@ TEXT Gemm6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z11, Z11, Z11
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -25122,7 +25122,7 @@ TEXT Gemm6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop96End
 	loop96:
@@ -25331,9 +25331,9 @@ TEXT MaxDown6x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop18End:
 	NEXT
 
-TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep6x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -25356,27 +25356,27 @@ TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -25451,7 +25451,7 @@ TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-6, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -26852,7 +26852,7 @@ TEXT Gemm6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z17, Z17, Z17
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -26941,7 +26941,7 @@ TEXT Gemm6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop116End
 	loop116:
@@ -27213,9 +27213,9 @@ TEXT MaxDown6x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop24End:
 	NEXT
 
-TEXT Descend6x3<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep6x3<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -27238,27 +27238,27 @@ TEXT Descend6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -27363,7 +27363,7 @@ TEXT Descend6x3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-6, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -29526,7 +29526,7 @@ TEXT Gemm6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPS Z23, Z23, Z23
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -29629,7 +29629,7 @@ TEXT Gemm6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop136End
 	loop136:
@@ -29964,9 +29964,9 @@ TEXT MaxDown6x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop30End:
 	NEXT
 
-TEXT Descend6x4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep6x4<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -29989,27 +29989,27 @@ TEXT Descend6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSS (AX), Z24
 	VMOVSS X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSS (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSS (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPS Z0, Z0, Z26
 	VFMADD231PS 0(BP), Z25, Z26
 	VMOVUPS Z26, 0(BP)
@@ -30144,13 +30144,13 @@ TEXT Descend6x4<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-6, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
 TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -30173,7 +30173,7 @@ TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	LOCATE(encoded_a, R13)
 	MOVQ CX, R10
 	LOCATE(encoded_b, R14)
@@ -30371,7 +30371,7 @@ TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Gather1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -30394,7 +30394,7 @@ TEXT Gather1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ encoded_masks(SI), DI
 	VMOVUPS 0(DI), Z25
 	LOCATE(encoded_a, R13)
@@ -30463,9 +30463,9 @@ TEXT Gather1x1<>(SB), NOSPLIT|NOFRAME, $0
 	JNZ row
 	NEXT
 
-TEXT finishDescent1x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT finishAdam1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPS (BP)(R12*1), Z24
@@ -30488,7 +30488,7 @@ TEXT finishDescent1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPS Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	NEXT
 
 TEXT nextRow1x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -31881,30 +31881,30 @@ HANDLER(const_ScaleAdd, 6, 1, ScaleAdd6x1<>(SB))
 HANDLER(const_ScaleAdd, 6, 2, ScaleAdd6x2<>(SB))
 HANDLER(const_ScaleAdd, 6, 3, ScaleAdd6x3<>(SB))
 HANDLER(const_ScaleAdd, 6, 4, ScaleAdd6x4<>(SB))
-HANDLER(const_Descend, 1, 1, Descend1x1<>(SB))
-HANDLER(const_Descend, 1, 2, Descend1x2<>(SB))
-HANDLER(const_Descend, 1, 3, Descend1x3<>(SB))
-HANDLER(const_Descend, 1, 4, Descend1x4<>(SB))
-HANDLER(const_Descend, 2, 1, Descend2x1<>(SB))
-HANDLER(const_Descend, 2, 2, Descend2x2<>(SB))
-HANDLER(const_Descend, 2, 3, Descend2x3<>(SB))
-HANDLER(const_Descend, 2, 4, Descend2x4<>(SB))
-HANDLER(const_Descend, 3, 1, Descend3x1<>(SB))
-HANDLER(const_Descend, 3, 2, Descend3x2<>(SB))
-HANDLER(const_Descend, 3, 3, Descend3x3<>(SB))
-HANDLER(const_Descend, 3, 4, Descend3x4<>(SB))
-HANDLER(const_Descend, 4, 1, Descend4x1<>(SB))
-HANDLER(const_Descend, 4, 2, Descend4x2<>(SB))
-HANDLER(const_Descend, 4, 3, Descend4x3<>(SB))
-HANDLER(const_Descend, 4, 4, Descend4x4<>(SB))
-HANDLER(const_Descend, 5, 1, Descend5x1<>(SB))
-HANDLER(const_Descend, 5, 2, Descend5x2<>(SB))
-HANDLER(const_Descend, 5, 3, Descend5x3<>(SB))
-HANDLER(const_Descend, 5, 4, Descend5x4<>(SB))
-HANDLER(const_Descend, 6, 1, Descend6x1<>(SB))
-HANDLER(const_Descend, 6, 2, Descend6x2<>(SB))
-HANDLER(const_Descend, 6, 3, Descend6x3<>(SB))
-HANDLER(const_Descend, 6, 4, Descend6x4<>(SB))
+HANDLER(const_AdamStep, 1, 1, AdamStep1x1<>(SB))
+HANDLER(const_AdamStep, 1, 2, AdamStep1x2<>(SB))
+HANDLER(const_AdamStep, 1, 3, AdamStep1x3<>(SB))
+HANDLER(const_AdamStep, 1, 4, AdamStep1x4<>(SB))
+HANDLER(const_AdamStep, 2, 1, AdamStep2x1<>(SB))
+HANDLER(const_AdamStep, 2, 2, AdamStep2x2<>(SB))
+HANDLER(const_AdamStep, 2, 3, AdamStep2x3<>(SB))
+HANDLER(const_AdamStep, 2, 4, AdamStep2x4<>(SB))
+HANDLER(const_AdamStep, 3, 1, AdamStep3x1<>(SB))
+HANDLER(const_AdamStep, 3, 2, AdamStep3x2<>(SB))
+HANDLER(const_AdamStep, 3, 3, AdamStep3x3<>(SB))
+HANDLER(const_AdamStep, 3, 4, AdamStep3x4<>(SB))
+HANDLER(const_AdamStep, 4, 1, AdamStep4x1<>(SB))
+HANDLER(const_AdamStep, 4, 2, AdamStep4x2<>(SB))
+HANDLER(const_AdamStep, 4, 3, AdamStep4x3<>(SB))
+HANDLER(const_AdamStep, 4, 4, AdamStep4x4<>(SB))
+HANDLER(const_AdamStep, 5, 1, AdamStep5x1<>(SB))
+HANDLER(const_AdamStep, 5, 2, AdamStep5x2<>(SB))
+HANDLER(const_AdamStep, 5, 3, AdamStep5x3<>(SB))
+HANDLER(const_AdamStep, 5, 4, AdamStep5x4<>(SB))
+HANDLER(const_AdamStep, 6, 1, AdamStep6x1<>(SB))
+HANDLER(const_AdamStep, 6, 2, AdamStep6x2<>(SB))
+HANDLER(const_AdamStep, 6, 3, AdamStep6x3<>(SB))
+HANDLER(const_AdamStep, 6, 4, AdamStep6x4<>(SB))
 HANDLER(const_Gemm, 1, 1, Gemm1x1<>(SB))
 HANDLER(const_Gemm, 1, 2, Gemm1x2<>(SB))
 HANDLER(const_Gemm, 1, 3, Gemm1x3<>(SB))
@@ -31997,7 +31997,7 @@ HANDLER(const_Dot, 5, 1, Dot5x1<>(SB))
 HANDLER(const_Dot, 6, 1, Dot6x1<>(SB))
 HANDLER(const_Transpose, 1, 1, Transpose1x1<>(SB))
 HANDLER(const_Gather, 1, 1, Gather1x1<>(SB))
-HANDLER(const_finishDescent, 1, 1, finishDescent1x1<>(SB))
+HANDLER(const_finishAdam, 1, 1, finishAdam1x1<>(SB))
 HANDLER(const_nextRow, 1, 1, nextRow1x1<>(SB))
 HANDLER(const_nextPanel, 1, 1, nextPanel1x1<>(SB))
 HANDLER(const_halt, 1, 1, halt<>(SB))

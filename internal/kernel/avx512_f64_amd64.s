@@ -468,7 +468,7 @@ TEXT Gemm1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z0, Z0, Z0
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -507,7 +507,7 @@ TEXT Gemm1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop47End
 	loop47:
@@ -748,9 +748,9 @@ TEXT MaxAcross1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z0, Z0
 	NEXT
 
-TEXT Descend1x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -773,27 +773,27 @@ TEXT Descend1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -803,7 +803,7 @@ TEXT Descend1x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-1, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -1490,7 +1490,7 @@ TEXT Gemm1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z1, Z1, Z1
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -1533,7 +1533,7 @@ TEXT Gemm1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop52End
 	loop52:
@@ -1618,9 +1618,9 @@ TEXT MaxDown1x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop6End:
 	NEXT
 
-TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep1x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -1643,27 +1643,27 @@ TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -1678,7 +1678,7 @@ TEXT Descend1x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-1, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -2235,7 +2235,7 @@ TEXT Gemm1x3<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z2, Z2, Z2
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -2282,7 +2282,7 @@ TEXT Gemm1x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop57End
 	loop57:
@@ -2380,9 +2380,9 @@ TEXT MaxDown1x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop7End:
 	NEXT
 
-TEXT Descend1x3<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep1x3<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -2405,27 +2405,27 @@ TEXT Descend1x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -2445,7 +2445,7 @@ TEXT Descend1x3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-1, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -3242,7 +3242,7 @@ TEXT Gemm1x4<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z3, Z3, Z3
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -3293,7 +3293,7 @@ TEXT Gemm1x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop62End
 	loop62:
@@ -3404,9 +3404,9 @@ TEXT MaxDown1x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop8End:
 	NEXT
 
-TEXT Descend1x4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep1x4<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -3429,27 +3429,27 @@ TEXT Descend1x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -3474,7 +3474,7 @@ TEXT Descend1x4<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-1, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -3629,7 +3629,7 @@ TEXT Gemm2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z1, Z1, Z1
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -3672,7 +3672,7 @@ TEXT Gemm2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop52End
 	loop52:
@@ -4003,9 +4003,9 @@ TEXT MaxAcross2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z1, Z1
 	NEXT
 
-TEXT Descend2x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep2x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -4028,27 +4028,27 @@ TEXT Descend2x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -4065,7 +4065,7 @@ TEXT Descend2x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-2, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -4280,7 +4280,7 @@ TEXT Gemm2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z3, Z3, Z3
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -4329,7 +4329,7 @@ TEXT Gemm2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop60End
 	loop60:
@@ -4437,9 +4437,9 @@ TEXT MaxDown2x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop8End:
 	NEXT
 
-TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep2x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -4462,27 +4462,27 @@ TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -4509,7 +4509,7 @@ TEXT Descend2x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-2, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -5416,7 +5416,7 @@ TEXT Gemm2x3<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z5, Z5, Z5
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -5471,7 +5471,7 @@ TEXT Gemm2x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop68End
 	loop68:
@@ -5602,9 +5602,9 @@ TEXT MaxDown2x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop10End:
 	NEXT
 
-TEXT Descend2x3<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep2x3<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -5627,27 +5627,27 @@ TEXT Descend2x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -5684,7 +5684,7 @@ TEXT Descend2x3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-2, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -6701,7 +6701,7 @@ TEXT Gemm2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z7, Z7, Z7
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -6762,7 +6762,7 @@ TEXT Gemm2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop76End
 	loop76:
@@ -6916,9 +6916,9 @@ TEXT MaxDown2x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop12End:
 	NEXT
 
-TEXT Descend2x4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep2x4<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -6941,27 +6941,27 @@ TEXT Descend2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -7008,7 +7008,7 @@ TEXT Descend2x4<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-2, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -7193,7 +7193,7 @@ TEXT Gemm3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z2, Z2, Z2
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -7240,7 +7240,7 @@ TEXT Gemm3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop57End
 	loop57:
@@ -7661,9 +7661,9 @@ TEXT MaxAcross3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z2, Z2
 	NEXT
 
-TEXT Descend3x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep3x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -7686,27 +7686,27 @@ TEXT Descend3x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -7730,7 +7730,7 @@ TEXT Descend3x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-3, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -8005,7 +8005,7 @@ TEXT Gemm3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z5, Z5, Z5
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -8060,7 +8060,7 @@ TEXT Gemm3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop68End
 	loop68:
@@ -8191,9 +8191,9 @@ TEXT MaxDown3x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop10End:
 	NEXT
 
-TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep3x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -8216,27 +8216,27 @@ TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -8275,7 +8275,7 @@ TEXT Descend3x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-3, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -9162,7 +9162,7 @@ TEXT Gemm3x3<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z8, Z8, Z8
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -9225,7 +9225,7 @@ TEXT Gemm3x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop79End
 	loop79:
@@ -9389,9 +9389,9 @@ TEXT MaxDown3x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop13End:
 	NEXT
 
-TEXT Descend3x3<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep3x3<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -9414,27 +9414,27 @@ TEXT Descend3x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -9488,7 +9488,7 @@ TEXT Descend3x3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-3, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -11113,7 +11113,7 @@ TEXT Gemm3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z11, Z11, Z11
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -11184,7 +11184,7 @@ TEXT Gemm3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop90End
 	loop90:
@@ -11381,9 +11381,9 @@ TEXT MaxDown3x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop16End:
 	NEXT
 
-TEXT Descend3x4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep3x4<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -11406,27 +11406,27 @@ TEXT Descend3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -11495,7 +11495,7 @@ TEXT Descend3x4<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-3, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -11752,7 +11752,7 @@ TEXT Gemm4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z3, Z3, Z3
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -11805,7 +11805,7 @@ TEXT Gemm4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop66End
 	loop66:
@@ -12337,9 +12337,9 @@ TEXT MaxAcross4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z3, Z3
 	NEXT
 
-TEXT Descend4x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep4x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -12362,27 +12362,27 @@ TEXT Descend4x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -12413,7 +12413,7 @@ TEXT Descend4x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-4, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -12790,7 +12790,7 @@ TEXT Gemm4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z7, Z7, Z7
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -12853,7 +12853,7 @@ TEXT Gemm4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop80End
 	loop80:
@@ -13016,9 +13016,9 @@ TEXT MaxDown4x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop14End:
 	NEXT
 
-TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep4x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -13041,27 +13041,27 @@ TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -13112,7 +13112,7 @@ TEXT Descend4x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-4, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -13609,7 +13609,7 @@ TEXT Gemm4x3<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z11, Z11, Z11
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -13682,7 +13682,7 @@ TEXT Gemm4x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop94End
 	loop94:
@@ -13888,9 +13888,9 @@ TEXT MaxDown4x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop18End:
 	NEXT
 
-TEXT Descend4x3<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep4x3<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -13913,27 +13913,27 @@ TEXT Descend4x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -14004,7 +14004,7 @@ TEXT Descend4x3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-4, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -15891,7 +15891,7 @@ TEXT Gemm4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z15, Z15, Z15
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -15974,7 +15974,7 @@ TEXT Gemm4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop108End
 	loop108:
@@ -16223,9 +16223,9 @@ TEXT MaxDown4x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop22End:
 	NEXT
 
-TEXT Descend4x4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep4x4<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -16248,27 +16248,27 @@ TEXT Descend4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -16359,7 +16359,7 @@ TEXT Descend4x4<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-4, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -17068,7 +17068,7 @@ TEXT Gemm5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z4, Z4, Z4
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -17125,7 +17125,7 @@ TEXT Gemm5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop71End
 	loop71:
@@ -17747,9 +17747,9 @@ TEXT MaxAcross5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z4, Z4
 	NEXT
 
-TEXT Descend5x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep5x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -17772,27 +17772,27 @@ TEXT Descend5x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -17830,7 +17830,7 @@ TEXT Descend5x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-5, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -18611,7 +18611,7 @@ TEXT Gemm5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z9, Z9, Z9
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -18680,7 +18680,7 @@ TEXT Gemm5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop88End
 	loop88:
@@ -18866,9 +18866,9 @@ TEXT MaxDown5x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop16End:
 	NEXT
 
-TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep5x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -18891,27 +18891,27 @@ TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -18974,7 +18974,7 @@ TEXT Descend5x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-5, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -20233,7 +20233,7 @@ TEXT Gemm5x3<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z14, Z14, Z14
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -20314,7 +20314,7 @@ TEXT Gemm5x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop105End
 	loop105:
@@ -20553,9 +20553,9 @@ TEXT MaxDown5x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop21End:
 	NEXT
 
-TEXT Descend5x3<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep5x3<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -20578,27 +20578,27 @@ TEXT Descend5x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -20686,7 +20686,7 @@ TEXT Descend5x3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-5, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -22793,7 +22793,7 @@ TEXT Gemm5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z19, Z19, Z19
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -22886,7 +22886,7 @@ TEXT Gemm5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop122End
 	loop122:
@@ -23178,9 +23178,9 @@ TEXT MaxDown5x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop26End:
 	NEXT
 
-TEXT Descend5x4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep5x4<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -23203,27 +23203,27 @@ TEXT Descend5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -23336,7 +23336,7 @@ TEXT Descend5x4<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-5, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -23653,7 +23653,7 @@ TEXT Gemm6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z5, Z5, Z5
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -23714,7 +23714,7 @@ TEXT Gemm6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop76End
 	loop76:
@@ -24426,9 +24426,9 @@ TEXT MaxAcross6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VORPD Z25, Z5, Z5
 	NEXT
 
-TEXT Descend6x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep6x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -24451,27 +24451,27 @@ TEXT Descend6x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -24516,7 +24516,7 @@ TEXT Descend6x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-6, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -25013,7 +25013,7 @@ TEXT Gemm6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z11, Z11, Z11
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -25088,7 +25088,7 @@ TEXT Gemm6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop96End
 	loop96:
@@ -25297,9 +25297,9 @@ TEXT MaxDown6x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop18End:
 	NEXT
 
-TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep6x2<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -25322,27 +25322,27 @@ TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -25417,7 +25417,7 @@ TEXT Descend6x2<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-6, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -26638,7 +26638,7 @@ TEXT Gemm6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z17, Z17, Z17
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -26727,7 +26727,7 @@ TEXT Gemm6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop116End
 	loop116:
@@ -26999,9 +26999,9 @@ TEXT MaxDown6x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop24End:
 	NEXT
 
-TEXT Descend6x3<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep6x3<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -27024,27 +27024,27 @@ TEXT Descend6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -27149,7 +27149,7 @@ TEXT Descend6x3<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-6, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
@@ -29476,7 +29476,7 @@ TEXT Gemm6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VXORPD Z23, Z23, Z23
 	MOVQ encoded_depth(SI), BX
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	SUBQ $1, BX
@@ -29579,7 +29579,7 @@ TEXT Gemm6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	CMPQ BX, $2
 	JLT loop136End
 	loop136:
@@ -29914,9 +29914,9 @@ TEXT MaxDown6x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop30End:
 	NEXT
 
-TEXT Descend6x4<>(SB), NOSPLIT|NOFRAME, $0
+TEXT AdamStep6x4<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -29939,27 +29939,27 @@ TEXT Descend6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ B(address_base), DI
-	MOVQ (descent_scalars+16)(DI), AX
+	MOVQ (adamOperands_scalars+16)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(2)
-	MOVQ (descent_scalars+24)(DI), AX
+	MOVQ (adamOperands_scalars+24)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(3)
-	MOVQ (descent_scalars+32)(DI), AX
+	MOVQ (adamOperands_scalars+32)(DI), AX
 	VBROADCASTSD (AX), Z24
 	VMOVSD X24, SCALAR(4)
-	MOVQ (descent_scalars+0)(DI), AX
+	MOVQ (adamOperands_scalars+0)(DI), AX
 	VBROADCASTSD (AX), Z24
-	MOVQ (descent_scalars+8)(DI), AX
+	MOVQ (adamOperands_scalars+8)(DI), AX
 	VBROADCASTSD (AX), Z25
 	LOCATE(encoded_a, R13)
 	MOVQ R13, R14
 	SUBQ A(address_base), R14
 	MOVQ R14, BP
-	ADDQ descent_m(DI), R14
-	ADDQ descent_v(DI), BP
+	ADDQ adamOperands_m(DI), R14
+	ADDQ adamOperands_v(DI), BP
 	VMULPD Z0, Z0, Z26
 	VFMADD231PD 0(BP), Z25, Z26
 	VMOVUPD Z26, 0(BP)
@@ -30094,13 +30094,13 @@ TEXT Descend6x4<>(SB), NOSPLIT|NOFRAME, $0
 	ADDQ CX, BP
 	IMUL3Q $-6, CX, R12
 	SUBQ R12, R13
-	MOVQ descent_roots(DI), R9
+	MOVQ adamOperands_roots(DI), R9
 	SUBQ R12, R9
 	NEXT
 
 TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -30123,7 +30123,7 @@ TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	LOCATE(encoded_a, R13)
 	MOVQ CX, R10
 	LOCATE(encoded_b, R14)
@@ -30221,7 +30221,7 @@ TEXT Transpose1x1<>(SB), NOSPLIT|NOFRAME, $0
 
 TEXT Gather1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -30244,7 +30244,7 @@ TEXT Gather1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	MOVQ encoded_masks(SI), DI
 	VMOVUPD 0(DI), Z25
 	LOCATE(encoded_a, R13)
@@ -30313,9 +30313,9 @@ TEXT Gather1x1<>(SB), NOSPLIT|NOFRAME, $0
 	JNZ row
 	NEXT
 
-TEXT finishDescent1x1<>(SB), NOSPLIT|NOFRAME, $0
+TEXT finishAdam1x1<>(SB), NOSPLIT|NOFRAME, $0
 	TESTQ R12, R12
-	JZ descended
+	JZ adamDone
 	MOVQ R12, LENGTH
 	round0:
 	VSQRTPD (BP)(R12*1), Z24
@@ -30338,7 +30338,7 @@ TEXT finishDescent1x1<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVUPD Z25, (R13)(R12*1)
 	ADDQ $64, R12
 	JNZ round1
-	descended:
+	adamDone:
 	NEXT
 
 TEXT nextRow1x1<>(SB), NOSPLIT|NOFRAME, $0
@@ -31819,30 +31819,30 @@ HANDLER(const_ScaleAdd, 6, 1, ScaleAdd6x1<>(SB))
 HANDLER(const_ScaleAdd, 6, 2, ScaleAdd6x2<>(SB))
 HANDLER(const_ScaleAdd, 6, 3, ScaleAdd6x3<>(SB))
 HANDLER(const_ScaleAdd, 6, 4, ScaleAdd6x4<>(SB))
-HANDLER(const_Descend, 1, 1, Descend1x1<>(SB))
-HANDLER(const_Descend, 1, 2, Descend1x2<>(SB))
-HANDLER(const_Descend, 1, 3, Descend1x3<>(SB))
-HANDLER(const_Descend, 1, 4, Descend1x4<>(SB))
-HANDLER(const_Descend, 2, 1, Descend2x1<>(SB))
-HANDLER(const_Descend, 2, 2, Descend2x2<>(SB))
-HANDLER(const_Descend, 2, 3, Descend2x3<>(SB))
-HANDLER(const_Descend, 2, 4, Descend2x4<>(SB))
-HANDLER(const_Descend, 3, 1, Descend3x1<>(SB))
-HANDLER(const_Descend, 3, 2, Descend3x2<>(SB))
-HANDLER(const_Descend, 3, 3, Descend3x3<>(SB))
-HANDLER(const_Descend, 3, 4, Descend3x4<>(SB))
-HANDLER(const_Descend, 4, 1, Descend4x1<>(SB))
-HANDLER(const_Descend, 4, 2, Descend4x2<>(SB))
-HANDLER(const_Descend, 4, 3, Descend4x3<>(SB))
-HANDLER(const_Descend, 4, 4, Descend4x4<>(SB))
-HANDLER(const_Descend, 5, 1, Descend5x1<>(SB))
-HANDLER(const_Descend, 5, 2, Descend5x2<>(SB))
-HANDLER(const_Descend, 5, 3, Descend5x3<>(SB))
-HANDLER(const_Descend, 5, 4, Descend5x4<>(SB))
-HANDLER(const_Descend, 6, 1, Descend6x1<>(SB))
-HANDLER(const_Descend, 6, 2, Descend6x2<>(SB))
-HANDLER(const_Descend, 6, 3, Descend6x3<>(SB))
-HANDLER(const_Descend, 6, 4, Descend6x4<>(SB))
+HANDLER(const_AdamStep, 1, 1, AdamStep1x1<>(SB))
+HANDLER(const_AdamStep, 1, 2, AdamStep1x2<>(SB))
+HANDLER(const_AdamStep, 1, 3, AdamStep1x3<>(SB))
+HANDLER(const_AdamStep, 1, 4, AdamStep1x4<>(SB))
+HANDLER(const_AdamStep, 2, 1, AdamStep2x1<>(SB))
+HANDLER(const_AdamStep, 2, 2, AdamStep2x2<>(SB))
+HANDLER(const_AdamStep, 2, 3, AdamStep2x3<>(SB))
+HANDLER(const_AdamStep, 2, 4, AdamStep2x4<>(SB))
+HANDLER(const_AdamStep, 3, 1, AdamStep3x1<>(SB))
+HANDLER(const_AdamStep, 3, 2, AdamStep3x2<>(SB))
+HANDLER(const_AdamStep, 3, 3, AdamStep3x3<>(SB))
+HANDLER(const_AdamStep, 3, 4, AdamStep3x4<>(SB))
+HANDLER(const_AdamStep, 4, 1, AdamStep4x1<>(SB))
+HANDLER(const_AdamStep, 4, 2, AdamStep4x2<>(SB))
+HANDLER(const_AdamStep, 4, 3, AdamStep4x3<>(SB))
+HANDLER(const_AdamStep, 4, 4, AdamStep4x4<>(SB))
+HANDLER(const_AdamStep, 5, 1, AdamStep5x1<>(SB))
+HANDLER(const_AdamStep, 5, 2, AdamStep5x2<>(SB))
+HANDLER(const_AdamStep, 5, 3, AdamStep5x3<>(SB))
+HANDLER(const_AdamStep, 5, 4, AdamStep5x4<>(SB))
+HANDLER(const_AdamStep, 6, 1, AdamStep6x1<>(SB))
+HANDLER(const_AdamStep, 6, 2, AdamStep6x2<>(SB))
+HANDLER(const_AdamStep, 6, 3, AdamStep6x3<>(SB))
+HANDLER(const_AdamStep, 6, 4, AdamStep6x4<>(SB))
 HANDLER(const_Gemm, 1, 1, Gemm1x1<>(SB))
 HANDLER(const_Gemm, 1, 2, Gemm1x2<>(SB))
 HANDLER(const_Gemm, 1, 3, Gemm1x3<>(SB))
@@ -31935,7 +31935,7 @@ HANDLER(const_Dot, 5, 1, Dot5x1<>(SB))
 HANDLER(const_Dot, 6, 1, Dot6x1<>(SB))
 HANDLER(const_Transpose, 1, 1, Transpose1x1<>(SB))
 HANDLER(const_Gather, 1, 1, Gather1x1<>(SB))
-HANDLER(const_finishDescent, 1, 1, finishDescent1x1<>(SB))
+HANDLER(const_finishAdam, 1, 1, finishAdam1x1<>(SB))
 HANDLER(const_nextRow, 1, 1, nextRow1x1<>(SB))
 HANDLER(const_nextPanel, 1, 1, nextPanel1x1<>(SB))
 HANDLER(const_halt, 1, 1, halt<>(SB))

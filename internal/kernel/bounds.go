@@ -20,10 +20,10 @@ func (p *Program[T]) check(in Instruction[T], panels, rows Span) {
 		a = 0
 	case op == AddScaled || op == ScaleAdd:
 		b = 1
-	case op == Descend:
+	case op == AdamStep:
 		a = rows.Size * in.A.Pitch
-		if d := in.Descent; len(d.M) < len(in.A.Data) || len(d.V) < len(in.A.Data) || in.A.Pitch < width || in.A.Pitch > maxWidth*4/sizeOf[T]() {
-			panic("kernel: the operands of a descent do not lie alike")
+		if d := in.Adam; len(d.M) < len(in.A.Data) || len(d.V) < len(in.A.Data) || in.A.Pitch < width || in.A.Pitch > maxWidth*4/sizeOf[T]() {
+			panic("kernel: the operands of an Adam step do not lie alike")
 		}
 	case op == Gemm:
 		a, b = last*in.A.Pitch+(in.Depth-1)*in.A.Step+1, (in.Depth-1)*in.B.Step+width

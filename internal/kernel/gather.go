@@ -12,8 +12,8 @@ type source struct {
 	table    unsafe.Pointer
 	rows     *int
 	rowBytes int
-	count int
-	ahead int // how many rows before its turn a row is asked for
+	count    int
+	ahead    int // how many rows before its turn a row is asked for
 }
 
 // NewSource returns a source of so many rows and columns, which is not pointed anywhere yet.

@@ -67,7 +67,7 @@ const (
 	AddScaled // t = t + s·a
 	ScaleAdd  // t = s·t + a
 
-	Descend // see Descent; leaves the tile undefined
+	AdamStep // see Adam; leaves the tile undefined
 
 	// These combine Depth terms, and advance each operand by its Step from one to the next.
 
@@ -90,7 +90,7 @@ const (
 	// A, starting at the tile's row and at the first column of its panel.
 	Gather
 
-	finishDescent
+	finishAdam
 	nextRow
 	nextPanel
 	halt
@@ -113,10 +113,10 @@ type Operand[T Float] struct {
 
 // Instruction is one operation on the tile.
 type Instruction[T Float] struct {
-	Op      Op
-	A, B    Operand[T]
-	Depth   int
-	Rows    int         // Transpose and Gather only
-	Source  *Source[T]  // Gather only
-	Descent *Descent[T] // Descend only
+	Op     Op
+	A, B   Operand[T]
+	Depth  int
+	Rows   int        // Transpose and Gather only
+	Source *Source[T] // Gather only
+	Adam   *Adam[T]   // AdamStep only
 }

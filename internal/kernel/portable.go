@@ -24,7 +24,7 @@ func runPortable[T Float](code []encoded, tier Tier) {
 			pc -= advance(&m.panel, in)
 		case Gather:
 			m.gather(in)
-		case finishDescent:
+		case finishAdam:
 		case Transpose:
 			m.transpose(in)
 		default:
@@ -72,8 +72,8 @@ func (m *machine[T]) apply(in *encoded, r int, t []T) {
 		applyBinary(op-1, t, scalars[:], 0)
 	case op < AddScaled:
 		applyBinary(op, t, m.numbers(&in.a, r, len(t)), 0)
-	case op == Descend:
-		m.descend(in, r, t)
+	case op == AdamStep:
+		m.adamStep(in, r, t)
 	case op < Gemm:
 		applyBinary(op, t, m.numbers(&in.a, r, len(t)), *(*T)(in.b.base))
 	case op == Gemm:

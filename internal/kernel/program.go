@@ -31,7 +31,7 @@ type Program[T Float] struct {
 	tier     Tier
 	handlers *handlers
 	code     []encoded // ends in a halt
-	roots    []T       // see descent
+	roots    []T       // see adamOperands
 }
 
 // NewProgram returns an empty program.
@@ -70,7 +70,7 @@ func (p *Program[T]) SweepAcross(rows Span, passes ...Pass[T]) {
 // nest writes two loops. Outside its loop a position is 0, and operands start at their first tile.
 func (p *Program[T]) nest(outer, inner Op, span Span, passes []Pass[T]) {
 	p.code = p.code[:len(p.code)-1]
-	outerStart, descends := len(p.code), false
+	outerStart, postpones := len(p.code), false
 	for _, pass := range passes {
 		innerStart, panels, rows := len(p.code), span, pass.Span
 		if outer == nextRow {
@@ -79,13 +79,13 @@ func (p *Program[T]) nest(outer, inner Op, span Span, passes []Pass[T]) {
 		for _, in := range pass.Body {
 			p.check(in, panels, rows)
 			p.encode(in, panels, rows)
-			descends = descends || in.Op == Descend
+			postpones = postpones || in.Op == AdamStep
 		}
 		p.loop(inner, innerStart, pass.Span)
 	}
 	p.loop(outer, outerStart, span)
-	if descends {
-		p.emit(encoded{op: finishDescent})
+	if postpones {
+		p.emit(encoded{op: finishAdam})
 	}
 	p.emit(encoded{op: halt})
 }
@@ -110,8 +110,8 @@ func (p *Program[T]) encode(in Instruction[T], panels, rows Span) {
 	switch in.Op {
 	case Transpose:
 		e.rows = int32(in.Rows)
-	case Descend:
-		e.b.base = p.encodeDescent(in.Descent, offset)
+	case AdamStep:
+		e.b.base = p.encodeAdam(in.Adam, offset)
 	case Gather:
 		panelBytes := p.tier.Vectors * p.tier.VectorBytes
 		e.rows = int32(in.Rows)

@@ -46,12 +46,16 @@ func Gradients(n, grad *gorgonia.Node, wanted []int) (terms gorgonia.Nodes, err 
 			return terms, err
 		}
 	}
-	return declareGradients(n, grad, wanted)
+	return Declare(func() (gorgonia.Nodes, error) { return declareGradients(n, grad, wanted) }, involved(n, grad)...)
+}
+
+func involved(n, grad *gorgonia.Node) gorgonia.Nodes {
+	return append(gorgonia.Nodes{n, grad}, Children(n)...)
 }
 
 func ownGradients(op gorgonia.SDOp, n, grad *gorgonia.Node) (terms gorgonia.Nodes, err error) {
 	defer Recover(&err)
-	return op.SymDiff(slices.Clone(Children(n)), n, grad)
+	return Declare(func() (gorgonia.Nodes, error) { return op.SymDiff(slices.Clone(Children(n)), n, grad) }, involved(n, grad)...)
 }
 
 func declareGradients(n, grad *gorgonia.Node, wanted []int) (gorgonia.Nodes, error) {

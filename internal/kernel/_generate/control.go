@@ -3,7 +3,7 @@ package main
 import "fmt"
 
 // SI points to the current instruction. R8 holds the current tile's row, and PANEL its panel.
-// R9, R12, R13, R14 and BP belong to descent.go, and R15 to Go's dynamic linking. The other general
+// R9, R12, R13, R14 and BP belong to adam.go, and R15 to Go's dynamic linking. The other general
 // registers are free in each handler.
 
 const includes = `#include "go_asm.h"
@@ -59,7 +59,7 @@ TEXT ·Pause(SB), NOSPLIT, $0-0
 
 func describeControl(f *file) {
 	anySize := tile{1, 1}
-	f.handler("finishDescent", anySize, func(v *vector) { finishDescent(v, nil) })
+	f.handler("finishAdam", anySize, func(v *vector) { finishAdam(v, nil) })
 	for _, loop := range [][2]string{{"nextRow", "R8"}, {"nextPanel", "PANEL"}} {
 		f.handler(loop[0], anySize, func(v *vector) {
 			position := loop[1]

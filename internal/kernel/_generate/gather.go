@@ -4,7 +4,7 @@ import "fmt"
 
 func describeGather(f *file) {
 	f.handler("Gather", tile{1, 1}, func(v *vector) {
-		finishDescent(v, nil) // which frees its registers
+		finishAdam(v, nil) // which frees its registers
 		x, keep, lanes := v.spare(0), v.spare(1), v.bytes/v.precision.size
 		v.move(keep, v.masks().at(0))
 		v.emit("LOCATE(encoded_a, R13)")

@@ -57,7 +57,7 @@ func generate(t tier, p precision) *file {
 			describeElementwise(f, size)
 			describeFunctions(f, size)
 			describeProducts(f, size)
-			describeDescend(f, size)
+			describeAdamStep(f, size)
 		}
 	}
 	describeTranspose(f)

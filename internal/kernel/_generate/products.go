@@ -45,7 +45,7 @@ func gemm(v *vector, size tile) {
 		b.advance(bStep)
 	}
 	start(v, size)
-	finishDescent(v, func(label string) {
+	finishAdam(v, func(label string) {
 		v.emit("SUBQ $1, BX")
 		v.emit("JLT %s", label)
 		term()

@@ -7,7 +7,7 @@ import "fmt"
 func describeTranspose(f *file) {
 	side := 32 / f.precision.size
 	f.handler("Transpose", tile{1, 1}, func(v *vector) {
-		finishDescent(v, nil) // which frees its registers
+		finishAdam(v, nil) // which frees its registers
 		v.emit("LOCATE(encoded_a, R13)")
 		v.emit("MOVQ CX, R10")
 		v.emit("LOCATE(encoded_b, R14)")

@@ -2,7 +2,7 @@ package main
 
 import "fmt"
 
-// Descend updates the moments at once, and puts off the rest. That work is described by registers
+// AdamStep updates the moments at once, and puts off the rest. That work is described by registers
 // that last from handler to handler: R12 holds minus its length in bytes, or 0, and R13, R14, BP and
 // R9 point to the ends of w, m, v and the room for the roots. The scalars are copied to the stack.
 
@@ -39,10 +39,10 @@ var postponed = []func(v *vector, at func(base string) string){
 	},
 }
 
-// finishDescent does the work that was put off, with a call of between before each vector.
-func finishDescent(v *vector, between func(label string)) {
+// finishAdam does the work that was put off, with a call of between before each vector.
+func finishAdam(v *vector, between func(label string)) {
 	v.emit("TESTQ R12, R12")
-	v.emit("JZ descended")
+	v.emit("JZ adamDone")
 	v.emit("MOVQ R12, LENGTH")
 	for i, round := range postponed {
 		if i > 0 {
@@ -56,15 +56,15 @@ func finishDescent(v *vector, between func(label string)) {
 		v.emit("ADDQ $%d, R12", v.bytes)
 		v.emit("JNZ round%d", i)
 	}
-	v.emit("descended:")
+	v.emit("adamDone:")
 }
 
-func describeDescend(f *file, size tile) {
-	f.handler("Descend", size, func(v *vector) {
-		finishDescent(v, nil)
+func describeAdamStep(f *file, size tile) {
+	f.handler("AdamStep", size, func(v *vector) {
+		finishAdam(v, nil)
 		v.emit("MOVQ B(address_base), DI")
 		scalar := func(i int, to string) {
-			v.emit("MOVQ (descent_scalars+%d)(DI), AX", 8*i)
+			v.emit("MOVQ (adamOperands_scalars+%d)(DI), AX", 8*i)
 			v.broadcast(to, "(AX)")
 		}
 		for i := epsilon; i <= keep; i++ {
@@ -78,8 +78,8 @@ func describeDescend(f *file, size tile) {
 		v.emit("MOVQ R13, R14")
 		v.emit("SUBQ A(address_base), R14")
 		v.emit("MOVQ R14, BP")
-		v.emit("ADDQ descent_m(DI), R14")
-		v.emit("ADDQ descent_v(DI), BP")
+		v.emit("ADDQ adamOperands_m(DI), R14")
+		v.emit("ADDQ adamOperands_v(DI), BP")
 		for row := range size.rows {
 			for i := range size.vectors {
 				g, m, squares := v.reg(row*size.vectors+i), fmt.Sprintf("%d(R14)", i*v.bytes), fmt.Sprintf("%d(BP)", i*v.bytes)
@@ -94,7 +94,7 @@ func describeDescend(f *file, size tile) {
 		}
 		v.emit("IMUL3Q $%d, CX, R12", -size.rows)
 		v.emit("SUBQ R12, R13")
-		v.emit("MOVQ descent_roots(DI), R9")
+		v.emit("MOVQ adamOperands_roots(DI), R9")
 		v.emit("SUBQ R12, R9")
 	})
 }

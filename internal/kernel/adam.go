@@ -5,7 +5,7 @@ import (
 	"unsafe"
 )
 
-// Descent holds the operands of Descend, which does, with the tile as g and operand A as w,
+// Adam holds the operands of AdamStep, which does, with the tile as g and operand A as w,
 //
 //	m = Beta1·m + g
 //	v = Beta2·v + g²
@@ -16,32 +16,32 @@ import (
 // complete when the sweep ends.
 //
 // M and V lie like A, whose rows must follow each other. The padding in those rows may change.
-type Descent[T Float] struct {
+type Adam[T Float] struct {
 	M, V                              []T
 	Beta1, Beta2, Epsilon, Rate, Keep *T
 }
 
-// descent is a Descent as the assembly reads it.
-type descent struct {
+// adamOperands is an Adam as the assembly reads it.
+type adamOperands struct {
 	m, v    unsafe.Pointer
 	roots   unsafe.Pointer // room for one tile
 	scalars [5]unsafe.Pointer
 }
 
-func (p *Program[T]) encodeDescent(d *Descent[T], offset int) unsafe.Pointer {
+func (p *Program[T]) encodeAdam(d *Adam[T], offset int) unsafe.Pointer {
 	if p.roots == nil {
 		p.roots = Aligned[T](MaxRows * maxWidth)
 	}
-	e := &descent{m: unsafe.Pointer(&d.M[offset]), v: unsafe.Pointer(&d.V[offset]), roots: unsafe.Pointer(&p.roots[0])}
+	e := &adamOperands{m: unsafe.Pointer(&d.M[offset]), v: unsafe.Pointer(&d.V[offset]), roots: unsafe.Pointer(&p.roots[0])}
 	for i, scalar := range []*T{d.Beta1, d.Beta2, d.Epsilon, d.Rate, d.Keep} {
 		e.scalars[i] = unsafe.Pointer(scalar)
 	}
 	return unsafe.Pointer(e)
 }
 
-// descend is the twin of Descend, for row r of the tile.
-func (m *machine[T]) descend(in *encoded, r int, g []T) {
-	d, sums, squares := (*descent)(in.b.base), in.a, in.a
+// adamStep is the twin of AdamStep, for row r of the tile.
+func (m *machine[T]) adamStep(in *encoded, r int, g []T) {
+	d, sums, squares := (*adamOperands)(in.b.base), in.a, in.a
 	sums.base, squares.base = d.m, d.v
 	ms, vs, ws := m.numbers(&sums, r, len(g)), m.numbers(&squares, r, len(g)), m.numbers(&in.a, r, len(g))
 	scalar := func(i int) T { return *(*T)(d.scalars[i]) }

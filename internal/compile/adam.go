@@ -7,8 +7,8 @@ import (
 	"github.com/xigua-nn/xigua/internal/kernel"
 )
 
-// descent is a part of a stage that has the form of kernel.Descent.
-type descent struct {
+// adamStep is a part of a stage that has the form of kernel.Adam.
+type adamStep struct {
 	g, w, m, v                        *ir.Node
 	beta1, beta2, epsilon, rate, keep *ir.Node
 	nodes                             []*ir.Node // all that it stands for, the three Assigns included
@@ -17,17 +17,17 @@ type descent struct {
 // one stands for a constant that the graph does not have.
 var one = &ir.Node{ID: -1, Op: ir.Const, Value: 1}
 
-// findDescent returns the descent in a stage, if it has one whose steps nothing else uses.
-func findDescent(s *stage, isStored func(*ir.Node) bool) *descent {
+// findAdamStep returns the Adam step in a stage, if it has one whose steps nothing else uses.
+func findAdamStep(s *stage, isStored func(*ir.Node) bool) *adamStep {
 	for _, n := range s.nodes {
-		if d := (&descent{}); n.Op == ir.Assign && d.match(n, s) && d.isClosed(s, isStored) {
+		if d := (&adamStep{}); n.Op == ir.Assign && d.match(n, s) && d.isClosed(s, isStored) {
 			return d
 		}
 	}
 	return nil
 }
 
-func (d *descent) match(assignW *ir.Node, s *stage) bool {
+func (d *adamStep) match(assignW *ir.Node, s *stage) bool {
 	// is records n if it is an op of this stage.
 	is := func(n *ir.Node, op ir.Op) bool {
 		d.nodes = append(d.nodes, n)
@@ -78,9 +78,9 @@ func (d *descent) match(assignW *ir.Node, s *stage) bool {
 	})
 }
 
-// isClosed reports whether only the descent uses its steps. It comes last in the stage, so the
+// isClosed reports whether only the Adam step uses its nodes. It comes last in the stage, so the
 // others may read its variables, but they must not have changed its scalars.
-func (d *descent) isClosed(s *stage, isStored func(*ir.Node) bool) bool {
+func (d *adamStep) isClosed(s *stage, isStored func(*ir.Node) bool) bool {
 	isStep := func(n *ir.Node) bool { return slices.Contains(d.nodes, n) }
 	for _, n := range s.nodes {
 		switch {
@@ -95,10 +95,10 @@ func (d *descent) isClosed(s *stage, isStored func(*ir.Node) bool) bool {
 	return !isStep(d.g)
 }
 
-func (e *emitter[T]) emitDescent(d *descent) {
+func (e *emitter[T]) emitAdamStep(d *adamStep) {
 	scalar := func(n *ir.Node) *T { return &e.scalar(n).Data[0] }
 	e.load(d.g)
-	e.code = append(e.code, kernel.Instruction[T]{Op: kernel.Descend, A: e.follow(e.mem.of[d.w.ID]), Descent: &kernel.Descent[T]{
+	e.code = append(e.code, kernel.Instruction[T]{Op: kernel.AdamStep, A: e.follow(e.mem.of[d.w.ID]), Adam: &kernel.Adam[T]{
 		M: e.mem.of[d.m.ID].data, V: e.mem.of[d.v.ID].data,
 		Beta1: scalar(d.beta1), Beta2: scalar(d.beta2), Epsilon: scalar(d.epsilon), Rate: scalar(d.rate), Keep: scalar(d.keep),
 	}})

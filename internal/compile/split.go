@@ -61,7 +61,7 @@ func (s *stage) weightBytes(t target) int {
 
 // streamsRows reports whether the stage loses nothing by being done a few rows at a time.
 func (s *stage) streamsRows(t target) bool {
-	return !s.isTranspose() && s.weightBytes(t) <= level2Bytes/4 && !s.turnsOperand() && (s.head == nil || !s.head.TransA)
+	return !s.isTranspose() && s.weightBytes(t) <= level2Bytes/4 && !s.transposesWeights() && (s.head == nil || !s.head.TransA)
 }
 
 // prefersPanels reports whether a product is mostly weights, and they can be shared out evenly.

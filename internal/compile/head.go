@@ -1,0 +1,81 @@
+package compile
+
+import (
+	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/kernel"
+)
+
+// longestSum is the most terms that are added up in one run. Longer sums are made of such runs,
+// which keeps their rounding error small.
+const longestSum = 4096
+
+// emitHead leaves the head's value in the tile.
+func (e *emitter[T]) emitHead() {
+	in, combine := e.headInstruction()
+	slot := e.spills.take()
+	for from, depth := 0, e.head.Depth(); from < depth; from += longestSum {
+		run := in
+		run.Depth = min(longestSum, depth-from)
+		if walksPanels(e.head) {
+			run.A.Data, run.B.Data = in.A.Data[from/e.panel*in.A.Step:], in.B.Data[min(from, len(in.B.Data)):]
+		} else {
+			run.A.Data, run.B.Data = in.A.Data[from*in.A.Step:], in.B.Data[from*in.B.Step:]
+		}
+		if from == 0 {
+			e.code = append(e.code, run)
+			continue
+		}
+		sofar := e.spills.operand(slot)
+		e.code = append(e.code, kernel.Instruction[T]{Op: kernel.Store, A: sofar}, run, kernel.Instruction[T]{Op: combine, A: sofar})
+	}
+	e.spills.release(slot)
+}
+
+func (e *emitter[T]) headInstruction() (in kernel.Instruction[T], combine kernel.Op) {
+	switch a := e.mem.of[e.head.Args[0].ID]; {
+	case e.head.Op == ir.Greatest && e.head.Axis == 0:
+		return kernel.Instruction[T]{Op: kernel.MaxDown, B: a.folded()}, kernel.Max
+	case a == nil:
+		in.A = e.scalar(e.head.Args[0])
+	case walksPanels(e.head):
+		in.A = kernel.Operand[T]{Data: a.data, Down: a.pitch, Pitch: a.pitch, Step: a.across}
+	case e.head.TransA:
+		in.A = kernel.Operand[T]{Data: a.data, Down: 1, Pitch: 1, Step: a.pitch}
+	default:
+		in.A = kernel.Operand[T]{Data: a.data, Down: a.pitch, Pitch: a.pitch, Step: 1}
+	}
+	switch {
+	case e.head.Op == ir.Sum:
+		in.Op = kernel.SumAcross
+		return in, kernel.Add
+	case e.head.Op == ir.Greatest:
+		in.Op = kernel.MaxAcross
+		return in, kernel.Max
+	case isDot(e.head):
+		in.Op, in.B.Data = kernel.Dot, e.mem.of[e.head.Args[1].ID].data
+		return in, kernel.Add
+	}
+	b := e.mem.of[e.head.Args[1].ID]
+	in.Op, in.B = kernel.Gemm, kernel.Operand[T]{Data: b.data, Across: b.across, Step: b.pitch}
+	switch {
+	case e.transposesWeights():
+		in.B = kernel.Operand[T]{Data: e.turned.Data, Step: e.turned.Pitch}
+	case e.isFolded(e.target):
+		in.A.Down = 0
+		in.Op, in.B = kernel.Gemv, b.folded()
+	}
+	return in, kernel.Add
+}
+
+// readsRows reports whether op walks along whole rows of its first argument.
+func readsRows(op ir.Op) bool { return op == ir.MatMul || op == ir.Sum || op == ir.Greatest }
+
+// isDot reports whether n is the product of a matrix and one row, transposed.
+func isDot(n *ir.Node) bool {
+	return n.TransB && !n.TransA && n.Shape.Cols() == 1 && n.Args[0].Op != ir.Const
+}
+
+// walksPanels reports whether n can follow the rows of its first argument from panel to panel.
+func walksPanels(n *ir.Node) bool {
+	return (n.Op == ir.Sum || n.Op == ir.Greatest) && n.Axis == 1 || isDot(n)
+}
