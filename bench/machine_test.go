@@ -81,7 +81,7 @@ var families = []plainGraph{
 	{"concat", func(p *plain) *G.Node { return G.Must(G.Concat(1, p.param(128, 128), p.param(128, 128))) }},
 	{"gather", func(p *plain) *G.Node {
 		indices := tensor.New(tensor.WithBacking(tensor.Range(tensor.Int, 0, 128)))
-		return G.Must(G.ByIndices(p.param(256, 128), G.NodeFromAny(p.ExprGraph, indices, G.WithName("indices")), 0))
+		return G.Must(G.ByIndices(p.param(10_000, 64), G.NodeFromAny(p.ExprGraph, indices, G.WithName("indices")), 0))
 	}},
 	{"convolution", func(p *plain) *G.Node { return p.convolution(p.param(8, 8, 16, 16), 16) }},
 	{"pooling", func(p *plain) *G.Node { return pooled(p.param(8, 16, 16, 16)) }},

@@ -104,3 +104,32 @@ func (p *Plan[T]) put(n *ir.Node, rows interval) func() {
 		}
 	}
 }
+
+func (p *Plan[T]) pickRows(n *ir.Node, rows interval) func() {
+	to, from, numbers := p.mem.of[n.ID], p.mem.of[n.Args[0].ID], p.mem.of[n.Args[1].ID]
+	return func() {
+		for i, number := range numbers.row(0)[rows.from:rows.to] {
+			if result := to.row(rows.from + i); number >= 0 && float64(number) < float64(from.rows) {
+				from.readRow(int(number), result)
+			} else {
+				clear(result)
+			}
+		}
+	}
+}
+
+func (p *Plan[T]) addRows(n *ir.Node, rows interval) func() {
+	to, from, numbers := p.mem.of[n.ID], p.mem.of[n.Args[0].ID], p.mem.of[n.Args[1].ID]
+	terms := make([]T, to.cols)
+	return func() {
+		clear(to.data[rows.from*to.pitch : rows.to*to.pitch])
+		for i, number := range numbers.row(0) {
+			if float64(number) >= float64(rows.from) && float64(number) < float64(rows.to) {
+				from.readRow(i, terms)
+				for c, sums := 0, to.row(int(number)); c < len(sums); c++ {
+					sums[c] += terms[c]
+				}
+			}
+		}
+	}
+}

@@ -14,6 +14,10 @@ func (p *Plan[T]) plainLoop(n *ir.Node, rows interval) func() {
 		return p.take(n, rows)
 	case ir.Put:
 		return p.put(n, rows)
+	case ir.PickRows:
+		return p.pickRows(n, rows)
+	case ir.AddRows:
+		return p.addRows(n, rows)
 	case ir.Call:
 		return p.call(n)
 	}

@@ -151,7 +151,7 @@ func (s *sample) grow() *ir.Node {
 	return s.either(pick(s, []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Max}), x, s.partner(x.Shape))
 }
 
-// moved returns a Take, a Put or a Call.
+// moved returns an op that moves data, or a Call.
 func (s *sample) moved(x *ir.Node) *ir.Node {
 	y, shape := pick(s, s.pool), ir.Shape{pick(s, s.lengths), pick(s, s.lengths)}
 	table := func(length, limit int) *ir.Table {
@@ -164,7 +164,14 @@ func (s *sample) moved(x *ir.Node) *ir.Node {
 		}
 		return ir.NewTable(at)
 	}
-	switch s.IntN(4) {
+	numbers := func(count int) *ir.Node { // some of which are no row
+		return s.Map(ir.Floor, s.Map(ir.Mul, s.leaf(ir.Shape{1, count}), s.Const(4)))
+	}
+	switch matrix := s.Reshape(x, asMatrix(x.Shape)); s.IntN(6) {
+	case 4:
+		return s.PickRows(matrix, numbers(shape[0]))
+	case 5:
+		return s.AddRows(matrix, numbers(x.Shape.Rows()), shape[0])
 	case 0:
 		return s.Take(table(shape.Size(), x.Shape.Size()), 2, shape, x)
 	case 1:

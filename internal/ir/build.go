@@ -86,6 +86,16 @@ func (g *Graph) Put(x *Node, table *Table, shape Shape) *Node {
 	return g.Add(Node{Op: Put, Args: []*Node{x}, Table: table, Shape: shape})
 }
 
+// PickRows picks rows of a matrix by numbers that are computed, and given as one row.
+func (g *Graph) PickRows(x, numbers *Node) *Node {
+	return g.Add(Node{Op: PickRows, Args: []*Node{x, numbers}, Shape: Shape{numbers.Shape.Size(), x.Shape.Cols()}})
+}
+
+// AddRows is the gradient of PickRows from a matrix of so many rows.
+func (g *Graph) AddRows(x, numbers *Node, rows int) *Node {
+	return g.Add(Node{Op: AddRows, Args: []*Node{x, numbers}, Shape: Shape{rows, x.Shape.Cols()}})
+}
+
 // Call adds a function whose result has the given shape.
 func (g *Graph) Call(f *Function, shape Shape, args ...*Node) *Node {
 	return g.Add(Node{Op: Call, Args: args, Function: f, Shape: shape})

@@ -33,6 +33,17 @@ func (n *Node) Eval(values [][]float64) []float64 {
 				result[position] += args[0][i]
 			}
 		}
+	case PickRows, AddRows:
+		cols := n.Shape.Cols()
+		for i, number := range args[1] {
+			to, from := float64(i), number
+			if n.Op == AddRows {
+				to, from = from, to
+			}
+			for c := 0; c < cols && number >= 0 && to < float64(n.Shape.Rows()) && from < float64(n.Args[0].Shape.Rows()); c++ {
+				result[int(to)*cols+c] += args[0][int(from)*cols+c]
+			}
+		}
 	case Call:
 		if n.Function.Run(result, args) != nil {
 			return slices.Repeat([]float64{math.NaN()}, len(result))

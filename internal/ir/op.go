@@ -49,6 +49,8 @@ const (
 	Transpose // of a matrix
 	Take      // element i is at position Table.At[i] of its arguments, laid end to end, or else Value
 	Put       // zeros, with element i of its argument added at position Table.At[i]
+	PickRows  // the rows of a matrix whose numbers are in a row; zeros for a number that is none
+	AddRows   // zeros, with each row of a matrix added at its number
 	Call      // Function of its arguments
 )
 
@@ -104,6 +106,8 @@ var ops = [...]opInfo{
 	Transpose: {name: "transpose", arity: 1},
 	Take:      {name: "take", arity: anyArity},
 	Put:       {name: "put", arity: 1},
+	PickRows:  {name: "pickrows", arity: 2},
+	AddRows:   {name: "addrows", arity: 2},
 	Call:      {name: "call", arity: anyArity},
 }
 

@@ -104,6 +104,14 @@ func (g *Graph) derivative(n *Node, i int, grad *Node) *Node {
 		return g.Put(grad, n.Table.within(n.Args, i), x.Shape)
 	case Put:
 		return g.Take(n.Table, 0, x.Shape, grad)
+	case PickRows:
+		if i == 0 {
+			return g.AddRows(grad, other, x.Shape.Rows())
+		}
+	case AddRows:
+		if i == 0 {
+			return g.PickRows(grad, other)
+		}
 	case Call:
 		if n.Function.Gradient != nil {
 			return n.Function.Gradient(g, n, i, grad)

@@ -55,6 +55,8 @@ func fits(n *Node, first, last Shape) bool {
 		return len(n.Table.At) == n.Shape.Size() && int(slices.Max(n.Table.highest)) < totalSize(n.Args)
 	case Put:
 		return len(n.Table.At) == first.Size() && int(slices.Max(n.Table.highest)) < n.Shape.Size()
+	case PickRows, AddRows:
+		return len(first) == 2 && last.Rows() == 1 && (n.Op == PickRows || first.Rows() == last.Size())
 	case Call:
 		return true
 	}

@@ -15,42 +15,26 @@ func init() {
 	})
 }
 
-// byIndices picks along an axis by indices that are known only at run time. Picking and adding
-// back are each other's gradient.
+// byIndices picks along an axis by indices that are known only at run time.
 func (s site) byIndices(x, indices *ir.Node) *ir.Node {
 	axis := s.op.Int("axis")
-	rows, length, width := x.Shape[:axis].Size(), x.Shape[axis], x.Shape[axis+1:].Size()
-	eachPick := func(whole, picked, indices []float64, visit func(whole, picked []float64)) error {
-		for i, index := range indices {
+	before, length, after := x.Shape[:axis].Size(), x.Shape[axis], x.Shape[axis+1:].Size()
+	swap := func(x *ir.Node, first, second int) *ir.Node {
+		if before == 1 {
+			return x
+		}
+		return s.Permute(s.Reshape(x, ir.Shape{first, second, after}), 1, 0, 2)
+	}
+	// Only the indices go through a call, so that a large table is not copied.
+	checked := s.Call(&ir.Function{Name: Describe(s.node), Run: func(result []float64, args [][]float64) error {
+		for i, index := range args[0] {
 			if !(0 <= index && index < float64(length)) {
 				return fmt.Errorf("index %.0f, at position %d, is out of range for axis %d of shape %v", index, i, axis, x.Shape)
 			}
-			for row := range rows {
-				visit(whole[(row*length+int(index))*width:][:width], picked[(row*len(indices)+i)*width:][:width])
-			}
+			result[i] = index
 		}
 		return nil
-	}
-	pick := &ir.Function{Name: Describe(s.node), Run: func(result []float64, args [][]float64) error {
-		return eachPick(args[0], result, args[1], func(whole, picked []float64) { copy(picked, whole) })
-	}}
-	addBack := &ir.Function{Name: pick.Name, Run: func(result []float64, args [][]float64) error {
-		return eachPick(result, args[0], args[1], func(whole, picked []float64) {
-			for i, term := range picked {
-				whole[i] += term
-			}
-		})
-	}}
-	pick.Gradient, addBack.Gradient = adjoint(addBack), adjoint(pick)
-	return s.Call(pick, x.Shape.With(axis, indices.Shape.Size()), x, indices)
-}
-
-// adjoint is the gradient of a function that is linear in its first argument and flat in the second.
-func adjoint(f *ir.Function) func(*ir.Graph, *ir.Node, int, *ir.Node) *ir.Node {
-	return func(g *ir.Graph, call *ir.Node, i int, grad *ir.Node) *ir.Node {
-		if i > 0 {
-			return nil
-		}
-		return g.Call(f, call.Args[0].Shape, grad, call.Args[1])
-	}
+	}}, ir.Shape{1, indices.Shape.Size()}, indices)
+	table := s.Reshape(swap(x, before, length), ir.Shape{length, before * after})
+	return swap(s.PickRows(table, checked), indices.Shape.Size(), before)
 }

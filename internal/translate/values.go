@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/xigua-nn/xigua/internal/ir"
@@ -100,7 +101,8 @@ func Numbers[T Float](v gorgonia.Value, buffer []T) ([]T, error) {
 			return nil, err
 		}
 	}
-	numbers := append(buffer[:0], make([]T, v.Shape().TotalSize())...)
+	size := v.Shape().TotalSize()
+	numbers := slices.Grow(buffer[:0], size)[:size]
 	switch from := start(v); v.Dtype() {
 	case tensor.Float32:
 		return numbers, widen(numbers, (*float32)(from), false)
