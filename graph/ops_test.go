@@ -159,7 +159,7 @@ func TestOpsAgreeWithPyTorchOnEveryTier(t *testing.T) {
 	eachGoldenCase(t, func(t *testing.T, c goldenCase) { c.checkGoldens(t, graph.Grad) })
 }
 
-func TestOpsUnderGorgoniaGradAgreeWithPyTorchOnEveryTier(t *testing.T) {
+func TestOpsUnderGorgoniaGradAgreeWithPyTorch(t *testing.T) {
 	eachGoldenCase(t, func(t *testing.T, c goldenCase) {
 		words, beyond := beyondGorgoniaGrad[c.Op]
 		if !beyond {

@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	graphCount = flag.Uint64("graphs", 600, "how many random graphs to try; a tenth as many with -short")
+	graphCount = flag.Uint64("graphs", 600, "how many random graphs to try; a thirtieth as many with -short")
 	firstGraph = flag.Uint64("first-graph", 0, "the seed of the first random graph")
 )
 
@@ -28,7 +28,7 @@ func TestRandomGraphsAgreeWithTheReferenceAndFiniteDifferencesOnEveryTier(t *tes
 	defer func(before kernel.Tier) { kernel.Active = before }(kernel.Active)
 	count, failures, tally := *graphCount, 0, map[string]int{}
 	if testing.Short() {
-		count = (count + 9) / 10
+		count = (count + 29) / 30 // for the emulator, which is a hundred times slower
 	}
 	for seed := *firstGraph; seed < *firstGraph+count && failures < 20; seed++ {
 		if r, err := tryRandomGraph(t, seed, tally); err != nil {
