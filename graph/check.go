@@ -121,7 +121,7 @@ func CheckGradient(ctx context.Context, cost, wrt *gorgonia.Node, gradient []flo
 	if err != nil {
 		return r, err
 	}
-	return claim{wrt: wrt, gradient: gradient, rounding: roundoff(cost) * plain.sensitivities()[0]}.compare(ctx, cost, tolerance)
+	return claim{wrt: wrt, gradient: gradient, rounding: roundoff(cost) * plain.sensitivities(roundoff(cost))[0]}.compare(ctx, cost, tolerance)
 }
 
 // claim is a gradient that is to be checked.
@@ -164,7 +164,7 @@ func newClaims(cost *gorgonia.Node, wrt gorgonia.Nodes) ([]claim, error) {
 		return nil, err
 	}
 	var claims []claim
-	for i, sensitivity := range plain.sensitivities() {
+	for i, sensitivity := range plain.sensitivities(roundoff(cost)) {
 		claims = append(claims, claim{wrt[i], values[i], roundoff(cost) * sensitivity, made})
 	}
 	return claims, nil

@@ -89,8 +89,9 @@ func isFlat(n *ir.Node) bool {
 
 // sensitivities estimates, for each output, how far it moves per unit of relative error in every
 // node. Where terms cancel, as in 1 − f for a saturated unit, that is far more than its own size.
-func (r *reference) sensitivities() []float64 {
-	const jitter, draws = 1e-10, 2
+func (r *reference) sensitivities(roundoff float64) []float64 {
+	const draws = 2
+	jitter := max(roundoff, 1e-10) // no less than the real errors, so that their products show too
 	random := rand.New(rand.NewPCG(1, 1))
 	most := make([]float64, len(r.Outputs))
 	for range draws {

@@ -66,3 +66,16 @@ func TestAnElementThatGorgoniaGradSkipsIsRefusedOnlyInsideTheCost(t *testing.T) 
 		}
 	}
 }
+
+// The cost is constant, so the second derivative is a product of two rounding errors.
+func TestCheckAllowsForRoundingOfSecondOrder(t *testing.T) {
+	for start := range 40 {
+		x := variable(G.NewGraph(), tensor.Float32, "x", goldenNumbers(1+24*start, 24), 4, 6)
+		ones := G.Must(G.Sum(G.Must(G.SoftMax(x, 0)), 0))
+		grads, err := graph.Grad(G.Must(G.Sin(G.Must(G.Mean(G.Must(G.LogSoftMax(ones)))))), x)
+		require.NoError(t, err)
+		report, err := graph.Check(t.Context(), sumOf(G.Sin(grads[0])), x)
+		require.NoError(t, err)
+		require.True(t, report.OK(), "%v", report)
+	}
+}

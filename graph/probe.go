@@ -30,7 +30,7 @@ func newProbe(cost *gorgonia.Node, c claim, tolerance float64) (*probe, error) {
 		return nil, err
 	}
 	p := &probe{claim: c, reference: r, tolerance: tolerance, largest: magnitude(c.gradient), point: r.values[0]}
-	p.base, p.noise = r.values[r.Outputs[0].ID][0], 0x1p-51*r.sensitivities()[0]
+	p.base, p.noise = r.values[r.Outputs[0].ID][0], 0x1p-51*r.sensitivities(0)[0]
 	if p.longer = 2; slices.ContainsFunc(translate.OperandsFirst(cost), translate.RoundsToFloat32) {
 		p.noise, p.longer = 0x1p27*p.noise, 3
 	}
