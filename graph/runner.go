@@ -15,8 +15,8 @@ import (
 type runner[T Float] struct {
 	options
 	stream   translate.Stream
-	results  []result // by output; the translation's writes follow
-	sets     []int    // the results that gorgonia.Set gives to inputs
+	results  []result
+	sets     []int // the results that gorgonia.Set gives to inputs
 	views    []view
 	skipped  gorgonia.Nodes
 	readOnly bool // leave the nodes, and the tensors inside ops, alone
@@ -27,11 +27,12 @@ type runner[T Float] struct {
 	scratch         []T
 }
 
-// result is where one output of the plan goes.
+// result is where one node's value goes.
 type result struct {
 	node, shaped *gorgonia.Node
 	publish      func(gorgonia.Value) error
 	value        gorgonia.Value
+	output       int // of the plan, or −1 if the plan writes to value itself
 }
 
 func newRunner[T Float](g *gorgonia.ExprGraph, o options) (*runner[T], error) {
@@ -79,12 +80,12 @@ func (r *runner[T]) want(n, shaped *gorgonia.Node, publish func(gorgonia.Value) 
 }
 
 func (r *runner[T]) compile() error {
-	var outputs gorgonia.Nodes
+	var nodes gorgonia.Nodes
 	for _, result := range r.results {
-		outputs = append(outputs, result.node)
+		nodes = append(nodes, result.node)
 	}
 	t := translate.New(ir.Input, &r.stream)
-	if err := t.Output(outputs...); err != nil {
+	if err := t.Translate(nodes...); err != nil {
 		return err
 	}
 	if r.readOnly {
@@ -93,16 +94,25 @@ func (r *runner[T]) compile() error {
 	for _, write := range t.Writes {
 		t.Outputs = append(t.Outputs, write.Value)
 	}
+	var exports [][]T
+	for i := range r.results {
+		result := &r.results[i]
+		if result.node.DataSize() != result.shaped.DataSize() {
+			return fmt.Errorf("the gradient of %s is %s", translate.Describe(result.shaped), translate.Describe(result.node))
+		}
+		result.value, result.output = translate.NewValue(result.shaped), -1
+		if own := translate.Memory[T](result.value); own != nil {
+			t.Export(len(exports), t.Of(result.node))
+			exports = append(exports, own)
+		} else {
+			result.output, t.Outputs = len(t.Outputs), append(t.Outputs, t.Of(result.node))
+		}
+	}
 	plan, err := compile.Compile[T](t.Graph, nil, r.threads)
 	if err != nil {
 		return err
 	}
-	for i, result := range r.results {
-		if result.node.DataSize() != result.shaped.DataSize() {
-			return fmt.Errorf("the gradient of %s is %s", translate.Describe(result.shaped), translate.Describe(result.node))
-		}
-		r.results[i].value = translate.NewValue(result.shaped)
-	}
+	plan.Exports = exports
 	r.translation, r.plan = t, plan
 	r.tables, r.buffers = make([][]T, len(t.Leaves)), make([][]T, len(t.Leaves))
 	return nil
@@ -168,8 +178,8 @@ func (r *runner[T]) readLeaves() (err error) {
 
 func (r *runner[T]) publish() error {
 	defer func() { r.stream.Run++ }()
-	for i, result := range r.results {
-		if err := cmp.Or(r.read(i, result.value), result.publish(result.value)); err != nil {
+	for _, result := range r.results {
+		if err := cmp.Or(r.read(result.output, result.value), result.publish(result.value)); err != nil {
 			return err
 		}
 	}
@@ -179,7 +189,7 @@ func (r *runner[T]) publish() error {
 		}
 	}
 	for i, write := range r.translation.Writes {
-		if err := r.read(len(r.results)+i, write.State); err != nil {
+		if err := r.read(i, write.State); err != nil {
 			return err
 		}
 	}
@@ -202,6 +212,9 @@ func (r *runner[T]) unbind(n *gorgonia.Node) {
 }
 
 func (r *runner[T]) read(output int, into gorgonia.Value) error {
+	if output < 0 {
+		return nil
+	}
 	m := r.plan.Output(output)
 	if own := translate.Memory[T](into); len(own) == m.Size() {
 		m.Read(own)

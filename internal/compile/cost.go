@@ -47,7 +47,7 @@ func costOf(op ir.Op, shape ir.Shape, depth int, t target) int {
 		}
 	case ir.Sum:
 		halfCycles = 2*depth/t.lanes + 14
-	case ir.Input, ir.Transpose, ir.PickRows, ir.AddRows:
+	case ir.Input, ir.Transpose, ir.PickRows, ir.AddRows, ir.Export:
 		halfCycles = 4
 	case ir.Take, ir.Put, ir.Call:
 		halfCycles = 4 * t.lanes

@@ -88,12 +88,15 @@ func (m *Matrix[T]) Write(values []T) {
 }
 
 // Read copies the matrix into values, in row-major order.
-func (m *Matrix[T]) Read(values []T) {
+func (m *Matrix[T]) Read(values []T) { m.readRows(interval{0, m.rows}, values) }
+
+// readRows copies some rows to their places in values.
+func (m *Matrix[T]) readRows(rows interval, values []T) {
 	if m.pitch == m.cols {
-		copy(values[:m.Size()], m.data)
+		copy(values[rows.from*m.cols:rows.to*m.cols], m.data[rows.from*m.cols:])
 		return
 	}
-	for row := range m.rows {
+	for row := rows.from; row < rows.to; row++ {
 		m.readRow(row, values[row*m.cols:])
 	}
 }

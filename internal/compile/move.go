@@ -133,3 +133,8 @@ func (p *Plan[T]) addRows(n *ir.Node, rows interval) func() {
 		}
 	}
 }
+
+func (p *Plan[T]) export(n *ir.Node, rows interval) func() {
+	from := p.mem.of[n.Args[0].ID]
+	return func() { from.readRows(rows, p.Exports[n.Slot]) }
+}

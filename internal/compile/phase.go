@@ -30,6 +30,9 @@ func divide(stages []*stage, t target) []phase {
 				number[s] = max(number[s], number[earlier]+count(wait))
 			}
 		}
+		if s.head != nil && s.head.Op == ir.Export { // its memory may be an input's, read in the first phase
+			number[s] = min(1, len(phases))
+		}
 		for _, n := range s.nodes {
 			home[n] = s
 			for i, arg := range n.Args {
@@ -65,7 +68,7 @@ func (s *stage) readsOwnShare(n *ir.Node, i int) bool {
 	arg := n.Args[i]
 	switch s.split {
 	case byRows:
-		return arg.Shape.Rows() == s.shape.Rows() && (n != s.head || i == 0 && (walksPanels(n) || n.Op == ir.MatMul && !n.TransA))
+		return arg.Shape.Rows() == s.shape.Rows() && (n != s.head || i == 0 && (walksPanels(n) || n.Op == ir.Export || n.Op == ir.MatMul && !n.TransA))
 	case byPanels:
 		return arg.Shape.Cols() == s.shape.Cols() && (n != s.head || n.Op == ir.MatMul && i == 1 && !n.TransB || n.Op == ir.Greatest && n.Axis == 0)
 	}

@@ -18,6 +18,8 @@ func (p *Plan[T]) plainLoop(n *ir.Node, rows interval) func() {
 		return p.pickRows(n, rows)
 	case ir.AddRows:
 		return p.addRows(n, rows)
+	case ir.Export:
+		return p.export(n, rows)
 	case ir.Call:
 		return p.call(n)
 	}

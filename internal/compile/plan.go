@@ -10,6 +10,9 @@ import (
 
 // Plan is a compiled graph with its memory. It is for one goroutine at a time.
 type Plan[T Float] struct {
+	// Exports must have room, by slot, for the row-major value of each ir.Export.
+	Exports [][]T
+
 	target  target
 	phases  []phase
 	mem     *memory[T]

@@ -23,6 +23,11 @@ func (g *Graph) Assign(slot int, value *Node) *Node {
 	return g.Add(Node{Op: Assign, Slot: slot, Args: []*Node{value}, Shape: value.Shape})
 }
 
+// Export has each run copy value out. Unlike an output, it then needs no place until the run ends.
+func (g *Graph) Export(slot int, value *Node) *Node {
+	return g.Add(Node{Op: Export, Slot: slot, Args: []*Node{value}, Shape: value.Shape})
+}
+
 // Broadcast repeats x to fill shape.
 func (g *Graph) Broadcast(x *Node, shape Shape) *Node {
 	if x.Op == Const || x.Shape.Size() == shape.Size() {

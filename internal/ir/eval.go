@@ -66,7 +66,7 @@ func definition(n *Node, args [][]float64) func(i int) float64 {
 	x, y := args[0], args[len(args)-1]
 	cols := n.Shape.Cols()
 	switch n.Op {
-	case Reshape:
+	case Reshape, Export:
 		return func(i int) float64 { return x[i] }
 	case Transpose:
 		return func(i int) float64 { return entry(x, first, true, i/cols, i%cols) }

@@ -17,7 +17,7 @@ type Node struct {
 	Shape Shape
 
 	Value          float64   // Const, Take
-	Slot           int       // Input, Variable, Assign
+	Slot           int       // Input, Variable, Assign, Export
 	Axis           int       // Sum, Greatest
 	TransA, TransB bool      // MatMul
 	Table          *Table    // Take, Put
@@ -26,7 +26,7 @@ type Node struct {
 
 // Graph is a list of nodes in which arguments come first. Equal nodes are shared as they are
 // added, so two nodes compute the same expression only if they are the same pointer.
-// Its results are its Outputs and its Assign nodes.
+// Its results are its Outputs, and its Assign and Export nodes.
 type Graph struct {
 	Nodes   []*Node
 	Outputs []*Node
@@ -99,7 +99,7 @@ func (g *Graph) live() []bool {
 		live[n.ID] = true
 	}
 	for _, n := range slices.Backward(g.Nodes) {
-		if live[n.ID] = live[n.ID] || n.Op == Assign; live[n.ID] {
+		if live[n.ID] = live[n.ID] || n.Op == Assign || n.Op == Export; live[n.ID] {
 			for _, arg := range n.Args {
 				live[arg.ID] = true
 			}

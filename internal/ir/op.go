@@ -51,6 +51,7 @@ const (
 	Put       // zeros, with element i of its argument added at position Table.At[i]
 	PickRows  // the rows of a matrix whose numbers are in a row; zeros for a number that is none
 	AddRows   // zeros, with each row of a matrix added at its number
+	Export    // its argument, which each run copies to the caller's memory for Slot
 	Call      // Function of its arguments
 )
 
@@ -108,6 +109,7 @@ var ops = [...]opInfo{
 	Put:       {name: "put", arity: 1},
 	PickRows:  {name: "pickrows", arity: 2},
 	AddRows:   {name: "addrows", arity: 2},
+	Export:    {name: "export", arity: 1},
 	Call:      {name: "call", arity: anyArity},
 }
 

@@ -17,7 +17,7 @@ func (n *Node) String() string {
 	switch n.Op {
 	case Const:
 		fmt.Fprintf(&text, " %g", n.Value)
-	case Input, Variable, Assign:
+	case Input, Variable, Assign, Export:
 		fmt.Fprintf(&text, " #%d", n.Slot)
 	case Sum, Greatest:
 		fmt.Fprintf(&text, " axis %d", n.Axis)
