@@ -51,3 +51,27 @@ func ExampleBuilder_Err() {
 	fmt.Println(b.Err())
 	// Output: cannot add hidden of shape (32, 16) and skip of shape (32, 4): neither shape broadcasts to the other
 }
+
+// The Hessian of f(x) = Σ x³ + (Σ x)², and its product with a vector without forming it.
+func ExampleJacobian() {
+	params := graph.NewParams[float64](1)
+	_ = params.Set("x", []float64{1, 2}, 2)
+	_ = params.Set("v", []float64{1, -1}, 2)
+	b := graph.NewBuilder(params, graph.Training)
+	x, v := b.Param("x", nil, 2), b.Param("v", nil, 2)
+	f := b.Add(b.Sum(b.Apply(gorgonia.Cube, x)), b.Apply(gorgonia.Square, b.Sum(x)))
+
+	gradient, _ := graph.Grad(f, x)
+	hessian, _ := graph.Jacobian(gradient[0], x)
+	product, _ := graph.Grad(b.Sum(b.Mul(gradient[0], v)), x)
+
+	machine, err := graph.NewMachine(b.Graph())
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := machine.RunAll(); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(hessian.Value().Data(), product[0].Value().Data())
+	// Output: [8 2 2 14] [6 -12]
+}

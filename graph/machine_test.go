@@ -198,3 +198,23 @@ func TestSetFeedsAResultBack(t *testing.T) {
 	require.Equal(t, []float64{4, 9}, values(t, x.Value()))
 	require.Equal(t, []float64{16, 81}, values(t, square.Value()))
 }
+
+// Over 256 rows, since gorgonia merges its own slices modulo 256.
+func TestJacobianOfAProductIsItsMatrix(t *testing.T) {
+	for _, rows := range []int{1, 300} {
+		b := newBuilder()
+		w, x := b.Param("w", counting, rows, 2), b.Param("x", nil, 2, 1)
+		jacobian, err := graph.Jacobian(b.MatMul(w, x), x)
+		require.NoError(t, err)
+		run(t, b.Graph(), graph.Outputs(jacobian))
+		require.Equal(t, values(t, w.Value()), values(t, jacobian.Value()))
+	}
+}
+
+func TestFreshKeepsSoftMaxAndLogSoftMaxApart(t *testing.T) {
+	x := vector(G.NewGraph(), "x", 0, 0)
+	p, logP := G.Must(G.SoftMax(G.Must(graph.Fresh(x)))), G.Must(G.LogSoftMax(G.Must(graph.Fresh(x))))
+	run(t, x.Graph())
+	require.Equal(t, []float64{0.5, 0.5}, values(t, p.Value()))
+	require.InDeltaSlice(t, []float64{-math.Ln2, -math.Ln2}, values(t, logP.Value()), 1e-15)
+}

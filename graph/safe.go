@@ -52,3 +52,11 @@ func LogSumExp(x *gorgonia.Node, axis int) (n *gorgonia.Node, err error) {
 	n = b.Reshape(b.Add(b.Apply(gorgonia.Log, total), shift), slices.Concat(shape[:axis], shape[axis+1:])...)
 	return n, b.Err()
 }
+
+// Fresh returns a node with the value of x that gorgonia takes for no other. Give it to an op that
+// gorgonia would merge with another on the same operand, such as LogSoftMax beside SoftMax.
+// It costs nothing in compiled code.
+func Fresh(x *gorgonia.Node) (n *gorgonia.Node, err error) {
+	defer translate.Recover(&err)
+	return translate.Fresh(x)
+}

@@ -19,8 +19,7 @@ func Step(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.AtLeast(
 
 // Softmax turns each row of logits into probabilities.
 func Softmax(b *graph.Builder, logits *gorgonia.Node) *gorgonia.Node {
-	// The factor keeps gorgonia from merging this with a gorgonia.LogSoftMax of the same logits.
-	return b.Apply(func(x *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.SoftMax(x) }, b.Scale(1, logits))
+	return b.Apply(func(x *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.SoftMax(x) }, b.Apply(graph.Fresh, logits))
 }
 
 // LogSoftmax returns the logarithm of [Softmax], which is finite for all finite logits.

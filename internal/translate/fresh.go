@@ -1,0 +1,34 @@
+package translate
+
+import (
+	"fmt"
+	"hash"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+	"gorgonia.org/gorgonia"
+)
+
+// Fresh declares a node with the value of x that is equal to no other node.
+func Fresh(x *gorgonia.Node) (*gorgonia.Node, error) {
+	return gorgonia.ApplyOp(freshOp{place: len(x.Graph().AllNodes())}, x)
+}
+
+// freshOp is the identity, told apart by the size of the graph that it joined.
+type freshOp struct {
+	stopOp
+	place int
+}
+
+func init() { register(map[string]rule{"freshOp": {forward: same(ir.Copy), trusted: true}}) }
+
+func (freshOp) String() string { return "fresh" }
+
+func (op freshOp) WriteHash(h hash.Hash) { fmt.Fprint(h, "fresh", op.place) }
+
+func (op freshOp) Hashcode() uint32 { return hashOf(op) }
+
+func (freshOp) DiffWRT(int) []bool { return []bool{true} }
+
+func (freshOp) SymDiff(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
+	return gorgonia.Nodes{grad}, nil
+}
