@@ -102,6 +102,7 @@ var opTable = map[string]opDeclaration{
 	"Dropout of nothing": func(x G.Nodes) (*G.Node, error) { return G.Dropout(x[0], 0) },
 	"CTCLoss mean":       transcribed(G.ReductionMean), "CTCLoss sum": transcribed(G.ReductionSum),
 
+	"graph.Fresh":              timesOperand(graph.Fresh),
 	"graph.StopGradient":       timesOperand(graph.StopGradient),
 	"graph.LogSumExp":          func(x G.Nodes) (*G.Node, error) { return graph.LogSumExp(x[0], -1) },
 	"graph.Slice":              func(x G.Nodes) (*G.Node, error) { return graph.Slice(x[0], G.S(1), G.S(0, 5, 2)) },

@@ -114,6 +114,7 @@ def elementwise() -> Iterator[Op]:
         "graph.Dropout of nothing": lambda x: F.dropout(x, 0),
         "Iop": lambda x: x,
         "ConvType": lambda x: x,
+        "graph.Fresh": lambda x: x * x,
         "graph.StopGradient": lambda x: x * x.detach(),
         "a node used twice": lambda x: x * x + x,
     }
