@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"fmt"
+	"hash/fnv"
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/translate"
@@ -68,6 +69,9 @@ func findCollision(nodes gorgonia.Nodes) error {
 		}
 	}
 	for _, n := range nodes {
+		if isRenamed(n) { // it has the hash of every unnamed input of its shape, which is no sign of harm
+			continue
+		}
 		if twin := byHash[n.Hashcode()]; twin != nil && used[twin] != used[n] && n.Shape().Eq(twin.Shape()) {
 			return fmt.Errorf("%s and %s have the same 32-bit hash, so gorgonia may have taken one for the other: rename an input",
 				translate.Describe(twin), translate.Describe(n))
@@ -75,4 +79,13 @@ func findCollision(nodes gorgonia.Nodes) error {
 		byHash[n.Hashcode()] = n
 	}
 	return nil
+}
+
+func isRenamed(n *gorgonia.Node) bool {
+	if !n.IsVar() {
+		return false
+	}
+	hash := fnv.New32a()
+	n.WriteHash(hash)
+	return hash.Sum32() != n.Hashcode()
 }

@@ -218,3 +218,13 @@ func TestFreshKeepsSoftMaxAndLogSoftMaxApart(t *testing.T) {
 	require.Equal(t, []float64{0.5, 0.5}, values(t, p.Value()))
 	require.InDeltaSlice(t, []float64{-math.Ln2, -math.Ln2}, values(t, logP.Value()), 1e-15)
 }
+
+func TestAnInputThatIsNamedLateIsNoCollision(t *testing.T) {
+	g := G.NewGraph()
+	first := vector(g, "", 1, 2)
+	G.WithName("first")(first)
+	vector(g, "", 3, 4)
+	negated := G.Must(G.Neg(first))
+	run(t, g)
+	require.Equal(t, []float64{-1, -2}, values(t, negated.Value()))
+}
