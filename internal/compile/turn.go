@@ -104,7 +104,7 @@ func turningGains(g *ir.Graph, part []int, t target) map[int]int {
 		case n.Op == ir.Assign: // a variable keeps its layout
 			gain[part[n.ID]] = math.MinInt / 2
 		case canTurn(n):
-			gain[part[n.ID]] += turningGain(n, t) * 3 / 4 // a turned part is harder to share among threads
+			gain[part[n.ID]] += turningGain(n, t) / 2 // a turned part is harder to share among threads
 		}
 	}
 	for _, n := range g.Outputs {
