@@ -1,10 +1,10 @@
 package compile
 
 import (
+	"math"
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
-	"github.com/xigua-nn/xigua/internal/kernel"
 )
 
 // phase is a run of stages through which each thread can go without waiting for another.
@@ -93,12 +93,15 @@ func mergeSerial(phases []phase, t target) (merged []phase) {
 // chainsFor returns how many ranges of rows make each small enough to stay in the cache from one
 // stage to the next, and short enough for one call.
 func chainsFor(stages []*stage, t target) int {
-	chains := 1
+	wanted, most, least := 1, math.MaxInt, 1
 	for _, s := range stages {
 		if s.split == byRows {
-			bytes := s.shape.Size() * t.size
-			chains = max(chains, min(ceilDiv(bytes, level2Bytes/8), s.shape.Rows()/(2*kernel.MaxRows)), ceilDiv(s.cost(t), longestCall))
+			wanted = max(wanted, min(ceilDiv(s.shape.Size()*t.size, level2Bytes/8), s.shape.Rows()/s.fewestRows(t)))
+			least = max(least, ceilDiv(s.cost(t), longestCall))
+			if s.weightBytes(t) > level2Bytes/4 {
+				most = min(most, s.shape.Rows()/s.fewestRows(t))
+			}
 		}
 	}
-	return chains
+	return max(least, min(wanted, most))
 }

@@ -37,7 +37,7 @@ func (s *stage) splitFor(t target) split {
 	switch {
 	case s.head != nil && s.head.Op == ir.Call:
 		return whole
-	case isLarge && (rows < 4*leastRows*t.threads || !s.streamsRows(t)):
+	case isLarge && !s.streamsRows(t):
 		return inBlocks
 	case isLarge, !s.onTiles() && !s.isTranspose() && rows > 1:
 		return byRows
@@ -61,7 +61,18 @@ func (s *stage) weightBytes(t target) int {
 
 // streamsRows reports whether the stage loses nothing by being done a few rows at a time.
 func (s *stage) streamsRows(t target) bool {
-	return !s.isTranspose() && s.weightBytes(t) <= level2Bytes/4 && !s.transposesWeights() && (s.head == nil || !s.head.TransA)
+	if s.isTranspose() || s.transposesWeights() || s.head != nil && s.head.TransA {
+		return false
+	}
+	return s.weightBytes(t) <= 2*level2Bytes && s.shape.Rows() >= 4*s.fewestRows(t)*t.threads/3
+}
+
+// fewestRows is how many rows repay one pass over the stage's weights.
+func (s *stage) fewestRows(t target) int {
+	if s.weightBytes(t) > level2Bytes/4 {
+		return 7 * kernel.MaxRows
+	}
+	return 2 * kernel.MaxRows
 }
 
 // prefersPanels reports whether a product is mostly weights, and they can be shared out evenly.
