@@ -109,7 +109,7 @@ func TestGraphsCanBeDeclaredAtOnce(t *testing.T) {
 		group.Go(func() {
 			b := graph.NewBuilder(graph.NewParams[float32](1), graph.Training)
 			x := b.Param("x", normal, 3)
-			for _, f := range []func(*G.Node) (*G.Node, error){G.Rectify, G.Cube, G.Tanh, G.Square} {
+			for _, f := range []func(*G.Node) (*G.Node, error){G.Sigmoid, G.Cube, G.Tanh, G.Square} {
 				x = b.Apply(f, x)
 			}
 			if _, err := graph.Grad(b.Sum(x), b.Params()...); err != nil {

@@ -11,6 +11,25 @@
 // gorgonia's own machines go without them.
 package graph
 
-import "gorgonia.org/gorgonia"
+import (
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
 
-func init() { gorgonia.UseNonStable() }
+func init() {
+	gorgonia.UseNonStable()
+	hashSharedConstants()
+}
+
+// hashSharedConstants uses, once, the constant nodes that gorgonia's rules share among all graphs.
+// Each stores its hash on first use, which would be a race between graphs declared at once.
+func hashSharedConstants() {
+	for _, dtype := range []tensor.Dtype{tensor.Float32, tensor.Float64} {
+		x := gorgonia.NewScalar(gorgonia.NewGraph(), dtype)
+		cost := gorgonia.Must(gorgonia.BinaryXent(x, x))
+		for _, f := range []func(*gorgonia.Node) (*gorgonia.Node, error){gorgonia.Rectify, gorgonia.Square, gorgonia.Cube} {
+			cost = gorgonia.Must(f(cost))
+		}
+		_, _ = Grad(cost, x)
+	}
+}

@@ -12,7 +12,10 @@ func Sigmoid(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Apply
 func Tanh(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Apply(gorgonia.Tanh, x) }
 
 // ReLU returns max(x, 0). As in gorgonia, its slope at 0 is 1.
-func ReLU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Apply(gorgonia.Rectify, x) }
+func ReLU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+	// This is what gorgonia.Rectify declares, without its unguarded global counter.
+	return b.Mul(x, Step(b, x))
+}
 
 // Step returns 1 where x ≥ 0 and 0 elsewhere. No gradient flows through it.
 func Step(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.AtLeast(x, b.Const(0)) }
