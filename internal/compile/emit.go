@@ -17,18 +17,18 @@ type emitter[T Float] struct {
 	spills *scratch[T]
 	turned kernel.Operand[T] // the current panel of a transposed operand
 
-	code   []kernel.Instruction[T]
-	tile   *ir.Node                       // the value in the tile
-	uses   map[*ir.Node]int               // still to come
-	todo   map[*ir.Node]bool              // not computed yet
-	copies map[*ir.Node]kernel.Operand[T] // of values that this stage computed
-	slots  map[*ir.Node]int               // of the copies that are spills
+	code    []kernel.Instruction[T]
+	tile    *ir.Node                       // the value in the tile
+	uses    map[*ir.Node]int               // still to come
+	pending map[*ir.Node]bool              // not computed yet
+	copies  map[*ir.Node]kernel.Operand[T] // of values that this stage computed
+	slots   map[*ir.Node]int               // of the copies that are spills
 }
 
 func emit[T Float](s *stage, mem *memory[T], spills *scratch[T], turned kernel.Operand[T], t target) []kernel.Instruction[T] {
 	e := &emitter[T]{
 		stage: s, target: t, mem: mem, spills: spills, turned: turned,
-		uses: map[*ir.Node]int{}, todo: map[*ir.Node]bool{},
+		uses: map[*ir.Node]int{}, pending: map[*ir.Node]bool{},
 		copies: map[*ir.Node]kernel.Operand[T]{}, slots: map[*ir.Node]int{},
 	}
 	isStored := func(n *ir.Node) bool { return mem.of[n.ID] != nil }
@@ -46,7 +46,7 @@ func emit[T Float](s *stage, mem *memory[T], spills *scratch[T], turned kernel.O
 		}
 	}
 	for _, f := range formulas {
-		e.todo[f.node] = true
+		e.pending[f.node] = true
 		for _, arg := range f.args {
 			e.uses[arg]++
 		}
@@ -92,7 +92,7 @@ func (e *emitter[T]) choose(formulas []formula) int {
 		return 0
 	}
 	return max(0, slices.IndexFunc(formulas, func(f formula) bool {
-		return slices.Contains(f.args, e.tile) && !slices.ContainsFunc(f.args, func(n *ir.Node) bool { return e.todo[n] })
+		return slices.Contains(f.args, e.tile) && !slices.ContainsFunc(f.args, func(n *ir.Node) bool { return e.pending[n] })
 	}))
 }
 
@@ -153,7 +153,7 @@ func (e *emitter[T]) argToHold(f formula) int {
 // finish records that the tile holds n, and stores it if a later stage needs it.
 func (e *emitter[T]) finish(n *ir.Node) {
 	e.tile = n
-	delete(e.todo, n)
+	delete(e.pending, n)
 	if m := e.mem.of[n.ID]; m != nil {
 		e.store(e.follow(m))
 	}

@@ -26,8 +26,11 @@ func divide(stages []*stage, t target) []phase {
 		s.split = s.splitFor(t)
 		after := func(earlier *stage, onSameThread bool) {
 			if earlier != nil && earlier != s {
-				wait := earlier.split != s.split || !onSameThread && s.split != whole
-				number[s] = max(number[s], number[earlier]+count(wait))
+				earliest := number[earlier]
+				if wait := earlier.split != s.split || !onSameThread && s.split != whole; wait {
+					earliest++
+				}
+				number[s] = max(number[s], earliest)
 			}
 		}
 		if s.head != nil && s.head.Op == ir.Export { // its memory may be an input's, read in the first phase
@@ -53,13 +56,6 @@ func divide(stages []*stage, t target) []phase {
 		phases[number[s]].stages = append(phases[number[s]].stages, s)
 	}
 	return mergeSerial(phases, t)
-}
-
-func count(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 // readsOwnShare reports whether a thread needs only that part of n's i'th argument which it would
@@ -98,7 +94,7 @@ func chainsFor(stages []*stage, t target) int {
 		if s.split == byRows {
 			wanted = max(wanted, min(ceilDiv(s.shape.Size()*t.size, level2Bytes/8), s.shape.Rows()/s.fewestRows(t)))
 			least = max(least, ceilDiv(s.cost(t), longestCall))
-			if s.weightBytes(t) > level2Bytes/4 {
+			if s.hasLargeWeights(t) {
 				most = min(most, s.shape.Rows()/s.fewestRows(t))
 			}
 		}

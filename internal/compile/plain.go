@@ -65,19 +65,19 @@ func (p *Plan[T]) call(n *ir.Node) func() {
 		}()
 		for i, arg := range n.Args {
 			p.mem.of[arg.ID].Read(numbers)
-			Convert(args[i], numbers)
+			convertInto(args[i], numbers)
 		}
 		clear(result)
 		if err := n.Function.Run(result, args); err != nil {
 			p.failure = cmp.Or(p.failure, fmt.Errorf("%s: %w", n.Function.Name, err))
 		}
-		Convert(numbers[:len(result)], result)
+		convertInto(numbers[:len(result)], result)
 		p.mem.of[n.ID].Write(numbers)
 	}
 }
 
-// Convert fills to from the start of from.
-func Convert[To, From Float](to []To, from []From) {
+// convertInto fills to from the start of from.
+func convertInto[To, From Float](to []To, from []From) {
 	for i, x := range from[:len(to)] {
 		to[i] = To(x)
 	}

@@ -59,6 +59,11 @@ func (s *stage) weightBytes(t target) int {
 	return s.head.Depth() * s.shape.Cols() * t.size
 }
 
+// hasLargeWeights reports whether the weights take so much of the cache that each pass over them counts.
+func (s *stage) hasLargeWeights(t target) bool {
+	return s.weightBytes(t) > level2Bytes/4
+}
+
 // streamsRows reports whether the stage loses nothing by being done a few rows at a time.
 func (s *stage) streamsRows(t target) bool {
 	if s.isTranspose() || s.transposesWeights() || s.head != nil && s.head.TransA {
@@ -69,7 +74,7 @@ func (s *stage) streamsRows(t target) bool {
 
 // fewestRows is how many rows repay one pass over the stage's weights.
 func (s *stage) fewestRows(t target) int {
-	if s.weightBytes(t) > level2Bytes/4 {
+	if s.hasLargeWeights(t) {
 		return 7 * kernel.MaxRows
 	}
 	return 2 * kernel.MaxRows

@@ -68,7 +68,7 @@ func (w *writer[T]) write(s *stage, r region) {
 // goesAcross reports whether to finish some rows before the next, as suits matrices that lie by
 // rows. A product with large weights goes down the panels instead, to read each panel only once.
 func (w *writer[T]) goesAcross(s *stage) bool {
-	if !w.panelsDiffer(s.shape) || !s.onTiles() || s.transposesWeights() || s.weightBytes(w.target) > level2Bytes/4 {
+	if !w.panelsDiffer(s.shape) || !s.onTiles() || s.transposesWeights() || s.hasLargeWeights(w.target) {
 		return false
 	}
 	return !slices.ContainsFunc(s.nodes, func(n *ir.Node) bool { return n.Op == ir.Assign })
