@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/xigua-nn/xigua/data"
@@ -38,16 +37,7 @@ func (m *Model) Write(w io.Writer) error {
 
 // Load opens a saved model of any kind.
 func Load(path string) (*Model, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	m, err := Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
+	return modelfile.Load(path, Read)
 }
 
 // Read is [Load] from a reader. It refuses a file that is cut short, was altered, or whose parts

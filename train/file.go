@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
@@ -65,20 +64,13 @@ func (m *Model[T]) file() (*modelfile.File, error) {
 // parameter that the file lacks or has in another shape, or leaves out one that the file has.
 // The weights are converted to precision T.
 func Load[T graph.Float](path string, network Network) (*Model[T], error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	saved, err := Read(f)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	m, err := Restore[T](saved, network)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
+	return modelfile.Load(path, func(r io.Reader) (*Model[T], error) {
+		saved, err := Read(r)
+		if err != nil {
+			return nil, err
+		}
+		return Restore[T](saved, network)
+	})
 }
 
 // Saved is a model file that has been read but has no network yet. It is for callers who choose the

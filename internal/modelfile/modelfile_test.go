@@ -155,7 +155,7 @@ func TestSavePermissionsAndLinks(t *testing.T) {
 	assert.ErrorContains(t, CheckWritable(link, ordinary, path), "would replace the input")
 
 	require.Error(t, Save(path, &File{Tensors: map[string]Tensor{"empty scalar": {}}}))
-	got, err := Load(path)
+	got, err := Load(path, Read)
 	require.NoError(t, err)
 	assert.Equal(t, sample(), got)
 	entries, err := os.ReadDir(folder)

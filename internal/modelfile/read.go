@@ -14,18 +14,18 @@ import (
 	"github.com/nlpodyssey/safetensors"
 )
 
-// Load reads the model file at path.
-func Load(path string) (*File, error) {
+// Load hands the file at path to read, and names the path in read's error.
+func Load[M any](path string, read func(io.Reader) (*M, error)) (*M, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	f, err := Read(file)
+	m, err := read(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return f, nil
+	return m, nil
 }
 
 // Read reads a model file, which must end where r does. Memory grows with the
