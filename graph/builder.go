@@ -35,6 +35,8 @@ type Builder struct {
 	declared gorgonia.Nodes // the parameters
 	states   gorgonia.Nodes
 	updates  []update
+
+	rowWeights *gorgonia.Node
 }
 
 type update struct{ variable, next *gorgonia.Node }

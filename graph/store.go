@@ -125,6 +125,32 @@ func (s *Store[T]) Get(name string) []T {
 	return values
 }
 
+// Snapshot is all that a [Store] needs to carry on from where it was.
+type Snapshot[T Float] struct {
+	Variables map[string][]T // the parameters and the states
+	Runs      uint64         // the place of the random ops in their stream
+}
+
+// Snapshot returns a copy of the store's content.
+func (s *Store[T]) Snapshot() Snapshot[T] {
+	snapshot := Snapshot[T]{map[string][]T{}, s.stream.Run}
+	for name := range s.variables {
+		snapshot.Variables[name] = s.Get(name)
+	}
+	return snapshot
+}
+
+// Restore undoes [Store.Snapshot], in a store that has compiled the same functions.
+func (s *Store[T]) Restore(snapshot Snapshot[T]) error {
+	for name, values := range snapshot.Variables {
+		if err := s.Set(name, values...); err != nil {
+			return err
+		}
+	}
+	s.stream.Run = snapshot.Runs
+	return nil
+}
+
 // Reset starts afresh: the parameters are copied from Params again, the states become zero, and the
 // random ops start over.
 func (s *Store[T]) Reset() {

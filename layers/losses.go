@@ -7,7 +7,7 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
-// Each loss adds up over the columns and averages over the rows.
+// Each loss adds up over the columns and averages over the rows, with their weights if the fit has any.
 // The target must have exactly the shape of the output.
 
 // SquaredError is the mean over the rows of ½ Σ (output − target)².
@@ -51,6 +51,6 @@ func perRow(b *graph.Builder, factor float64, output, target *gorgonia.Node, ter
 			return b.Failf("a loss needs an output and a target of one shape, but %s has shape %v and %s has shape %v",
 				output.Name(), output.Shape(), target.Name(), target.Shape())
 		}
-		return b.Scale(factor/float64(output.Shape()[0]), b.Sum(terms()))
+		return b.Scale(factor/float64(output.Shape()[0]), b.Sum(b.Weighted(terms())))
 	}, output, target)
 }

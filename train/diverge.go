@@ -18,7 +18,7 @@ var errHalted = errors.New("halted")
 // That step has already spoilt the weights, so the fit is run again up to it.
 func (f *fit[T]) explain(ctx context.Context, diverged error) error {
 	t := f.in(graph.NewStore[T](f.model.Params(), f.settings.Threads))
-	t.settings.OnProgress = nil
+	t.settings.OnProgress, t.settings.Checkpoint = nil, nil
 	if t.settings.Schedule != nil {
 		t.settings.Schedule = func(done []Epoch) float64 {
 			if len(done) < len(f.Epochs) {
@@ -45,12 +45,12 @@ func (f *fit[T]) explain(ctx context.Context, diverged error) error {
 // watch computes the loss of some rows, node by node.
 func (t *Trainer[T]) watch(rows []int) error {
 	b := t.model.network.declare(t.store.Params, graph.Training, len(rows), t.x.Cols)
-	y, loss := b.measure(t.model.network.Loss, t.y.Cols)
+	inputs, loss := b.measure(t.model.network.Loss, t.y.Cols, false)
 	if b.Err() != nil {
 		return b.Err()
 	}
 	machine, err := graph.NewMachine(b.Graph(), graph.Outputs(loss), graph.WatchNaN())
-	if err = errors.Join(err, let(b.x, t.x, rows), let(y, t.y, rows)); err != nil {
+	if err = errors.Join(err, let(b.x, t.x, rows), let(inputs[1], t.y, rows)); err != nil {
 		return err
 	}
 	return machine.RunAll()

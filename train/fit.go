@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
@@ -61,12 +62,17 @@ type fit[T graph.Float] struct {
 	History
 	trained, rows             []int // the rows trained on: ascending, and in this epoch's order
 	validationLoss, errorRate func() (float64, error)
-	best                      float64
+	row                       int   // how many rows of the current epoch are done
+	current                   Epoch // its figures so far; the loss is still a sum
 	progress                  Progress
 	stepsPerCheck             int
 	seed                      uint64
 	source                    *rand.PCG
 	random                    *rand.Rand
+
+	checkpoint *Checkpoint // this start's part
+	job        string
+	saved      time.Time
 
 	failedRows []int // of a step whose loss was not finite
 	haltAt     int   // if above 0, the step, counted from 1, before which a replay ends
@@ -74,10 +80,16 @@ type fit[T graph.Float] struct {
 
 // run trains until there is a reason to stop. Each start of a search shuffles in its own way.
 func (f *fit[T]) run(ctx context.Context, start int) (*History, error) {
-	f.History, f.best, f.progress.Step = History{}, math.Inf(1), 0
+	f.History, f.progress.Step, f.row, f.current = History{}, 0, 0, Epoch{}
 	f.rows, f.seed = append(f.rows[:0], f.trained...), f.settings.Seed+uint64(start)<<32
 	if err := f.setRate(f.settings.Optimizer.LearningRate()); err != nil {
 		return nil, err
+	}
+	if err := f.resume(start); err != nil {
+		return nil, err
+	}
+	if f.Reason != "" { // it had ended before
+		return new(f.History), nil
 	}
 	for f.Reason == "" {
 		if err := f.runEpoch(ctx); err != nil {
@@ -92,6 +104,11 @@ func (f *fit[T]) run(ctx context.Context, start int) (*History, error) {
 			return nil, fmt.Errorf("%w: %s is no longer finite; try a lower learning rate", ErrDiverged, name)
 		}
 	}
+	if f.Reason != Interrupted {
+		if err := f.save(false); err != nil {
+			return nil, err
+		}
+	}
 	return new(f.History), nil
 }
 
@@ -102,28 +119,18 @@ func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 	s := t.settings
 	f := &fit[T]{Trainer: t, source: rand.NewPCG(0, 0)}
 	f.random = rand.New(f.source)
-	held := make([]bool, t.x.Rows)
-	for _, row := range s.Validation {
-		if row < 0 || row >= len(held) {
-			return nil, fmt.Errorf("there is no row %d among %d to validate on", row, len(held))
-		}
-		held[row] = true
-	}
-	for row, isHeld := range held {
-		if !isHeld {
-			f.trained = append(f.trained, row)
-		}
+	var err error
+	if f.trained, err = s.trainedRows(t.x.Rows); err != nil {
+		return nil, err
 	}
 	switch {
-	case len(f.trained) == 0:
-		return nil, fmt.Errorf("all %d rows are held out for validation", len(held))
 	case s.Patience > 0 && len(s.Validation) == 0:
 		return nil, errors.New("early stopping needs validation rows")
 	case len(s.Validation) > 0:
-		f.validationLoss = t.meter(t.model.network.Loss, s.Validation)
+		f.validationLoss = t.lossMeter(s.Validation)
 	}
 	if s.ErrorRate != nil {
-		f.errorRate = t.meter(s.ErrorRate, f.trained)
+		f.errorRate = t.meter(s.ErrorRate, f.trained, false)
 	}
 	batch, weights := min(s.Batch, len(f.trained)), 1000 // a step has some cost even without weights
 	for _, name := range t.store.Params.Names() {
@@ -142,42 +149,57 @@ func (f *fit[T]) runEpoch(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if !s.InOrder {
-		f.source.Seed(f.seed, uint64(len(f.Epochs)))
-		f.random.Shuffle(len(f.rows), func(i, j int) { f.rows[i], f.rows[j] = f.rows[j], f.rows[i] })
-	}
-	epoch := Epoch{Rate: f.rate}
-	for rows, untilCheck := f.rows, 0; len(rows) > 0; untilCheck-- {
+	f.shuffle(len(f.Epochs))
+	for untilCheck := 0; f.row < len(f.rows); untilCheck-- {
 		if untilCheck == 0 {
-			if untilCheck = f.stepsPerCheck; ctx.Err() != nil {
+			if untilCheck = f.stepsPerCheck; f.row > 0 {
+				f.report()
+			}
+			interrupted := ctx.Err() != nil
+			if err := f.saveIfDue(interrupted); err != nil {
+				return err
+			}
+			if interrupted {
 				f.Reason = Interrupted
 				return nil
 			}
-			if len(rows) < len(f.rows) {
-				f.report()
-			}
 		}
-		if f.progress.Step+1 == f.haltAt {
-			return errHalted
-		}
-		size := min(s.Batch, len(rows))
-		loss, err := f.Step(rows[:size])
-		if err != nil {
+		if err := f.runStep(f.rows[f.row:min(f.row+min(s.Batch, len(f.rows)), len(f.rows))]); err != nil {
 			return err
 		}
-		if notFinite(loss) {
-			f.failedRows = rows[:size]
-			return fmt.Errorf("%w: the loss is %v in epoch %d; try a lower learning rate, or scale the inputs", ErrDiverged, loss, len(f.Epochs)+1)
-		}
-		if s.MinUpdate > 0 {
-			epoch.LargestUpdate = max(epoch.LargestUpdate, float64(f.largestUpdate()))
-		}
-		epoch.Loss += float64(loss) * float64(size)
-		rows = rows[size:]
-		f.progress.Step++
 	}
-	epoch.Loss /= float64(len(f.rows))
+	epoch := f.current
+	epoch.Rate, epoch.Loss = f.rate, epoch.Loss/float64(len(f.rows))
+	f.row, f.current = 0, Epoch{}
 	return f.finishEpoch(epoch)
+}
+
+func (f *fit[T]) shuffle(epoch int) {
+	if !f.settings.InOrder {
+		f.source.Seed(f.seed, uint64(epoch))
+		f.random.Shuffle(len(f.rows), func(i, j int) { f.rows[i], f.rows[j] = f.rows[j], f.rows[i] })
+	}
+}
+
+func (f *fit[T]) runStep(rows []int) error {
+	if f.progress.Step+1 == f.haltAt {
+		return errHalted
+	}
+	loss, err := f.Step(rows)
+	if err != nil {
+		return err
+	}
+	if notFinite(loss) {
+		f.failedRows = rows
+		return fmt.Errorf("%w: the loss is %v in epoch %d; try a lower learning rate, or scale the inputs", ErrDiverged, loss, len(f.Epochs)+1)
+	}
+	if f.settings.MinUpdate > 0 {
+		f.current.LargestUpdate = max(f.current.LargestUpdate, float64(f.largestUpdate()))
+	}
+	f.current.Loss += float64(loss) * float64(len(rows))
+	f.row += len(rows)
+	f.progress.Step++
+	return nil
 }
 
 func (f *fit[T]) report() {

@@ -70,15 +70,22 @@ func (b batch) prediction(n Network) *gorgonia.Node {
 }
 
 // measure declares a target of so many columns, and m of the output against it.
-func (b batch) measure(m Measure, targets int) (y, value *gorgonia.Node) {
-	y = b.Input("(target)", b.rows, targets)
-	return y, b.Try(func() *gorgonia.Node {
-		value := m(b.Builder, b.output, y)
+// The inputs are the batch, the target and, if it is weighted, the rows' weights.
+func (b batch) measure(m Measure, targets int, weighted bool) (inputs gorgonia.Nodes, value *gorgonia.Node) {
+	inputs = gorgonia.Nodes{b.x, b.Input("(target)", b.rows, targets)}
+	if weighted {
+		inputs = append(inputs, b.Input("(row weights)", b.rows, 1))
+		b.WeighRows(inputs[2])
+	}
+	return inputs, b.Try(func() *gorgonia.Node {
+		value := m(b.Builder, b.output, inputs[1])
 		switch {
 		case b.KeepsState():
 			return b.Failf(noState)
 		case value == nil:
 			return b.Failf("the loss is nil")
+		case weighted && b.Graph().To(inputs[2].ID()).Len() == 0:
+			return b.Failf("the rows have weights, but the loss ignores them: pass its terms through b.Weighted")
 		case value.DataSize() != 1:
 			return b.Failf("a loss must be one number, but it has shape %v: take its mean with b.Mean", value.Shape())
 		}

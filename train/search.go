@@ -31,7 +31,7 @@ func (f *fit[T]) runSearch(ctx context.Context) (*History, error) {
 		Params: f.store.Params, Seed: f.settings.Seed, Threads: f.settings.Threads,
 		Objective: func(b *graph.Builder) *gorgonia.Node {
 			network := f.model.network
-			_, loss := network.declareIn(b, min(f.settings.Batch, len(f.trained)), f.x.Cols).measure(network.Loss, f.y.Cols)
+			_, loss := network.declareIn(b, min(f.settings.Batch, len(f.trained)), f.x.Cols).measure(network.Loss, f.y.Cols, false)
 			return loss
 		},
 		NewWorker: func(store *graph.Store[T]) (optim.Worker, error) {
@@ -39,7 +39,7 @@ func (f *fit[T]) runSearch(ctx context.Context) (*History, error) {
 			if err != nil {
 				return nil, err
 			}
-			return &searcher[T]{search: s, fit: own, trainingLoss: own.meter(f.model.network.Loss, own.trained)}, nil
+			return &searcher[T]{search: s, fit: own, trainingLoss: own.lossMeter(own.trained)}, nil
 		},
 	})
 	if result == nil {

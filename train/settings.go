@@ -18,6 +18,13 @@ type Settings struct {
 	InOrder   bool            // do not shuffle the rows before each epoch
 	Threads   int             // default GOMAXPROCS; the weights are the same for any number
 
+	// Weights, if set, has a weight for each row. A row of weight 3 counts in the loss as three copies
+	// of it would. The loss must pass its terms through b.Weighted, as those of package layers do.
+	Weights []float64
+
+	// Checkpoint, if set, is where the fit saves its state now and then, and continues from.
+	Checkpoint *Checkpoint
+
 	// Search, if set, guards against a poor local minimum. optim.Annealing and optim.Genetic choose
 	// the starting weights by the loss on the training rows. optim.Restarts runs whole fits, the
 	// first from the model's own weights, and keeps the one with the lowest validation loss;

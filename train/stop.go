@@ -1,35 +1,46 @@
 package train
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // finishEpoch measures the weights, keeps them if they are the best so far, and decides whether
 // to stop.
 func (f *fit[T]) finishEpoch(epoch Epoch) (err error) {
-	var score float64
 	if f.errorRate != nil {
 		if epoch.ErrorRate, err = f.errorRate(); err != nil {
 			return err
 		}
-		score = epoch.ErrorRate
 	}
 	if f.validationLoss != nil {
 		if epoch.ValidationLoss, err = f.validationLoss(); err != nil {
 			return err
 		}
-		score = epoch.ValidationLoss
+	}
+	score, best := f.scoreOf(epoch), math.Inf(1)
+	if f.Kept > 0 {
+		best = f.scoreOf(f.Epochs[f.Kept-1])
 	}
 	if notFinite(score) {
 		return fmt.Errorf("%w: the score after epoch %d is %v; try a lower learning rate", ErrDiverged, len(f.Epochs)+1, score)
 	}
 	f.Epochs = append(f.Epochs, epoch)
 	// Of equal error rates the latest has had the most training.
-	if f.choosesEpoch() && (score < f.best || score == f.best && f.validationLoss == nil) {
-		f.best = score
+	if f.choosesEpoch() && (score < best || score == best && f.validationLoss == nil) {
 		f.keep()
 	}
 	f.Reason = f.reasonToStop(epoch)
 	f.report()
 	return nil
+}
+
+// scoreOf is the figure by which an epoch is chosen.
+func (f *fit[T]) scoreOf(e Epoch) float64 {
+	if f.validationLoss != nil {
+		return e.ValidationLoss
+	}
+	return e.ErrorRate
 }
 
 // choosesEpoch reports whether the fit keeps its best weights rather than its last.

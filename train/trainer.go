@@ -15,6 +15,7 @@ import (
 type Trainer[T graph.Float] struct {
 	model    *Model[T]
 	x, y     data.Matrix[T]
+	weights  []T // of the rows, with a mean of 1 over those trained on; nil for none
 	settings Settings
 	rate     float64
 
@@ -28,7 +29,7 @@ type Trainer[T graph.Float] struct {
 const rateName = "(learning rate)"
 
 // NewTrainer prepares to train m to give the rows of y for those of x. It keeps x and y without
-// copying, and never changes them. Of the settings it uses Optimizer and Threads, and
+// copying, and never changes them. Of the settings it uses Optimizer, Weights and Threads, and
 // Batch for a profile.
 func NewTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settings) (*Trainer[T], error) {
 	settings, err := settings.withDefaults()
@@ -41,13 +42,16 @@ func NewTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settin
 		return nil, fmt.Errorf("there are %d rows of inputs and %d of targets", x.Rows, y.Rows)
 	}
 	t := Trainer[T]{model: m, x: x, y: y, settings: settings}
+	if t.weights, err = rowWeights[T](settings, x.Rows); err != nil {
+		return nil, err
+	}
 	return t.in(graph.NewStore[T](m.Params(), settings.Threads)), nil
 }
 
 // in returns a new trainer for the same job, which works on store's weights.
 func (t *Trainer[T]) in(store *graph.Store[T]) *Trainer[T] {
 	return &Trainer[T]{
-		model: t.model, x: t.x, y: t.y, settings: t.settings, rate: t.settings.Optimizer.LearningRate(),
+		model: t.model, x: t.x, y: t.y, weights: t.weights, settings: t.settings, rate: t.settings.Optimizer.LearningRate(),
 		store: store, steps: map[int]*graph.Function[T]{},
 	}
 }
@@ -70,7 +74,7 @@ func (t *Trainer[T]) Profile() (graph.Profile, error) {
 	if err != nil {
 		return graph.Profile{}, err
 	}
-	return f.Profile(nil, t.x.Values, t.y.Values)
+	return f.Profile(nil, t.x.Values, t.y.Values, t.weights)
 }
 
 // Commit gives the model the weights as they now are.
@@ -80,7 +84,7 @@ func (t *Trainer[T]) Commit() {
 }
 
 func (t *Trainer[T]) run(f *graph.Function[T], rows []int) (T, error) {
-	if err := f.Run(rows, t.x.Values, t.y.Values); err != nil {
+	if err := f.Run(rows, t.x.Values, t.y.Values, t.weights); err != nil {
 		return 0, err
 	}
 	return f.Scalar(0), nil
@@ -95,7 +99,7 @@ func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
 		return nil, errors.New("a step needs at least 1 row")
 	}
 	b := t.model.network.declare(t.store.Params, graph.Training, rows, t.x.Cols)
-	y, loss := b.measure(t.model.network.Loss, t.y.Cols)
+	inputs, loss := b.measure(t.model.network.Loss, t.y.Cols, t.weights != nil)
 	outputs := gorgonia.Nodes{loss}
 	rate := b.Const(t.rate)
 	if t.settings.Schedule != nil {
@@ -107,7 +111,7 @@ func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
 			outputs = append(outputs, b.Max(b.Apply(gorgonia.Abs, b.Sub(next, params[i]))))
 		}
 	}
-	f, err := t.store.Compile(b.Builder, gorgonia.Nodes{b.x, y}, outputs)
+	f, err := t.store.Compile(b.Builder, inputs, outputs)
 	if err != nil {
 		return nil, err
 	}
@@ -130,17 +134,25 @@ func (t *Trainer[T]) largestUpdate() (largest T) {
 	return largest
 }
 
+func (t *Trainer[T]) lossMeter(rows []int) func() (float64, error) {
+	return t.meter(t.model.network.Loss, rows, t.weights != nil)
+}
+
 // meter returns a function that gives the mean of m over rows, at the trainer's current weights.
-func (t *Trainer[T]) meter(m Measure, rows []int) func() (float64, error) {
+func (t *Trainer[T]) meter(m Measure, rows []int, weighted bool) func() (float64, error) {
 	const pieceRows = 256
+	total := float64(len(rows))
+	if weighted {
+		total = totalWeight(t.weights, rows)
+	}
 	functions := map[int]*graph.Function[T]{}
 	return func() (mean float64, err error) {
 		for from := 0; from < len(rows); from += pieceRows { // slices.Chunk would allocate
 			piece := rows[from:min(from+pieceRows, len(rows))]
 			if functions[len(piece)] == nil {
 				b := t.model.network.declare(t.store.Params, graph.Predicting, len(piece), t.x.Cols)
-				y, value := b.measure(m, t.y.Cols)
-				if functions[len(piece)], err = t.store.Compile(b.Builder, gorgonia.Nodes{b.x, y}, gorgonia.Nodes{value}); err != nil {
+				inputs, value := b.measure(m, t.y.Cols, weighted)
+				if functions[len(piece)], err = t.store.Compile(b.Builder, inputs, gorgonia.Nodes{value}); err != nil {
 					return 0, err
 				}
 			}
@@ -148,7 +160,7 @@ func (t *Trainer[T]) meter(m Measure, rows []int) func() (float64, error) {
 			if err != nil {
 				return 0, err
 			}
-			mean += float64(value) * float64(len(piece)) / float64(len(rows))
+			mean += float64(value) * float64(len(piece)) / total
 		}
 		return mean, nil
 	}

@@ -1,0 +1,121 @@
+package train_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/layers"
+	"github.com/xigua-nn/xigua/optim"
+	"github.com/xigua-nn/xigua/train"
+	"gorgonia.org/gorgonia"
+)
+
+func noisy(hidden int) train.Network {
+	n := classifier(hidden)
+	n.Forward = func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+		return layers.Dense(b, "output", layers.Dropout(b, layers.ReLU(b, layers.Dense(b, "hidden", x, hidden)), 0.2), 3)
+	}
+	return n
+}
+
+type outcome struct {
+	history *train.History
+	weights []float64
+	err     error
+}
+
+// fitUntil runs a fit whose context ends at the first report that satisfies stop.
+func fitUntil(t *testing.T, hidden int, x, y data.Matrix[float32], s train.Settings, stop func(train.Progress) bool) outcome {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	s.OnProgress = func(p train.Progress) {
+		if stop != nil && stop(p) {
+			cancel()
+		}
+	}
+	m, err := train.New[float32](noisy(hidden), x.Cols, 1)
+	require.NoError(t, err)
+	history, err := m.Fit(ctx, x, y, s)
+	return outcome{history, append(m.Params().Values("hidden.weight"), m.Params().Values("output.bias")...), err}
+}
+
+func reopened(t *testing.T, path string) *train.Checkpoint {
+	t.Helper()
+	c, err := train.OpenCheckpoint(path, time.Hour)
+	require.NoError(t, err)
+	return c
+}
+
+func TestAResumedFitEqualsTheUnbrokenOne(t *testing.T) {
+	x, y := blobs(150, 5)
+	falling := func(done []train.Epoch) float64 { return done[len(done)-1].Rate * 0.9 }
+	for name, s := range map[string]train.Settings{
+		"plain":      {},
+		"validation": {Validation: []int{1, 2, 3, 50, 51, 52}, Schedule: falling, Optimizer: optim.Momentum{Rate: 0.3}, MinUpdate: 1e-9},
+		"restarts":   {Search: optim.Restarts{Starts: 3}, Threads: 1},
+		"annealing":  {Search: optim.Annealing{Steps: 20}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s.Epochs = 10
+			unbroken, path := fitUntil(t, 8, x, y, s, nil), filepath.Join(t.TempDir(), "c")
+			require.NoError(t, unbroken.err)
+			require.Len(t, unbroken.history.Epochs, 10)
+
+			s.Checkpoint = train.NewCheckpoint(path, time.Hour)
+			first := fitUntil(t, 8, x, y, s, func(p train.Progress) bool { return len(p.Epochs) == 5 && (name != "restarts" || p.Start == 2) })
+			require.ErrorIs(t, first.err, context.Canceled)
+
+			s.Checkpoint = reopened(t, path)
+			require.Equal(t, unbroken, fitUntil(t, 8, x, y, s, func(p train.Progress) bool {
+				require.True(t, p.Searching || p.Start == 3 || len(p.Epochs) > 5, "it began again")
+				return false
+			}))
+		})
+	}
+}
+
+func TestAFitResumesInsideAnEpochFromATimedCheckpoint(t *testing.T) {
+	x, y := blobs(1500, 200)
+	s := train.Settings{Epochs: 2, Batch: 500}
+	unbroken, folder := fitUntil(t, 1000, x, y, s, nil), t.TempDir()
+
+	// A copy that is taken while the fit runs is what a kill would leave.
+	s.Checkpoint = train.NewCheckpoint(filepath.Join(folder, "c"), time.Nanosecond)
+	var left []byte
+	fitUntil(t, 1000, x, y, s, func(p train.Progress) bool {
+		if p.Step == 5 {
+			left, _ = os.ReadFile(filepath.Join(folder, "c"))
+		}
+		return p.Step == 5
+	})
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "killed"), left, 0o600))
+	for _, name := range []string{"killed", "c"} {
+		s.Checkpoint = reopened(t, filepath.Join(folder, name))
+		require.Equal(t, unbroken, fitUntil(t, 1000, x, y, s, nil), name)
+	}
+}
+
+func TestACheckpointOfAnotherFitIsRefused(t *testing.T) {
+	x, y := blobs(50, 5)
+	path := filepath.Join(t.TempDir(), "c")
+	fitUntil(t, 8, x, y, train.Settings{Checkpoint: train.NewCheckpoint(path, 0)}, func(train.Progress) bool { return true })
+	for _, s := range []train.Settings{{Batch: 7}, {Seed: 1}, {Epochs: 3}, {Optimizer: optim.Adam{Rate: 0.5}}} {
+		s.Checkpoint = reopened(t, path)
+		require.ErrorIs(t, fitUntil(t, 8, x, y, s, nil).err, train.ErrOtherFit)
+	}
+	same := train.Settings{Checkpoint: reopened(t, path)}
+	require.ErrorIs(t, fitUntil(t, 9, x, y, same, nil).err, train.ErrOtherFit)
+	x.Values[77]++
+	require.ErrorIs(t, fitUntil(t, 8, x, y, same, nil).err, train.ErrOtherFit)
+
+	require.NoError(t, same.Checkpoint.Remove())
+	_, err := train.OpenCheckpoint(path, 0)
+	require.ErrorIs(t, err, os.ErrNotExist)
+}

@@ -1,0 +1,141 @@
+package train
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/modelfile"
+)
+
+// savedFit is the part of a fit's state that is no tensor.
+type savedFit struct {
+	Job     string `json:"job"` // see fit.fingerprint
+	Kept    int    `json:"kept"`
+	Reason  Reason `json:"reason,omitempty"` // set once the fit has ended
+	Steps   int    `json:"steps"`
+	Draws   uint64 `json:"draws"` // the place in the random stream
+	Row     int    `json:"row"`   // how many rows of the current epoch are done
+	Current Epoch  `json:"current"`
+}
+
+// The tensors of a saved fit.
+const (
+	historyName = "history" // a row for each epoch
+	keptPrefix  = "kept/"
+	statePrefix = "state/" // the current weights, and what the optimiser remembers
+
+	epochFields = 5
+)
+
+// fingerprint sums up all that decides the course of a fit, as far as it is data.
+func (f *fit[T]) fingerprint() string {
+	s := f.settings
+	optimizer, _ := json.Marshal(s.Optimizer) // one that has no JSON is known by its type
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%T %s %T %s", s.Optimizer, optimizer, T(0), f.checkpoint.details)
+	fmt.Fprintln(hash, s.Epochs, s.Batch, f.seed, s.InOrder, s.Patience, s.MaxErrorRate, s.MinUpdate, s.Validation)
+	fmt.Fprintln(hash, f.x.Rows, f.x.Cols, checksum(f.x.Values), checksum(f.y.Values), checksum(f.weights))
+	for _, name := range slices.Sorted(slices.Values(f.model.forward)) {
+		fmt.Fprintln(hash, name, f.store.Params.Tensor(name).Shape())
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+func checksum[T graph.Float](values []T) uint32 {
+	return crc32.ChecksumIEEE(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0)))))
+}
+
+// saveIfDue is called between steps, while the fit has no reason to stop.
+func (f *fit[T]) saveIfDue(interrupted bool) error {
+	if f.checkpoint == nil || !interrupted && !f.checkpoint.isDue(f.saved) {
+		return nil
+	}
+	return f.save(true)
+}
+
+func (f *fit[T]) save(urgent bool) error {
+	if f.checkpoint == nil {
+		return nil
+	}
+	var history []float64
+	for _, e := range f.Epochs {
+		history = append(history, e.Rate, e.Loss, e.ValidationLoss, e.ErrorRate, e.LargestUpdate)
+	}
+	tensors := map[string]modelfile.Tensor{historyName: modelfile.NewTensor([]int{len(f.Epochs), epochFields}, history)}
+	for _, name := range f.store.Params.Names() {
+		t := f.store.Params.Tensor(name)
+		tensors[keptPrefix+name] = modelfile.NewTensor(t.Shape(), slices.Clone(t.Data().([]T)))
+	}
+	state := savedFit{Job: f.job, Kept: f.Kept, Reason: f.Reason, Steps: f.progress.Step, Row: f.row, Current: f.current}
+	if f.Reason == "" {
+		snapshot := f.store.Snapshot()
+		state.Draws = snapshot.Runs
+		for name, values := range snapshot.Variables {
+			tensors[statePrefix+name] = modelfile.NewTensor([]int{len(values)}, values)
+		}
+	}
+	record, err := json.Marshal(state)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrDiverged, err) // JSON has every finite number
+	}
+	defer func() { f.saved = time.Now() }()
+	return f.checkpoint.put(string(record), tensors, urgent)
+}
+
+// resume takes up the state that the checkpoint has for this start of the fit, if any.
+func (f *fit[T]) resume(start int) error {
+	if f.checkpoint = f.settings.Checkpoint.Part(fmt.Sprint("start", start+1)); f.checkpoint == nil {
+		return nil
+	}
+	f.job, f.saved = f.fingerprint(), time.Now()
+	record, tensors := f.checkpoint.get()
+	if record == "" {
+		return nil
+	}
+	if err := f.restore(record, tensors); err != nil {
+		return fmt.Errorf("cannot resume from %s: %w", f.checkpoint.path, err)
+	}
+	return nil
+}
+
+func (f *fit[T]) restore(record string, tensors map[string]modelfile.Tensor) error {
+	var state savedFit
+	if err := json.Unmarshal([]byte(record), &state); err != nil {
+		return err
+	}
+	for e := tensors[historyName].Float64; len(e) >= epochFields; e = e[epochFields:] {
+		f.Epochs = append(f.Epochs, Epoch{e[0], e[1], e[2], e[3], e[4]})
+	}
+	if state.Job != f.job || state.Kept < 0 || state.Kept > len(f.Epochs) || state.Row < 0 || state.Row >= len(f.rows) {
+		return ErrOtherFit
+	}
+	f.Kept, f.Reason, f.progress.Step, f.row, f.current = state.Kept, state.Reason, state.Steps, state.Row, state.Current
+	snapshot := graph.Snapshot[T]{Runs: state.Draws, Variables: map[string][]T{}}
+	for name, t := range tensors {
+		if variable, ok := strings.CutPrefix(name, statePrefix); ok {
+			snapshot.Variables[variable] = modelfile.Values[T](t)
+		} else if param, ok := strings.CutPrefix(name, keptPrefix); ok {
+			if err := f.store.Params.Set(param, modelfile.Values[float64](t), t.Shape...); err != nil {
+				return err
+			}
+		}
+	}
+	if f.Reason != "" {
+		f.report()
+		return nil
+	}
+	for epoch := range f.Epochs { // each order is made from the one before
+		f.shuffle(epoch)
+	}
+	if _, err := f.stepFor(min(f.settings.Batch, len(f.rows))); err != nil { // which declares the variables
+		return err
+	}
+	return f.store.Restore(snapshot)
+}

@@ -1,0 +1,65 @@
+package train
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/xigua-nn/xigua/graph"
+)
+
+// trainedRows lists those of so many rows that are not held out for validation.
+func (s Settings) trainedRows(count int) ([]int, error) {
+	held := make([]bool, count)
+	for _, row := range s.Validation {
+		if row < 0 || row >= count {
+			return nil, fmt.Errorf("there is no row %d among %d to validate on", row, count)
+		}
+		held[row] = true
+	}
+	trained := make([]int, 0, max(0, count-len(s.Validation)))
+	for row, isHeld := range held {
+		if !isHeld {
+			trained = append(trained, row)
+		}
+	}
+	if len(trained) == 0 {
+		return nil, fmt.Errorf("all %d rows are held out for validation", count)
+	}
+	return trained, nil
+}
+
+// rowWeights scales the weights to a mean of 1 over the rows that are trained on, so that they
+// leave the size of the loss, and so the learning rate, as it is.
+func rowWeights[T graph.Float](s Settings, count int) ([]T, error) {
+	if s.Weights == nil {
+		return nil, nil
+	}
+	if len(s.Weights) != count {
+		return nil, fmt.Errorf("there are %d rows, but %d weights", count, len(s.Weights))
+	}
+	for row, w := range s.Weights {
+		if w < 0 || notFinite(w) {
+			return nil, fmt.Errorf("the weight of row %d is %v, but it must be a number from 0 up", row+1, w)
+		}
+	}
+	trained, err := s.trainedRows(count)
+	if err != nil {
+		return nil, err
+	}
+	mean := totalWeight(s.Weights, trained) / float64(len(trained))
+	if mean == 0 || len(s.Validation) > 0 && totalWeight(s.Weights, s.Validation) == 0 {
+		return nil, errors.New("all the training rows, or all the validation rows, have a weight of 0")
+	}
+	weights := make([]T, count)
+	for row, w := range s.Weights {
+		weights[row] = T(w / mean)
+	}
+	return weights, nil
+}
+
+func totalWeight[T graph.Float](weights []T, rows []int) (total float64) {
+	for _, row := range rows {
+		total += float64(weights[row])
+	}
+	return total
+}
