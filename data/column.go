@@ -14,22 +14,24 @@ type Kind string
 const (
 	Number Kind = "number"
 	Text   Kind = "text"
+	Date   Kind = "date"
 	Image  Kind = "image"
 )
 
-// Column is a named list of numbers, texts or images. It never changes once
-// built, so goroutines may share it.
+// Column is a named list of numbers, texts, dates or images. It never changes
+// once built, so goroutines may share it.
 type Column struct {
 	name string
 	kind Kind
 	rows int
 	err  error // a constructor's complaint, which NewTable and the encoders report
 
-	// The cells are in one of three stores. A Number column is in the
-	// dictionary when some of its cells are not plain numbers.
-	numbers   []float64
-	spellings spellings
+	// The cells are in one of four stores. Dates are in the dictionary, and so is
+	// a Number column when some of its cells are not plain numbers.
+	numbers []float64 // given by a program
+	compact *compact  // read from a file
 	dictionary
+	cache  *levelCache
 	pixels []byte
 	shape  []int
 
@@ -37,7 +39,11 @@ type Column struct {
 	evidence  Evidence // for the decimal mark
 	isParsed  bool     // the cells were written out, so numbers may be meant as text
 	origin    []int    // each row's index before any Subset; nil if there was none
+	firstRow  int      // the rows before this block of a file
 	isFeature bool     // the caller has declared it an input
+
+	order         DateOrder
+	orderIsStated bool
 }
 
 // Numeric is the set of Go types that a column of numbers can be built from.
@@ -60,7 +66,7 @@ func Texts(name string, values []string) *Column {
 	for _, v := range values {
 		d.add(v)
 	}
-	return &Column{name: name, kind: Text, rows: len(values), dictionary: d.dictionary, evidence: Guessed}
+	return &Column{name: name, kind: Text, rows: len(values), dictionary: d.dictionary, cache: newLevelCache(), evidence: Guessed}
 }
 
 // Images makes a column with one image of the given shape, such as 28, 28, in
@@ -116,39 +122,10 @@ func (c *Column) Text(row int) string {
 		return ""
 	case c.codes != nil:
 		return c.levels[c.codes[row]]
-	}
-	if text, ok := c.spellings.find(row); ok {
-		return text
+	case c.compact != nil:
+		return c.compact.text(row, c.decimal)
 	}
 	return formatNumber(c.numbers[row], c.decimal)
-}
-
-// Floats returns the cells as numbers, with NaN for missing ones. The error
-// names the first cell that is no number. Do not change the result.
-func (c *Column) Floats() ([]float64, error) { return c.floats(0) }
-
-// floats is Floats for a model that was trained with the given decimal mark, or 0 for no model.
-func (c *Column) floats(trained rune) ([]float64, error) {
-	if c.kind == Image {
-		return nil, fmt.Errorf("column %q holds images, not numbers", c.name)
-	}
-	if c.codes == nil && (trained == 0 || trained == c.mark() || c.evidence == Stated) {
-		return c.numbers, nil
-	}
-	cells, _ := c.asText()
-	values := make([]float64, len(cells.levels))
-	faults := make([]error, len(cells.levels))
-	for code, level := range cells.levels {
-		values[code], faults[code] = c.readCell(level, trained)
-	}
-	numbers := make([]float64, c.rows)
-	for row, code := range cells.codes {
-		if faults[code] != nil {
-			return nil, c.cellError(row, faults[code].Error())
-		}
-		numbers[row] = values[code]
-	}
-	return numbers, nil
 }
 
 // Present lists the rows that have a value. Use it on a target column, with
@@ -167,9 +144,11 @@ func (c *Column) isMissing(row int) bool {
 	switch {
 	case c.kind == Image:
 		return false
+	case c.compact != nil:
+		return c.compact.at(row).style&absent != 0
 	case c.codes == nil:
 		return math.IsNaN(c.numbers[row])
-	case c.kind == Number:
+	case c.kind != Text:
 		return isMissingNumber(c.Text(row))
 	}
 	return c.codes[row] == missingCode
@@ -194,16 +173,18 @@ func (c *Column) subset(rows, origin []int) *Column {
 			s.pixels = append(s.pixels, c.pixels[row*size:(row+1)*size]...)
 		}
 	case c.codes != nil:
-		s.dictionary = c.dictionary.subset(rows)
+		s.dictionary, s.cache = c.dictionary.subset(rows), newLevelCache()
+	case c.compact != nil:
+		s.compact = c.compact.subset(rows)
 	default:
-		s.numbers, s.spellings = pick(c.numbers, rows), c.spellings.subset(rows)
+		s.numbers = pick(c.numbers, rows)
 	}
 	return &s
 }
 
 func (c *Column) originalRow(row int) int {
 	if c.origin == nil {
-		return row
+		return c.firstRow + row
 	}
 	return c.origin[row]
 }
@@ -233,17 +214,6 @@ func (c *Column) spellOut() *dictionaryBuilder {
 		d.add(c.Text(row))
 	}
 	return d
-}
-
-// boundedFloats is floats for values that must fit a network's arithmetic.
-func (c *Column) boundedFloats(trained rune) ([]float64, error) {
-	values, err := c.floats(trained)
-	for row, v := range values {
-		if math.Abs(v) > math.MaxFloat32 {
-			return nil, c.cellError(row, "is infinite or too large: the limit is that of float32, 3.4e38")
-		}
-	}
-	return values, err
 }
 
 func (c *Column) cellError(row int, complaint string) error {

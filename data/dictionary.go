@@ -28,7 +28,7 @@ func (d *dictionaryBuilder) add(text string) {
 	}
 	code, ok := d.codeOf[text]
 	if !ok {
-		text = strings.Clone(text) // or it would keep its whole line alive
+		text = strings.Clone(text) // or it would change with the buffer that it was read into
 		code = int32(len(d.levels))
 		d.codeOf[text] = code
 		d.levels = append(d.levels, text)

@@ -12,11 +12,8 @@ import (
 	"golang.org/x/text/width"
 )
 
-// exactDigits is how many decimal digits survive a trip through float64.
-const exactDigits = 15
-
 var (
-	errNotANumber  = errors.New("is not a number: correct it, or leave the cell empty")
+	errNotANumber  = errors.New("is not a number: correct it, leave the cell empty, or list it in the Missing option")
 	errDecimalMark = errors.New("may have a decimal comma or a thousands mark: set the Decimal option to say which")
 	errOtherMark   = errors.New("does not use the same decimal mark as the other numbers")
 )
@@ -24,7 +21,8 @@ var (
 // isMissingText reports whether a cell means "no value" in any column.
 func isMissingText(cell string) bool {
 	switch cell {
-	case "", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", `\N`:
+	case "", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", `\N`, "NaT",
+		"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!":
 		return true
 	}
 	return false
@@ -34,6 +32,9 @@ func isMissingText(cell string) bool {
 func isMissingNumber(cell string) bool {
 	if isMissingText(cell) {
 		return true
+	}
+	if cell = strings.TrimSpace(cell); len(cell) > len("missing") {
+		return false
 	}
 	switch looseName(cell) {
 	case "", "na", "n/a", "n.a.", "#n/a", "nan", "-nan", "null", "(null)", "none", "nil", "missing", "-", "--", "–", "—", ".":
@@ -104,55 +105,6 @@ func readNumber(cell string, decimal rune) (float64, error) {
 	return 0, errNotANumber
 }
 
-// parsePlain reads a sign, digits, a decimal mark and an exponent. Nearly every
-// cell of a large file passes through it. keepSpelling says that the cell could
-// be a code, and that formatNumber would spell it otherwise.
-func parsePlain(cell string, decimal rune) (value float64, keepSpelling, ok bool) {
-	mark := byte('.')
-	if decimal == ',' {
-		mark = ','
-	}
-	start := 0
-	if cell != "" && (cell[0] == '-' || cell[0] == '+') {
-		start = 1
-	}
-	var mantissa uint64
-	digits, point, end := 0, -1, start
-	for ; end < len(cell); end++ {
-		if d := cell[end] - '0'; d <= 9 {
-			mantissa = mantissa*10 + uint64(d)
-			digits++
-		} else if cell[end] == mark && point < 0 {
-			point = end
-		} else {
-			break
-		}
-	}
-	if digits == 0 || end < len(cell) && cell[end] != 'e' && cell[end] != 'E' {
-		return 0, false, false
-	}
-	if end < len(cell) || digits > exactDigits {
-		if point >= 0 && mark == ',' {
-			cell = cell[:point] + "." + cell[point+1:]
-		}
-		value, err := strconv.ParseFloat(cell, 64)
-		isMeasurement := point >= 0 && digits > exactDigits
-		ok = err == nil || errors.Is(err, strconv.ErrRange)
-		return value, !isMeasurement, ok && !strings.Contains(cell, "_")
-	}
-
-	value = float64(mantissa)
-	keepSpelling = cell[0] == '+' || cell[start] == '0' && digits > 1 && point != start+1
-	if point >= 0 {
-		value /= math.Pow10(end - point - 1) // both are exact, so this rounds correctly
-		keepSpelling = keepSpelling || point == start || point == end-1 || cell[end-1] == '0'
-	}
-	if cell[0] == '-' {
-		value = -value
-	}
-	return value, keepSpelling, true
-}
-
 var (
 	typography = strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'")
 	thousands  = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:[., ']\d{2,3})*[., ']\d{3}$`)
@@ -162,6 +114,9 @@ func parseFormatted(cell string, decimal rune) (float64, bool) {
 	if !strings.ContainsFunc(cell, unicode.IsDigit) {
 		value, err := strconv.ParseFloat(cell, 64) // the spellings of infinity
 		return value, err == nil
+	}
+	if strings.ContainsFunc(cell, isWordLetter) {
+		return 0, false
 	}
 	if utf8.RuneCountInString(cell) < len(cell) { // not ASCII
 		cell = typography.Replace(width.Fold.String(cell))
@@ -185,6 +140,11 @@ func parseFormatted(cell string, decimal rune) (float64, bool) {
 	}
 	value, _, ok := parsePlain(cell+exponent, decimal)
 	return value, ok
+}
+
+// isWordLetter spares most texts the slow search for a number in them.
+func isWordLetter(r rune) bool {
+	return r < utf8.RuneSelf && unicode.IsLetter(r) && r != 'e' && r != 'E'
 }
 
 // withoutCurrency drops a symbol, and a space beside it, from either end of a signed number.

@@ -1,17 +1,17 @@
 package data
 
 import (
+	"cmp"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
-// chunkRows is how many numbers a Parser stores in one piece. Growing a single
-// slice instead would copy the column several times over.
-const chunkRows = 4096
-
 // Parser builds a column from written cells, one at a time, and finds out
-// whether they are numbers or text. It is the part that file readers share.
+// whether they are numbers, dates or text. It is the part that file readers share.
 // Set its fields before the first call to Add.
 type Parser struct {
 	Name string
@@ -19,76 +19,134 @@ type Parser struct {
 	Decimal rune
 	// Evidence says how Decimal is known, if it is set.
 	Evidence Evidence
-	// AsText makes a column of text even if the cells look like numbers.
-	AsText bool
+	// Dates is the order of day and month. If it is not set, the cells must prove it.
+	Dates DateOrder
+	// Kind, if set, is the column's kind whatever it holds. With Number or
+	// Date, cells of another kind become missing: see [Parser.Discarded].
+	Kind Kind
+	// Missing lists more cells that mean "no value". Words match in any case,
+	// and numbers by value.
+	Missing []string
 
-	rows      int
-	full      [][]float64
-	chunk     []float64
-	spellings spellings
-	texts     *dictionaryBuilder // takes over at the first cell that is no plain number
+	rows    int
+	numbers compactBuilder
+	texts   *dictionaryBuilder // takes over at the first cell that is no plain number
+
+	// These outlast a call to Column.
+	firstRow       int
+	provedOrder    DateOrder
+	missingNumbers []float64
+	discarded      int
+	firstDiscarded string
 }
 
-// Add appends a cell. Outer spaces are ignored.
+// Add appends a cell. Outer spaces are ignored. The parser keeps no reference to cell.
 func (p *Parser) Add(cell string) {
 	cell = strings.TrimSpace(cell)
-	if p.texts == nil {
-		if !p.AsText && p.addNumber(cell) {
-			return
-		}
-		p.texts = p.numberColumn().spellOut()
-		p.full, p.chunk, p.spellings = nil, nil, spellings{}
-	}
-	if isMissingText(cell) {
+	if len(p.Missing) > 0 && p.isListedMissing(cell) {
 		cell = ""
 	}
-	p.texts.add(cell)
+	if p.Kind == Number && !isAnyNumber(cell) || p.Kind == Date && !isAnyDate(cell) {
+		if p.discarded++; p.discarded == 1 {
+			p.firstDiscarded = strings.Clone(cell)
+		}
+		cell = ""
+	}
+	if p.texts != nil || p.Kind == Text || p.Kind == Date || !p.addNumber(cell) {
+		p.addText(cell)
+	}
 	p.rows++
 }
 
+// Discarded counts the cells that became missing because they were not of the
+// parser's Kind, and returns the first of them.
+func (p *Parser) Discarded() (count int, first string) { return p.discarded, p.firstDiscarded }
+
+func (p *Parser) isListedMissing(cell string) bool {
+	if p.missingNumbers == nil {
+		for _, word := range p.Missing {
+			value, _, ok := parsePlain(strings.TrimSpace(word), p.Decimal)
+			if !ok {
+				value = math.NaN()
+			}
+			p.missingNumbers = append(p.missingNumbers, value)
+		}
+	}
+	if value, _, ok := parsePlain(cell, p.Decimal); ok {
+		return slices.Contains(p.missingNumbers, value)
+	}
+	return slices.ContainsFunc(p.Missing, func(word string) bool { return strings.EqualFold(strings.TrimSpace(word), cell) })
+}
+
 func (p *Parser) addNumber(cell string) bool {
-	value, keepSpelling, ok := parsePlain(cell, p.Decimal)
+	number, keepSpelling, ok := scanPlain(cell, p.Decimal)
 	if !ok {
 		if !isMissingNumber(cell) {
 			return false
 		}
-		value, keepSpelling = math.NaN(), !isMissingText(cell)
+		number, keepSpelling = plain{style: absent}, !isMissingText(cell)
 	}
 	if keepSpelling {
-		p.spellings.add(p.rows, cell)
+		p.numbers.spellings.add(p.rows, cell)
 	}
-	if len(p.chunk) == chunkRows {
-		p.full, p.chunk = append(p.full, p.chunk), make([]float64, 0, chunkRows)
-	}
-	p.chunk = append(p.chunk, value)
-	p.rows++
+	p.numbers.add(number)
 	return true
 }
 
-// Column returns the cells added so far and empties the parser.
-//
-// Numbers with a few stray words among them are still of kind [Number], and
-// give an error that names the word when they are used.
-func (p *Parser) Column() *Column {
-	defer func() { *p = Parser{Name: p.Name, Decimal: p.Decimal, Evidence: p.Evidence, AsText: p.AsText} }()
+func (p *Parser) addText(cell string) {
 	if p.texts == nil {
-		return p.numberColumn()
+		p.texts = p.numberColumn().spellOut()
 	}
-	c := p.newColumn(Text)
-	c.dictionary = p.texts.dictionary
-	if !p.AsText && meantAsNumbers(c.dictionary) {
-		c.kind = Number
-		if c.decimal == 0 {
-			if c.decimal = DecimalMark(c.levels); c.decimal != 0 {
-				c.evidence = Proved
-			}
+	if isMissingText(cell) {
+		cell = ""
+	} else if len(cell) > exactDigits && p.Kind != Text {
+		// A long fraction has the same text before the first word as after it.
+		if number, keepSpelling, ok := scanPlain(cell, p.Decimal); ok && !keepSpelling {
+			cell = number.text(p.Decimal)
 		}
 	}
+	p.texts.add(cell)
+}
+
+// Column returns the cells added since the last call. A later column goes on
+// where this one ends: its errors count the rows from the first, and a decimal
+// mark or an order of dates that has been proved still holds.
+//
+// Numbers or dates with a few stray words among them keep their kind, and give
+// an error that names the word when they are used.
+func (p *Parser) Column() *Column {
+	var c *Column
+	if p.texts == nil {
+		c = p.numberColumn()
+	} else {
+		c = p.textColumn()
+	}
+	p.firstRow, p.rows, p.texts = p.firstRow+p.rows, 0, nil
 	return c
 }
 
+// TableFromParsers makes a table of each parser's [Parser.Column]. Dates that
+// do not prove their order of day and month take that of the other columns.
+func TableFromParsers(parsers []Parser) (*Table, error) {
+	columns := make([]*Column, len(parsers))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range parsers {
+		group.Go(func() error {
+			columns[i] = parsers[i].Column()
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
+	shareDateOrder(columns)
+	return NewTable(columns...)
+}
+
 func (p *Parser) newColumn(kind Kind) *Column {
-	c := &Column{name: p.Name, kind: kind, rows: p.rows, decimal: p.Decimal, evidence: p.Evidence, isParsed: true}
+	c := &Column{
+		name: p.Name, kind: cmp.Or(p.Kind, kind), rows: p.rows, firstRow: p.firstRow, isParsed: true,
+		decimal: p.Decimal, evidence: p.Evidence, order: cmp.Or(p.Dates, p.provedOrder), orderIsStated: p.Dates != "",
+	}
 	if p.Decimal == 0 {
 		c.evidence = Guessed
 	}
@@ -97,25 +155,27 @@ func (p *Parser) newColumn(kind Kind) *Column {
 
 func (p *Parser) numberColumn() *Column {
 	c := p.newColumn(Number)
-	c.numbers, c.spellings = slices.Concat(append(p.full, p.chunk)...), p.spellings
+	c.compact = p.numbers.finish()
 	return c
 }
 
-// meantAsNumbers tells numbers with mistakes from codes such as 2, 3, 4, 5more.
-func meantAsNumbers(d dictionary) bool {
-	var numbers, words struct{ cells, distinct int }
-	for level, count := range d.tally(allRows(len(d.codes))) {
-		if isMissingNumber(level) {
-			continue
-		}
-		group := &words
-		if parses(level, '.') || parses(level, ',') {
-			group = &numbers
-		}
-		group.cells += count
-		group.distinct++
+func (p *Parser) textColumn() *Column {
+	c := p.newColumn(Text)
+	c.dictionary, c.cache = p.texts.dictionary, newLevelCache()
+	if p.Kind == Text {
+		return c
 	}
-	wordsAreRare := words.cells <= max(2, (numbers.cells+words.cells)/20)
-	wordsAmongMeasurements := numbers.distinct > maxAutoClasses && words.distinct <= max(3, numbers.distinct/10)
-	return wordsAreRare && numbers.cells > words.cells || wordsAmongMeasurements
+	if order, ok := meantAsDates(c.dictionary); p.Kind == Date || ok && p.Kind == "" {
+		c.kind, c.order = Date, cmp.Or(c.order, order)
+		p.provedOrder = c.order
+	} else if p.Kind == Number || meantAs(c.dictionary, isAnyNumber) {
+		c.kind = Number
+		if c.decimal == 0 {
+			if c.decimal = DecimalMark(c.levels); c.decimal != 0 {
+				c.evidence = Proved
+				p.Decimal, p.Evidence = c.decimal, c.evidence
+			}
+		}
+	}
+	return c
 }

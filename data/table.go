@@ -167,16 +167,20 @@ func (t *Table) Subset(rows []int) (*Table, error) {
 		return nil, err
 	}
 	columns := make([]*Column, len(t.columns))
-	origins := map[*int][]int{} // columns with the same history share one list
+	type history struct {
+		origin   *int
+		firstRow int
+	}
+	origins := map[history][]int{} // columns with the same history share one list
 	for i, c := range t.columns {
-		var history *int
+		h := history{firstRow: c.firstRow}
 		if len(c.origin) > 0 {
-			history = &c.origin[0]
+			h.origin = &c.origin[0]
 		}
-		if origins[history] == nil {
-			origins[history] = c.origins(rows)
+		if origins[h] == nil {
+			origins[h] = c.origins(rows)
 		}
-		columns[i] = c.subset(rows, origins[history])
+		columns[i] = c.subset(rows, origins[h])
 	}
 	return NewTable(columns...)
 }

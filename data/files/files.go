@@ -1,15 +1,12 @@
-// Package files reads tables from delimited text and from IDX files, gzipped or
-// not. The format is found from the content, never from the file's name.
+// Package files reads tables from delimited text, xlsx, Parquet, npy and IDX,
+// gzipped or not. The format is found from the content, never from the file's name.
 package files
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 
 	"github.com/xigua-nn/xigua/data"
@@ -17,161 +14,101 @@ import (
 
 // Limits on what is read. Input beyond them is refused.
 const (
-	maxColumns  = 100_000
-	maxCells    = 1_000_000_000
-	maxRowBytes = 4 << 20
-	maxIDXBytes = 8 << 30
+	maxColumns       = 100_000
+	maxCells         = 1_000_000_000 // in one table
+	maxRowBytes      = 4 << 20
+	maxArrayBytes    = 8 << 30
+	maxWorkbookBytes = 1 << 30 // unzipped
+	maxSheetCells    = 50_000_000
 )
 
-// Header says whether the first row of a table names its columns.
-type Header string
+// blockCells is the size of the tables that [Blocks] yields. A pixel counts as a cell.
+const blockCells = 250_000
 
-// The choices of Header. The zero value stands for HeaderAuto.
-const (
-	HeaderAuto Header = "auto"
-	HeaderYes  Header = "yes"
-	HeaderNo   Header = "no" // the columns are called x1, x2 and so on
-)
-
-// Options settles what cannot be found from the content. The zero value works.
-type Options struct {
-	// Separator is the character between cells. By default it is found among
-	// comma, semicolon, tab and |.
-	Separator rune
-	// Decimal is the decimal mark, '.' or ','. By default the numbers show it.
-	Decimal rune
-	Header  Header
-	// Encoding names the encoding of text that is not UTF-8 and has no byte
-	// order mark, as a web page would: gbk or windows-1252, for example.
-	Encoding string
-	// Text lists columns, by name or number, to read as text even if they
-	// look like numbers.
-	Text []string
-	// Labels is the path of a file with one column, such as the labels of IDX
-	// images. It becomes the table's last column.
-	Labels string
-	// EveryRow suits a caller that answers row by row. A row of empty cells with a row below it is
-	// then a row of missing values, and a header alone is a table with no rows.
-	EveryRow bool
-	// Note, if set, is told of each guess and of lines that were not rows.
-	Note func(message string)
-}
-
-func (o Options) validate() error {
-	if o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',' {
-		return fmt.Errorf("the decimal mark must be '.' or ',', not %q", o.Decimal)
-	}
-	switch o.Header {
-	case "", HeaderAuto, HeaderYes, HeaderNo:
-		return nil
-	}
-	return fmt.Errorf("the Header option must be %s, %s or %s, not %q", HeaderAuto, HeaderYes, HeaderNo, o.Header)
-}
-
-func (o Options) note(format string, args ...any) {
-	if o.Note != nil {
-		o.Note(fmt.Sprintf(format, args...))
-	}
-}
+var errTooManyCells = fmt.Errorf("the table has more than the limit of %d cells", maxCells)
 
 // ReadFile is [Read] for the file at path.
 func ReadFile(ctx context.Context, path string, options Options) (*data.Table, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	table, err := Read(ctx, file, options)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return table, nil
+	return only(fileTables(ctx, path, options, wholeTable))
 }
 
-// Read reads a table, with its rows in the order of the file. IDX images give
-// one column called "image", and IDX labels one called "label".
+// Read reads a table, with its rows in the order of the file. Images give one
+// column called "image", and IDX labels one called "label".
 func Read(ctx context.Context, r io.Reader, options Options) (*data.Table, error) {
-	if err := options.validate(); err != nil {
-		return nil, err
-	}
-	table, err := readAnyFormat(ctx, r, options)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, fmt.Errorf("the file is cut short: %w", err)
-	}
-	if err != nil || options.Labels == "" {
-		return table, err
-	}
-	return addLabels(ctx, table, options)
+	return only(tables(ctx, r, options, wholeTable))
 }
 
-func readAnyFormat(ctx context.Context, r io.Reader, options Options) (*data.Table, error) {
-	content, start, err := peek(ctx, r)
-	if err == nil && bytes.HasPrefix(start, []byte("\x1f\x8b")) {
-		var unzipped io.Reader
-		if unzipped, err = gzip.NewReader(content); err == nil {
-			content, start, err = peek(ctx, unzipped)
+// FileBlocks is [Blocks] for the file at path.
+func FileBlocks(ctx context.Context, path string, options Options) iter.Seq2[*data.Table, error] {
+	return fileTables(ctx, path, options, blockCells)
+}
+
+// Blocks is [Read] in constant memory: it yields the rows in order, as tables
+// of about 250,000 cells, and ends at the first error. Errors about a cell
+// count rows from the start of the file.
+//
+// A column's kind is found anew in each block, so fit encoders on a whole table
+// and use blocks to predict. A workbook is held in memory. Parquet, and npy in
+// Fortran order, are copied to a temporary file unless r can seek.
+func Blocks(ctx context.Context, r io.Reader, options Options) iter.Seq2[*data.Table, error] {
+	return tables(ctx, r, options, blockCells)
+}
+
+// wholeTable is the size of block that asks for all rows at once.
+const wholeTable = 0
+
+func only(tables iter.Seq2[*data.Table, error]) (table *data.Table, err error) {
+	tables(func(t *data.Table, e error) bool {
+		table, err = t, e
+		return false
+	})
+	return table, err
+}
+
+func fileTables(ctx context.Context, path string, options Options, cells int) iter.Seq2[*data.Table, error] {
+	return func(yield func(*data.Table, error) bool) {
+		file, err := os.Open(path)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer file.Close()
+		for table, err := range tables(ctx, file, options, cells) {
+			if err != nil {
+				err = fmt.Errorf("%s: %w", path, err)
+			}
+			if !yield(table, err) {
+				return
+			}
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	if isIDX(start) {
-		return readIDX(content)
-	}
-	for _, format := range otherFormats {
-		if bytes.HasPrefix(start, []byte(format.start)) {
-			return nil, fmt.Errorf("this is %s, which cannot be read: save the table as CSV", format.name)
+}
+
+func tables(ctx context.Context, r io.Reader, options Options, cells int) iter.Seq2[*data.Table, error] {
+	return func(yield func(*data.Table, error) bool) {
+		in := &input{ctx: ctx}
+		defer in.close()
+		s, err := in.open(r, options)
+		if err == nil && options.Labels != "" {
+			s, err = withLabels(in, s, options)
 		}
-	}
-	return readDelimited(content, options)
-}
-
-var otherFormats = []struct{ start, name string }{
-	{"PK\x03\x04", "an xlsx workbook or a zip archive"},
-	{"\xd0\xcf\x11\xe0", "an xls workbook"},
-	{"PAR1\x15", "a Parquet file"},
-	{"\x93NUMPY", "a NumPy file"},
-	{`{"`, "JSON"},
-	{`[{`, "JSON"},
-}
-
-// peek returns the first bytes of r, and a reader of all of r that stops when ctx does.
-func peek(ctx context.Context, r io.Reader) (io.Reader, []byte, error) {
-	buffered := bufio.NewReaderSize(contextReader{ctx, r}, 64<<10)
-	start, err := buffered.Peek(8)
-	if errors.Is(err, io.EOF) {
-		return bytes.NewReader(start), start, nil
-	}
-	return buffered, start, err
-}
-
-type contextReader struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (c contextReader) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.r.Read(p)
-}
-
-func addLabels(ctx context.Context, table *data.Table, options Options) (*data.Table, error) {
-	labels, err := ReadFile(ctx, options.Labels, Options{Encoding: options.Encoding, Note: options.Note})
-	if err != nil {
-		return nil, fmt.Errorf("labels: %w", err)
-	}
-	switch columns := labels.Columns(); {
-	case columns[0].Kind() == data.Image:
-		return nil, fmt.Errorf("%s holds images, not labels", options.Labels)
-	case len(columns) != 1:
-		return nil, fmt.Errorf("%s has %d columns, but labels are one", options.Labels, len(columns))
-	case labels.Len() != table.Len():
-		return nil, fmt.Errorf("there are %d rows, but %s has %d labels", table.Len(), options.Labels, labels.Len())
-	case columns[0].Name() == data.DefaultName(0):
-		return table.With(columns[0].Renamed(labelName))
-	default:
-		return table.With(columns[0])
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		if cells == wholeTable {
+			yield(s.readAll())
+			return
+		}
+		rows := max(1, cells/s.width)
+		for isFirst := true; ; isFirst = false {
+			table, err := s.read(rows)
+			if err == nil && table.Len() == 0 && !isFirst {
+				return
+			}
+			if !yield(table, err) || err != nil || table.Len() < rows {
+				return
+			}
+		}
 	}
 }

@@ -138,7 +138,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"Sales,,\n4,5,6\n", "title with no header"},
 		{"0,1,2\n4,5,6\n", "could be a header or a row"},
 		{"a\tb\n1,234\t1\n", "set the Decimal option"},
-		{"1 2 3\n4 5 6\n", "separated by spaces"},
+		{"1 2 3\n4 5 6\n7 8\n", "line 3 should have 3 cells"},
 		{"caf\xe9,b\n1,2\n", "--encoding"},
 		{many + "caf\xe9,1\n", "--encoding"},
 		{"PK\x03\x04....", "xlsx"},
@@ -181,8 +181,10 @@ func TestWrittenTablesReadBack(t *testing.T) {
 		rows := [][]string{{"value", "label"}}
 		var values []float64
 		for _, text := range texts {
-			value := rapid.Float64().Draw(t, "value")
-			values, rows = append(values, value), append(rows, []string{strconv.FormatFloat(value, 'g', -1, 64), text})
+			cell := strconv.FormatFloat(rapid.Float64Range(-1e300, 1e300).Draw(t, "value"), 'g', 15, 64)
+			value, err := strconv.ParseFloat(cell, 64)
+			require.NoError(t, err)
+			values, rows = append(values, value), append(rows, []string{cell, text})
 		}
 		require.NoError(t, w.WriteAll(rows))
 		assert.Equal(t, fmt.Sprintf("value%v label%q", values, texts), describe(b.String(), Options{}))

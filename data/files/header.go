@@ -38,9 +38,9 @@ func (r record) allWords() bool {
 
 // evidence counts columns by how their first cell compares with those below.
 type evidence struct {
-	wordOverNumbers int // speaks for a header
+	wordOverNumbers int // or over dates; speaks for a header
 	newCategory     int // a word over others that repeat, while it does not
-	number          int // speaks against a header
+	number          int // or a date over dates; speaks against a header
 	recurringWord   int // likewise
 	words           int
 }
@@ -54,9 +54,12 @@ func weigh(records []record) evidence {
 		case wordCell:
 			e.words++
 			numbers, words, tally := surveyColumn(records, column)
+			overDates := 2*countDates(tally) > words
 			switch {
-			case numbers > words:
+			case numbers > words, overDates && !data.IsDate(top):
 				e.wordOverNumbers++
+			case overDates:
+				e.number++
 			case tally[strings.TrimSpace(top)] > 0:
 				e.recurringWord++
 			case words >= 10 && words >= 5*len(tally):
@@ -83,6 +86,29 @@ func surveyColumn(records []record, column int) (numbers, words int, tally map[s
 		}
 	}
 	return numbers, words, tally
+}
+
+func countDates(tally map[string]int) (dates int) {
+	for cell, count := range tally {
+		if data.IsDate(cell) {
+			dates += count
+		}
+	}
+	return dates
+}
+
+// withMissing returns a copy of the records in which the given words count as missing.
+func withMissing(records []record, words []string) []record {
+	records = slices.Clone(records)
+	for i, r := range records {
+		records[i].cells = slices.Clone(r.cells)
+		for j, cell := range r.cells {
+			if slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, strings.TrimSpace(cell)) }) {
+				records[i].cells[j] = "NA"
+			}
+		}
+	}
+	return records
 }
 
 // namesNumbers reports whether the first record is surely a header.

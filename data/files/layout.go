@@ -1,12 +1,8 @@
 package files
 
 import (
-	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 
 	"github.com/xigua-nn/xigua/data"
@@ -17,106 +13,36 @@ const (
 	maxTitleLines = 50
 )
 
-// separators are in order of preference. The comma is last because in 1,5;2,5
-// it is as regular as the semicolon.
-var separators = []rune{'\t', ';', '|', ','}
-
-// layout is what the start of a file shows about the whole.
+// layout is what the start of a file or a sheet shows about the whole.
 type layout struct {
-	dialect
-	decimal   rune
-	evidence  data.Evidence // for the decimal mark
-	first     record        // the header or the first row; anything above it is a title
+	first     record // the header or the first row; anything above it is a title
 	hasHeader bool
 	width     int
 }
 
-func findLayout(sample []byte, options Options) (layout, error) {
-	l := layout{decimal: options.Decimal}
-	best := findSeparator(sample, options.Separator)
-	l.dialect = best.dialect
-	if len(best.records) == 0 {
-		if best.err != nil {
-			return l, explain(best.err)
-		}
-		return l, errors.New("the file is empty")
+// findLayout is given the first records that are not blank. It also returns those below the title.
+func findLayout(sample []record, options Options) (l layout, records []record, err error) {
+	if len(sample) == 0 {
+		return l, nil, errors.New("the file is empty")
 	}
-	records := best.records
+	records = sample
 	if options.Header != HeaderNo {
 		records = records[titleLength(records):]
 	}
-	if skipped := len(best.records) - len(records); skipped > 0 {
+	if len(records) < len(sample) {
 		options.note("took the text above line %d for a title", records[0].line)
 	}
 	l.first, l.width = records[0], tableWidth(records)
-	if l.width == 1 && options.Separator == 0 && isSpacedNumbers(records[len(records)-1].cells[0]) {
-		return l, errors.New("the cells seem to be separated by spaces: set the Separator option to a space")
-	}
-	if l.decimal == 0 {
-		l.decimal, l.evidence = findDecimal(records, l.separator)
-	}
 	l.hasHeader = options.Header == HeaderYes
 	if options.Header == "" || options.Header == HeaderAuto {
-		var err error
-		if l.hasHeader, err = startsWithHeader(records); err != nil {
-			return l, err
+		if l.hasHeader, err = startsWithHeader(withMissing(records, options.Missing)); err != nil {
+			return l, nil, err
 		}
 		if !l.hasHeader {
 			options.note("found no header, so the columns are called x1 to x%d", l.width)
 		}
 	}
-	return l, nil
-}
-
-// reading is the sample as one dialect splits it.
-type reading struct {
-	dialect
-	records []record // blank ones left out
-	err     error    // the first
-}
-
-func readSample(sample []byte, d dialect) reading {
-	result := reading{dialect: d}
-	reader := newRecordReader(bytes.NewReader(sample), d)
-	for len(result.records) < sampleRecords {
-		r, err := reader.next()
-		if errors.Is(err, csv.ErrBareQuote) && !d.bareQuotes {
-			return readSample(sample, dialect{d.separator, true})
-		}
-		if err != nil {
-			if !errors.Is(err, io.EOF) {
-				result.err = err
-			}
-			break
-		}
-		if r.extent() > 0 {
-			result.records = append(result.records, record{r.line, slices.Clone(r.cells)})
-		}
-	}
-	return result
-}
-
-// findSeparator picks the separator that splits the most records alike.
-func findSeparator(sample []byte, given rune) reading {
-	if given != 0 {
-		return readSample(sample, dialect{separator: given})
-	}
-	var best reading
-	bestScore := 0
-	for _, separator := range separators {
-		candidate := readSample(sample, dialect{separator: separator})
-		if errors.Is(candidate.err, errWideRow) {
-			return candidate
-		}
-		_, score := usualLength(candidate.records)
-		if !candidate.bareQuotes {
-			score *= 4 // the wrong separator leaves opening quotes in the middle of cells
-		}
-		if score > bestScore || bestScore == 0 {
-			best, bestScore = candidate, score
-		}
-	}
-	return best
+	return l, records, nil
 }
 
 // usualLength returns the commonest number of cells above one, and how many
@@ -208,11 +134,6 @@ func findDecimal(records []record, separator rune) (rune, data.Evidence) {
 		return ',', data.Guessed
 	}
 	return 0, data.Guessed
-}
-
-func isSpacedNumbers(cell string) bool {
-	fields := strings.Fields(cell)
-	return len(fields) > 1 && classify(fields[0]) == numberCell && classify(fields[1]) == numberCell && classify(cell) != numberCell
 }
 
 // names returns the columns' names, with default ones where the header has none.

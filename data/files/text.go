@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
@@ -25,7 +23,7 @@ var (
 	errBinary  = errors.New("this is a binary file, or UTF-16 that needs the Encoding option (--encoding utf-16le)")
 )
 
-// openText returns all of r as UTF-8, and the whole lines at its start.
+// openText returns all of r, decoded, and the whole lines at its start.
 func openText(r io.Reader, encodingName string) (text io.Reader, sample []byte, err error) {
 	var decoder transform.Transformer = transform.Nop
 	if encodingName != "" {
@@ -35,7 +33,7 @@ func openText(r io.Reader, encodingName string) (text io.Reader, sample []byte, 
 		}
 		decoder = named.NewDecoder()
 	}
-	text = transform.NewReader(r, transform.Chain(unicode.BOMOverride(decoder), encoding.UTF8Validator))
+	text = transform.NewReader(r, unicode.BOMOverride(decoder))
 
 	var head bytes.Buffer
 	for err == nil && head.Len() < 2*maxRowBytes && bytes.Count(head.Bytes(), []byte("\n")) < sampleMinLines {
@@ -46,14 +44,14 @@ func openText(r io.Reader, encodingName string) (text io.Reader, sample []byte, 
 	case hasNUL:
 		return nil, nil, fmt.Errorf("line %d has a NUL byte: %w", bytes.Count(before, []byte("\n"))+1, errBinary)
 	case err != nil && !errors.Is(err, io.EOF):
-		return nil, nil, explain(err)
+		return nil, nil, err
 	case encodingName != "" && bytes.ContainsRune(sample, '\ufffd'):
 		return nil, nil, fmt.Errorf("the text is not valid %s: check the Encoding option (--encoding)", encodingName)
 	}
 	text = io.MultiReader(bytes.NewReader(sample), text)
 	if !bytes.Contains(sample, []byte("\n")) { // encoding/csv does not know lines that end in CR alone
-		text = transform.NewReader(text, runes.Map(carriageReturnToNewline))
-		sample = bytes.Map(carriageReturnToNewline, sample)
+		text = carriageReturns{text}
+		sample = bytes.ReplaceAll(sample, []byte("\r"), []byte("\n"))
 	}
 	if end := bytes.LastIndexByte(sample, '\n'); err == nil && end >= 0 {
 		sample = sample[:end]
@@ -61,9 +59,19 @@ func openText(r io.Reader, encodingName string) (text io.Reader, sample []byte, 
 	return text, sample, nil
 }
 
-func carriageReturnToNewline(r rune) rune {
-	if r == '\r' {
-		return '\n'
+// carriageReturns turns each CR into a newline.
+type carriageReturns struct{ io.Reader }
+
+func (c carriageReturns) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	replace(p[:n], '\r', '\n')
+	return n, err
+}
+
+func replace(text []byte, from, to byte) {
+	for i, b := range text {
+		if b == from {
+			text[i] = to
+		}
 	}
-	return r
 }
