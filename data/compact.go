@@ -12,11 +12,8 @@ type compact struct {
 type chunk struct{ digits, styles packed }
 
 func (s *compact) at(row int) plain {
-	var digits, style [1]uint64
 	c := &s.chunks[row/chunkRows]
-	c.digits.unpack(digits[:], row%chunkRows)
-	c.styles.unpack(style[:], row%chunkRows)
-	return plain{digits[0], uint32(style[0])}
+	return plain{c.digits.get(row % chunkRows), uint32(c.styles.get(row % chunkRows))}
 }
 
 func (s *compact) text(row int, decimal rune) string {

@@ -12,7 +12,8 @@ const secondsPerDay = 24 * 60 * 60
 // The two differ only for forms such as 01/02/2024.
 type writtenDate struct {
 	dayFirst, monthFirst float64
-	// doubtful marks 20240105 and 10.11.12, which alone are more likely a number and a version.
+	// doubtful marks 20240105, 10.11.12, 2011-12 and 4711-03, which alone are more likely a number,
+	// a version, a season and a code.
 	doubtful bool
 }
 
@@ -65,7 +66,7 @@ func (s *dateScanner) date() (writtenDate, bool) {
 	switch {
 	case len(first) == 8:
 		d := certain(first[:4], number(first[4:6]), number(first[6:]))
-		d.doubtful = true
+		d.doubtful = s.rest == ""
 		return d, true
 	case len(first) == 4:
 		return s.afterYear(first)
@@ -91,7 +92,9 @@ func (s *dateScanner) afterYear(year string) (writtenDate, bool) {
 	}
 	month := s.digits()
 	if s.rest == "" {
-		return certain(year, number(month), 1), separator != "." && len(month) == 2
+		d := certain(year, number(month), 1)
+		d.doubtful = year < "1700" || year > "2200" || number(month) == (number(year)+1)%100
+		return d, separator != "." && len(month) == 2
 	}
 	day := s.after(separator)
 	d := certain(year, number(month), number(day))
@@ -129,7 +132,9 @@ func (s *dateScanner) clock() (seconds float64, ok bool) {
 	hours := s.digits()
 	hour, minute, second := number(hours), 0, 0
 	hasMinutes := s.take(":")
-	if hasMinutes {
+	if len(hours) == len("133000") {
+		hour, minute, second, hasMinutes = number(hours[:2]), number(hours[2:4]), number(hours[4:]), true
+	} else if hasMinutes {
 		minute = number(s.digits())
 		if s.take(":") {
 			second = number(s.digits())
@@ -154,7 +159,8 @@ func (s *dateScanner) zone() {
 	const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ "
 	s.skip(capitals)
 	if s.oneOf("+-") != "" {
-		s.skip("0123456789:")
+		s.digits()
+		s.after(":")
 		s.skip(capitals)
 	}
 }

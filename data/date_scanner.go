@@ -17,7 +17,12 @@ func (s *dateScanner) take(prefix string) (ok bool) {
 	return ok
 }
 
-func (s *dateScanner) skip(characters string) { s.rest = strings.TrimLeft(s.rest, characters) }
+// skip takes any of the characters, which are not digits.
+func (s *dateScanner) skip(characters string) {
+	if s.rest != "" && s.rest[0]-'0' > 9 {
+		s.rest = strings.TrimLeft(s.rest, characters)
+	}
+}
 
 func (s *dateScanner) cut(length int) (part string) {
 	part, s.rest = s.rest[:length], s.rest[length:]

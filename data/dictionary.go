@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -15,25 +14,6 @@ const missingCode = 0
 type dictionary struct {
 	codes  []int32
 	levels []string
-}
-
-type dictionaryBuilder struct {
-	dictionary
-	codeOf map[string]int32
-}
-
-func (d *dictionaryBuilder) add(text string) {
-	if d.codeOf == nil {
-		d.codeOf, d.levels = map[string]int32{"": missingCode}, []string{""}
-	}
-	code, ok := d.codeOf[text]
-	if !ok {
-		text = strings.Clone(text) // or it would change with the buffer that it was read into
-		code = int32(len(d.levels))
-		d.codeOf[text] = code
-		d.levels = append(d.levels, text)
-	}
-	d.codes = append(d.codes, code)
 }
 
 // subset keeps no more texts than there are rows, so that work on a few rows of a large table is small.

@@ -11,21 +11,25 @@ type bitList struct {
 	width uint
 }
 
-func newBitList(length int, width uint) bitList {
+// newBitList stores the low bits of each value's distance from base.
+func newBitList[T uint32 | uint64](values []T, base T, width uint) bitList {
 	if width == 0 {
 		return bitList{}
 	}
-	return bitList{make([]uint64, uint(length)*width/64+2), width} // a spare word saves a branch in set and get
-}
-
-// set stores the low bits of value in a place that was not yet set.
-func (l bitList) set(i int, value uint64) {
-	if l.width > 0 {
-		at := uint(i) * l.width
-		value &= 1<<l.width - 1
-		l.words[at/64] |= value << (at % 64)
-		l.words[at/64+1] |= value >> 1 >> (63 - at%64)
+	words := make([]uint64, uint(len(values))*width/64+2) // a spare word saves a branch in get
+	mask := uint64(1)<<width - 1
+	var word uint64
+	var used, full uint // bits in word, and words before it
+	for _, v := range values {
+		low := uint64(v-base) & mask
+		word |= low << (used % 64)
+		if used += width; used >= 64 {
+			words[full], used = word, used-64
+			word, full = low>>(width-used), full+1
+		}
 	}
+	words[full] = word
+	return bitList{words, width}
 }
 
 func (l bitList) get(i int) uint64 {
@@ -52,14 +56,16 @@ func pack[T uint32 | uint64](values []T) packed {
 		withWidth[bits.Len64(uint64(v-smallest))]++
 	}
 	width, widest, large := cheapestWidth(&withWidth, len(values))
-	p := packed{uint64(smallest), newBitList(len(values), width), make([]uint16, 0, large), newBitList(large, widest-width)}
-	for i, v := range values {
-		distance := uint64(v - smallest)
-		p.low.set(i, distance)
-		if high := distance >> width; high != 0 {
-			p.high.set(len(p.large), high)
-			p.large = append(p.large, uint16(i))
+	p := packed{smallest: uint64(smallest), low: newBitList(values, smallest, width)}
+	if large > 0 {
+		p.large = make([]uint16, 0, large)
+		high := make([]T, 0, chunkRows)
+		for i, v := range values {
+			if rest := (v - smallest) >> width; rest != 0 {
+				p.large, high = append(p.large, uint16(i)), append(high, rest)
+			}
 		}
+		p.high = newBitList(high, 0, widest-width)
 	}
 	return p
 }
@@ -79,6 +85,14 @@ func cheapestWidth(withWidth *[65]int, length int) (width, widest uint, large in
 		}
 	}
 	return uint(best), uint(top), large
+}
+
+func (p *packed) get(i int) uint64 {
+	value := p.smallest + p.low.get(i)
+	if position, isLarge := slices.BinarySearch(p.large, uint16(i)); isLarge {
+		value += p.high.get(position) << p.low.width
+	}
+	return value
 }
 
 // unpack fills into with the integers from position start on.

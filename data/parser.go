@@ -3,11 +3,8 @@ package data
 import (
 	"cmp"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Parser builds a column from written cells, one at a time, and finds out
@@ -129,15 +126,7 @@ func (p *Parser) Column() *Column {
 // do not prove their order of day and month take that of the other columns.
 func TableFromParsers(parsers []Parser) (*Table, error) {
 	columns := make([]*Column, len(parsers))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range parsers {
-		group.Go(func() error {
-			columns[i] = parsers[i].Column()
-			return nil
-		})
-	}
-	_ = group.Wait() // none fails
+	eachColumn(len(parsers), func(i int) { columns[i] = parsers[i].Column() })
 	shareDateOrder(columns)
 	return NewTable(columns...)
 }

@@ -167,20 +167,25 @@ func (t *Table) Subset(rows []int) (*Table, error) {
 		return nil, err
 	}
 	columns := make([]*Column, len(t.columns))
-	type history struct {
-		origin   *int
-		firstRow int
-	}
 	origins := map[history][]int{} // columns with the same history share one list
-	for i, c := range t.columns {
-		h := history{firstRow: c.firstRow}
-		if len(c.origin) > 0 {
-			h.origin = &c.origin[0]
+	for _, c := range t.columns {
+		if origins[c.history()] == nil {
+			origins[c.history()] = c.origins(rows)
 		}
-		if origins[h] == nil {
-			origins[h] = c.origins(rows)
-		}
-		columns[i] = c.subset(rows, origins[h])
 	}
+	eachColumn(len(columns), func(i int) { columns[i] = t.columns[i].subset(rows, origins[t.columns[i].history()]) })
 	return NewTable(columns...)
+}
+
+// history tells which columns have the same original rows.
+type history struct {
+	origin   *int
+	firstRow int
+}
+
+func (c *Column) history() history {
+	if len(c.origin) == 0 {
+		return history{firstRow: c.firstRow}
+	}
+	return history{origin: &c.origin[0]}
 }
