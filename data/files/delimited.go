@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/xigua-nn/xigua/data"
 )
@@ -20,6 +21,9 @@ func openDelimited(r io.Reader, options Options) (*source, error) {
 	l, records, err := findLayout(best.records, options)
 	if err != nil {
 		return nil, err
+	}
+	if last := strings.TrimSpace(records[len(records)-1].cells[0]); l.width == 1 && options.Separator == 0 && strings.Contains(last, " ") && isNumber(last) {
+		options.note("took %.80q for one number: if spaces separate columns, set the Separator option to a space", last)
 	}
 	rows := &rowReader{
 		layout: l, options: options, next: newSplitter(text, best.dialect).next,

@@ -34,7 +34,7 @@ func describe(content string, options Options) string {
 	}
 	var parts []string
 	for _, c := range table.Columns() {
-		if c.Kind() == data.Number {
+		if c.Kind() == data.Number || c.Kind() == data.Date {
 			values, err := c.Floats()
 			if err != nil {
 				return err.Error()
@@ -209,21 +209,24 @@ func TestIDXImagesWithLabels(t *testing.T) {
 	assert.Contains(t, describe(twoImages, Options{Labels: path}), "has 3 labels")
 }
 
-func TestIDXHeaderDoesNotDriveAllocation(t *testing.T) {
+func TestHeadersDoNotDriveAllocation(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	assert.Contains(t, describe("\x00\x00\x08\x02\x00\x10\x00\x00\x00\x00\x10\x00ab", Options{}), "cut short")
+	assert.Contains(t, describe(npy("'<f8'", "False", "(10000, 100000)", "ab"), Options{}), "cut short")
+	assert.Contains(t, describe(npy("'<f8'", "True", "(10000, 100000)", "ab"), Options{}), "cut short")
 	runtime.ReadMemStats(&after)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20))
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{clean, "T;;\na;b;\n1,5;\"x\ny\";\n", "\xff\xfea\x00\n\x001\x00", twoImages, zipped(clean)} {
+	for _, seed := range []string{clean, "T;;\na;b;\n1,5;\"x\ny\";\n", "\xff\xfea\x00\n\x001\x00", " a  b\n1 5.1.2024\n", zipped(clean)} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
 		table, err := read(content, Options{})
 		if err != nil {
+			require.NotContains(t, err.Error(), "runtime error")
 			return
 		}
 		require.Positive(t, table.Len())

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/xigua-nn/xigua/data"
 )
@@ -32,13 +34,17 @@ func openParquet(in *input, options Options) (*source, error) {
 	}
 	var names []string
 	var columns []*parquetColumn
+	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema[1:]), func(e format.SchemaElement) bool { return !e.Type.Valid })
 	for _, c := range file.Root().Columns() {
 		switch {
 		case pandasIndex.MatchString(c.Name()):
 		case !c.Leaf() || c.Repeated():
 			options.note("skipped column %q, which holds lists or nested values", c.Name())
 		default:
-			column := newParquetColumn(c)
+			if err := checkLZ4(file, c); err != nil {
+				return nil, fmt.Errorf("column %q: the Parquet file is damaged: %w", c.Name(), err)
+			}
+			column := newParquetColumn(c, leaves[c.Index()])
 			in.cleanups = append(in.cleanups, column.pages.Close)
 			names, columns = append(names, c.Name()), append(columns, column)
 		}
@@ -87,8 +93,12 @@ type parquetColumn struct {
 	values parquet.ValueReader // of the page; nil once it is used up
 }
 
-func newParquetColumn(c *parquet.Column) *parquetColumn {
-	column := &parquetColumn{pages: c.Pages(), spell: parquetSpeller(c.Type())}
+func newParquetColumn(c *parquet.Column, declared format.SchemaElement) *parquetColumn {
+	logical := declared.LogicalType // the library's type forgets Float16, but translates the older annotations
+	if t := c.Type().LogicalType(); t != nil {
+		logical = *t
+	}
+	column := &parquetColumn{pages: c.Pages(), spell: parquetSpeller(c.Type().Kind(), logical)}
 	if column.spell == nil {
 		column.spell, column.isText = spellBytes, true
 	}

@@ -24,12 +24,8 @@ const (
 
 // parquetSpeller returns a function that appends a value as a CSV file would have it, or nil for
 // strings and other bytes.
-func parquetSpeller(t parquet.Type) func(cell []byte, v parquet.Value) []byte {
-	var logical format.LogicalTypeValue
-	if t.LogicalType() != nil {
-		logical = t.LogicalType().Value
-	}
-	switch l := logical.(type) {
+func parquetSpeller(kind parquet.Kind, logical format.LogicalType) func(cell []byte, v parquet.Value) []byte {
+	switch l := logical.Value.(type) {
 	case *format.DecimalType:
 		return func(cell []byte, v parquet.Value) []byte { return appendDecimal(cell, v, int(l.Scale)) }
 	case *format.DateType:
@@ -48,7 +44,7 @@ func parquetSpeller(t parquet.Type) func(cell []byte, v parquet.Value) []byte {
 			return appendUnsigned
 		}
 	}
-	if t.Kind() == parquet.ByteArray || t.Kind() == parquet.FixedLenByteArray {
+	if kind == parquet.ByteArray || kind == parquet.FixedLenByteArray {
 		return nil
 	}
 	return appendPhysical

@@ -64,7 +64,7 @@ func findSeparator(sample []byte, given rune) reading {
 			best, bestScore = candidate, score
 		}
 	}
-	if spaced := readSample(sample, dialect{separator: ' '}); isSpaced(spaced, best) {
+	if spaced := readSample(sample, dialect{separator: ' '}); isSpaced(sample, spaced, best) {
 		return spaced
 	}
 	return best
