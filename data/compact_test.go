@@ -96,22 +96,29 @@ func TestNumbersTakeLittleMemory(t *testing.T) {
 	}
 }
 
+func checkAgreesWithStrconv(t require.TestingT, cell string) {
+	number, keepSpelling, ok := scanPlain(cell, '.')
+	want, err := strconv.ParseFloat(cell, 64)
+	isDecimal := strings.Trim(cell, "+-.0123456789eE") == "" && (err == nil || math.IsInf(want, 0))
+	require.Equal(t, isDecimal, ok)
+	switch {
+	case !ok:
+	case len(cell) <= exactDigits:
+		require.Equal(t, math.Float64bits(want), math.Float64bits(number.value()))
+		require.True(t, keepSpelling || number.text('.') == cell, number.text('.'))
+	case want != number.value() && math.Abs(want) > 1e-300:
+		require.InEpsilon(t, want, number.value(), 5.1e-11)
+	}
+}
+
+func TestPlainNumbersAgreeWithStrconv(t *testing.T) {
+	cell := rapid.StringMatching(`[-+]?0{0,3}[0-9]{0,22}\.?0{0,20}[0-9]{0,22}0{0,9}([eE][-+]?[0-9]{0,3})?`)
+	rapid.Check(t, func(t *rapid.T) { checkAgreesWithStrconv(t, cell.Draw(t, "cell")) })
+}
+
 func FuzzNumber(f *testing.F) {
 	for _, seed := range []string{"007", "-1.50", "+.5", "1.5E-07", "0.12345678901234567", "1e999", "123456789012345678901.5"} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, cell string) {
-		number, keepSpelling, ok := scanPlain(cell, '.')
-		want, err := strconv.ParseFloat(cell, 64)
-		isDecimal := strings.Trim(cell, "+-.0123456789eE") == "" && (err == nil || math.IsInf(want, 0))
-		require.Equal(t, isDecimal, ok)
-		switch {
-		case !ok:
-		case len(cell) <= exactDigits:
-			require.Equal(t, math.Float64bits(want), math.Float64bits(number.value()))
-			require.True(t, keepSpelling || number.text('.') == cell, number.text('.'))
-		case want != number.value() && math.Abs(want) > 1e-300:
-			require.InEpsilon(t, want, number.value(), 5.1e-11)
-		}
-	})
+	f.Fuzz(func(t *testing.T, cell string) { checkAgreesWithStrconv(t, cell) })
 }

@@ -61,7 +61,7 @@ func scanPlain(cell string, decimal rune) (p plain, keepSpelling, ok bool) {
 	}
 	if decimals > maxDecimals || exponent < -maxExponent || exponent > maxExponent ||
 		whole+decimals > maxDigits && countDigits(cell[start:end]) > maxDigits {
-		return scanLong(cell, decimals > 0 && decimals > exponent)
+		return scanLong(cell, whole+decimals > exactDigits && decimals > max(0, exponent))
 	}
 	if digits >= powersOfTen[exactDigits] && decimals > 0 {
 		digits, decimals = shorten(digits, decimals, exponent)
@@ -128,9 +128,9 @@ func withoutZeros(digits uint64, decimals int) (uint64, int) {
 }
 
 // scanLong reads a well-formed number that has too many digits for a plain.
-func scanLong(cell string, isFraction bool) (p plain, keepSpelling, ok bool) {
+func scanLong(cell string, isLongFraction bool) (p plain, keepSpelling, ok bool) {
 	value, _ := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64) // out of range gives infinity
-	if isFraction && !math.IsInf(value, 0) {
+	if isLongFraction && !math.IsInf(value, 0) {
 		return scanPlain(strconv.FormatFloat(value, 'g', -1, 64), '.')
 	}
 	return plain{math.Float64bits(value), floatBits}, true, true

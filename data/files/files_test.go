@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/csv"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -237,18 +238,30 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
+// BenchmarkReadCSV reads 1,000,000 rows of 50 numbers: the same 100,000, ten times.
 func BenchmarkReadCSV(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var content []byte
-	for range 200_000 {
-		for range 50 {
-			content = append(strconv.AppendFloat(content, random.NormFloat64(), 'f', 4, 64), ',')
-		}
-		content[len(content)-1] = '\n'
-	}
-	b.SetBytes(int64(len(content)))
-	for b.Loop() {
-		_, err := Read(b.Context(), bytes.NewReader(content), Options{})
-		require.NoError(b, err)
+	for _, c := range []struct {
+		name            string
+		decimals, width int
+	}{{"decimals", 4, 64}, {"float32", -1, 32}, {"float64", -1, 64}} {
+		b.Run(c.name, func(b *testing.B) {
+			var content []byte
+			for range 100_000 {
+				for range 50 {
+					content = append(strconv.AppendFloat(content, random.NormFloat64(), 'f', c.decimals, c.width), ',')
+				}
+				content[len(content)-1] = '\n'
+			}
+			b.SetBytes(10 * int64(len(content)))
+			for b.Loop() {
+				parts := make([]io.Reader, 10)
+				for i := range parts {
+					parts[i] = bytes.NewReader(content)
+				}
+				_, err := Read(b.Context(), io.MultiReader(parts...), Options{})
+				require.NoError(b, err)
+			}
+		})
 	}
 }
