@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/csv"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -34,7 +35,7 @@ func describe(content string, options Options) string {
 	}
 	var parts []string
 	for _, c := range table.Columns() {
-		if c.Kind() == data.Number {
+		if c.Kind() == data.Number || c.Kind() == data.Date {
 			values, err := c.Floats()
 			if err != nil {
 				return err.Error()
@@ -138,7 +139,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"Sales,,\n4,5,6\n", "title with no header"},
 		{"0,1,2\n4,5,6\n", "could be a header or a row"},
 		{"a\tb\n1,234\t1\n", "set the Decimal option"},
-		{"1 2 3\n4 5 6\n", "separated by spaces"},
+		{"1 2 3\n4 5 6\n7 8\n", "line 3 should have 3 cells"},
 		{"caf\xe9,b\n1,2\n", "--encoding"},
 		{many + "caf\xe9,1\n", "--encoding"},
 		{"PK\x03\x04....", "xlsx"},
@@ -181,8 +182,10 @@ func TestWrittenTablesReadBack(t *testing.T) {
 		rows := [][]string{{"value", "label"}}
 		var values []float64
 		for _, text := range texts {
-			value := rapid.Float64().Draw(t, "value")
-			values, rows = append(values, value), append(rows, []string{strconv.FormatFloat(value, 'g', -1, 64), text})
+			cell := strconv.FormatFloat(rapid.Float64Range(-1e300, 1e300).Draw(t, "value"), 'g', 15, 64)
+			value, err := strconv.ParseFloat(cell, 64)
+			require.NoError(t, err)
+			values, rows = append(values, value), append(rows, []string{cell, text})
 		}
 		require.NoError(t, w.WriteAll(rows))
 		assert.Equal(t, fmt.Sprintf("value%v label%q", values, texts), describe(b.String(), Options{}))
@@ -207,21 +210,24 @@ func TestIDXImagesWithLabels(t *testing.T) {
 	assert.Contains(t, describe(twoImages, Options{Labels: path}), "has 3 labels")
 }
 
-func TestIDXHeaderDoesNotDriveAllocation(t *testing.T) {
+func TestHeadersDoNotDriveAllocation(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	assert.Contains(t, describe("\x00\x00\x08\x02\x00\x10\x00\x00\x00\x00\x10\x00ab", Options{}), "cut short")
+	assert.Contains(t, describe(npy("'<f8'", "False", "(10000, 100000)", "ab"), Options{}), "cut short")
+	assert.Contains(t, describe(npy("'<f8'", "True", "(10000, 100000)", "ab"), Options{}), "cut short")
 	runtime.ReadMemStats(&after)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20))
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{clean, "T;;\na;b;\n1,5;\"x\ny\";\n", "\xff\xfea\x00\n\x001\x00", twoImages, zipped(clean)} {
+	for _, seed := range []string{clean, "T;;\na;b;\n1,5;\"x\ny\";\n", "\xff\xfea\x00\n\x001\x00", " a  b\n1 5.1.2024\n", zipped(clean)} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
 		table, err := read(content, Options{})
 		if err != nil {
+			require.NotContains(t, err.Error(), "runtime error")
 			return
 		}
 		require.Positive(t, table.Len())
@@ -232,18 +238,30 @@ func FuzzRead(f *testing.F) {
 	})
 }
 
+// BenchmarkReadCSV reads 1,000,000 rows of 50 numbers: the same 100,000, ten times.
 func BenchmarkReadCSV(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var content []byte
-	for range 200_000 {
-		for range 50 {
-			content = append(strconv.AppendFloat(content, random.NormFloat64(), 'f', 4, 64), ',')
-		}
-		content[len(content)-1] = '\n'
-	}
-	b.SetBytes(int64(len(content)))
-	for b.Loop() {
-		_, err := Read(b.Context(), bytes.NewReader(content), Options{})
-		require.NoError(b, err)
+	for _, c := range []struct {
+		name            string
+		decimals, width int
+	}{{"decimals", 4, 64}, {"float32", -1, 32}, {"float64", -1, 64}} {
+		b.Run(c.name, func(b *testing.B) {
+			var content []byte
+			for range 100_000 {
+				for range 50 {
+					content = append(strconv.AppendFloat(content, random.NormFloat64(), 'f', c.decimals, c.width), ',')
+				}
+				content[len(content)-1] = '\n'
+			}
+			b.SetBytes(10 * int64(len(content)))
+			for b.Loop() {
+				parts := make([]io.Reader, 10)
+				for i := range parts {
+					parts[i] = bytes.NewReader(content)
+				}
+				_, err := Read(b.Context(), io.MultiReader(parts...), Options{})
+				require.NoError(b, err)
+			}
+		})
 	}
 }
