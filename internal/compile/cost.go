@@ -23,6 +23,8 @@ func (s *stage) cost(t target) (cost int) {
 		switch {
 		case n.Op == ir.Put:
 			cost += costOf(n.Op, n.Args[0].Shape, 0, t)
+		case isNoise(n):
+			cost += s.shape.Size()
 		case !readsRows(n.Op):
 			cost += costOf(n.Op, s.shape, 0, t)
 		case walksPanels(n):

@@ -3,8 +3,10 @@ package compile
 import (
 	"cmp"
 	"fmt"
+	"unsafe"
 
 	"github.com/xigua-nn/xigua/internal/ir"
+	"golang.org/x/sys/cpu"
 )
 
 // plainLoop returns Go code for some rows of a node for which there is no kernel.
@@ -21,6 +23,9 @@ func (p *Plan[T]) plainLoop(n *ir.Node, rows interval) func() {
 	case ir.Export:
 		return p.export(n, rows)
 	case ir.Call:
+		if isNoise(n) {
+			return p.noise(n, rows)
+		}
 		return p.call(n)
 	}
 	to, x, y := p.mem.of[n.ID], p.rowReader(n.Args[0], n.Shape.Cols()), p.rowReader(n.Args[len(n.Args)-1], n.Shape.Cols())
@@ -47,6 +52,29 @@ func (p *Plan[T]) rowReader(n *ir.Node, cols int) func(row int) []T {
 			values[i] = first
 		}
 		return values
+	}
+}
+
+func isNoise(n *ir.Node) bool { return n.Op == ir.Call && n.Function.NoiseKey != nil }
+
+func (p *Plan[T]) noise(n *ir.Node, rows interval) func() {
+	to := p.mem.of[n.ID]
+	inPairs := p.target.size == 4 && to.cols%2 == 0 && !cpu.IsBigEndian
+	return func() {
+		key := n.Function.NoiseKey()
+		for row := rows.from; row < rows.to; row++ {
+			result, first := to.row(row), row*to.cols
+			if inPairs {
+				pairs := unsafe.Slice((*uint64)(unsafe.Pointer(&result[0])), len(result)/2)
+				for i := range pairs {
+					pairs[i] = ir.NoisePair(key, first/2+i)
+				}
+				continue
+			}
+			for i := range result {
+				result[i] = T(ir.NoiseAt(key, first+i))
+			}
+		}
 	}
 }
 

@@ -74,4 +74,7 @@ type Function struct {
 	// Gradient returns the gradient for the i'th argument of call, given that for its result.
 	// If it is nil or returns nil, the result is flat in that argument.
 	Gradient func(g *Graph, call *Node, i int, grad *Node) *Node
+
+	// NoiseKey is set by [Noise].
+	NoiseKey func() uint64
 }

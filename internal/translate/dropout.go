@@ -3,7 +3,6 @@ package translate
 import (
 	"fmt"
 	"hash"
-	"math/rand/v2"
 	"sync/atomic"
 
 	"github.com/chewxy/hm"
@@ -32,20 +31,12 @@ func mask(s site, _ []*ir.Node) *ir.Node {
 	case rate == 1:
 		return s.Const(0, s.shape...)
 	}
-	return s.draw(func(numbers []float64, source *rand.Rand) { fillMask(numbers, source, rate) })
+	kept := s.Map(ir.LessEq, s.Const(keptFrom(rate)), s.draw(ir.Noise))
+	return s.Map(ir.Mul, kept, s.Const(1/(1-rate)))
 }
 
-// fillMask makes each number 0 with probability rate, and otherwise such that the mean is 1.
-func fillMask(numbers []float64, source *rand.Rand, rate float64) {
-	threshold, outcomes := uint64(rate*(1<<32)), [2]float64{1 / (1 - rate), 0}
-	var bits uint64
-	for i := range numbers {
-		if bits >>= 32; i%2 == 0 {
-			bits = source.Uint64()
-		}
-		numbers[i] = outcomes[(uint64(uint32(bits))-threshold)>>63] // a branch would often be mispredicted
-	}
-}
+// keptFrom is the least noise at which an element is kept, exact in either precision.
+func keptFrom(rate float64) float64 { return float64(float32(1 + rate)) }
 
 // DropoutMask declares a mask of x's shape, which is no other node's, for a rate below 1.
 func DropoutMask(x *gorgonia.Node, rate float64) (*gorgonia.Node, error) {
@@ -91,7 +82,11 @@ func (op *maskOp) Do(values ...gorgonia.Value) (gorgonia.Value, error) {
 		rate = op.probability
 	}
 	numbers := make([]float64, ir.Shape(x.Shape()).Size())
-	fillMask(numbers, op.stream.generator(op.identity), rate)
+	for key, i := op.stream.key(op.identity), 0; i < len(numbers); i++ {
+		if float64(ir.NoiseAt(key, i)) >= keptFrom(rate) {
+			numbers[i] = 1 / (1 - rate)
+		}
+	}
 	op.stream.Run++
 	result := NewValue(gorgonia.NodeFromAny(gorgonia.NewGraph(), x))
 	return result, Fill(result, numbers)

@@ -36,10 +36,16 @@ func random(s site, _ []*ir.Node) *ir.Node {
 	if err != nil {
 		s.refuse("%v", err)
 	}
-	return s.draw(func(numbers []float64, source *rand.Rand) {
-		for i := range numbers {
-			numbers[i] = sample(source)
-		}
+	return s.draw(func(key func() uint64) *ir.Function {
+		source := rand.NewPCG(0, 0)
+		generator := rand.New(source)
+		return &ir.Function{Name: "draw", Run: func(numbers []float64, _ [][]float64) error {
+			source.Seed(key(), key()) // streams with the same low half would be alike
+			for i := range numbers {
+				numbers[i] = sample(generator)
+			}
+			return nil
+		}}
 	})
 }
 
@@ -66,16 +72,13 @@ func samplerFor(n *gorgonia.Node) (func(*rand.Rand) float64, error) {
 
 // draw returns numbers of the node's shape that are new in each run. The node's gradients get the
 // same ones.
-func (s site) draw(fill func(numbers []float64, source *rand.Rand)) *ir.Node {
+func (s site) draw(from func(key func() uint64) *ir.Function) *ir.Node {
 	stream, place := s.Stream, s.node.ID()
 	if stream == nil {
 		s.refuse("it needs the numbers that %s drew, which only graph.NewMachine keeps", Describe(s.node))
 	}
 	if s.draws[s.node] == nil {
-		s.draws[s.node] = s.Call(&ir.Function{Name: "draw", Run: func(result []float64, _ [][]float64) error {
-			fill(result, stream.generator(place))
-			return nil
-		}}, s.shape)
+		s.draws[s.node] = s.Call(from(func() uint64 { return stream.key(place) }), s.shape)
 	}
 	return s.draws[s.node]
 }

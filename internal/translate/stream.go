@@ -10,7 +10,7 @@ type Stream struct {
 	Run  uint64 // counted by whoever runs the graph
 }
 
-// generator returns the source for one op in the current run.
-func (s *Stream) generator(place int64) *rand.Rand {
-	return rand.New(rand.NewPCG(rand.NewPCG(s.Seed, uint64(place)).Uint64(), rand.NewPCG(s.Run, s.Run).Uint64()))
+// key returns what decides the numbers of one op in the current run.
+func (s *Stream) key(place int64) uint64 {
+	return rand.NewPCG(rand.NewPCG(s.Seed, uint64(place)).Uint64(), rand.NewPCG(s.Run, s.Run).Uint64()).Uint64()
 }
