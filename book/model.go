@@ -2,6 +2,7 @@ package book
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -14,6 +15,9 @@ func LayersOfModel(m *models.Model) ([]LayerValues, error) {
 	params, err := m.Params()
 	if err != nil {
 		return nil, err
+	}
+	if m.Architecture.Kind == models.KindEnsemble {
+		return nil, errors.New("the model is an ensemble of several networks: train a single one, with --hidden or models.MLP")
 	}
 	var names []string
 	for _, name := range params.Names() {

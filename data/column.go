@@ -44,6 +44,7 @@ type Column struct {
 
 	order         DateOrder
 	orderIsStated bool
+	reading       Reading
 }
 
 // Numeric is the set of Go types that a column of numbers can be built from.

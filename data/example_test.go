@@ -27,8 +27,8 @@ func ExampleFitInputs() {
 	fmt.Println(inputs.Row(2), err)
 	// Output:
 	// "id": left out (its name says ID, and no value repeats)
-	// "weight": number
-	// "colour": text, one input for each of "black", "green"
+	// "weight": number from 2 to 6
+	// "colour": category: "black", "green"
 	// [0.5 0 1] <nil>
 }
 

@@ -18,6 +18,26 @@ const (
 
 var idName = regexp.MustCompile(`(?i:(^|\PL)id$|^id[_ .-])|\p{Ll}I[Dd]$|[编序編]号$`)
 
+var postalName = regexp.MustCompile(`(?i)(^|\PL)(zip|zipcode|postcode|postal)($|\PL)|邮编|邮政编码`)
+
+// holdsCodes reports whether a column's numbers name things that recur, such as shops or districts.
+func holdsCodes(column *Column) bool {
+	if column.kind != Number || column.reading.Lenient || !idName.MatchString(column.name) && !postalName.MatchString(column.name) {
+		return false
+	}
+	values, err := column.floats(0)
+	seen, repeats := map[float64]bool{}, false
+	for _, v := range values {
+		if v < 0 || v > math.Trunc(v) {
+			return false
+		}
+		if !math.IsNaN(v) && !repeats {
+			repeats, seen[v] = seen[v], true
+		}
+	}
+	return err == nil && repeats
+}
+
 // numberedRow is a whole number with the row that it had before any Subset.
 type numberedRow struct {
 	row   int

@@ -11,9 +11,16 @@ import (
 // that the matrix's side stays in the cache.
 const blockRows = 128
 
-// blockWriter writes rows start to end of one column into out, where a row
-// begins every stride values.
-type blockWriter[T Float] func(out []T, stride, start, end int) error
+// block is some rows of a matrix, from the first column that a writer is to fill.
+type block[T Float] struct {
+	out           []T
+	stride, start int
+	numbers       []float64 // room for one number a row
+}
+
+func (b block[T]) row(i int) []T { return b.out[i*b.stride:] }
+
+type blockWriter[T Float] func(block[T]) error
 
 // EncodeInputs encodes every row of t, in order. Columns are matched by name,
 // in any order, and others are ignored.
@@ -27,20 +34,29 @@ func EncodeInputs[T Float](e *InputEncoder, t *Table) (Matrix[T], error) {
 	}
 	writers := make([]blockWriter[T], len(columns))
 	for i, column := range columns {
-		if writers[i], err = newBlockWriter[T](e.Columns[i], column); err != nil {
+		if writers[i], err = newBlockWriter[T](&e.Columns[i], column); err != nil {
 			return Matrix[T]{}, err
 		}
 	}
 
 	m := NewMatrix[T](t.rows, e.Width())
-	for start := 0; start < m.Rows; start += blockRows {
-		out := m.Values[start*m.Cols:]
-		for i, write := range writers {
-			if err := write(out, m.Cols, start, min(start+blockRows, m.Rows)); err != nil {
-				return Matrix[T]{}, err
+	const shareRows = 8 * blockRows
+	err = inParallel((m.Rows+shareRows-1)/shareRows, len(m.Values), func(share int) error {
+		from, to := share*shareRows, min((share+1)*shareRows, m.Rows)
+		numbers := make([]float64, min(blockRows, to-from))
+		for start := from; start < to; start += blockRows {
+			b := block[T]{m.Values[start*m.Cols:], m.Cols, start, numbers[:min(blockRows, to-start)]}
+			for i, write := range writers {
+				if err := write(b); err != nil {
+					return err
+				}
+				b.out = b.out[e.Columns[i].Width():]
 			}
-			out = out[e.Columns[i].Width():]
 		}
+		return nil
+	})
+	if err != nil {
+		return Matrix[T]{}, err
 	}
 	return m, nil
 }
@@ -65,54 +81,81 @@ func (e *InputEncoder) match(t *Table) ([]*Column, error) {
 		if other, taken := claimedBy[column]; taken {
 			return nil, fmt.Errorf("an input is missing: column %q cannot be both %q and %q", column.name, other, in.Name)
 		}
-		columns[i], claimedBy[column] = column, in.Name
+		columns[i], claimedBy[column] = in.apply(column, in.Kind), in.Name
 	}
 	return columns, nil
 }
 
-func newBlockWriter[T Float](in InputColumn, column *Column) (blockWriter[T], error) {
+func newBlockWriter[T Float](in *InputColumn, column *Column) (blockWriter[T], error) {
 	switch {
 	case in.LeftOut != "":
-		return func([]T, int, int, int) error { return nil }, nil
+		return func(block[T]) error { return nil }, nil
 	case in.Kind == Text:
-		return levelWriter[T](in.Levels, column)
+		return levelWriter[T](in, column)
 	case in.Kind == Image:
 		return pixelWriter[T](in.Shape, column)
+	case in.Kind == Date:
+		days, err := in.Floats(column)
+		return func(b block[T]) error { return writeNumbers(b, in, column, days[b.start:][:len(b.numbers)]) }, err
 	}
-	values, err := in.Floats(column)
-	return scaleWriter[T](column, values, in.Center, in.Scale, in.Fill), err
+	if err := in.checkKind(column); err != nil {
+		return nil, err
+	}
+	return func(b block[T]) error {
+		if err := column.floatsInto(b.numbers, b.start, markOf(in.DecimalComma)); err != nil {
+			return err
+		}
+		return writeNumbers(b, in, column, b.numbers)
+	}, nil
 }
 
-func scaleWriter[T Float](column *Column, values []float64, center, scale, fill float64) blockWriter[T] {
+// writeNumbers gives each row its scaled value, the sine and cosine of each period, and the flag.
+func writeNumbers[T Float](b block[T], in *InputColumn, column *Column, values []float64) error {
+	scale := in.Scale
 	if scale == 0 {
 		scale = math.Inf(1) // nothing was learned about a constant, so it stays at 0
 	}
-	return func(out []T, stride, start, end int) error {
-		for i, v := range values[start:end] {
-			if math.IsNaN(v) {
-				v = fill
+	for i, v := range values {
+		out := b.row(i)
+		if math.IsNaN(v) {
+			if v = in.Fill; in.Flag {
+				out[1+2*len(in.Periods)] = 1
 			}
-			v = (v - center) / scale
-			if math.Abs(v) > math.MaxFloat32 {
-				return column.cellError(start+i, "is too far from the training values to be scaled")
+		} else {
+			for j, period := range in.Periods {
+				sin, cos := phase(v, period)
+				out[1+2*j], out[2+2*j] = T(sin), T(cos)
 			}
-			out[i*stride] = T(v)
 		}
-		return nil
+		if v = (v - in.Center) / scale; in.Limit > 0 {
+			v = min(max(v, -math.MaxFloat32), math.MaxFloat32)
+			v *= in.Limit / math.Sqrt(in.Limit*in.Limit+v*v)
+		}
+		if math.Abs(v) > math.MaxFloat32 {
+			return column.cellError(b.start+i, "is too far from the training values to be scaled")
+		}
+		out[0] = T(v)
 	}
+	return nil
 }
 
-func levelWriter[T Float](levels []string, column *Column) (blockWriter[T], error) {
+func levelWriter[T Float](in *InputColumn, column *Column) (blockWriter[T], error) {
 	isNumber := func(level string) bool { return !isMissingNumber(level) && parses(level, '.') }
-	if column.kind == Number && !column.isParsed && len(column.Present()) > 0 && !slices.ContainsFunc(levels, isNumber) {
-		return nil, fmt.Errorf("column %q holds numbers, but in training it held the texts %s: build it with data.Texts", column.name, listNames(levels))
+	if column.kind == Number && !column.isParsed && len(column.Present()) > 0 && !slices.ContainsFunc(in.Levels, isNumber) {
+		return nil, fmt.Errorf("column %q holds numbers, but in training it held the texts %s: build it with data.Texts", column.name, listNames(in.Levels))
 	}
 	cells, err := column.asText()
-	positions := cells.positionsIn(levels)
-	return func(out []T, stride, start, end int) error {
-		for i, code := range cells.codes[start:end] {
-			if position := positions[code]; position != notFound {
-				out[i*stride+position] = 1
+	levels, effects := cells.positionsIn(in.Levels), in.Effects.positionsOf(cells)
+	return func(b block[T]) error {
+		for i, code := range cells.codes[b.start:][:len(b.numbers)] {
+			out := b.row(i)
+			if levels[code] != notFound {
+				out[levels[code]] = 1
+			}
+			if e := in.Effects; e != nil && effects[code] != notFound {
+				for j, effect := range e.Values[effects[code]*e.Width:][:e.Width] {
+					out[len(in.Levels)+j] = T(effect)
+				}
 			}
 		}
 		return nil
@@ -131,10 +174,9 @@ func pixelWriter[T Float](shape []int, column *Column) (blockWriter[T], error) {
 		brightness[i] = T(i) / 255
 	}
 	size := imageSize(shape)
-	return func(out []T, stride, start, end int) error {
-		for i := range end - start {
-			image := column.pixels[(start+i)*size:][:size]
-			row := out[i*stride:][:size]
+	return func(b block[T]) error {
+		for i := range b.numbers {
+			image, row := column.pixels[(b.start+i)*size:][:size], b.row(i)[:size]
 			for j, pixel := range image {
 				row[j] = brightness[pixel]
 			}

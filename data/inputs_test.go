@@ -223,7 +223,8 @@ func TestEncodingAcrossBlocks(t *testing.T) {
 
 func TestDamagedEncodersAreRefused(t *testing.T) {
 	for _, columns := range []string{
-		``, `{"name":"a","kind":"date"}`, `{"name":"a","kind":"text"}`, `{"name":"a","kind":"text","levels":["x","x"]}`,
+		``, `{"name":"a","kind":"time"}`, `{"name":"a","kind":"date","periods":[0]}`,
+		`{"name":"a","kind":"text","levels":["x"],"effects":{"categories":["x"],"width":2,"values":[1]}}`, `{"name":"a","kind":"text"}`, `{"name":"a","kind":"text","levels":["x","x"]}`,
 		`{"name":"a","kind":"image","shape":[-2,-2]}`, `{"name":"a","kind":"number","scale":-1}`,
 		`{"name":"a","kind":"number"},{"name":"a","kind":"number"}`,
 	} {

@@ -40,7 +40,14 @@ func (x nameIndex) find(name string) int {
 	return notFound
 }
 
-func looseName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+// looseName also takes 7.0 for 7, as pandas writes a code in a column that has gaps.
+func looseName(name string) string {
+	name = strings.ToLower(strings.TrimSpace(name))
+	if whole, ok := strings.CutSuffix(name, ".0"); ok && whole != "" && strings.Trim(whole, "0123456789") == "" {
+		return whole
+	}
+	return name
+}
 
 // DefaultName returns the name of a column that was given none: x1 for index 0.
 func DefaultName(index int) string { return "x" + strconv.Itoa(index+1) }

@@ -126,7 +126,14 @@ func (p *Parser) Column() *Column {
 // do not prove their order of day and month take that of the other columns.
 func TableFromParsers(parsers []Parser) (*Table, error) {
 	columns := make([]*Column, len(parsers))
-	eachColumn(len(parsers), func(i int) { columns[i] = parsers[i].Column() })
+	cells := 0
+	for i := range parsers {
+		cells += parsers[i].rows
+	}
+	_ = inParallel(len(parsers), cells, func(i int) error {
+		columns[i] = parsers[i].Column()
+		return nil
+	})
 	shareDateOrder(columns)
 	return NewTable(columns...)
 }
@@ -135,6 +142,7 @@ func (p *Parser) newColumn(kind Kind) *Column {
 	c := &Column{
 		name: p.Name, kind: cmp.Or(p.Kind, kind), rows: p.rows, firstRow: p.firstRow, isParsed: true,
 		decimal: p.Decimal, evidence: p.Evidence, order: cmp.Or(p.Dates, p.provedOrder), orderIsStated: p.Dates != "",
+		reading: Reading{p.Missing, p.Kind == Number || p.Kind == Date},
 	}
 	if p.Decimal == 0 {
 		c.evidence = Guessed

@@ -3,6 +3,7 @@ package data
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Scaling says how input numbers are brought to a common range.
@@ -13,14 +14,19 @@ const (
 	Standardize Scaling = "standardize" // mean 0, standard deviation 1
 	MinMax      Scaling = "minmax"      // from 0 to 1, as in the textbook
 	Raw         Scaling = "raw"         // unchanged
+	// Robust is close to Standardize for well-behaved numbers, but outliers neither set its scale nor
+	// reach the network: it bends smoothly to stay within ±4.
+	Robust Scaling = "robust"
 )
+
+const robustLimit = 4
 
 func (s Scaling) validate() error {
 	switch s {
-	case "", Standardize, MinMax, Raw:
+	case "", Standardize, MinMax, Raw, Robust:
 		return nil
 	}
-	return fmt.Errorf("unknown scaling %q: use %s, %s or %s", s, Standardize, MinMax, Raw)
+	return fmt.Errorf("unknown scaling %q: use %s, %s, %s or %s", s, Standardize, MinMax, Raw, Robust)
 }
 
 // summary describes the values in some rows of a column, missing ones aside.
@@ -29,13 +35,20 @@ type summary struct {
 	mean, deviation, min, max float64
 }
 
-func summarize(values []float64, rows []int) summary {
+// summarize counts each row by its weight, if there are weights.
+func summarize(values []float64, rows []int, weights []float64) summary {
+	weightOf := func(row int) float64 {
+		if weights == nil {
+			return 1
+		}
+		return weights[row]
+	}
 	s := summary{min: math.Inf(1), max: math.Inf(-1)}
-	var sum, squares float64
+	var total, sum, squares float64
 	for _, row := range rows {
-		if v := values[row]; !math.IsNaN(v) {
+		if v, w := values[row], weightOf(row); !math.IsNaN(v) && w > 0 {
 			s.count++
-			sum += v
+			total, sum = total+w, sum+w*v
 			s.min, s.max = min(s.min, v), max(s.max, v)
 		}
 	}
@@ -43,15 +56,42 @@ func summarize(values []float64, rows []int) summary {
 		s.mean = s.min // the rounded sum would give a constant a tiny spread
 		return s
 	}
-	s.mean = sum / float64(s.count)
+	s.mean = sum / total
 	for _, row := range rows {
 		if d := values[row] - s.mean; !math.IsNaN(d) {
-			squares += d * d
+			squares += weightOf(row) * d * d
 		}
 	}
-	s.deviation = math.Sqrt(squares / float64(s.count))
+	s.deviation = math.Sqrt(squares / total)
 	return s
 }
+
+// robust returns the mean and the deviation, as far as the quantiles bear them out.
+func (s summary) robust(values []float64, rows []int) (center, scale float64) {
+	sample := slices.DeleteFunc(pick(values, Sample(rows, quantileRows)), math.IsNaN)
+	if len(sample) == 0 {
+		return s.mean, s.deviation
+	}
+	slices.Sort(sample)
+	at := func(share float64) float64 { return sample[int(math.Round(share*float64(len(sample)-1)))] }
+	center = min(max(s.mean, at(0.25)), at(0.75))
+	if quartiles := at(0.75) - at(0.25); quartiles > 0 {
+		// A normal distribution has 1.35 deviations between these quantiles, and 3.3 between those.
+		return center, min(s.deviation, max(2*quartiles/1.35, (at(0.95)-at(0.05))/3.3))
+	}
+	// Nearly all are one value. Their small deviation would blow the others up.
+	others := slices.DeleteFunc(sample, func(v float64) bool { return v == center })
+	if len(others) == 0 {
+		return center, (s.max - s.min) / 3
+	}
+	for i, v := range others {
+		others[i] = math.Abs(v - center)
+	}
+	slices.Sort(others)
+	return center, others[len(others)*9/10] / 2
+}
+
+const quantileRows = 10_000
 
 // bounded reports whether all values are numbers within twice float32's range,
 // which is as far as the spread of a column can reach.

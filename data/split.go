@@ -18,8 +18,8 @@ func HoldOut(rows int, share float64, classes []int, seed uint64) (train, held [
 	switch {
 	case rows <= 0:
 		return nil, nil, fmt.Errorf("cannot split %d rows", rows)
-	case math.IsNaN(share) || share < 0 || share >= 1:
-		return nil, nil, fmt.Errorf("the held-out share is %v, but must be at least 0 and below 1", share)
+	case checkShare(share) != nil:
+		return nil, nil, checkShare(share)
 	case classes != nil && len(classes) != rows:
 		return nil, nil, fmt.Errorf("there are %d rows, but classes for %d", rows, len(classes))
 	}
@@ -40,6 +40,27 @@ func HoldOut(rows int, share float64, classes []int, seed uint64) (train, held [
 	slices.Sort(train)
 	slices.Sort(held)
 	return train, held, nil
+}
+
+func checkShare(share float64) error {
+	if !(share >= 0 && share < 1) {
+		return fmt.Errorf("the held-out share is %v, but must be at least 0 and below 1", share)
+	}
+	return nil
+}
+
+// Sample returns the rows if there are at most count, and otherwise one from each of count equal
+// stretches of them. It always makes the same choice.
+func Sample(rows []int, count int) []int {
+	if len(rows) <= count {
+		return rows
+	}
+	random, sample := rand.New(rand.NewPCG(0, 0)), make([]int, max(count, 0))
+	for i := range sample {
+		from, to := len(rows)*i/count, len(rows)*(i+1)/count
+		sample[i] = rows[from+random.IntN(to-from)]
+	}
+	return sample
 }
 
 // shuffledGroups lists the rows of each class. How the classes are numbered has

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 )
 
+// scikit-learn 13164.
 func TestHoldOutIsStratifiedAndSeeded(t *testing.T) {
 	classes := append(make([]int, 45), 1, 1, 1, 1, 1)
 	_, held, err := HoldOut(50, 0.2, classes, 1)

@@ -173,7 +173,10 @@ func (t *Table) Subset(rows []int) (*Table, error) {
 			origins[c.history()] = c.origins(rows)
 		}
 	}
-	eachColumn(len(columns), func(i int) { columns[i] = t.columns[i].subset(rows, origins[t.columns[i].history()]) })
+	_ = inParallel(len(columns), len(columns)*len(rows), func(i int) error {
+		columns[i] = t.columns[i].subset(rows, origins[t.columns[i].history()])
+		return nil
+	})
 	return NewTable(columns...)
 }
 

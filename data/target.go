@@ -30,6 +30,8 @@ type TargetEncoder struct {
 	// Task is Classify or Regress, never Auto.
 	Task Task `json:"task"`
 
+	Reading
+
 	// Classes are the class names, in the order of the network's outputs.
 	Classes []string `json:"classes,omitempty"`
 	// Values holds each class's number if the column held numbers, so that 1.0

@@ -97,7 +97,7 @@ func encodeQuantity[T Float](e *TargetEncoder, target *Column) (Matrix[T], error
 		return Matrix[T]{}, err
 	}
 	m := NewMatrix[T](len(values), 1)
-	if err := scaleWriter[T](target, values, e.Center, e.Scale, 0)(m.Values, 1, 0, m.Rows); err != nil {
+	if err := writeNumbers(block[T]{out: m.Values, stride: 1}, &InputColumn{Center: e.Center, Scale: e.Scale}, target, values); err != nil {
 		return Matrix[T]{}, err
 	}
 	return m, nil

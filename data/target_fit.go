@@ -26,10 +26,13 @@ func FitTarget(target *Column, rows []int, task Task) (*TargetEncoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &TargetEncoder{Name: target.name, Task: Classify}
-	if target.kind == Text && task != Regress {
+	e := &TargetEncoder{Name: target.name, Task: Classify, Reading: target.reading}
+	switch {
+	case target.kind == Date && task != Classify:
+		err = fmt.Errorf("target %q holds dates: choose another target, or predict a number of days", target.name)
+	case target.kind == Date || target.kind == Text && task != Regress:
 		err = e.fitTexts(target, task)
-	} else {
+	default:
 		err = e.fitNumbers(target, rows, task)
 	}
 	if err == nil {
@@ -39,6 +42,22 @@ func FitTarget(target *Column, rows []int, task Task) (*TargetEncoder, error) {
 		return nil, err
 	}
 	return e, nil
+}
+
+// Standardize sets a regression's Center and Scale from the given rows, where nil stands for all.
+// If there are weights, each row of the column counts by its own.
+func (e *TargetEncoder) Standardize(target *Column, rows []int, weights []float64) error {
+	if err := checkTarget(target); err != nil {
+		return err
+	}
+	rows, rowsErr := fittingRows(rows, target.rows)
+	values, err := targetFloats(target, 0)
+	if err := cmp.Or(rowsErr, err, checkWeights(weights, target.rows)); err != nil {
+		return err
+	}
+	s := summarize(values, rows, weights)
+	e.Center, e.Scale = s.mean, cmp.Or(s.deviation, 1)
+	return e.Validate()
 }
 
 func checkTarget(target *Column) error {
@@ -91,9 +110,8 @@ func (e *TargetEncoder) fitNumbers(target *Column, rows []int, task Task) error 
 		return err
 	}
 	if task == Regress || task == Auto && !looksLikeClasses(values) {
-		s := summarize(values, rows)
-		e.Task, e.Center, e.Scale = Regress, s.mean, cmp.Or(s.deviation, 1)
-		return nil
+		e.Task = Regress
+		return e.Standardize(target, rows, nil)
 	}
 	spelling := map[float64]string{}
 	for row, v := range values {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -144,6 +145,16 @@ func (b *Builder) Const(x float64) *gorgonia.Node {
 			return n
 		}
 		return b.Do(translate.Constant(b.graph, value)) // gorgonia merged it with the other precision's
+	})
+}
+
+// Table declares a constant of the given shape, from row-major values.
+func (b *Builder) Table(values []float64, shape ...int) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		if checkShape(shape) != nil || ir.Shape(shape).Size() != len(values) {
+			return b.Failf("a constant of shape %v cannot have %d values", ir.Shape(shape), len(values))
+		}
+		return b.Do(translate.Constant(b.graph, translate.NewDense(b.dtype, values, shape)))
 	})
 }
 

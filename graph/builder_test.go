@@ -27,6 +27,7 @@ func newBuilder() *graph.Builder {
 	return graph.NewBuilder(graph.NewParams[float64](1), graph.Training)
 }
 
+// gorgonia 492.
 func TestUnnamedParametersOfOneShapeStayApart(t *testing.T) {
 	b := newBuilder()
 	first, second := b.Param("", normal, 2, 2), b.Param("", normal, 2, 2)

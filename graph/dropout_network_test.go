@@ -46,6 +46,7 @@ func TestANetworkDropsOutAnewInEachStepAndNotWhenPredicting(t *testing.T) {
 	}
 }
 
+// GoMLX 197.
 func TestANoisyNetworkLearnsTheSameWeightsOnAnyThreads(t *testing.T) {
 	network := train.Network{Loss: meanSquaredMiss, Forward: func(b *graph.Builder, x *G.Node) *G.Node {
 		if b.Mode() == graph.Training {

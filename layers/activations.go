@@ -1,6 +1,8 @@
 package layers
 
 import (
+	"math"
+
 	"github.com/xigua-nn/xigua/graph"
 	"gorgonia.org/gorgonia"
 )
@@ -15,6 +17,14 @@ func Tanh(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Apply(go
 func ReLU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	// This is what gorgonia.Rectify declares, without its unguarded global counter.
 	return b.Mul(x, Step(b, x))
+}
+
+// GELU returns x·Φ(x) in the usual approximation by tanh, PyTorch's approximate="tanh".
+func GELU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+	// ½(1 + tanh u) is the sigmoid of 2u.
+	factor := 2 * math.Sqrt(2/math.Pi)
+	slope := b.Add(b.Scale(factor*0.044715, b.Apply(gorgonia.Square, x)), b.Const(factor))
+	return b.Mul(x, Sigmoid(b, b.Mul(x, slope)))
 }
 
 // Step returns 1 where x ≥ 0 and 0 elsewhere. No gradient flows through it.

@@ -23,6 +23,12 @@ func Glorot(values []float64, shape []int, random *rand.Rand) {
 	Uniform(-limit, limit)(values, shape, random)
 }
 
+// LeCun draws a weight matrix evenly within ±√(3/inputs), which keeps the variance level going forward.
+func LeCun(values []float64, shape []int, random *rand.Rand) {
+	limit := math.Sqrt(3 / float64(shape[0]))
+	Uniform(-limit, limit)(values, shape, random)
+}
+
 // He draws a weight matrix evenly within ±√(6/inputs), which suits deep stacks of [ReLU].
 func He(values []float64, shape []int, random *rand.Rand) {
 	limit := math.Sqrt(6 / float64(shape[0]))

@@ -10,6 +10,9 @@ import (
 // Each loss adds up over the columns and averages over the rows, with their weights if the fit has any.
 // The target must have exactly the shape of the output.
 
+// Loss is the type of the losses.
+type Loss = func(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node
+
 // SquaredError is the mean over the rows of ½ Σ (output − target)².
 func SquaredError(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node {
 	return perRow(b, 0.5, output, target, func() *gorgonia.Node {
@@ -37,6 +40,22 @@ func SoftmaxCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgo
 		logTotal := b.Apply(gorgonia.Log, b.Sum(b.Apply(gorgonia.Exp, shifted), -1))
 		return b.Sub(b.Mul(b.Sum(target, -1), logTotal), b.Sum(b.Mul(target, shifted), -1))
 	})
+}
+
+// WithLabelSmoothing returns a loss that, in training, spreads a share of each target evenly over
+// the classes. When predicting it is the loss itself, so that held-out rows measure only the fit.
+func WithLabelSmoothing(loss Loss, share float64) Loss {
+	return func(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
+		return b.Try(func() *gorgonia.Node {
+			if !(share >= 0 && share <= 1) {
+				return b.Failf("the label smoothing is %v, but it must be from 0 to 1", share)
+			}
+			if classes := max(2, target.Shape()[target.Dims()-1]); b.Mode() == graph.Training { // one column stands for two
+				target = b.Add(b.Scale(1-share, target), b.Const(share/float64(classes)))
+			}
+			return loss(b, logits, target)
+		}, logits, target)
+	}
 }
 
 // PerceptronLoss is the mean over the rows of Σ (ŷ − y)·net, where ŷ is the [Step] of the net input

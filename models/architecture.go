@@ -1,7 +1,8 @@
 package models
 
 import (
-	"github.com/xigua-nn/xigua/data"
+	"fmt"
+
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/train"
 )
@@ -11,6 +12,7 @@ type Kind string
 
 // The kinds of model.
 const (
+	KindEnsemble   Kind = "ensemble"
 	KindMLP        Kind = "mlp"
 	KindBP         Kind = "bp"
 	KindPerceptron Kind = "perceptron"
@@ -21,14 +23,29 @@ type Architecture struct {
 	Kind       Kind       `json:"kind"`
 	Hidden     []int      `json:"hidden,omitempty"`
 	Activation Activation `json:"activation,omitempty"`
+
+	// An ensemble has Members in place of the fields above. Edges are those of its layers.Ramps.
+	Members []Member    `json:"members,omitempty"`
+	Edges   [][]float64 `json:"edges,omitempty"`
+}
+
+func (a Architecture) String() string {
+	switch a.Kind {
+	case KindPerceptron:
+		return string(a.Kind)
+	case KindEnsemble:
+		return describeMembers(a.Members)
+	}
+	return fmt.Sprintf("%s with hidden layers %v", a.Kind, a.Hidden)
 }
 
 // kinds is all that loading and predicting know of each kind.
 var kinds = map[Kind]struct {
-	declare       func(Architecture, *data.TargetEncoder) (train.Network, error)
+	declare       func(*Model) (train.Network, error)
 	restore       func(*train.Saved, train.Network) (network, error)
 	probabilities bool // whether its outputs for classes are probabilities
 }{
+	KindEnsemble:   {declareEnsemble, restore[float32], true},
 	KindMLP:        {declareMLP, restore[float32], true},
 	KindBP:         {declareBP, restore[float64], true},
 	KindPerceptron: {declarePerceptron, restore[float64], false},

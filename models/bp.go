@@ -13,7 +13,6 @@ import (
 	"github.com/xigua-nn/xigua/optim"
 	"github.com/xigua-nn/xigua/train"
 	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 )
 
 // BP is the textbook's network in float64: sigmoid units with thresholds, trained by plain gradient
@@ -23,6 +22,7 @@ import (
 type BP struct {
 	Hidden []int // default one layer of 16 units; an empty list, []int{}, gives none
 	Task   data.Task
+	Goal   Goal
 	// Init is the range of the starting weights and thresholds. The default is Han and Kamber's
 	// {−1, 1}. Zhou's is {0, 1}.
 	Init [2]float64
@@ -43,6 +43,7 @@ type BP struct {
 	Search     optim.Search
 	Seed       uint64
 	Inputs     data.InputOptions
+	Checkpoint *train.Checkpoint
 	OnProgress func(train.Progress)
 }
 
@@ -53,35 +54,36 @@ func (s BP) Fit(ctx context.Context, inputs *data.Table, target *data.Column) (*
 
 // FitRows implements [Learner].
 func (s BP) FitRows(ctx context.Context, inputs *data.Table, target *data.Column, rows []int) (*Model, error) {
-	j, err := newJob(inputs, target, rows, s.Task)
+	j, err := newJob(KindBP, inputs, target, rows, s.Task, s.Goal)
 	if err != nil {
 		return nil, err
 	}
 	stop := stopping{validation: s.Validation, patience: s.Patience, maxErrorRate: s.MaxErrorRate, minUpdate: s.MinUpdate}
 	s.Inputs.Scaling = cmp.Or(s.Inputs.Scaling, data.MinMax)
-	if err := j.split(stop.share(0), s.Seed, s.Inputs); err != nil {
+	d, err := j.holdOut(stop.share(0), s.Seed, s.Inputs)
+	if err != nil {
 		return nil, err
 	}
-	if err := j.scaleTargetForSigmoid(); err != nil {
+	if err := d.scaleTargetsForSigmoid(); err != nil {
 		return nil, err
 	}
 	if s.Hidden == nil {
 		s.Hidden = []int{16}
 	}
-	j.model.Architecture = Architecture{Kind: KindBP, Hidden: slices.Clone(s.Hidden)}
+	d.model.Architecture = Architecture{Kind: KindBP, Hidden: slices.Clone(s.Hidden)}
 	settings := train.Settings{
-		Optimizer: optim.SGD{Rate: cmp.Or(s.Rate, 0.5)}, Batch: cmp.Or(s.Batch, 1), Epochs: cmp.Or(s.Epochs, bpEpochs(j)),
-		Search: s.Search, Seed: s.Seed, OnProgress: s.OnProgress,
+		Optimizer: optim.SGD{Rate: cmp.Or(s.Rate, 0.5)}, Batch: cmp.Or(s.Batch, 1), Epochs: cmp.Or(s.Epochs, bpEpochs(d)),
+		Search: s.Search, Seed: s.Seed, OnProgress: s.OnProgress, Checkpoint: s.Checkpoint.Part("", s.Schedule, s.Lambda, s.Init),
 	}
-	declared, declareErr := s.network(j.model)
-	y, targetErr := j.bookTargets()
-	if err := cmp.Or(declareErr, targetErr, cmp.Or(s.Schedule, Constant).addTo(&settings), stop.addTo(&settings, j, misclassifiedBySigmoids)); err != nil {
+	declared, declareErr := s.network(d.model)
+	y, targetErr := d.bookTargets()
+	if err := cmp.Or(declareErr, targetErr, cmp.Or(s.Schedule, Constant).addTo(&settings), stop.addTo(&settings, d, misclassifiedBySigmoids)); err != nil {
 		return nil, err
 	}
-	return fit(ctx, j, declared, y, settings)
+	return fit(ctx, d, declared, y, settings)
 }
 
-func (s BP) task() data.Task { return s.Task }
+func (s BP) aim() (data.Task, Goal) { return s.Task, s.Goal }
 
 // network adds to the saved architecture what only training needs.
 func (s BP) network(m *Model) (train.Network, error) {
@@ -89,20 +91,20 @@ func (s BP) network(m *Model) (train.Network, error) {
 	if width := span[1] - span[0]; !(width > 0) || math.IsInf(width, 0) {
 		return train.Network{}, fmt.Errorf("the starting weights cannot lie between %v and %v: give a low end and a higher one", span[0], span[1])
 	}
-	n := startBP(m.Architecture, m.Target, layers.Uniform(span[0], span[1]))
+	n := startBP(m, layers.Uniform(span[0], span[1]))
 	if s.Lambda != 0 {
 		n.Loss = Regularised(n.Loss, s.Lambda)
 	}
 	return n, nil
 }
 
-func declareBP(a Architecture, target *data.TargetEncoder) (train.Network, error) {
-	return startBP(a, target, nil), nil
+func declareBP(m *Model) (train.Network, error) {
+	return startBP(m, nil), nil
 }
 
-func startBP(a Architecture, target *data.TargetEncoder, init graph.Init) train.Network {
-	n := BPNetwork(a.Hidden, bookUnits(target), init)
-	if target.Task == data.Classify {
+func startBP(m *Model, init graph.Init) train.Network {
+	n := BPNetwork(m.Architecture.Hidden, bookUnits(m), init)
+	if m.classifies() {
 		n.Activate = sharesOfOne
 	}
 	return n
@@ -114,10 +116,7 @@ func sharesOfOne(b *graph.Builder, y *gorgonia.Node) *gorgonia.Node {
 		y = b.Add(y, b.Const(1e-300)) // all the units may have saturated at 0
 		return b.Div(y, b.Sum(y, -1))
 	}
-	row := func(first, second float64) *gorgonia.Node {
-		return b.Graph().AddNode(gorgonia.NewConstant(tensor.New(tensor.WithShape(1, 2), tensor.WithBacking([]float64{first, second}))))
-	}
-	return b.Add(b.MatMul(y, row(-1, 1)), row(1, 0))
+	return b.Add(b.MatMul(y, b.Table([]float64{-1, 1}, 1, 2)), b.Table([]float64{1, 0}, 1, 2))
 }
 
 func misclassifiedBySigmoids(b *graph.Builder, y, target *gorgonia.Node) *gorgonia.Node {
@@ -127,32 +126,28 @@ func misclassifiedBySigmoids(b *graph.Builder, y, target *gorgonia.Node) *gorgon
 	return misclassified(b, y, target)
 }
 
-// scaleTargetForSigmoid maps the training rows' quantities onto [0.1, 0.9].
-func (j *job) scaleTargetForSigmoid() error {
-	if j.model.classifies() {
-		return nil
+// scaleTargetsForSigmoid maps the training rows' quantities onto [0.1, 0.9].
+func (d *draft) scaleTargetsForSigmoid() error {
+	for i := 0; i < len(d.targets) && !d.model.classifies(); i++ {
+		values, err := d.targets[i].Floats()
+		if err != nil {
+			return err
+		}
+		values = pick(values, d.trained)
+		low, high, target := slices.Min(values), slices.Max(values), d.model.Targets[i]
+		target.Scale = cmp.Or((high-low)/0.8, 1)
+		target.Center = (low + high - target.Scale) / 2
 	}
-	values, err := j.target.Floats()
-	if err != nil {
-		return err
-	}
-	low, high := math.Inf(1), math.Inf(-1)
-	for _, row := range j.trained {
-		low, high = min(low, values[row]), max(high, values[row])
-	}
-	target := j.model.Target
-	target.Scale = cmp.Or((high-low)/0.8, 1)
-	target.Center = (low + high - target.Scale) / 2
 	return nil
 }
 
 // bpEpochs gives a truth table such as XOR the steps that it takes to leave the first plateau.
-func bpEpochs(j *job) int {
-	if len(j.trained) <= 10 {
+func bpEpochs(d *draft) int {
+	if len(d.trained) <= 10 {
 		return 20_000
 	}
-	return bookEpochs(j)
+	return bookEpochs(d)
 }
 
 // bookEpochs is the default for the book's models, which show about 2 million rows of a large table.
-func bookEpochs(j *job) int { return min(max(2_000_000/len(j.trained), 10), 1000) }
+func bookEpochs(d *draft) int { return min(max(2_000_000/len(d.trained), 10), 1000) }

@@ -126,9 +126,6 @@ func TestBPRegressesOutsideTheSigmoidsRange(t *testing.T) {
 	x, y := prices(200)
 	m := must(models.Read(bytes.NewReader(fileOf(t, must(models.BP{}.Fit(t.Context(), x, y))))))
 	assert.InEpsilonSlice(t, []float64{330_000, 150_000}, must(m.Predict(t.Context(), parse(t, "city,area\nParis,100\nLyon,50\n"))).Values, 0.04)
-
-	m = must(models.BP{Task: data.Regress}.Fit(t.Context(), corners(), data.Numbers("y", []int{-7, -7, -7, -7})))
-	assert.InDelta(t, -7, must(m.Predict(t.Context(), corners())).Values[0], 0.01)
 }
 
 func TestTheValidationLossLeavesThePenaltyOut(t *testing.T) {

@@ -8,19 +8,19 @@ import (
 )
 
 // bookUnits is the number of output units in the book's coding, where two classes share one.
-func bookUnits(target *data.TargetEncoder) int {
-	if len(target.Classes) == 2 {
+func bookUnits(m *Model) int {
+	if len(m.Target.Classes) == 2 {
 		return 1
 	}
-	return target.Width()
+	return m.outputs()
 }
 
 // bookTargets encodes the targets for [bookUnits].
-func (j *job) bookTargets() (data.Matrix[float64], error) {
-	if len(j.model.Target.Classes) == 2 {
-		return data.EncodeBinary[float64](j.model.Target, j.target)
+func (d *draft) bookTargets() (data.Matrix[float64], error) {
+	if len(d.model.Target.Classes) == 2 {
+		return data.EncodeBinary[float64](d.model.Target, d.targets[0])
 	}
-	return data.EncodeTarget[float64](j.model.Target, j.target)
+	return encodeTargets[float64](d)
 }
 
 // misclassified is the error rate. The loss cannot stand in for it, since a perceptron's row of

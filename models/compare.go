@@ -35,7 +35,8 @@ const LeaveOneOut = -1
 const maxFits = 1_000_000
 
 // Compare scores each candidate by k-fold cross-validation, all on the same folds, and ranks them.
-// Folds of classes are stratified. Each fit, encoders included, sees only its own training rows.
+// Folds of classes are stratified, unless the first candidate's [Goal] asks for them by time or by group.
+// Each fit, encoders included, sees only its own training rows.
 // Rows that have no target are left out.
 //
 // A candidate that diverges is ranked last, with its error. Any other failure ends the comparison,
@@ -47,7 +48,7 @@ func Compare[L Learner](ctx context.Context, inputs *data.Table, target *data.Co
 	case cv.Threads < 0:
 		return nil, fmt.Errorf("the number of threads is %d, but it cannot be negative", cv.Threads)
 	}
-	c, err := newContest(inputs, target, cv, taskOf(candidates[0]))
+	c, err := newContest(inputs, target, cv, candidates[0])
 	if err != nil {
 		return nil, err
 	}
@@ -63,21 +64,23 @@ func Compare[L Learner](ctx context.Context, inputs *data.Table, target *data.Co
 	return c.comparison()
 }
 
-// taskOf returns the task that a learner of this package was given, or else the default.
-func taskOf(l Learner) data.Task {
-	if own, ok := l.(interface{ task() data.Task }); ok {
-		return own.task()
+// aimOf returns the task and the goal that a learner of this package was given, or else the defaults.
+func aimOf(l Learner) (data.Task, Goal) {
+	if own, ok := l.(interface{ aim() (data.Task, Goal) }); ok {
+		return own.aim()
 	}
-	return data.Auto
+	return data.Auto, Goal{}
 }
 
 // contest is a comparison in the making.
 type contest struct {
 	CrossValidation
-	examples
-	encoder *data.TargetEncoder // for the task and the classes alone
+	*job
 	folds   [][]int
+	trained func(fold int) []int
 	entries []entrant
+
+	firstInputs *data.InputEncoder
 }
 
 // entrant is a candidate with its outcome on each fold.
@@ -95,20 +98,21 @@ type foldFit struct {
 	heldOutChoseEpoch bool
 }
 
-func newContest(inputs *data.Table, target *data.Column, cv CrossValidation, task data.Task) (*contest, error) {
-	j, err := newJob(inputs, target, nil, task)
-	if err != nil {
+// newContest divides the rows as the goal of the first candidate asks.
+func newContest(inputs *data.Table, target *data.Column, cv CrossValidation, first Learner) (*contest, error) {
+	task, goal := aimOf(first)
+	j, err := newJob(KindMLP, inputs, target, nil, task, goal)
+	switch {
+	case err != nil:
 		return nil, err
+	case cv.Invert && j.by == ByTime:
+		return nil, errors.New("folds by time cannot be inverted, since later rows would predict earlier ones")
 	}
-	classes, err := j.classes()
-	if err != nil {
-		return nil, err
-	}
-	c := &contest{CrossValidation: cv, examples: j.examples, encoder: j.model.Target}
+	c := &contest{CrossValidation: cv, job: j}
 	if cv.Folds == LeaveOneOut {
-		cv.Folds = j.target.Len()
+		cv.Folds = j.len()
 	}
-	c.folds, err = data.Folds(j.target.Len(), cmp.Or(cv.Folds, 5), classes, cv.Seed)
+	c.folds, c.trained, err = j.folds(cmp.Or(cv.Folds, 5), cv.Seed)
 	return c, err
 }
 
@@ -136,7 +140,7 @@ func (c *contest) runAll(ctx context.Context) error {
 
 func (c *contest) run(ctx context.Context, candidate, fold int) (err error) {
 	e := c.entries[candidate]
-	switch e.scores[fold], err = c.score(ctx, e, fold); {
+	switch e.scores[fold], err = c.score(ctx, candidate, fold); {
 	case errors.Is(err, train.ErrDiverged) || errors.Is(err, errOverflow):
 		e.diverged[fold] = fmt.Errorf("fold %d: %w", fold+1, err)
 	case err != nil:
@@ -145,29 +149,30 @@ func (c *contest) run(ctx context.Context, candidate, fold int) (err error) {
 	return nil
 }
 
-func (c *contest) score(ctx context.Context, e entrant, fold int) (Metrics, error) {
-	tested := slices.Clone(c.folds[fold])
-	trained := slices.DeleteFunc(rowRange(0, c.target.Len()), func(row int) bool {
-		_, inFold := slices.BinarySearch(tested, row)
-		return inFold
-	})
+func (c *contest) score(ctx context.Context, candidate, fold int) (Metrics, error) {
+	e := c.entries[candidate]
+	trained, tested := c.trained(fold), c.folds[fold]
 	if c.Invert {
 		trained, tested = tested, trained
 	}
-	m, err := e.FitRows(ctx, c.inputs, c.target, trained)
+	m, err := e.FitRows(ctx, c.inputs, c.targets[0], trained)
 	if err = cmp.Or(err, m.check()); err != nil {
 		return Metrics{}, err
 	}
-	if m.Target.Task != c.encoder.Task {
-		return Metrics{}, fmt.Errorf("its task is %s, but the folds were made to %s: give every candidate the same task", m.Target.Task, c.encoder.Task)
+	if m.Target.Task != c.blank.Target.Task {
+		return Metrics{}, fmt.Errorf("its task is %s, but the folds were made to %s: give every candidate the same task", m.Target.Task, c.blank.Target.Task)
+	}
+	if candidate == 0 && fold == 0 {
+		c.firstInputs = m.Inputs
 	}
 	e.fits[fold].architecture = m.Architecture
+	e.fits[fold].architecture.Edges = nil
 	if t := m.Training; t != nil {
 		e.fits[fold].keptEpoch, e.fits[fold].heldOutChoseEpoch = t.History.Kept, t.HeldOutChoseEpoch
 	}
-	test := c.examples
-	if err := test.keep(tested); err != nil {
+	test, err := c.subset(tested)
+	if err != nil {
 		return Metrics{}, err
 	}
-	return m.Evaluate(ctx, test.inputs, test.target)
+	return m.Evaluate(ctx, test.inputs, test.targets[0])
 }

@@ -2,126 +2,105 @@ package models
 
 import (
 	"context"
-	"math"
-	"slices"
 
 	"github.com/xigua-nn/xigua/data"
 )
 
 // Evaluate scores the model on labelled rows. Rows that have no target are left out and counted.
-// A class that the model does not know is an error.
+// A class that the model does not know is an error. Of several targets, target is the first, and
+// the others are found among the inputs.
 func (m *Model) Evaluate(ctx context.Context, inputs *data.Table, target *data.Column) (Metrics, error) {
-	if err := m.check(); err != nil {
-		return Metrics{}, err
-	}
-	e, err := labelled(inputs, target, nil)
+	e, err := m.labelled(inputs, target, nil)
 	if err != nil {
 		return Metrics{}, err
 	}
-	s, err := newScorer(m, e.target)
+	s, err := newScorer(m, e.targets)
 	if err != nil {
 		return Metrics{}, err
 	}
 	if err := m.eachRow(ctx, e.inputs, s.add); err != nil {
 		return Metrics{}, err
 	}
-	metrics := s.metrics(rowRange(0, e.target.Len()))
+	metrics := s.metrics(rowRange(0, e.len()))
 	metrics.Unlabelled = e.unlabelled
 	return metrics, nil
 }
 
-// scorer is given the outputs of every row, and then scores any of the rows.
-type scorer interface {
-	add(row int, outputs []float64)
-	metrics(rows []int) Metrics
+func (m *Model) labelled(inputs *data.Table, target *data.Column, rows []int) (examples, error) {
+	if err := m.check(); err != nil {
+		return examples{}, err
+	}
+	e, err := withTargets(inputs, target, m.TargetNames()[1:])
+	for i := range e.targets {
+		e.targets[i] = m.Targets[i].Reread(e.targets[i])
+	}
+	if err != nil {
+		return e, err
+	}
+	return e.labelled(rows)
 }
 
-func newScorer(m *Model, target *data.Column) (scorer, error) {
-	rows := target.Len()
+// scorer is given the outputs of the rows, in the targets' units, and then scores any of them.
+type scorer struct {
+	model *Model
+
+	classes, predicted []int
+	likelihood         []float64 // the probability of the true class
+
+	truth [][]float64 // by target
+	// outputs has the quantities, or the probabilities of up to maxClassesInFull classes.
+	outputs data.Matrix[float64]
+}
+
+func newScorer(m *Model, targets []*data.Column) (s *scorer, err error) {
+	s = &scorer{model: m}
+	rows := targets[0].Len()
 	if m.classifies() {
-		truth, err := m.Target.Indices(target)
-		return &classScorer{m, truth, make([]bool, rows), make([]float64, rows)}, err
+		s.predicted, s.likelihood = make([]int, rows), make([]float64, rows)
+		if m.hasProbabilities() && m.outputs() <= maxClassesInFull {
+			s.outputs = data.NewMatrix[float64](rows, m.outputs())
+		}
+		s.classes, err = m.Target.Indices(targets[0])
+		return s, err
 	}
-	// Encoding names the row of any value that is no usable number.
-	if _, err := data.EncodeTarget[float64](m.Target, target); err != nil {
-		return nil, err
-	}
-	truth, err := m.Target.Floats(target)
-	return &quantityScorer{m, truth, make([]float64, rows)}, err
-}
-
-// minProbability keeps one sure mistake from making the log loss infinite.
-const minProbability = 1e-15
-
-type classScorer struct {
-	model       *Model
-	truth       []int
-	right       []bool
-	probability []float64 // of the true class
-}
-
-func (s *classScorer) add(row int, outputs []float64) {
-	s.right[row] = classOf(outputs) == s.truth[row]
-	if s.model.hasProbabilities() {
-		s.probability[row] = outputs[s.truth[row]]
-	}
-}
-
-func (s *classScorer) metrics(rows []int) Metrics {
-	n := float64(len(rows))
-	counts := make([]float64, len(s.model.Target.Classes))
-	var right, loss, entropy float64
-	for _, row := range rows {
-		counts[s.truth[row]]++
-		loss -= math.Log(max(s.probability[row], minProbability))
-		if s.right[row] {
-			right++
+	s.outputs, s.truth = data.NewMatrix[float64](rows, len(targets)), make([][]float64, len(targets))
+	for i, encoder := range m.Targets {
+		// Encoding names the row of any value that is no usable number.
+		if _, err := data.EncodeTarget[float64](encoder, targets[i]); err != nil {
+			return nil, err
+		}
+		if s.truth[i], err = encoder.Floats(targets[i]); err != nil {
+			return nil, err
 		}
 	}
-	for _, count := range counts {
-		if count > 0 {
-			entropy += count * math.Log(n/count)
-		}
+	return s, nil
+}
+
+func (s *scorer) add(row int, outputs []float64) {
+	if s.outputs.Cols > 0 {
+		copy(s.outputs.Row(row), outputs)
 	}
+	if s.classes == nil {
+		return
+	}
+	if s.predicted[row] = s.model.classOf(outputs); s.model.hasProbabilities() {
+		s.likelihood[row] = outputs[s.classes[row]]
+	}
+}
+
+func (s *scorer) metrics(rows []int) Metrics {
 	m := Metrics{Rows: len(rows), Scores: noScores(), Constant: noScores()}
-	m.Accuracy, m.Constant.Accuracy = right/n, slices.Max(counts)/n
-	if s.model.hasProbabilities() {
-		m.LogLoss, m.Constant.LogLoss = loss/n, entropy/n
-	}
-	return m
-}
-
-type quantityScorer struct {
-	model            *Model
-	truth, predicted []float64
-}
-
-func (s *quantityScorer) add(row int, outputs []float64) {
-	s.predicted[row] = s.model.Target.Decode(outputs[0])
-}
-
-func (s *quantityScorer) metrics(rows []int) Metrics {
-	n := float64(len(rows))
-	sorted, sum := make([]float64, len(rows)), 0.0
-	for i, row := range rows {
-		sorted[i] = s.truth[row]
-		sum += s.truth[row]
-	}
-	slices.Sort(sorted)
-	distances := func(guess func(row int) float64) (rmse, mae float64) {
-		for _, row := range rows {
-			d := guess(row) - s.truth[row]
-			rmse, mae = rmse+d*d, mae+math.Abs(d)
+	switch {
+	case s.classes != nil:
+		s.scoreClasses(&m, rows)
+	case len(s.truth) == 1:
+		m.Scores, m.Constant = s.scoreQuantity(0, rows)
+	default:
+		m.R2, m.Constant.R2 = 0, 0
+		for i, target := range s.model.Targets {
+			own, constant := s.scoreQuantity(i, rows)
+			m.Targets, m.R2 = append(m.Targets, TargetScores{target.Name, own, constant}), m.R2+own.R2/float64(len(s.truth))
 		}
-		return math.Sqrt(rmse / n), mae / n
-	}
-	m := Metrics{Rows: len(rows), Scores: noScores(), Constant: noScores()}
-	m.RMSE, m.MAE = distances(func(row int) float64 { return s.predicted[row] })
-	m.Constant.RMSE, _ = distances(func(int) float64 { return sum / n })
-	_, m.Constant.MAE = distances(func(int) float64 { return sorted[len(rows)/2] })
-	if sorted[0] != sorted[len(rows)-1] {
-		ratio := m.RMSE / m.Constant.RMSE
-		m.R2, m.Constant.R2 = 1-ratio*ratio, 0
 	}
 	return m
 }

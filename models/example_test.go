@@ -110,3 +110,18 @@ func ExampleCompare() {
 	fmt.Println(best.Hidden, best.Rate)
 	// Output: [8] 0.5
 }
+
+func ExampleFit() {
+	ctx := context.Background()
+	table, err := files.ReadFile(ctx, "../samples/iris.csv", files.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	model, err := models.Fit(ctx, table, "species")
+	if err != nil {
+		log.Fatal(err)
+	}
+	scores := model.Training.HeldOut
+	fmt.Printf("better than 90%%: %v; a constant guess: %.0f%%\n", scores.Accuracy > 0.9, 100*scores.Constant.Accuracy)
+	// Output: better than 90%: true; a constant guess: 33%
+}

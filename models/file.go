@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -55,10 +56,10 @@ func Read(r io.Reader) (*Model, error) {
 	if !known {
 		return nil, fmt.Errorf("the model is of kind %q, but this version of xigua knows only %v", m.Architecture.Kind, slices.Sorted(maps.Keys(kinds)))
 	}
-	if err := checkSize(m, 1); err != nil {
+	if err := cmp.Or(checkSize(m, 1), m.Decision.validate(m)); err != nil {
 		return nil, err
 	}
-	declared, err := kind.declare(m.Architecture, m.Target)
+	declared, err := kind.declare(m)
 	if err != nil {
 		return nil, err
 	}
@@ -73,21 +74,29 @@ func Read(r io.Reader) (*Model, error) {
 
 // entry is a part of a model that is saved as JSON in the file's metadata.
 type entry struct {
-	key  string
-	part any
+	key      string
+	part     any
+	required bool
 }
 
-func (m *Model) entries() []entry {
-	return []entry{{"xigua.architecture", &m.Architecture}, {"xigua.inputs", m.Inputs}, {"xigua.target", m.Target}}
+func (m *Model) entries(moreTargets *[]*data.TargetEncoder) []entry {
+	return []entry{
+		{"xigua.architecture", &m.Architecture, true}, {"xigua.inputs", m.Inputs, true}, {"xigua.target", m.Target, true},
+		{"xigua.more_targets", moreTargets, false}, {"xigua.decision", &m.Decision, false}, {"xigua.summary", &m.Summary, false},
+	}
 }
 
+// describe completes a fitted model, and writes its parts into the metadata of its network.
 func (m *Model) describe(metadata map[string]string) error {
-	for _, e := range m.entries() {
+	m.Summary = m.Training.summary()
+	for _, e := range m.entries(new(m.Targets[1:])) {
 		text, err := json.Marshal(e.part)
 		if err != nil {
 			return err
 		}
-		metadata[e.key] = string(text)
+		if isEmpty := string(text) == "null" || string(text) == "[]"; !isEmpty {
+			metadata[e.key] = string(text)
+		}
 	}
 	return nil
 }
@@ -95,14 +104,15 @@ func (m *Model) describe(metadata map[string]string) error {
 // described undoes describe. The encoders validate themselves as they are read.
 func described(metadata map[string]string) (*Model, error) {
 	m := &Model{Inputs: new(data.InputEncoder), Target: new(data.TargetEncoder)}
-	for _, e := range m.entries() {
+	var moreTargets []*data.TargetEncoder
+	for _, e := range m.entries(&moreTargets) {
 		text, present := metadata[e.key]
-		if !present {
-			return nil, fmt.Errorf("the file has no %s: open a network of your own with train.Load", e.key)
+		if !present && e.required {
+			return nil, fmt.Errorf("the file has no %s: it is a checkpoint, or a network of your own for train.Load", e.key)
 		}
-		if err := json.Unmarshal([]byte(text), e.part); err != nil {
+		if err := json.Unmarshal([]byte(text), e.part); present && err != nil {
 			return nil, fmt.Errorf("%s: %w", e.key, err)
 		}
 	}
-	return m, nil
+	return m, m.setTargets(append([]*data.TargetEncoder{m.Target}, moreTargets...))
 }

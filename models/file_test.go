@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/xigua-nn/xigua/data/files"
 	"github.com/xigua-nn/xigua/internal/modelfile"
 	"github.com/xigua-nn/xigua/models"
 )
@@ -36,7 +37,7 @@ func TestAnotherProcessLoadsAndPredicts(t *testing.T) {
 // The files stand for models that users have saved: never regenerate them.
 func TestSavedModelsStillPredictTheSame(t *testing.T) {
 	x, _ := iris(t)
-	for _, kind := range []models.Kind{models.KindMLP, models.KindBP, models.KindPerceptron} {
+	for _, kind := range []models.Kind{models.KindEnsemble, models.KindMLP, models.KindBP, models.KindPerceptron} {
 		path := "testdata/" + string(kind)
 		var want struct {
 			Predictions   []string
@@ -81,4 +82,29 @@ func TestFilesWhosePartsDisagreeAreRefused(t *testing.T) {
 	require.ErrorContains(t, err, "cut short")
 	_, err = models.Read(strings.NewReader("a,b\n1,2\n3,4\n"))
 	assert.ErrorContains(t, err, "not a xigua model")
+}
+
+// FuzzRead changes one part of a file and mends its checksum, which the reader would otherwise stop at.
+func FuzzRead(f *testing.F) {
+	saved := must(os.ReadFile("testdata/ensemble.safetensors"))
+	for key, value := range must(modelfile.Read(bytes.NewReader(saved))).Metadata {
+		f.Add(key, value)
+	}
+	f.Add("xigua.more_targets", `[null]`)
+	f.Add("xigua.decision", `{"positive":"setosa","threshold":0.5}`)
+	f.Add("xigua.architecture", `{"kind":"ensemble","members":[{"ramps":true,"share":1,"hidden":[99999],"activation":"relu"}]}`)
+	x := must(files.ReadFile(f.Context(), "../samples/iris.csv", files.Options{}))
+	f.Fuzz(func(t *testing.T, key, value string) {
+		file := must(modelfile.Read(bytes.NewReader(saved)))
+		file.Metadata[key] = value
+		var changed bytes.Buffer
+		if modelfile.Write(&changed, file) != nil {
+			return
+		}
+		if m, err := models.Read(&changed); err == nil {
+			if p, err := m.Predict(t.Context(), x); err == nil {
+				require.Equal(t, x.Len(), len(p.Classes)+len(p.Values))
+			}
+		}
+	})
 }

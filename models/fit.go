@@ -1,7 +1,9 @@
 package models
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,105 +12,97 @@ import (
 	"github.com/xigua-nn/xigua/train"
 )
 
-// job is a model in the making. Every kind calls newJob, split and fit, in that order.
-type job struct {
-	examples
-	model         *Model
-	trained, held []int
-}
-
-// newJob chooses the examples, the task and the classes.
-func newJob(inputs *data.Table, target *data.Column, rows []int, task data.Task) (*job, error) {
-	e, err := labelled(inputs, target, rows)
+// Fit learns the named columns of a table from its other columns, with the default [Ensemble].
+// With no name it learns the last column.
+func Fit(ctx context.Context, table *data.Table, targets ...string) (*Model, error) {
+	if table == nil {
+		return nil, errors.New("there is no table to learn from")
+	}
+	if len(targets) == 0 {
+		targets = []string{""}
+	}
+	inputs, target, err := table.SplitTarget(targets[0])
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(inputs.Names(), target.Name()) {
-		return nil, fmt.Errorf("the target %q is also among the inputs: separate it with SplitTarget, or rename it", target.Name())
-	}
-	whole, err := target.Subset(target.Present())
-	if err != nil {
-		return nil, err
-	}
-	encoder, err := data.FitTarget(whole, nil, task)
-	return &job{examples: e, model: &Model{Target: encoder}}, err
+	return Ensemble{Goal: Goal{AlsoPredict: targets[1:]}}.Fit(ctx, inputs, target)
 }
 
-// classes returns each example's class, or nil for a quantity.
-func (j *job) classes() ([]int, error) {
-	if !j.model.classifies() {
-		return nil, nil
-	}
-	return j.model.Target.Indices(j.target)
-}
-
-// split holds out a share of the rows, and fits the encoders on the others.
-func (j *job) split(share float64, seed uint64, options data.InputOptions) (err error) {
-	m := j.model
-	classes, err := j.classes()
-	if err != nil {
-		return err
-	}
-	if j.trained, j.held, err = data.HoldOut(j.target.Len(), share, classes, seed); err != nil {
-		return fmt.Errorf("validation: %w", err)
-	}
-	if !m.classifies() {
-		if m.Target, err = data.FitTarget(j.target, j.trained, data.Regress); err != nil {
-			return err
-		}
-	}
-	m.Inputs, err = data.FitInputs(j.inputs, j.trained, options)
-	return err
-}
-
-// fit trains the declared network to give y, which has a row for each example, and scores it.
+// fit trains one network to give y, which has a row for each example, and scores it.
 // The held-out rows take no part unless the settings validate on them.
-func fit[T graph.Float](ctx context.Context, j *job, declared train.Network, y data.Matrix[T], settings train.Settings) (*Model, error) {
-	m := j.model
-	if err := checkSize(m, min(settings.Batch, len(j.trained))); err != nil {
+func fit[T graph.Float](ctx context.Context, d *draft, declared train.Network, y data.Matrix[T], settings train.Settings) (*Model, error) {
+	m := d.model
+	if err := checkSize(m, min(settings.Batch, len(d.trained))); err != nil {
 		return nil, err
 	}
-	x, err := data.EncodeInputs[T](m.Inputs, j.inputs)
-	if err != nil {
+	x, err := data.EncodeInputs[T](m.Inputs, d.features)
+	if err := cmp.Or(err, checkVaries(d.job, x)); err != nil {
 		return nil, err
 	}
 	net, err := train.New[T](declared, x.Cols, settings.Seed)
 	if err != nil {
 		return nil, err
 	}
-	seenX, validates := x, len(settings.Validation) > 0
-	if len(j.held) > 0 && !validates {
-		seenX, y = pickRows(x, j.trained), pickRows(y, j.trained)
-	}
-	history, err := net.Fit(ctx, seenX, y, settings)
+	settings.Rows, settings.Weights = d.trained, d.weights
+	settings.Checkpoint = settings.Checkpoint.Part(string(m.Architecture.Kind), m.Architecture.Activation, fmt.Sprintf("%T%[1]v", settings.Search))
+	history, err := net.Fit(ctx, x, y, settings)
 	if err != nil {
 		return nil, err
 	}
 	m.network = networkOf[T]{net}
-	m.Training = &Training{History: *history, Unlabelled: j.unlabelled, HeldOutChoseEpoch: validates}
-	if err := m.describe(net.Metadata); err != nil {
-		return nil, err
-	}
-	outputs, err := net.Predict(x)
+	m.Training = &Training{History: *history, HeldOutChoseEpoch: len(settings.Validation) > 0}
+	s, err := score(ctx, d, x, y)
 	if err != nil {
 		return nil, err
 	}
-	if err := j.score(func(visit rowVisitor) { visitRows(outputs, visit) }); err != nil {
+	if len(d.held) > 0 {
+		m.Training.HeldOut, m.Training.trials = new(s.metrics(d.held)), []trial{{m, d.originOf(d.held)}}
+	}
+	if err := checkNotWrecked(d, x, s); err != nil {
 		return nil, err
 	}
-	return m, nil
+	return m, m.describe(net.Metadata)
 }
 
-// score fills in the training record from the outputs for every example.
-func (j *job) score(eachRow func(rowVisitor)) error {
-	s, err := newScorer(j.model, j.target)
+// score fills in what the training record says about the trained rows, given the encoded examples.
+func score[T graph.Float](ctx context.Context, d *draft, x, y data.Matrix[T]) (*scorer, error) {
+	m := d.model
+	s, err := newScorer(m, d.targets)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	eachRow(s.add)
-	j.model.Training.Trained = s.metrics(j.trained)
-	if len(j.held) > 0 {
-		j.model.Training.HeldOut = new(s.metrics(j.held))
+	if err := predictRows(ctx, m.network.(networkOf[T]).Model, x, rowRange(0, x.Rows), m.decoding(s.add)); err != nil {
+		return nil, err
+	}
+	t := m.Training
+	t.Unlabelled, t.Split, t.Trained, t.Giveaways = d.unlabelled, d.by, s.metrics(d.trained), giveaways(m.Inputs, x, y)
+	return s, nil
+}
+
+// checkVaries lets a fold pass, since a few rows may be alike by chance.
+func checkVaries[T graph.Float](j *job, x data.Matrix[T]) error {
+	if j.isPart || !slices.Equal(x.Values[x.Cols:], x.Values[:len(x.Values)-x.Cols]) { // each row against the one before
+		return nil
+	}
+	return fmt.Errorf("the inputs are the same in all %d rows, so there is nothing to learn from", x.Rows)
+}
+
+// predictRows runs a network on some rows of x, a block at a time.
+func predictRows[T graph.Float](ctx context.Context, net *train.Model[T], x data.Matrix[T], rows []int, visit rowVisitor) error {
+	size := min(max(blockValues/(x.Cols+net.Outputs()), 1), max(len(rows), 1))
+	in, out := make([]T, 0, size*x.Cols), data.NewMatrix[T](size, net.Outputs())
+	for block := range slices.Chunk(rows, size) {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		in, out.Rows = in[:0], len(block)
+		for _, row := range block {
+			in = append(in, x.Row(row)...)
+		}
+		if err := net.PredictInto(out.Values[:out.Rows*out.Cols], in); err != nil {
+			return err
+		}
+		visitRows(out, func(i int, outputs []float64) { visit(block[i], outputs) })
 	}
 	return nil
 }

@@ -10,11 +10,29 @@ const (
 	maxHiddenLayers = 200
 	maxWidth        = 100_000
 	maxWeights      = 100_000_000
+	maxMembers      = 100
+	maxSavedRamps   = 10_000
 	maxBatchValues  = 500_000_000 // in all the layers, for one batch
 )
 
 func checkSize(m *Model, batch int) error {
-	hidden := m.Architecture.Hidden
+	a, ramps := m.Architecture, 0
+	for _, edges := range a.Edges {
+		ramps += max(len(edges)-1, 0)
+	}
+	if len(a.Members) > maxMembers || ramps > maxSavedRamps || ramps*len(a.Edges) > maxWeights/10 {
+		return fmt.Errorf("%d members with %d ramps on %d inputs are past the limits of an ensemble", len(a.Members), ramps, len(a.Edges))
+	}
+	for _, member := range a.Members {
+		if err := checkLayers(m, member.Hidden, batch, len(a.Members)); err != nil {
+			return err
+		}
+	}
+	return checkLayers(m, a.Hidden, batch, 1)
+}
+
+// checkLayers is checkSize for so many networks with the same hidden layers.
+func checkLayers(m *Model, hidden []int, batch, networks int) error {
 	if len(hidden) > maxHiddenLayers {
 		return fmt.Errorf("%d hidden layers are more than the limit of %d", len(hidden), maxHiddenLayers)
 	}
@@ -23,12 +41,13 @@ func checkSize(m *Model, batch int) error {
 			return fmt.Errorf("hidden layer %d has %d units, but must have from 1 to %d", i+1, width, maxWidth)
 		}
 	}
-	widths := slices.Concat([]int{m.Inputs.Width()}, hidden, []int{m.Target.Width()})
+	widths := slices.Concat([]int{m.Inputs.Width()}, hidden, []int{m.outputs()})
 	var weights, values float64
 	for i, width := range widths[1:] {
 		weights += float64(widths[i]+1) * float64(width)
 		values += float64(batch) * float64(width)
 	}
+	weights *= float64(networks)
 	switch {
 	case weights > maxWeights:
 		return fmt.Errorf("layers of widths %v have %.0f weights, more than the limit of %d", widths, weights, maxWeights)

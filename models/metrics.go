@@ -2,9 +2,12 @@ package models
 
 import (
 	"encoding/json"
+	"fmt"
 	"iter"
 	"maps"
 	"math"
+	"slices"
+	"strings"
 )
 
 // Metrics says how well a model did on some rows.
@@ -14,40 +17,147 @@ type Metrics struct {
 	Scores
 	// Constant holds, for each score, the best that one guess for all these rows can get.
 	Constant Scores
+
+	// Classes has an entry for each class, in the model's order.
+	Classes []ClassScores
+	// Confusion counts the rows by true class, then by predicted class. It is nil above 100 classes.
+	Confusion [][]int
+	// Targets has the scores of each of several targets. The only common score is then their mean R2.
+	Targets []TargetScores
 }
 
 // Scores are NaN where they do not apply: to the other task, to a model without probabilities,
-// and, for R2, to a target that never varies.
+// and, for AUC and R2, to a target that never varies.
 type Scores struct {
 	Accuracy float64 // from 0 to 1
 	LogLoss  float64 // the mean of −ln p, where p is the true class's probability, or at least 1e-15
+	// AUC is the area under the ROC curve. From 3 to 100 classes it is the mean of each against the rest.
+	AUC float64
 
 	RMSE, MAE float64 // in the target's units
 	R2        float64
 }
 
+// ClassScores says how well one class is found. A share of no rows is 0.
+type ClassScores struct {
+	Class     string  `json:"class"`
+	Rows      int     `json:"rows"`      // that have it
+	Precision float64 `json:"precision"` // the share of its predictions that are right
+	Recall    float64 `json:"recall"`    // the share of its rows that are found
+}
+
+// TargetScores is the part of [Metrics] about one of several targets.
+type TargetScores struct {
+	Target string `json:"target"`
+	Scores Scores `json:"scores"`
+	// Constant is as in [Metrics].
+	Constant Scores `json:"constant"`
+}
+
 func noScores() Scores {
 	nan := math.NaN()
-	return Scores{nan, nan, nan, nan, nan}
+	return Scores{nan, nan, nan, nan, nan, nan}
+}
+
+var scoreNames = [...]string{"accuracy", "log_loss", "auc", "rmse", "mae", "r2"}
+
+func (s *Scores) fields() [len(scoreNames)]*float64 {
+	return [...]*float64{&s.Accuracy, &s.LogLoss, &s.AUC, &s.RMSE, &s.MAE, &s.R2}
 }
 
 // All lists the scores that apply, under their names in JSON.
 func (s Scores) All() iter.Seq2[string, float64] {
-	names := []string{"accuracy", "log_loss", "rmse", "mae", "r2"}
 	return func(yield func(string, float64) bool) {
-		for i, value := range []float64{s.Accuracy, s.LogLoss, s.RMSE, s.MAE, s.R2} {
-			if !math.IsNaN(value) && !yield(names[i], value) {
+		for i, value := range s.fields() {
+			if !math.IsNaN(*value) && !yield(scoreNames[i], *value) {
 				return
 			}
 		}
 	}
 }
 
+// FormatScore returns what people call the score with this name in JSON, and how they write a value.
+func FormatScore(name string, value float64) (label, text string) {
+	switch name {
+	case "accuracy":
+		return name, fmt.Sprintf("%.2f%%", 100*value)
+	case "rmse", "mae":
+		return strings.ToUpper(name), fmt.Sprintf("%.6g", value)
+	}
+	return map[string]string{"log_loss": "log loss", "auc": "AUC", "r2": "R²"}[name], fmt.Sprintf("%.4f", value)
+}
+
+// ScoreLine is a score and that of a constant guess, written for people.
+type ScoreLine struct {
+	Label, Value, Constant string
+	Target                 string // set if it is one of several
+}
+
+// Lines lists the scores that apply.
+func (m Metrics) Lines() (lines []ScoreLine) {
+	for _, t := range append(slices.Clone(m.Targets), TargetScores{"", m.Scores, m.Constant}) {
+		constant := maps.Collect(t.Constant.All())
+		for name, value := range t.Scores.All() {
+			line := ScoreLine{Target: t.Target}
+			line.Label, line.Value = FormatScore(name, value)
+			_, line.Constant = FormatScore(name, constant[name])
+			lines = append(lines, line)
+		}
+	}
+	if last := len(lines) - 1; m.Targets != nil && !math.IsNaN(m.R2) {
+		lines[last].Label = "mean " + lines[last].Label
+	}
+	return lines
+}
+
 // MarshalJSON leaves out the scores that do not apply.
+func (s Scores) MarshalJSON() ([]byte, error) { return json.Marshal(maps.Collect(s.All())) }
+
+// MarshalJSON puts the scores beside the other fields.
 func (m Metrics) MarshalJSON() ([]byte, error) {
-	fields := map[string]any{"rows": m.Rows, "unlabelled": m.Unlabelled, "constant": maps.Collect(m.Constant.All())}
+	fields := map[string]any{"rows": m.Rows, "unlabelled": m.Unlabelled, "constant": m.Constant}
 	for name, value := range m.All() {
 		fields[name] = value
 	}
+	if m.Classes != nil {
+		fields["classes"], fields["confusion"] = m.Classes, m.Confusion
+	}
+	if m.Targets != nil {
+		fields["targets"] = m.Targets
+	}
 	return json.Marshal(fields)
+}
+
+// UnmarshalJSON undoes MarshalJSON.
+func (s *Scores) UnmarshalJSON(text []byte) error {
+	var given map[string]json.RawMessage
+	err := json.Unmarshal(text, &given)
+	*s = noScores()
+	for i, field := range s.fields() {
+		if value, ok := given[scoreNames[i]]; ok && err == nil {
+			err = json.Unmarshal(value, field)
+		}
+	}
+	return err
+}
+
+// UnmarshalJSON undoes MarshalJSON.
+func (m *Metrics) UnmarshalJSON(text []byte) error {
+	others := struct {
+		Rows, Unlabelled *int
+		Constant         *Scores
+		Classes          *[]ClassScores
+		Confusion        *[][]int
+		Targets          *[]TargetScores
+	}{&m.Rows, &m.Unlabelled, &m.Constant, &m.Classes, &m.Confusion, &m.Targets}
+	if err := json.Unmarshal(text, &others); err != nil {
+		return err
+	}
+	return m.Scores.UnmarshalJSON(text)
+}
+
+// BeatsConstant reports whether the model does better than a constant guess. With a rare class, a
+// useful model may be no more accurate, so a lower log loss counts too.
+func (m Metrics) BeatsConstant() bool {
+	return m.Accuracy > m.Constant.Accuracy || m.LogLoss < 0.99*m.Constant.LogLoss || m.R2 > 0 || m.RMSE == 0
 }

@@ -20,6 +20,7 @@ type MLP struct {
 	Hidden     []int
 	Activation Activation // default ReLU
 	Task       data.Task
+	Goal       Goal
 
 	// Optimizer is by default AdamW with the Cosine schedule. One that is set is by default Constant.
 	Optimizer optim.Optimizer
@@ -42,6 +43,7 @@ type MLP struct {
 
 	Seed       uint64
 	Inputs     data.InputOptions
+	Checkpoint *train.Checkpoint
 	OnProgress func(train.Progress)
 }
 
@@ -53,10 +55,11 @@ const (
 	ReLU    Activation = "relu"
 	Tanh    Activation = "tanh"
 	Sigmoid Activation = "sigmoid"
+	GELU    Activation = "gelu"
 )
 
 var activations = map[Activation]func(*graph.Builder, *gorgonia.Node) *gorgonia.Node{
-	ReLU: layers.ReLU, Tanh: layers.Tanh, Sigmoid: layers.Sigmoid,
+	ReLU: layers.ReLU, Tanh: layers.Tanh, Sigmoid: layers.Sigmoid, GELU: layers.GELU,
 }
 
 // Fit implements [Learner].
@@ -66,31 +69,37 @@ func (s MLP) Fit(ctx context.Context, inputs *data.Table, target *data.Column) (
 
 // FitRows implements [Learner].
 func (s MLP) FitRows(ctx context.Context, inputs *data.Table, target *data.Column, rows []int) (*Model, error) {
-	j, err := newJob(inputs, target, rows, s.Task)
+	j, err := newJob(KindMLP, inputs, target, rows, s.Task, s.Goal)
 	if err != nil {
 		return nil, err
 	}
-	m := j.model
 	stop := stopping{validation: s.Validation, patience: s.Patience, maxErrorRate: s.MaxErrorRate, minUpdate: s.MinUpdate}
-	if err := j.split(stop.share(defaultShare(j)), s.Seed, s.Inputs); err != nil {
+	d, err := j.holdOut(stop.share(defaultShare(j)), s.Seed, s.Inputs)
+	if err != nil {
 		return nil, err
 	}
+	m := d.model
 	m.Architecture = Architecture{Kind: KindMLP, Hidden: s.hidden(m.Inputs), Activation: cmp.Or(s.Activation, ReLU)}
-	settings, schedule := s.settings(j)
-	declared, declareErr := declareMLP(m.Architecture, m.Target)
-	y, targetErr := data.EncodeTarget[float32](m.Target, j.target)
-	if err := cmp.Or(declareErr, targetErr, schedule.addTo(&settings), stop.addTo(&settings, j, misclassified)); err != nil {
+	settings, schedule := s.settings(d)
+	declared, declareErr := declareMLP(m)
+	y, targetErr := encodeTargets[float32](d)
+	if err := cmp.Or(declareErr, targetErr, schedule.addTo(&settings), stop.addTo(&settings, d, misclassified)); err != nil {
 		return nil, err
 	}
-	return fit(ctx, j, declared, y, settings)
+	return fit(ctx, d, declared, y, settings)
 }
 
-func (s MLP) task() data.Task { return s.Task }
+func (s MLP) aim() (data.Task, Goal) { return s.Task, s.Goal }
 
-func declareMLP(a Architecture, target *data.TargetEncoder) (train.Network, error) {
-	n, err := MLPNetwork(a.Hidden, target.Width(), a.Activation, nil)
-	if target.Task == data.Classify {
+func declareMLP(m *Model) (train.Network, error) {
+	n, err := MLPNetwork(m.Architecture.Hidden, m.outputs(), m.Architecture.Activation, nil)
+	return withLoss(m, n), err
+}
+
+// withLoss completes a network that gives logits for classes, and else quantities.
+func withLoss(m *Model, n train.Network) train.Network {
+	if n.Loss = layers.SquaredError; m.classifies() {
 		n.Loss, n.Activate = layers.SoftmaxCrossEntropy, layers.Softmax
 	}
-	return n, err
+	return n
 }

@@ -14,9 +14,11 @@ const (
 	shrinkPerStep = 5e-4 // the share of each weight that decay takes, at the starting rate
 )
 
-// defaultShare returns a share of the rows that can always be held out.
+// canValidate reports whether there are enough rows to choose an epoch by more than luck.
+func canValidate(j *job) bool { return j.len() >= max(50, 2*j.blank.outputs()) }
+
 func defaultShare(j *job) float64 {
-	if j.target.Len() < max(50, 2*j.model.Target.Width()) { // a handful of rows would choose the epoch by luck
+	if !canValidate(j) && j.by == AtRandom {
 		return 0
 	}
 	return usualShare
@@ -32,17 +34,17 @@ func (s MLP) hidden(inputs *data.InputEncoder) []int {
 	return []int{128, 128}
 }
 
-func (s MLP) settings(j *job) (train.Settings, Schedule) {
-	rows := len(j.trained)
+func (s MLP) settings(d *draft) (train.Settings, Schedule) {
+	rows := len(d.trained)
 	batch := cmp.Or(s.Batch, defaultBatch(rows))
 	settings := train.Settings{
 		Optimizer: s.Optimizer, Batch: batch, Epochs: cmp.Or(s.Epochs, defaultEpochs(rows, batch)),
-		Search: s.Search, Seed: s.Seed, OnProgress: s.OnProgress,
+		Search: s.Search, Seed: s.Seed, OnProgress: s.OnProgress, Checkpoint: s.Checkpoint.Part("", s.Schedule),
 	}
 	if s.Optimizer != nil {
 		return settings, cmp.Or(s.Schedule, Constant)
 	}
-	rate := defaultRate(j.model)
+	rate := defaultRate(d.model)
 	settings.Optimizer = optim.AdamW{Rate: rate, Decay: shrinkPerStep / rate}
 	return settings, cmp.Or(s.Schedule, Cosine)
 }

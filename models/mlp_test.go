@@ -180,7 +180,7 @@ func TestImpossibleFitsAreRefused(t *testing.T) {
 		"hidden layer 2 has 0 units":  {Hidden: []int{4, 0}},
 		"more than the limit of 1000": {Hidden: []int{90_000, 90_000}},
 		"201 hidden layers":           {Hidden: make([]int, 201)},
-		`unknown activation "gelu"`:   {Activation: "gelu"},
+		`unknown activation "mish"`:   {Activation: "mish"},
 		`unknown task "guess"`:        {Task: "guess"},
 		"batch size is -1":            {Batch: -1},
 		"number of epochs is -1":      {Epochs: -1},

@@ -1,4 +1,5 @@
-// Package models has ready-made networks that learn from a table: [MLP], [BP] and [Perceptron].
+// Package models has ready-made networks that learn from a table: [Ensemble], which [Fit] uses,
+// [MLP], [BP] and [Perceptron].
 // Each is a struct of settings whose zero value works. Fitting one gives a [Model], which holds the
 // weights with the encoders of the columns, and so predicts from raw tables and saves to one file.
 // [Compare] chooses among settings by cross-validation.
@@ -7,7 +8,9 @@ package models
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
@@ -29,26 +32,42 @@ type Learner interface {
 type Model struct {
 	Architecture Architecture
 	Inputs       *data.InputEncoder
-	Target       *data.TargetEncoder
-	// Training is nil for a model that was loaded.
+	// Targets has one entry unless the model predicts several quantities. Target is the first.
+	Targets []*data.TargetEncoder
+	Target  *data.TargetEncoder
+	// Decision is nil if the likeliest class is predicted.
+	Decision *Decision
+
+	// Training is nil for a model that was loaded, while Summary is saved.
 	Training *Training
+	Summary  *Summary
 
 	network network
 }
 
-// Training is the record of the fit that made a [Model].
-type Training struct {
-	History train.History `json:"history"`
-	// Unlabelled counts the rows that were left out because they have no target.
-	Unlabelled int `json:"unlabelled"`
-	// Trained scores the model on the rows that it learned from.
-	Trained Metrics `json:"trained"`
-	// HeldOut scores it on the rows that were held out, and is nil if there were none.
-	HeldOut *Metrics `json:"held_out,omitempty"`
-	// HeldOutChoseEpoch says that those rows also chose the epoch whose weights were kept, which
-	// makes their score somewhat better than new rows will get.
-	HeldOutChoseEpoch bool `json:"held_out_chose_epoch"`
+func (m *Model) setTargets(targets []*data.TargetEncoder) error {
+	m.Targets, m.Target = targets, targets[0]
+	for i, target := range targets {
+		switch {
+		case target == nil || len(targets) > 1 && target.Task != data.Regress:
+			return errors.New("several targets can only be quantities")
+		case slices.ContainsFunc(targets[:i], func(other *data.TargetEncoder) bool { return other.Name == target.Name }):
+			return fmt.Errorf("the target %q is named twice", target.Name)
+		}
+	}
+	return nil
 }
+
+// TargetNames returns the names of the targets, in order.
+func (m *Model) TargetNames() (names []string) {
+	for _, target := range m.Targets {
+		names = append(names, target.Name)
+	}
+	return names
+}
+
+// outputs is the number of classes, or of quantities.
+func (m *Model) outputs() int { return max(m.Target.Width(), len(m.Targets)) }
 
 var errNotFitted = errors.New("the model has no weights: make one with Fit, Load or Read")
 

@@ -16,7 +16,7 @@ const outputLayer = "output"
 func MLPNetwork(hidden []int, outputs int, activation Activation, biases graph.Init) (train.Network, error) {
 	activate, known := activations[activation]
 	if !known {
-		return train.Network{}, fmt.Errorf("unknown activation %q: use %s, %s or %s", activation, ReLU, Tanh, Sigmoid)
+		return train.Network{}, fmt.Errorf("unknown activation %q: use %s, %s, %s or %s", activation, ReLU, GELU, Tanh, Sigmoid)
 	}
 	return train.Network{
 		Forward: func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {

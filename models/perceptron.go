@@ -23,6 +23,7 @@ type Perceptron struct {
 
 	// Task may be data.Classify, to take numbers for classes whatever they look like.
 	Task data.Task
+	Goal Goal
 	// Validation is the share of the rows to hold out for a score; by default none.
 	// They have no say in the fit.
 	Validation float64
@@ -30,6 +31,7 @@ type Perceptron struct {
 	Search     optim.Search // only [optim.Restarts]
 	Seed       uint64
 	Inputs     data.InputOptions
+	Checkpoint *train.Checkpoint
 	OnProgress func(train.Progress)
 }
 
@@ -43,28 +45,27 @@ func (s Perceptron) FitRows(ctx context.Context, inputs *data.Table, target *dat
 	if err := checkPerceptronSearch(s.Search); err != nil {
 		return nil, err
 	}
-	j, err := newJob(inputs, target, rows, s.Task)
+	j, err := newJob(KindPerceptron, inputs, target, rows, s.Task, s.Goal)
 	if err != nil {
 		return nil, err
 	}
-	m := j.model
-	m.Architecture.Kind = KindPerceptron
-	declared, err := declarePerceptron(m.Architecture, m.Target)
+	declared, err := declarePerceptron(&j.blank)
 	if err != nil {
 		return nil, err
 	}
-	if err := j.split(stopping{validation: s.Validation}.share(0), s.Seed, s.Inputs); err != nil {
+	d, err := j.holdOut(stopping{validation: s.Validation}.share(0), s.Seed, s.Inputs)
+	if err != nil {
 		return nil, err
 	}
 	settings := train.Settings{
-		Optimizer: optim.SGD{Rate: s.Rate}, Batch: 1, Epochs: cmp.Or(s.Epochs, bookEpochs(j)),
-		Search: s.Search, Seed: s.Seed, OnProgress: s.OnProgress,
+		Optimizer: optim.SGD{Rate: s.Rate}, Batch: 1, Epochs: cmp.Or(s.Epochs, bookEpochs(d)),
+		Search: s.Search, Seed: s.Seed, OnProgress: s.OnProgress, Checkpoint: s.Checkpoint,
 	}
-	y, err := j.bookTargets()
-	if err := cmp.Or(err, stopOnErrors(&settings, j, misclassified, s.MaxErrorRate)); err != nil {
+	y, err := d.bookTargets()
+	if err := cmp.Or(err, stopOnErrors(&settings, d, misclassified, s.MaxErrorRate)); err != nil {
 		return nil, err
 	}
-	return fit(ctx, j, declared, y, settings)
+	return fit(ctx, d, declared, y, settings)
 }
 
 func checkPerceptronSearch(search optim.Search) error {
@@ -78,7 +79,7 @@ func checkPerceptronSearch(search optim.Search) error {
 	return err
 }
 
-func (s Perceptron) task() data.Task { return s.Task }
+func (s Perceptron) aim() (data.Task, Goal) { return s.Task, s.Goal }
 
 // Converged reports whether the fit stopped on its error rate with every training row classified
 // right. It is false for a model that was loaded.
@@ -87,11 +88,11 @@ func (m *Model) Converged() bool {
 		m.Training.History.Reason == train.LowErrorRate && m.Training.Trained.Accuracy == 1
 }
 
-func declarePerceptron(_ Architecture, target *data.TargetEncoder) (train.Network, error) {
-	if target.Task != data.Classify {
+func declarePerceptron(m *Model) (train.Network, error) {
+	if !m.classifies() {
 		return train.Network{}, fmt.Errorf("a perceptron only classifies, but the target %q is a quantity: use the %s model, or set the task to %s",
-			target.Name, KindMLP, data.Classify)
+			m.Target.Name, KindMLP, data.Classify)
 	}
 	// From zeros, rows on a grid end up exactly on the hyperplane, where rounding decides.
-	return PerceptronNetwork(bookUnits(target), layers.Uniform(-0.05, 0.05)), nil
+	return PerceptronNetwork(bookUnits(m), layers.Uniform(-0.05, 0.05)), nil
 }

@@ -10,21 +10,56 @@ import (
 	"github.com/xigua-nn/xigua/data"
 )
 
-// Predictions has one entry for each row, in order, in the list that suits the model's task.
+// Predictions has one entry for each row, in order, in the lists that suit the model's task.
 type Predictions struct {
-	Classes []string  // nil for regression
-	Values  []float64 // in the target's units; nil for classification
+	Classes []string // nil for regression
+	// Probabilities has a column for each of Target.Classes. It has no rows if the model gives none.
+	Probabilities data.Matrix[float64]
+
+	// ByTarget has the values of each quantity in its own units, and Values those of the first.
+	// They are nil for classification.
+	ByTarget [][]float64
+	Values   []float64
 }
 
-// Predict returns the class or the number for each row. Columns are matched by name, in any order,
+// Predict returns the class or the numbers for each row. Columns are matched by name, in any order,
 // and those that the model does not read, such as the target, are ignored.
 func (m *Model) Predict(ctx context.Context, inputs *data.Table) (Predictions, error) {
-	var p Predictions
-	err := m.eachRow(ctx, inputs, func(_ int, outputs []float64) {
-		if m.classifies() {
-			p.Classes = append(p.Classes, m.Target.Classes[classOf(outputs)])
-		} else {
-			p.Values = append(p.Values, m.Target.Decode(outputs[0]))
+	return m.predict(ctx, inputs, false)
+}
+
+// PredictWithProbabilities is [Model.Predict] and [Model.Probabilities] in one pass.
+func (m *Model) PredictWithProbabilities(ctx context.Context, inputs *data.Table) (Predictions, error) {
+	if err := m.CheckProbabilities(); err != nil {
+		return Predictions{}, err
+	}
+	return m.predict(ctx, inputs, true)
+}
+
+func (m *Model) predict(ctx context.Context, inputs *data.Table, probabilities bool) (p Predictions, err error) {
+	if err := m.checkWith(inputs); err != nil {
+		return p, err
+	}
+	if probabilities {
+		p.Probabilities = data.NewMatrix[float64](inputs.Len(), m.outputs())
+	}
+	if m.classifies() {
+		p.Classes = make([]string, inputs.Len())
+	} else {
+		for range m.Targets {
+			p.ByTarget = append(p.ByTarget, make([]float64, inputs.Len()))
+		}
+		p.Values = p.ByTarget[0]
+	}
+	err = m.eachRow(ctx, inputs, func(row int, outputs []float64) {
+		for i, values := range p.ByTarget {
+			values[row] = outputs[i]
+		}
+		if p.Classes != nil {
+			p.Classes[row] = m.Target.Classes[m.classOf(outputs)]
+		}
+		if probabilities {
+			copy(p.Probabilities.Row(row), outputs)
 		}
 	})
 	if err != nil {
@@ -36,20 +71,21 @@ func (m *Model) Predict(ctx context.Context, inputs *data.Table) (Predictions, e
 // Probabilities returns a row for each row of inputs, with a column for each of Target.Classes.
 // It is an error for regression, and for a perceptron.
 func (m *Model) Probabilities(ctx context.Context, inputs *data.Table) (data.Matrix[float64], error) {
-	var none data.Matrix[float64]
-	switch err := m.checkWith(inputs); {
+	p, err := m.PredictWithProbabilities(ctx, inputs)
+	return p.Probabilities, err
+}
+
+// CheckProbabilities says why the model gives no probabilities, or returns nil if it does.
+func (m *Model) CheckProbabilities() error {
+	switch err := m.check(); {
 	case err != nil:
-		return none, err
+		return err
 	case !m.classifies():
-		return none, fmt.Errorf("there are no probabilities, since the model predicts the quantity %q and not classes", m.Target.Name)
+		return fmt.Errorf("there are no probabilities, since the model predicts the quantity %q and not classes", m.Target.Name)
 	case !m.hasProbabilities():
-		return none, fmt.Errorf("a %s gives classes but no probabilities: train an %s for those", m.Architecture.Kind, KindMLP)
+		return fmt.Errorf("a %s gives classes but no probabilities: train an %s for those", m.Architecture.Kind, KindMLP)
 	}
-	p := data.NewMatrix[float64](inputs.Len(), len(m.Target.Classes))
-	if err := m.eachRow(ctx, inputs, func(row int, outputs []float64) { copy(p.Row(row), outputs) }); err != nil {
-		return none, err
-	}
-	return p, nil
+	return nil
 }
 
 // Unfamiliar lists the columns that have new categories, or numbers far outside the training range.
@@ -78,18 +114,53 @@ func (m *Model) checkWith(inputs *data.Table) error {
 	return m.check()
 }
 
-// classOf returns the largest output's index. One output alone is a net input, and step(0) = 1.
-func classOf(outputs []float64) int {
-	if len(outputs) == 1 && outputs[0] >= 0 {
+// PositiveClass returns the positive one of two classes, and "" for any other model.
+func (m *Model) PositiveClass() string {
+	if m.check() != nil || len(m.Target.Classes) != 2 {
+		return ""
+	}
+	return m.Target.Classes[m.positive()]
+}
+
+// positive is the index of the positive one of two classes.
+func (m *Model) positive() int {
+	if m.Decision != nil && m.Decision.Positive == m.Target.Classes[0] {
+		return 0
+	}
+	return 1
+}
+
+// classOf follows the decision, or else returns the largest output's index. One output alone is a
+// net input, and step(0) = 1.
+func (m *Model) classOf(outputs []float64) int {
+	switch {
+	case m.Decision != nil && outputs[m.positive()] >= m.Decision.Threshold:
+		return m.positive()
+	case m.Decision != nil:
+		return 1 - m.positive()
+	case len(outputs) == 1 && outputs[0] >= 0:
 		return 1
 	}
 	return slices.Index(outputs, slices.Max(outputs))
 }
 
+// decoding returns a visitor that hands quantities on in their own units.
+func (m *Model) decoding(visit rowVisitor) rowVisitor {
+	if m.classifies() {
+		return visit
+	}
+	return func(row int, outputs []float64) {
+		for i, target := range m.Targets {
+			outputs[i] = target.Decode(outputs[i])
+		}
+		visit(row, outputs)
+	}
+}
+
 // blockValues is about how many numbers are encoded at a time.
 const blockValues = 1 << 20
 
-// eachRow runs the network on the rows, in order.
+// eachRow runs the network on the rows, in order. Quantities are in their own units.
 func (m *Model) eachRow(ctx context.Context, inputs *data.Table, visit rowVisitor) error {
 	if err := m.checkWith(inputs); err != nil {
 		return err
@@ -110,7 +181,7 @@ func (m *Model) eachRow(ctx context.Context, inputs *data.Table, visit rowVisito
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if err := m.runBlock(block, start, visit); err != nil {
+		if err := m.runBlock(block, start, m.decoding(visit)); err != nil {
 			return err
 		}
 	}
@@ -155,12 +226,4 @@ func (m *Model) aligned(inputs *data.Table) (*data.Table, error) {
 		return inputs, nil // the gap in the names was not the target's
 	}
 	return data.NewTable(columns...)
-}
-
-func rowRange(start, end int) []int {
-	rows := make([]int, end-start)
-	for i := range rows {
-		rows[i] = start + i
-	}
-	return rows
 }

@@ -8,10 +8,16 @@ import (
 	"github.com/xigua-nn/xigua/data"
 )
 
-// Comparison is the outcome of [Compare]. A score is the accuracy for classes, and else the RMSE.
+// Comparison is the outcome of [Compare].
 type Comparison struct {
 	// Target has the task and the classes.
-	Target     *data.TargetEncoder
+	Target *data.TargetEncoder
+	// Score names what is compared, as in JSON: the accuracy for classes, the RMSE for one quantity,
+	// and the mean R² for several.
+	Score string
+	// Inputs is the encoder of the first candidate's first fold, or nil if that diverged.
+	Inputs     *data.InputEncoder
+	Split      Split
 	Rows       int // those in the folds
 	Unlabelled int // those left out because they have no target
 	Folds      int
@@ -25,7 +31,7 @@ type Comparison struct {
 // Standing is how one candidate did.
 type Standing struct {
 	Candidate int // its index among those given to [Compare]
-	// Mean is the mean of the folds' accuracies, or the root of the mean of their squared errors.
+	// Mean is the mean of the folds' accuracies or R², or the root of the mean of their squared errors.
 	// The mean of their RMSEs would shrink with the folds, down to the MAE for folds of one row.
 	Mean   float64
 	Spread float64   // the sample standard deviation of the folds' scores
@@ -42,21 +48,19 @@ type Standing struct {
 }
 
 func (c *contest) comparison() (*Comparison, error) {
-	rows := c.target.Len()
-	s, err := newScorer(&Model{Target: c.encoder}, c.target)
+	rows := c.len()
+	s, err := newScorer(&c.blank, c.targets)
 	if err != nil {
 		return nil, err
 	}
-	result := &Comparison{
-		Target: c.encoder, Rows: rows, Unlabelled: c.unlabelled, Folds: len(c.folds),
-		Constant: s.metrics(rowRange(0, rows)).Constant.headline(),
-	}
+	result := &Comparison{Target: c.blank.Target, Inputs: c.firstInputs, Split: c.by, Rows: rows, Unlabelled: c.unlabelled, Folds: len(c.folds)}
+	result.Score, result.Constant = s.metrics(rowRange(0, rows)).Constant.headline()
 	for i, e := range c.entries {
-		result.Ranking = append(result.Ranking, e.standing(i, c.encoder.Task))
+		result.Ranking = append(result.Ranking, e.standing(i, result.Score))
 	}
 	// Rounded, so that the order of a sum cannot decide between equal scores. NaN compares lowest.
 	merit := func(s Standing) float64 {
-		if c.encoder.Task == data.Classify {
+		if result.Score != "rmse" {
 			return math.Round(s.Mean * 1e12)
 		}
 		return -s.Mean
@@ -67,21 +71,22 @@ func (c *contest) comparison() (*Comparison, error) {
 	return result, nil
 }
 
-func (e entrant) standing(candidate int, task data.Task) Standing {
+func (e entrant) standing(candidate int, score string) Standing {
 	if err := cmp.Or(e.diverged...); err != nil {
 		return Standing{Candidate: candidate, Mean: math.NaN(), Spread: math.NaN(), Diverged: err}
 	}
 	var sum, squares, deviations float64
-	for _, fold := range e.scores {
-		sum, squares = sum+fold.headline(), squares+fold.headline()*fold.headline()
+	values, n := make([]float64, len(e.scores)), float64(len(e.scores))
+	for i, fold := range e.scores {
+		_, values[i] = fold.headline()
+		sum, squares = sum+values[i], squares+values[i]*values[i]
 	}
-	n := float64(len(e.scores))
-	for _, fold := range e.scores {
-		deviations += math.Pow(fold.headline()-sum/n, 2)
+	for _, value := range values {
+		deviations += math.Pow(value-sum/n, 2)
 	}
 	s := Standing{Candidate: candidate, Mean: sum / n, Spread: math.Sqrt(deviations / (n - 1)), Folds: e.scores}
 	s.Architecture, s.Epochs = e.fits[0].architecture, e.chosenEpochs()
-	if task == data.Regress {
+	if score == "rmse" {
 		s.Mean = math.Sqrt(squares / n)
 	}
 	return s
@@ -99,9 +104,9 @@ func (e entrant) chosenEpochs() int {
 }
 
 // headline is the score by which models are ranked.
-func (s Scores) headline() float64 {
-	if math.IsNaN(s.Accuracy) {
-		return s.RMSE
+func (s Scores) headline() (name string, value float64) {
+	for name, value := range s.All() { // the first is the accuracy, the RMSE or R²
+		return name, value
 	}
-	return s.Accuracy
+	return "r2", 0 // of rows in which a target never varies
 }

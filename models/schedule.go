@@ -22,18 +22,22 @@ const (
 
 // addTo completes settings whose optimiser and number of epochs are known.
 func (s Schedule) addTo(settings *train.Settings) error {
-	switch epochs := float64(settings.Epochs); s {
+	switch s {
 	case Constant:
 	case Cosine:
-		settings.Schedule = func(done []train.Epoch) float64 {
-			return done[0].Rate * (1 + math.Cos(math.Pi*float64(len(done))/epochs)) / 2
-		}
+		settings.Schedule = cosine(settings.Epochs)
 	case Adaptive:
 		settings.Schedule = boldDriver
 	default:
 		return fmt.Errorf("unknown schedule %q: use %s, %s or %s", s, Constant, Cosine, Adaptive)
 	}
 	return nil
+}
+
+func cosine(epochs int) func([]train.Epoch) float64 {
+	return func(done []train.Epoch) float64 {
+		return done[0].Rate * (1 + math.Cos(math.Pi*float64(len(done))/float64(epochs))) / 2
+	}
 }
 
 func boldDriver(done []train.Epoch) float64 {

@@ -39,10 +39,10 @@ func (s stopping) share(byDefault float64) float64 {
 }
 
 // addTo completes settings whose number of epochs is known.
-func (s stopping) addTo(settings *train.Settings, j *job, errorRate train.Measure) error {
-	settings.MinUpdate, settings.Validation, settings.Patience = s.minUpdate, j.held, s.patience
+func (s stopping) addTo(settings *train.Settings, d *draft, errorRate train.Measure) error {
+	settings.MinUpdate, settings.Validation, settings.Patience = s.minUpdate, d.held, s.patience
 	switch {
-	case len(j.held) > 0:
+	case len(d.held) > 0:
 		settings.Patience = cmp.Or(s.patience, max(10, settings.Epochs/2)) // a small network can rest on a long plateau
 	case s.patience > 0:
 		return errors.New("a patience needs held-out rows, but validation is turned off")
@@ -50,20 +50,20 @@ func (s stopping) addTo(settings *train.Settings, j *job, errorRate train.Measur
 	if s.maxErrorRate == 0 {
 		return nil
 	}
-	return stopOnErrors(settings, j, errorRate, s.maxErrorRate)
+	return stopOnErrors(settings, d, errorRate, s.maxErrorRate)
 }
 
-func stopOnErrors(settings *train.Settings, j *job, errorRate train.Measure, limit float64) error {
+func stopOnErrors(settings *train.Settings, d *draft, errorRate train.Measure, limit float64) error {
 	switch {
-	case !j.model.classifies():
-		return fmt.Errorf("there is no error rate to stop on, since the target %q is a quantity", j.model.Target.Name)
+	case !d.model.classifies():
+		return fmt.Errorf("there is no error rate to stop on, since the target %q is a quantity", d.model.Target.Name)
 	case limit == NoErrors:
 		limit = 0
 	case !(limit >= 0 && limit < 1):
 		return fmt.Errorf("the error rate to stop at is %v, but it must be a share of the rows below 1", limit)
 	}
 	// Half a row above the limit, so that rounding cannot decide a rate that is exactly on it.
-	rows := float64(len(j.trained))
+	rows := float64(len(d.trained))
 	settings.ErrorRate, settings.MaxErrorRate = errorRate, (math.Floor(limit*rows+1e-6)+0.5)/rows
 	return nil
 }

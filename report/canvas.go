@@ -1,5 +1,6 @@
-// Package report draws pictures as SVG: [Regions], [Loss] and [Network]. They stand alone, hold no
-// script, and keep every label as text, so that a browser shows it in any language.
+// Package report writes HTML pages about a model, [Training] and [Evaluation], and draws pictures as
+// SVG: [Regions], [Loss] and [Network]. They stand alone, hold no script,
+// and keep every label as text, so that a browser shows it in any language.
 package report
 
 import (
@@ -66,14 +67,16 @@ func (c *canvas) writeTo(w io.Writer, across, down float64, title string, notes 
 	return err
 }
 
-// escape also blanks what XML forbids, and the controls that would reorder the text around it.
-func escape(text string) string {
-	return html.EscapeString(strings.Map(func(r rune) rune {
+func escape(text string) string { return html.EscapeString(printable(text)) }
+
+// printable blanks what XML forbids, and the controls that would reorder the text around it.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
 		if !unicode.IsGraphic(r) {
 			return ' '
 		}
 		return r
-	}, text))
+	}, text)
 }
 
 // widthOf errs on the wide side, since the viewer chooses the font.

@@ -53,6 +53,9 @@ func Network(w io.Writer, m *models.Model) error {
 
 // describe gives a model's kind and sizes.
 func describe(m *models.Model) string {
+	if m.Architecture.Kind == models.KindEnsemble {
+		return "ensemble"
+	}
 	sizes := fmt.Sprint(m.Inputs.Width())
 	for _, units := range m.Architecture.Hidden {
 		sizes += fmt.Sprint("-", units)
@@ -99,7 +102,7 @@ func newDiagram(m *models.Model, layers []book.LayerValues) *diagram {
 			d.largest = max(d.largest, math.Abs(e.weight))
 		}
 	}
-	outputs, names := &d.columns[len(layers)], []string{m.Target.Name}
+	outputs, names := &d.columns[len(layers)], m.TargetNames()
 	if m.Target.Task == data.Classify { // one unit for two classes fires for the second
 		names = m.Target.Classes[len(m.Target.Classes)-outputs.size:]
 	}

@@ -148,7 +148,10 @@ func TestRegionsOfAQuantityAtAnyScale(t *testing.T) {
 			}
 			return data.Numbers(name, values)
 		}
-		inputs, target := table(t, draw("a"), data.Numbers("b", slices.Repeat([]int{0, 3}, 1250))), draw("y")
+		inputs, target := table(t, draw("a"), data.Numbers("b", slices.Repeat([]int{0, 3}, 1250))), data.Numbers("y", slices.Repeat([]int{1, 2}, 1250))
+		if c[1] != 0 {
+			target = draw("y")
+		}
 		model := fit(t, models.MLP{Hidden: []int{}, Epochs: 1, Task: data.Regress}, inputs, target)
 		require.Contains(t, strings.Join(regions(t, model, inputs, target).texts(), ""), "2000 of the 2500 rows")
 	}

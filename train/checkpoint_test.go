@@ -53,6 +53,7 @@ func reopened(t *testing.T, path string) *train.Checkpoint {
 	return c
 }
 
+// scikit-learn 6091 and 8713.
 func TestAResumedFitEqualsTheUnbrokenOne(t *testing.T) {
 	x, y := blobs(150, 5)
 	falling := func(done []train.Epoch) float64 { return done[len(done)-1].Rate * 0.9 }

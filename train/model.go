@@ -26,6 +26,17 @@ func New[T graph.Float](network Network, inputs int, seed uint64) (*Model[T], er
 	return newModel[T](network, inputs, graph.NewParams[T](seed))
 }
 
+// NewFrom returns a model that starts from a copy of params. Those must be in precision T, and hold
+// every parameter that prediction uses.
+func NewFrom[T graph.Float](network Network, inputs int, params *graph.Params) (*Model[T], error) {
+	if params == nil {
+		return nil, errors.New("the parameters are nil")
+	}
+	params = params.Clone()
+	params.Seal()
+	return newModel[T](network, inputs, params)
+}
+
 func newModel[T graph.Float](network Network, inputs int, params *graph.Params) (*Model[T], error) {
 	if inputs < 1 {
 		return nil, fmt.Errorf("a network needs at least 1 input, not %d", inputs)

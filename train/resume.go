@@ -40,7 +40,7 @@ func (f *fit[T]) fingerprint() string {
 	optimizer, _ := json.Marshal(s.Optimizer) // one that has no JSON is known by its type
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%T %s %T %s", s.Optimizer, optimizer, T(0), f.checkpoint.details)
-	fmt.Fprintln(hash, s.Epochs, s.Batch, f.seed, s.InOrder, s.Patience, s.MaxErrorRate, s.MinUpdate, s.Validation)
+	fmt.Fprintln(hash, s.Epochs, s.Batch, f.seed, s.InOrder, s.Patience, s.MaxErrorRate, s.MinUpdate, checksum(f.trained), checksum(s.Validation))
 	fmt.Fprintln(hash, f.x.Rows, f.x.Cols, checksum(f.x.Values), checksum(f.y.Values), checksum(f.weights))
 	for _, name := range slices.Sorted(slices.Values(f.model.forward)) {
 		fmt.Fprintln(hash, name, f.store.Params.Tensor(name).Shape())
@@ -48,7 +48,7 @@ func (f *fit[T]) fingerprint() string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-func checksum[T graph.Float](values []T) uint32 {
+func checksum[T graph.Float | int](values []T) uint32 {
 	return crc32.ChecksumIEEE(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0)))))
 }
 

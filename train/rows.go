@@ -1,24 +1,28 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
 )
 
-// trainedRows lists those of so many rows that are not held out for validation.
+// trainedRows lists those of so many rows that are to be trained on.
 func (s Settings) trainedRows(count int) ([]int, error) {
-	held := make([]bool, count)
-	for _, row := range s.Validation {
-		if row < 0 || row >= count {
-			return nil, fmt.Errorf("there is no row %d among %d to validate on", row, count)
+	isTrained := slices.Repeat([]bool{s.Rows == nil}, count)
+	for i, rows := range [][]int{s.Rows, s.Validation} {
+		for _, row := range rows {
+			if row < 0 || row >= count {
+				return nil, fmt.Errorf("there is no row %d among %d to %s on", row, count, []string{"train", "validate"}[i])
+			}
+			isTrained[row] = i == 0
 		}
-		held[row] = true
 	}
-	trained := make([]int, 0, max(0, count-len(s.Validation)))
-	for row, isHeld := range held {
-		if !isHeld {
+	trained := make([]int, 0, cmp.Or(len(s.Rows), count))
+	for row := range count {
+		if isTrained[row] {
 			trained = append(trained, row)
 		}
 	}

@@ -36,6 +36,8 @@ type Settings struct {
 	// so it should depend on its argument alone.
 	Schedule func(epochs []Epoch) float64
 
+	// Rows, if set, lists the only rows to train on.
+	Rows []int
 	// Validation lists rows that are not trained on. Their loss is measured after each epoch, and
 	// the fit keeps the weights with the lowest.
 	Validation []int

@@ -109,6 +109,7 @@ func column(values ...float64) data.Matrix[float64] {
 	return data.Matrix[float64]{Rows: len(values), Cols: 1, Values: values}
 }
 
+// scikit-learn 5670.
 func TestTheLastBatchIsUsedAndAveragedOverItsOwnRows(t *testing.T) {
 	y := column(make([]float64, 20)...)
 	copy(y.Values[16:], []float64{1, 2, 3, 6})
@@ -118,6 +119,7 @@ func TestTheLastBatchIsUsedAndAveragedOverItsOwnRows(t *testing.T) {
 	require.Equal(t, []float64{3}, m.Params().Values("c"))
 }
 
+// scikit-learn 6512.
 func TestEarlyStoppingKeepsTheBestEpoch(t *testing.T) {
 	// Training raises c by 1 each epoch, and the validation loss looks c up in a list.
 	losses := []float64{1, .9, .95, .92, .8, .85, .86, .87, .5}

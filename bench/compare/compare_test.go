@@ -65,8 +65,3 @@ func TestFlagsChooseThePeersOfEachPart(t *testing.T) {
 		require.ErrorContains(t, err, cause)
 	}
 }
-
-func TestInstallAsksForMicromamba(t *testing.T) {
-	t.Setenv("PATH", t.TempDir())
-	require.ErrorContains(t, install(t.Context(), t.TempDir()), "micromamba")
-}

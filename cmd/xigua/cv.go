@@ -12,7 +12,7 @@ import (
 )
 
 type cvFlags struct {
-	trainFlags
+	fitFlags
 	folds  string
 	random int
 	invert bool
@@ -45,7 +45,7 @@ func (f *cvFlags) run(cmd *cobra.Command, path string) error {
 	}
 	choices, err := f.candidates(cmd)
 	if err == nil && cmd.Flags().Changed("output") {
-		err = f.checkOutput(cmd, path)
+		err = f.checkOutput(cmd, path, f.output)
 	}
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (f *cvFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	noteTask(cmd, comparison.Target)
+	noteTask(cmd, comparison.Target, append([]string{target.Name()}, f.settings.goal.AlsoPredict...))
 	if err := noteClasses(cmd, comparison.Target, target); err != nil {
 		return err
 	}
@@ -75,8 +75,8 @@ func (f *cvFlags) run(cmd *cobra.Command, path string) error {
 	if f.output != "" {
 		results.Refit, refitErr = f.fitAndSave(cmd, path, winner.onEveryRow(best), inputs, target)
 		results.RefitEpochs = best.Epochs
-	} else if whole, err := data.FitInputs(inputs, nil, data.InputOptions{Use: f.settings.use}); err == nil {
-		noteLeftOut(cmd, whole) // for the note alone, since each fold fitted its own encoder
+	} else if comparison.Inputs != nil {
+		noteColumns(cmd, comparison.Inputs)
 	}
 	if err := results.print(cmd, f.asJSON); err != nil {
 		return err

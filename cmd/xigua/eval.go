@@ -1,18 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
-	"strings"
+	"io"
 
 	"github.com/spf13/cobra"
 	"github.com/xigua-nn/xigua/models"
+	"github.com/xigua-nn/xigua/report"
 )
 
 type evalFlags struct {
-	input  inputFlags
-	target string
-	asJSON bool
+	input          inputFlags
+	target, report string
+	asJSON         bool
 }
 
 func evalCommand() *cobra.Command {
@@ -24,14 +25,16 @@ func evalCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1]) },
 	}
 	cmd.Flags().StringVar(&f.target, "target", "", "`COLUMN` with the true values (default: the one named as in training)")
+	addReportFlag(cmd, &f.report)
 	f.input.addTo(cmd)
 	addJSONFlag(cmd, &f.asJSON)
 	return cmd
 }
 
 func (f *evalFlags) run(cmd *cobra.Command, modelPath, path string) error {
+	page := reportFile(f.report, modelPath, path, f.input.options.Labels)
 	model, err := models.Load(modelPath)
-	if err != nil {
+	if err := cmp.Or(err, page.check(cmd)); err != nil {
 		return err
 	}
 	table, err := f.input.readLabelled(cmd, path)
@@ -52,36 +55,20 @@ func (f *evalFlags) run(cmd *cobra.Command, modelPath, path string) error {
 	if err != nil {
 		return inFile(path, err)
 	}
-	if err := noteUnfamiliar(cmd, model, inputs); err != nil {
+	unfamiliar, err := model.Unfamiliar(inputs)
+	if err != nil {
 		return inFile(path, err)
 	}
+	noteUnfamiliar(cmd, unfamiliar)
 	noteUnlabelled(cmd, metrics.Unlabelled)
+	if f.report != "" {
+		if err := page.saveAndNote(cmd, func(w io.Writer) error { return report.Evaluation(cmd.Context(), w, model, inputs, target) }); err != nil {
+			return err
+		}
+	}
 	if f.asJSON {
 		return printJSON(cmd, metrics)
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "rows: %d\n%s", metrics.Rows, formatScores("", metrics))
 	return err
-}
-
-var scoreStyles = map[string]struct {
-	label, format string
-	factor        float64
-}{
-	"accuracy": {"accuracy", "%.2f%%", 100},
-	"log_loss": {"log loss", "%.4f", 1},
-	"rmse":     {"RMSE", "%.6g", 1},
-	"mae":      {"MAE", "%.6g", 1},
-	"r2":       {"R²", "%.4f", 1},
-}
-
-// formatScores gives a line for each score, which starts with prefix.
-func formatScores(prefix string, m models.Metrics) string {
-	var text strings.Builder
-	constant := maps.Collect(m.Constant.All())
-	for name, value := range m.All() {
-		style := scoreStyles[name]
-		fmt.Fprintf(&text, "%s%s: "+style.format+" (constant guess: "+style.format+")\n",
-			prefix, style.label, value*style.factor, constant[name]*style.factor)
-	}
-	return text.String()
 }

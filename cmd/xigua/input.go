@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,11 @@ var optionsAsFlags = strings.NewReplacer(
 	"the Decimal option", "--decimal",
 	"the Header option", "--header",
 	"the Text option", "--text",
+	"the Number option", "--number",
+	"the Date option", "--date",
+	"the Dates option", "--date-order",
+	"the Missing option", "--missing",
+	"the Sheet option", "--sheet",
 )
 
 // inputFlags says how to read DATA.
@@ -37,15 +43,25 @@ func (f *inputFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.decimal, "decimal", "", "decimal mark `CHAR`, . or , (default: found from the file)")
 	flags.StringVar((*string)(&f.options.Header), "header", "auto", "whether the first row names the columns: `auto|yes|no`")
 	flags.StringSliceVar(&f.options.Text, "text", nil, "`COLUMNS` to read as text even if they look like numbers")
+	flags.StringSliceVar(&f.options.Number, "number", nil, "`COLUMNS` to read as numbers, with any word in them as missing")
+	flags.StringSliceVar(&f.options.Date, "date", nil, "`COLUMNS` to read as dates, such as 20240105, with anything else in them as missing")
+	flags.StringVar((*string)(&f.options.Dates), "date-order", "", "whether 01/02/2024 is `dmy|mdy` (default: found from the file)")
+	flags.StringSliceVar(&f.options.Missing, "missing", nil, "more `WORDS` or numbers that mean no value, such as unknown,-999")
+	flags.StringVar(&f.options.Sheet, "sheet", "", "`NAME` or number of a workbook's sheet (default: the first with cells)")
 }
 
-func (f *inputFlags) read(cmd *cobra.Command, path string) (*data.Table, error) {
+func (f *inputFlags) complete(cmd *cobra.Command, path string) (files.Options, error) {
 	options := f.options
-	options.Note = func(message string) { notef(cmd, "%s: %s", sourceName(path), message) }
+	options.Note = func(message string) { notef(cmd, "%s: %s", sourceName(path), optionsAsFlags.Replace(message)) }
 	var separatorErr, decimalErr error
 	options.Separator, separatorErr = character("--separator", f.separator)
 	options.Decimal, decimalErr = character("--decimal", f.decimal)
-	if err := cmp.Or(separatorErr, decimalErr); err != nil {
+	return options, cmp.Or(separatorErr, decimalErr)
+}
+
+func (f *inputFlags) read(cmd *cobra.Command, path string) (*data.Table, error) {
+	options, err := f.complete(cmd, path)
+	if err != nil {
 		return nil, err
 	}
 	if path != stdinPath {
@@ -53,6 +69,21 @@ func (f *inputFlags) read(cmd *cobra.Command, path string) (*data.Table, error) 
 	}
 	table, err := files.Read(cmd.Context(), cmd.InOrStdin(), options)
 	return table, inFile(path, err)
+}
+
+// blocks is read for some rows at a time.
+func (f *inputFlags) blocks(cmd *cobra.Command, path string) iter.Seq2[*data.Table, error] {
+	return func(yield func(*data.Table, error) bool) {
+		options, err := f.complete(cmd, path)
+		switch {
+		case err != nil:
+			yield(nil, err)
+		case path != stdinPath:
+			files.FileBlocks(cmd.Context(), path, options)(yield)
+		default:
+			files.Blocks(cmd.Context(), cmd.InOrStdin(), options)(func(block *data.Table, err error) bool { return yield(block, inFile(path, err)) })
+		}
+	}
 }
 
 // readLabelled is read for the commands that need a target.

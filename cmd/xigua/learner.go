@@ -17,12 +17,14 @@ type learnerFlags struct {
 	given map[string]*[]string // by the setting's name
 	task  string
 	seed  uint64
-	use   []string
+	goal  goalFlags
+
+	checkpoint *train.Checkpoint // nil for cv
 }
 
 func (f *learnerFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.use, "use", nil, "`COLUMNS` to use even if they look like IDs or row counters")
+	f.goal.addTo(cmd)
 	flags.StringVar(&f.task, "task", "auto", "what the target is: `auto|classify|regress`")
 	flags.Uint64Var(&f.seed, "seed", 0, "seed for the starting weights, the splits and the shuffling")
 	f.given = map[string]*[]string{}
@@ -55,14 +57,17 @@ func (f *learnerFlags) axes() ([]models.Axis[choice], error) {
 			}
 		}, texts...))
 	}
-	return axes, nil
+	return axes, f.goal.parse()
 }
 
 func (f *learnerFlags) kinds() []string {
 	if given := *f.given["model"]; len(given) > 0 {
 		return given
 	}
-	return []string{string(models.KindMLP)}
+	if slices.ContainsFunc(modelSettings, func(s setting) bool { return s.only != nil && len(*f.given[s.name]) > 0 }) {
+		return []string{string(models.KindMLP)}
+	}
+	return []string{string(models.KindEnsemble)}
 }
 
 // last returns the one model to train. As with any flag, the last value of a setting holds.
@@ -100,24 +105,26 @@ func (c choice) onEveryRow(s models.Standing) choice {
 type flagValue struct{ name, text string }
 
 func (f *learnerFlags) learner(c choice, onProgress func(train.Progress)) models.Learner {
-	task, inputs, schedule := data.Task(f.task), data.InputOptions{Use: f.use}, models.Schedule(c.schedule)
-	switch models.Kind(c.model) {
+	task, inputs, schedule := data.Task(f.task), data.InputOptions{Use: f.goal.use}, models.Schedule(c.schedule)
+	switch models.Kind(cmp.Or(c.model, f.kinds()[0])) {
+	case models.KindEnsemble:
+		return models.Ensemble{Epochs: c.epochs, Task: task, Goal: f.goal.Goal, Seed: f.seed, Inputs: inputs, Checkpoint: f.checkpoint, OnProgress: onProgress}
 	case models.KindPerceptron:
 		return models.Perceptron{
 			Rate: c.rate, Epochs: c.epochs, Validation: c.validation, MaxErrorRate: c.maxErrorRate,
-			Search: c.search, Task: task, Seed: f.seed, Inputs: inputs, OnProgress: onProgress,
+			Search: c.search, Task: task, Goal: f.goal.Goal, Seed: f.seed, Inputs: inputs, Checkpoint: f.checkpoint, OnProgress: onProgress,
 		}
 	case models.KindBP:
 		return models.BP{
 			Hidden: c.hidden, Init: c.init, Lambda: c.lambda, Rate: c.rate, Schedule: schedule, Batch: c.batch,
 			Epochs: c.epochs, Validation: c.validation, Patience: c.patience, MaxErrorRate: c.maxErrorRate, MinUpdate: c.minUpdate,
-			Search: c.search, Task: task, Seed: f.seed, Inputs: inputs, OnProgress: onProgress,
+			Search: c.search, Task: task, Goal: f.goal.Goal, Seed: f.seed, Inputs: inputs, Checkpoint: f.checkpoint, OnProgress: onProgress,
 		}
 	}
 	return models.MLP{
 		Hidden: c.hidden, Activation: models.Activation(c.activation), Optimizer: c.rule(), Schedule: schedule, Batch: c.batch,
 		Epochs: c.epochs, Validation: c.validation, Patience: c.patience, MaxErrorRate: c.maxErrorRate, MinUpdate: c.minUpdate,
-		Search: c.search, Task: task, Seed: f.seed, Inputs: inputs, OnProgress: onProgress,
+		Search: c.search, Task: task, Goal: f.goal.Goal, Seed: f.seed, Inputs: inputs, Checkpoint: f.checkpoint, OnProgress: onProgress,
 	}
 }
 

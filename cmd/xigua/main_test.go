@@ -79,10 +79,14 @@ type trained struct {
 }
 
 func TestDigitsWithNoFlags(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it trains two dozen networks")
+	}
 	workspace(t)
-	r := succeed(t, "train digits.csv -o m", "")
+	r := succeed(t, "train digits.csv", "")
+	assert.Contains(t, r.stdout, "saved digits.safetensors")
 	assert.Regexp(t, `held-out accuracy: (9[5-9]|100)\.\d\d% \(constant guess: 10\.`, r.stdout)
-	assert.Contains(t, r.stdout, "also chose the stopping epoch")
+	assert.Contains(t, r.stdout, "took no part in fitting or choosing. The saved model was then trained on every row (1797)")
 	assert.Contains(t, r.stderr, "task: classify into 10 classes")
 	assert.Contains(t, r.stderr, graph.Tier())
 }
@@ -97,8 +101,10 @@ func TestPredictionsAgreeWithEval(t *testing.T) {
 	assert.Equal(t, []string{"prediction", "p_setosa", "p_versicolor", "p_virginica"}, rows[0])
 
 	asJSON := decode[struct {
-		Predictions   []string
-		Probabilities [][]float64
+		Rows []struct {
+			Prediction    string
+			Probabilities []float64
+		}
 	}](t, succeed(t, "predict m - --proba --json", read(t, "iris.csv")))
 	right := 0.0
 	for i, row := range rows[1:] {
@@ -107,8 +113,8 @@ func TestPredictionsAgreeWithEval(t *testing.T) {
 		}
 		p, err := strconv.ParseFloat(row[2], 64)
 		require.NoError(t, err)
-		assert.InDelta(t, asJSON.Probabilities[i][1], p, 1e-7)
-		assert.Equal(t, asJSON.Predictions[i], row[0])
+		assert.InDelta(t, asJSON.Rows[i].Probabilities[1], p, 1e-7)
+		assert.Equal(t, asJSON.Rows[i].Prediction, row[0])
 	}
 	assert.Equal(t, scores{Rows: 150, Accuracy: right / 150}, decode[scores](t, succeed(t, "eval m iris.csv --json", "")))
 	assert.Contains(t, succeed(t, "eval m iris.csv", "").stdout, "(constant guess: 33.33%)")
@@ -149,7 +155,7 @@ func TestRegressionOnAMessyTable(t *testing.T) {
 	assert.Contains(t, r.stdout, "No rows were held out")
 	assert.Regexp(t, `^prediction\n-(4\.999|5\.000)\d*\n$`, succeed(t, "predict m -", "x\n-2.5\n").stdout)
 	assert.Less(t, decode[scores](t, succeed(t, "eval m - --json", table)).RMSE, 1e-3)
-	assert.NotContains(t, succeed(t, "train - -o m --target 2 --use 1", table).stderr, `"id"`)
+	assert.NotContains(t, succeed(t, "train - -o m --target 2 --use 1", table).stderr, `"id": left out`)
 }
 
 func TestPerceptronReportsItself(t *testing.T) {
@@ -203,49 +209,63 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	write(t, "gbk.csv", "a,b\n1,\xca\xc7\n2,\xb7\xf1\n")
 	const fit = "train iris.csv -o m "
 	for line, want := range map[string]string{
-		"fly":                                           `unknown command "fly"`,
-		"train":                                         "xigua train DATA -o MODEL",
-		"train iris.csv":                                "-o MODEL",
-		"train none.csv -o m":                           "none.csv",
-		"train none.csv -o no/folder":                   "cannot write the model to no/folder",
-		"train iris.csv -o ./iris.csv":                  "would replace the input",
-		"train spaces.txt -o m":                         "set --separator space",
-		"train gbk.csv -o m":                            "with --encoding,",
-		fit + "--colour":                                "unknown flag: --colour",
-		fit + "--lr 0":                                  `--lr is "0"`,
-		fit + "--lr NaN":                                `--lr is "NaN"`,
-		fit + "--batch 0":                               `--batch is "0"`,
-		fit + "--epochs -3":                             `--epochs is "-3"`,
-		fit + "--validation -1":                         `--validation is "-1"`,
-		fit + "--validation 0.001":                      "of 150 rows would hold out 0",
-		fit + "--hidden 8,x":                            `--hidden is "8,x"`,
-		fit + "--hidden 8,-1":                           "hidden layer 2 has -1 units",
-		fit + "--optimizer lion":                        `--optimizer is "lion"`,
-		fit + "--model tree":                            `--model is "tree"`,
-		fit + "--model perceptron --hidden 3":           "--hidden does not apply",
-		fit + "--target colour":                         `iris.csv: there is no column "colour"`,
-		fit + "--separator ab":                          "one character",
-		fit + "--header maybe":                          "--header must be",
-		fit + "--optimizer sgd --lr 1e30":               "diverged",
-		fit + "--lambda 0.9":                            "--lambda does not apply to --model mlp",
-		fit + "--model bp --optimizer adam":             "--optimizer does not apply to --model bp",
-		fit + "--model perceptron --patience 3":         "--patience does not apply",
-		fit + "--model bp --lambda 0":                   `--lambda is "0"`,
-		fit + "--model bp --init 1":                     `--init is "1"`,
-		fit + "--search restarts:0":                     `--search is "restarts:0"`,
-		fit + "--validation 0 --patience 3":             "validation is turned off",
-		fit + "--target 1 --max-error-rate 0":           "no error rate",
-		"cv iris.csv --folds 151":                       "150 rows into 151 folds",
-		"cv iris.csv --folds 0":                         `--folds is "0"`,
-		"cv iris.csv --random 0":                        "--random is 0",
-		"cv iris.csv --lr 0.1,0.2":                      "one number",
-		"cv iris.csv -o iris.csv":                       "would replace the input",
-		"cv iris.csv --model bp --model mlp --lambda 1": "--lambda does not apply to --model mlp",
-		"predict m":                                     "xigua predict MODEL DATA",
-		"predict cut iris.csv":                          "cut: the model file is cut short",
-		"predict iris.csv m":                            "iris.csv: not a xigua model",
-		"predict m other.csv":                           `no column "sepal_length"`,
-		"eval m other.csv":                              `no column "species"`,
+		"fly":                                        `unknown command "fly"`,
+		"train":                                      "xigua train DATA",
+		"train iris.csv -o -":                        "-o MODEL",
+		"train none.csv -o m":                        "none.csv",
+		"train none.csv -o no/folder":                "cannot write to no/folder",
+		"train iris.csv -o ./iris.csv":               "would replace the input",
+		fit + "--report no/folder.html":              "--report: cannot write to no/folder.html",
+		fit + "--report iris.csv":                    "must name a file that ends in .html",
+		"train iris.csv -o a.html --report ./a.html": "would replace the input a.html",
+		fit + "--hidden 16,16 --optimizer adam --lr 30 --validation 0": "no better than a constant guess; try a lower learning rate",
+		fit + "--model ensemble --lr 1":                                "--lr does not apply to --model ensemble",
+		fit + "--threshold 1":                                          `--threshold is "1"`,
+		fit + "--positive setosa":                                      "probabilities of two classes",
+		fit + "--class-weight 3":                                       `--class-weight is "3"`,
+		fit + "--class-weight rose=2":                                  `"rose" is not one of the classes`,
+		fit + "--weight species":                                       "cannot have a second role",
+		fit + "--target 1 --weight species":                            `row 1, column "species": "setosa" is not a number`,
+		fit + "--target 1,species":                                     `"setosa" is not a number`,
+		fit + "--time 1 --group 2":                                     "not by both",
+		"predict m iris.csv --keep id":                                 `no column "id"`,
+		"inspect cut":                                                  "cut short",
+		"train gbk.csv -o m":                                           "with --encoding,",
+		fit + "--colour":                                               "unknown flag: --colour",
+		fit + "--lr 0":                                                 `--lr is "0"`,
+		fit + "--lr NaN":                                               `--lr is "NaN"`,
+		fit + "--batch 0":                                              `--batch is "0"`,
+		fit + "--epochs -3":                                            `--epochs is "-3"`,
+		fit + "--validation -1":                                        `--validation is "-1"`,
+		fit + "--validation 0.001":                                     "of 150 rows would hold out 0",
+		fit + "--hidden 8,x":                                           `--hidden is "8,x"`,
+		fit + "--hidden 8,-1":                                          "hidden layer 2 has -1 units",
+		fit + "--optimizer lion":                                       `--optimizer is "lion"`,
+		fit + "--model tree":                                           `--model is "tree"`,
+		fit + "--model perceptron --hidden 3":                          "--hidden does not apply",
+		fit + "--target colour":                                        `iris.csv: there is no column "colour"`,
+		fit + "--separator ab":                                         "one character",
+		fit + "--header maybe":                                         "--header must be",
+		fit + "--optimizer sgd --lr 1e30":                              "diverged",
+		fit + "--lambda 0.9":                                           "--lambda does not apply to --model mlp",
+		fit + "--model bp --optimizer adam":                            "--optimizer does not apply to --model bp",
+		fit + "--model perceptron --patience 3":                        "--patience does not apply",
+		fit + "--model bp --lambda 0":                                  `--lambda is "0"`,
+		fit + "--model bp --init 1":                                    `--init is "1"`,
+		fit + "--search restarts:0":                                    `--search is "restarts:0"`,
+		fit + "--validation 0 --patience 3":                            "validation is turned off",
+		fit + "--target 1 --max-error-rate 0":                          "no error rate",
+		"cv iris.csv --folds 151":                                      "150 rows into 151 folds",
+		"cv iris.csv --folds 0":                                        `--folds is "0"`,
+		"cv iris.csv --random 0":                                       "--random is 0",
+		"cv iris.csv --lr 0.1,0.2":                                     "one number",
+		"cv iris.csv -o iris.csv":                                      "would replace the input",
+		"cv iris.csv --model bp --model mlp --lambda 1":                "--lambda does not apply to --model mlp",
+		"predict m":                                                    "xigua predict MODEL DATA",
+		"predict cut iris.csv":                                         "cut: the model file is cut short",
+		"predict iris.csv m":                                           "iris.csv: not a xigua model",
+		"predict m other.csv":                                          `no column "sepal_length"`,
+		"eval m other.csv":                                             `no column "species"`,
 	} {
 		r := xigua(t, line, "")
 		assert.Equal(t, exitFailure, r.status, line)
@@ -253,11 +273,11 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		assert.Contains(t, r.stderr, want, line)
 		assert.NotContains(t, r.stderr, "Usage", line)
 	}
-	assert.Equal(t, model, read(t, "m"))
+	assert.True(t, model == read(t, "m"))
 	assert.Equal(t, iris, read(t, "iris.csv"))
 	succeed(t, "train gbk.csv -o m --encoding gbk", "")
 	assert.Equal(t, "prediction\n是\n否\n", succeed(t, "predict m gbk.csv --encoding gbk", "").stdout)
-	succeed(t, "train spaces.txt -o m --separator space", "")
+	succeed(t, "train spaces.txt -o m", "")
 }
 
 func TestRedirectedInputIsNotReplaced(t *testing.T) {
@@ -286,7 +306,7 @@ func TestAnInterruptLeavesTheOldModel(t *testing.T) {
 	assert.Equal(t, "the old model", read(t, "m"))
 	names, err := filepath.Glob("*")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"digits.csv", "iris.csv", "m"}, names)
+	assert.Equal(t, []string{"digits.csv", "iris.csv", "m", "m.checkpoint"}, names)
 }
 
 func TestProgress(t *testing.T) {

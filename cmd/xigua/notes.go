@@ -11,8 +11,10 @@ import (
 	"github.com/xigua-nn/xigua/train"
 )
 
-func noteTask(cmd *cobra.Command, target *data.TargetEncoder) {
+func noteTask(cmd *cobra.Command, target *data.TargetEncoder, names []string) {
 	switch {
+	case len(names) > 1:
+		notef(cmd, "task: regress on %s", firstFew(quoted(names)))
 	case target.Task == data.Regress:
 		notef(cmd, "task: regress, since %q is taken for a quantity", target.Name)
 	case len(target.Values) > 2:
@@ -22,12 +24,28 @@ func noteTask(cmd *cobra.Command, target *data.TargetEncoder) {
 	}
 }
 
-func noteLeftOut(cmd *cobra.Command, inputs *data.InputEncoder) {
+// maxColumnsShown is the most columns that get a line each, apart from those that are left out.
+const maxColumnsShown = 40
+
+func noteColumns(cmd *cobra.Command, inputs *data.InputEncoder) {
+	var numbers []string
 	for _, column := range inputs.Columns {
-		if column.LeftOut != "" {
+		if column.Kind == data.Number && column.LeftOut == "" && len(inputs.Columns) > maxColumnsShown {
+			numbers = append(numbers, column.Name)
+		} else {
 			notef(cmd, "column %v", column)
 		}
 	}
+	if numbers != nil {
+		notef(cmd, "columns of numbers: %s", firstFew(quoted(numbers)))
+	}
+}
+
+func quoted(texts []string) (list []string) {
+	for _, text := range texts {
+		list = append(list, fmt.Sprintf("%.80q", text))
+	}
+	return list
 }
 
 func noteUnlabelled(cmd *cobra.Command, rows int) {
@@ -77,12 +95,10 @@ func firstFew(texts []string) string {
 	return strings.Join(texts, ", ")
 }
 
-func noteUnfamiliar(cmd *cobra.Command, model *models.Model, inputs *data.Table) error {
-	columns, err := model.Unfamiliar(inputs)
+func noteUnfamiliar(cmd *cobra.Command, columns []data.Unfamiliar) {
 	for _, column := range columns {
 		notef(cmd, "warning: %v", column)
 	}
-	return err
 }
 
 // tinyTable is the most rows that a network can be expected to get all right.
@@ -93,7 +109,7 @@ func noteRemedy(cmd *cobra.Command, c choice, m *models.Model) {
 	switch t := m.Training; {
 	case c.hasPenalty() && (t.Trained.Accuracy <= t.Trained.Constant.Accuracy || t.Trained.R2 < 0.01):
 		notePenalty(cmd, c)
-	case m.Architecture.Kind != models.KindPerceptron && t.History.Reason == train.EpochLimit && t.Trained.Rows <= tinyTable && t.Trained.Accuracy < 1:
+	case slices.Contains(oneNetwork, m.Architecture.Kind) && t.History.Reason == train.EpochLimit && t.Trained.Rows <= tinyTable && t.Trained.Accuracy < 1:
 		notef(cmd, "some training rows are still wrong at the epoch limit: try more --epochs, --search restarts, or more --hidden units")
 	}
 }

@@ -1,13 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -140,33 +138,4 @@ func saveSVG(cmd *cobra.Command, inputs []string, draw func(io.Writer) error) er
 		return draw(cmd.OutOrStdout())
 	}
 	return pictureFile{flag: "-o", path: path, endings: []string{".svg"}, inputs: inputs}.save(cmd, draw)
-}
-
-// pictureFile is where a picture goes. Its name must have one of the endings, so that a slip such
-// as -o *.json cannot replace a file of another kind.
-type pictureFile struct {
-	flag, path      string
-	endings, inputs []string
-}
-
-// save leaves the file alone unless the whole picture could be drawn.
-func (p pictureFile) save(cmd *cobra.Command, draw func(io.Writer) error) error {
-	if !slices.Contains(p.endings, strings.ToLower(filepath.Ext(p.path))) {
-		return fmt.Errorf("%s is %q, but it must name a file that ends in %s", p.flag, p.path, strings.Join(p.endings, " or "))
-	}
-	existing, _ := os.Stat(p.path)
-	for _, input := range p.inputs {
-		info, _ := os.Stat(input)
-		if file, redirected := cmd.InOrStdin().(*os.File); redirected && input == stdinPath {
-			info, _ = file.Stat()
-		}
-		if os.SameFile(existing, info) {
-			return fmt.Errorf("cannot write the picture to %s: it would replace the input %s", p.path, sourceName(input))
-		}
-	}
-	var picture bytes.Buffer
-	if err := draw(&picture); err != nil {
-		return err
-	}
-	return os.WriteFile(p.path, picture.Bytes(), 0o666)
 }

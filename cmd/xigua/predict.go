@@ -1,11 +1,9 @@
 package main
 
 import (
-	"encoding/csv"
-	"io"
-	"math"
-	"strconv"
-	"strings"
+	"bufio"
+	"cmp"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/xigua-nn/xigua/data"
@@ -14,6 +12,7 @@ import (
 
 type predictFlags struct {
 	input         inputFlags
+	keep          []string
 	proba, asJSON bool
 }
 
@@ -26,99 +25,77 @@ func predictCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1]) },
 	}
 	cmd.Flags().BoolVar(&f.proba, "proba", false, "add a column with the probability of each class")
+	cmd.Flags().StringSliceVar(&f.keep, "keep", nil, "`COLUMNS` to copy to the output, such as IDs")
 	f.input.addTo(cmd)
 	addJSONFlag(cmd, &f.asJSON)
 	return cmd
 }
 
+// run answers a block of rows at a time, so memory does not grow with the file.
 func (f *predictFlags) run(cmd *cobra.Command, modelPath, path string) error {
 	model, err := models.Load(modelPath)
 	if err != nil {
 		return err
 	}
-	f.input.options.EveryRow = true
-	table, err := f.input.read(cmd, path)
-	if err != nil {
-		return err
+	if err := model.CheckProbabilities(); f.proba && err != nil {
+		return inFile(modelPath, err)
 	}
-	var r predictResults
-	if r.Predictions, err = model.Predict(cmd.Context(), table); err != nil {
-		return inFile(path, err)
-	}
-	if err := noteUnfamiliar(cmd, model, table); err != nil {
-		return inFile(path, err)
-	}
-	if f.proba {
-		if r.probabilities, err = model.Probabilities(cmd.Context(), table); err != nil {
-			return inFile(modelPath, err)
-		}
-		r.columns = model.Target.Classes
-	}
+	out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
+	var writer answerWriter = newCSVAnswers(out, model)
 	if f.asJSON {
-		return printJSON(cmd, r.fields())
+		writer = &jsonAnswers{out: out, model: model}
 	}
-	return r.writeCSV(cmd.OutOrStdout())
-}
-
-// predictResults is what predict prints.
-type predictResults struct {
-	models.Predictions
-	columns       []string // the classes of the probabilities, if those were asked for
-	probabilities data.Matrix[float64]
-}
-
-func (r predictResults) fields() map[string]any {
-	fields := map[string]any{"predictions": append([]string{}, r.Classes...)} // not null for no rows
-	if r.Values != nil {
-		fields["predictions"] = r.Values
-	}
-	if r.columns != nil {
-		rows := make([][]float64, r.probabilities.Rows)
-		for i := range rows {
-			rows[i] = r.probabilities.Row(i)
-		}
-		fields["classes"], fields["probabilities"] = r.columns, rows
-	}
-	return fields
-}
-
-func (r predictResults) writeCSV(w io.Writer) error {
-	out := csv.NewWriter(w)
-	record := []string{"prediction"}
-	for _, class := range r.columns {
-		record = append(record, "p_"+class) // the prefix also keeps it from being a formula
-	}
-	if err := out.Write(record); err != nil {
-		return err
-	}
-	for row := range len(r.Classes) + len(r.Values) {
-		if r.Values != nil {
-			record[0] = strconv.FormatFloat(r.Values[row], 'g', -1, 64)
-		} else {
-			record[0] = inert(r.Classes[row])
-		}
-		for i := range r.columns {
-			record[i+1] = strconv.FormatFloat(r.probabilities.Row(row)[i], 'g', -1, 32)
-		}
-		if err := out.Write(record); err != nil {
+	var unfamiliar []data.Unfamiliar
+	f.input.options.EveryRow = true
+	for block, err := range f.input.blocks(cmd, path) {
+		if err != nil {
 			return err
 		}
+		a, err := f.answer(cmd, model, block)
+		if err != nil {
+			return inFile(path, err)
+		}
+		if err := cmp.Or(writer.write(a), out.Flush()); err != nil {
+			return err
+		}
+		unfamiliar = addUnfamiliar(unfamiliar, a.unfamiliar)
 	}
-	out.Flush()
-	return out.Error()
+	noteUnfamiliar(cmd, unfamiliar)
+	return cmp.Or(writer.finish(), out.Flush())
 }
 
-// inert puts an apostrophe before text that a spreadsheet would run as a formula.
-// A number or a sign alone is no formula.
-func inert(cell string) string {
-	text := strings.TrimSpace(cell)
-	if len(text) < 2 || !strings.ContainsAny(text[:1], "=+-@") {
-		return cell
-	}
-	for _, mark := range ".," {
-		if value, ok := data.ParseNumber(text, mark); ok && math.Abs(value) <= math.MaxFloat64 {
-			return cell
+// answers is the output for a block of rows.
+type answers struct {
+	models.Predictions
+	rows       int
+	kept       []*data.Column
+	unfamiliar []data.Unfamiliar
+}
+
+func (f *predictFlags) answer(cmd *cobra.Command, model *models.Model, block *data.Table) (a answers, err error) {
+	a.rows, a.kept = block.Len(), make([]*data.Column, len(f.keep))
+	for i, name := range f.keep {
+		if a.kept[i], err = block.Column(name); err != nil {
+			return a, err
 		}
 	}
-	return "'" + cell
+	predict := model.Predict
+	if f.proba {
+		predict = model.PredictWithProbabilities
+	}
+	if a.Predictions, err = predict(cmd.Context(), block); err == nil {
+		a.unfamiliar, err = model.Unfamiliar(block)
+	}
+	return a, err
+}
+
+func addUnfamiliar(sofar, more []data.Unfamiliar) []data.Unfamiliar {
+	for _, u := range more {
+		if i := slices.IndexFunc(sofar, func(old data.Unfamiliar) bool { return old.Column.Name == u.Column.Name }); i >= 0 {
+			sofar[i].Count += u.Count
+		} else {
+			sofar = append(sofar, u)
+		}
+	}
+	return sofar
 }

@@ -11,7 +11,13 @@ const fitLine = "train - -o m --task regress --hidden none --optimizer sgd"
 
 func predicted(t *testing.T, flags, table string) []float64 {
 	t.Helper()
-	return decode[struct{ Predictions []float64 }](t, succeed(t, "predict m - --json "+flags, table)).Predictions
+	var values []float64
+	for _, row := range decode[struct {
+		Rows []struct{ Prediction float64 }
+	}](t, succeed(t, "predict m - --json "+flags, table)).Rows {
+		values = append(values, row.Prediction)
+	}
+	return values
 }
 
 func TestTheModelRemembersItsDecimalMark(t *testing.T) {
@@ -38,11 +44,19 @@ func TestPredictAnswersEveryRow(t *testing.T) {
 	require.Len(t, got, 3)
 	assert.InDelta(t, 3, got[2], 0.01)
 	assert.Equal(t, "prediction\n", succeed(t, "predict m -", "x,c\n").stdout)
-	assert.JSONEq(t, `{"predictions": []}`, succeed(t, "predict m - --json", "x,c\n").stdout)
+	assert.JSONEq(t, `{"targets": ["y"], "classes": null, "rows": []}`, succeed(t, "predict m - --json", "x,c\n").stdout)
 	assert.Contains(t, xigua(t, "predict m -", "x,d\n").stderr, `no column "c"`)
 
 	assert.Empty(t, succeed(t, "predict m -", "x,c\n5,Red\n").stderr)
 	assert.Equal(t, `warning: column "x" has numbers far outside the training range of 0 to 4: 1, such as "1e30" in row 2
 warning: column "c" has categories that the model does not know, taken as missing: 2, such as "blue" in row 1
 `, succeed(t, "predict m -", "x,c\n1,blue\n1e30,pink\n").stderr)
+}
+
+func TestTheModelRemembersWhatMeansMissing(t *testing.T) {
+	workspace(t)
+	const table = "x,z,y\n0,1,0\n4,broken,4\n-999,1,2\n1,1,-999\n"
+	succeed(t, fitLine+" --missing -999 --number z", table)
+	assert.InDeltaSlice(t, []float64{2, 3}, predicted(t, "", "x,z\n-999.0,1\n3,unknown\n"), 0.01)
+	assert.Equal(t, 3, decode[scores](t, succeed(t, "eval m - --json", table)).Rows)
 }

@@ -19,6 +19,7 @@ type cvResults struct {
 	Unlabelled int           `json:"unlabelled"`
 	Folds      int           `json:"folds"`
 	Inverted   bool          `json:"inverted"`
+	Split      models.Split  `json:"split"`
 	Score      string        `json:"score"`
 	Constant   float64       `json:"constant"`
 	Ranking    []cvStanding  `json:"ranking"`
@@ -42,10 +43,7 @@ type cvStanding struct {
 func newCVResults(c *models.Comparison, choices []choice, inverted bool) cvResults {
 	r := cvResults{
 		Target: c.Target.Name, Task: c.Target.Task, Rows: c.Rows, Unlabelled: c.Unlabelled, Folds: c.Folds,
-		Inverted: inverted, Score: "accuracy", Constant: c.Constant, Optimistic: len(c.Ranking) > 1,
-	}
-	if r.Task == data.Regress {
-		r.Score = "rmse"
+		Inverted: inverted, Split: c.Split, Score: c.Score, Constant: c.Constant, Optimistic: len(c.Ranking) > 1,
 	}
 	for _, s := range c.Ranking {
 		row := cvStanding{Settings: map[string]string{}, Architecture: s.Architecture, Folds: s.Folds, varied: choices[s.Candidate].varied}
@@ -68,8 +66,13 @@ func (r cvResults) print(cmd *cobra.Command, asJSON bool) error {
 	}
 	var text strings.Builder
 	form := "each tested by a fit on the others"
-	if r.Inverted {
+	switch {
+	case r.Inverted:
 		form = "each trained on and then tested on the others"
+	case r.Split == models.ByTime:
+		form = "each a period that is tested by a fit on the earlier ones"
+	case r.Split == models.ByGroup:
+		form = "each of whole groups and tested by a fit on the others"
 	}
 	fmt.Fprintf(&text, "%d rows in %d folds, %s\n%s", r.Rows, r.Folds, form, r.table())
 	fmt.Fprintf(&text, "A constant guess scores %s. The spread is the standard deviation over the folds.\n", r.format(r.Constant))
@@ -100,7 +103,8 @@ func (r cvResults) table() string {
 	for _, v := range r.Ranking[0].varied {
 		fmt.Fprint(w, "--", v.name, "\t")
 	}
-	fmt.Fprint(w, "hidden layers\t", scoreStyles[r.Score].label, "\tspread\n")
+	label, _ := models.FormatScore(r.Score, 0)
+	fmt.Fprint(w, "hidden layers\t", label, "\tspread\n")
 	for rank, s := range r.Ranking {
 		fmt.Fprint(w, rank+1, "\t")
 		for _, v := range s.varied {
@@ -109,7 +113,7 @@ func (r cvResults) table() string {
 		if s.Diverged != "" {
 			fmt.Fprint(w, "-\tdiverged\t-\n")
 		} else {
-			fmt.Fprint(w, describeLayers(s.Architecture.Hidden), "\t", r.format(*s.Mean), "\t", r.format(*s.Spread), "\n")
+			fmt.Fprint(w, describeLayers(s.Architecture), "\t", r.format(*s.Mean), "\t", r.format(*s.Spread), "\n")
 		}
 	}
 	_ = w.Flush() // a Builder takes every write
@@ -117,21 +121,24 @@ func (r cvResults) table() string {
 }
 
 // describeLayers gives their number too, since --hidden 2,4,8 is easily taken for three candidates.
-func describeLayers(hidden []int) string {
-	if len(hidden) == 0 {
+func describeLayers(a models.Architecture) string {
+	switch {
+	case a.Kind == models.KindEnsemble:
+		return string(a.Kind)
+	case len(a.Hidden) == 0:
 		return "none"
 	}
-	return fmt.Sprintf("%d: %v", len(hidden), hidden)
+	return fmt.Sprintf("%d: %v", len(a.Hidden), a.Hidden)
 }
 
 func (r cvResults) noBetterThanConstant(score float64) bool {
-	if r.Task == data.Regress {
+	if r.Score == "rmse" {
 		return score >= 0.99*r.Constant
 	}
 	return score <= r.Constant+0.01
 }
 
 func (r cvResults) format(score float64) string {
-	style := scoreStyles[r.Score]
-	return fmt.Sprintf(style.format, score*style.factor)
+	_, text := models.FormatScore(r.Score, score)
+	return text
 }

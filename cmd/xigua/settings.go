@@ -21,9 +21,10 @@ type setting struct {
 }
 
 var (
-	onlyMLP       = []models.Kind{models.KindMLP}
-	onlyBP        = []models.Kind{models.KindBP}
-	notPerceptron = []models.Kind{models.KindMLP, models.KindBP}
+	onlyMLP     = []models.Kind{models.KindMLP}
+	onlyBP      = []models.Kind{models.KindBP}
+	notEnsemble = []models.Kind{models.KindMLP, models.KindBP, models.KindPerceptron}
+	oneNetwork  = []models.Kind{models.KindMLP, models.KindBP}
 )
 
 const (
@@ -33,11 +34,15 @@ const (
 )
 
 var modelSettings = []setting{
-	{"model", nil, "kind of model: `mlp|bp|perceptron` (default mlp)", "mlp, bp or perceptron",
-		func(c *choice, text string) bool { return parseOneOf(&c.model, text, "mlp", "bp", "perceptron") }},
-	{"hidden", notPerceptron, "`WIDTHS` of the hidden layers, such as 64,32, or none", "widths such as 64,32, or none", setHidden},
-	{"activation", onlyMLP, "mlp: function of the hidden units: `relu|tanh|sigmoid` (default relu)", "relu, tanh or sigmoid",
-		func(c *choice, text string) bool { return parseOneOf(&c.activation, text, "relu", "tanh", "sigmoid") }},
+	{"model", nil, "kind of model: `ensemble|mlp|bp|perceptron` (default: ensemble, or mlp if a flag below asks for one)", "ensemble, mlp, bp or perceptron",
+		func(c *choice, text string) bool {
+			return parseOneOf(&c.model, text, "ensemble", "mlp", "bp", "perceptron")
+		}},
+	{"hidden", oneNetwork, "`WIDTHS` of the hidden layers, such as 64,32, or none", "widths such as 64,32, or none", setHidden},
+	{"activation", onlyMLP, "mlp: function of the hidden units: `relu|gelu|tanh|sigmoid` (default relu)", "relu, gelu, tanh or sigmoid",
+		func(c *choice, text string) bool {
+			return parseOneOf(&c.activation, text, "relu", "gelu", "tanh", "sigmoid")
+		}},
 	{"optimizer", onlyMLP, "mlp: `sgd|momentum|adam|adamw` (default adamw)", "sgd, momentum, adam or adamw",
 		func(c *choice, text string) bool {
 			return parseOneOf(&c.optimizer, text, "sgd", "momentum", "adam", "adamw")
@@ -45,25 +50,25 @@ var modelSettings = []setting{
 	{"init", onlyBP, "bp: range `LOW,HIGH` of the starting weights, such as 0,1 (default -1,1)", "a range such as 0,1 or -1,1", setInit},
 	{"lambda", onlyBP, "bp: `λ` in the error λE + (1 − λ)Σw², such as 0.9999 (default 1)", "one number above 0 and at most 1",
 		func(c *choice, text string) bool { return parsePositive(&c.lambda, text) && c.lambda <= 1 }},
-	{"lr", nil, "learning `RATE`", wantPositive,
+	{"lr", notEnsemble, "learning `RATE`", wantPositive,
 		func(c *choice, text string) bool { return parsePositive(&c.rate, text) }},
-	{"schedule", notPerceptron, "how the rate changes: `constant|cosine|adaptive`", "constant, cosine or adaptive",
+	{"schedule", oneNetwork, "how the rate changes: `constant|cosine|adaptive`", "constant, cosine or adaptive",
 		func(c *choice, text string) bool {
 			return parseOneOf(&c.schedule, text, "constant", "cosine", "adaptive")
 		}},
-	{"batch", notPerceptron, "`ROWS` in one step, or all; for bp, 1 is standard BP and all is accumulated BP", wantCount + ", or all",
+	{"batch", oneNetwork, "`ROWS` in one step, or all; for bp, 1 is standard BP and all is accumulated BP", wantCount + ", or all",
 		func(c *choice, text string) bool { return parseCountOrAll(&c.batch, text, models.AllRows) }},
 	{"epochs", nil, "stop after `N` passes over the rows", wantCount,
 		func(c *choice, text string) bool { return parseCount(&c.epochs, text) }},
-	{"validation", nil, "`SHARE` of the rows to hold out; 0 uses every row", wantShare,
+	{"validation", notEnsemble, "`SHARE` of the rows to hold out; 0 uses every row", wantShare,
 		func(c *choice, text string) bool { return parseShare(&c.validation, text, models.NoValidation) }},
-	{"patience", notPerceptron, "stop after `N` epochs without a lower held-out loss", wantCount,
+	{"patience", oneNetwork, "stop after `N` epochs without a lower held-out loss", wantCount,
 		func(c *choice, text string) bool { return parseCount(&c.patience, text) }},
-	{"max-error-rate", nil, "stop once at most this `SHARE` of the training rows is misclassified", wantShare,
+	{"max-error-rate", notEnsemble, "stop once at most this `SHARE` of the training rows is misclassified", wantShare,
 		func(c *choice, text string) bool { return parseShare(&c.maxErrorRate, text, models.NoErrors) }},
-	{"min-update", notPerceptron, "stop after an epoch in which every update is below `SIZE`", wantPositive,
+	{"min-update", oneNetwork, "stop after an epoch in which every update is below `SIZE`", wantPositive,
 		func(c *choice, text string) bool { return parsePositive(&c.minUpdate, text) }},
-	{"search", nil, "`METHOD` against local minima: restarts[:STARTS], annealing[:STEPS], genetic[:GENERATIONS] or none",
+	{"search", notEnsemble, "`METHOD` against local minima: restarts[:STARTS], annealing[:STEPS], genetic[:GENERATIONS] or none",
 		"none, or restarts, annealing or genetic with an optional count, such as restarts:10", setSearch},
 }
 

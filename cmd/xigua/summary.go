@@ -18,6 +18,8 @@ type trainResults struct {
 	Target       string              `json:"target"`
 	Task         data.Task           `json:"task"`
 	Classes      []string            `json:"classes,omitempty"`
+	Decision     *models.Decision    `json:"decision,omitempty"`
+	Columns      []columnDecision    `json:"columns"`
 	Tier         string              `json:"tier"`
 	*models.Training
 	Converged   *bool               `json:"converged,omitempty"`
@@ -26,10 +28,21 @@ type trainResults struct {
 	fitted *models.Model
 }
 
+type columnDecision struct {
+	Name     string    `json:"name"`
+	Kind     data.Kind `json:"kind"`
+	Used     bool      `json:"used"`
+	Decision string    `json:"decision"`
+}
+
 func newTrainResults(m *models.Model, path string) (r *trainResults, err error) {
 	r = &trainResults{
 		Model: path, Architecture: m.Architecture, Target: m.Target.Name, Task: m.Target.Task,
-		Classes: m.Target.Classes, Tier: graph.Tier(), Training: m.Training, fitted: m,
+		Classes: m.Target.Classes, Decision: m.Decision, Tier: graph.Tier(), Training: m.Training, fitted: m,
+	}
+	r.Architecture.Edges = nil // inspect has them
+	for _, column := range m.Inputs.Columns {
+		r.Columns = append(r.Columns, columnDecision{column.Name, column.Kind, column.LeftOut == "", column.Decision()})
 	}
 	if m.Architecture.Kind == models.KindPerceptron {
 		r.Converged = new(m.Converged())
@@ -39,13 +52,13 @@ func newTrainResults(m *models.Model, path string) (r *trainResults, err error) 
 }
 
 func (r trainResults) print(cmd *cobra.Command, asJSON bool) error {
-	if scored := r.headline(); scored.Accuracy <= scored.Constant.Accuracy || scored.RMSE >= scored.Constant.RMSE {
+	if !r.headline().BeatsConstant() {
 		notef(cmd, "warning: the model does no better than a constant guess")
 	}
 	if asJSON {
 		return printJSON(cmd, r)
 	}
-	_, err := fmt.Fprint(cmd.OutOrStdout(), r.outcome(), r.hyperplanes(), r.scores(), "saved ", r.Model, "\n")
+	_, err := fmt.Fprint(cmd.OutOrStdout(), r.outcome(), r.hyperplanes(), formatDecision(r.Decision), r.scores(), "saved ", r.Model, "\n")
 	return err
 }
 
@@ -72,9 +85,11 @@ func (r trainResults) search() string {
 func (r trainResults) descent() string {
 	epochs, kept := len(r.History.Epochs), r.History.Kept
 	switch {
+	case r.Architecture.Kind == models.KindEnsemble:
+		return fmt.Sprintf("%v: trained on %d rows\n", r.Architecture, r.Trained.Rows)
 	case r.Converged == nil:
-		return fmt.Sprintf("%s with hidden layers %v: trained on %d rows, stopped after epoch %d (%s), kept epoch %d\n",
-			r.Architecture.Kind, r.Architecture.Hidden, r.Trained.Rows, epochs, r.History.Reason, kept)
+		return fmt.Sprintf("%v: trained on %d rows, stopped after epoch %d (%s), kept epoch %d\n",
+			r.Architecture, r.Trained.Rows, epochs, r.History.Reason, kept)
 	case *r.Converged:
 		return fmt.Sprintf("the perceptron converged in epoch %d: all %d training rows are classified right\n", epochs, r.Trained.Rows)
 	}
@@ -109,13 +124,9 @@ func (r trainResults) hyperplanes() string {
 }
 
 func (r trainResults) scores() string {
-	switch {
-	case r.HeldOut == nil:
-		return formatScores("training ", r.Trained) +
-			"No rows were held out, so these scores do not show how the model does on new rows.\n"
-	case r.HeldOutChoseEpoch:
-		return formatScores("held-out ", *r.HeldOut) +
-			fmt.Sprintf("The %d held-out rows also chose the stopping epoch, so new rows may score a little worse.\n", r.HeldOut.Rows)
+	prefix := "held-out "
+	if r.HeldOut == nil {
+		prefix = "training "
 	}
-	return formatScores("held-out ", *r.HeldOut) + fmt.Sprintf("The %d held-out rows took no part in the fit.\n", r.HeldOut.Rows)
+	return formatScores(prefix, r.headline()) + r.fitted.Summary.Caveat() + "\n"
 }

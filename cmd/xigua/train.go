@@ -4,53 +4,73 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/models"
+	"github.com/xigua-nn/xigua/report"
 	"github.com/xigua-nn/xigua/train"
 )
 
+// fitFlags is what train and cv share.
+type fitFlags struct {
+	input    inputFlags
+	settings learnerFlags
+	output   string
+	asJSON   bool
+}
+
 type trainFlags struct {
-	input          inputFlags
-	settings       learnerFlags
-	output, target string
-	drop           []string
-	asJSON         bool
+	fitFlags
+	checkpoints checkpointFlags
+	report      string
 }
 
 func trainCommand() *cobra.Command {
 	var f trainFlags
 	cmd := &cobra.Command{
-		Use:   "train DATA -o MODEL",
+		Use:   "train DATA",
 		Short: "Train a model on a table or on images, and save it",
-		Example: `  xigua train sales.csv --target churn -o churn.safetensors
+		Example: `  xigua train sales.csv --target churn
+  xigua train sales.csv --target churn --time date -o churn.safetensors --report churn.html
   xigua train images.gz --labels labels.gz --hidden 256,128 --epochs 12 -o m.safetensors`,
 		Args: takes(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
-	f.addTo(cmd, "`MODEL` file to write")
+	addReportFlag(cmd, &f.report)
+	f.checkpoints.addTo(cmd)
+	f.addTo(cmd, "`MODEL` file to write (default: a new file here, named after DATA)")
 	return cmd
 }
 
-func (f *trainFlags) addTo(cmd *cobra.Command, outputUsage string) {
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVarP(&f.output, "output", "o", "", outputUsage)
-	flags.StringVar(&f.target, "target", "", "`COLUMN` to predict: a name, or a number from 1 (default: the last)")
-	flags.StringSliceVar(&f.drop, "drop", nil, "`COLUMNS` to leave out")
+func (f *fitFlags) addTo(cmd *cobra.Command, outputUsage string) {
+	cmd.Flags().SortFlags = false
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", outputUsage)
 	f.settings.addTo(cmd)
 	f.input.addTo(cmd)
 	addJSONFlag(cmd, &f.asJSON)
 }
 
 func (f *trainFlags) run(cmd *cobra.Command, path string) error {
+	if !cmd.Flags().Changed("output") {
+		f.output = newModelPath(path)
+	}
+	page := reportFile(f.report, path, f.input.options.Labels, f.output)
 	chosen, err := f.settings.last()
-	if err := cmp.Or(err, f.checkOutput(cmd, path)); err != nil { // before a long read
+	if err := cmp.Or(err, f.checkOutput(cmd, path, f.output), page.check(cmd)); err != nil { // before a long read
+		return err
+	}
+	if err := f.checkOutput(cmd, path, checkpointPath(f.output)); err != nil {
+		return err
+	}
+	if f.settings.checkpoint, err = f.checkpoints.open(cmd, checkpointPath(f.output)); err != nil {
 		return err
 	}
 	inputs, target, err := f.read(cmd, path)
@@ -59,18 +79,22 @@ func (f *trainFlags) run(cmd *cobra.Command, path string) error {
 	}
 	results, err := f.fitAndSave(cmd, path, chosen, inputs, target)
 	if err != nil {
-		return err
+		return adviseOnResuming(err, checkpointPath(f.output))
 	}
-	noteTask(cmd, results.fitted.Target)
-	if err := noteClasses(cmd, results.fitted.Target, target); err != nil {
+	model := results.fitted
+	noteTask(cmd, model.Target, model.TargetNames())
+	if err := cmp.Or(f.settings.checkpoint.Remove(), noteClasses(cmd, model.Target, target)); err != nil {
 		return err
 	}
 	noteUnlabelled(cmd, results.Unlabelled)
-	noteRemedy(cmd, chosen, results.fitted)
-	return results.print(cmd, f.asJSON)
+	noteRemedy(cmd, chosen, model)
+	if err := results.print(cmd, f.asJSON); err != nil || f.report == "" {
+		return err
+	}
+	return page.saveAndNote(cmd, func(w io.Writer) error { return report.Training(cmd.Context(), w, model, inputs, target) })
 }
 
-func (f *trainFlags) fitAndSave(cmd *cobra.Command, path string, c choice, inputs *data.Table, target *data.Column) (*trainResults, error) {
+func (f *fitFlags) fitAndSave(cmd *cobra.Command, path string, c choice, inputs *data.Table, target *data.Column) (*trainResults, error) {
 	progress := newProgress(cmd.ErrOrStderr())
 	learner := f.settings.learner(c, func(p train.Progress) {
 		progress.update(p.Step, p.Steps, func() string { return describeProgress(p) })
@@ -88,7 +112,10 @@ func (f *trainFlags) fitAndSave(cmd *cobra.Command, path string, c choice, input
 	if err != nil {
 		return nil, err
 	}
-	noteLeftOut(cmd, model.Inputs)
+	noteColumns(cmd, model.Inputs)
+	for _, name := range model.Training.Giveaways {
+		notef(cmd, "warning: column %q gives the target away almost exactly. If it will not be known when you predict, leave it out with --drop", name)
+	}
 	return newTrainResults(model, f.output)
 }
 
@@ -104,33 +131,30 @@ func interruptibly(cmd *cobra.Command, work func(context.Context) error) error {
 	return err
 }
 
-func (f *trainFlags) checkOutput(cmd *cobra.Command, path string) error {
-	if f.output == "" || f.output == stdinPath {
+func (f *fitFlags) checkOutput(cmd *cobra.Command, path, output string) error {
+	if output == "" || output == stdinPath {
 		return errors.New("name the file to save the model in with -o MODEL")
 	}
 	if file, redirected := cmd.InOrStdin().(*os.File); redirected && path == stdinPath {
 		path = file.Name()
 	}
-	return models.CheckWritable(f.output, path, f.input.options.Labels)
+	if err := models.CheckWritable(output, path, f.input.options.Labels); err != nil {
+		return fmt.Errorf("-o: %w", err)
+	}
+	return nil
 }
 
-func (f *trainFlags) read(cmd *cobra.Command, path string) (*data.Table, *data.Column, error) {
+const largeCells = 5_000_000
+
+func (f *fitFlags) read(cmd *cobra.Command, path string) (*data.Table, *data.Column, error) {
 	table, err := f.input.readLabelled(cmd, path)
 	if err != nil {
 		return nil, nil, err
 	}
-	_, target, err := table.SplitTarget(f.target)
-	if err != nil {
-		return nil, nil, inFile(path, err)
+	// A large table is most of the heap and quick to scan, so collecting often costs little.
+	if table.Len()*len(table.Names()) > largeCells && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(10)
 	}
-	// Numbers count the file's columns, so they are looked up before any column is taken away.
-	for i, nameOrNumber := range f.settings.use {
-		column, err := table.Column(nameOrNumber)
-		if err != nil {
-			return nil, nil, inFile(path, err)
-		}
-		f.settings.use[i] = column.Name()
-	}
-	inputs, err := table.Drop(append(f.drop, target.Name())...)
+	inputs, target, err := f.settings.goal.split(table)
 	return inputs, target, inFile(path, err)
 }

@@ -98,5 +98,5 @@ func writeError(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err // the draft's name would only confuse
 	}
-	return fmt.Errorf("cannot write the model to %s: %w", path, err)
+	return fmt.Errorf("cannot write to %s: %w", path, err)
 }

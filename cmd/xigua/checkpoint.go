@@ -1,0 +1,58 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/xigua-nn/xigua/train"
+)
+
+type checkpointFlags struct {
+	resume bool
+	period time.Duration
+}
+
+func (f *checkpointFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.resume, "resume", false, "continue from the checkpoint of the same command, if there is one")
+	cmd.Flags().DurationVar(&f.period, "checkpoint-every", 5*time.Second, "`TIME` between checkpoints, such as 10m")
+}
+
+func checkpointPath(model string) string { return model + ".checkpoint" }
+
+func (f *checkpointFlags) open(cmd *cobra.Command, path string) (*train.Checkpoint, error) {
+	switch {
+	case f.period <= 0:
+		return nil, fmt.Errorf("--checkpoint-every is %v, but it must be above 0", f.period)
+	case !f.resume && exists(path):
+		notef(cmd, "starting afresh, which replaces %s: --resume would have continued from it", path)
+	case f.resume:
+		checkpoint, err := train.OpenCheckpoint(path, f.period)
+		if err == nil {
+			notef(cmd, "resuming from %s", path)
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			return checkpoint, err
+		}
+		notef(cmd, "there is no checkpoint %s, so training starts from the beginning", path)
+	}
+	return train.NewCheckpoint(path, f.period), nil
+}
+
+func adviseOnResuming(err error, path string) error {
+	switch {
+	case errors.Is(err, errInterrupted) && exists(path):
+		return fmt.Errorf("%w; the same command with --resume continues from %s", err, path)
+	case errors.Is(err, train.ErrOtherFit):
+		return fmt.Errorf("%w: repeat the command that made it, or leave out --resume to start afresh", err)
+	}
+	return err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/models"
+)
+
+// goalFlags says what to learn from which columns.
+type goalFlags struct {
+	models.Goal
+	targets, drop, use      []string
+	classWeights, threshold string
+}
+
+func (f *goalFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.targets, "target", nil, "`COLUMN` to predict: a name, or a number from 1; or several numeric ones (default: the last)")
+	flags.StringSliceVar(&f.drop, "drop", nil, "`COLUMNS` to leave out")
+	flags.StringSliceVar(&f.use, "use", nil, "`COLUMNS` to use even if they look like IDs, row counters or free text")
+	flags.StringVar(&f.Time, "time", "", "hold out the latest rows by this `COLUMN` of dates or numbers")
+	flags.StringVar(&f.Group, "group", "", "hold out together the rows that share a value in this `COLUMN`")
+	flags.StringVar(&f.Weight, "weight", "", "`COLUMN` that says how much each row counts")
+	flags.StringVar(&f.classWeights, "class-weight", "", "`balanced`, or weights such as yes=5,maybe=2")
+	flags.StringVar(&f.Positive, "positive", "", "the one of two classes that --threshold is about (default: the second `CLASS`)")
+	flags.StringVar(&f.threshold, "threshold", "", "`PROBABILITY` from which the positive class is predicted (default 0.5)")
+}
+
+// parse checks what needs no table.
+func (f *goalFlags) parse() error {
+	if f.threshold != "" && (!parsePositive(&f.Threshold, f.threshold) || f.Threshold >= 1) {
+		return fmt.Errorf("--threshold is %q, but it must be a number between 0 and 1", f.threshold)
+	}
+	if f.Balance = f.classWeights == "balanced"; f.Balance || f.classWeights == "" {
+		return nil
+	}
+	f.ClassWeights = map[string]float64{}
+	for part := range strings.SplitSeq(f.classWeights, ",") {
+		var weight float64
+		i := strings.LastIndex(part, "=")
+		if i < 0 || !parsePositive(&weight, part[i+1:]) {
+			return fmt.Errorf("--class-weight is %q, but it must be balanced, or weights above 0 such as yes=5,maybe=2", f.classWeights)
+		}
+		f.ClassWeights[part[:i]] = weight
+	}
+	return nil
+}
+
+// split separates the first target from the inputs, and completes the goal.
+func (f *goalFlags) split(table *data.Table) (*data.Table, *data.Column, error) {
+	var targets []string
+	for _, text := range f.targets {
+		if _, err := table.Column(text); err == nil { // a name may hold a comma
+			targets = append(targets, text)
+		} else {
+			targets = append(targets, strings.Split(text, ",")...)
+		}
+	}
+	if targets == nil {
+		targets = []string{""}
+	}
+	f.AlsoPredict = targets[1:]
+	// Numbers count the file's columns, so they are looked up before any column is taken away.
+	given := []*string{&targets[0], &f.Time, &f.Group, &f.Weight}
+	for _, list := range [][]string{f.AlsoPredict, f.use} {
+		for i := range list {
+			given = append(given, &list[i])
+		}
+	}
+	for _, name := range slices.DeleteFunc(given, func(name *string) bool { return *name == "" }) {
+		column, err := table.Column(*name)
+		if err != nil {
+			return nil, nil, err
+		}
+		*name = column.Name()
+	}
+	_, target, err := table.SplitTarget(targets[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	if slices.Contains(append([]string{f.Time, f.Group, f.Weight}, f.AlsoPredict...), target.Name()) {
+		return nil, nil, fmt.Errorf("column %q is the target, and cannot have a second role", target.Name())
+	}
+	inputs, err := table.Drop(append(f.drop, target.Name())...)
+	return inputs, target, err
+}

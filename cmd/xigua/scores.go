@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/xigua-nn/xigua/models"
+)
+
+// formatScores gives a line for each score, which starts with prefix, and then the table of classes.
+func formatScores(prefix string, m models.Metrics) string {
+	var text strings.Builder
+	for _, line := range m.Lines() {
+		if line.Target != "" {
+			line.Label += fmt.Sprintf(" of %q", line.Target)
+		}
+		fmt.Fprintf(&text, "%s%s: %s (constant guess: %s)\n", prefix, line.Label, line.Value, line.Constant)
+	}
+	return text.String() + formatClasses(m)
+}
+
+// formatClasses puts the names last, since the width of Chinese text would upset the columns.
+func formatClasses(m models.Metrics) string {
+	switch {
+	case m.Classes == nil:
+		return ""
+	case len(m.Classes) > maxClassesShown:
+		return "--json gives the precision and recall of each class\n"
+	}
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprint(w, "class\trows\tprecision\trecall\tpredicted as ")
+	for i := range m.Classes {
+		fmt.Fprint(w, "#", i+1, "\t")
+	}
+	for i, class := range m.Classes {
+		fmt.Fprintf(w, "\n#%d\t%d\t%.2f%%\t%.2f%%\t", i+1, class.Rows, 100*class.Precision, 100*class.Recall)
+		for guess := 0; i < len(m.Confusion) && guess < len(m.Confusion[i]); guess++ {
+			fmt.Fprint(w, m.Confusion[i][guess], "\t")
+		}
+		fmt.Fprintf(w, "  %.80q", class.Class)
+	}
+	_ = w.Flush() // a Builder takes every write
+	return text.String() + "\n"
+}
+
+func formatDecision(d *models.Decision) string {
+	if d == nil {
+		return ""
+	}
+	return fmt.Sprintf("decision: %q from a probability of %v up\n", d.Positive, d.Threshold)
+}

@@ -1,0 +1,30 @@
+package data
+
+import (
+	"cmp"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// leastSharedCells is about the least work that repays starting goroutines.
+const leastSharedCells = 1 << 16
+
+// inParallel calls work for every index below count, on all cores if the cells are many.
+// It returns the error of the lowest index that has one.
+func inParallel(count, cells int, work func(i int) error) error {
+	errs := make([]error, count)
+	var taken atomic.Int64
+	take := func() {
+		for i := int(taken.Add(1)); i <= count; i = int(taken.Add(1)) {
+			errs[i-1] = work(i - 1)
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(count, runtime.GOMAXPROCS(0), cells/leastSharedCells) - 1 {
+		helpers.Go(take)
+	}
+	take()
+	helpers.Wait()
+	return cmp.Or(errs...)
+}

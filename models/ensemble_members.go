@@ -1,0 +1,149 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/optim"
+	"github.com/xigua-nn/xigua/train"
+	"golang.org/x/sync/errgroup"
+)
+
+// workshop trains the members of an ensemble, for its trials and for the model itself.
+type workshop struct {
+	Ensemble
+	job      *job
+	variants []variant
+
+	fits    int // in all
+	started int
+	mutex   sync.Mutex // guards done, and the calls of OnProgress
+	done    int        // in stepsPerFit
+}
+
+// bench is a draft with its examples encoded.
+type bench struct {
+	*draft
+	x, y data.Matrix[float32]
+}
+
+// prepare fits the encoders on the trained rows. The held rows are those to validate on.
+func (w *workshop) prepare(trained, held []int) (b bench, err error) {
+	if b.draft, err = w.job.draft(trained, held, w.Inputs); err != nil {
+		return b, err
+	}
+	m := b.model
+	for _, v := range w.variants {
+		if err := checkLayers(m, v.Hidden, memberBatch(len(trained)), membersFor(w.job.len())); err != nil {
+			return b, err
+		}
+	}
+	if b.y, err = encodeTargets[float32](b.draft); err != nil {
+		return b, err
+	}
+	b.x, err = data.EncodeWithEffects(m.Inputs, b.features, b.y, trained)
+	if err := cmp.Or(err, checkVaries(b.job, b.x)); err != nil {
+		return b, err
+	}
+	m.Architecture.Edges = edgesOf(b.x, trained)
+	return b, nil
+}
+
+// order asks for a member that is trained for a share of its schedule.
+type order struct {
+	bench
+	variant int
+	share   float64
+}
+
+type member struct {
+	net     *train.Model[float32]
+	history *train.History
+	variant
+}
+
+// train fills the orders, several at once.
+func (w *workshop) train(ctx context.Context, orders []order) ([]member, error) {
+	members := make([]member, len(orders))
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, o := range slices.Backward(orders) { // the slower variants first
+		w.started++
+		b, settings := o.bench, w.settings(o, w.Seed+uint64(w.started)<<40)
+		settings.Checkpoint = w.Checkpoint.Part(fmt.Sprint("member", w.started), o.variant, o.share)
+		group.Go(func() (err error) {
+			m := &members[i]
+			m.variant = w.variants[o.variant]
+			m.Ramps = m.Ramps && b.model.Architecture.Edges != nil
+			if m.net, err = train.New[float32](declareMember(b.model, m.variant, len(b.trained)), b.x.Cols, settings.Seed); err == nil {
+				m.history, err = m.net.Fit(running, b.x, b.y, settings)
+			}
+			return err
+		})
+	}
+	return members, group.Wait()
+}
+
+func (w *workshop) settings(o order, seed uint64) train.Settings {
+	b := o.bench
+	// A shorter cosine with the same sum of rates learns as much as that share, and ends at rest.
+	length := o.share + math.Sin(math.Pi*o.share)/math.Pi
+	epochs := max(1, int(math.Round(length*float64(cmp.Or(w.Epochs, memberEpochs(len(b.trained)))))))
+	return train.Settings{
+		Optimizer: optim.AdamW{Rate: w.variants[o.variant].rate, Decay: w.variants[o.variant].decayFor(len(b.trained)), Beta2: memberBeta2},
+		Schedule:  cosine(epochs), Epochs: epochs, Batch: memberBatch(len(b.trained)),
+		Rows: b.trained, Validation: b.held, Weights: b.weights, Seed: seed, OnProgress: w.reporter(),
+	}
+}
+
+const stepsPerFit = 1000
+
+// reporter returns the function that reports one fit as its part of them all.
+func (w *workshop) reporter() func(train.Progress) {
+	if w.OnProgress == nil {
+		return nil
+	}
+	reported := 0
+	return func(p train.Progress) {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		own := stepsPerFit * p.Step / p.Steps
+		w.done, reported = w.done+own-reported, own
+		w.OnProgress(train.Progress{Step: w.done, Steps: w.fits * stepsPerFit, Epochs: p.Epochs})
+	}
+}
+
+// join gives the bench's model the members as one network, each in proportion to its vote.
+func (b bench) join(members []member, votes []float64) (*train.Model[float32], error) {
+	a, params, total := &b.model.Architecture, graph.NewParams[float32](0), 0.0
+	for _, vote := range votes {
+		total += vote
+	}
+	for i, m := range members {
+		if votes[i] == 0 {
+			continue
+		}
+		own := m.net.Params()
+		for _, name := range own.Names() {
+			if err := params.Set(memberPrefix(len(a.Members))+name, own.Values(name), own.Tensor(name).Shape()...); err != nil {
+				return nil, err
+			}
+		}
+		m.Hidden, m.Share = slices.Clone(m.Hidden), votes[i]/total
+		a.Members = append(a.Members, m.Member)
+	}
+	declared, err := declareEnsemble(b.model)
+	if err != nil {
+		return nil, err
+	}
+	net, err := train.NewFrom[float32](declared, b.x.Cols, params)
+	b.model.network = networkOf[float32]{net}
+	return net, err
+}

@@ -1,0 +1,135 @@
+package models
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/xigua-nn/xigua/data"
+)
+
+// job is what is to be learned: the examples, and what the goal makes of their columns.
+type job struct {
+	examples
+	splitter
+	goal     Goal
+	isPart   bool        // of the caller's table
+	features *data.Table // the inputs without the columns that have another role
+	weights  []float64   // from the goal's column; nil for none
+	blank    Model       // has the targets' tasks and classes, and the decision
+}
+
+// newJob chooses the examples, the task and the classes.
+func newJob(kind Kind, inputs *data.Table, target *data.Column, rows []int, task data.Task, goal Goal) (j *job, err error) {
+	j = &job{goal: goal, isPart: rows != nil, blank: Model{Architecture: Architecture{Kind: kind}}}
+	if j.examples, err = withTargets(inputs, target, goal.AlsoPredict); err == nil {
+		j.examples, err = j.labelled(rows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(inputs.Names(), target.Name()) {
+		return nil, fmt.Errorf("the target %q is also among the inputs: separate it with SplitTarget, or rename it", target.Name())
+	}
+	if err := j.chooseTask(target, task); err != nil {
+		return nil, err
+	}
+	if j.splitter, err = newSplitter(j.examples, goal, j.blank.Target); err != nil {
+		return nil, err
+	}
+	if j.weights, err = goal.rowWeights(j.inputs); err != nil {
+		return nil, err
+	}
+	roles := slices.DeleteFunc(append([]string{goal.Weight, goal.Group}, goal.AlsoPredict...), func(name string) bool { return name == "" })
+	if j.features, err = j.inputs.Drop(roles...); err != nil {
+		return nil, fmt.Errorf("no column is left to serve as an input: %w", err)
+	}
+	return j, goal.decide(&j.blank)
+}
+
+// chooseTask looks at the whole first target, so that every part of a table has the same outputs.
+func (j *job) chooseTask(whole *data.Column, task data.Task) (err error) {
+	if len(j.targets) > 1 {
+		if task == data.Classify {
+			return errors.New("several targets can only be quantities: train a model for each column of classes")
+		}
+		task = data.Regress
+	}
+	if present := whole.Present(); len(present) < whole.Len() {
+		if whole, err = whole.Subset(present); err != nil {
+			return err
+		}
+	}
+	encoders := make([]*data.TargetEncoder, len(j.targets))
+	for i, target := range append([]*data.Column{whole}, j.targets[1:]...) {
+		if encoders[i], err = data.FitTarget(target, nil, task); err != nil {
+			return err
+		}
+		if encoders[i].Task == data.Regress && isConstant(target) {
+			return fmt.Errorf("the target %q is %s in every row, so there is nothing to learn", target.Name(), target.Text(0))
+		}
+	}
+	return j.blank.setTargets(encoders)
+}
+
+func isConstant(numbers *data.Column) bool {
+	values, err := numbers.Floats()
+	return err == nil && slices.Min(values) == slices.Max(values)
+}
+
+// draft is a model in the making, whose encoders were fitted on the trained rows alone.
+type draft struct {
+	*job
+	model         *Model
+	trained, held []int
+	weights       []float64 // of the rows, times those of their classes; nil for none
+}
+
+// holdOut drafts a model for all but a share of the rows.
+func (j *job) holdOut(share float64, seed uint64, options data.InputOptions) (*draft, error) {
+	trained, held, err := j.split(rowRange(0, j.len()), share, seed)
+	if err != nil {
+		return nil, fmt.Errorf("validation: %w", err)
+	}
+	return j.draft(trained, held, options)
+}
+
+func (j *job) draft(trained, held []int, options data.InputOptions) (d *draft, err error) {
+	d = &draft{job: j, model: new(j.blank), trained: trained, held: held}
+	encoders := make([]*data.TargetEncoder, len(j.targets))
+	for i, blank := range j.blank.Targets {
+		if encoders[i] = new(*blank); blank.Task == data.Regress {
+			err = cmp.Or(err, encoders[i].Standardize(j.targets[i], trained, j.weights))
+		}
+	}
+	if err := cmp.Or(err, d.model.setTargets(encoders)); err != nil {
+		return nil, err
+	}
+	if d.weights, err = j.goal.withClassWeights(j.weights, d.model.Target, j.classes, trained); err != nil {
+		return nil, err
+	}
+	options.Weights = j.weights
+	if d.model.Inputs, err = data.FitInputs(j.features, trained, options); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// encodeTargets gives one-hot rows for classes, and else a standardised column for each target.
+func encodeTargets[T data.Float](d *draft) (data.Matrix[T], error) {
+	if len(d.targets) == 1 {
+		return data.EncodeTarget[T](d.model.Target, d.targets[0])
+	}
+	y := data.NewMatrix[T](d.len(), len(d.targets))
+	for i, target := range d.targets {
+		column, err := data.EncodeTarget[T](d.model.Targets[i], target)
+		if err != nil {
+			return y, err
+		}
+		for row, value := range column.Values {
+			y.Row(row)[i] = value
+		}
+	}
+	return y, nil
+}
