@@ -56,6 +56,11 @@ func (b *Builder) MatMul(x, y *gorgonia.Node) *gorgonia.Node {
 	}, x, y)
 }
 
+// BatchedMatMul multiplies each matrix of the stack x by the matching one of y, or by its transpose.
+func (b *Builder) BatchedMatMul(x, y *gorgonia.Node, transposeY bool) *gorgonia.Node {
+	return b.declare(func() (*gorgonia.Node, error) { return gorgonia.BatchedMatMul(x, y, false, transposeY) }, x, y)
+}
+
 // Sum adds up x along the axes, which stay with length 1; −1 is the last axis.
 // With no axes it adds up everything to a scalar.
 func (b *Builder) Sum(x *gorgonia.Node, axes ...int) *gorgonia.Node {

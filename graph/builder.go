@@ -32,10 +32,13 @@ type Builder struct {
 	mode   Mode
 	err    error
 
-	names    map[string]bool
-	declared gorgonia.Nodes // the parameters
-	states   gorgonia.Nodes
-	updates  []update
+	names      map[string]bool
+	declared   gorgonia.Nodes // the parameters
+	buffers    gorgonia.Nodes
+	named      []LayerSummary
+	summarised int // how many of the parameters those count
+	states     gorgonia.Nodes
+	updates    []update
 
 	rowWeights *gorgonia.Node
 }
@@ -59,8 +62,13 @@ func (b *Builder) Mode() Mode { return b.mode }
 // Params returns the parameters that were declared so far, in order.
 func (b *Builder) Params() gorgonia.Nodes { return slices.Clone(b.declared) }
 
-// KeepsState reports whether a state or an update has been declared.
-func (b *Builder) KeepsState() bool { return len(b.states)+len(b.updates) > 0 }
+// Buffers returns the buffers that were declared so far, in order.
+func (b *Builder) Buffers() gorgonia.Nodes { return slices.Clone(b.buffers) }
+
+// KeepsState reports whether a state has been declared, or an update other than of a buffer in training.
+func (b *Builder) KeepsState() bool {
+	return len(b.states) > 0 || slices.ContainsFunc(b.updates, func(u update) bool { return b.mode != Training || !slices.Contains(b.buffers, u.variable) })
+}
 
 // Err returns the first failure.
 func (b *Builder) Err() error { return b.err }
@@ -101,12 +109,22 @@ func (b *Builder) Input(name string, shape ...int) *gorgonia.Node {
 // Param declares a parameter. If the builder's [Params] does not hold it yet, init makes its
 // starting values; nil means zeros. An empty name gets a fresh one.
 func (b *Builder) Param(name string, init Init, shape ...int) *gorgonia.Node {
+	return b.kept(&b.declared, name, init, shape)
+}
+
+// Buffer declares a value that is kept and saved with the parameters, but is no weight: optimisers
+// leave it alone, and [Builder.Update] changes it. Running statistics are such values.
+func (b *Builder) Buffer(name string, init Init, shape ...int) *gorgonia.Node {
+	return b.kept(&b.buffers, name, init, shape)
+}
+
+func (b *Builder) kept(list *gorgonia.Nodes, name string, init Init, shape []int) *gorgonia.Node {
 	n := b.leaf("param", name, shape)
 	return b.Try(func() *gorgonia.Node {
 		value, err := b.params.get(n.Name(), init, shape)
 		if err == nil {
 			translate.Bind(n, value)
-			b.declared = append(b.declared, n)
+			*list = append(*list, n)
 		}
 		return b.Do(n, err)
 	})
@@ -120,7 +138,7 @@ func (b *Builder) State(name string, shape ...int) *gorgonia.Node {
 	return n
 }
 
-// Update makes a [Function] set a parameter or a state to next, at the end of each run.
+// Update makes a [Function] set a parameter, a buffer or a state to next, at the end of each run.
 func (b *Builder) Update(variable, next *gorgonia.Node) {
 	b.Try(func() *gorgonia.Node {
 		switch {
@@ -158,9 +176,10 @@ func (b *Builder) Table(values []float64, shape ...int) *gorgonia.Node {
 	})
 }
 
-// Name gives a computed node the name by which messages refer to it.
+// Name gives a computed node the name by which messages and [Builder.Summary] refer to it.
 func (b *Builder) Name(name string, n *gorgonia.Node) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
+		b.addToSummary(name, n)
 		if translate.GivenName(n) == "" && n.Op() != nil {
 			gorgonia.WithName(name)(n)
 		}

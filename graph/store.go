@@ -81,9 +81,9 @@ func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (f *Funct
 func (s *Store[T]) variable(b *Builder, leaf translate.Leaf) (*compile.Matrix[T], error) {
 	n := leaf.Node
 	if n == nil {
-		return nil, errors.New("an op keeps statistics of its own, as gorgonia.BatchNorm does, and those could not be saved: run this graph with NewMachine")
+		return nil, errors.New("an op keeps statistics of its own, as gorgonia.BatchNorm does, and those could not be saved: use layers.BatchNorm, or run this graph with NewMachine")
 	}
-	isState, isParam := slices.Contains(b.states, n), slices.Contains(b.declared, n)
+	isState, isParam := slices.Contains(b.states, n), slices.Contains(b.declared, n) || slices.Contains(b.buffers, n)
 	if m := s.variables[n.Name()]; m != nil && (isState || isParam) {
 		return m, nil
 	}

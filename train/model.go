@@ -48,7 +48,7 @@ func newModel[T graph.Float](network Network, inputs int, params *graph.Params) 
 		return nil, b.Err()
 	}
 	m := &Model[T]{Metadata: map[string]string{}, network: network, inputs: inputs, outputs: prediction.DataSize() / 2}
-	for _, n := range b.Params() {
+	for _, n := range append(b.Params(), b.Buffers()...) {
 		m.forward = append(m.forward, n.Name())
 	}
 	m.publish(params)
@@ -63,7 +63,7 @@ func (m *Model[T]) checkRowsApart() error {
 	x, y := make([]T, 2*m.inputs), make([]T, 4*m.outputs)
 	for try := range 2 {
 		for i := range x {
-			x[i] = T(1+i%m.inputs%7+try*(i/m.inputs)) / 8
+			x[i] = T((1 + i%m.inputs + try*(i/m.inputs)) % 2) // numbers that are tokens too
 		}
 		if err := m.PredictInto(y[2*try*m.outputs:][:2*m.outputs], x); err != nil {
 			return err
@@ -92,6 +92,11 @@ func (m *Model[T]) Outputs() int { return m.outputs }
 
 // Network returns the network that the model was made with.
 func (m *Model[T]) Network() Network { return m.network }
+
+// Summary lists the network's layers, with their shapes and their numbers of weights.
+func (m *Model[T]) Summary() graph.Summary {
+	return m.network.declare(m.Params(), graph.Predicting, 2, m.inputs).Summary()
+}
 
 // Params returns a copy of the weights.
 func (m *Model[T]) Params() *graph.Params {

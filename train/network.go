@@ -25,7 +25,7 @@ type Network struct {
 // Measure declares one number that is the mean over the rows of a batch, such as a loss.
 type Measure func(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node
 
-const noState = "a network cannot use State or Update, since only its parameters are kept and saved"
+const noState = "a network cannot use State, since that is not saved, and can Update only a Buffer, in training"
 
 // batch is a network declared for some number of rows.
 type batch struct {

@@ -30,6 +30,8 @@ var passes = []struct {
 	{"flatten", flatten},
 	{"fold again", fold},
 	{"prune", prune},
+	{"collect", collect},
+	{"prune after collecting", prune},
 	{"turn", turn},
 	{"lower", lower},
 	{"prune again", prune},

@@ -27,6 +27,8 @@ func (s *stage) cost(t target) (cost int) {
 			cost += s.shape.Size()
 		case !readsRows(n.Op):
 			cost += costOf(n.Op, s.shape, 0, t)
+		case n.Op == ir.SumRows:
+			cost += (1 + n.Depth()) * costOf(ir.Add, s.shape, 0, t)
 		case walksPanels(n):
 			cost += costOf(ir.Sum, s.shape, n.Depth(), t)
 		default:

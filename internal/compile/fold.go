@@ -30,6 +30,10 @@ func fold(g *ir.Graph, _ target) *ir.Graph {
 					n.Args[i] = arg.Args[0]
 				}
 			}
+		case ir.ViewMul:
+			if x := n.Args[0]; x.Op == ir.Reshape && n.View.Fits(x.Args[0].Shape) {
+				n.Args[0] = x.Args[0]
+			}
 		case ir.Export:
 			if x := n.Args[0]; x.Op == ir.Reshape {
 				return to.Export(n.Slot, x.Args[0])

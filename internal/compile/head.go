@@ -11,16 +11,13 @@ const longestSum = 4096
 
 // emitHead leaves the head's value in the tile.
 func (e *emitter[T]) emitHead() {
-	in, combine := e.headInstruction()
+	if e.head.Op == ir.SumRows {
+		e.code = append(e.code, e.offsetInstruction(0, e.head.Depth()))
+		return
+	}
 	slot := e.spills.take()
 	for from, depth := 0, e.head.Depth(); from < depth; from += longestSum {
-		run := in
-		run.Depth = min(longestSum, depth-from)
-		if walksPanels(e.head) {
-			run.A.Data, run.B.Data = in.A.Data[from/e.panel*in.A.Step:], in.B.Data[min(from, len(in.B.Data)):]
-		} else {
-			run.A.Data, run.B.Data = in.A.Data[from*in.A.Step:], in.B.Data[from*in.B.Step:]
-		}
+		run, combine := e.runOfTerms(from, min(longestSum, depth-from))
 		if from == 0 {
 			e.code = append(e.code, run)
 			continue
@@ -29,6 +26,19 @@ func (e *emitter[T]) emitHead() {
 		e.code = append(e.code, kernel.Instruction[T]{Op: kernel.Store, A: sofar}, run, kernel.Instruction[T]{Op: combine, A: sofar})
 	}
 	e.spills.release(slot)
+}
+
+func (e *emitter[T]) runOfTerms(from, depth int) (in kernel.Instruction[T], combine kernel.Op) {
+	if usesOffsets(e.head.Op) {
+		return e.offsetInstruction(from, depth), kernel.Add
+	}
+	in, combine = e.headInstruction()
+	if in.Depth = depth; walksPanels(e.head) {
+		in.A.Data, in.B.Data = in.A.Data[from/e.panel*in.A.Step:], in.B.Data[min(from, len(in.B.Data)):]
+	} else {
+		in.A.Data, in.B.Data = in.A.Data[from*in.A.Step:], in.B.Data[from*in.B.Step:]
+	}
+	return in, combine
 }
 
 func (e *emitter[T]) headInstruction() (in kernel.Instruction[T], combine kernel.Op) {
@@ -68,7 +78,9 @@ func (e *emitter[T]) headInstruction() (in kernel.Instruction[T], combine kernel
 }
 
 // readsRows reports whether op walks along whole rows of its first argument.
-func readsRows(op ir.Op) bool { return op == ir.MatMul || op == ir.Sum || op == ir.Greatest }
+func readsRows(op ir.Op) bool {
+	return op == ir.MatMul || op == ir.Sum || op == ir.Greatest || usesOffsets(op)
+}
 
 // isDot reports whether n is the product of a matrix and one row, transposed.
 func isDot(n *ir.Node) bool {

@@ -16,17 +16,21 @@ const maxArenaBytes int64 = 256 << 30
 type memory[T Float] struct {
 	of      []*Matrix[T]                   // by node ID; nil for a constant and for a value that never leaves the tile
 	sources map[*ir.Node]*kernel.Source[T] // of the inputs
-	bytes   int                            // of the arena
+	offsets map[*ir.Node]*kernel.Offsets
+
+	arena  []T
+	starts map[*Matrix[T]]int // in the arena
+	zeros  int                // where a row of zeros starts in it
 }
 
 // layOut puts every value that outlives its stage into one arena. A place is used again once the
 // last stage that reads it has run; outputs keep theirs.
 func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], t target) (*memory[T], error) {
-	mem := &memory[T]{of: make([]*Matrix[T], len(g.Nodes)), sources: map[*ir.Node]*kernel.Source[T]{}}
+	mem := &memory[T]{of: make([]*Matrix[T], len(g.Nodes)), sources: map[*ir.Node]*kernel.Source[T]{}, offsets: map[*ir.Node]*kernel.Offsets{}}
 	moments := momentsOf(phases)
 	inPanels, lastRead := lieInPanels(g), lastReads(g, slices.Concat(moments...))
 	var space arena
-	largest := 0
+	largest, widest := 0, 0
 	offsets := map[*Matrix[T]]int{}
 	reserve := func(n *ir.Node) *Matrix[T] {
 		m := &Matrix[T]{layout: t.layoutOf(n.Shape, inPanels[n.ID])}
@@ -37,6 +41,9 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 	for _, n := range g.Nodes {
 		if n.Op == ir.Input {
 			mem.sources[n] = kernel.NewSource[T](n.Shape.Rows(), n.Shape.Cols())
+		}
+		if n.Op == ir.SumRows {
+			widest = max(widest, roundUp(n.Shape.Cols(), t.panel))
 		}
 		if n.Op == ir.Variable || n.Op == ir.Assign {
 			mem.of[n.ID] = variables[n.Slot]
@@ -66,10 +73,9 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 	if bytes := int64(space.size) * int64(t.size); bytes > maxArenaBytes {
 		return nil, fmt.Errorf("one run would need %d GiB of memory; the limit is %d GiB", bytes>>30, maxArenaBytes>>30)
 	}
-	mem.bytes = space.size * t.size
-	data := kernel.Aligned[T](space.size)
+	mem.arena, mem.starts, mem.zeros = kernel.Aligned[T](space.size+widest), offsets, space.size
 	for m, offset := range offsets {
-		m.data = data[offset : offset+m.size]
+		m.data = mem.arena[offset : offset+m.size]
 	}
 	return mem, nil
 }

@@ -8,7 +8,7 @@ import (
 // isFolded reports whether the stage is one long row. Its panels then serve as the rows of the
 // tile, so that all the registers are used.
 func (s *stage) isFolded(t target) bool {
-	return s.shape.Rows() == 1 && s.shape.Cols() > t.panel && s.onTiles() && !s.transposesWeights()
+	return s.shape.Rows() == 1 && s.shape.Cols() > t.panel && s.onTiles() && !s.transposesWeights() && (s.head == nil || !usesOffsets(s.head.Op))
 }
 
 // isScalar and isColumn report how n has to be spread over the tile, if no full copy is at hand.

@@ -35,7 +35,7 @@ func (p *Plan[T]) Profile(rows []int, tables ...[]T) (Profile, error) {
 	}
 	defer p.forget()
 	defer p.mem.snapshot()()
-	profile := Profile{Tier: p.target.tier.Name, ArenaBytes: p.mem.bytes}
+	profile := Profile{Tier: p.target.tier.Name, ArenaBytes: len(p.mem.arena) * p.target.size}
 	var steps []*step
 	for _, ph := range p.phases {
 		for _, s := range ph.stages {

@@ -115,7 +115,13 @@ func (s *sample) either(op ir.Op, x, y *ir.Node) *ir.Node {
 func (s *sample) grow() *ir.Node {
 	x := s.pool[max(s.IntN(len(s.pool)), s.IntN(len(s.pool)))]
 	rank := len(x.Shape)
-	switch kind := s.IntN(18); {
+	switch kind := s.IntN(21); {
+	case kind == 18:
+		return s.viewed(x)
+	case kind == 19:
+		return s.rowSum(x, pick(s, s.lengths))
+	case kind == 20:
+		return s.likeTerms(x)
 	case kind == 0:
 		return s.Map(pick(s, []ir.Op{ir.Neg, ir.Abs, ir.Tanh, ir.Sigmoid, ir.Copy, ir.Sin}), x)
 	case kind == 1:
@@ -149,6 +155,49 @@ func (s *sample) grow() *ir.Node {
 		return s.product(x)
 	}
 	return s.either(pick(s, []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Max}), x, s.partner(x.Shape))
+}
+
+// viewed multiplies a random view of x.
+func (s *sample) viewed(x *ir.Node) *ir.Node {
+	table := func(length int) *ir.Table {
+		at := make([]int32, length)
+		for i := range at {
+			at[i] = int32(s.IntN((x.Shape.Rows()+2)/3)*x.Shape.Cols() + s.IntN((x.Shape.Cols()+2)/3))
+		}
+		return ir.NewTable(at)
+	}
+	groups, depth := 1+s.IntN(3), pick(s, s.lengths)
+	product := s.ViewMul(x, &ir.View{Groups: table(groups), Rows: table(pick(s, s.lengths)), Terms: table(depth)}, s.shaped(ir.Shape{groups * depth, pick(s, s.lengths)}))
+	return s.Map(ir.Mul, product, s.Const(1/math.Sqrt(float64(depth))))
+}
+
+func (s *sample) rowSum(x *ir.Node, rows int) *ir.Node {
+	y, at := s.shaped(ir.Shape{pick(s, s.lengths), x.Shape.Cols()}), make([]int32, rows*(1+s.IntN(3)))
+	for i := range at {
+		at[i] = int32(s.IntN(x.Shape.Rows()+y.Shape.Rows()+1) - 1)
+	}
+	return s.SumRows(ir.NewTable(at), rows, x, y)
+}
+
+// likeTerms returns a sum that collect rewrites.
+func (s *sample) likeTerms(x *ir.Node) *ir.Node {
+	kind, rows, cols := s.IntN(4), min(pick(s, s.lengths), 17), x.Shape.Cols()
+	sum := s.partner(ir.Shape{1, cols})
+	for range 2 + s.IntN(4) {
+		y := s.leaf(ir.Shape{1 + s.IntN(7), cols})
+		switch kind {
+		case 0:
+			y = s.rowSum(x, rows)
+		case 1:
+			y = s.Put(y, ir.NewTable(ir.Walk(s.IntN(rows)*cols, y.Shape, []int{0, 1})), ir.Shape{rows, cols})
+		case 2:
+			y = s.MatMul(s.shaped(ir.Shape{y.Shape[0], rows}), y, true, false)
+		default:
+			y = s.Reduce(ir.Sum, y, 0)
+		}
+		sum = s.either(ir.Add, sum, y)
+	}
+	return sum
 }
 
 // moved returns an op that moves data, or a Call.

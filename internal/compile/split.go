@@ -53,7 +53,7 @@ func (s *stage) splitFor(t target) split {
 
 // weightBytes is the size of the second operand, if the stage is a product.
 func (s *stage) weightBytes(t target) int {
-	if s.head == nil || s.head.Op != ir.MatMul {
+	if s.head == nil || !isProduct(s.head.Op) {
 		return 0
 	}
 	return s.head.Depth() * s.shape.Cols() * t.size

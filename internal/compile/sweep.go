@@ -36,6 +36,12 @@ func (w *writer[T]) write(s *stage, r region) {
 	if s.onTiles() {
 		body = emit(s, w.mem, w.scratch, turned, w.target)
 	}
+	w.inGroups(s, r.rows, body, func(rows interval, body []kernel.Instruction[T]) {
+		w.sweep(s, region{rows, r.panels}, cols, body, turned)
+	})
+}
+
+func (w *writer[T]) sweep(s *stage, r region, cols int, body []kernel.Instruction[T], turned kernel.Operand[T]) {
 	if w.goesAcross(s) {
 		var passes []kernel.Pass[T]
 		for _, panels := range w.panelSpans(r.panels, cols) {

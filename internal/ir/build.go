@@ -132,13 +132,18 @@ func (g *Graph) Softplus(x *Node) *Node {
 	return g.Map(Add, g.Map(Max, x, g.Const(0)), g.Map(Log1p, small))
 }
 
-// Depth is the number of terms that a MatMul, Sum or Greatest combines for each element.
+// Depth is the number of terms that a product, a reduction or a SumRows combines for each element.
 func (n *Node) Depth() int {
-	if n.Op != MatMul {
-		return n.Args[0].Shape[n.Axis]
+	switch n.Op {
+	case MatMul:
+		_, depth := oriented(n.Args[0], n.TransA)
+		return depth
+	case ViewMul:
+		return len(n.View.Terms.At)
+	case SumRows:
+		return len(n.Table.At) / n.Shape.Rows()
 	}
-	_, depth := oriented(n.Args[0], n.TransA)
-	return depth
+	return n.Args[0].Shape[n.Axis]
 }
 
 // Is reports whether n is the constant value.

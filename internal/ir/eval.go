@@ -80,6 +80,23 @@ func definition(n *Node, args [][]float64) func(i int) float64 {
 			}
 			return sum
 		}
+	case ViewMul:
+		v := n.View
+		return func(i int) (sum float64) {
+			group, row := i/cols/len(v.Rows.At), i/cols%len(v.Rows.At)
+			for k, term := range v.Terms.At {
+				sum += x[v.Groups.At[group]+v.Rows.At[row]+term] * y[(group*n.Depth()+k)*cols+i%cols]
+			}
+			return sum
+		}
+	case SumRows:
+		all, depth := slices.Concat(append([][]float64{make([]float64, cols)}, args...)...), n.Depth()
+		return func(i int) (sum float64) {
+			for _, row := range n.Table.At[i/cols*depth:][:depth] {
+				sum += all[int(row+1)*cols+i%cols]
+			}
+			return sum
+		}
 	case Sum:
 		return reduction(n, x, Add)
 	case Greatest:

@@ -20,7 +20,8 @@ type Node struct {
 	Slot           int       // Input, Variable, Assign, Export
 	Axis           int       // Sum, Greatest
 	TransA, TransB bool      // MatMul
-	Table          *Table    // Take, Put
+	Table          *Table    // Take, Put, SumRows
+	View           *View     // ViewMul
 	Function       *Function // Call
 }
 
@@ -63,6 +64,8 @@ func (n *Node) key() string {
 	switch {
 	case n.Table != nil:
 		key = binary.AppendUvarint(key, n.Table.hash)
+	case n.View != nil:
+		key = fmt.Append(key, n.View.Groups.hash, n.View.Rows.hash, n.View.Terms.hash)
 	case n.Function != nil:
 		key = fmt.Appendf(key, "%p", n.Function)
 	}

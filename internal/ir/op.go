@@ -43,12 +43,14 @@ const (
 	NotEqual
 
 	MatMul    // of two matrices, each transposed if TransA or TransB says so
+	ViewMul   // of each matrix in a View of the first argument with its own in the second, a stack
 	Sum       // along Axis, which stays with length 1
 	Greatest  // along Axis, which stays with length 1
 	Reshape   // the same elements in row-major order
 	Transpose // of a matrix
 	Take      // element i is at position Table.At[i] of its arguments, laid end to end, or else Value
 	Put       // zeros, with element i of its argument added at position Table.At[i]
+	SumRows   // each row is the sum of some rows of its arguments, which Table lists
 	PickRows  // the rows of a matrix whose numbers are in a row; zeros for a number that is none
 	AddRows   // zeros, with each row of a matrix added at its number
 	Export    // its argument, which each run copies to the caller's memory for Slot
@@ -107,6 +109,8 @@ var ops = [...]opInfo{
 	Transpose: {name: "transpose", arity: 1},
 	Take:      {name: "take", arity: anyArity},
 	Put:       {name: "put", arity: 1},
+	ViewMul:   {name: "viewmul", arity: 2},
+	SumRows:   {name: "sumrows", arity: anyArity},
 	PickRows:  {name: "pickrows", arity: 2},
 	AddRows:   {name: "addrows", arity: 2},
 	Export:    {name: "export", arity: 1},

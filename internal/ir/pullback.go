@@ -100,6 +100,10 @@ func (g *Graph) derivative(n *Node, i int, grad *Node) *Node {
 		return g.Transpose(grad)
 	case MatMul:
 		return g.productGradient(n, i, grad)
+	case ViewMul:
+		return g.viewMulGradient(n, i, grad)
+	case SumRows:
+		return g.SumRows(n.Table.Inverses(n.Shape.Rows(), RowsOf(n.Args))[i], x.Shape.Rows(), grad)
 	case Take:
 		return g.Put(grad, n.Table.within(n.Args, i), x.Shape)
 	case Put:

@@ -27,6 +27,10 @@ func (p *Program[T]) check(in Instruction[T], panels, rows Span) {
 		}
 	case op == Gemm:
 		a, b = last*in.A.Pitch+(in.Depth-1)*in.A.Step+1, (in.Depth-1)*in.B.Step+width
+	case op == GemmAt:
+		a, b = reach(in, rows, width), (in.Depth-1)*in.B.Step+width
+	case op == SumAt:
+		a = reach(in, rows, width)
 	case op == Gemv:
 		a, b = (in.Depth-1)*in.A.Step+1, last*in.B.Pitch+(in.Depth-1)*in.B.Step+width
 	case op == SumAcross || op == MaxAcross || op == Dot:

@@ -73,6 +73,8 @@ const (
 
 	Gemm    // t[r] = Σ (the number in row r of A) · (the vectors at B)
 	Gemv    // t[r] = Σ (the number at A) · (the vectors in row r of B)
+	GemmAt  // as Gemm, but row r's k'th number is at Offsets.Rows[r] + Offsets.Terms[k] of A
+	SumAt   // t[r] = Σ (the vectors at Offsets.Rows[r·Depth + k] of A)
 	MaxDown // t[r] = the maximum of the vectors in row r of B
 
 	// These reduce the Depth numbers in row r of A, whose panels lie Step apart, to t[r].
@@ -113,10 +115,11 @@ type Operand[T Float] struct {
 
 // Instruction is one operation on the tile.
 type Instruction[T Float] struct {
-	Op     Op
-	A, B   Operand[T]
-	Depth  int
-	Rows   int        // Transpose and Gather only
-	Source *Source[T] // Gather only
-	Adam   *Adam[T]   // AdamStep only
+	Op      Op
+	A, B    Operand[T]
+	Depth   int
+	Rows    int        // Transpose and Gather only
+	Source  *Source[T] // Gather only
+	Offsets Offsets    // GemmAt and SumAt only
+	Adam    *Adam[T]   // AdamStep only
 }

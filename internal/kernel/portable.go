@@ -80,6 +80,10 @@ func (m *machine[T]) apply(in *encoded, r int, t []T) {
 		multiply(t, m.at(&in.a, r), m.at(&in.b, 0), in)
 	case op == Gemv:
 		multiply(t, m.at(&in.a, 0), m.at(&in.b, r), in)
+	case op == GemmAt:
+		m.gemmAt(in, r, t)
+	case op == SumAt:
+		m.sumAt(in, r, t)
 	case op == MaxDown:
 		fill(t, T(math.Inf(-1)))
 		for k := range in.depth {

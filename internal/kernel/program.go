@@ -12,7 +12,8 @@ type encoded struct {
 	handler       uintptr
 	a, b          address
 	depth         int
-	masks         unsafe.Pointer // see tailMasks
+	masks         unsafe.Pointer // see tailMasks; for GemmAt, the offsets of the rows
+	terms         unsafe.Pointer
 	rows, vectors int32
 	op            Op
 }
@@ -110,6 +111,8 @@ func (p *Program[T]) encode(in Instruction[T], panels, rows Span) {
 	switch in.Op {
 	case Transpose:
 		e.rows = int32(in.Rows)
+	case GemmAt, SumAt:
+		encodeOffsets(&e, in, rows)
 	case AdamStep:
 		e.b.base = p.encodeAdam(in.Adam, offset)
 	case Gather:

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/xigua-nn/xigua/internal/ir"
 )
@@ -17,7 +18,10 @@ func init() {
 
 // byIndices picks along an axis by indices that are known only at run time.
 func (s site) byIndices(x, indices *ir.Node) *ir.Node {
-	axis := s.op.Int("axis")
+	return s.pickAlong(x, indices, s.op.Int("axis"))
+}
+
+func (s site) pickAlong(x, indices *ir.Node, axis int) *ir.Node {
 	before, length, after := x.Shape[:axis].Size(), x.Shape[axis], x.Shape[axis+1:].Size()
 	swap := func(x *ir.Node, first, second int) *ir.Node {
 		if before == 1 {
@@ -28,8 +32,8 @@ func (s site) byIndices(x, indices *ir.Node) *ir.Node {
 	// Only the indices go through a call, so that a large table is not copied.
 	checked := s.Call(&ir.Function{Name: Describe(s.node), Run: func(result []float64, args [][]float64) error {
 		for i, index := range args[0] {
-			if !(0 <= index && index < float64(length)) {
-				return fmt.Errorf("index %.0f, at position %d, is out of range for axis %d of shape %v", index, i, axis, x.Shape)
+			if !(0 <= index && index < float64(length)) || index != math.Trunc(index) {
+				return fmt.Errorf("index %v, at position %d, is out of range for axis %d of shape %v", index, i, axis, x.Shape)
 			}
 			result[i] = index
 		}

@@ -42,22 +42,21 @@ func batchedMatMul(s site, args []*ir.Node) *ir.Node {
 	if b.Shape[1:].Size() != depth*cols {
 		s.refuse("the inner lengths of shapes %v and %v differ", args[0].Shape, args[1].Shape)
 	}
-	if rows*depth*cols <= smallProduct {
-		if transA {
-			a = s.Permute(a, 0, 2, 1)
-		}
-		if transB {
-			b = s.Permute(b, 0, 2, 1)
-		}
-		terms := s.Map(ir.Mul, s.Reshape(a, ir.Shape{batch, rows, depth, 1}), s.Reshape(b, ir.Shape{batch, 1, depth, cols}))
-		return s.Reduce(ir.Sum, terms, 2)
+	view := ir.StackView(batch, a.Shape[1], a.Shape[2])
+	if transA {
+		view = view.Transposed()
 	}
-	matrix := func(x *ir.Node, i int) *ir.Node { return s.Reshape(s.partAlong(x, 0, span{i, 1, 1}), x.Shape[1:]) }
-	products := make([]*ir.Node, batch)
-	for i := range products {
-		products[i] = s.MatMul(matrix(a, i), matrix(b, i), transA, transB)
+	if transB {
+		b = s.Permute(b, 0, 2, 1)
 	}
-	return s.Take(ir.NewTable(ir.Walk(0, s.shape, s.shape.Strides())), 0, s.shape, products...)
+	if rows*depth*cols > smallProduct {
+		return s.ViewMul(a, view, b)
+	}
+	if transA {
+		a = s.Permute(a, 0, 2, 1)
+	}
+	terms := s.Map(ir.Mul, s.Reshape(a, ir.Shape{batch, rows, depth, 1}), s.Reshape(b, ir.Shape{batch, 1, depth, cols}))
+	return s.Reduce(ir.Sum, terms, 2)
 }
 
 func tensordot(s site, args []*ir.Node) *ir.Node {

@@ -44,6 +44,9 @@ func Kinds() []string { return slices.Sorted(maps.Keys(rules)) }
 func IsKnown(n *gorgonia.Node) bool { return IsLeaf(n) || n.Type() != nil && ruleFor(n).forward != nil }
 
 func ruleFor(n *gorgonia.Node) rule {
+	if op := definitionOf(n); op != nil {
+		return op.rule()
+	}
 	r, ok := rules[KindOf(n)]
 	if !ok && n.Op() != nil && !isGorgonias(n.Op()) {
 		return rule{forward: throughDo, trusted: true}

@@ -8,6 +8,8 @@ import (
 func describeProducts(f *file, size tile) {
 	f.handler("Gemm", size, func(v *vector) { gemm(v, size) })
 	f.handler("Gemv", size, func(v *vector) { gemv(v, size) })
+	f.handler("GemmAt", size, func(v *vector) { gemmAt(v, size) })
+	f.handler("SumAt", size, func(v *vector) { sumAt(v, size) })
 	f.handler("MaxDown", size, func(v *vector) { maxDown(v, size) })
 	if size.vectors == 1 {
 		f.handler("SumAcross", size, func(v *vector) { across(v, size, 0, false, v.add) })
@@ -26,21 +28,26 @@ func start(v *vector, size tile) {
 	v.loadDepth()
 }
 
+// addTerm adds to each row of the tile its own number times the vectors at b.
+func addTerm(v *vector, size tile, b cursor, number func(row int) string) {
+	for i := range size.vectors {
+		v.move(v.spare(i), b.at(i))
+	}
+	for row := range size.rows {
+		factor := v.spare(size.vectors + row%2)
+		v.broadcast(factor, number(row))
+		for i := range size.vectors {
+			v.addProduct(v.reg(row*size.vectors+i), factor, v.spare(i))
+		}
+	}
+}
+
 func gemm(v *vector, size tile) {
 	b := v.cursor("b")
 	a := v.locate("a", size.rows)
 	aStep, bStep := v.steps()
 	term := func() {
-		for i := range size.vectors {
-			v.move(v.spare(i), b.at(i))
-		}
-		for row := range size.rows {
-			factor := v.spare(size.vectors + row%2)
-			v.broadcast(factor, a.at(row, 0))
-			for i := range size.vectors {
-				v.addProduct(v.reg(row*size.vectors+i), factor, v.spare(i))
-			}
-		}
+		addTerm(v, size, b, func(row int) string { return a.at(row, 0) })
 		a.advance(aStep)
 		b.advance(bStep)
 	}

@@ -1,0 +1,63 @@
+package layers
+
+import (
+	"cmp"
+
+	"github.com/xigua-nn/xigua/graph"
+	"gorgonia.org/gorgonia"
+)
+
+// Conv is the settings of a convolution.
+type Conv struct {
+	Filters  int
+	Size     int // of the window, along each axis
+	Stride   int // default 1
+	Padding  int // zeros on each side
+	Dilation int // default 1
+	// Across, if set, is the window along the width, and the fields above hold for the height alone.
+	Across graph.Window
+	// NoBias suits a convolution before [BatchNorm], which would undo a bias.
+	NoBias bool
+}
+
+func (c Conv) window() graph.Window {
+	return graph.Window{Size: c.Size, Stride: c.Stride, Padding: c.Padding, Dilation: c.Dilation}
+}
+
+// Conv2D convolves images with the axes batch, height, width and channel. Its parameters are
+// name.weight, of shape (height, width, channels, filters) and drawn as [He], and name.bias.
+func Conv2D(b *graph.Builder, name string, x *gorgonia.Node, c Conv) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		channels, across := expect(b, name, x, "batch", "height", "width", "channel")[3], cmp.Or(c.Across, c.window())
+		filters := b.Param(paramName(name, "weight"), He, c.Size, across.Size, channels, c.Filters)
+		return c.withBias(b, name, b.Convolve(x, filters, c.window(), across))
+	}, x)
+}
+
+// Conv1D is [Conv2D] for sequences with the axes batch, step and channel. The weights have the shape
+// (size, channels, filters).
+func Conv1D(b *graph.Builder, name string, x *gorgonia.Node, c Conv) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		channels := expect(b, name, x, "batch", "step", "channel")[2]
+		filters := b.Reshape(b.Param(paramName(name, "weight"), He, c.Size, channels, c.Filters), 1, c.Size, channels, c.Filters)
+		return c.withBias(b, name, asImages(b, x, func(x *gorgonia.Node) *gorgonia.Node { return b.Convolve(x, filters, still, c.window()) }))
+	}, x)
+}
+
+func (c Conv) withBias(b *graph.Builder, name string, x *gorgonia.Node) *gorgonia.Node {
+	return onLastAxis(b, name, x, func(x *gorgonia.Node) *gorgonia.Node {
+		if c.NoBias {
+			return x
+		}
+		return b.Add(x, b.Param(paramName(name, "bias"), nil, c.Filters))
+	})
+}
+
+// still is the window on an axis of length 1.
+var still = graph.Window{Size: 1}
+
+// asImages applies f to sequences as images of one line.
+func asImages(b *graph.Builder, x *gorgonia.Node, f func(*gorgonia.Node) *gorgonia.Node) *gorgonia.Node {
+	y := f(b.Reshape(x, x.Shape()[0], 1, x.Shape()[1], x.Shape()[2]))
+	return b.Try(func() *gorgonia.Node { return b.Reshape(y, y.Shape()[0], y.Shape()[2], y.Shape()[3]) }, y)
+}
