@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -17,7 +18,7 @@ func repeat(b *testing.B, do func() error, err error) {
 }
 
 func BenchmarkTrainStep(b *testing.B) {
-	for _, w := range Workloads {
+	for _, w := range slices.Concat(Workloads, DeepWorkloads) {
 		b.Run(w.Name, func(b *testing.B) {
 			step, err := w.Stepper()
 			repeat(b, step, err)

@@ -19,7 +19,7 @@ type Job struct {
 	Workload
 	Peer    string  `json:"peer"`
 	Threads int     `json:"threads"`
-	Unroll  int     `json:"unroll"` // steps in one turn of a compiled loop
+	Unroll  int     `json:"unroll"` // steps in one turn of a compiled loop; 0 for no such loop
 	Batches int     `json:"batches"`
 	Rate    float64 `json:"rate"`
 }

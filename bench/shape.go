@@ -31,8 +31,9 @@ func RandomWorkload(random *rand.Rand) Workload {
 // ParseWorkload reads the name of a standard workload, or a classifier's
 // sizes/batch/activation/optimizer/bits, such as 64,100,10/32/relu/adam/32.
 func ParseWorkload(text string) (Workload, error) {
-	if i := slices.IndexFunc(Workloads, func(w Workload) bool { return w.Name == text }); i >= 0 {
-		return Workloads[i], nil
+	named := slices.Concat(Workloads, DeepWorkloads)
+	if i := slices.IndexFunc(named, func(w Workload) bool { return w.Name == text }); i >= 0 {
+		return named[i], nil
 	}
 	fields := strings.Split(text, "/")
 	if len(fields) != 5 {

@@ -12,7 +12,7 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
-// Workload is a dense network and how it is trained.
+// Workload is a network and how it is trained. It is dense unless it is one of the [DeepWorkloads].
 type Workload struct {
 	Name       string `json:"name"`
 	Sizes      []int  `json:"sizes"` // inputs, hidden layers, outputs
@@ -70,6 +70,9 @@ func (w Workload) network() train.Network {
 		}
 		return x
 	}
+	if deep, ok := deepNetworks[w.Name]; ok {
+		n.Forward = layers.Sequential(deep.body, layers.Named(layers.Dense, "output", w.Sizes[1]))
+	}
 	return n
 }
 
@@ -83,11 +86,19 @@ func (w Workload) weights() (count int) {
 
 // MultiplyAdds counts those in the products of a step: each layer's output, the gradient of its
 // weights and, for all layers but the first, the gradient of its input.
-func (w Workload) MultiplyAdds() int { return w.Batch * (3*w.weights() - w.Sizes[0]*w.Sizes[1]) }
+func (w Workload) MultiplyAdds() int {
+	if deep, ok := deepNetworks[w.Name]; ok {
+		return w.Batch * (3*deep.forward - deep.first)
+	}
+	return w.Batch * (3*w.weights() - w.Sizes[0]*w.Sizes[1])
+}
 
 // Batches is how many different batches a timing cycles through: from 8 to 2,000, and between
 // those as many as make a short epoch and fit in 64 MiB.
 func (w Workload) Batches() int {
+	if w.IsDeep() {
+		return 16
+	}
 	const leastRows = 16 // a smaller batch is hardly quicker, since it reads all the weights too
 	byWork := int(2e10 / float64(6*max(leastRows, w.Batch)*w.weights()))
 	byMemory := 64 << 20 / (w.Batch * (w.Sizes[0] + w.Sizes[len(w.Sizes)-1]) * w.bits() / 8)

@@ -15,6 +15,7 @@ import (
 // targets are the ratios that we aim for.
 var targets = map[string]float64{
 	"book": 3, "tabular": 2.5, "mnist": 1.8, "wide": 1.2,
+	"lenet": 2.5, "lstm": 1.5, "transformer": 1, "convnet": 1,
 	"tabular-1": 5, "mnist-1": 1.25, "mnist-1024": 1,
 }
 
@@ -84,11 +85,18 @@ func (c *comparison) show(title, verb string, peers []peer, contests ...contest)
 const trainingTitle = "Training: microseconds a step"
 
 func (c *comparison) train(peers []peer) error {
-	var contests []contest
-	for _, w := range bench.Workloads {
+	return c.show(trainingTitle, "Train", peers, trainings(bench.Workloads)...)
+}
+
+func (c *comparison) deep(peers []peer) error {
+	return c.show("Images and sequences: microseconds a step", "Train", peers, trainings(bench.DeepWorkloads)...)
+}
+
+func trainings(workloads []bench.Workload) (contests []contest) {
+	for _, w := range workloads {
 		contests = append(contests, training(w))
 	}
-	return c.show(trainingTitle, "Train", peers, contests...)
+	return contests
 }
 
 func (c *comparison) predict(peers []peer) error {

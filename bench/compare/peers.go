@@ -49,6 +49,9 @@ func (p peer) time(process *bench.Process, w bench.Workload) (float64, error) {
 	if p.predicts {
 		job.Batches = 1
 	}
+	if w.IsDeep() { // such steps are also tried one by one
+		job.Unroll = 0
+	}
 	for {
 		micros, err := process.Time(job)
 		if err != nil {
@@ -59,8 +62,8 @@ func (p peer) time(process *bench.Process, w bench.Workload) (float64, error) {
 		switch {
 		case p.setsThreads && job.Threads > 1:
 			job.Threads /= 2 // ending at 1 also ends ONNX Runtime's pool, which would go on spinning
-		case p.unrolls && gained && job.Unroll < 16:
-			job.Unroll *= 4
+		case p.unrolls && gained && job.Unroll < 16 && (job.Unroll == 0 || !w.IsDeep()):
+			job.Unroll = max(1, 4*job.Unroll)
 		default:
 			return best, nil
 		}

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import deep
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -50,6 +51,8 @@ class Job:
 
     def layers(self) -> list[tuple[Array, Array]]:
         """Return Glorot's starting weights, and biases of zero."""
+        if self.name in deep.JAX_NETWORKS:
+            return deep.jax_weights(self.name)
         random, layers = np.random.default_rng(1), []
         for inputs, units in itertools.pairwise(self.sizes):
             limit = (6 / (inputs + units)) ** 0.5
@@ -68,6 +71,8 @@ class Job:
 
 def jax_loss(job: Job, layers: Tree, x: jax.Array, y: jax.Array) -> jax.Array:
     activation = getattr(jax.nn, job.activation)
+    if job.name in deep.JAX_NETWORKS:
+        x, layers = deep.JAX_NETWORKS[job.name][0](layers, x), []
     for i, (weight, bias) in enumerate(layers):
         x = x @ weight + bias
         if job.activates(i):
@@ -98,7 +103,7 @@ def jax_update(job: Job, state: Tree, grads: Tree) -> Tree:
 
 
 def prepare_jax(job: Job) -> Call:
-    """Compile the whole epoch into one scan that updates its state in place."""
+    """Compile the whole epoch into one scan that updates its state in place, or with no unrolling each step alone."""
     jax.clear_caches()  # or a long sweep keeps every program
     jax.config.update("jax_enable_x64", job.precision == "float64")
     layers, one = job.layers(), np.ones((), job.precision)
@@ -113,9 +118,14 @@ def prepare_jax(job: Job) -> Call:
     def scan(state: Tree, batches: Tree) -> Tree:
         return jax.lax.scan(step, state, batches, unroll=job.unroll)[0]
 
+    alone, listed = jax.jit(step, donate_argnums=0), list(zip(*batches, strict=True)) if job.unroll == 0 else []
+
     def epoch() -> Tree:
         nonlocal state
-        state = scan(state, batches)
+        for batch in listed:
+            state = alone(state, batch)[0]
+        if not listed:
+            state = scan(state, batches)
         state[0][0][0].block_until_ready()  # all the results of a program arrive together
         return state[0]
 
@@ -124,6 +134,8 @@ def prepare_jax(job: Job) -> Call:
 
 def prepare_torch(job: Job) -> Call:
     """Run eagerly, with a fused optimiser and without the cost of modules."""
+    if job.name in deep.JAX_NETWORKS:
+        return prepare_deep_torch(job)
     torch.set_num_threads(job.threads)
     layers = [[torch.tensor(array, requires_grad=True) for array in layer] for layer in job.layers()]
     optimizers: dict[str, Callable[..., torch.optim.Optimizer]] = {
@@ -151,6 +163,21 @@ def prepare_torch(job: Job) -> Call:
             torch.autograd.backward(loss)
             optimizer.step()
         return layers
+
+    return epoch
+
+
+def prepare_deep_torch(job: Job) -> Call:
+    torch.set_num_threads(job.threads)
+    network = deep.torch_network(job.name)
+    optimizer = torch.optim.Adam(network.parameters(), lr=job.rate, fused=True)
+    batches = list(zip(*map(torch.tensor, job.examples()), strict=True))
+
+    def epoch() -> None:
+        for x, y in batches:
+            optimizer.zero_grad()
+            torch.autograd.backward(torch.nn.functional.cross_entropy(network(x), y))
+            optimizer.step()
 
     return epoch
 
@@ -231,7 +258,3 @@ def main() -> None:
         for _ in itertools.repeat(None, request["calls"]):
             call()
         reply(seconds=time.perf_counter() - start, steps=request["calls"] * job.batches)
-
-
-if __name__ == "__main__":
-    main()

@@ -2,17 +2,26 @@ package main
 
 import (
 	"context"
-	_ "embed"
+	"embed"
 	"fmt"
+	"os"
 
 	"github.com/xigua-nn/xigua/bench"
 )
 
-//go:embed peers.py
-var script string
+//go:embed *.py
+var scripts embed.FS
 
 func startPython(ctx context.Context) (*bench.Process, error) {
-	command, err := bench.Python(ctx, script)
+	folder, err := os.MkdirTemp("", "xigua-peers")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder) // the process has imported the scripts once it is ready
+	if err := os.CopyFS(folder, scripts); err != nil {
+		return nil, err
+	}
+	command, err := bench.Python(ctx, "import sys; sys.path.append(sys.argv[1]); import peers; peers.main()", folder)
 	if err != nil {
 		return nil, fmt.Errorf("%w; -peers can leave them out", err)
 	}

@@ -10,13 +10,16 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 			return to.Add(n)
 		}
 		for i, arg := range n.Args {
+			if n.Op == ir.SumRows && isCutUp(arg) { // it can pick the short rows out of the long ones
+				n.Args[i], arg = arg.Args[0], arg.Args[0]
+			}
 			// A constant is one number, not a matrix in memory; a variable may be about to change.
 			needsMemory := !n.Op.IsElementwise() && (n.Op != ir.MatMul || i == 1)
 			if arg.Op == ir.Const && needsMemory || arg.Op == ir.Variable && n.Op == ir.Assign {
 				n.Args[i] = to.Map(ir.Copy, arg)
 			}
 		}
-		if n.Op == ir.Call {
+		if n.Op == ir.Call || n.Op == ir.SumRows {
 			return to.Add(n)
 		}
 		x := n.Args[0]
@@ -27,6 +30,8 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 			return to.MatMul(to.Const(1, 1, x.Shape.Rows()), x, false, false)
 		case n.Op == ir.Reshape && isVector(n.Shape) && isVector(x.Shape):
 			return to.Transpose(x)
+		case n.Op == ir.Reshape && x.Shape.Cols()%n.Shape.Cols() == 0 && n.Shape.Cols() >= t.lanes/2:
+			return to.Add(ir.Node{Op: ir.SumRows, Args: n.Args, Table: ir.Steps(n.Shape.Rows(), 1), Shape: n.Shape})
 		case n.Op == ir.Reshape:
 			return to.Gather(x, ir.Shape{x.Shape.Size()}, []int{1}, n.Shape)
 		}
@@ -38,6 +43,11 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 		}
 	}
 	return g
+}
+
+// isCutUp reports whether n is its argument with each row cut into several.
+func isCutUp(n *ir.Node) bool {
+	return n.Op == ir.SumRows && len(n.Args) == 1 && n.Args[0].Shape.Size() == n.Shape.Size() && n.Table.Equal(ir.Steps(n.Shape.Rows(), 1))
 }
 
 // lowerProduct picks the form of a product that fills the most lanes and moves the least data.

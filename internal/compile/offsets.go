@@ -37,8 +37,11 @@ func viewOffsets(v *ir.View, l *layout) *kernel.Offsets {
 func (mem *memory[T]) rowOffsets(n *ir.Node) *kernel.Offsets {
 	starts := []int{mem.zeros}
 	for _, arg := range n.Args {
-		for m, row := mem.of[arg.ID], 0; row < m.rows; row++ {
-			starts = append(starts, mem.starts[m]+row*m.pitch)
+		m := mem.of[arg.ID]
+		for row, start := 0, mem.starts[m]; row < m.rows; row, start = row+1, start+m.pitch {
+			for col := 0; col < m.cols; col += n.Shape.Cols() {
+				starts = append(starts, start+col)
+			}
 		}
 	}
 	o := &kernel.Offsets{Rows: make([]int, len(n.Table.At))}

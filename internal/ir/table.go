@@ -33,6 +33,9 @@ func NewTable(at []int32) *Table {
 	return t
 }
 
+// Equal reports whether both tables have the same positions.
+func (t *Table) Equal(other *Table) bool { return slices.Equal(t.At, other.At) }
+
 // Between yields the index and the position of each entry with from ≤ position < to, in order.
 func (t *Table) Between(from, to int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {

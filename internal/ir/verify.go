@@ -48,8 +48,8 @@ func fits(n *Node, first, last Shape) bool {
 	case ViewMul:
 		return n.View.Fits(first) && last.Rows() == len(n.View.Groups.At)*n.Depth()
 	case SumRows:
-		isWider := func(arg *Node) bool { return arg.Shape.Cols() != n.Shape.Cols() }
-		return len(n.Table.At)%n.Shape.Rows() == 0 && !slices.ContainsFunc(n.Args, isWider) && int(slices.Max(n.Table.highest)) < totalSize(n.Args)/n.Shape.Cols()
+		cutsRows := func(arg *Node) bool { return arg.Shape.Cols()%n.Shape.Cols() != 0 }
+		return len(n.Table.At)%n.Shape.Rows() == 0 && !slices.ContainsFunc(n.Args, cutsRows) && int(slices.Max(n.Table.highest)) < totalSize(n.Args)/n.Shape.Cols()
 	case Sum, Greatest:
 		return n.Shape.Equal(first.With(n.Axis, 1))
 	case Reshape:

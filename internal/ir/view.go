@@ -65,7 +65,8 @@ func (g *Graph) viewMulGradient(n *Node, i int, grad *Node) *Node {
 }
 
 // SumRows makes so many rows, each the sum of some rows of args, which are counted end to end. The
-// table has equally many entries for each.
+// table has equally many entries for each. A later pass may give it arguments with several such rows
+// in each of their own.
 func (g *Graph) SumRows(table *Table, rows int, args ...*Node) *Node {
 	return g.Add(Node{Op: SumRows, Args: args, Table: table, Shape: Shape{rows, args[0].Shape.Cols()}})
 }
@@ -73,19 +74,32 @@ func (g *Graph) SumRows(table *Table, rows int, args ...*Node) *Node {
 // Inverses takes the table of a SumRows of so many rows, from arguments with the given numbers of
 // rows. For each argument it returns the table that sums the gradient's rows back.
 func (t *Table) Inverses(rows int, argRows []int) []*Table {
-	total := 0
-	for _, count := range argRows {
-		total += count
+	owners, depths := []int32{}, slices.Repeat([]int{1}, len(argRows)) // of each row, and of each table
+	firsts := make([]int, len(argRows))
+	for i, count := range argRows {
+		firsts[i], owners = len(owners), append(owners, slices.Repeat([]int32{int32(i)}, count)...)
 	}
-	users, depth := make([][]int32, total), len(t.At)/rows
-	for i, source := range t.At {
+	uses := make([]int32, len(owners))
+	for _, source := range t.At {
 		if source >= 0 {
-			users[source] = append(users[source], int32(i/depth))
+			uses[source]++
+			depths[owners[source]] = max(depths[owners[source]], int(uses[source]))
 		}
 	}
-	tables := make([]*Table, len(argRows))
+	ats := make([][]int32, len(argRows))
 	for i, count := range argRows {
-		tables[i], users = RaggedTable(users[:count]), users[count:]
+		ats[i] = slices.Repeat([]int32{-1}, count*depths[i])
+	}
+	for i, source := range slices.Backward(t.At) {
+		if source >= 0 {
+			owner := owners[source]
+			uses[source]--
+			ats[owner][(int(source)-firsts[owner])*depths[owner]+int(uses[source])] = int32(i / (len(t.At) / rows))
+		}
+	}
+	tables := make([]*Table, len(ats))
+	for i, at := range ats {
+		tables[i] = NewTable(at)
 	}
 	return tables
 }

@@ -30,6 +30,7 @@ func testTwin[T Float](t *testing.T, tier Tier) {
 	for i := range start {
 		start[i] = T(1+random.IntN(8)) / 4 // few values, so that sums are exact and ties occur
 	}
+	offsets := random.Perm(400)
 	for op := range finishAdam {
 		for rows := 1; rows <= MaxRows; rows++ {
 			for vectors := 1; vectors <= tier.Vectors && (op < SumAcross || vectors == 1); vectors++ {
@@ -45,12 +46,13 @@ func testTwin[T Float](t *testing.T, tier Tier) {
 						return Operand[T]{Data: memory[i*area+3:], Down: pitch, Across: 65, Pitch: pitch, Step: step}
 					}
 					in := Instruction[T]{Op: op, A: operand(1, 1+66*int(op/SumAcross)), B: operand(2, pitch), Depth: depth, Rows: height}
+					in.Offsets = Offsets{Rows: offsets, Terms: offsets[40:]}
 					body := []Instruction[T]{{Op: Load, A: operand(0, 0)}, in, {Op: Store, A: operand(0, 0)}}
 					span := Span{Size: rows, Count: 2}
 					if op == AdamStep { // after a product, between whose terms the assembly does it
 						width := vectors * Lanes[T](tier)
 						w := Operand[T]{Data: memory[:area/2], Down: width, Across: 12 * width, Pitch: width}
-						in.Op = Gemm
+						in.Op = []Op{Gemm, GemmAt}[rows%2]
 						s := memory[3*area-5:]
 						body = []Instruction[T]{in, {Op: op, A: w, Adam: &Adam[T]{memory[area/2:], memory[3*area:], &s[0], &s[1], &s[2], &s[3], &s[4]}}}
 					}

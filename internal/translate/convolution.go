@@ -109,9 +109,21 @@ func largestFactor(n, limit int) int {
 	return factor
 }
 
-// imageGradient is itself a convolution: of the gradient, spread out by the stride, with the filters
-// turned round.
+// imageGradient takes the cheaper of two ways. Convolving back wastes work on zeros and on the lanes
+// beside a few channels, while adding up patches has to store them.
 func (f frame) imageGradient(s site, filters, grad *ir.Node) *ir.Node {
+	const storingCost, leastLanes = 24, 12 // in multiplications
+	count := grad.Shape.Cols()
+	if f.down.length*f.across.length*max(f.channels, leastLanes)*count <= f.down.stops()*f.across.stops()*f.channels*(count+storingCost) {
+		return f.convolveBack(s, filters, grad)
+	}
+	patches := s.MatMul(s.Reshape(grad, ir.Shape{grad.Shape.Rows(), count}), s.Reshape(filters, ir.Shape{filters.Shape.Rows(), count}), false, true)
+	pixels, taps := f.images*f.down.length*f.across.length, f.windows()
+	return s.SumRows(taps.Inverses(len(taps.At), []int{pixels})[0], pixels, s.Reshape(patches, ir.Shape{len(taps.At), f.channels}))
+}
+
+// convolveBack convolves the gradient, spread out by the stride, with the filters turned round.
+func (f frame) convolveBack(s site, filters, grad *ir.Node) *ir.Node {
 	count := grad.Shape.Cols()
 	back := func(a slide) (spread slide, source func(int) []int) {
 		reach := a.dilation * (a.taps - 1)

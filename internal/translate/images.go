@@ -73,12 +73,8 @@ func (f frame) pixelTable(height, width int, down, across func(place int) []int)
 	return ir.NewTable(at)
 }
 
-// AveragePool declares the mean under each stop of a window. Padding counts as zeros.
-func AveragePool(x *gorgonia.Node, down, across Window) (*gorgonia.Node, error) {
-	f, err := newFrame(x, down, across)
-	if err != nil {
-		return nil, err
-	}
+// windows lists the pixel under each tap at each stop.
+func (f frame) windows() *ir.Table {
 	taps := func(a slide) func(int) []int {
 		return func(stop int) (places []int) {
 			for tap := range a.taps {
@@ -87,8 +83,16 @@ func AveragePool(x *gorgonia.Node, down, across Window) (*gorgonia.Node, error) 
 			return places
 		}
 	}
-	op := &definedOp{name: "averagePool", shape: f.result(f.channels)}
-	table := f.pixelTable(op.shape[1], op.shape[2], taps(f.down), taps(f.across))
+	return f.pixelTable(f.down.stops(), f.across.stops(), taps(f.down), taps(f.across))
+}
+
+// AveragePool declares the mean under each stop of a window. Padding counts as zeros.
+func AveragePool(x *gorgonia.Node, down, across Window) (*gorgonia.Node, error) {
+	f, err := newFrame(x, down, across)
+	if err != nil {
+		return nil, err
+	}
+	op, table := &definedOp{name: "averagePool", shape: f.result(f.channels)}, f.windows()
 	op.forward = func(s site, args []*ir.Node) *ir.Node {
 		return s.Map(ir.Mul, s.SumRows(table, op.shape.Rows(), args[0]), s.Const(1/float64(down.Size*across.Size)))
 	}

@@ -1,0 +1,134 @@
+"""The twins of the networks in bench/deep.go, for PyTorch and for JAX. Each maps rows of inputs to ten logits."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import torch
+from jax import lax
+from torch import nn
+
+type Tree = Any  # JAX's nested lists and tuples of arrays
+
+
+class Apply(nn.Module):
+    def __init__(self, f: Callable[[Any], torch.Tensor]) -> None:
+        super().__init__()
+        self.f = f
+
+    def forward(self, x: object) -> torch.Tensor:
+        return self.f(x)
+
+
+class Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm1, self.norm2 = nn.LayerNorm(128), nn.LayerNorm(128)
+        self.qkv, self.output = nn.Linear(128, 3 * 128), nn.Linear(128, 128)
+        self.mix = nn.Sequential(nn.Linear(128, 512), nn.GELU(), nn.Linear(512, 128))  # its exact GELU is its faster one
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        q, k, v = self.qkv(self.norm1(x)).view(-1, 64, 3, 4, 32).permute(2, 0, 3, 1, 4)
+        mixed = nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+        x = x + self.output(mixed.transpose(1, 2).reshape(x.shape))
+        y: torch.Tensor = x + self.mix(self.norm2(x))
+        return y
+
+
+def torch_network(name: str) -> nn.Module:
+    """Images and filters lie with their channels last, which is PyTorch's faster layout on a CPU."""
+
+    def images(side: int, channels: int) -> nn.Module:
+        return Apply(lambda x: x.view(-1, side, side, channels).permute(0, 3, 1, 2))
+
+    def block(channels: int, filters: int) -> list[nn.Module]:
+        return [nn.Conv2d(channels, filters, 3, padding=1, bias=False), nn.BatchNorm2d(filters), relu]
+
+    relu, halve = nn.ReLU(inplace=True), nn.MaxPool2d(2)
+    layers: dict[str, list[nn.Module]] = {
+        "lenet": [
+            *(images(28, 1), nn.Conv2d(1, 6, 5, padding=2), relu, halve, nn.Conv2d(6, 16, 5), relu, halve),
+            *(nn.Flatten(), nn.Linear(400, 120), relu, nn.Linear(120, 84), relu),
+        ],
+        "lstm": [Apply(lambda x: x.view(-1, 32, 16)), nn.LSTM(16, 128, batch_first=True), Apply(lambda y: y[0][:, -1])],
+        "transformer": [Apply(lambda x: x.view(-1, 64, 128)), Block(), Apply(lambda y: y.mean(1))],
+        "convnet": [
+            *(images(32, 3), *block(3, 32), halve, *block(32, 64), halve, *block(64, 128)),
+            Apply(lambda y: y.mean((2, 3))),
+        ],
+    }
+    network = nn.Sequential(*layers[name], nn.Linear(84 if name == "lenet" else 128, 10))
+    for parameter in network.parameters():
+        if parameter.dim() == 4:
+            parameter.data = parameter.data.to(memory_format=torch.channels_last)
+    return network
+
+
+def dense(p: Tree, x: jax.Array) -> jax.Array:
+    return jnp.dot(x, p[0]) + p[1]
+
+
+def conv(filters: jax.Array, x: jax.Array, padding: str) -> jax.Array:
+    return lax.conv_general_dilated(x, filters, (1, 1), padding, dimension_numbers=("NHWC", "HWIO", "NHWC"))
+
+
+def halved(x: jax.Array) -> jax.Array:
+    images, side, _, channels = x.shape
+    return x.reshape(images, side // 2, 2, side // 2, 2, channels).max((2, 4))
+
+
+def normalised(p: Tree, x: jax.Array, axes: tuple[int, ...]) -> jax.Array:
+    """The running statistics of a batch normalisation are left out, to JAX's advantage."""
+    y: jax.Array = jax.nn.standardize(x, axes) * p[0] + p[1]
+    return y
+
+
+def lenet(p: Tree, x: jax.Array) -> jax.Array:
+    x = x.reshape(-1, 28, 28, 1)
+    for (filters, bias), padding in zip(p[:2], ["SAME", "VALID"], strict=True):
+        x = halved(jax.nn.relu(conv(filters, x, padding) + bias))
+    return dense(p[4], jax.nn.relu(dense(p[3], jax.nn.relu(dense(p[2], x.reshape(len(x), -1))))))
+
+
+def lstm(p: Tree, x: jax.Array) -> jax.Array:
+    def cell(state: Tree, z: jax.Array) -> tuple[Tree, None]:
+        i, f, g, o = jnp.split(z + state[0] @ p[1][0], 4, 1)
+        memory = jax.nn.sigmoid(f) * state[1] + jax.nn.sigmoid(i) * jnp.tanh(g)
+        return (jax.nn.sigmoid(o) * jnp.tanh(memory), memory), None
+
+    zero = jnp.zeros((len(x), 128))
+    return dense(p[2], lax.scan(cell, (zero, zero), dense(p[0], x.reshape(-1, 32, 16).swapaxes(0, 1)))[0][0])
+
+
+def transformer(p: Tree, x: jax.Array) -> jax.Array:
+    x = x.reshape(-1, 64, 128)
+    q, k, v = jnp.split(dense(p[1], normalised(p[0], x, (2,))).reshape(-1, 64, 12, 32), 3, 2)
+    x += dense(p[2], jax.nn.dot_product_attention(q, k, v, is_causal=True).reshape(x.shape))
+    x += dense(p[5], jax.nn.gelu(dense(p[4], normalised(p[3], x, (2,)))))
+    return dense(p[6], x.mean(1))
+
+
+def convnet(p: Tree, x: jax.Array) -> jax.Array:
+    x = x.reshape(-1, 32, 32, 3)
+    for i in (0, 2, 4):
+        x = jax.nn.relu(normalised(p[i + 1], conv(p[i][0], halved(x) if i else x, "SAME"), (0, 1, 2)))
+    return dense(p[6], x.mean((1, 2)))
+
+
+# Each network, with the shapes of its weights. One axis stands for the gains of a normalisation.
+JAX_NETWORKS: dict[str, tuple[Callable[[Tree, jax.Array], jax.Array], list[list[int]]]] = {
+    "lenet": (lenet, [[5, 5, 1, 6], [5, 5, 6, 16], [400, 120], [120, 84], [84, 10]]),
+    "lstm": (lstm, [[16, 512], [128, 512], [128, 10]]),
+    "transformer": (transformer, [[128], [128, 384], [128, 128], [128], [128, 512], [512, 128], [128, 10]]),
+    "convnet": (convnet, [[3, 3, 3, 32], [32], [3, 3, 32, 64], [64], [3, 3, 64, 128], [128], [128, 10]]),
+}
+
+
+def jax_weights(name: str) -> list[tuple[Any, Any]]:
+    random = np.random.default_rng(1)
+    return [
+        ((random.standard_normal(shape) / np.sqrt(np.prod(shape[:-1]))).astype("f"), np.zeros(shape[-1], "f"))
+        for shape in JAX_NETWORKS[name][1]
+    ]

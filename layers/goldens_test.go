@@ -1,0 +1,147 @@
+package layers_test
+
+import (
+	_ "embed"
+	"encoding/json"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/kernel/tiertest"
+	"github.com/xigua-nn/xigua/layers"
+	"gorgonia.org/gorgonia"
+)
+
+// goldenCases are the twins of those in testdata/goldens.py.
+var goldenCases = map[string]layers.Layer{
+	"conv":          layers.Named(layers.Conv2D, "l", layers.Conv{Filters: 2, Size: 3, Padding: 1}),
+	"conv, valid":   layers.Named(layers.Conv2D, "l", layers.Conv{Filters: 5, Size: 2}),
+	"conv, strided": layers.Named(layers.Conv2D, "l", layers.Conv{Filters: 2, Size: 3, Stride: 2, Padding: 2}),
+	"conv, unlike axes": layers.Named(layers.Conv2D, "l",
+		layers.Conv{Filters: 3, Size: 2, Stride: 3, Padding: 3, Across: graph.Window{Size: 3, Padding: 1, Dilation: 2}}),
+	"conv 1D":                layers.Named(layers.Conv1D, "l", layers.Conv{Filters: 3, Size: 3, Stride: 2, Padding: 1, Dilation: 2}),
+	"max pool":               layers.With(layers.MaxPool, layers.Pool{Size: 2}),
+	"max pool, overlapping":  layers.With(layers.MaxPool, layers.Pool{Size: 3, Stride: 2, Padding: 1}),
+	"max pool of ties":       layers.With(layers.MaxPool, layers.Pool{Size: 3, Stride: 1, Padding: 1}),
+	"max pool 1D":            layers.With(layers.MaxPool, layers.Pool{Size: 3}),
+	"average pool":           layers.With(layers.AveragePool, layers.Pool{Size: 3, Stride: 2, Padding: 1}),
+	"global average pool":    layers.GlobalAveragePool,
+	"global max pool":        layers.GlobalMaxPool,
+	"layer norm":             layers.Named(layers.LayerNorm, "l", layers.Norm{}),
+	"batch norm":             layers.Named(layers.BatchNorm, "l", layers.Norm{}),
+	"batch norm, predicting": layers.Named(layers.BatchNorm, "l", layers.Norm{}),
+	"embedding": func(b *graph.Builder, _ *gorgonia.Node) *gorgonia.Node {
+		return layers.Embedding(b, "l", b.Table([]float64{3, 0, 3, 1, 3, 4}, 2, 3), layers.Vocabulary{Size: 5, Width: 2})
+	},
+	"positions":         func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return layers.Positions(b, "l", x) },
+	"elman":             layers.Named(layers.Elman, "l", layers.Recurrent{Units: 3, EveryStep: true}),
+	"lstm":              layers.Named(layers.LSTM, "l", layers.Recurrent{Units: 3}),
+	"gru":               layers.Named(layers.GRU, "l", layers.Recurrent{Units: 3, EveryStep: true}),
+	"attention, causal": layers.Named(layers.Attention, "l", layers.Heads{Count: 2, Causal: true}),
+	"attention to a padded memory": func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+		mask := b.Table([]float64{1, 1, 1, 0, 1, 0, 1, 1}, 2, 4)
+		return layers.Attention(b, "l", x, layers.Heads{Count: 2, Memory: b.Param("memory", nil, 2, 4, 6), Mask: mask})
+	},
+}
+
+type golden struct {
+	Shape  []int
+	Output []float64
+	Params map[string]struct {
+		Shape                  []int
+		Values, Gradient, Next []float64
+	}
+}
+
+//go:embed testdata/goldens.json
+var goldenText []byte
+
+func eachGolden(t *testing.T, test func(t *testing.T, name string, g golden)) {
+	var goldens map[string]golden
+	require.NoError(t, json.Unmarshal(goldenText, &goldens))
+	require.Len(t, goldens, len(goldenCases))
+	for name, g := range goldens {
+		t.Run(name, func(t *testing.T) { test(t, name, g) })
+	}
+}
+
+// weighedSum is the sum of the elements, each times the cosine of its index.
+func weighedSum(b *graph.Builder, y *gorgonia.Node) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		factors := make([]float64, y.DataSize())
+		for i := range factors {
+			factors[i] = math.Cos(float64(i))
+		}
+		return b.Sum(b.Mul(y, b.Table(factors, y.Shape()...)))
+	}, y)
+}
+
+func declareGolden[T graph.Float](t *testing.T, name string, g golden) (b *graph.Builder, params *graph.Params, y, cost *gorgonia.Node) {
+	params = graph.NewParams[T](0)
+	for name, p := range g.Params {
+		require.NoError(t, params.Set(name, p.Values, p.Shape...))
+	}
+	params.Seal()
+	b = graph.NewBuilder(params, map[bool]graph.Mode{true: graph.Predicting, false: graph.Training}[strings.HasSuffix(name, "predicting")])
+	var x *gorgonia.Node
+	if p, ok := g.Params["x"]; ok {
+		x = b.Param("x", nil, p.Shape...)
+	}
+	y = goldenCases[name](b, x)
+	cost = weighedSum(b, y)
+	require.NoError(t, b.Err())
+	require.Len(t, append(b.Params(), b.Buffers()...), len(g.Params))
+	return b, params, y, cost
+}
+
+func testGolden[T graph.Float](t *testing.T, name string, g golden, tolerance float64) {
+	b, params, y, cost := declareGolden[T](t, name, g)
+	require.Equal(t, g.Shape, []int(y.Shape()))
+	grads, err := graph.Grad(cost, b.Params()...)
+	require.NoError(t, err)
+	store := graph.NewStore[T](params, 0)
+	f, err := store.Compile(b, nil, append(grads, y))
+	require.NoError(t, err)
+	require.NoError(t, f.Run(nil))
+	requireOutput := func(i int, want []float64, what string) {
+		got := make([]T, len(want))
+		f.Read(i, got)
+		require.InDeltaSlice(t, want, got, tolerance, what)
+	}
+	requireOutput(len(grads), g.Output, "output")
+	for i, param := range b.Params() {
+		requireOutput(i, g.Params[param.Name()].Gradient, param.Name())
+	}
+	for _, buffer := range b.Buffers() {
+		require.InDeltaSlice(t, g.Params[buffer.Name()].Next, store.Get(buffer.Name()), tolerance, buffer.Name())
+	}
+}
+
+func TestLayersAgreeWithPyTorchOnEveryTier(t *testing.T) {
+	eachGolden(t, func(t *testing.T, name string, g golden) {
+		tiertest.Each(t, func(t *testing.T) {
+			testGolden[float64](t, name, g, 1e-12)
+			testGolden[float32](t, name, g, 2e-5)
+		})
+	})
+}
+
+func TestFirstAndSecondDerivativesOfLayers(t *testing.T) {
+	eachGolden(t, func(t *testing.T, name string, g golden) {
+		if strings.Contains(name, "ties") || name == "global max pool" {
+			t.Skip("a tie has no derivative")
+		}
+		b, _, y, _ := declareGolden[float64](t, name, g)
+		cost := weighedSum(b, layers.Tanh(b, y))
+		grads, err := graph.Grad(cost, b.Params()...)
+		require.NoError(t, err)
+		second := b.Add(weighedSum(b, grads[0]), weighedSum(b, grads[len(grads)-1]))
+		for _, cost := range []*gorgonia.Node{cost, second} {
+			report, err := graph.Check(t.Context(), cost, b.Params()...)
+			require.NoError(t, err)
+			require.True(t, report.OK(), "%v", report)
+		}
+	})
+}

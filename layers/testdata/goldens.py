@@ -1,0 +1,126 @@
+"""Writes goldens.json: what PyTorch gives for each case of goldens_test.go, in our names and layouts."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+type Param = Callable[..., Tensor]  # declares a parameter from its name and shape
+type Case = Callable[[Param], Tensor]
+
+
+def on_images(x: Tensor, f: Callable[[Tensor], Tensor]) -> Tensor:
+    return f(x.movedim(-1, 1)).movedim(1, -1)
+
+
+def conv(p: Param, shape: list[int], size: list[int], filters: int, **settings: int | tuple[int, int]) -> Tensor:
+    x, weight, bias = p("x", *shape), p("l.weight", *size, shape[-1], filters), p("l.bias", filters)
+    f = functional.conv2d if len(size) == 2 else functional.conv1d
+    return on_images(x, lambda x: f(x, weight.movedim((-1, -2), (0, 1)), bias, **settings))
+
+
+def pool(p: Param, shape: list[int], f: Callable[[Tensor], Tensor]) -> Tensor:
+    return on_images(p("x", *shape), f)
+
+
+def batch_norm(p: Param, training: bool) -> Tensor:
+    x, weight, bias = p("x", 3, 2, 2, 3), p("l.weight", 3), p("l.bias", 3)
+    mean, variance = p("l.running_mean", 3, buffer=True), p("l.running_var", 3, buffer=True)
+    return on_images(x, lambda x: functional.batch_norm(x, mean, variance, weight, bias, training))
+
+
+def recurrent(p: Param, module: nn.Module, gates: list[str], every_step: bool) -> Tensor:
+    def joined(kind: str, *shape: int) -> Tensor:
+        return torch.cat([p(f"l.{gate}.{kind}", *shape).t() for gate in gates])
+
+    state_bias = torch.zeros(3 * len(gates))
+    if isinstance(module, nn.GRU):
+        state_bias = torch.cat([state_bias[:6], p("l.cell.state_bias", 3)])
+    weights = {
+        "weight_ih_l0": joined("input", 2, 3),
+        "weight_hh_l0": joined("state", 3, 3),
+        "bias_ih_l0": joined("bias", 3),
+        "bias_hh_l0": state_bias,
+    }
+    y: Tensor = torch.func.functional_call(module, weights, p("x", 2, 6, 2))[0]
+    return y if every_step else y[:, -1]
+
+
+def attention(p: Param, steps: int, memory_steps: int, **masks: Tensor) -> Tensor:
+    x = p("x", 2, steps, 6)
+    memory = p("memory", 2, memory_steps, 6) if memory_steps else x
+    parts = ["query", "key", "value"]
+    weights = {
+        "in_proj_weight": torch.cat([p(f"l.{part}.weight", 6, 6).t() for part in parts]),
+        "in_proj_bias": torch.cat([p(f"l.{part}.bias", 6) for part in parts]),
+        "out_proj.weight": p("l.output.weight", 6, 6).t(),
+        "out_proj.bias": p("l.output.bias", 6),
+    }
+    module = nn.MultiheadAttention(6, 2, batch_first=True)
+    y: Tensor = torch.func.functional_call(module, weights, (x, memory, memory), masks)[0]
+    return y
+
+
+torch.set_default_dtype(torch.float64)
+LATER = torch.ones(14, 14, dtype=torch.bool).triu(1)
+PADDING = torch.tensor([[False, False, False, True], [False, True, False, False]])
+TOKENS = torch.tensor([[3, 0, 3], [1, 3, 4]])
+
+CASES: dict[str, Case] = {
+    "conv": partial(conv, shape=[2, 5, 4, 1], size=[3, 3], filters=2, padding=1),
+    "conv, valid": partial(conv, shape=[1, 4, 4, 5], size=[2, 2], filters=5),
+    "conv, strided": partial(conv, shape=[2, 6, 5, 5], size=[3, 3], filters=2, stride=2, padding=2),
+    "conv, unlike axes": partial(
+        conv, shape=[1, 7, 6, 2], size=[2, 3], filters=3, stride=(3, 1), padding=(3, 1), dilation=(1, 2)
+    ),
+    "conv 1D": partial(conv, shape=[2, 9, 2], size=[3], filters=3, stride=2, padding=1, dilation=2),
+    "max pool": partial(pool, shape=[2, 5, 4, 2], f=nn.MaxPool2d(2)),
+    "max pool, overlapping": partial(pool, shape=[1, 5, 5, 2], f=nn.MaxPool2d(3, 2, 1)),
+    "max pool of ties": lambda p: on_images(p("x", 1, 4, 4, 1, ties=True), nn.MaxPool2d(3, 1, 1)),
+    "max pool 1D": partial(pool, shape=[2, 7, 2], f=nn.MaxPool1d(3)),
+    "average pool": partial(pool, shape=[2, 5, 4, 2], f=nn.AvgPool2d(3, 2, 1)),
+    "global average pool": lambda p: p("x", 2, 3, 2, 2).mean((1, 2)),
+    "global max pool": lambda p: p("x", 2, 5, 2, ties=True).amax(1),
+    "layer norm": lambda p: functional.layer_norm(p("x", 2, 2, 5), [5], p("l.weight", 5), p("l.bias", 5)),
+    "batch norm": partial(batch_norm, training=True),
+    "batch norm, predicting": partial(batch_norm, training=False),
+    "embedding": lambda p: functional.embedding(TOKENS, p("l.weight", 5, 2)),
+    "positions": lambda p: p("x", 2, 3, 2) + p("l.weight", 3, 2),
+    "elman": partial(recurrent, module=nn.RNN(2, 3, batch_first=True), gates=["cell"], every_step=True),
+    "lstm": partial(
+        recurrent, module=nn.LSTM(2, 3, batch_first=True), gates=["in", "forget", "cell", "out"], every_step=False
+    ),
+    "gru": partial(recurrent, module=nn.GRU(2, 3, batch_first=True), gates=["reset", "update", "cell"], every_step=True),
+    "attention, causal": partial(attention, steps=14, memory_steps=0, attn_mask=LATER),
+    "attention to a padded memory": partial(attention, steps=3, memory_steps=4, key_padding_mask=PADDING),
+}
+
+
+def run(case: Case) -> dict[str, Any]:
+    """The cost is the sum of the outputs, each times the cosine of its index."""
+    torch.manual_seed(0)
+    tensors: dict[str, Tensor] = {}
+    record: dict[str, Any] = {"params": {}}
+
+    def param(name: str, *shape: int, buffer: bool = False, ties: bool = False) -> Tensor:
+        values = torch.randint(2, shape).double() if ties else torch.randint(8 if buffer else -999, 999, shape) / 1000
+        record["params"][name] = {"shape": shape, "values": values.flatten().tolist()}
+        tensors[name] = values.requires_grad_(not buffer)
+        return values
+
+    y = case(param)
+    torch.autograd.backward((y.flatten() * torch.arange(y.numel()).cos()).sum())
+    record["shape"], record["output"] = y.shape, y.flatten().tolist()
+    for name, tensor in tensors.items():
+        after = tensor if tensor.grad is None else tensor.grad
+        record["params"][name]["next" if tensor.grad is None else "gradient"] = after.flatten().tolist()
+    return record
+
+
+lines = [f"{json.dumps(name)}: {json.dumps(run(case), separators=(',', ':'))}" for name, case in CASES.items()]
+Path(__file__).with_name("goldens.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
