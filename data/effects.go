@@ -62,13 +62,14 @@ func (e *Effects) positionsOf(cells dictionary) []int {
 	return positions
 }
 
-// EncodeWithEffects gives [Effects] to each of e's text columns that has more categories than
-// levels, learning them from the given rows of t and of the encoded targets. Then it encodes t.
+// FitEffects gives [Effects] to each of e's text columns that has more categories than
+// levels, learning them from the given rows of t and of the encoded targets, with the rows'
+// weights if there are any. It changes e, and returns t encoded for training.
 //
 // A row's own target must not reach its inputs, so each of the given rows gets the effects of the
 // four fifths of them that it is not among. Other rows get what [EncodeInputs] gives from now on.
-func EncodeWithEffects[T Float](e *InputEncoder, t *Table, targets Matrix[T], rows []int) (Matrix[T], error) {
-	if err := cmp.Or(e.Validate(), targets.Validate()); err != nil {
+func FitEffects[T Float](e *InputEncoder, t *Table, targets Matrix[T], rows []int, weights []float64) (Matrix[T], error) {
+	if err := cmp.Or(e.Validate(), targets.Validate(), checkWeights(weights, targets.Rows)); err != nil {
 		return Matrix[T]{}, err
 	}
 	columns, err := e.match(t)
@@ -85,7 +86,7 @@ func EncodeWithEffects[T Float](e *InputEncoder, t *Table, targets Matrix[T], ro
 			if err != nil {
 				return Matrix[T]{}, err
 			}
-			fitted[i] = newEffectSums(cells, targets, rows)
+			fitted[i] = newEffectSums(cells, targets, rows, weights)
 			in.Effects = fitted[i].Effects
 		}
 	}
@@ -114,8 +115,8 @@ type targetColumn struct {
 	summary
 }
 
-func newEffectSums[T Float](cells dictionary, targets Matrix[T], rows []int) *effectSums {
-	s := &effectSums{used: mostVaried(targets, rows), rows: rows, fold: make([]uint8, len(rows))}
+func newEffectSums[T Float](cells dictionary, targets Matrix[T], rows []int, weights []float64) *effectSums {
+	s := &effectSums{used: mostVaried(targets, rows, weights), rows: rows, fold: make([]uint8, len(rows))}
 	tally, width := cells.categories(rows), 1+len(s.used)
 	categories := slices.SortedFunc(maps.Keys(tally), commonestFirst(tally))
 	categories = categories[:min(len(categories), maxEffectValues/width)]
@@ -126,12 +127,13 @@ func newEffectSums[T Float](cells dictionary, targets Matrix[T], rows []int) *ef
 		s.sums[fold] = make([]float64, len(s.Values))
 	}
 	random := rand.New(rand.NewPCG(0, 0))
+	weightOf := relativeWeights(weights, rows)
 	for i, row := range rows {
 		if s.fold[i] = uint8(random.IntN(effectFolds)); s.position(row) != notFound {
 			sums := s.sums[s.fold[i]][s.position(row)*width:]
-			sums[0]++
+			sums[0] += weightOf(row)
 			for j, c := range s.used {
-				sums[1+j] += (float64(targets.Row(row)[c.index]) - c.mean) / c.deviation
+				sums[1+j] += weightOf(row) * (float64(targets.Row(row)[c.index]) - c.mean) / c.deviation
 			}
 			s.usualRows += float64(tally[categories[s.position(row)]]) / float64(len(rows))
 		}
@@ -142,14 +144,24 @@ func newEffectSums[T Float](cells dictionary, targets Matrix[T], rows []int) *ef
 	return s
 }
 
+// relativeWeights gives the rows that count a mean weight of 1, so that priorRows keeps its meaning.
+func relativeWeights(weights []float64, rows []int) func(row int) float64 {
+	if weights == nil {
+		return func(int) float64 { return 1 }
+	}
+	counted := slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return weights[row] == 0 })
+	mean := summarize(weights, counted, nil).mean
+	return func(row int) float64 { return weights[row] / mean }
+}
+
 // mostVaried returns the columns of the targets that vary most.
-func mostVaried[T Float](targets Matrix[T], rows []int) (columns []targetColumn) {
+func mostVaried[T Float](targets Matrix[T], rows []int, weights []float64) (columns []targetColumn) {
 	values := make([]float64, targets.Rows)
 	for j := range targets.Cols {
 		for _, row := range rows {
 			values[row] = float64(targets.Row(row)[j])
 		}
-		if s := summarize(values, rows, nil); s.deviation > 0 {
+		if s := summarize(values, rows, weights); s.deviation > 0 {
 			columns = append(columns, targetColumn{j, s})
 		}
 	}

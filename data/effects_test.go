@@ -17,7 +17,7 @@ func TestEffectsAreShrunkenMeans(t *testing.T) {
 	y := Matrix[float64]{Rows: 20, Cols: 1, Values: slices.Repeat([]float64{1, -1, -1, 1}, 5)} // mean 0, deviation 1
 	e, err := FitInputs(tab, nil, InputOptions{MaxLevels: 1})
 	require.NoError(t, err)
-	_, err = EncodeWithEffects(e, tab, y, nil)
+	_, err = FitEffects(e, tab, y, nil, nil)
 	require.NoError(t, err)
 
 	usual := math.Log(1 + 7.5) // half the rows are in a category of 10, and half in one of 5
@@ -30,6 +30,15 @@ func TestEffectsAreShrunkenMeans(t *testing.T) {
 	}, encode(t, reloaded(t, e), later).Values, 1e-6)
 }
 
+func TestRowsOfNoWeightHaveNoEffect(t *testing.T) {
+	tab := table(t, Texts("c", []string{"a", "b", "a", "b"}))
+	e, err := FitInputs(tab, nil, InputOptions{MaxLevels: 1})
+	require.NoError(t, err)
+	_, err = FitEffects(e, tab, Matrix[float64]{Rows: 4, Cols: 1, Values: []float64{1, -1, 500, 500}}, nil, []float64{7, 7, 0, 0})
+	require.NoError(t, err)
+	require.InDelta(t, 2.0/6, encode(t, e, tab).Row(0)[2], 1e-6)
+}
+
 func TestARowsOwnTargetStaysOutOfItsEffects(t *testing.T) {
 	const rows = 20_000
 	random, cells, y := rand.New(rand.NewPCG(1, 2)), make([]string, rows), NewMatrix[float64](rows, 1)
@@ -39,7 +48,7 @@ func TestARowsOwnTargetStaysOutOfItsEffects(t *testing.T) {
 	tab := table(t, Texts("shop", cells))
 	e, err := FitInputs(tab, nil, InputOptions{})
 	require.NoError(t, err)
-	crossFitted, err := EncodeWithEffects(e, tab, y, nil)
+	crossFitted, err := FitEffects(e, tab, y, nil, nil)
 	require.NoError(t, err)
 	require.Equal(t, 102, crossFitted.Cols)
 	correlation := func(x Matrix[float64]) float64 {

@@ -24,6 +24,8 @@ type Parser struct {
 	// Missing lists more cells that mean "no value". Words match in any case,
 	// and numbers by value.
 	Missing []string
+	// Verbatim, with the Kind Text, keeps cells such as NA. Only an empty one is then missing.
+	Verbatim bool
 
 	rows    int
 	numbers compactBuilder
@@ -39,7 +41,11 @@ type Parser struct {
 
 // Add appends a cell. Outer spaces are ignored. The parser keeps no reference to cell.
 func (p *Parser) Add(cell string) {
-	cell = strings.TrimSpace(cell)
+	if cell = strings.TrimSpace(cell); p.Verbatim {
+		p.addText(cell)
+		p.rows++
+		return
+	}
 	if len(p.Missing) > 0 && p.isListedMissing(cell) {
 		cell = ""
 	}
@@ -94,7 +100,7 @@ func (p *Parser) addText(cell string) {
 	if p.texts == nil {
 		p.texts = p.numberColumn().spellOut()
 	}
-	if isMissingText(cell) {
+	if !p.Verbatim && isMissingText(cell) {
 		cell = ""
 	} else if len(cell) > exactDigits && p.Kind != Text {
 		// A long fraction has the same text before the first word as after it.
@@ -135,6 +141,11 @@ func TableFromParsers(parsers []Parser) (*Table, error) {
 		return nil
 	})
 	shareDateOrder(columns)
+	if isNamed := func(c *Column) bool { return !isDefaultName(c.name) }; !slices.ContainsFunc(columns, isNamed) {
+		for _, c := range columns {
+			c.reading.Among = len(columns)
+		}
+	}
 	return NewTable(columns...)
 }
 
@@ -142,10 +153,13 @@ func (p *Parser) newColumn(kind Kind) *Column {
 	c := &Column{
 		name: p.Name, kind: cmp.Or(p.Kind, kind), rows: p.rows, firstRow: p.firstRow, isParsed: true,
 		decimal: p.Decimal, evidence: p.Evidence, order: cmp.Or(p.Dates, p.provedOrder), orderIsStated: p.Dates != "",
-		reading: Reading{p.Missing, p.Kind == Number || p.Kind == Date},
+		reading: Reading{Missing: p.Missing, Lenient: p.Kind == Number || p.Kind == Date},
 	}
 	if p.Decimal == 0 {
 		c.evidence = Guessed
+	}
+	if p.Verbatim {
+		c.reading.Missing = nil
 	}
 	return c
 }

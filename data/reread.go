@@ -8,7 +8,12 @@ type Reading struct {
 	Missing []string `json:"missing,omitempty"`
 	// Lenient says that cells of another kind than the column's became missing.
 	Lenient bool `json:"lenient,omitempty"`
+	// Among is the number of columns in its file, if that had no header.
+	Among int `json:"among,omitempty"`
 }
+
+// maxAmong is above any file's number of columns.
+const maxAmong = 1 << 20
 
 // apply reads the cells of a column of the given kind again, unless they were read in this way.
 func (r Reading) apply(c *Column, kind Kind) *Column {

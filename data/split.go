@@ -49,11 +49,11 @@ func checkShare(share float64) error {
 	return nil
 }
 
-// Sample returns the rows if there are at most count, and otherwise one from each of count equal
+// Sample returns a copy of the rows if there are at most count, and otherwise one from each of count equal
 // stretches of them. It always makes the same choice.
 func Sample(rows []int, count int) []int {
 	if len(rows) <= count {
-		return rows
+		return slices.Clone(rows)
 	}
 	random, sample := rand.New(rand.NewPCG(0, 0)), make([]int, max(count, 0))
 	for i := range sample {

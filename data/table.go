@@ -81,6 +81,14 @@ func TableFromRows[T Float](rows [][]T, names ...string) (*Table, error) {
 // Len returns the number of rows.
 func (t *Table) Len() int { return t.rows }
 
+// Origin returns the index that a row had in the table that was first built or read.
+func (t *Table) Origin(row int) int {
+	if row < 0 || row >= t.rows {
+		return row
+	}
+	return t.columns[0].originalRow(row)
+}
+
 // Columns returns the columns in order.
 func (t *Table) Columns() []*Column { return slices.Clone(t.columns) }
 

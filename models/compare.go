@@ -48,6 +48,12 @@ func Compare[L Learner](ctx context.Context, inputs *data.Table, target *data.Co
 	case cv.Threads < 0:
 		return nil, fmt.Errorf("the number of threads is %d, but it cannot be negative", cv.Threads)
 	}
+	_, goal := aimOf(candidates[0])
+	for i, candidate := range candidates {
+		if _, own := aimOf(candidate); !slices.Equal(own.AlsoPredict, goal.AlsoPredict) || own.Time != goal.Time || own.Group != goal.Group {
+			return nil, fmt.Errorf("candidate %d has other targets, times or groups than the first, so their scores could not be compared", i+1)
+		}
+	}
 	c, err := newContest(inputs, target, cv, candidates[0])
 	if err != nil {
 		return nil, err
@@ -113,6 +119,9 @@ func newContest(inputs *data.Table, target *data.Column, cv CrossValidation, fir
 		cv.Folds = j.len()
 	}
 	c.folds, c.trained, err = j.folds(cmp.Or(cv.Folds, 5), cv.Seed)
+	if len(j.targets) > 1 && slices.ContainsFunc(c.folds, func(fold []int) bool { return len(fold) < 2 }) {
+		return nil, errors.New("several targets are compared by R², which needs at least two rows in each fold")
+	}
 	return c, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/train"
@@ -91,6 +92,11 @@ func (w *workshop) trainOnEveryRow(ctx context.Context, f *findings) (*Model, er
 	}
 	if _, err := score(ctx, b.draft, b.x, b.y); err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(m.Inputs.Columns, func(c data.InputColumn) bool { return c.Effects != nil }) { // which were cross-fitted
+		if m.Training.Trained, err = m.Evaluate(ctx, b.inputs, b.targets[0]); err != nil {
+			return nil, err
+		}
 	}
 	return m, m.describe(net.Metadata)
 }

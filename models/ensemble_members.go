@@ -3,7 +3,6 @@ package models
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -48,7 +47,7 @@ func (w *workshop) prepare(trained, held []int) (b bench, err error) {
 	if b.y, err = encodeTargets[float32](b.draft); err != nil {
 		return b, err
 	}
-	b.x, err = data.EncodeWithEffects(m.Inputs, b.features, b.y, trained)
+	b.x, err = data.FitEffects(m.Inputs, b.features, b.y, trained, w.job.weights)
 	if err := cmp.Or(err, checkVaries(b.job, b.x)); err != nil {
 		return b, err
 	}
@@ -77,7 +76,7 @@ func (w *workshop) train(ctx context.Context, orders []order) ([]member, error) 
 	for i, o := range slices.Backward(orders) { // the slower variants first
 		w.started++
 		b, settings := o.bench, w.settings(o, w.Seed+uint64(w.started)<<40)
-		settings.Checkpoint = w.Checkpoint.Part(fmt.Sprint("member", w.started), o.variant, o.share)
+		settings.Checkpoint = w.Checkpoint.Part(checkpointPart(w.started), o.variant, o.share)
 		group.Go(func() (err error) {
 			m := &members[i]
 			m.variant = w.variants[o.variant]

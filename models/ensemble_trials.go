@@ -2,7 +2,6 @@ package models
 
 import (
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/xigua-nn/xigua/data"
@@ -41,8 +40,9 @@ func planRounds(j *job, seed uint64) (rounds []round, err error) {
 	}
 	for i := 0; i < len(rounds) && canValidate(j); i++ {
 		r := &rounds[i]
-		if r.trained, r.validated, err = j.split(r.trained, shareOf(r.trained), seed+uint64(i)); err != nil {
-			return nil, fmt.Errorf("beside the rows that are held out for the score, some must choose the epoch: %w", err)
+		// Rows that are all of one time or one group cannot be split again, and then every epoch is run.
+		if trained, validated, err := j.split(r.trained, shareOf(r.trained), seed+uint64(i)); err == nil {
+			r.trained, r.validated = trained, validated
 		}
 		r.trained = data.Sample(r.trained, maxTrialRows)
 	}

@@ -28,6 +28,9 @@ func Fit(ctx context.Context, table *data.Table, targets ...string) (*Model, err
 	return Ensemble{Goal: Goal{AlsoPredict: targets[1:]}}.Fit(ctx, inputs, target)
 }
 
+// checkpointPart gives every kind of model the same names, so that each refuses the others' checkpoints.
+func checkpointPart(network int) string { return fmt.Sprint("network", network) }
+
 // fit trains one network to give y, which has a row for each example, and scores it.
 // The held-out rows take no part unless the settings validate on them.
 func fit[T graph.Float](ctx context.Context, d *draft, declared train.Network, y data.Matrix[T], settings train.Settings) (*Model, error) {
@@ -44,7 +47,7 @@ func fit[T graph.Float](ctx context.Context, d *draft, declared train.Network, y
 		return nil, err
 	}
 	settings.Rows, settings.Weights = d.trained, d.weights
-	settings.Checkpoint = settings.Checkpoint.Part(string(m.Architecture.Kind), m.Architecture.Activation, fmt.Sprintf("%T%[1]v", settings.Search))
+	settings.Checkpoint = settings.Checkpoint.Part(checkpointPart(1), m.Architecture.Kind, m.Architecture.Activation, fmt.Sprintf("%T%[1]v", settings.Search))
 	history, err := net.Fit(ctx, x, y, settings)
 	if err != nil {
 		return nil, err

@@ -16,8 +16,8 @@ type Goal struct {
 	// AlsoPredict lists more targets. They and the first must all be quantities.
 	AlsoPredict []string
 
-	// Weight is the column that says how much each row counts in training. A weight of 3 equals three
-	// copies of the row. Scores count every row once.
+	// Weight is the column that says how much each row counts in training. In the loss, a weight of 3
+	// equals three copies of the row. Scores count every row once.
 	Weight string
 	// ClassWeights multiplies the weights of the rows of some classes.
 	ClassWeights map[string]float64

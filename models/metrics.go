@@ -2,12 +2,9 @@ package models
 
 import (
 	"encoding/json"
-	"fmt"
 	"iter"
 	"maps"
 	"math"
-	"slices"
-	"strings"
 )
 
 // Metrics says how well a model did on some rows.
@@ -76,40 +73,6 @@ func (s Scores) All() iter.Seq2[string, float64] {
 	}
 }
 
-// FormatScore returns what people call the score with this name in JSON, and how they write a value.
-func FormatScore(name string, value float64) (label, text string) {
-	switch name {
-	case "accuracy":
-		return name, fmt.Sprintf("%.2f%%", 100*value)
-	case "rmse", "mae":
-		return strings.ToUpper(name), fmt.Sprintf("%.6g", value)
-	}
-	return map[string]string{"log_loss": "log loss", "auc": "AUC", "r2": "R²"}[name], fmt.Sprintf("%.4f", value)
-}
-
-// ScoreLine is a score and that of a constant guess, written for people.
-type ScoreLine struct {
-	Label, Value, Constant string
-	Target                 string // set if it is one of several
-}
-
-// Lines lists the scores that apply.
-func (m Metrics) Lines() (lines []ScoreLine) {
-	for _, t := range append(slices.Clone(m.Targets), TargetScores{"", m.Scores, m.Constant}) {
-		constant := maps.Collect(t.Constant.All())
-		for name, value := range t.Scores.All() {
-			line := ScoreLine{Target: t.Target}
-			line.Label, line.Value = FormatScore(name, value)
-			_, line.Constant = FormatScore(name, constant[name])
-			lines = append(lines, line)
-		}
-	}
-	if last := len(lines) - 1; m.Targets != nil && !math.IsNaN(m.R2) {
-		lines[last].Label = "mean " + lines[last].Label
-	}
-	return lines
-}
-
 // MarshalJSON leaves out the scores that do not apply.
 func (s Scores) MarshalJSON() ([]byte, error) { return json.Marshal(maps.Collect(s.All())) }
 
@@ -157,7 +120,12 @@ func (m *Metrics) UnmarshalJSON(text []byte) error {
 }
 
 // BeatsConstant reports whether the model does better than a constant guess. With a rare class, a
-// useful model may be no more accurate, so a lower log loss counts too.
+// useful model may be no more accurate, so a lower log loss counts too, and so does an AUC beyond luck.
 func (m Metrics) BeatsConstant() bool {
-	return m.Accuracy > m.Constant.Accuracy || m.LogLoss < 0.99*m.Constant.LogLoss || m.R2 > 0 || m.RMSE == 0
+	fewest := m.Rows
+	for _, class := range m.Classes {
+		fewest = min(fewest, max(class.Rows, 1))
+	}
+	// By chance an AUC has a deviation of at most about 0.4/√fewest.
+	return m.AUC > 0.5+0.8/math.Sqrt(float64(fewest)) || m.Accuracy > m.Constant.Accuracy || m.LogLoss < 0.99*m.Constant.LogLoss || m.R2 > 0 || m.RMSE == 0
 }

@@ -196,34 +196,10 @@ func (m *Model) runBlock(block *data.Table, start int, visit rowVisitor) error {
 		switch {
 		case overflow != nil:
 		case slices.ContainsFunc(outputs, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }):
-			overflow = fmt.Errorf("row %d: %w", start+row+1, errOverflow)
+			overflow = fmt.Errorf("row %d: %w", block.Origin(row)+1, errOverflow)
 		default:
 			visit(start+row, outputs)
 		}
 	})
 	return errors.Join(err, overflow)
-}
-
-// aligned serves a model of a table with no header, whose columns are named by position. In such
-// a table without its target, the later columns have moved up by one and need their old names.
-func (m *Model) aligned(inputs *data.Table) (*data.Table, error) {
-	count := len(m.Inputs.Columns)
-	if m.Inputs.Columns[count-1].Name != data.DefaultName(count) {
-		return inputs, nil
-	}
-	columns := inputs.Columns()
-	if len(columns) != count {
-		return inputs, nil
-	}
-	for i, column := range columns {
-		own, trained := data.DefaultName(i), m.Inputs.Columns[i].Name
-		if column.Name() != own || trained != own && trained != data.DefaultName(i+1) {
-			return inputs, nil
-		}
-		columns[i] = column.Renamed(trained)
-	}
-	if _, err := inputs.Named(m.Target.Name); err != nil {
-		return inputs, nil // the gap in the names was not the target's
-	}
-	return data.NewTable(columns...)
 }

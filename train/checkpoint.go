@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -27,24 +28,31 @@ type checkpointFile struct {
 
 	mutex   sync.Mutex
 	content modelfile.File // a metadata entry for each fit, and its tensors under its name
+	unsaved bool           // content is newer than the file
+	refused bool           // it is another job's, so it must stay as it is
 	written time.Time
 	took    time.Duration
 }
 
 const (
 	checkpointKey = "xigua.checkpoint"
-	defaultPeriod = 5 * time.Second
 )
+
+// CheckpointPeriod is the default time between the writes of a checkpoint.
+const CheckpointPeriod = 5 * time.Second
 
 // ErrOtherFit is the error of a fit whose checkpoint was made with other data or settings.
 var ErrOtherFit = errors.New("the checkpoint was made with other data or settings")
 
 // NewCheckpoint returns an empty checkpoint, which will replace any file at path. It is written
-// atomically, when the context of a fit ends and about once in every period. The default period is
-// 5 seconds, and it grows if writing would take over a twentieth of the time.
+// atomically, when the context of a fit ends and about once in every period, which grows
+// if writing would take over a twentieth of the time.
 func NewCheckpoint(path string, period time.Duration) *Checkpoint {
-	content := modelfile.File{Tensors: map[string]modelfile.Tensor{}, Metadata: map[string]string{checkpointKey: ""}}
-	return &Checkpoint{checkpointFile: &checkpointFile{path: path, every: cmp.Or(period, defaultPeriod), content: content, written: time.Now()}}
+	return &Checkpoint{checkpointFile: &checkpointFile{path: path, every: cmp.Or(period, CheckpointPeriod), content: emptyCheckpoint(), written: time.Now()}}
+}
+
+func emptyCheckpoint() modelfile.File {
+	return modelfile.File{Tensors: map[string]modelfile.Tensor{}, Metadata: map[string]string{checkpointKey: ""}}
 }
 
 // OpenCheckpoint is [NewCheckpoint] with the state that the file holds. If there is no file, the
@@ -69,11 +77,17 @@ func (c *Checkpoint) Part(name string, details ...any) *Checkpoint {
 	if c == nil {
 		return nil
 	}
-	return &Checkpoint{c.checkpointFile, c.name + name + "/", c.details + fmt.Sprintln(details...)}
+	return &Checkpoint{c.checkpointFile, path.Join(c.name, name), c.details + fmt.Sprintln(details...)}
 }
 
-// Remove deletes the file, if there is one. Call it once the model is saved.
+// Remove empties the checkpoint and deletes its file, if there is one. Call it once the model is saved.
 func (c *Checkpoint) Remove() error {
+	if c == nil {
+		return nil
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.content = emptyCheckpoint()
 	if err := os.Remove(c.path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -97,22 +111,34 @@ func (c *Checkpoint) get() (record string, tensors map[string]modelfile.Tensor) 
 	return c.content.Metadata[c.key()], tensors
 }
 
-// put replaces a fit's state, and writes the file if that is urgent or due.
-func (c *Checkpoint) put(record string, tensors map[string]modelfile.Tensor, urgent bool) error {
+// put replaces a fit's state.
+func (c *Checkpoint) put(record string, tensors map[string]modelfile.Tensor) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	maps.DeleteFunc(c.content.Tensors, func(name string, _ modelfile.Tensor) bool { return strings.HasPrefix(name, c.prefix()) })
 	for name, t := range tensors {
 		c.content.Tensors[c.prefix()+name] = t
 	}
-	c.content.Metadata[c.key()] = record
-	if !urgent && time.Since(c.written) < c.period() {
+	c.content.Metadata[c.key()], c.unsaved = record, true
+}
+
+// flush writes what is new, if that is urgent or due.
+func (c *checkpointFile) flush(urgent bool) error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.refused || !c.unsaved || !urgent && time.Since(c.written) < c.period() {
 		return nil
 	}
 	start := time.Now()
 	err := modelfile.Save(c.path, &c.content)
-	c.written, c.took = time.Now(), time.Since(start)
+	c.written, c.took, c.unsaved = time.Now(), time.Since(start), false
 	return err
+}
+
+func (c *checkpointFile) refuse() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.refused = true
 }
 
 func (c *checkpointFile) period() time.Duration { return max(c.every, 20*c.took) }

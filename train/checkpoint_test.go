@@ -113,10 +113,22 @@ func TestACheckpointOfAnotherFitIsRefused(t *testing.T) {
 	}
 	same := train.Settings{Checkpoint: reopened(t, path)}
 	require.ErrorIs(t, fitUntil(t, 9, x, y, same, nil).err, train.ErrOtherFit)
+	// A fit that has no state there must not add its own to another job's file.
+	before, err := os.ReadFile(path)
+	require.NoError(t, err)
+	fitUntil(t, 8, x, y, train.Settings{Checkpoint: same.Checkpoint.Part("other")}, func(train.Progress) bool { return true })
+	after, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Equal(t, before, after)
+
+	m, err := train.New[float32](noisy(8), x.Cols, 2)
+	require.NoError(t, err)
+	_, err = m.Fit(t.Context(), x, y, same)
+	require.ErrorIs(t, err, train.ErrOtherFit, "other starting weights")
 	x.Values[77]++
 	require.ErrorIs(t, fitUntil(t, 8, x, y, same, nil).err, train.ErrOtherFit)
 
 	require.NoError(t, same.Checkpoint.Remove())
-	_, err := train.OpenCheckpoint(path, 0)
+	_, err = train.OpenCheckpoint(path, 0)
 	require.ErrorIs(t, err, os.ErrNotExist)
 }

@@ -43,7 +43,8 @@ func (f *fit[T]) fingerprint() string {
 	fmt.Fprintln(hash, s.Epochs, s.Batch, f.seed, s.InOrder, s.Patience, s.MaxErrorRate, s.MinUpdate, checksum(f.trained), checksum(s.Validation))
 	fmt.Fprintln(hash, f.x.Rows, f.x.Cols, checksum(f.x.Values), checksum(f.y.Values), checksum(f.weights))
 	for _, name := range slices.Sorted(slices.Values(f.model.forward)) {
-		fmt.Fprintln(hash, name, f.store.Params.Tensor(name).Shape())
+		start := f.store.Params.Tensor(name)
+		fmt.Fprintln(hash, name, start.Shape(), checksum(start.Data().([]T)))
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
@@ -57,7 +58,10 @@ func (f *fit[T]) saveIfDue(interrupted bool) error {
 	if f.checkpoint == nil || !interrupted && !f.checkpoint.isDue(f.saved) {
 		return nil
 	}
-	return f.save(true)
+	if f.progress.Step == 0 { // other fits may have something to save
+		return f.checkpoint.flush(interrupted)
+	}
+	return f.save(interrupted)
 }
 
 func (f *fit[T]) save(urgent bool) error {
@@ -86,7 +90,8 @@ func (f *fit[T]) save(urgent bool) error {
 		return fmt.Errorf("%w: %w", ErrDiverged, err) // JSON has every finite number
 	}
 	defer func() { f.saved = time.Now() }()
-	return f.checkpoint.put(string(record), tensors, urgent)
+	f.checkpoint.put(string(record), tensors)
+	return f.checkpoint.flush(urgent)
 }
 
 // resume takes up the state that the checkpoint has for this start of the fit, if any.
@@ -100,6 +105,7 @@ func (f *fit[T]) resume(start int) error {
 		return nil
 	}
 	if err := f.restore(record, tensors); err != nil {
+		f.checkpoint.refuse()
 		return fmt.Errorf("cannot resume from %s: %w", f.checkpoint.path, err)
 	}
 	return nil

@@ -18,7 +18,7 @@ type checkpointFlags struct {
 
 func (f *checkpointFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.resume, "resume", false, "continue from the checkpoint of the same command, if there is one")
-	cmd.Flags().DurationVar(&f.period, "checkpoint-every", 5*time.Second, "`TIME` between checkpoints, such as 10m")
+	cmd.Flags().DurationVar(&f.period, "checkpoint-every", train.CheckpointPeriod, "`TIME` between checkpoints, such as 10m")
 }
 
 func checkpointPath(model string) string { return model + ".checkpoint" }

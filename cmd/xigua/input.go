@@ -22,6 +22,7 @@ var optionsAsFlags = strings.NewReplacer(
 	"the Decimal option", "--decimal",
 	"the Header option", "--header",
 	"the Text option", "--text",
+	"the Keep option", "--keep",
 	"the Number option", "--number",
 	"the Date option", "--date",
 	"the Dates option", "--date-order",

@@ -306,7 +306,7 @@ func TestAnInterruptLeavesTheOldModel(t *testing.T) {
 	assert.Equal(t, "the old model", read(t, "m"))
 	names, err := filepath.Glob("*")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"digits.csv", "iris.csv", "m", "m.checkpoint"}, names)
+	assert.Equal(t, []string{"digits.csv", "iris.csv", "m"}, names)
 }
 
 func TestProgress(t *testing.T) {

@@ -46,7 +46,7 @@ func (f *predictFlags) run(cmd *cobra.Command, modelPath, path string) error {
 		writer = &jsonAnswers{out: out, model: model}
 	}
 	var unfamiliar []data.Unfamiliar
-	f.input.options.EveryRow = true
+	f.input.options.EveryRow, f.input.options.Keep = true, f.keep
 	for block, err := range f.input.blocks(cmd, path) {
 		if err != nil {
 			return err

@@ -60,3 +60,11 @@ func TestTheModelRemembersWhatMeansMissing(t *testing.T) {
 	assert.InDeltaSlice(t, []float64{2, 3}, predicted(t, "", "x,z\n-999.0,1\n3,unknown\n"), 0.01)
 	assert.Equal(t, 3, decode[scores](t, succeed(t, "eval m - --json", table)).Rows)
 }
+
+func TestAFileWithNoHeaderKeepsItsColumnsInPlace(t *testing.T) {
+	workspace(t)
+	succeed(t, fitLine+" --target 2 --weight 5", "1.5,3,9,0.5,1\n2.5,1,7,-1.5,2\n0.5,1,8,0.5,1\n4.5,6,8,0.5,3\n3.5,0,1,-4.5,1\n")
+	want := predicted(t, "", "1.5,3,9,0.5,1\n")
+	assert.Equal(t, want, predicted(t, "", "1.5,9,0.5,1\n"))
+	assert.Contains(t, xigua(t, "predict m -", "1.5,9,0.5\n").stderr, "needs the 5 of the training file")
+}

@@ -83,8 +83,8 @@ func TestFromATableToPredictions(t *testing.T) {
 	assert.NotContains(t, r.stderr, "warning")
 
 	// The model remembers that the day comes first: 6 July 2024 was a Saturday, and 7 June a Friday.
-	const later = "price,plan,day,order_id\n12,free,06/07/2024,007\n,free,07/06/2024,=1+1\n11,pro,,\n"
-	assert.Equal(t, "prediction,order_id\nyes,007\nno,'=1+1\nyes,\n", succeed(t, "predict m - --keep order_id", later).stdout)
+	const later = "price,plan,day,order_id\n12,free,06/07/2024,007\n,free,07/06/2024,=1+1\n11,pro,,NA\n"
+	assert.Equal(t, "prediction,order_id\nyes,007\nno,'=1+1\nyes,NA\n", succeed(t, "predict m - --keep order_id", later).stdout)
 
 	description := succeed(t, "inspect m", "").stdout
 	for _, line := range []string{"model: ensemble of", `target "churn": 2 classes: "no", "yes"`, `decision: "yes" from a probability of 0.4 up`, `column "plan": category`, "trained on 200 rows", "held-out AUC"} {

@@ -31,6 +31,8 @@ type Options struct {
 	// Text lists columns, by name or number, to read as text even if they
 	// look like numbers.
 	Text []string
+	// Keep is Text for columns that are to be copied, in which cells such as NA stay as they are.
+	Keep []string
 	// Number lists columns to read as numbers whatever they hold. Words in
 	// them become missing values.
 	Number []string
@@ -88,7 +90,7 @@ func (o Options) newParsers(names []string, decimal rune, evidence data.Evidence
 		option  string
 		kind    data.Kind
 		columns []string
-	}{{"Text", data.Text, o.Text}, {"Number", data.Number, o.Number}, {"Date", data.Date, o.Date}} {
+	}{{"Text", data.Text, o.Text}, {"Keep", data.Text, o.Keep}, {"Number", data.Number, o.Number}, {"Date", data.Date, o.Date}} {
 		for _, name := range list.columns {
 			column, err := empty.Column(name)
 			if err != nil {
@@ -98,7 +100,7 @@ func (o Options) newParsers(names []string, decimal rune, evidence data.Evidence
 			if parser.Kind != "" && parser.Kind != list.kind {
 				return nil, fmt.Errorf("the %s option: column %q cannot be both %s and %s", list.option, parser.Name, parser.Kind, list.kind)
 			}
-			parser.Kind = list.kind
+			parser.Kind, parser.Verbatim = list.kind, list.option == "Keep"
 		}
 	}
 	return parsers, nil
