@@ -23,8 +23,10 @@ func ReLU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 func GELU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	// ½(1 + tanh u) is the sigmoid of 2u.
 	factor := 2 * math.Sqrt(2/math.Pi)
-	slope := b.Add(b.Scale(factor*0.044715, b.Apply(gorgonia.Square, x)), b.Const(factor))
-	return b.Mul(x, Sigmoid(b, b.Mul(x, slope)))
+	return b.Pointwise(x, func(x *gorgonia.Node) *gorgonia.Node {
+		slope := b.Add(b.Scale(factor*0.044715, b.Apply(gorgonia.Square, x)), b.Const(factor))
+		return b.Mul(x, Sigmoid(b, b.Mul(x, slope)))
+	})
 }
 
 // Step returns 1 where x ≥ 0 and 0 elsewhere. No gradient flows through it.

@@ -5,7 +5,7 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
-// Dropout, in training, zeroes each element with probability rate and scales the others by
+// Dropout zeroes, in training, each element with probability rate and scales the others by
 // 1/(1 − rate). When predicting it is x. The rate must be at least 0 and below 1.
 func Dropout(b *graph.Builder, x *gorgonia.Node, rate float64) *gorgonia.Node {
 	switch {

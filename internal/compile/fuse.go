@@ -39,6 +39,7 @@ type fuser struct {
 	users   [][]*ir.Node
 	home    []*stage // by node ID
 	waiting []bool   // by node ID: it will go wherever its one user goes
+	depth   []int    // by node ID: see visitingOrder
 	after   []*stage // by node ID: the last stage that a waiting node needs
 }
 
@@ -50,7 +51,9 @@ func fuse(g *ir.Graph) []*stage {
 	for _, n := range g.Outputs {
 		isOutput[n.ID] = true
 	}
-	for _, n := range visitingOrder(g) {
+	var order []*ir.Node
+	order, f.depth = visitingOrder(g)
+	for _, n := range order {
 		last := f.lastNeeded(n)
 		switch {
 		case isHead(n):
@@ -75,9 +78,9 @@ func fuse(g *ir.Graph) []*stage {
 // visitingOrder sorts the nodes by how many heads lie behind them, so that what an epilogue needs
 // from elsewhere is ready before its product starts. Among equals, those that feed no further head
 // come last: a weight's update then follows the products that read the old weight.
-func visitingOrder(g *ir.Graph) []*ir.Node {
-	depth, isFinal := make([]int, len(g.Nodes)), slices.Repeat([]int{1}, len(g.Nodes))
-	var order []*ir.Node
+func visitingOrder(g *ir.Graph) (order []*ir.Node, depth []int) {
+	depth = make([]int, len(g.Nodes))
+	isFinal := slices.Repeat([]int{1}, len(g.Nodes))
 	for _, n := range g.Nodes {
 		for _, arg := range n.Args {
 			depth[n.ID] = max(depth[n.ID], depth[arg.ID])
@@ -102,7 +105,7 @@ func visitingOrder(g *ir.Graph) []*ir.Node {
 	slices.SortStableFunc(order, func(a, b *ir.Node) int {
 		return cmp.Or(depth[a.ID]-depth[b.ID], isFinal[a.ID]-isFinal[b.ID])
 	})
-	return order
+	return order, depth
 }
 
 // lastNeeded returns the last stage that computes something which n needs, or nil.
@@ -125,9 +128,10 @@ func (f *fuser) canShareNewest(n *ir.Node) bool {
 // derivative of an activation does. Computed now, it might have to be stored too.
 func (f *fuser) isBetterLate(n *ir.Node) bool {
 	isFresh := func(arg *ir.Node) bool {
-		return f.home[arg.ID] != nil && !slices.ContainsFunc(f.users[arg.ID], func(user *ir.Node) bool { return user.Op == ir.MatMul })
+		isLater := func(user *ir.Node) bool { return f.depth[user.ID] > f.depth[arg.ID] }
+		return f.home[arg.ID] != nil && !slices.ContainsFunc(f.users[arg.ID], isLater)
 	}
-	return n.Shape.Size() > level1Bytes/4 && f.canWait(n) && !slices.ContainsFunc(n.Args, isFresh)
+	return n.Shape.Size() > level1Bytes/16 && f.canWait(n) && !slices.ContainsFunc(n.Args, isFresh)
 }
 
 // canWait reports whether n has one user, in whose sweep it can be computed.

@@ -71,7 +71,10 @@ func (g *Graph) derivative(n *Node, i int, grad *Node) *Node {
 		}
 		return times(g.Map(Mul, n, g.Map(Log, other)))
 	case Max: // the first argument wins a tie
-		return times(g.Map([]Op{LessEq, Less}[i], other, x))
+		if i == 0 {
+			return times(g.Map(LessEq, other, x))
+		}
+		return times(g.Map(Sub, one, g.Map(LessEq, x, other))) // the same mask, so that only one is stored
 	case Abs:
 		return times(g.Sign(x))
 	case Sqrt:

@@ -21,7 +21,7 @@ type definedOp struct {
 	forward  func(s site, args []*ir.Node) *ir.Node
 	gradient func(s site, args []*ir.Node, i int, grad *ir.Node) *ir.Node
 	// gradients, if set, declares all the gradients at once, so that many operands cost no more than few.
-	gradients func(grad *gorgonia.Node) (gorgonia.Nodes, error)
+	gradients func(operands gorgonia.Nodes, grad *gorgonia.Node) (gorgonia.Nodes, error)
 	flat      []int // the operands that have no gradient
 
 	types    []hm.Type
@@ -77,7 +77,7 @@ func (op *definedOp) DiffWRT(operands int) []bool {
 
 func (op *definedOp) SymDiff(operands gorgonia.Nodes, n, grad *gorgonia.Node) (gorgonia.Nodes, error) {
 	if op.gradients != nil {
-		return op.gradients(grad)
+		return op.gradients(operands, grad)
 	}
 	return op.computed.SymDiff(operands, n, grad)
 }

@@ -30,7 +30,7 @@ func GatherRows(rows []int, operands ...*gorgonia.Node) (*gorgonia.Node, error) 
 func sumRows(table *ir.Table, shape ir.Shape, operands ...*gorgonia.Node) (*gorgonia.Node, error) {
 	op := &definedOp{name: "rows", shape: shape}
 	op.forward = func(s site, args []*ir.Node) *ir.Node { return s.SumRows(table, shape.Rows(), args...) }
-	op.gradients = func(grad *gorgonia.Node) (terms gorgonia.Nodes, err error) {
+	op.gradients = func(operands gorgonia.Nodes, grad *gorgonia.Node) (terms gorgonia.Nodes, err error) {
 		rows := make([]int, len(operands))
 		for i, n := range operands {
 			rows[i] = ShapeOf(n).Rows()
