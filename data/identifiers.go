@@ -18,7 +18,14 @@ const (
 
 var idName = regexp.MustCompile(`(?i:(^|\PL)id$|^id[_ .-])|\p{Ll}I[Dd]$|[编序編]号$`)
 
+var serialName = regexp.MustCompile(`(?i)[_ .-](no|nr|number)\.?$|phone`)
+
 var postalName = regexp.MustCompile(`(?i)(^|\PL)(zip|zipcode|postcode|postal)($|\PL)|邮编|邮政编码`)
+
+// LooksLikeGroups reports whether the column is a category whose name says ID, as a customer's is.
+func (c InputColumn) LooksLikeGroups() bool {
+	return c.LeftOut == "" && c.Kind == Text && idName.MatchString(c.Name)
+}
 
 // holdsCodes reports whether a column's numbers name things that recur, such as shops or districts.
 func holdsCodes(column *Column) bool {
@@ -60,7 +67,7 @@ func identifiesRows(column *Column, values []float64) string {
 	switch cells = slices.Compact(cells); {
 	case len(cells) < minRowsToJudge:
 		return ""
-	case idName.MatchString(column.name) && neverRepeats(cells):
+	case (idName.MatchString(column.name) || serialName.MatchString(column.name)) && neverRepeats(cells):
 		return reasonID
 	case countsRows(cells):
 		return reasonCounter

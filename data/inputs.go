@@ -96,6 +96,7 @@ func (c InputColumn) String() string { return fmt.Sprintf("%q: %s", c.Name, c.De
 
 // Decision says in words what is made of the column.
 func (c InputColumn) Decision() string {
+	words := slices.DeleteFunc(slices.Clone(c.Levels), isAnyNumber)
 	switch {
 	case c.LeftOut != "":
 		return fmt.Sprintf("left out (%s)", c.LeftOut)
@@ -105,6 +106,8 @@ func (c InputColumn) Decision() string {
 		return fmt.Sprintf("category with %d values, each encoded by the mean target of its rows; the %d commonest also get an input", c.Categories, len(c.Levels))
 	case c.Kind == Text && c.Categories > 0:
 		return fmt.Sprintf("category with %d values, of which the %d commonest get an input", c.Categories, len(c.Levels))
+	case c.Kind == Text && len(words) > 0 && 2*len(words) < len(c.Levels):
+		return fmt.Sprintf("category with %d values, since beside numbers it has %s", len(c.Levels), listNames(words))
 	case c.Kind == Text && len(c.Levels) > levelsShown:
 		return fmt.Sprintf("category with %d values: %s, ...", len(c.Levels), listNames(c.Levels[:levelsShown]))
 	case c.Kind == Text:

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Results of nameIndex.find other than a position.
@@ -42,7 +44,7 @@ func (x nameIndex) find(name string) int {
 
 // looseName also takes 7.0 for 7, as pandas writes a code in a column that has gaps.
 func looseName(name string) string {
-	name = strings.ToLower(strings.TrimSpace(name))
+	name = strings.ToLower(strings.TrimSpace(norm.NFKC.String(name)))
 	if whole, ok := strings.CutSuffix(name, ".0"); ok && whole != "" && strings.Trim(whole, "0123456789") == "" {
 		return whole
 	}

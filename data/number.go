@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	errNotANumber  = errors.New("is not a number: correct it, leave the cell empty, or list it in the Missing option")
+	errNotANumber  = errors.New("is not a number: correct it, leave the cell empty, or list it in the Missing option. If the column holds codes, list it in the Text option")
 	errDecimalMark = errors.New("may have a decimal comma or a thousands mark: set the Decimal option to say which")
 	errOtherMark   = errors.New("does not use the same decimal mark as the other numbers")
 )
@@ -37,7 +37,7 @@ func isMissingNumber(cell string) bool {
 		return false
 	}
 	switch looseName(cell) {
-	case "", "na", "n/a", "n.a.", "#n/a", "nan", "-nan", "null", "(null)", "none", "nil", "missing", "-", "--", "–", "—", ".":
+	case "", "na", "n/a", "n.a.", "#n/a", "nan", "-nan", "null", "(null)", "none", "nil", "missing", "unknown", "undefined", "not available", "未知", "-", "--", "–", "—", ".":
 		return true
 	}
 	return false

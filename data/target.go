@@ -41,6 +41,8 @@ type TargetEncoder struct {
 	// A regression target y becomes (y - Center) / Scale.
 	Center float64 `json:"center,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
+	// NonNegative makes Decode give 0 in place of a negative number.
+	NonNegative bool `json:"non_negative,omitempty"`
 	// DecimalComma is as for [InputColumn].
 	DecimalComma bool `json:"decimal_comma,omitempty"`
 }
@@ -54,7 +56,12 @@ func (e *TargetEncoder) Floats(target *Column) ([]float64, error) {
 func (e *TargetEncoder) Width() int { return max(1, len(e.Classes)) }
 
 // Decode turns a regression output back into the target's own units.
-func (e *TargetEncoder) Decode(output float64) float64 { return output*e.Scale + e.Center }
+func (e *TargetEncoder) Decode(output float64) float64 {
+	if value := output*e.Scale + e.Center; value > 0 || !e.NonNegative {
+		return value
+	}
+	return 0
+}
 
 // Validate reports whether the encoder is one that [FitTarget] could have made.
 func (e *TargetEncoder) Validate() error {

@@ -171,7 +171,7 @@ func (c *contest) score(ctx context.Context, candidate, fold int) (Metrics, erro
 	if m.Target.Task != c.blank.Target.Task {
 		return Metrics{}, fmt.Errorf("its task is %s, but the folds were made to %s: give every candidate the same task", m.Target.Task, c.blank.Target.Task)
 	}
-	if candidate == 0 && fold == 0 {
+	if candidate == 0 && fold == len(c.folds)-1 {
 		c.firstInputs = m.Inputs
 	}
 	e.fits[fold].architecture = m.Architecture

@@ -86,7 +86,7 @@ func (w *workshop) trainOnEveryRow(ctx context.Context, f *findings) (*Model, er
 		return nil, err
 	}
 	m := b.model
-	m.Training = &Training{History: *members[len(members)-1].history, Curves: f.curves(), trials: f.trials}
+	m.Training = &Training{History: *members[len(members)-1].history, Curves: f.curves(), Warnings: b.warnings, trials: f.trials}
 	if len(f.tested) > 0 {
 		m.Training.HeldOut, m.Training.Refitted = new(f.scorer.metrics(f.tested)), true
 	}

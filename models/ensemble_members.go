@@ -30,15 +30,22 @@ type workshop struct {
 // bench is a draft with its examples encoded.
 type bench struct {
 	*draft
-	x, y data.Matrix[float32]
+	x, y     data.Matrix[float32]
+	warnings []string
 }
 
 // prepare fits the encoders on the trained rows. The held rows are those to validate on.
 func (w *workshop) prepare(trained, held []int) (b bench, err error) {
-	if b.draft, err = w.job.draft(trained, held, w.Inputs); err != nil {
+	var tamed []*data.Column
+	tamed, b.warnings = w.job.tameTargets(trained)
+	if b.draft, err = w.job.draft(tamed, trained, held, w.Inputs); err != nil {
 		return b, err
 	}
 	m := b.model
+	for i := 0; i < len(tamed) && !m.classifies(); i++ {
+		values, _ := tamed[i].Floats() // draft has read them
+		m.Targets[i].NonNegative = slices.Min(pick(values, trained)) >= 0
+	}
 	for _, v := range w.variants {
 		if err := checkLayers(m, v.Hidden, memberBatch(len(trained)), membersFor(w.job.len())); err != nil {
 			return b, err

@@ -187,3 +187,23 @@ func TestDiagnosisFindsTheColumnThatMatters(t *testing.T) {
 		assert.InDelta(t, bin.Predicted, bin.Observed, 0.1)
 	}
 }
+
+func TestATypoInTheTargetIsNamedAndDoesNoHarm(t *testing.T) {
+	x, y := prices(200)
+	values := slices.Clone(must(y.Floats()))
+	values[17] *= 1000
+	m := must(models.Ensemble{Epochs: 40}.Fit(t.Context(), x, data.Numbers("price", values)))
+	require.Len(t, m.Summary.Warnings, 1)
+	assert.Contains(t, m.Summary.Warnings[0], "in row 18")
+	assert.Greater(t, must(m.Evaluate(t.Context(), x, y)).R2, 0.85)
+	assert.GreaterOrEqual(t, must(m.Predict(t.Context(), parse(t, "city,area\nLyon,-1000\n"))).Values[0], 0.0)
+}
+
+func TestCopiedRowsArePointedOut(t *testing.T) {
+	x, y := iris(t)
+	warnings := func(rows []int) []string {
+		return must(models.MLP{Epochs: 1}.FitRows(t.Context(), x, y, rows)).Training.Warnings
+	}
+	assert.Empty(t, warnings(nil))
+	assert.Contains(t, warnings(draw(200, func(row int) int { return row % 100 }))[0], "100 of the 200 rows are exact copies")
+}

@@ -79,6 +79,9 @@ func score[T graph.Float](ctx context.Context, d *draft, x, y data.Matrix[T]) (*
 	}
 	t := m.Training
 	t.Unlabelled, t.Split, t.Trained, t.Giveaways = d.unlabelled, d.by, s.metrics(d.trained), giveaways(m.Inputs, x, y)
+	if t.Warnings = append(t.Warnings, d.skewWarnings()...); d.by == AtRandom {
+		t.Warnings = append(t.Warnings, copyWarnings(m.Inputs, x, y)...)
+	}
 	return s, nil
 }
 

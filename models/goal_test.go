@@ -78,3 +78,12 @@ func TestImpossibleGoalsAreRefused(t *testing.T) {
 	_, err := models.Perceptron{Goal: models.Goal{Threshold: 0.3}}.Fit(t.Context(), x, data.Texts("y", labels))
 	assert.ErrorContains(t, err, "need the probabilities of two classes")
 }
+
+func TestRowsOfNoWeightAreAsGoodAsAbsent(t *testing.T) {
+	x, labels := line("no", "yes")
+	y, s := data.Texts("y", labels), fullBatch(models.Goal{Weight: "w"})
+	m := must(s.Fit(t.Context(), must(x.With(data.Numbers("w", draw(20, func(row int) int { return min(row, 1) })))), y))
+	assert.Equal(t, 19, m.Training.Trained.Rows)
+	_, err := s.Fit(t.Context(), must(x.With(data.Numbers("w", draw(20, func(row int) int { return row / 10 })))), y)
+	assert.ErrorContains(t, err, `only the class "yes" has rows with a weight above 0`)
+}

@@ -35,17 +35,30 @@ func newJob(kind Kind, inputs *data.Table, target *data.Column, rows []int, task
 	if err := j.chooseTask(target, task); err != nil {
 		return nil, err
 	}
+	if err := j.weighRows(); err != nil {
+		return nil, err
+	}
 	if j.splitter, err = newSplitter(j.examples, goal, j.blank.Target); err != nil {
 		return nil, err
 	}
-	if j.weights, err = goal.rowWeights(j.inputs); err != nil {
-		return nil, err
+	if isOther := func(class int) bool { return class != j.classes[0] }; j.weights != nil && j.classes != nil && !slices.ContainsFunc(j.classes, isOther) {
+		return nil, fmt.Errorf("only the class %q has rows with a weight above 0", j.blank.Target.Classes[j.classes[0]])
 	}
 	roles := slices.DeleteFunc(append([]string{goal.Weight, goal.Group}, goal.AlsoPredict...), func(name string) bool { return name == "" })
 	if j.features, err = j.inputs.Drop(roles...); err != nil {
 		return nil, fmt.Errorf("no column is left to serve as an input: %w", err)
 	}
 	return j, goal.decide(&j.blank)
+}
+
+// weighRows leaves out the rows of weight 0, which are as good as no rows.
+func (j *job) weighRows() (err error) {
+	if j.weights, err = j.goal.rowWeights(j.inputs); err == nil && slices.Contains(j.weights, 0) {
+		counted := slices.DeleteFunc(rowRange(0, j.len()), func(row int) bool { return j.weights[row] == 0 })
+		j.weights = pick(j.weights, counted)
+		j.examples, err = j.subset(counted)
+	}
+	return err
 }
 
 // chooseTask looks at the whole first target, so that every part of a table has the same outputs.
@@ -63,7 +76,12 @@ func (j *job) chooseTask(whole *data.Column, task data.Task) (err error) {
 	}
 	encoders := make([]*data.TargetEncoder, len(j.targets))
 	for i, target := range append([]*data.Column{whole}, j.targets[1:]...) {
-		if encoders[i], err = data.FitTarget(target, nil, task); err != nil {
+		switch encoders[i], err = data.FitTarget(target, nil, task); {
+		case err != nil && len(j.targets) > 1:
+			return fmt.Errorf("several targets must all be numeric: %w", err)
+		case err != nil && j.unlabelled > 0:
+			return fmt.Errorf("%w (%d rows have no target, and were left out)", err, j.unlabelled)
+		case err != nil:
 			return err
 		}
 		if encoders[i].Task == data.Regress && isConstant(target) {
@@ -83,7 +101,8 @@ type draft struct {
 	*job
 	model         *Model
 	trained, held []int
-	weights       []float64 // of the rows, times those of their classes; nil for none
+	taught        []*data.Column // the targets as they are learned
+	weights       []float64      // of the rows, times those of their classes; nil for none
 }
 
 // holdOut drafts a model for all but a share of the rows.
@@ -92,15 +111,15 @@ func (j *job) holdOut(share float64, seed uint64, options data.InputOptions) (*d
 	if err != nil {
 		return nil, fmt.Errorf("validation: %w", err)
 	}
-	return j.draft(trained, held, options)
+	return j.draft(j.targets, trained, held, options)
 }
 
-func (j *job) draft(trained, held []int, options data.InputOptions) (d *draft, err error) {
-	d = &draft{job: j, model: new(j.blank), trained: trained, held: held}
+func (j *job) draft(taught []*data.Column, trained, held []int, options data.InputOptions) (d *draft, err error) {
+	d = &draft{job: j, model: new(j.blank), trained: trained, held: held, taught: taught}
 	encoders := make([]*data.TargetEncoder, len(j.targets))
 	for i, blank := range j.blank.Targets {
 		if encoders[i] = new(*blank); blank.Task == data.Regress {
-			err = cmp.Or(err, encoders[i].Standardize(j.targets[i], trained, j.weights))
+			err = cmp.Or(err, encoders[i].Standardize(taught[i], trained, j.weights))
 		}
 	}
 	if err := cmp.Or(err, d.model.setTargets(encoders)); err != nil {
@@ -119,10 +138,10 @@ func (j *job) draft(trained, held []int, options data.InputOptions) (d *draft, e
 // encodeTargets gives one-hot rows for classes, and else a standardised column for each target.
 func encodeTargets[T data.Float](d *draft) (data.Matrix[T], error) {
 	if len(d.targets) == 1 {
-		return data.EncodeTarget[T](d.model.Target, d.targets[0])
+		return data.EncodeTarget[T](d.model.Target, d.taught[0])
 	}
 	y := data.NewMatrix[T](d.len(), len(d.targets))
-	for i, target := range d.targets {
+	for i, target := range d.taught {
 		column, err := data.EncodeTarget[T](d.model.Targets[i], target)
 		if err != nil {
 			return y, err

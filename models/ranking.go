@@ -15,13 +15,13 @@ type Comparison struct {
 	// Score names what is compared, as in JSON: the accuracy for classes, the RMSE for one quantity,
 	// and the mean R² for several.
 	Score string
-	// Inputs is the encoder of the first candidate's first fold, or nil if that diverged.
+	// Inputs is the encoder of the first candidate's last fold, or nil if that diverged.
 	Inputs     *data.InputEncoder
 	Split      Split
 	Rows       int // those in the folds
 	Unlabelled int // those left out because they have no target
 	Folds      int
-	Constant   float64 // the score of the best constant guess for all the rows
+	Constant   float64 // the score of the best constant guess for all the tested rows
 
 	// Ranking starts with the best mean. Of equal means the smaller spread wins, and then the earlier
 	// candidate. The winner was chosen on these folds, so its score is better than new rows will get.
@@ -54,7 +54,7 @@ func (c *contest) comparison() (*Comparison, error) {
 		return nil, err
 	}
 	result := &Comparison{Target: c.blank.Target, Inputs: c.firstInputs, Split: c.by, Rows: rows, Unlabelled: c.unlabelled, Folds: len(c.folds)}
-	result.Score, result.Constant = s.metrics(rowRange(0, rows)).Constant.headline()
+	result.Score, result.Constant = s.metrics(slices.Concat(c.folds...)).Constant.headline()
 	for i, e := range c.entries {
 		result.Ranking = append(result.Ranking, e.standing(i, result.Score))
 	}
@@ -82,7 +82,7 @@ func (e entrant) standing(candidate int, score string) Standing {
 		sum, squares = sum+values[i], squares+values[i]*values[i]
 	}
 	for _, value := range values {
-		deviations += math.Pow(value-sum/n, 2)
+		deviations += (value - sum/n) * (value - sum/n)
 	}
 	s := Standing{Candidate: candidate, Mean: sum / n, Spread: math.Sqrt(deviations / (n - 1)), Folds: e.scores}
 	s.Architecture, s.Epochs = e.fits[0].architecture, e.chosenEpochs()

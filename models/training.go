@@ -18,6 +18,9 @@ type Training struct {
 	// often filled in after the fact, and will be missing when a prediction is wanted.
 	Giveaways []string `json:"giveaways,omitempty"`
 
+	// Warnings says what else about the data may mislead: copied rows, outliers, a skewed target.
+	Warnings []string `json:"warnings,omitempty"`
+
 	// Trained scores the model on the rows that it learned from.
 	Trained Metrics `json:"trained"`
 	// HeldOut scores the rows that were held out, and is nil if there were none.
@@ -52,10 +55,12 @@ type Summary struct {
 	Split             Split    `json:"split"`
 	HeldOutChoseEpoch bool     `json:"held_out_chose_epoch"`
 	Refitted          bool     `json:"refitted"`
+	Giveaways         []string `json:"giveaways,omitempty"`
+	Warnings          []string `json:"warnings,omitempty"`
 }
 
 func (t *Training) summary() *Summary {
-	return &Summary{t.Trained.Rows, t.HeldOut, t.Split, t.HeldOutChoseEpoch, t.Refitted}
+	return &Summary{t.Trained.Rows, t.HeldOut, t.Split, t.HeldOutChoseEpoch, t.Refitted, t.Giveaways, t.Warnings}
 }
 
 // Caveat says in a sentence or two where the scores come from.

@@ -13,10 +13,16 @@ import (
 // than a constant guess on its own training rows, and either its loss blew up or its units died.
 func checkNotWrecked[T data.Float](d *draft, x data.Matrix[T], s *scorer) error {
 	m, t := d.model, d.model.Training
-	if isUseless := t.Trained.R2 < 0.05 || t.Trained.LogLoss > 0.95*t.Trained.Constant.LogLoss; !isUseless || m.Architecture.Kind != KindMLP {
+	if isUseless := t.Trained.R2 < 0.05 || t.Trained.LogLoss > 0.95*t.Trained.Constant.LogLoss; !isUseless {
 		return nil
 	}
 	const advice = "and it ended no better than a constant guess; try a lower learning rate"
+	if m.Architecture.Kind == KindBP { // whose loss is bounded, and whose penalty may flatten it
+		if t.Trained.LogLoss > saturatedLogLoss {
+			return fmt.Errorf("%w: its units saturated, %s", train.ErrDiverged, advice)
+		}
+		return nil
+	}
 	if epoch := blownUp(m); epoch >= 0 {
 		return fmt.Errorf("%w: its loss reached %.3g in epoch %d, %s", train.ErrDiverged, t.History.Epochs[epoch].Loss, epoch+1, advice)
 	}
@@ -25,6 +31,8 @@ func checkNotWrecked[T data.Float](d *draft, x data.Matrix[T], s *scorer) error 
 	}
 	return nil
 }
+
+const saturatedLogLoss = 10
 
 // blownUp returns the first epoch whose loss was far above that of knowing nothing, or −1.
 func blownUp(m *Model) int {

@@ -38,7 +38,7 @@ func Training(ctx context.Context, w io.Writer, m *models.Model, inputs *data.Ta
 	if err != nil {
 		return err
 	}
-	p := page{Model: m, Diagnosis: d, Source: m.Summary.Caveat(), Giveaways: m.Training.Giveaways}
+	p := page{Model: m, Diagnosis: d, Source: m.Summary.Caveat(), Giveaways: m.Training.Giveaways, Warnings: m.Training.Warnings}
 	runs := []Run{{string(m.Architecture.Kind), m.Training.History}}
 	if m.Training.Curves != nil {
 		runs = nil
@@ -64,9 +64,9 @@ func Evaluation(ctx context.Context, w io.Writer, m *models.Model, inputs *data.
 // page is what the template shows.
 type page struct {
 	*models.Model
-	Diagnosis *models.Diagnosis
-	Source    string
-	Giveaways []string
+	Diagnosis           *models.Diagnosis
+	Source              string
+	Giveaways, Warnings []string
 
 	Curves, Calibration template.HTML
 	Predicted           []template.HTML

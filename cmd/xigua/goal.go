@@ -66,7 +66,7 @@ func (f *goalFlags) split(table *data.Table) (*data.Table, *data.Column, error) 
 	f.AlsoPredict = targets[1:]
 	// Numbers count the file's columns, so they are looked up before any column is taken away.
 	given := []*string{&targets[0], &f.Time, &f.Group, &f.Weight}
-	for _, list := range [][]string{f.AlsoPredict, f.use} {
+	for _, list := range [][]string{f.AlsoPredict, f.use, f.drop} {
 		for i := range list {
 			given = append(given, &list[i])
 		}
@@ -84,6 +84,11 @@ func (f *goalFlags) split(table *data.Table) (*data.Table, *data.Column, error) 
 	}
 	if slices.Contains(append([]string{f.Time, f.Group, f.Weight}, f.AlsoPredict...), target.Name()) {
 		return nil, nil, fmt.Errorf("column %q is the target, and cannot have a second role", target.Name())
+	}
+	for _, name := range append([]string{target.Name(), f.Time, f.Group, f.Weight}, f.AlsoPredict...) {
+		if name != "" && slices.Contains(f.drop, name) {
+			return nil, nil, fmt.Errorf("column %q cannot be dropped, since it is a target (by default the last column) or another flag needs it", name)
+		}
 	}
 	inputs, err := table.Drop(append(f.drop, target.Name())...)
 	return inputs, target, err

@@ -78,6 +78,9 @@ func (d description) String() string {
 		if t.HeldOut != nil {
 			fmt.Fprint(&text, formatScores("held-out ", *t.HeldOut), t.Caveat(), "\n")
 		}
+		for _, warning := range warningsOf(t, d.Columns) {
+			fmt.Fprintln(&text, "warning:", warning)
+		}
 	}
 	return text.String()
 }

@@ -36,9 +36,25 @@ func noteColumns(cmd *cobra.Command, inputs *data.InputEncoder) {
 			notef(cmd, "column %v", column)
 		}
 	}
+	if len(inputs.Names()) < len(inputs.Columns) {
+		notef(cmd, "--use brings back a column that was left out")
+	}
 	if numbers != nil {
 		notef(cmd, "columns of numbers: %s", firstFew(quoted(numbers)))
 	}
+}
+
+// warningsOf lists what may make a model's scores mislead.
+func warningsOf(s *models.Summary, inputs []data.InputColumn) (warnings []string) {
+	for _, name := range s.Giveaways {
+		warnings = append(warnings, fmt.Sprintf("column %q gives the target away almost exactly. If it will not be known when you predict, leave it out with --drop", name))
+	}
+	for _, column := range inputs {
+		if column.LooksLikeGroups() && s.Split == models.AtRandom {
+			warnings = append(warnings, fmt.Sprintf("the IDs in column %q recur, so the scores hold for IDs that the model has met. For new ones, add --group", column.Name))
+		}
+	}
+	return append(warnings, s.Warnings...)
 }
 
 func quoted(texts []string) (list []string) {

@@ -57,7 +57,7 @@ func TestTheModelRemembersWhatMeansMissing(t *testing.T) {
 	workspace(t)
 	const table = "x,z,y\n0,1,0\n4,broken,4\n-999,1,2\n1,1,-999\n"
 	succeed(t, fitLine+" --missing -999 --number z", table)
-	assert.InDeltaSlice(t, []float64{2, 3}, predicted(t, "", "x,z\n-999.0,1\n3,unknown\n"), 0.01)
+	assert.InDeltaSlice(t, []float64{2, 3}, predicted(t, "", "x,z\n-999.0,1\n3,stuck\n"), 0.01)
 	assert.Equal(t, 3, decode[scores](t, succeed(t, "eval m - --json", table)).Rows)
 }
 

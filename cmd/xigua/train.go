@@ -8,7 +8,10 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -113,8 +116,8 @@ func (f *fitFlags) fitAndSave(cmd *cobra.Command, path string, c choice, inputs 
 		return nil, err
 	}
 	noteColumns(cmd, model.Inputs)
-	for _, name := range model.Training.Giveaways {
-		notef(cmd, "warning: column %q gives the target away almost exactly. If it will not be known when you predict, leave it out with --drop", name)
+	for _, warning := range warningsOf(model.Summary, model.Inputs.Columns) {
+		notef(cmd, "warning: %s", warning)
 	}
 	return newTrainResults(model, f.output)
 }
@@ -131,6 +134,8 @@ func interruptibly(cmd *cobra.Command, work func(context.Context) error) error {
 	return err
 }
 
+var tableEndings = []string{".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".npy", ".gz"}
+
 func (f *fitFlags) checkOutput(cmd *cobra.Command, path, output string) error {
 	if output == "" || output == stdinPath {
 		return errors.New("name the file to save the model in with -o MODEL")
@@ -140,6 +145,9 @@ func (f *fitFlags) checkOutput(cmd *cobra.Command, path, output string) error {
 	}
 	if err := models.CheckWritable(output, path, f.input.options.Labels); err != nil {
 		return fmt.Errorf("-o: %w", err)
+	}
+	if exists(output) && slices.Contains(tableEndings, strings.ToLower(filepath.Ext(output))) {
+		return fmt.Errorf("-o: %s looks like a table, which the model would replace", output)
 	}
 	return nil
 }
