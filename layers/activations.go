@@ -19,6 +19,27 @@ func ReLU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	return b.Mul(x, Step(b, x))
 }
 
+// LeakyReLU returns x where it is above 0, and slope·x elsewhere. As in PyTorch, 0 has that slope too.
+func LeakyReLU(b *graph.Builder, x *gorgonia.Node, slope float64) *gorgonia.Node {
+	if math.IsNaN(slope) || math.IsInf(slope, 0) {
+		return b.Failf("the slope of a leaky ReLU is %v, but it must be finite", slope)
+	}
+	return b.Mul(x, either(b, b.AtLeast(b.Const(0), x), b.Const(slope), b.Const(1)))
+}
+
+// either returns x where the condition is 1 and y where it is 0. Both must be finite.
+func either(b *graph.Builder, condition, x, y *gorgonia.Node) *gorgonia.Node {
+	return b.Add(b.Mul(condition, x), b.Mul(b.Sub(b.Const(1), condition), y))
+}
+
+// Softplus returns log(1 + eˣ), a smooth [ReLU]. It is finite for all finite x.
+func Softplus(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+	return b.Apply(gorgonia.Softplus, x)
+}
+
+// SiLU returns x times its [Sigmoid]. It is also called swish.
+func SiLU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Mul(x, Sigmoid(b, x)) }
+
 // GELU returns x·Φ(x) in the usual approximation by tanh, PyTorch's approximate="tanh".
 func GELU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	// ½(1 + tanh u) is the sigmoid of 2u.

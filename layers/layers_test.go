@@ -82,8 +82,9 @@ func TestLossesAndTheirGradients(t *testing.T) {
 }
 
 func TestRandomNetworksPassTheGradientCheck(t *testing.T) {
-	activations := []func(*graph.Builder, *gorgonia.Node) *gorgonia.Node{layers.Sigmoid, layers.Tanh, layers.ReLU, layers.GELU, layers.Softmax}
-	losses := []loss{layers.SquaredError, layers.BinaryCrossEntropy, layers.SoftmaxCrossEntropy}
+	activations := []func(*graph.Builder, *gorgonia.Node) *gorgonia.Node{layers.Sigmoid, layers.Tanh, layers.ReLU, layers.GELU, layers.Softmax,
+		layers.SiLU, layers.Softplus, layers.With(layers.LeakyReLU, 0.1)}
+	losses := []loss{layers.SquaredError, layers.BinaryCrossEntropy, layers.SoftmaxCrossEntropy, layers.AbsoluteError, layers.Huber(0.5)}
 	random := rand.New(rand.NewPCG(1, 2))
 	for seed := range uint64(40) {
 		b := graph.NewBuilder(graph.NewParams[float64](seed), graph.Training)

@@ -1,6 +1,7 @@
 package layers
 
 import (
+	"math"
 	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
@@ -20,11 +21,34 @@ func SquaredError(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Nod
 	})
 }
 
+// AbsoluteError is the mean over the rows of Σ |output − target|. Its slope at 0 is 0.
+func AbsoluteError(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node {
+	return perRow(b, 1, output, target, func() *gorgonia.Node {
+		return b.Apply(gorgonia.Abs, b.Sub(output, target))
+	})
+}
+
+// Huber returns the loss that is [SquaredError] for a miss of up to delta, and goes on in a straight
+// line from there, so that outliers pull no harder than that.
+func Huber(delta float64) Loss {
+	return func(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node {
+		return perRow(b, 1, output, target, func() *gorgonia.Node {
+			if !(delta > 0) || math.IsInf(delta, 0) {
+				return b.Failf("the Huber loss's delta is %v, but it must be a positive number", delta)
+			}
+			// Choosing between the two formulas instead would square a large miss, which overflows.
+			miss := b.Apply(gorgonia.Abs, b.Sub(output, target))
+			capped := either(b, b.AtLeast(miss, b.Const(delta)), b.Const(delta), miss)
+			return b.Mul(capped, b.Sub(miss, b.Scale(0.5, capped)))
+		})
+	}
+}
+
 // BinaryCrossEntropy is the mean over the rows of −Σ (y log p + (1 − y) log(1 − p)), where p is the
 // [Sigmoid] of a logit and y is 0, 1 or a probability. It is finite for all finite logits.
 func BinaryCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
 	return perRow(b, 1, logits, target, func() *gorgonia.Node {
-		return b.Sub(b.Apply(gorgonia.Softplus, logits), b.Mul(target, logits))
+		return b.Sub(Softplus(b, logits), b.Mul(target, logits))
 	})
 }
 
