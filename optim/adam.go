@@ -36,7 +36,7 @@ func (o Adam) stepFrom(b *graph.Builder, rate *gorgonia.Node, params, grads, sta
 	for i, w := range params {
 		sum := accumulate(b, "adam/sum/"+w.Name(), beta1, grads[i])
 		squares := accumulate(b, "adam/squares/"+w.Name(), beta2, b.Apply(gorgonia.Square, grads[i]))
-		next = append(next, descend(b, starts[i], rate, b.Div(sum, b.Add(b.Apply(gorgonia.Sqrt, squares), epsilon))))
+		next = append(next, descend(b, starts[i], rate, overRoot(b, sum, squares, epsilon)))
 	}
 	return next
 }

@@ -1,5 +1,6 @@
 // Package optim has the rules that turn gradients into new weights. A rule is itself a graph, so
-// the compiler fuses it into the training step. It also has the searches that leave a local
+// the compiler fuses it into the training step. [Clipped], [Frozen] and [WarmedUp] wrap a rule,
+// and a [Schedule] changes its rate. The package also has [LBFGS], and the searches that leave a local
 // minimum: see [Search] and [Minimize]. Everywhere a field left at zero takes its default.
 package optim
 
@@ -24,6 +25,11 @@ type Optimizer interface {
 // descend returns x − rate·direction.
 func descend(b *graph.Builder, x, rate, direction *gorgonia.Node) *gorgonia.Node {
 	return b.Add(x, b.Mul(b.Scale(-1, rate), direction))
+}
+
+// overRoot returns x/(√squares + epsilon).
+func overRoot(b *graph.Builder, x, squares, epsilon *gorgonia.Node) *gorgonia.Node {
+	return b.Div(x, b.Add(b.Apply(gorgonia.Sqrt, squares), epsilon))
 }
 
 // accumulate declares a state of term's shape, and returns its next value, decay·state + term.
