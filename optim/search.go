@@ -36,6 +36,7 @@ type Objective func(b *graph.Builder) *gorgonia.Node
 type Problem[T graph.Float] struct {
 	Params    *graph.Params // the first start; they receive the best weights
 	Objective Objective     // only says which parameters there are, and how they start
+	Optimizer Optimizer     // optional; the search leaves alone the parameters that it has [Frozen]
 	NewWorker func(*graph.Store[T]) (Worker, error)
 	Seed      uint64
 	Threads   int // default GOMAXPROCS
@@ -80,12 +81,12 @@ func Solve[T graph.Float](ctx context.Context, search Search, p Problem[T]) (*Re
 	if err = errors.Join(err, checkCount("the number of threads", p.Threads, math.MaxInt)); err != nil {
 		return nil, err
 	}
-	space, err := newSpace[T](p.Params, p.Objective)
+	space, err := newSpace[T](p.Params, p.Objective, p.Optimizer)
 	if err != nil {
 		return nil, err
 	}
 	e := &explorer{
-		start: space.read(space.params), draw: space.draw, seed: p.Seed, threads: cmp.Or(p.Threads, runtime.GOMAXPROCS(0)),
+		start: read(space.params, space.names), draw: space.draw, seed: p.Seed, threads: cmp.Or(p.Threads, runtime.GOMAXPROCS(0)),
 		newWorker: func(threads int) (*worker, error) { return space.newWorker(threads, p.NewWorker) },
 	}
 	if err := search.run(ctx, e); err != nil {

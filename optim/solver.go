@@ -3,6 +3,7 @@ package optim
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/internal/translate"
@@ -11,7 +12,7 @@ import (
 
 // Solver is an [Optimizer] as a gorgonia.Solver, for programs that run a graph on a machine
 // themselves. It holds the optimiser's state, so give it the same parameters, in the same order,
-// at every step.
+// at every step. [Frozen] goes by the names of their nodes.
 type Solver struct {
 	optimizer Optimizer
 	rate      float64
@@ -24,9 +25,7 @@ var _ gorgonia.Solver = (*Solver)(nil)
 
 // NewSolver returns a solver that follows o.
 func NewSolver(o Optimizer) *Solver {
-	if o == nil {
-		o = Adam{}
-	}
+	o = orAdam(o)
 	return &Solver{optimizer: o, rate: o.LearningRate()}
 }
 
@@ -71,7 +70,7 @@ func (s *stepper[T]) step(model []gorgonia.ValueGrad, rate float64) (err error) 
 		}
 	}
 	if s.function == nil {
-		if s.function, err = s.compile(); err != nil {
+		if s.function, err = s.compile(model); err != nil {
 			return err
 		}
 	}
@@ -102,14 +101,20 @@ func (s *stepper[T]) point(param gorgonia.ValueGrad, tables [][]T) error {
 	return nil
 }
 
-func (s *stepper[T]) compile() (*graph.Function[T], error) {
+func (s *stepper[T]) compile(model []gorgonia.ValueGrad) (*graph.Function[T], error) {
 	params := graph.NewParams[T](0)
 	b := graph.NewBuilder(params, graph.Training)
-	inputs := gorgonia.Nodes{b.Input("rate")}
+	inputs := gorgonia.Nodes{b.Input("(rate)")}
 	var weights, grads gorgonia.Nodes
-	for i := range len(s.tables) / 2 {
-		size := len(s.tables[1+2*i])
-		w, g := b.Input(fmt.Sprint("weight", i), size), b.Input(fmt.Sprint("gradient", i), size)
+	for i, param := range model {
+		name, size := fmt.Sprintf("(weight %d)", i+1), len(s.tables[1+2*i])
+		if n, ok := param.(gorgonia.Namer); ok {
+			name = n.Name()
+		}
+		if slices.ContainsFunc(weights, func(w *gorgonia.Node) bool { return w != nil && w.Name() == name }) {
+			name = fmt.Sprint(name, ".", i+1) // gorgonia lets two nodes have one name
+		}
+		w, g := b.Input(name, size), b.Input(fmt.Sprintf("(gradient %d)", i+1), size)
 		inputs, weights, grads = append(inputs, w, g), append(weights, w), append(grads, g)
 	}
 	return graph.NewStore[T](params, 0).Compile(b, inputs, nextValues(b, s.optimizer, inputs[0], weights, grads))

@@ -13,17 +13,23 @@ import (
 type space[T graph.Float] struct {
 	objective Objective
 	params    *graph.Params // a copy, which holds all that the objective declares
-	names     []string
+	names     []string      // of the parameters to search
+	carried   []string      // of the buffers and the frozen parameters, which only follow the best descent
 }
 
-func newSpace[T graph.Float](params *graph.Params, objective Objective) (*space[T], error) {
+func newSpace[T graph.Float](params *graph.Params, objective Objective, o Optimizer) (*space[T], error) {
 	s := &space[T]{objective: objective, params: params.Clone()}
 	b, _ := objective.declare(s.params)
-	for _, n := range b.Params() {
+	searched := trainable(b, o, b.Params())
+	for _, n := range append(b.Params(), b.Buffers()...) {
 		if n.Dtype() != graph.DtypeOf[T]() {
 			b.Failf("the search is in %v, but parameter %q is %v", graph.DtypeOf[T](), n.Name(), n.Dtype())
 		}
-		s.names = append(s.names, n.Name())
+		if slices.Contains(searched, n) {
+			s.names = append(s.names, n.Name())
+		} else {
+			s.carried = append(s.carried, n.Name())
+		}
 	}
 	return s, b.Err()
 }
@@ -53,18 +59,21 @@ func (s *space[T]) draw(seed uint64) ([]float64, error) {
 			return nil, fmt.Errorf("parameter %q is not declared alike each time", name)
 		}
 	}
-	return s.read(params), nil
+	return read(params, s.names), nil
 }
 
-func (s *space[T]) read(params *graph.Params) (weights []float64) {
-	for _, name := range s.names {
+// all names what the end of a descent holds, in order.
+func (s *space[T]) all() []string { return slices.Concat(s.names, s.carried) }
+
+func read(params *graph.Params, names []string) (weights []float64) {
+	for _, name := range names {
 		weights = append(weights, params.Values(name)...)
 	}
 	return weights
 }
 
 func (s *space[T]) write(params *graph.Params, weights []float64) error {
-	for _, name := range s.names {
+	for _, name := range s.all() {
 		t := s.params.Tensor(name)
 		if err := params.Set(name, weights[:t.Size()], t.Shape()...); err != nil {
 			return err
@@ -98,11 +107,14 @@ func (s *space[T]) newWorker(threads int, newWorker func(*graph.Store[T]) (Worke
 			}
 			weights = weights[len(values):]
 		}
+		for _, name := range s.carried { // so that no start inherits the statistics of another
+			copy(store.Params.Tensor(name).Raw, s.params.Tensor(name).Raw)
+		}
 		store.Reset()
 		return true, nil
 	}
 	w, err := newWorker(store)
-	return &worker{Worker: w, load: load, read: func() []float64 { return s.read(store.Params) }}, err
+	return &worker{Worker: w, load: load, read: func() []float64 { return read(store.Params, s.all()) }}, err
 }
 
 func (w *worker) cost(weights []float64) (float64, error) {
@@ -117,7 +129,8 @@ func (w *worker) cost(weights []float64) (float64, error) {
 	return cost, err
 }
 
-// descend returns the weights that gradient descent reaches, or nil if it diverges.
+// descend returns the weights that gradient descent reaches, followed by the carried values, or nil
+// if it diverges.
 func (w *worker) descend(ctx context.Context, start int, weights []float64) ([]float64, Outcome, error) {
 	if ok, err := w.load(weights); !ok || err != nil {
 		return nil, Outcome{}, err

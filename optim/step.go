@@ -24,7 +24,9 @@ func DeclareStep(b *graph.Builder, o Optimizer, rate, cost *gorgonia.Node) gorgo
 	}, rate, cost)
 	next := nextValues(b, o, rate, params, grads)
 	for i := range next {
-		b.Update(params[i], next[i])
+		if next[i] != params[i] { // or it is frozen, and the compiler drops its gradient
+			b.Update(params[i], next[i])
+		}
 	}
 	if b.Err() != nil {
 		return nil

@@ -28,7 +28,7 @@ func (f *fit[T]) runSearch(ctx context.Context) (*History, error) {
 	s := &search{starts: make([]Start, plan.Descents), onProgress: f.settings.OnProgress}
 	s.steps = plan.Evaluations + plan.Descents*min(f.progress.Steps, (math.MaxInt-plan.Evaluations)/plan.Descents)
 	result, err := optim.Solve(ctx, f.settings.Search, optim.Problem[T]{
-		Params: f.store.Params, Seed: f.settings.Seed, Threads: f.settings.Threads,
+		Params: f.store.Params, Optimizer: f.settings.Optimizer, Seed: f.settings.Seed, Threads: f.settings.Threads,
 		Objective: func(b *graph.Builder) *gorgonia.Node {
 			network := f.model.network
 			_, loss := network.declareIn(b, min(f.settings.Batch, len(f.trained)), f.x.Cols).measure(network.Loss, f.y.Cols, false)
