@@ -2,8 +2,8 @@ package models
 
 import (
 	"fmt"
-	"math"
 
+	"github.com/xigua-nn/xigua/optim"
 	"github.com/xigua-nn/xigua/train"
 )
 
@@ -34,11 +34,7 @@ func (s Schedule) addTo(settings *train.Settings) error {
 	return nil
 }
 
-func cosine(epochs int) func([]train.Epoch) float64 {
-	return func(done []train.Epoch) float64 {
-		return done[0].Rate * (1 + math.Cos(math.Pi*float64(len(done))/float64(epochs))) / 2
-	}
-}
+func cosine(epochs int) optim.Schedule { return optim.Cosine(epochs) }
 
 func boldDriver(done []train.Epoch) float64 {
 	// Without a bound, noise in the loss would halve the rate until it is 0.

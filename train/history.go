@@ -1,5 +1,7 @@
 package train
 
+import "github.com/xigua-nn/xigua/optim"
+
 // History is the record of a fit.
 type History struct {
 	Epochs []Epoch `json:"epochs"`
@@ -28,13 +30,8 @@ type Start struct {
 }
 
 // Epoch holds what was measured in one pass over the rows. What [Settings] did not ask for is 0.
-type Epoch struct {
-	Rate           float64 `json:"rate"`
-	Loss           float64 `json:"loss"` // the mean over the rows, each at the time of its step
-	ValidationLoss float64 `json:"validation_loss,omitempty"`
-	ErrorRate      float64 `json:"error_rate,omitempty"`
-	LargestUpdate  float64 `json:"largest_update,omitempty"`
-}
+// Package optim defines it, since its schedules read it.
+type Epoch = optim.Epoch
 
 // Reason says why a fit stopped.
 type Reason string
@@ -45,6 +42,8 @@ const (
 	EarlyStop    Reason = "validation loss stopped falling"
 	LowErrorRate Reason = "error rate low enough"
 	SmallUpdates Reason = "updates too small"
+	Converged    Reason = "gradient small enough" // only for optim.LBFGS
+	Stalled      Reason = "no lower loss found"   // only for optim.LBFGS; its usual end in float32
 	Interrupted  Reason = "interrupted"
 	Diverged     Reason = "diverged" // only for a Start, which then has no Loss
 )

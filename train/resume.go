@@ -111,7 +111,7 @@ func (f *fit[T]) restore(record string, tensors map[string]modelfile.Tensor) err
 		return err
 	}
 	for e := tensors[historyName].Float64; len(e) >= epochFields; e = e[epochFields:] {
-		f.Epochs = append(f.Epochs, Epoch{e[0], e[1], e[2], e[3], e[4]})
+		f.Epochs = append(f.Epochs, Epoch{Rate: e[0], Loss: e[1], ValidationLoss: e[2], ErrorRate: e[3], LargestUpdate: e[4]})
 	}
 	if state.Job != f.job || state.Kept < 0 || state.Kept > len(f.Epochs) || state.Row < 0 || state.Row >= len(f.rows) {
 		return ErrOtherFit

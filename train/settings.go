@@ -11,7 +11,7 @@ import (
 
 // Settings says how to train. The zero value works.
 type Settings struct {
-	Optimizer optim.Optimizer // default optim.Adam
+	Optimizer optim.Optimizer // default optim.Adam; with optim.LBFGS an epoch is one iteration on all the rows
 	Epochs    int             // the most passes over the rows; default 100
 	Batch     int             // rows in a step; default 32; the last step of an epoch takes what is left
 	Seed      uint64          // for shuffling, and for Search
@@ -33,8 +33,8 @@ type Settings struct {
 
 	// Schedule, if set, gives the learning rate for the next epoch from the epochs so far.
 	// The first epoch has the optimiser's own rate. Restarts call it from several goroutines at once,
-	// so it should depend on its argument alone.
-	Schedule func(epochs []Epoch) float64
+	// so it should depend on its argument alone, as optim.Cosine and the others there do.
+	Schedule optim.Schedule
 
 	// Rows, if set, lists the only rows to train on.
 	Rows []int
