@@ -14,7 +14,7 @@ import (
 // Settings says how to [Minimize]. The zero value works.
 type Settings struct {
 	Search    Search    // default Annealing
-	Optimizer Optimizer // if set, gradient descent goes on from what the search finds
+	Optimizer Optimizer // if set, it goes on from what the search finds; it may be LBFGS
 	Steps     int       // in each descent; default 1,000
 	Seed      uint64
 	Threads   int // default GOMAXPROCS; the result is the same for any number
@@ -45,13 +45,18 @@ func Minimize[T graph.Float](ctx context.Context, params *graph.Params, objectiv
 		}
 	}
 	return Solve(ctx, s.Search, Problem[T]{
-		Params: params, Objective: objective, Seed: s.Seed, Threads: s.Threads,
+		Params: params, Objective: objective, Optimizer: s.Optimizer, Seed: s.Seed, Threads: s.Threads,
 		NewWorker: func(store *graph.Store[T]) (_ Worker, err error) {
 			m := &minimizer[T]{store: store, objective: objective, names: names, tables: tables}
-			if m.cost, err = m.compile(nil); err == nil && s.Optimizer != nil {
-				m.steps = cmp.Or(s.Steps, 1000)
-				m.step, err = m.compile(s.Optimizer)
+			if m.cost, err = m.compile(nil); err != nil || s.Optimizer == nil {
+				return m, err
 			}
+			m.steps = cmp.Or(s.Steps, 1000)
+			if m.fullBatch = NewFullBatch(s.Optimizer, store); m.fullBatch != nil {
+				b, inputs, cost := m.declare()
+				return m, m.fullBatch.Add(b, inputs, cost, 1, [][]int{nil}, tables...)
+			}
+			m.step, err = m.compile(s.Optimizer)
 			return m, err
 		},
 	})
@@ -64,13 +69,21 @@ type minimizer[T graph.Float] struct {
 	names      []string // of the inputs
 	tables     [][]T    // their values
 	cost, step *graph.Function[T]
+	fullBatch  *FullBatch[T] // takes the place of step for L-BFGS
 	steps      int
 }
 
 // compile returns the objective as a function that also takes a step of o, unless that is nil.
 func (m *minimizer[T]) compile(o Optimizer) (*graph.Function[T], error) {
-	b, cost := m.objective.declare(m.store.Params)
-	var inputs gorgonia.Nodes
+	b, inputs, cost := m.declare()
+	if o != nil {
+		DeclareStep(b, o, b.Const(setting(b, "the learning rate", o.LearningRate(), 0, unlimited)), cost)
+	}
+	return m.store.Compile(b, inputs, gorgonia.Nodes{cost})
+}
+
+func (m *minimizer[T]) declare() (b *graph.Builder, inputs gorgonia.Nodes, cost *gorgonia.Node) {
+	b, cost = m.objective.declare(m.store.Params)
 	b.Try(func() *gorgonia.Node {
 		for i, name := range m.names {
 			found := b.Graph().ByName(name)
@@ -79,12 +92,9 @@ func (m *minimizer[T]) compile(o Optimizer) (*graph.Function[T], error) {
 			}
 			inputs = append(inputs, found[0])
 		}
-		if o != nil {
-			DeclareStep(b, o, b.Const(setting(b, "the learning rate", o.LearningRate(), 0, unlimited)), cost)
-		}
 		return nil
 	})
-	return m.store.Compile(b, inputs, gorgonia.Nodes{cost})
+	return b, inputs, cost
 }
 
 func (m *minimizer[T]) Cost() (float64, error) {
@@ -93,15 +103,28 @@ func (m *minimizer[T]) Cost() (float64, error) {
 }
 
 func (m *minimizer[T]) Descend(ctx context.Context, _ int) (Outcome, error) {
-	for step := 0; step < m.steps && ctx.Err() == nil; step++ {
-		if err := m.step.Run(nil, m.tables...); err != nil {
+	for step, ended := 0, false; step < m.steps && !ended && ctx.Err() == nil; step++ {
+		var err error
+		if ended, err = m.advance(ctx, step); err != nil {
 			return Outcome{}, err
-		}
-		if !finite(m.step.Scalar(0)) {
-			return Outcome{}, ErrDiverged
 		}
 	}
 	m.store.WriteBack()
 	cost, err := m.Cost()
 	return Outcome{Cost: cost}, err
+}
+
+// advance takes one step of a descent, and reports whether more would be of no use.
+func (m *minimizer[T]) advance(ctx context.Context, step int) (ended bool, err error) {
+	if m.fullBatch != nil {
+		if step == 0 {
+			m.fullBatch.Restart()
+		}
+		iteration, err := m.fullBatch.Step(ctx)
+		return iteration.Converged || iteration.Stalled, err
+	}
+	if err = m.step.Run(nil, m.tables...); err == nil && !finite(m.step.Scalar(0)) {
+		err = ErrDiverged
+	}
+	return false, err
 }

@@ -70,6 +70,8 @@ type fit[T graph.Float] struct {
 	source                    *rand.PCG
 	random                    *rand.Rand
 
+	fullBatch *optim.FullBatch[T] // set for L-BFGS, whose iterations take the place of epochs
+
 	checkpoint *Checkpoint // this start's part
 	job        string
 	saved      time.Time
@@ -91,8 +93,13 @@ func (f *fit[T]) run(ctx context.Context, start int) (*History, error) {
 	if f.Reason != "" { // it had ended before
 		return new(f.History), nil
 	}
+	advance := f.runEpoch
+	if f.fullBatch != nil {
+		f.fullBatch.Restart()
+		advance = f.runIteration
+	}
 	for f.Reason == "" {
-		if err := f.runEpoch(ctx); err != nil {
+		if err := advance(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -138,6 +145,12 @@ func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 	}
 	f.stepsPerCheck = max(1, workPerCheck/weights/batch)
 	perEpoch := (len(f.trained)-1)/batch + 1
+	if f.fullBatch = optim.NewFullBatch(s.Optimizer, t.store); f.fullBatch != nil {
+		if err := f.declareFullBatch(); err != nil {
+			return nil, err
+		}
+		perEpoch = 1
+	}
 	f.progress.Steps = perEpoch * min(s.Epochs, math.MaxInt/perEpoch)
 	return f, nil
 }
@@ -146,7 +159,7 @@ func (f *fit[T]) runEpoch(ctx context.Context) (err error) {
 	s := &f.settings
 	if s.Schedule != nil && len(f.Epochs) > 0 {
 		if err := f.setRate(s.Schedule(f.Epochs)); err != nil {
-			return err
+			return fmt.Errorf("the schedule or its arguments are wrong: for epoch %d, %w", len(f.Epochs)+1, err)
 		}
 	}
 	f.shuffle(len(f.Epochs))

@@ -28,6 +28,9 @@ type Trainer[T graph.Float] struct {
 
 const rateName = "(learning rate)"
 
+// pieceRows is how many rows go through the network at once when all of them are measured.
+const pieceRows = 256
+
 // NewTrainer prepares to train m to give the rows of y for those of x. It keeps x and y without
 // copying, and never changes them. Of the settings it uses Optimizer, Weights and Threads, and
 // Batch for a profile.
@@ -140,7 +143,6 @@ func (t *Trainer[T]) lossMeter(rows []int) func() (float64, error) {
 
 // meter returns a function that gives the mean of m over rows, at the trainer's current weights.
 func (t *Trainer[T]) meter(m Measure, rows []int, weighted bool) func() (float64, error) {
-	const pieceRows = 256
 	total := float64(len(rows))
 	if weighted {
 		total = totalWeight(t.weights, rows)

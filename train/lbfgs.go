@@ -1,0 +1,54 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/xigua-nn/xigua/graph"
+)
+
+// declareFullBatch gives L-BFGS the loss on all the training rows, in pieces that bound the memory.
+func (f *fit[T]) declareFullBatch() error {
+	switch {
+	case f.settings.Schedule != nil:
+		return errors.New("L-BFGS finds its own step lengths, so it takes no Schedule")
+	case f.settings.Checkpoint != nil:
+		return errors.New("L-BFGS cannot save its memory, so it takes no Checkpoint")
+	}
+	whole := len(f.trained) / pieceRows * pieceRows
+	for _, rows := range [][]int{f.trained[:whole], f.trained[whole:]} {
+		if len(rows) == 0 {
+			continue
+		}
+		size := min(len(rows), pieceRows)
+		b := f.model.network.declare(f.store.Params, graph.Training, size, f.x.Cols)
+		inputs, loss := b.measure(f.model.network.Loss, f.y.Cols, f.weights != nil)
+		share, pieces := float64(size)/float64(len(f.trained)), slices.Collect(slices.Chunk(rows, size))
+		if err := f.fullBatch.Add(b.Builder, inputs, loss, share, pieces, f.x.Values, f.y.Values, f.weights); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runIteration is [fit.runEpoch] for L-BFGS.
+func (f *fit[T]) runIteration(ctx context.Context) error {
+	it, err := f.fullBatch.Step(ctx)
+	if err != nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		f.Reason = Interrupted
+		return nil
+	}
+	f.progress.Step++
+	err = f.finishEpoch(Epoch{Rate: f.rate, Loss: it.Cost, LargestUpdate: it.LargestUpdate})
+	switch {
+	case it.Converged:
+		f.Reason = Converged
+	case it.Stalled:
+		f.Reason = Stalled
+	}
+	return err
+}
