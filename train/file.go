@@ -18,6 +18,7 @@ const networkKey = "xigua.network"
 type savedNetwork struct {
 	Inputs  int      `json:"inputs"`
 	Forward []string `json:"forward"` // the parameters that prediction uses; a loss may have more
+	Layout  string   `json:"layout,omitempty"`
 }
 
 // Save writes the model to path as one safetensors file. After a failure the path still holds
@@ -50,7 +51,7 @@ func (m *Model[T]) file() (*modelfile.File, error) {
 		return nil, fmt.Errorf("the metadata key %q is reserved", networkKey)
 	}
 	params := m.weights.Load().params
-	network, err := json.Marshal(savedNetwork{m.inputs, m.forward})
+	network, err := json.Marshal(savedNetwork{m.inputs, m.forward, m.layout})
 	file := &modelfile.File{Tensors: map[string]modelfile.Tensor{}, Metadata: map[string]string{networkKey: string(network)}}
 	maps.Copy(file.Metadata, m.Metadata)
 	for _, name := range params.Names() {
@@ -122,6 +123,7 @@ func Restore[T graph.Float](saved *Saved, network Network) (*Model[T], error) {
 			return nil, fmt.Errorf("the saved weights do not fit the network: it does not declare their parameter %q", name)
 		}
 	}
+	m.layout = saved.network.Layout
 	maps.Copy(m.Metadata, saved.Metadata)
 	return m, nil
 }

@@ -18,6 +18,7 @@ type Model[T graph.Float] struct {
 	network         Network
 	inputs, outputs int
 	forward         []string // the parameters that prediction uses
+	layout          string   // of a [MultiModel]: the names and shapes of the parts of a row
 	weights         atomic.Pointer[weights[T]]
 }
 

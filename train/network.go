@@ -3,6 +3,7 @@ package train
 
 import (
 	"github.com/xigua-nn/xigua/graph"
+	"gonum.org/v1/gonum/graph/topo"
 	"gorgonia.org/gorgonia"
 )
 
@@ -74,21 +75,29 @@ func (b batch) prediction(n Network) *gorgonia.Node {
 func (b batch) measure(m Measure, targets int, weighted bool) (inputs gorgonia.Nodes, value *gorgonia.Node) {
 	inputs = gorgonia.Nodes{b.x, b.Input("(target)", b.rows, targets)}
 	if weighted {
-		inputs = append(inputs, b.Input("(row weights)", b.rows, 1))
+		inputs = append(inputs, b.Input(weightsName, b.rows, 1))
 		b.WeighRows(inputs[2])
 	}
 	return inputs, b.Try(func() *gorgonia.Node {
 		value := m(b.Builder, b.output, inputs[1])
-		switch {
-		case b.KeepsState():
+		if b.KeepsState() {
 			return b.Failf(noState)
-		case value == nil:
-			return b.Failf("the loss is nil")
-		case weighted && b.Graph().To(inputs[2].ID()).Len() == 0:
-			return b.Failf("the rows have weights, but the loss ignores them: pass its terms through b.Weighted")
-		case value.DataSize() != 1:
-			return b.Failf("a loss must be one number, but it has shape %v: take its mean with b.Mean", value.Shape())
 		}
-		return value
+		return checkLoss(b.Builder, "the loss", value)
 	})
+}
+
+const weightsName = "(row weights)"
+
+// checkLoss returns the loss if it is one number that heeds the rows' weights.
+func checkLoss(b *graph.Builder, name string, loss *gorgonia.Node) *gorgonia.Node {
+	switch weights := b.Graph().ByName(weightsName); {
+	case loss == nil:
+		return b.Failf("%s is nil", name)
+	case len(weights) > 0 && !topo.PathExistsIn(b.Graph(), loss, weights[0]):
+		return b.Failf("the rows have weights, but %s ignores them: pass its terms through b.Weighted", name)
+	case loss.DataSize() != 1:
+		return b.Failf("a loss must be one number, but %s has shape %v: take its mean with b.Mean", name, loss.Shape())
+	}
+	return loss
 }
