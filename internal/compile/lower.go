@@ -5,6 +5,12 @@ import "github.com/xigua-nn/xigua/internal/ir"
 // lower leaves only the forms that the kernels have: products, transpositions, and reductions other
 // than a sum of columns, which is a product with ones.
 func lower(g *ir.Graph, t target) *ir.Graph {
+	turnings, from := map[*ir.Node]int{}, g
+	for _, n := range g.Nodes {
+		if n.TransB {
+			turnings[n.Args[1]]++
+		}
+	}
 	g = g.Rewrite(func(to *ir.Graph, n ir.Node) *ir.Node {
 		if n.Op.IsLeaf() {
 			return to.Add(n)
@@ -24,6 +30,8 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 		}
 		x := n.Args[0]
 		switch {
+		case n.TransB && turnings[from.Nodes[n.ID].Args[1]] > 2: // once for all, as for a recurrent weight
+			return lowerProduct(to, to.MatMul(x, to.Transpose(n.Args[1]), n.TransA, false), t)
 		case n.Op == ir.MatMul:
 			return lowerProduct(to, &n, t)
 		case n.Op == ir.Sum && n.Axis == 0:

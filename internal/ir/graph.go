@@ -75,7 +75,7 @@ func (n *Node) key() string {
 // Rewrite returns a new graph that holds, for each node that a result depends on, what rule
 // makes of it. The rule sees the node with its arguments already replaced.
 func (g *Graph) Rewrite(rule func(to *Graph, n Node) *Node) *Graph {
-	to := &Graph{}
+	to := &Graph{known: make(map[string]*Node, len(g.Nodes))}
 	live := g.live()
 	replaced := make([]*Node, len(g.Nodes))
 	lookUp := func(nodes []*Node) []*Node {

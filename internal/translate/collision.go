@@ -21,6 +21,7 @@ func Declare(declare func() (gorgonia.Nodes, error), operands ...*gorgonia.Node)
 	g := operands[i].Graph()
 	all := g.AllNodes()
 	newest := all[len(all)-1].ID()
+	defer indexAhead(g, usualNodes+len(operands))()
 	own := slices.Clone(operands) // an old node that shows up twice was meant
 	for {
 		results, err := declare()
@@ -30,6 +31,26 @@ func Declare(declare func() (gorgonia.Nodes, error), operands ...*gorgonia.Node)
 		}
 		rehash(g, stranger)
 		own = append(own, stranger)
+	}
+}
+
+// usualNodes is more than one op or its gradient adds to a graph, beside one for each operand.
+const usualNodes = 8
+
+// indexAhead tells g where its next nodes will lie, and returns the function that takes back what did
+// not come true. Gorgonia would search the whole graph for each, which makes a long sequence quadratic.
+func indexAhead(g *gorgonia.ExprGraph, count int) (settle func()) {
+	all, places := g.AllNodes(), Fields{reflect.ValueOf(g).Elem()}.get("byID").(map[int64]int)
+	next := all[len(all)-1].ID() + 1
+	for i := range count {
+		places[next+int64(i)] = len(all) + i
+	}
+	return func() {
+		for i, now := 0, g.AllNodes(); i < count; i++ {
+			if at := len(all) + i; at >= len(now) || now[at].ID() != next+int64(i) {
+				delete(places, next+int64(i))
+			}
+		}
 	}
 }
 
