@@ -9,7 +9,7 @@ import (
 // Sample is one training example.
 type Sample struct{ X, Y []float64 }
 
-// Model is a [Network], a [Multilayer] or a [Perceptron].
+// Model is a [Network], a [Multilayer], an [Elman] or a [Perceptron].
 type Model[M any] interface {
 	// Learn returns the update for one sample at the learning rate η.
 	Learn(s Sample, eta float64) (Update[M], error)
