@@ -3,11 +3,23 @@ package book
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/xigua-nn/xigua/models"
 )
+
+// checkDense refuses a model that is not one stack of fully connected layers.
+func checkDense(m *models.Model) error {
+	switch m.Architecture.Kind {
+	case models.KindMLP, models.KindBP, models.KindPerceptron:
+		return nil
+	case models.KindEnsemble:
+		return errors.New("the model is an ensemble of several networks: train a single one, with --hidden or models.MLP")
+	}
+	return fmt.Errorf("the model is of kind %s, but this takes only fully connected layers, as an mlp, a bp or a perceptron has", m.Architecture.Kind)
+}
 
 // LayersOfModel returns a copy of a model's weights, from the first hidden layer to the output layer.
 // They apply to the encoded inputs.
@@ -16,8 +28,8 @@ func LayersOfModel(m *models.Model) ([]LayerValues, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.Architecture.Kind == models.KindEnsemble {
-		return nil, errors.New("the model is an ensemble of several networks: train a single one, with --hidden or models.MLP")
+	if err := checkDense(m); err != nil {
+		return nil, err
 	}
 	var names []string
 	for _, name := range params.Names() {

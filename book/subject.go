@@ -67,6 +67,9 @@ func DeclareModel(m *models.Model, batch int, seed uint64) (*Subject, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkDense(m); err != nil {
+		return nil, err
+	}
 	a, output := m.Architecture, weights.Tensor("output.weight")
 	d := Design{
 		Sizes:      slices.Concat([]int{m.Inputs.Width()}, a.Hidden, output.Shape()[1:]),

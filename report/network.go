@@ -53,14 +53,14 @@ func Network(w io.Writer, m *models.Model) error {
 
 // describe gives a model's kind and sizes.
 func describe(m *models.Model) string {
-	if m.Architecture.Kind == models.KindEnsemble {
-		return "ensemble"
+	layers, err := book.LayersOfModel(m)
+	if err != nil { // it has no plain list of sizes
+		return string(m.Architecture.Kind)
 	}
 	sizes := fmt.Sprint(m.Inputs.Width())
 	for _, units := range m.Architecture.Hidden {
 		sizes += fmt.Sprint("-", units)
 	}
-	layers, _ := book.LayersOfModel(m) // the callers have used the model already
 	sizes += fmt.Sprint("-", len(layers[len(layers)-1].Weights[0]))
 	if m.Architecture.Kind == models.KindPerceptron {
 		return sizes + " perceptron"
