@@ -16,6 +16,11 @@ const (
 	KindMLP        Kind = "mlp"
 	KindBP         Kind = "bp"
 	KindPerceptron Kind = "perceptron"
+	KindLeNet      Kind = "lenet"
+	KindRBF        Kind = "rbf"
+	KindElman      Kind = "elman"
+	KindLSTM       Kind = "lstm"
+	KindGRU        Kind = "gru"
 )
 
 // Architecture is what it takes, with the encoders, to declare a model's network again.
@@ -23,6 +28,13 @@ type Architecture struct {
 	Kind       Kind       `json:"kind"`
 	Hidden     []int      `json:"hidden,omitempty"`
 	Activation Activation `json:"activation,omitempty"`
+
+	Shape []int `json:"shape,omitempty"` // of a [LeNet]'s images
+
+	// These are a [Forecaster]'s. Time is the column that puts the rows in order, if there is one.
+	Window     int    `json:"window,omitempty"`
+	Time       string `json:"time,omitempty"`
+	IgnoreGaps bool   `json:"ignore_gaps,omitempty"`
 
 	// An ensemble has Members in place of the fields above. Edges are those of its layers.Ramps.
 	Members []Member    `json:"members,omitempty"`
@@ -35,6 +47,10 @@ func (a Architecture) String() string {
 		return string(a.Kind)
 	case KindEnsemble:
 		return describeMembers(a.Members)
+	case KindLeNet:
+		return fmt.Sprintf("%s for images of shape %v", a.Kind, a.Shape)
+	case KindElman, KindLSTM, KindGRU:
+		return fmt.Sprintf("%s with hidden layers %v and a window of %d rows", a.Kind, a.Hidden, a.Window)
 	}
 	return fmt.Sprintf("%s with hidden layers %v", a.Kind, a.Hidden)
 }
@@ -49,6 +65,11 @@ var kinds = map[Kind]struct {
 	KindMLP:        {declareMLP, restore[float32], true},
 	KindBP:         {declareBP, restore[float64], true},
 	KindPerceptron: {declarePerceptron, restore[float64], false},
+	KindLeNet:      {declareLeNet, restore[float32], true},
+	KindRBF:        {declareRBF, restore[float32], true},
+	KindElman:      {declareForecaster, restore[float32], false},
+	KindLSTM:       {declareForecaster, restore[float32], false},
+	KindGRU:        {declareForecaster, restore[float32], false},
 }
 
 func restore[T graph.Float](saved *train.Saved, declared train.Network) (network, error) {

@@ -51,6 +51,8 @@ func (m *Model) DiagnoseHeldOut(ctx context.Context, inputs *data.Table, target 
 	return m.diagnose(ctx, inputs, target, m.Training.trials)
 }
 
+const maxPoints = 2000
+
 // examination is labelled rows, in stretches that each have their own model.
 type examination struct {
 	examples
@@ -59,6 +61,9 @@ type examination struct {
 }
 
 func (m *Model) diagnose(ctx context.Context, inputs *data.Table, target *data.Column, trials []trial) (d *Diagnosis, err error) {
+	if m.forecasts() {
+		return m.diagnoseSeries(ctx, inputs, target, trials[0].rows)
+	}
 	var e examination
 	var rows []int
 	for _, t := range trials {
@@ -80,7 +85,6 @@ func (m *Model) diagnose(ctx context.Context, inputs *data.Table, target *data.C
 	d = &Diagnosis{Metrics: s.metrics(all), Calibration: s.calibration()}
 	d.Metrics.Unlabelled = e.unlabelled
 	d.Loss, _ = d.Metrics.loss()
-	const maxPoints = 2000
 	sample := data.Sample(all, maxPoints)
 	for i, truth := range s.truth {
 		predicted := make([]float64, len(sample))

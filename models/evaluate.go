@@ -8,8 +8,11 @@ import (
 
 // Evaluate scores the model on labelled rows. Rows that have no target are left out and counted.
 // A class that the model does not know is an error. Of several targets, target is the first, and
-// the others are found among the inputs.
+// the others are found among the inputs. A forecaster is not scored on its earliest value.
 func (m *Model) Evaluate(ctx context.Context, inputs *data.Table, target *data.Column) (Metrics, error) {
+	if m.forecasts() {
+		return m.evaluateSeries(ctx, inputs, target)
+	}
 	e, err := m.labelled(inputs, target, nil)
 	if err != nil {
 		return Metrics{}, err
@@ -95,6 +98,9 @@ func (s *scorer) metrics(rows []int) Metrics {
 		s.scoreClasses(&m, rows)
 	case len(s.truth) == 1:
 		m.Scores, m.Constant = s.scoreQuantity(0, rows)
+		if s.model.forecasts() {
+			m.LastValue = s.scoreLastValue(rows)
+		}
 	default:
 		m.R2, m.Constant.R2 = 0, 0
 		for i, target := range s.model.Targets {

@@ -66,8 +66,8 @@ func Read(r io.Reader) (*Model, error) {
 	if m.network, err = kind.restore(saved, declared); err != nil {
 		return nil, err
 	}
-	if m.network.Inputs() != m.Inputs.Width() {
-		return nil, fmt.Errorf("the saved weights read %d inputs, but the saved columns give %d", m.network.Inputs(), m.Inputs.Width())
+	if m.network.Inputs() != m.inputWidth() {
+		return nil, fmt.Errorf("the saved weights read %d inputs, but the saved columns give %d", m.network.Inputs(), m.inputWidth())
 	}
 	return m, nil
 }

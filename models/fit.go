@@ -39,6 +39,26 @@ func fit[T graph.Float](ctx context.Context, d *draft, declared train.Network, y
 	if err := cmp.Or(err, checkVaries(d.job, x)); err != nil {
 		return nil, err
 	}
+	net, err := trainNetwork(ctx, d, declared, x, y, settings)
+	if err != nil {
+		return nil, err
+	}
+	s, err := score(ctx, d, x, y)
+	if err != nil {
+		return nil, err
+	}
+	if len(d.held) > 0 {
+		m.Training.HeldOut, m.Training.trials = new(s.metrics(d.held)), []trial{{m, d.originOf(d.held)}}
+	}
+	if err := checkNotWrecked(d, x, s); err != nil {
+		return nil, err
+	}
+	return m, m.describe(net.Metadata)
+}
+
+// trainNetwork gives the draft's model its network and the history of its fit.
+func trainNetwork[T graph.Float](ctx context.Context, d *draft, declared train.Network, x, y data.Matrix[T], settings train.Settings) (*train.Model[T], error) {
+	m := d.model
 	net, err := train.New[T](declared, x.Cols, settings.Seed)
 	if err != nil {
 		return nil, err
@@ -51,17 +71,7 @@ func fit[T graph.Float](ctx context.Context, d *draft, declared train.Network, y
 	}
 	m.network = networkOf[T]{net}
 	m.Training = &Training{History: *history, HeldOutChoseEpoch: len(settings.Validation) > 0}
-	s, err := score(ctx, d, x, y)
-	if err != nil {
-		return nil, err
-	}
-	if len(d.held) > 0 {
-		m.Training.HeldOut, m.Training.trials = new(s.metrics(d.held)), []trial{{m, d.originOf(d.held)}}
-	}
-	if err := checkNotWrecked(d, x, s); err != nil {
-		return nil, err
-	}
-	return m, m.describe(net.Metadata)
+	return net, nil
 }
 
 // score fills in what the training record says about the trained rows, given the encoded examples.

@@ -13,6 +13,9 @@ const (
 	maxMembers      = 100
 	maxSavedRamps   = 10_000
 	maxBatchValues  = 500_000_000 // in all the layers, for one batch
+	maxImageValues  = 512 * 512   // height times width times channels
+	maxUnrolled     = 1000        // a forecaster's window times its layers
+	maxStepsAhead   = 100_000
 )
 
 func checkSize(m *Model, batch int) error {
@@ -28,7 +31,26 @@ func checkSize(m *Model, batch int) error {
 			return err
 		}
 	}
-	return checkLayers(m, a.Hidden, batch, 1)
+	switch err := checkLayers(m, a.Hidden, batch, 1); {
+	case err != nil:
+		return err
+	case a.Kind == KindLeNet:
+		return checkLeNet(m, batch)
+	case a.Kind.Forecasts():
+		return checkForecaster(m, batch)
+	}
+	return nil
+}
+
+// checkTotals is checkSize for a network of about so many weights, and so many values for each row.
+func checkTotals(m *Model, weights, values float64, batch int) error {
+	switch values *= float64(batch); {
+	case weights > maxWeights:
+		return fmt.Errorf("the %v has about %.0f weights, more than the limit of %d", m.Architecture, weights, maxWeights)
+	case values > maxBatchValues:
+		return fmt.Errorf("a batch of %d rows gives about %.0f values in the %v, more than the limit of %d", batch, values, m.Architecture, maxBatchValues)
+	}
+	return nil
 }
 
 // checkLayers is checkSize for so many networks with the same hidden layers.

@@ -17,6 +17,8 @@ type Metrics struct {
 	Scores
 	// Constant holds, for each score, the best that one guess for all these rows can get.
 	Constant Scores
+	// LastValue holds, for a forecaster, the scores of repeating the value before each row.
+	LastValue *Scores
 
 	// Classes has an entry for each class, in the model's order.
 	Classes []ClassScores
@@ -91,6 +93,7 @@ func FormatScore(name string, value float64) (label, text string) {
 type ScoreLine struct {
 	Label, Value, Constant string
 	Target                 string // set if it is one of several
+	LastValue              string // set for a forecaster
 }
 
 // Lines lists the scores that apply.
@@ -101,6 +104,9 @@ func (m Metrics) Lines() (lines []ScoreLine) {
 			line := ScoreLine{Target: t.Target}
 			line.Label, line.Value = FormatScore(name, value)
 			_, line.Constant = FormatScore(name, constant[name])
+			if m.LastValue != nil {
+				_, line.LastValue = FormatScore(name, maps.Collect(m.LastValue.All())[name])
+			}
 			lines = append(lines, line)
 		}
 	}
@@ -121,6 +127,9 @@ func (m Metrics) MarshalJSON() ([]byte, error) {
 	}
 	if m.Classes != nil {
 		fields["classes"], fields["confusion"] = m.Classes, m.Confusion
+	}
+	if m.LastValue != nil {
+		fields["last_value"] = m.LastValue
 	}
 	if m.Targets != nil {
 		fields["targets"] = m.Targets
@@ -149,7 +158,8 @@ func (m *Metrics) UnmarshalJSON(text []byte) error {
 		Classes          *[]ClassScores
 		Confusion        *[][]int
 		Targets          *[]TargetScores
-	}{&m.Rows, &m.Unlabelled, &m.Constant, &m.Classes, &m.Confusion, &m.Targets}
+		LastValue        **Scores `json:"last_value"`
+	}{&m.Rows, &m.Unlabelled, &m.Constant, &m.Classes, &m.Confusion, &m.Targets, &m.LastValue}
 	if err := json.Unmarshal(text, &others); err != nil {
 		return err
 	}

@@ -1,5 +1,5 @@
 // Package models has ready-made networks that learn from a table: [Ensemble], which [Fit] uses,
-// [MLP], [BP] and [Perceptron].
+// [MLP], [BP], [Perceptron], [RBF], [LeNet] for images and [Forecaster] for series.
 // Each is a struct of settings whose zero value works. Fitting one gives a [Model], which holds the
 // weights with the encoders of the columns, and so predicts from raw tables and saves to one file.
 // [Compare] chooses among settings by cross-validation.
@@ -69,6 +69,14 @@ func (m *Model) TargetNames() (names []string) {
 // outputs is the number of classes, or of quantities.
 func (m *Model) outputs() int { return max(m.Target.Width(), len(m.Targets)) }
 
+// inputWidth is how many numbers the network reads for one prediction.
+func (m *Model) inputWidth() int {
+	if m.Architecture.Kind.Forecasts() {
+		return m.Architecture.Window * m.Inputs.Width()
+	}
+	return m.Inputs.Width()
+}
+
 var errNotFitted = errors.New("the model has no weights: make one with Fit, Load or Read")
 
 // Params returns a copy of the weights, which apply to the encoded inputs.
@@ -77,6 +85,14 @@ func (m *Model) Params() (*graph.Params, error) {
 		return nil, err
 	}
 	return m.network.Params(), nil
+}
+
+// Layers lists the layers of the network, with their shapes and their numbers of weights.
+func (m *Model) Layers() (graph.Summary, error) {
+	if err := m.check(); err != nil {
+		return graph.Summary{}, err
+	}
+	return m.network.Summary(), nil
 }
 
 func (m *Model) check() error {
@@ -91,6 +107,7 @@ type network interface {
 	Inputs() int
 	Outputs() int
 	Params() *graph.Params
+	Summary() graph.Summary
 	Save(path string) error
 	Write(w io.Writer) error
 	run(e *data.InputEncoder, t *data.Table, visit rowVisitor) error

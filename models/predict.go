@@ -23,7 +23,8 @@ type Predictions struct {
 }
 
 // Predict returns the class or the numbers for each row. Columns are matched by name, in any order,
-// and those that the model does not read, such as the target, are ignored.
+// and those that the model does not read, such as the target, are ignored. The model of a [Forecaster]
+// does read the target, and predicts each row from those before it in time.
 func (m *Model) Predict(ctx context.Context, inputs *data.Table) (Predictions, error) {
 	return m.predict(ctx, inputs, false)
 }
@@ -91,7 +92,7 @@ func (m *Model) CheckProbabilities() error {
 // Unfamiliar lists the columns that have new categories, or numbers far outside the training range.
 // Such rows still get a prediction, but it deserves little trust.
 func (m *Model) Unfamiliar(inputs *data.Table) ([]data.Unfamiliar, error) {
-	if err := m.checkWith(inputs); err != nil {
+	if err := m.checkWith(inputs); err != nil || m.Architecture.Kind.Forecasts() { // which scales each window by itself
 		return nil, err
 	}
 	inputs, err := m.aligned(inputs)
@@ -164,6 +165,9 @@ const blockValues = 1 << 20
 func (m *Model) eachRow(ctx context.Context, inputs *data.Table, visit rowVisitor) error {
 	if err := m.checkWith(inputs); err != nil {
 		return err
+	}
+	if m.Architecture.Kind.Forecasts() {
+		return m.eachStep(ctx, inputs, visit)
 	}
 	inputs, err := m.aligned(inputs)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 // than a constant guess on its own training rows, and either its loss blew up or its units died.
 func checkNotWrecked[T data.Float](d *draft, x data.Matrix[T], s *scorer) error {
 	m, t := d.model, d.model.Training
-	if isUseless := t.Trained.R2 < 0.05 || t.Trained.LogLoss > 0.95*t.Trained.Constant.LogLoss; !isUseless || m.Architecture.Kind != KindMLP {
+	if isUseless := t.Trained.R2 < 0.05 || t.Trained.LogLoss > 0.95*t.Trained.Constant.LogLoss; !isUseless || !slices.Contains([]Kind{KindMLP, KindLeNet, KindRBF}, m.Architecture.Kind) {
 		return nil
 	}
 	const advice = "and it ended no better than a constant guess; try a lower learning rate"

@@ -1,0 +1,194 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/layers"
+	"github.com/xigua-nn/xigua/optim"
+	"github.com/xigua-nn/xigua/train"
+	"gorgonia.org/gorgonia"
+)
+
+// Forecaster is a recurrent network in float32 that predicts each value of a series from a window of
+// the rows before it: from their targets, and from their other columns of numbers. The last fifth of
+// the series takes no part in the fit, and gives Training.HeldOut.
+//
+// Its model reads the target too, so the table given to [Model.Predict] must have that column.
+// [Model.Forecast] goes on beyond the end. The fields from Optimizer on are as in [MLP].
+type Forecaster struct {
+	Kind   Kind  // KindElman, KindGRU or, by default, KindLSTM
+	Window int   // default 24, or a quarter of the training rows if that is fewer
+	Hidden []int // the units of each recurrent layer; default one of 32
+
+	// Task cannot be Classify, and Goal may have only a Time. That column puts the rows in order; by default
+	// the first column of dates does. With neither, the rows are in order as they stand.
+	Task data.Task
+	Goal Goal
+	// IgnoreGaps takes the rows for equal steps although some times are skipped, as weekends may be.
+	IgnoreGaps bool
+
+	Optimizer optim.Optimizer
+	Schedule  Schedule
+	Batch     int
+	Epochs    int
+
+	Validation float64 // the latest share of the rows before the last fifth; default 0.15
+	Patience   int
+	MinUpdate  float64
+	Search     optim.Search
+
+	Seed       uint64
+	Inputs     data.InputOptions // of which only Use applies
+	Checkpoint *train.Checkpoint
+	OnProgress func(train.Progress)
+}
+
+const minSeries = 20
+
+// FitRows implements [Learner], but only for all the rows: [Compare] cannot take a forecaster.
+func (s Forecaster) FitRows(ctx context.Context, inputs *data.Table, target *data.Column, rows []int) (*Model, error) {
+	if rows != nil {
+		return nil, errors.New("a forecaster needs an unbroken series, so it cannot be cross-validated: compare the held-out scores of whole fits")
+	}
+	return s.Fit(ctx, inputs, target)
+}
+
+// Fit implements [Learner]. The inputs may be nil, or have the target among them.
+func (s Forecaster) Fit(ctx context.Context, inputs *data.Table, target *data.Column) (*Model, error) {
+	own := descent{
+		train.Settings{Optimizer: s.Optimizer, Batch: s.Batch, Epochs: s.Epochs, Search: s.Search, Seed: s.Seed, Checkpoint: s.Checkpoint, OnProgress: s.OnProgress},
+		s.Schedule, stopping{validation: s.Validation, minUpdate: s.MinUpdate, patience: s.Patience},
+	}
+	table, err := seriesTable(inputs, target)
+	if err := cmp.Or(err, s.check()); err != nil {
+		return nil, err
+	}
+	d, tested, err := s.draft(table, own.stop.share(0.15))
+	if err != nil {
+		return nil, err
+	}
+	m := d.model
+	if err := checkSize(m, 1); err != nil {
+		return nil, err
+	}
+	if values := float64(d.len()) * float64(m.inputWidth()); values > maxBatchValues {
+		return nil, fmt.Errorf("the windows of %d rows have %.0f values, more than the limit of %d", d.len(), values, maxBatchValues)
+	}
+	history, err := m.readSeries(table, 0)
+	if err != nil {
+		return nil, err
+	}
+	x := history.windows(history.known)
+	y, targetErr := encodeTargets[float32](d)
+	batch := cmp.Or(s.Batch, defaultBatch(len(d.trained)))
+	settings, settingsErr := own.complete(d, optim.AdamW{Rate: 0.005, Decay: 0.1}, batch, min(defaultEpochs(len(d.trained), batch), max(100_000/len(d.trained), 10)))
+	declared, declareErr := declareForecaster(m)
+	if err := cmp.Or(targetErr, settingsErr, declareErr, checkSize(m, min(batch, len(d.trained)))); err != nil {
+		return nil, err
+	}
+	declared.Loss = lossAgainstLastValue(y.Values[:len(d.trained)+1])
+	net, err := trainNetwork(ctx, d, declared, x, y, settings)
+	if err != nil {
+		return nil, err
+	}
+	scores, err := m.scoreSeries(ctx, table, nil)
+	if err != nil {
+		return nil, err
+	}
+	t := m.Training
+	t.Unlabelled, t.Split, t.HeldOutChoseEpoch = d.unlabelled, ByTime, false
+	t.Trained, t.HeldOut, t.trials = scores.metrics(d.trained), new(scores.metrics(tested)), []trial{{m, tested}}
+	return m, m.describe(net.Metadata)
+}
+
+func (s Forecaster) check() error {
+	switch {
+	case s.Kind != "" && !s.Kind.Forecasts():
+		return fmt.Errorf("a forecaster cannot be of kind %q: use %s, %s or %s", s.Kind, KindElman, KindLSTM, KindGRU)
+	case cmp.Or(s.Task, data.Auto) != data.Auto && s.Task != data.Regress:
+		return fmt.Errorf("a forecaster predicts a quantity, so its task cannot be %q", s.Task)
+	case len(s.Goal.AlsoPredict) > 0:
+		return errors.New("a forecaster predicts one series: train one for each target")
+	}
+	if s.Goal.Time, s.Goal.AlsoPredict = "", nil; !reflect.ValueOf(s.Goal).IsZero() {
+		return errors.New("a forecaster takes no groups, weights, positive class or threshold")
+	}
+	return nil
+}
+
+// draft has an example for each known value, in order of time. After the first, which nothing comes
+// before, they are the trained rows, then the held ones that choose the epoch, and then the tested ones.
+func (s Forecaster) draft(table *data.Table, validation float64) (d *draft, tested []int, err error) {
+	a := Architecture{Kind: cmp.Or(s.Kind, KindLSTM), Hidden: slices.Clone(s.Hidden), IgnoreGaps: s.IgnoreGaps}
+	if a.Hidden == nil {
+		a.Hidden = []int{32}
+	}
+	if a.Time, err = timeColumn(table, s.Goal.Time); err != nil {
+		return nil, nil, err
+	}
+	order, err := a.timeOrder(table, (*data.Column).Floats)
+	if err != nil {
+		return nil, nil, err
+	}
+	target := table.Columns()[len(table.Names())-1]
+	j := &job{blank: Model{Architecture: a}}
+	if j.examples, err = (examples{inputs: table, targets: []*data.Column{target}}).labelled(order); err != nil {
+		return nil, nil, err
+	}
+	if err := j.chooseTask(target, data.Regress); err != nil {
+		return nil, nil, err
+	}
+	j.features = j.inputs
+	testFrom := j.len() - int(math.Round(float64(j.len())/5))
+	heldFrom := testFrom - int(math.Ceil(validation*float64(testFrom)))
+	window := cmp.Or(s.Window, min(max(heldFrom/4, 2), 24))
+	switch {
+	case j.len() < minSeries:
+		return nil, nil, fmt.Errorf("the series %q has %d values, but a forecaster needs at least %d", target.Name(), j.len(), minSeries)
+	case !(validation >= 0 && validation < 1):
+		return nil, nil, fmt.Errorf("the validation share is %v, but it must be at least 0 and below 1", validation)
+	case window >= heldFrom || heldFrom < 2:
+		return nil, nil, fmt.Errorf("a window of %d rows is too long for the %d of %d values that are left to train on", window, heldFrom, j.len())
+	}
+	j.blank.Architecture.Window = window
+	if d, err = j.draft(rowRange(1, heldFrom), rowRange(heldFrom, testFrom), data.InputOptions{Use: append(slices.Clip(s.Inputs.Use), target.Name())}); err != nil {
+		return nil, nil, err
+	}
+	keepSeries(d.model)
+	return d, rowRange(testFrom, j.len()), nil
+}
+
+// keepSeries leaves out of a model's inputs all that is no series, and puts the target on one scale
+// as an input and as an output.
+func keepSeries(m *Model) {
+	for i := range m.Inputs.Columns {
+		switch c := &m.Inputs.Columns[i]; {
+		case c.Name == m.Target.Name:
+			c.Center, c.Scale = m.Target.Center, m.Target.Scale
+		case c.Name == m.Architecture.Time:
+			c.LeftOut = "it puts the rows in order"
+		case c.Kind != data.Number:
+			c.LeftOut = "a forecaster reads only numbers"
+		}
+	}
+}
+
+// lossAgainstLastValue is the squared error in units of that of repeating the last value. Under a
+// strong trend the steps are so small beside the series' spread that the gradient would otherwise vanish.
+func lossAgainstLastValue(values []float32) train.Measure {
+	var steps float64
+	for i, value := range values[1:] {
+		steps += math.Pow(float64(value-values[i]), 2) / float64(len(values)-1)
+	}
+	return func(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node {
+		return b.Scale(2/cmp.Or(steps, 1), layers.SquaredError(b, output, target))
+	}
+}
