@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
@@ -89,6 +90,8 @@ func (f *cvFlags) candidates(cmd *cobra.Command) ([]choice, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case f.settings.forecasts():
+		return nil, errors.New("a forecaster cannot be cross-validated: train each candidate, and compare their scores on the last fifth of the series")
 	case !cmd.Flags().Changed("random"):
 		f.random = math.MaxInt
 	case f.random < 1:

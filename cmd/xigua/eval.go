@@ -48,6 +48,10 @@ func (f *evalFlags) run(cmd *cobra.Command, modelPath, path string) error {
 		f.target = model.Target.Name
 	}
 	inputs, target, err := table.SplitTarget(f.target)
+	if model.Architecture.Kind.Forecasts() && len(table.Names()) == 1 { // a series needs no other column
+		inputs = table
+		target, err = table.Column(f.target)
+	}
 	if err != nil {
 		return inFile(path, err)
 	}

@@ -27,6 +27,8 @@ var optionsAsFlags = strings.NewReplacer(
 	"the Dates option", "--date-order",
 	"the Missing option", "--missing",
 	"the Sheet option", "--sheet",
+	"the Shape setting", "--shape",
+	"the IgnoreGaps setting", "--gaps ignore",
 )
 
 // inputFlags says how to read DATA.

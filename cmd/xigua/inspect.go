@@ -44,10 +44,12 @@ type description struct {
 	Decision     *models.Decision      `json:"decision,omitempty"`
 	Columns      []data.InputColumn    `json:"columns"`
 	Training     *models.Summary       `json:"training,omitempty"`
+
+	layers string // as a table; empty for an ensemble
 }
 
 func newDescription(m *models.Model) (description, error) {
-	d := description{m.Architecture, 0, map[string][]int{}, m.Targets, m.Decision, m.Inputs.Columns, m.Summary}
+	d := description{m.Architecture, 0, map[string][]int{}, m.Targets, m.Decision, m.Inputs.Columns, m.Summary, ""}
 	params, err := m.Params()
 	if err != nil {
 		return d, err
@@ -56,12 +58,18 @@ func newDescription(m *models.Model) (description, error) {
 		d.Tensors[name] = params.Tensor(name).Shape()
 		d.Weights += params.Tensor(name).Size()
 	}
-	return d, nil
+	if m.Architecture.Kind == models.KindEnsemble {
+		return d, nil
+	}
+	layers, err := m.Layers()
+	d.layers = strings.TrimRight(layers.String(), "\n") + "\n"
+	return d, err
 }
 
 func (d description) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "model: %v, %d weights\n", d.Architecture, d.Weights)
+	text.WriteString(d.layers)
 	for _, target := range d.Targets {
 		what := "a quantity"
 		if target.Task == data.Classify {

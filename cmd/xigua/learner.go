@@ -50,6 +50,9 @@ func (f *learnerFlags) axes() ([]models.Axis[choice], error) {
 			if !s.set(new(choice), text) {
 				return nil, fmt.Errorf("--%s is %q, but it must be %s%s", s.name, text, s.want, s.adviceOnList(text))
 			}
+			if c := new(choice); s.name == "hidden" && slices.Contains(f.kinds(), string(models.KindRBF)) && setHidden(c, text) && len(c.hidden) != 1 {
+				return nil, fmt.Errorf("--hidden is %q, but for --model rbf it must be one number, of the centres", text)
+			}
 		}
 		axes = append(axes, models.Vary(func(c *choice, text string) {
 			if s.set(c, text); len(texts) > 1 {
@@ -84,10 +87,10 @@ func (f *learnerFlags) last() (c choice, err error) {
 
 // choice is one value for each setting. Zero stands for the model's default.
 type choice struct {
-	model, activation, optimizer, schedule            string
-	hidden                                            []int
+	model, activation, optimizer, schedule, gaps      string
+	hidden, shape                                     []int
 	init                                              [2]float64
-	batch, epochs, patience                           int
+	batch, epochs, patience, window                   int
 	rate, lambda, validation, maxErrorRate, minUpdate float64
 	search                                            optim.Search
 
@@ -118,6 +121,24 @@ func (f *learnerFlags) learner(c choice, onProgress func(train.Progress)) models
 		return models.BP{
 			Hidden: c.hidden, Init: c.init, Lambda: c.lambda, Rate: c.rate, Schedule: schedule, Batch: c.batch,
 			Epochs: c.epochs, Validation: c.validation, Patience: c.patience, MaxErrorRate: c.maxErrorRate, MinUpdate: c.minUpdate,
+			Search: c.search, Task: task, Goal: f.goal.Goal, Seed: f.seed, Inputs: inputs, Checkpoint: f.checkpoint, OnProgress: onProgress,
+		}
+	case models.KindLeNet:
+		return models.LeNet{
+			Shape: c.shape, Optimizer: c.rule(), Schedule: schedule, Batch: c.batch,
+			Epochs: c.epochs, Validation: c.validation, Patience: c.patience, MaxErrorRate: c.maxErrorRate, MinUpdate: c.minUpdate,
+			Search: c.search, Task: task, Goal: f.goal.Goal, Seed: f.seed, Checkpoint: f.checkpoint, OnProgress: onProgress,
+		}
+	case models.KindRBF:
+		return models.RBF{
+			Centres: cmp.Or(c.hidden...), Optimizer: c.rule(), Schedule: schedule, Batch: c.batch,
+			Epochs: c.epochs, Validation: c.validation, Patience: c.patience, MaxErrorRate: c.maxErrorRate, MinUpdate: c.minUpdate,
+			Search: c.search, Task: task, Goal: f.goal.Goal, Seed: f.seed, Inputs: inputs, Checkpoint: f.checkpoint, OnProgress: onProgress,
+		}
+	case models.KindElman, models.KindLSTM, models.KindGRU:
+		return models.Forecaster{
+			Kind: models.Kind(c.model), Window: c.window, Hidden: c.hidden, IgnoreGaps: c.gaps == "ignore", Optimizer: c.rule(), Schedule: schedule, Batch: c.batch,
+			Epochs: c.epochs, Validation: c.validation, Patience: c.patience, MinUpdate: c.minUpdate,
 			Search: c.search, Task: task, Goal: f.goal.Goal, Seed: f.seed, Inputs: inputs, Checkpoint: f.checkpoint, OnProgress: onProgress,
 		}
 	}

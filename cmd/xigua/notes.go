@@ -109,7 +109,7 @@ func noteRemedy(cmd *cobra.Command, c choice, m *models.Model) {
 	switch t := m.Training; {
 	case c.hasPenalty() && (t.Trained.Accuracy <= t.Trained.Constant.Accuracy || t.Trained.R2 < 0.01):
 		notePenalty(cmd, c)
-	case slices.Contains(oneNetwork, m.Architecture.Kind) && t.History.Reason == train.EpochLimit && t.Trained.Rows <= tinyTable && t.Trained.Accuracy < 1:
+	case slices.Contains(withHidden, m.Architecture.Kind) && t.History.Reason == train.EpochLimit && t.Trained.Rows <= tinyTable && t.Trained.Accuracy < 1:
 		notef(cmd, "some training rows are still wrong at the epoch limit: try more --epochs, --search restarts, or more --hidden units")
 	}
 }

@@ -47,7 +47,11 @@ func (f *predictFlags) run(cmd *cobra.Command, modelPath, path string) error {
 	}
 	var unfamiliar []data.Unfamiliar
 	f.input.options.EveryRow = true
-	for block, err := range f.input.blocks(cmd, path) {
+	blocks := f.input.blocks(cmd, path)
+	if model.Architecture.Kind.Forecasts() { // the rows that come before one in time may be anywhere in the file
+		blocks = func(yield func(*data.Table, error) bool) { yield(f.input.read(cmd, path)) }
+	}
+	for block, err := range blocks {
 		if err != nil {
 			return err
 		}

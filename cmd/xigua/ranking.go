@@ -123,7 +123,7 @@ func (r cvResults) table() string {
 // describeLayers gives their number too, since --hidden 2,4,8 is easily taken for three candidates.
 func describeLayers(a models.Architecture) string {
 	switch {
-	case a.Kind == models.KindEnsemble:
+	case a.Kind == models.KindEnsemble || a.Kind == models.KindLeNet:
 		return string(a.Kind)
 	case len(a.Hidden) == 0:
 		return "none"

@@ -15,7 +15,10 @@ func formatScores(prefix string, m models.Metrics) string {
 		if line.Target != "" {
 			line.Label += fmt.Sprintf(" of %q", line.Target)
 		}
-		fmt.Fprintf(&text, "%s%s: %s (constant guess: %s)\n", prefix, line.Label, line.Value, line.Constant)
+		if line.LastValue != "" {
+			line.LastValue = "repeating the last value: " + line.LastValue + ", "
+		}
+		fmt.Fprintf(&text, "%s%s: %s (%sconstant guess: %s)\n", prefix, line.Label, line.Value, line.LastValue, line.Constant)
 	}
 	return text.String() + formatClasses(m)
 }

@@ -21,10 +21,15 @@ type setting struct {
 }
 
 var (
-	onlyMLP     = []models.Kind{models.KindMLP}
-	onlyBP      = []models.Kind{models.KindBP}
-	notEnsemble = []models.Kind{models.KindMLP, models.KindBP, models.KindPerceptron}
-	oneNetwork  = []models.Kind{models.KindMLP, models.KindBP}
+	onlyMLP       = []models.Kind{models.KindMLP}
+	onlyBP        = []models.Kind{models.KindBP}
+	onlyLeNet     = []models.Kind{models.KindLeNet}
+	forecasters   = []models.Kind{models.KindElman, models.KindLSTM, models.KindGRU}
+	withHidden    = append([]models.Kind{models.KindMLP, models.KindBP, models.KindRBF}, forecasters...)
+	anyOptimizer  = append([]models.Kind{models.KindMLP, models.KindLeNet, models.KindRBF}, forecasters...)
+	oneNetwork    = slices.Concat(anyOptimizer, onlyBP)
+	notEnsemble   = slices.Concat(oneNetwork, []models.Kind{models.KindPerceptron})
+	oneClassifier = []models.Kind{models.KindMLP, models.KindBP, models.KindPerceptron, models.KindLeNet, models.KindRBF}
 )
 
 const (
@@ -34,16 +39,22 @@ const (
 )
 
 var modelSettings = []setting{
-	{"model", nil, "kind of model: `ensemble|mlp|bp|perceptron` (default: ensemble, or mlp if a flag below asks for one)", "ensemble, mlp, bp or perceptron",
+	{"model", nil, "kind of model: `ensemble|mlp|bp|perceptron|rbf|lenet|elman|lstm|gru` (default: ensemble, or mlp if a flag below asks for one)",
+		"ensemble, mlp, bp, perceptron, rbf, lenet, elman, lstm or gru",
 		func(c *choice, text string) bool {
-			return parseOneOf(&c.model, text, "ensemble", "mlp", "bp", "perceptron")
+			return parseOneOf(&c.model, text, "ensemble", "mlp", "bp", "perceptron", "rbf", "lenet", "elman", "lstm", "gru")
 		}},
-	{"hidden", oneNetwork, "`WIDTHS` of the hidden layers, such as 64,32, or none", "widths such as 64,32, or none", setHidden},
+	{"hidden", withHidden, "`WIDTHS` of the hidden layers, such as 64,32, or none; for rbf, the number of centres", "widths such as 64,32, or none", setHidden},
+	{"shape", onlyLeNet, "lenet: `HEIGHT,WIDTH` and any channels of images that have a column for each pixel", "a shape such as 8,8 or 32,32,3", setShape},
+	{"window", forecasters, "elman, lstm, gru: predict from so many earlier `ROWS` (default up to 24)", wantCount,
+		func(c *choice, text string) bool { return parseCount(&c.window, text) }},
+	{"gaps", forecasters, "elman, lstm, gru: what to do if times are skipped: `refuse|ignore` (default refuse)", "refuse or ignore",
+		func(c *choice, text string) bool { return parseOneOf(&c.gaps, text, "refuse", "ignore") }},
 	{"activation", onlyMLP, "mlp: function of the hidden units: `relu|gelu|tanh|sigmoid` (default relu)", "relu, gelu, tanh or sigmoid",
 		func(c *choice, text string) bool {
 			return parseOneOf(&c.activation, text, "relu", "gelu", "tanh", "sigmoid")
 		}},
-	{"optimizer", onlyMLP, "mlp: `sgd|momentum|adam|adamw` (default adamw)", "sgd, momentum, adam or adamw",
+	{"optimizer", anyOptimizer, "`sgd|momentum|adam|adamw` (default adamw; for rbf, adam)", "sgd, momentum, adam or adamw",
 		func(c *choice, text string) bool {
 			return parseOneOf(&c.optimizer, text, "sgd", "momentum", "adam", "adamw")
 		}},
@@ -64,7 +75,7 @@ var modelSettings = []setting{
 		func(c *choice, text string) bool { return parseShare(&c.validation, text, models.NoValidation) }},
 	{"patience", oneNetwork, "stop after `N` epochs without a lower held-out loss", wantCount,
 		func(c *choice, text string) bool { return parseCount(&c.patience, text) }},
-	{"max-error-rate", notEnsemble, "stop once at most this `SHARE` of the training rows is misclassified", wantShare,
+	{"max-error-rate", oneClassifier, "stop once at most this `SHARE` of the training rows is misclassified", wantShare,
 		func(c *choice, text string) bool { return parseShare(&c.maxErrorRate, text, models.NoErrors) }},
 	{"min-update", oneNetwork, "stop after an epoch in which every update is below `SIZE`", wantPositive,
 		func(c *choice, text string) bool { return parsePositive(&c.minUpdate, text) }},
@@ -125,6 +136,13 @@ func setHidden(c *choice, text string) bool {
 		c.hidden = append(c.hidden, width)
 	}
 	return true
+}
+
+func setShape(c *choice, text string) bool {
+	var sizes choice
+	ok := setHidden(&sizes, text)
+	c.shape = sizes.hidden
+	return ok && (len(c.shape) == 2 || len(c.shape) == 3)
 }
 
 func setInit(c *choice, text string) bool {

@@ -52,7 +52,10 @@ func newTrainResults(m *models.Model, path string) (r *trainResults, err error) 
 }
 
 func (r trainResults) print(cmd *cobra.Command, asJSON bool) error {
-	if !r.headline().BeatsConstant() {
+	switch m := r.headline(); {
+	case m.LastValue != nil && m.RMSE >= m.LastValue.RMSE:
+		notef(cmd, "warning: the model does no better than repeating the last value")
+	case !m.BeatsConstant():
 		notef(cmd, "warning: the model does no better than a constant guess")
 	}
 	if asJSON {

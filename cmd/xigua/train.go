@@ -155,6 +155,6 @@ func (f *fitFlags) read(cmd *cobra.Command, path string) (*data.Table, *data.Col
 	if table.Len()*len(table.Names()) > largeCells && os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(10)
 	}
-	inputs, target, err := f.settings.goal.split(table)
+	inputs, target, err := f.settings.split(table)
 	return inputs, target, inFile(path, err)
 }
