@@ -112,7 +112,7 @@ func TestDesignsThatAreRefused(t *testing.T) {
 	for want, d := range map[string]book.Design{
 		"the sizes are [3]":         {Sizes: []int{3}},
 		"the sizes are [3 0]":       {Sizes: []int{3, 0}},
-		`unknown activation "gelu"`: {Sizes: []int{3, 2}, Activation: "gelu"},
+		`unknown activation "mish"`: {Sizes: []int{3, 2}, Activation: "mish"},
 		`unknown loss "hinge"`:      {Sizes: []int{3, 2}, Loss: "hinge"},
 		"no hidden layer":           {Sizes: []int{3, 2, 1}, Loss: book.PerceptronLoss},
 		"a softmax of 1 output":     {Sizes: []int{3, 1}, Loss: book.Softmax},
