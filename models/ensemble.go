@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/train"
@@ -85,12 +86,17 @@ func (w *workshop) trainOnEveryRow(ctx context.Context, f *findings) (*Model, er
 		return nil, err
 	}
 	m := b.model
-	m.Training = &Training{History: *members[len(members)-1].history, Curves: f.curves(), trials: f.trials}
+	m.Training = &Training{History: *members[len(members)-1].history, Curves: f.curves(), Warnings: b.warnings, trials: f.trials}
 	if len(f.tested) > 0 {
 		m.Training.HeldOut, m.Training.Refitted = new(f.scorer.metrics(f.tested)), true
 	}
 	if _, err := score(ctx, b.draft, b.x, b.y); err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(m.Inputs.Columns, func(c data.InputColumn) bool { return c.Effects != nil }) { // which were cross-fitted
+		if m.Training.Trained, err = m.Evaluate(ctx, b.inputs, b.targets[0]); err != nil {
+			return nil, err
+		}
 	}
 	return m, m.describe(net.Metadata)
 }

@@ -3,7 +3,6 @@ package models
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -31,15 +30,22 @@ type workshop struct {
 // bench is a draft with its examples encoded.
 type bench struct {
 	*draft
-	x, y data.Matrix[float32]
+	x, y     data.Matrix[float32]
+	warnings []string
 }
 
 // prepare fits the encoders on the trained rows. The held rows are those to validate on.
 func (w *workshop) prepare(trained, held []int) (b bench, err error) {
-	if b.draft, err = w.job.draft(trained, held, w.Inputs); err != nil {
+	var tamed []*data.Column
+	tamed, b.warnings = w.job.tameTargets(trained)
+	if b.draft, err = w.job.draft(tamed, trained, held, w.Inputs); err != nil {
 		return b, err
 	}
 	m := b.model
+	for i := 0; i < len(tamed) && !m.classifies(); i++ {
+		values, _ := tamed[i].Floats() // draft has read them
+		m.Targets[i].NonNegative = slices.Min(pick(values, trained)) >= 0
+	}
 	for _, v := range w.variants {
 		if err := checkLayers(m, v.Hidden, memberBatch(len(trained)), membersFor(w.job.len())); err != nil {
 			return b, err
@@ -48,7 +54,7 @@ func (w *workshop) prepare(trained, held []int) (b bench, err error) {
 	if b.y, err = encodeTargets[float32](b.draft); err != nil {
 		return b, err
 	}
-	b.x, err = data.EncodeWithEffects(m.Inputs, b.features, b.y, trained)
+	b.x, err = data.FitEffects(m.Inputs, b.features, b.y, trained, w.job.weights)
 	if err := cmp.Or(err, checkVaries(b.job, b.x)); err != nil {
 		return b, err
 	}
@@ -77,7 +83,7 @@ func (w *workshop) train(ctx context.Context, orders []order) ([]member, error) 
 	for i, o := range slices.Backward(orders) { // the slower variants first
 		w.started++
 		b, settings := o.bench, w.settings(o, w.Seed+uint64(w.started)<<40)
-		settings.Checkpoint = w.Checkpoint.Part(fmt.Sprint("member", w.started), o.variant, o.share)
+		settings.Checkpoint = w.Checkpoint.Part(checkpointPart(w.started), o.variant, o.share)
 		group.Go(func() (err error) {
 			m := &members[i]
 			m.variant = w.variants[o.variant]

@@ -28,6 +28,9 @@ func Fit(ctx context.Context, table *data.Table, targets ...string) (*Model, err
 	return Ensemble{Goal: Goal{AlsoPredict: targets[1:]}}.Fit(ctx, inputs, target)
 }
 
+// checkpointPart gives every kind of model the same names, so that each refuses the others' checkpoints.
+func checkpointPart(network int) string { return fmt.Sprint("network", network) }
+
 // fit trains one network to give y, which has a row for each example, and scores it.
 // The held-out rows take no part unless the settings validate on them.
 func fit[T graph.Float](ctx context.Context, d *draft, declared train.Network, y data.Matrix[T], settings train.Settings) (*Model, error) {
@@ -64,7 +67,7 @@ func trainNetwork[T graph.Float](ctx context.Context, d *draft, declared train.N
 		return nil, err
 	}
 	settings.Rows, settings.Weights = d.trained, d.weights
-	settings.Checkpoint = settings.Checkpoint.Part(string(m.Architecture.Kind), m.Architecture.Activation, fmt.Sprintf("%T%[1]v", settings.Search))
+	settings.Checkpoint = settings.Checkpoint.Part(checkpointPart(1), m.Architecture.Kind, m.Architecture.Activation, fmt.Sprintf("%T%[1]v", settings.Search))
 	history, err := net.Fit(ctx, x, y, settings)
 	if err != nil {
 		return nil, err
@@ -86,6 +89,9 @@ func score[T graph.Float](ctx context.Context, d *draft, x, y data.Matrix[T]) (*
 	}
 	t := m.Training
 	t.Unlabelled, t.Split, t.Trained, t.Giveaways = d.unlabelled, d.by, s.metrics(d.trained), giveaways(m.Inputs, x, y)
+	if t.Warnings = append(t.Warnings, d.skewWarnings()...); d.by == AtRandom {
+		t.Warnings = append(t.Warnings, copyWarnings(m.Inputs, x, y)...)
+	}
 	return s, nil
 }
 

@@ -159,7 +159,7 @@ func (s Forecaster) draft(table *data.Table, validation float64) (d *draft, test
 		return nil, nil, fmt.Errorf("a window of %d rows is too long for the %d of %d values that are left to train on", window, heldFrom, j.len())
 	}
 	j.blank.Architecture.Window = window
-	if d, err = j.draft(rowRange(1, heldFrom), rowRange(heldFrom, testFrom), data.InputOptions{Use: append(slices.Clip(s.Inputs.Use), target.Name())}); err != nil {
+	if d, err = j.draft(j.targets, rowRange(1, heldFrom), rowRange(heldFrom, testFrom), data.InputOptions{Use: append(slices.Clip(s.Inputs.Use), target.Name())}); err != nil {
 		return nil, nil, err
 	}
 	keepSeries(d.model)

@@ -229,6 +229,9 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		fit + "--target 1,species":                                     `"setosa" is not a number`,
 		fit + "--time 1 --group 2":                                     "not by both",
 		"predict m iris.csv --keep id":                                 `no column "id"`,
+		fit + "--drop species":                                         "cannot be dropped",
+		"train iris.csv -o digits.csv":                                 "looks like a table",
+		fit + "--model bp --lr 1e6 --epochs 3":                         "saturated",
 		"inspect cut":                                                  "cut short",
 		"train gbk.csv -o m":                                           "with --encoding,",
 		fit + "--colour":                                               "unknown flag: --colour",
@@ -306,7 +309,7 @@ func TestAnInterruptLeavesTheOldModel(t *testing.T) {
 	assert.Equal(t, "the old model", read(t, "m"))
 	names, err := filepath.Glob("*")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"digits.csv", "iris.csv", "m", "m.checkpoint"}, names)
+	assert.Equal(t, []string{"digits.csv", "iris.csv", "m"}, names)
 }
 
 func TestProgress(t *testing.T) {
