@@ -14,6 +14,8 @@ type Metrics struct {
 	Scores
 	// Constant holds, for each score, the best that one guess for all these rows can get.
 	Constant Scores
+	// LastValue holds, for a forecaster, the scores of repeating the value before each row.
+	LastValue *Scores
 
 	// Classes has an entry for each class, in the model's order.
 	Classes []ClassScores
@@ -85,6 +87,9 @@ func (m Metrics) MarshalJSON() ([]byte, error) {
 	if m.Classes != nil {
 		fields["classes"], fields["confusion"] = m.Classes, m.Confusion
 	}
+	if m.LastValue != nil {
+		fields["last_value"] = m.LastValue
+	}
 	if m.Targets != nil {
 		fields["targets"] = m.Targets
 	}
@@ -112,7 +117,8 @@ func (m *Metrics) UnmarshalJSON(text []byte) error {
 		Classes          *[]ClassScores
 		Confusion        *[][]int
 		Targets          *[]TargetScores
-	}{&m.Rows, &m.Unlabelled, &m.Constant, &m.Classes, &m.Confusion, &m.Targets}
+		LastValue        **Scores `json:"last_value"`
+	}{&m.Rows, &m.Unlabelled, &m.Constant, &m.Classes, &m.Confusion, &m.Targets, &m.LastValue}
 	if err := json.Unmarshal(text, &others); err != nil {
 		return err
 	}

@@ -23,6 +23,7 @@ func FormatScore(name string, value float64) (label, text string) {
 type ScoreLine struct {
 	Label, Value, Constant string
 	Target                 string // set if it is one of several
+	LastValue              string // set for a forecaster
 }
 
 // Lines lists the scores that apply.
@@ -33,6 +34,9 @@ func (m Metrics) Lines() (lines []ScoreLine) {
 			line := ScoreLine{Target: t.Target}
 			line.Label, line.Value = FormatScore(name, value)
 			_, line.Constant = FormatScore(name, constant[name])
+			if m.LastValue != nil {
+				_, line.LastValue = FormatScore(name, maps.Collect(m.LastValue.All())[name])
+			}
 			lines = append(lines, line)
 		}
 	}
