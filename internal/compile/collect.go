@@ -11,16 +11,36 @@ import (
 var collectors = []struct {
 	least   int
 	accepts func(*ir.Node) bool
-	merge   func(g *ir.Graph, terms []*ir.Node) *ir.Node
+	merge   merger
 }{
 	{2, func(n *ir.Node) bool { return n.Op == ir.SumRows }, mergeRowSums},
 	{3, func(n *ir.Node) bool { return n.Op == ir.Put }, mergePuts},
-	{4, func(n *ir.Node) bool { return n.Op == ir.MatMul && n.TransA && !n.TransB }, func(g *ir.Graph, terms []*ir.Node) *ir.Node {
+	{4, func(n *ir.Node) bool { return n.Op == ir.MatMul && n.TransA && !n.TransB }, inRuns(func(g *ir.Graph, terms []*ir.Node) *ir.Node {
 		return g.MatMul(stacked(g, terms, 0), stacked(g, terms, 1), true, false)
-	}},
-	{4, func(n *ir.Node) bool { return n.Op == ir.Sum && n.Axis == 0 }, func(g *ir.Graph, terms []*ir.Node) *ir.Node {
+	})},
+	{4, func(n *ir.Node) bool { return n.Op == ir.Sum && n.Axis == 0 }, inRuns(func(g *ir.Graph, terms []*ir.Node) *ir.Node {
 		return g.Reduce(ir.Sum, stacked(g, terms, 0), 0)
-	}},
+	})},
+}
+
+type merger func(g *ir.Graph, terms []*ir.Node) *ir.Node
+
+// inRuns merges only so many terms at a time that their stacked rows stay in the cache.
+func inRuns(merge merger) merger {
+	const rows = 256
+	return func(g *ir.Graph, terms []*ir.Node) (sum *ir.Node) {
+		for run := range slices.Chunk(terms, ceilDiv(rows, terms[0].Depth())) {
+			part := run[0]
+			if len(run) > 1 {
+				part = merge(g, run)
+			}
+			if sum != nil {
+				part = g.Map(ir.Add, sum, part)
+			}
+			sum = part
+		}
+		return sum
+	}
 }
 
 // collect applies the collectors to each whole sum. Without it, n slices of one value would cost n
