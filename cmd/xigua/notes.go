@@ -36,7 +36,7 @@ func noteColumns(cmd *cobra.Command, inputs *data.InputEncoder) {
 			notef(cmd, "column %v", column)
 		}
 	}
-	if len(inputs.Names()) < len(inputs.Columns) {
+	if slices.ContainsFunc(inputs.Columns, func(c data.InputColumn) bool { return c.LeftOut != "" && c.Kind != data.Date }) {
 		notef(cmd, "--use brings back a column that was left out")
 	}
 	if numbers != nil {
