@@ -50,14 +50,19 @@ func (e *Effects) width() int {
 	return e.Width
 }
 
-// positionsOf returns, for each code, the position of its text among the categories, or notFound.
-func (e *Effects) positionsOf(cells dictionary) []int {
+// positionOf returns the position of a text among the categories, or notFound.
+func (e *Effects) positionOf(text string) int {
 	if e == nil {
-		return nil
+		return notFound
 	}
+	return max(notFound, e.index.find(text))
+}
+
+// positionsOf returns positionOf for each code.
+func (e *Effects) positionsOf(cells dictionary) []int {
 	positions := make([]int, len(cells.levels))
 	for code, level := range cells.levels {
-		positions[code] = max(notFound, e.index.find(level))
+		positions[code] = e.positionOf(level)
 	}
 	return positions
 }

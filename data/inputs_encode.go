@@ -109,34 +109,49 @@ func newBlockWriter[T Float](in *InputColumn, column *Column) (blockWriter[T], e
 	}, nil
 }
 
-// writeNumbers gives each row its scaled value, the sine and cosine of each period, and the flag.
 func writeNumbers[T Float](b block[T], in *InputColumn, column *Column, values []float64) error {
-	scale := in.Scale
-	if scale == 0 {
-		scale = math.Inf(1) // nothing was learned about a constant, so it stays at 0
-	}
 	for i, v := range values {
-		out := b.row(i)
-		if math.IsNaN(v) {
-			if v = in.Fill; in.Flag {
-				out[1+2*len(in.Periods)] = 1
-			}
-		} else {
-			for j, period := range in.Periods {
-				sin, cos := phase(v, period)
-				out[1+2*j], out[2+2*j] = T(sin), T(cos)
-			}
-		}
-		if v = (v - in.Center) / scale; in.Limit > 0 {
-			v = min(max(v, -math.MaxFloat32), math.MaxFloat32)
-			v *= in.Limit / math.Sqrt(in.Limit*in.Limit+v*v)
-		}
-		if math.Abs(v) > math.MaxFloat32 {
+		if !writeNumber(b.row(i), in, v) {
 			return column.cellError(b.start+i, "is too far from the training values to be scaled")
 		}
-		out[0] = T(v)
 	}
 	return nil
+}
+
+// writeNumber gives the scaled value, the sine and cosine of each period, and the flag. It reports
+// whether the value fits.
+func writeNumber[T Float](out []T, in *InputColumn, v float64) bool {
+	if math.IsNaN(v) {
+		if v = in.Fill; in.Flag {
+			out[1+2*len(in.Periods)] = 1
+		}
+	} else {
+		for j, period := range in.Periods {
+			sin, cos := phase(v, period)
+			out[1+2*j], out[2+2*j] = T(sin), T(cos)
+		}
+	}
+	if in.Scale == 0 {
+		return true // nothing was learned about a constant, so it stays at 0
+	}
+	if v = (v - in.Center) / in.Scale; in.Limit > 0 {
+		v = min(max(v, -math.MaxFloat32), math.MaxFloat32)
+		v *= in.Limit / math.Sqrt(in.Limit*in.Limit+v*v)
+	}
+	out[0] = T(v)
+	return math.Abs(v) <= math.MaxFloat32
+}
+
+// writeCategory gives the inputs of a text from its positions among the levels and the effects.
+func writeCategory[T Float](out []T, in *InputColumn, level, effect int) {
+	if level >= 0 {
+		out[level] = 1
+	}
+	if e := in.Effects; effect >= 0 {
+		for j, value := range e.Values[effect*e.Width:][:e.Width] {
+			out[len(in.Levels)+j] = T(value)
+		}
+	}
 }
 
 func levelWriter[T Float](in *InputColumn, column *Column) (blockWriter[T], error) {
@@ -148,15 +163,7 @@ func levelWriter[T Float](in *InputColumn, column *Column) (blockWriter[T], erro
 	levels, effects := cells.positionsIn(in.Levels), in.Effects.positionsOf(cells)
 	return func(b block[T]) error {
 		for i, code := range cells.codes[b.start:][:len(b.numbers)] {
-			out := b.row(i)
-			if levels[code] != notFound {
-				out[levels[code]] = 1
-			}
-			if e := in.Effects; e != nil && effects[code] != notFound {
-				for j, effect := range e.Values[effects[code]*e.Width:][:e.Width] {
-					out[len(in.Levels)+j] = T(effect)
-				}
-			}
+			writeCategory(b.row(i), in, levels[code], effects[code])
 		}
 		return nil
 	}, err

@@ -69,7 +69,8 @@ func Read(r io.Reader) (*Model, error) {
 	if m.network.Inputs() != m.inputWidth() {
 		return nil, fmt.Errorf("the saved weights read %d inputs, but the saved columns give %d", m.network.Inputs(), m.inputWidth())
 	}
-	return m, nil
+	m.rows, err = data.NewRowEncoder(m.Inputs)
+	return m, err
 }
 
 // entry is a part of a model that is saved as JSON in the file's metadata.
@@ -87,7 +88,7 @@ func (m *Model) entries(moreTargets *[]*data.TargetEncoder) []entry {
 }
 
 // describe completes a fitted model, and writes its parts into the metadata of its network.
-func (m *Model) describe(metadata map[string]string) error {
+func (m *Model) describe(metadata map[string]string) (err error) {
 	m.Summary = m.Training.summary()
 	for _, e := range m.entries(new(m.Targets[1:])) {
 		text, err := json.Marshal(e.part)
@@ -98,7 +99,8 @@ func (m *Model) describe(metadata map[string]string) error {
 			metadata[e.key] = string(text)
 		}
 	}
-	return nil
+	m.rows, err = data.NewRowEncoder(m.Inputs)
+	return err
 }
 
 // described undoes describe. The encoders validate themselves as they are read.

@@ -43,6 +43,7 @@ type Model struct {
 	Summary  *Summary
 
 	network network
+	rows    *data.RowEncoder
 }
 
 func (m *Model) setTargets(targets []*data.TargetEncoder) error {
@@ -111,6 +112,7 @@ type network interface {
 	Save(path string) error
 	Write(w io.Writer) error
 	run(e *data.InputEncoder, t *data.Table, visit rowVisitor) error
+	runRow(e *data.RowEncoder, row data.Cells) ([]float64, error)
 }
 
 // rowVisitor is given a row's outputs, which it must not keep.

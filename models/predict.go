@@ -151,10 +151,14 @@ func (m *Model) decoding(visit rowVisitor) rowVisitor {
 		return visit
 	}
 	return func(row int, outputs []float64) {
-		for i, target := range m.Targets {
-			outputs[i] = target.Decode(outputs[i])
-		}
+		m.decode(outputs)
 		visit(row, outputs)
+	}
+}
+
+func (m *Model) decode(outputs []float64) {
+	for i, target := range m.Targets {
+		outputs[i] = target.Decode(outputs[i])
 	}
 }
 
@@ -194,12 +198,16 @@ func (m *Model) eachRow(ctx context.Context, inputs *data.Table, visit rowVisito
 
 var errOverflow = errors.New("the prediction overflows, since the inputs are too far from those seen in training")
 
+func overflows(outputs []float64) bool {
+	return slices.ContainsFunc(outputs, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
+}
+
 func (m *Model) runBlock(block *data.Table, start int, visit rowVisitor) error {
 	var overflow error
 	err := m.network.run(m.Inputs, block, func(row int, outputs []float64) {
 		switch {
 		case overflow != nil:
-		case slices.ContainsFunc(outputs, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }):
+		case overflows(outputs):
 			overflow = fmt.Errorf("row %d: %w", block.Origin(row)+1, errOverflow)
 		default:
 			visit(start+row, outputs)

@@ -131,5 +131,5 @@ func (m *Model[T]) SetParams(params *graph.Params) error {
 
 // publish makes params, which must not change afterwards, the model's weights.
 func (m *Model[T]) publish(params *graph.Params) {
-	m.weights.Store(&weights[T]{params: params, store: graph.NewStore[T](params, 0)})
+	m.weights.Store(newWeights[T](params))
 }

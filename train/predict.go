@@ -3,6 +3,8 @@ package train
 import (
 	"fmt"
 	"math/bits"
+	"math/rand/v2"
+	"runtime"
 	"sync"
 
 	"github.com/xigua-nn/xigua/data"
@@ -20,8 +22,21 @@ type weights[T graph.Float] struct {
 	compiling sync.Mutex // guards store
 	store     *graph.Store[T]
 
-	mutex sync.Mutex
-	idle  [pieceSizes][]*graph.Function[T] // a plan has scratch memory, so each caller needs its own
+	// A plan has scratch memory, so each running caller needs its own. More callers than cores
+	// would gain nothing, so they take turns and memory stays bounded.
+	desks    []desk[T]
+	lastUsed sync.Pool // hands a core the desk that is still in its cache
+}
+
+// desk holds the plans of one caller at a time.
+type desk[T graph.Float] struct {
+	sync.Mutex
+	plans [pieceSizes]*graph.Function[T]
+	_     [64]byte // keeps the locks of two desks out of one cache line
+}
+
+func newWeights[T graph.Float](params *graph.Params) *weights[T] {
+	return &weights[T]{params: params, store: graph.NewStore[T](params, 0), desks: make([]desk[T], runtime.GOMAXPROCS(0))}
 }
 
 // Predict returns one row of predictions for each row of x.
@@ -47,20 +62,27 @@ func (m *Model[T]) PredictInto(y, x []T) error {
 	w := m.weights.Load()
 	for rows > 0 {
 		size := min(bits.Len(uint(rows)), pieceSizes) - 1
-		f := w.take(size)
-		if f == nil {
-			var err error
-			if f, err = m.compilePrediction(w, 1<<size); err != nil {
-				return err
-			}
-		}
-		if err := f.Run(nil, x); err != nil {
+		if err := m.predictPiece(w, size, y, x); err != nil {
 			return err
 		}
-		f.Read(0, y)
-		w.giveBack(size, f)
 		rows, x, y = rows-1<<size, x[m.inputs<<size:], y[m.outputs<<size:]
 	}
+	return nil
+}
+
+// predictPiece predicts the first 2^size rows.
+func (m *Model[T]) predictPiece(w *weights[T], size int, y, x []T) (err error) {
+	d := w.take()
+	defer w.giveBack(d)
+	if d.plans[size] == nil {
+		if d.plans[size], err = m.compilePrediction(w, 1<<size); err != nil {
+			return err
+		}
+	}
+	if err := d.plans[size].Run(nil, x); err != nil {
+		return err
+	}
+	d.plans[size].Read(0, y)
 	return nil
 }
 
@@ -85,17 +107,21 @@ func (m *Model[T]) compilePrediction(w *weights[T], rows int) (*graph.Function[T
 	return w.store.Compile(b.Builder, gorgonia.Nodes{b.x}, gorgonia.Nodes{prediction})
 }
 
-func (w *weights[T]) take(size int) (f *graph.Function[T]) {
-	w.mutex.Lock()
-	if last := len(w.idle[size]) - 1; last >= 0 {
-		f, w.idle[size] = w.idle[size][last], w.idle[size][:last]
+func (w *weights[T]) take() *desk[T] {
+	if d, ok := w.lastUsed.Get().(*desk[T]); ok && d.TryLock() {
+		return d
 	}
-	w.mutex.Unlock()
-	return f
+	for i := range w.desks {
+		if w.desks[i].TryLock() {
+			return &w.desks[i]
+		}
+	}
+	d := &w.desks[rand.IntN(len(w.desks))]
+	d.Lock()
+	return d
 }
 
-func (w *weights[T]) giveBack(size int, f *graph.Function[T]) {
-	w.mutex.Lock()
-	w.idle[size] = append(w.idle[size], f)
-	w.mutex.Unlock()
+func (w *weights[T]) giveBack(d *desk[T]) {
+	d.Unlock()
+	w.lastUsed.Put(d)
 }
