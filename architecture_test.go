@@ -24,7 +24,8 @@ var mayImport = map[string][]string{
 	"graph":              {"internal/ir", "internal/translate", "internal/compile"},
 	"layers":             {"graph"},
 	"optim":              {"graph", "internal/translate"},
-	"train":              {"graph", "optim", "data", "internal/modelfile"},
+	"internal/statedict": {"internal/translate"},
+	"train":              {"graph", "optim", "data", "internal/modelfile", "internal/statedict"},
 	"models":             {"graph", "layers", "optim", "data", "train", "internal/modelfile"},
 	"book":               {"derivation", "graph", "layers", "optim", "data", "train", "models"},
 }
