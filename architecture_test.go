@@ -16,6 +16,7 @@ var mayImport = map[string][]string{
 	"internal/ir":        {},
 	"internal/kernel":    {},
 	"internal/modelfile": {},
+	"internal/onnxpb":    {},
 	"internal/compile":   {"internal/ir", "internal/kernel"},
 	"data":               {},
 	"data/files":         {"data"},
