@@ -95,6 +95,14 @@ func (m *Model) Layers() (graph.Summary, error) {
 	return m.network.Summary(), nil
 }
 
+// Graph is [train.Model.Graph] for the network between the encoders.
+func (m *Model) Graph() (inputs, outputs train.Nodes, err error) {
+	if err := m.check(); err != nil {
+		return nil, nil, err
+	}
+	return m.network.Graph()
+}
+
 func (m *Model) check() error {
 	if m == nil || m.network == nil {
 		return errNotFitted
@@ -108,6 +116,7 @@ type network interface {
 	Outputs() int
 	Params() *graph.Params
 	Summary() graph.Summary
+	Graph() (inputs, outputs train.Nodes, err error)
 	Save(path string) error
 	Write(w io.Writer) error
 	run(e *data.InputEncoder, t *data.Table, visit rowVisitor) error

@@ -72,15 +72,19 @@ func (n MultiNetwork) joined() (Network, error) {
 		},
 		Loss: n.loss,
 		Activate: func(b *graph.Builder, output *gorgonia.Node) *gorgonia.Node {
-			nodes := outputs.splitNode(b, output)
-			for _, o := range n.Outputs {
-				if o.Activate != nil {
-					nodes[o.Name] = o.Activate(b, nodes[o.Name])
-				}
-			}
-			return outputs.joinNodes(b, "Activate", output.Shape()[0], nodes)
+			return outputs.joinNodes(b, "Activate", output.Shape()[0], n.activate(b, outputs.splitNode(b, output)))
 		},
 	}, errors.Join(inputs.check("input"), outputs.check("output"))
+}
+
+// activate replaces each output by its prediction.
+func (n MultiNetwork) activate(b *graph.Builder, outputs Nodes) Nodes {
+	for _, o := range n.Outputs {
+		if o.Activate != nil {
+			outputs[o.Name] = o.Activate(b, outputs[o.Name])
+		}
+	}
+	return outputs
 }
 
 func (n MultiNetwork) loss(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node {

@@ -20,6 +20,11 @@ func Save(path string, f *File) error {
 	if err != nil {
 		return err
 	}
+	return Replace(path, content)
+}
+
+// Replace writes content to path in one step, so that a failure leaves any old file as it was.
+func Replace(path string, content []byte) error {
 	draft, destination, err := createDraft(path)
 	if err != nil {
 		return writeError(path, err)

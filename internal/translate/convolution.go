@@ -18,7 +18,7 @@ func Convolve(x, filters *gorgonia.Node, down, across Window) (*gorgonia.Node, e
 	if !ShapeOf(filters).Equal(ir.Shape{down.Size, across.Size, f.channels, count}) {
 		return nil, fmt.Errorf("%s are not filters of %d by %d for %s", Describe(filters), down.Size, across.Size, Describe(x))
 	}
-	op := &definedOp{name: "convolve", shape: f.result(count)}
+	op := &definedOp{name: "convolve", shape: f.result(count), windows: []Window{down, across}}
 	op.forward = func(s site, args []*ir.Node) *ir.Node { return s.ViewMul(f.pad(s, args[0]), f.patches(), args[1]) }
 	op.gradient = func(s site, args []*ir.Node, i int, grad *ir.Node) *ir.Node {
 		if i == 0 {

@@ -22,7 +22,8 @@ type definedOp struct {
 	gradient func(s site, args []*ir.Node, i int, grad *ir.Node) *ir.Node
 	// gradients, if set, declares all the gradients at once, so that many operands cost no more than few.
 	gradients func(operands gorgonia.Nodes, grad *gorgonia.Node) (gorgonia.Nodes, error)
-	flat      []int // the operands that have no gradient
+	flat      []int    // the operands that have no gradient
+	windows   []Window // down and across, if it moves a window over images
 
 	types    []hm.Type
 	identity int64
@@ -33,6 +34,14 @@ var opsDefined atomic.Int64
 func definitionOf(n *gorgonia.Node) *definedOp {
 	op, _ := n.Op().(*definedOp)
 	return op
+}
+
+// DefinitionOf returns the name of n's op if it is a definedOp, and its windows if it has any.
+func DefinitionOf(n *gorgonia.Node) (name string, windows []Window) {
+	if op := definitionOf(n); op != nil {
+		return op.name, op.windows
+	}
+	return "", nil
 }
 
 func (op *definedOp) rule() rule {

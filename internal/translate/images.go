@@ -92,7 +92,7 @@ func AveragePool(x *gorgonia.Node, down, across Window) (*gorgonia.Node, error) 
 	if err != nil {
 		return nil, err
 	}
-	op, table := &definedOp{name: "averagePool", shape: f.result(f.channels)}, f.windows()
+	op, table := &definedOp{name: "averagePool", shape: f.result(f.channels), windows: []Window{down, across}}, f.windows()
 	op.forward = func(s site, args []*ir.Node) *ir.Node {
 		return s.Map(ir.Mul, s.SumRows(table, op.shape.Rows(), args[0]), s.Const(1/float64(down.Size*across.Size)))
 	}
@@ -111,7 +111,7 @@ func MaxPool(x *gorgonia.Node, down, across Window) (*gorgonia.Node, error) {
 	tap := func(a slide, tap int) func(int) []int { // in the padding, the nearest pixel stands in
 		return func(stop int) []int { return []int{min(max(stop*a.stride+tap-a.padding, 0), a.length-1)} }
 	}
-	op := &definedOp{name: "maxPool", shape: f.result(f.channels)}
+	op := &definedOp{name: "maxPool", shape: f.result(f.channels), windows: []Window{down, across}}
 	var tables []*ir.Table
 	for i := range down.Size * across.Size {
 		tables = append(tables, f.pixelTable(op.shape[1], op.shape[2], tap(f.down, i/across.Size), tap(f.across, i%across.Size)))
