@@ -28,6 +28,7 @@ var mayImport = map[string][]string{
 	"train":              {"graph", "optim", "data", "internal/modelfile"},
 	"models":             {"graph", "layers", "optim", "data", "train", "internal/modelfile"},
 	"book":               {"derivation", "graph", "layers", "optim", "data", "train", "models"},
+	"onnx":               {"graph", "layers", "optim", "data", "train", "models", "internal/ir", "internal/translate", "internal/modelfile", "internal/onnxpb"},
 }
 
 func list(t *testing.T, arguments ...string) []string {
@@ -49,7 +50,7 @@ func TestImportsPointOneWay(t *testing.T) {
 }
 
 func TestServingLinksNoCommandLineOrPlotting(t *testing.T) {
-	heavy := []string{"cobra", "mpb", "gonum.org/v1/plot", "excelize", "purego", "runtime/cgo"}
+	heavy := []string{"cobra", "mpb", "gonum.org/v1/plot", "excelize", "purego", module + "onnx", module + "internal/onnxpb", "runtime/cgo"}
 	for _, dependency := range list(t, "-deps", "./models") {
 		require.False(t, slices.ContainsFunc(heavy, func(name string) bool { return strings.Contains(dependency, name) }), dependency)
 	}

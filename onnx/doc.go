@@ -1,0 +1,6 @@
+// Package onnx exchanges networks with other tools, as ONNX files.
+//
+// [Export] writes a ready-made model with its encoders, [ExportNetwork] a network of your own, and
+// [ExportGraph] a gorgonia graph. Each file takes a batch of any size. docs/onnx.md describes its
+// inputs and outputs.
+package onnx
