@@ -32,7 +32,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(trainCommand(), predictCommand(), forecastCommand(), evalCommand(), inspectCommand(), cvCommand(), traceCommand(), gradcheckCommand(), gatesCommand(), plotCommand())
+	root.AddCommand(trainCommand(), predictCommand(), forecastCommand(), evalCommand(), inspectCommand(), exportCommand(), cvCommand(), traceCommand(), gradcheckCommand(), gatesCommand(), plotCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
