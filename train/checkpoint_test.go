@@ -132,3 +132,29 @@ func TestACheckpointOfAnotherFitIsRefused(t *testing.T) {
 	_, err = train.OpenCheckpoint(path, 0)
 	require.ErrorIs(t, err, os.ErrNotExist)
 }
+
+// The file stands for a checkpoint that a user has saved after four epochs: never regenerate it.
+func TestASavedCheckpointStillResumes(t *testing.T) {
+	x, y := data.NewMatrix[float32](60, 2), data.NewMatrix[float32](60, 3)
+	for row := range x.Rows {
+		x.Row(row)[0], x.Row(row)[1], y.Row(row)[row%3] = float32(row%3), float32(row%8)/8, 1
+	}
+	fit := func(c *train.Checkpoint) (reports int, weights []float64) {
+		params := graph.NewParams[float32](0) // set by hand, since drawn weights may round differently on another CPU
+		require.NoError(t, params.Set("output.weight", []float64{1, 0, -1, 0.5, 0.25, 0}, 2, 3))
+		require.NoError(t, params.Set("output.bias", []float64{0, 0, 0}, 3))
+		m, err := train.NewFrom[float32](train.Network{Forward: layers.Named(layers.Dense, "output", 3), Loss: layers.SoftmaxCrossEntropy}, 2, params)
+		require.NoError(t, err)
+		_, err = m.Fit(t.Context(), x, y, train.Settings{Optimizer: optim.Adam{Rate: 0.05}, Epochs: 6, Batch: 16, Checkpoint: c, OnProgress: func(train.Progress) {
+			reports++
+		}})
+		require.NoError(t, err)
+		return reports, m.Params().Values("output.weight")
+	}
+	path := filepath.Join(t.TempDir(), "checkpoint")
+	require.NoError(t, os.WriteFile(path, testFile(t, "version1.checkpoint"), 0o600))
+	_, want := fit(nil)
+	epochs, got := fit(reopened(t, path))
+	require.Equal(t, 2, epochs)
+	require.InDeltaSlice(t, want, got, 1e-5)
+}
