@@ -149,8 +149,16 @@ func (m *machine[T]) reduce(in *encoded, r int) (result T) {
 }
 
 var functions = [Add]func(float64) float64{
-	Abs: math.Abs, Exp: math.Exp, Expm1: math.Expm1, Log: math.Log, Log1p: math.Log1p, Tanh: math.Tanh,
+	Abs: math.Abs, Exp: math.Exp, Expm1: math.Expm1, Log: logarithm, Log1p: math.Log1p, Tanh: math.Tanh,
 	Sigmoid: func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
+}
+
+// logarithm is math.Log, which on amd64 is wrong for subnormal numbers.
+func logarithm(x float64) float64 {
+	if 0 < x && x < 0x1p-1022 {
+		return math.Log(x*0x1p52) - 52*math.Ln2
+	}
+	return math.Log(x)
 }
 
 func applyUnary[T Float](op Op, t []T) {
