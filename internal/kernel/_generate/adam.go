@@ -3,8 +3,8 @@ package main
 import "fmt"
 
 // AdamStep updates the moments at once, and puts off the rest. That work is described by registers
-// that last from handler to handler: R12 holds minus its length in bytes, or 0, and R13, R14, BP and
-// R9 point to the ends of w, m, v and the room for the roots. The scalars are copied to the stack.
+// that last from handler to handler: pending holds minus its length in bytes, or 0, and w, m, squares
+// and roots point to the ends of w, m, v and the room for the roots. The scalars are copied to the stack.
 
 const (
 	beta1 = iota
@@ -14,87 +14,91 @@ const (
 	keep
 )
 
+func onStack(scalar int) string { return fmt.Sprintf("SCALAR(%d)", scalar) }
+
 // postponed is the work in two rounds, each of which is given the address of a vector by its base.
 // In one round, the chain of dependent instructions would be longer than the CPU looks ahead.
 var postponed = []func(v *vector, at func(base string) string){
 	func(v *vector, at func(string) string) {
 		root, s := v.spare(0), v.spare(1)
-		v.sqrt(root, at("BP"))
-		v.broadcast(s, fmt.Sprintf("SCALAR(%d)", epsilon))
+		v.sqrt(root, at(v.r.squares))
+		v.broadcast(s, onStack(epsilon))
 		v.add(root, root, s)
-		v.move(at("R9"), root)
-		for _, base := range []string{"R13", "R14", "BP"} { // the next tiles follow this one in memory
-			v.emit("PREFETCHT0 %d%s", 2*maxRows*v.vectors*v.bytes, at(base))
+		v.move(at(v.r.roots), root)
+		for _, base := range []string{v.r.w, v.r.m, v.r.squares} { // the next tiles follow this one in memory
+			v.prefetch(fmt.Sprint(2*maxRows*v.vectors*v.bytes, at(base)))
 		}
 	},
 	func(v *vector, at func(string) string) {
 		step, w, s := v.spare(0), v.spare(1), v.spare(2)
-		v.move(step, at("R14"))
-		v.div(step, step, at("R9"))
-		v.broadcast(w, fmt.Sprintf("SCALAR(%d)", keep))
-		v.mul(w, w, at("R13"))
-		v.broadcast(s, fmt.Sprintf("SCALAR(%d)", rate))
+		v.move(step, at(v.r.m))
+		v.div(step, step, at(v.r.roots))
+		v.broadcast(w, onStack(keep))
+		v.mul(w, w, at(v.r.w))
+		v.broadcast(s, onStack(rate))
 		v.addProduct(w, step, s)
-		v.move(at("R13"), w)
+		v.move(at(v.r.w), w)
 	},
 }
 
 // finishAdam does the work that was put off, with a call of between before each vector.
 func finishAdam(v *vector, between func(label string)) {
-	v.emit("TESTQ R12, R12")
-	v.emit("JZ adamDone")
-	v.emit("MOVQ R12, LENGTH")
+	pending := v.r.pending
+	v.jumpIfZero(pending, "adamDone")
+	v.set(v.r.length, pending)
 	for i, round := range postponed {
 		if i > 0 {
-			v.emit("MOVQ LENGTH, R12")
+			v.set(pending, v.r.length)
 		}
-		v.emit("round%d:", i)
+		label := fmt.Sprint("round", i)
+		v.label(label)
 		if between != nil {
 			between(fmt.Sprint("between", i))
 		}
-		round(v, func(base string) string { return fmt.Sprintf("(%s)(R12*1)", base) })
-		v.emit("ADDQ $%d, R12", v.bytes)
-		v.emit("JNZ round%d", i)
+		round(v, func(base string) string { return indexed("", base, pending, 1) })
+		v.increase(pending, immediate(v.bytes))
+		v.jumpIfResult(pending, nonzero, label)
 	}
-	v.emit("adamDone:")
+	v.label("adamDone")
 }
 
 func describeAdamStep(f *file, size tile) {
 	f.handler("AdamStep", size, func(v *vector) {
 		finishAdam(v, nil)
-		v.emit("MOVQ B(address_base), DI")
+		r, operands := v.r, v.r.cursor
+		v.set(operands, "B(address_base)")
 		scalar := func(i int, to string) {
-			v.emit("MOVQ (adamOperands_scalars+%d)(DI), AX", 8*i)
-			v.broadcast(to, "(AX)")
+			v.set(r.first, memory(fmt.Sprintf("(adamOperands_scalars+%d)", 8*i), operands))
+			v.broadcast(to, memory("", r.first))
 		}
 		for i := epsilon; i <= keep; i++ {
 			scalar(i, v.spare(0))
-			v.emit("VMOVS%s X%d, SCALAR(%d)", v.precision.suffix, maxRows*v.vectors, i)
+			v.storeFirst(onStack(i), v.spare(0))
 		}
 		x := v.spare(2)
 		scalar(beta1, v.spare(0))
 		scalar(beta2, v.spare(1))
-		v.emit("LOCATE(encoded_a, R13)")
-		v.emit("MOVQ R13, R14")
-		v.emit("SUBQ A(address_base), R14")
-		v.emit("MOVQ R14, BP")
-		v.emit("ADDQ adamOperands_m(DI), R14")
-		v.emit("ADDQ adamOperands_v(DI), BP")
+		v.point(r.w, "a")
+		v.set(r.m, r.w)
+		v.decrease(r.m, "A(address_base)")
+		v.set(r.squares, r.m)
+		v.increase(r.m, memory("adamOperands_m", operands))
+		v.increase(r.squares, memory("adamOperands_v", operands))
 		for row := range size.rows {
 			for i := range size.vectors {
-				g, m, squares := v.reg(row*size.vectors+i), fmt.Sprintf("%d(R14)", i*v.bytes), fmt.Sprintf("%d(BP)", i*v.bytes)
+				g, m, squares := v.reg(row*size.vectors+i), memory(i*v.bytes, r.m), memory(i*v.bytes, r.squares)
 				v.mul(x, g, g)
 				v.addProduct(x, v.spare(1), squares)
 				v.move(squares, x)
 				v.addProduct(g, v.spare(0), m)
 				v.move(m, g)
 			}
-			v.emit("ADDQ CX, R14")
-			v.emit("ADDQ CX, BP")
+			v.increase(r.m, r.pitch)
+			v.increase(r.squares, r.pitch)
 		}
-		v.emit("IMUL3Q $%d, CX, R12", -size.rows)
-		v.emit("SUBQ R12, R13")
-		v.emit("MOVQ adamOperands_roots(DI), R9")
-		v.emit("SUBQ R12, R9")
+		v.setMultiple(r.pending, r.pitch, -size.rows)
+		v.decrease(r.w, r.pending)
+		v.set(r.roots, memory("adamOperands_roots", operands))
+		v.decrease(r.roots, r.pending)
 	})
 }

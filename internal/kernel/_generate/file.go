@@ -27,9 +27,9 @@ func newFile(t tier, p precision) *file {
 
 // record returns the lines that describe emits.
 func (f *file) record(describe func(v *vector)) []string {
-	v := &vector{file: f}
-	describe(v)
-	return v.lines
+	c := &code{file: f}
+	describe(&vector{c, f.newEmitter(c)})
+	return c.lines
 }
 
 // define writes a piece of assembly, unless an equal one exists, and returns its symbol.
@@ -37,7 +37,7 @@ func (f *file) define(name string, lines []string) string {
 	body := "\t" + strings.Join(lines, "\n\t") + "\n"
 	if _, ok := f.symbols[body]; !ok {
 		f.symbols[body] = name + "<>(SB)"
-		fmt.Fprintf(&f.text, "\nTEXT %s<>(SB), NOSPLIT|NOFRAME, $0\n%s", name, body)
+		fmt.Fprintf(&f.text, "\nTEXT %s<>(SB), NOSPLIT|NOFRAME, $0\n%s", name, f.prologue(body)+body)
 	}
 	return f.symbols[body]
 }
@@ -62,7 +62,7 @@ func (f *file) bits(pattern uint64) string {
 	if i < 0 {
 		i, f.constants = len(f.constants), append(f.constants, pattern)
 	}
-	return fmt.Sprintf("constants<>+%d(SB)", i*f.bytes)
+	return fmt.Sprintf(f.constantAt, i*f.bytes)
 }
 
 // number returns a memory operand that holds x in every lane.
@@ -72,7 +72,7 @@ func (f *file) number(x float64) string { return f.bits(f.precision.pattern(x)) 
 func (f *file) contents(ops []string) string {
 	var out strings.Builder
 	table := "·" + f.name + f.precision.name
-	out.WriteString(header + includes + macros + f.text.String() + "\n")
+	out.WriteString(header + includes + f.macros + f.text.String() + "\n")
 	for i, pattern := range f.constants {
 		for offset := 0; offset < f.bytes; offset += 8 {
 			fmt.Fprintf(&out, "DATA constants<>+%d(SB)/8, $%#016x\n", i*f.bytes+offset, pattern)

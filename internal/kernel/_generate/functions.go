@@ -165,12 +165,7 @@ func logarithm(v *vector, x string, scratch []string) {
 	v.add(e, e, square)
 	v.where(square, x, notGreaterEq, zero, v.number(math.NaN()))
 	v.add(e, e, square)
-	// Scale a subnormal x up.
-	smallest := v.number(math.Ldexp(1, 1-p.bias))
-	v.where(square, x, less, smallest, v.number(float64(p.mantissa)))
-	v.sub(e, e, square)
-	v.where(square, x, less, smallest, v.number(whole-1))
-	v.addProduct(x, x, square)
+	v.scaleSubnormal(x, e, square, series)
 
 	v.addInt(x, x, v.bits(p.pattern(1)-p.pattern(math.Sqrt2/2)))
 	v.shiftRight(square, x, p.mantissa)

@@ -1,54 +1,52 @@
 package main
 
-import "fmt"
-
 func describeGather(f *file) {
 	f.handler("Gather", tile{1, 1}, func(v *vector) {
 		finishAdam(v, nil) // which frees its registers
-		x, keep, lanes := v.spare(0), v.spare(1), v.bytes/v.precision.size
+		r, x, keep, lanes := v.r, v.spare(0), v.spare(1), v.bytes/v.precision.size
+		source, nextTo, list, place := r.roots, r.w, r.squares, r.m // place is that of the next row in the list
+		table, left, from, to, ahead := r.stepA, r.stepB, r.first, r.cursor, r.temp
 		v.move(keep, v.masks().at(0))
-		v.emit("LOCATE(encoded_a, R13)")
-		v.emit("MOVQ B(address_base), R9")
-		v.emit("MOVQ B(address_across), R10") // R10 points into the table's first row
-		v.emit("IMULQ PANEL, R10")
-		v.emit("ADDQ B(address_step), R10")
-		v.emit("ADDQ source_table(R9), R10")
-		v.emit("MOVQ B(address_pitch), R14") // R14 is the place of the next row in the list, BP
-		v.emit("ADDQ R8, R14")
-		v.emit("MOVQ source_rows(R9), BP")
-		v.emit("MOVL encoded_rows(SI), R11")
-		v.emit("row:")
-		v.emit("MOVQ source_ahead(R9), DX") // DX is the way to a later row, which is prefetched
-		v.emit("ADDQ R14, DX")
-		v.emit("CMPQ DX, source_count(R9)")
-		v.emit("CMOVQGE R14, DX")
-		v.emit("MOVQ (BP)(DX*8), DX")
-		v.emit("MOVQ (BP)(R14*8), AX")
-		v.emit("SUBQ AX, DX")
-		v.emit("IMULQ source_rowBytes(R9), DX")
-		v.emit("IMULQ source_rowBytes(R9), AX")
-		v.emit("ADDQ R10, AX")
-		v.emit("MOVQ R13, DI")
+		v.point(nextTo, "a")
+		v.set(source, "B(address_base)")
+		v.set(table, "B(address_across)") // table points into the first row
+		v.multiply(table, r.panel)
+		v.increase(table, "B(address_step)")
+		v.increase(table, memory("source_table", source))
+		v.set(place, "B(address_pitch)")
+		v.increase(place, r.row)
+		v.set(list, memory("source_rows", source))
+		v.set32(left, v.field("rows"))
+		v.label("row")
+		v.set(ahead, memory("source_ahead", source)) // ahead is the way to a later row, which is prefetched
+		v.increase(ahead, place)
+		v.setIfAtLeast(ahead, place, ahead, memory("source_count", source))
+		v.set(ahead, indexed("", list, ahead, 8))
+		v.set(from, indexed("", list, place, 8))
+		v.decrease(ahead, from)
+		v.multiply(ahead, memory("source_rowBytes", source))
+		v.multiply(from, memory("source_rowBytes", source))
+		v.increase(from, table)
+		v.set(to, nextTo)
 		v.loadDepth()
 		for _, count := range []int{4, 1} {
 			v.whileDepth(count*lanes, 1, func() {
 				for i := range count {
 					if i*v.bytes%64 == 0 {
-						v.emit("PREFETCHT0 %d(AX)(DX*1)", i*v.bytes)
+						v.prefetch(indexed(i*v.bytes, from, ahead, 1))
 					}
-					v.move(x, fmt.Sprintf("%d(AX)", i*v.bytes))
-					v.move(fmt.Sprintf("%d(DI)", i*v.bytes), x)
+					v.move(x, memory(i*v.bytes, from))
+					v.move(memory(i*v.bytes, to), x)
 				}
-				v.emit("ADDQ $%d, AX", count*v.bytes)
-				v.emit("ADDQ $%d, DI", count*v.bytes)
+				v.increase(from, immediate(count*v.bytes))
+				v.increase(to, immediate(count*v.bytes))
 			})
 		}
-		v.emit("PREFETCHT0 (AX)(DX*1)")
-		v.loadMasked(x, keep, "(AX)")
-		v.move("(DI)", x)
-		v.emit("ADDQ CX, R13")
-		v.emit("INCQ R14")
-		v.emit("DECL R11")
-		v.emit("JNZ row")
+		v.prefetch(indexed("", from, ahead, 1))
+		v.loadMasked(x, keep, memory("", from))
+		v.move(memory("", to), x)
+		v.increase(nextTo, r.pitch)
+		v.increase(place, immediate(1))
+		v.repeat(left, "row")
 	})
 }

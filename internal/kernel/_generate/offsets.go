@@ -1,28 +1,29 @@
 package main
 
-import "fmt"
-
 // gemmAt keeps the address of each row in a register. Some of those are Adam's, whose work must
 // therefore be done first.
 func gemmAt(v *vector, size tile) {
 	finishAdam(v, nil)
-	b, rows := v.cursor("b"), []string{"AX", "CX", "DX", "R9", "R13", "R14"}[:size.rows]
-	v.emit("MOVQ encoded_masks(SI), R10")
-	v.emit("MOVQ A(address_base), R11")
+	r, b := v.r, v.cursor("b")
+	rows := []string{r.first, r.pitch, r.temp, r.roots, r.w, r.m}[:size.rows]
+	offsets, base := r.stepA, r.stepB
+	v.set(offsets, v.field("masks"))
+	v.set(base, "A(address_base)")
 	for i, row := range rows {
-		v.emit("MOVQ %d(R10)(R8*8), %s", 8*i, row)
-		v.emit("LEAQ (R11)(%s*%d), %[1]s", row, v.precision.size)
+		v.set(row, indexed(8*i, offsets, r.row, 8))
+		v.setIndexed(row, base, row, v.precision.size)
 	}
-	v.emit("MOVQ encoded_terms(SI), BP")
-	v.emit("MOVQ B(address_step), R11")
+	list, term := r.squares, r.stepA
+	v.set(list, v.field("terms"))
+	v.set(r.stepB, "B(address_step)")
 	terms := func(count int) {
 		v.whileDepth(count, 0, func() {
 			for k := range count {
-				v.emit("MOVQ %d(BP), R10", 8*k)
-				addTerm(v, size, b, func(row int) string { return fmt.Sprintf("(%s)(R10*%d)", rows[row], v.precision.size) })
-				b.advance("R11")
+				v.set(term, memory(8*k, list))
+				addTerm(v, size, b, func(row int) string { return indexed("", rows[row], term, v.precision.size) })
+				b.advance(r.stepB)
 			}
-			v.emit("ADDQ $%d, BP", 8*count)
+			v.increase(list, immediate(8*count))
 		})
 	}
 	start(v, size)
@@ -32,17 +33,18 @@ func gemmAt(v *vector, size tile) {
 
 // sumAt finds its offsets through operand B.
 func sumAt(v *vector, size tile) {
-	v.cursor("a")
+	a, offset := v.r.cursor, v.r.stepA
+	v.point(a, "a")
 	offsets := v.locate("b", size.rows)
 	start(v, size)
 	v.whileDepth(1, 0, func() {
 		for row := range size.rows {
-			v.emit("MOVQ %s, R10", offsets.at(row, 0))
+			v.set(offset, offsets.at(row, 0))
 			for i := range size.vectors {
 				t := v.reg(row*size.vectors + i)
-				v.add(t, t, fmt.Sprintf("%d(DI)(R10*%d)", i*v.bytes, v.precision.size))
+				v.add(t, t, indexed(i*v.bytes, a, offset, v.precision.size))
 			}
 		}
-		offsets.advance("$8")
+		offsets.advance(immediate(8))
 	})
 }

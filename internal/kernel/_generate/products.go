@@ -1,9 +1,6 @@
 package main
 
-import (
-	"fmt"
-	"math"
-)
+import "math"
 
 func describeProducts(f *file, size tile) {
 	f.handler("Gemm", size, func(v *vector) { gemm(v, size) })
@@ -30,21 +27,17 @@ func start(v *vector, size tile) {
 
 // addTerm adds to each row of the tile its own number times the vectors at b.
 func addTerm(v *vector, size tile, b cursor, number func(row int) string) {
-	for i := range size.vectors {
-		v.move(v.spare(i), b.at(i))
-	}
+	vectors := v.regs(maxRows*v.vectors, size.vectors) // the first spares
+	b.load(vectors)
 	for row := range size.rows {
-		factor := v.spare(size.vectors + row%2)
-		v.broadcast(factor, number(row))
-		for i := range size.vectors {
-			v.addProduct(v.reg(row*size.vectors+i), factor, v.spare(i))
-		}
+		v.addMultiples(v.regs(row*size.vectors, size.vectors), number(row), vectors, v.spare(size.vectors+row%2))
 	}
 }
 
 func gemm(v *vector, size tile) {
 	b := v.cursor("b")
-	a := v.locate("a", size.rows)
+	v.point(v.r.first, "a")
+	a := v.numbersFrom(size.rows)
 	aStep, bStep := v.steps()
 	term := func() {
 		addTerm(v, size, b, func(row int) string { return a.at(row, 0) })
@@ -53,10 +46,10 @@ func gemm(v *vector, size tile) {
 	}
 	start(v, size)
 	finishAdam(v, func(label string) {
-		v.emit("SUBQ $1, BX")
-		v.emit("JLT %s", label)
+		v.decrease(v.r.depth, immediate(1))
+		v.jumpIfResult(v.r.depth, below, label)
 		term()
-		v.emit("%s:", label)
+		v.label(label)
 	})
 	v.whileDepth(2, 0, func() { term(); term() })
 	v.whileDepth(1, 0, term)
@@ -68,10 +61,11 @@ func gemv(v *vector, size tile) {
 	aStep, bStep := v.steps()
 	start(v, size)
 	v.whileDepth(1, 0, func() {
-		v.broadcast(v.spare(0), a.at(0))
-		for i := range size.count() {
-			v.addProduct(v.reg(i), v.spare(0), b.at(i/size.vectors, i%size.vectors))
+		vectors := make([]string, size.count())
+		for i := range vectors {
+			vectors[i] = b.at(i/size.vectors, i%size.vectors)
 		}
+		v.addMultiples(v.regs(0, size.count()), a.at(0), vectors, v.spare(0))
 		a.advance(aStep)
 		b.advance(bStep)
 	})
@@ -118,13 +112,13 @@ func across(v *vector, size tile, neutral float64, weighted bool, combine func(d
 				}
 			}
 			a.advance(aStep)
-			b.advance(fmt.Sprint("$", vectors*v.bytes))
+			b.advance(immediate(vectors * v.bytes))
 		})
 	}
 	v.loadDepth()
 	panelStep, _ := v.steps()
 	take(v.vectors, panelStep)
-	take(1, fmt.Sprint("$", v.bytes))
+	take(1, immediate(v.bytes))
 	eachRow(func(t string, row int) {
 		if v.move(x, a.at(row, 0)); weighted {
 			v.mul(x, x, b.at(0))
