@@ -81,6 +81,25 @@ func testTwin[T Float](t *testing.T, tier Tier) {
 	}
 }
 
+// The instruction sets differ most in how they compare and select special numbers.
+func TestBinaryOpsTreatSpecialNumbersAlikeOnEveryTier(t *testing.T) {
+	eachPrecision(t, assemblyTiers(), testSpecials[float32], testSpecials[float64])
+}
+
+func testSpecials[T Float](t *testing.T, tier Tier) {
+	specials := []T{0, T(math.Copysign(0, -1)), 2, -2, T(math.Inf(1)), T(math.Inf(-1)), T(math.NaN())}
+	for op := Add; op < AddScaled; op += 2 {
+		for _, y := range specials {
+			in := Instruction[T]{Op: op.WithScalar(), B: Operand[T]{Data: []T{y}}}
+			want := evaluate(tier.Twin(), specials, in)
+			for i, got := range evaluate(tier, specials, in) {
+				bothNaN := math.IsNaN(float64(got)) && math.IsNaN(float64(want[i]))
+				require.True(t, got == want[i] || bothNaN, "op %d of %v and %v is %v, want %v", op, specials[i], y, got, want[i])
+			}
+		}
+	}
+}
+
 func epsilon[T Float]() float64 {
 	if sizeOf[T]() == 4 {
 		return 0x1p-23
@@ -137,10 +156,11 @@ func TestFunctionsKeepTheirAccuracyOnEveryTier(t *testing.T) {
 
 func testAccuracy[T Float](t *testing.T, tier Tier) {
 	inf, random := math.Inf(1), rand.New(rand.NewPCG(3, 4))
-	xs := []T{0, 1, -1, 400, -400, 1000, -1000, 88.7, 88.8, 709, 710, 1e-40, T(inf), T(-inf), T(math.NaN())}
+	xs := []T{0, 1, -1, 400, -400, 1000, -1000, 88.7, 88.8, 709, 710, 1e-40, -1e-40, T(inf), T(-inf), T(math.NaN())}
 	count, smallest := 100_000, 0x1p-125
 	if sizeOf[T]() == 8 {
 		smallest = 0x1p-1021
+		xs = append(xs, T(smallest/1000), T(-smallest/1000))
 	}
 	if testing.Short() {
 		count /= 50

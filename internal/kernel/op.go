@@ -3,7 +3,7 @@
 // from a matrix product, from a reduction), changes it element by element, or stores it. So any
 // element-wise expression can follow a product before its result leaves the registers.
 //
-// On x86 each instruction, for each tile size, is a piece of generated assembly that ends by
+// On x86 and Arm each instruction, for each tile size, is a piece of generated assembly that ends by
 // jumping to the next. portable.go is the twin in Go, and defines what the instructions mean.
 package kernel
 

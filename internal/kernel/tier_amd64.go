@@ -13,11 +13,3 @@ func assemblyTiers() []Tier {
 	}
 	return []Tier{avx2}
 }
-
-// runAssembly runs instructions up to a halt, with subnormal results flushed to zero.
-//
-//go:noescape
-func runAssembly(first *encoded)
-
-// Pause tells the CPU that the caller is waiting in a loop.
-func Pause()

@@ -18,6 +18,7 @@ type tier struct {
 var tiers = []tier{
 	{name: "avx2", letter: "Y", bytes: 32, registers: 16, vectors: 2, architecture: &amd64},
 	{name: "avx512", letter: "Z", bytes: 64, registers: 32, vectors: 4, architecture: &amd64},
+	{name: "neon", letter: "V", bytes: 16, registers: 30, vectors: 4, architecture: &arm64},
 }
 
 // spare returns the i'th register that no tile occupies.
