@@ -16,8 +16,9 @@ type Heads struct {
 	Memory *gorgonia.Node
 	// Causal lets step i attend only to the steps up to i.
 	Causal bool
-	// Mask, if set, is 1 for what may be attended to and 0 for what may not, such as padding. Its axes
-	// are batch and key, or batch, query and key. A step that may attend to nothing attends to all alike.
+	// Mask, if set, is above 0 for what may be attended to and 0 for what may not, such as padding. Its
+	// axes are batch and key, or batch, query and key. A step whose keys are all masked attends to them
+	// alike, though with Causal never to later ones.
 	Mask *gorgonia.Node
 }
 
@@ -48,30 +49,29 @@ func Attention(b *graph.Builder, name string, x *gorgonia.Node, h Heads) *gorgon
 // masked lowers the forbidden scores so far that their weight is 0. scores has a row for each
 // example, head and query.
 func (h Heads) masked(b *graph.Builder, scores *gorgonia.Node, examples, queries int) *gorgonia.Node {
+	// Later steps lie lower still, so that a step with all its keys masked cannot see them.
+	const maskedScore, laterScore = -1e30, -1e32
 	return b.Try(func() *gorgonia.Node {
 		rows, keys := scores.Shape()[0], scores.Shape()[1]
-		forbid := func(allowed *gorgonia.Node, rowOf func(row int) int) {
-			const lowest = -1e30
-			penalty := b.Scale(lowest, b.Sub(b.Const(1), b.Apply(graph.StopGradient, allowed)))
-			scores = b.Add(scores, b.GatherRows(indices(rows, rowOf), penalty))
+		if h.Mask != nil {
+			perExample := rows / examples
+			rowOf := func(row int) int { return row / perExample }
+			if slices.Equal(h.Mask.Shape(), []int{examples, queries, keys}) {
+				rowOf = func(row int) int { return row/perExample*queries + row%queries }
+			} else if !slices.Equal(h.Mask.Shape(), []int{examples, keys}) {
+				return b.Failf("an attention mask must have shape %v or %v, not %v", []int{examples, keys}, []int{examples, queries, keys}, []int(h.Mask.Shape()))
+			}
+			hidden := b.GatherRows(indices(rows, rowOf), Step(b, b.Scale(-1, h.Mask)))
+			scores = b.Add(b.Mul(scores, b.Sub(b.Const(1), hidden)), b.Scale(maskedScore, hidden))
 		}
 		if h.Causal {
-			earlier := make([]float64, queries*keys)
-			for i := range earlier {
-				if i%keys <= i/keys {
-					earlier[i] = 1
+			penalties := make([]float64, queries*keys)
+			for i := range penalties {
+				if i%keys > i/keys {
+					penalties[i] = laterScore
 				}
 			}
-			forbid(b.Table(earlier, queries, keys), func(row int) int { return row % queries })
-		}
-		switch perExample := rows / examples; {
-		case h.Mask == nil:
-		case slices.Equal(h.Mask.Shape(), []int{examples, keys}):
-			forbid(h.Mask, func(row int) int { return row / perExample })
-		case slices.Equal(h.Mask.Shape(), []int{examples, queries, keys}):
-			forbid(h.Mask, func(row int) int { return row/perExample*queries + row%queries })
-		default:
-			return b.Failf("an attention mask must have shape %v or %v, not %v", []int{examples, keys}, []int{examples, queries, keys}, []int(h.Mask.Shape()))
+			scores = b.Add(scores, b.GatherRows(indices(rows, func(row int) int { return row % queries }), b.Table(penalties, queries, keys)))
 		}
 		return scores
 	}, scores)

@@ -39,6 +39,9 @@ func Conv2D(b *graph.Builder, name string, x *gorgonia.Node, c Conv) *gorgonia.N
 func Conv1D(b *graph.Builder, name string, x *gorgonia.Node, c Conv) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
 		channels := expect(b, name, x, "batch", "step", "channel")[2]
+		if c.Across != (graph.Window{}) {
+			return b.Failf("layer %q has one axis to move along, so it takes no Across", name)
+		}
 		filters := b.Reshape(b.Param(paramName(name, "weight"), He, c.Size, channels, c.Filters), 1, c.Size, channels, c.Filters)
 		return c.withBias(b, name, asImages(b, x, func(x *gorgonia.Node) *gorgonia.Node { return b.Convolve(x, filters, still, c.window()) }))
 	}, x)
