@@ -218,7 +218,11 @@ func (c *Column) spellOut() *dictionaryBuilder {
 }
 
 func (c *Column) cellError(row int, complaint string) error {
-	return fmt.Errorf("row %d, column %q: %.80q %s", c.originalRow(row)+1, c.name, c.Text(row), complaint)
+	return c.cellFault(row, errors.New(complaint))
+}
+
+func (c *Column) cellFault(row int, fault error) error {
+	return fmt.Errorf("row %d, column %q: %.80q %w", c.originalRow(row)+1, c.name, c.Text(row), fault)
 }
 
 func pick[T any](values []T, rows []int) []T {

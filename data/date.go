@@ -85,7 +85,7 @@ func (c *Column) days(trained DateOrder) ([]float64, error) {
 	days := make([]float64, c.rows)
 	for row, code := range cells.codes {
 		if err := faults[code]; err != nil {
-			return nil, c.cellError(row, err.Error())
+			return nil, c.cellFault(row, err)
 		}
 		days[row] = values[code]
 	}

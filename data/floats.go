@@ -88,7 +88,7 @@ func (c *Column) readNumbers(into []float64, start int, trained rune) error {
 
 func (c *Column) readRow(into *float64, row int, trained rune) (err error) {
 	if *into, err = c.readCell(c.Text(row), trained); err != nil {
-		return c.cellError(row, err.Error())
+		return c.cellFault(row, err)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ var (
 // isMissingText reports whether a cell means "no value" in any column.
 func isMissingText(cell string) bool {
 	switch cell {
-	case "", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", `\N`, "NaT",
+	case "", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", `\N`, "NaT", "0001-01-01T00:00:00Z", // the last is Go's zero time
 		"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!":
 		return true
 	}

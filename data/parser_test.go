@@ -56,11 +56,11 @@ func counting(n int) []string {
 
 func TestStrayWordsAreErrors(t *testing.T) {
 	for want, cells := range map[string][]string{
-		`row 1, column "c": "oops" is not a number`:     {"oops", "1", "2"},
-		`row 9001, column "c": "12a" is not a number`:   append(counting(9000), "12a"),
+		`row 1, column "c": "oops" is not a number`:    {"oops", "1", "2"},
+		`row 9001, column "c": "12a" is not a number`:  append(counting(9000), "12a"),
 		`row 31, column "c": "broken" is not a number`: append(counting(30), slices.Repeat([]string{"broken"}, 40)...),
-		`"1,234" may have a decimal comma`:              {"1,234", "5"},
-		`"2,5" does not use the same decimal mark`:      {"1.5", "2,5"},
+		`"1,234" may have a decimal comma`:             {"1,234", "5"},
+		`"2,5" does not use the same decimal mark`:     {"1.5", "2,5"},
 	} {
 		column := parsed("c", cells...)
 		assert.Equal(t, Number, column.Kind())

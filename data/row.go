@@ -1,20 +1,16 @@
 package data
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
-	"reflect"
 	"slices"
-	"strconv"
-	"time"
 )
 
-// Row is one example's cells by column name, as encoding/json decodes an object. A cell is a number
-// of any Go type, a string as it would stand in a file, a bool, a [time.Time], the []byte pixels of an
-// image, or a pointer to one of those. Nil, NaN and "" mark a missing value.
+// Row is one example's cells by column name, as encoding/json decodes an object. A cell is a number of
+// any Go type, text as it would stand in a file, a bool, a [time.Time], the []byte pixels of an image, a
+// value of database/sql, or a pointer to one of those. Nil, NaN and "" mark a missing value.
 type Row map[string]any
 
 // Floats is one example's numbers, in the order of [InputEncoder.Names]. NaN marks a missing value.
@@ -22,21 +18,22 @@ type Floats []float64
 
 // Cells is one example: a [Row] or [Floats].
 type Cells interface {
-	// cell returns the value for the ith of the columns that the encoder reads.
-	cell(e *RowEncoder, i int) (cell, error)
-}
-
-// cell keeps a number out of an interface, which would allocate.
-type cell struct {
-	number float64
-	other  any // nil for a number
+	// each visits the value for each column that the encoder reads, in order.
+	each(e *RowEncoder, visit func(in *rowColumn, c cell) error) error
 }
 
 // RowEncoder is an [InputEncoder] made ready to encode one example at a time. Goroutines may share it.
 type RowEncoder struct {
-	columns []InputColumn // those in use
-	levels  []nameIndex
+	columns []rowColumn // those in use
+	names   []string
 	width   int
+}
+
+type rowColumn struct {
+	InputColumn
+	first   int // of its inputs
+	levels  nameIndex
+	byValue map[float64]string // the categories that are written as numbers, such as 01234
 }
 
 // NewRowEncoder prepares e for [EncodeRow].
@@ -44,128 +41,103 @@ func NewRowEncoder(e *InputEncoder) (*RowEncoder, error) {
 	if err := e.Validate(); err != nil {
 		return nil, err
 	}
-	r := &RowEncoder{width: e.Width()}
+	r := &RowEncoder{names: e.Names()}
 	for _, in := range e.Columns {
 		if in.LeftOut == "" {
-			r.columns, r.levels = append(r.columns, in), append(r.levels, newNameIndex(in.Levels))
+			r.columns = append(r.columns, rowColumn{in, r.width, newNameIndex(in.Levels), in.categoriesByValue()})
+			r.width += in.Width()
 		}
 	}
 	return r, nil
 }
 
-// EncodeRow returns the numbers that [EncodeInputs] gives for a table of that one row.
-func EncodeRow[T Float](e *RowEncoder, row Cells) ([]T, error) {
+// EncodeRow returns the numbers that [EncodeInputs] gives for a table of that one row. It also names the
+// columns whose category the encoder does not know, and so takes as missing.
+func EncodeRow[T Float](e *RowEncoder, row Cells) (encoded []T, unknown []string, err error) {
 	if e == nil || row == nil {
-		return nil, errors.New("the encoder or the row is nil")
+		return nil, nil, errors.New("the encoder or the row is nil")
 	}
-	encoded := make([]T, e.width)
-	out := encoded
-	for i := range e.columns {
-		in := &e.columns[i]
-		c, err := row.cell(e, i)
-		if err == nil && !writePlainCell(out, in, e.levels[i], c) {
-			err = writeAsColumn(out, in, c)
+	out := make([]T, e.width)
+	var unknownNames []string
+	err = row.each(e, func(in *rowColumn, c cell) error {
+		if in.Kind != Text {
+			return writeCell(out[in.first:], &in.InputColumn, c)
 		}
-		if err != nil {
-			return nil, err
+		text, err := in.category(c)
+		level, effect := in.levels.find(text), in.Effects.positionOf(text)
+		if level < 0 && effect < 0 && !in.meansMissing(text) {
+			unknownNames = append(unknownNames, in.Name)
 		}
-		out = out[in.Width():]
+		writeCategory(out[in.first:], &in.InputColumn, level, effect)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
 	}
-	return encoded, nil
+	return out, unknownNames, nil
 }
 
-// writePlainCell encodes a cell that needs no reading, and reports whether it was one.
-func writePlainCell[T Float](out []T, in *InputColumn, levels nameIndex, c cell) bool {
-	if len(in.Missing) > 0 {
-		return false
+// writeCell encodes a plain number at once, and reads any other cell by the rules for tables.
+func writeCell[T Float](out []T, in *InputColumn, c cell) error {
+	isPlain := c.other == nil && in.Kind == Number && len(in.Missing) == 0 && !(math.Abs(c.number) > math.MaxFloat32)
+	if isPlain && writeNumber(out, in, c.number) {
+		return nil
 	}
-	if text, ok := c.other.(string); ok && in.Kind == Text {
-		writeCategory(out, in, levels.find(text), in.Effects.positionOf(text))
-		return true
-	}
-	return c.other == nil && in.Kind == Number && !(math.Abs(c.number) > math.MaxFloat32) && writeNumber(out, in, c.number)
-}
-
-// writeAsColumn reads a cell by the rules for tables.
-func writeAsColumn[T Float](out []T, in *InputColumn, c cell) error {
 	column, err := c.column(in)
 	if err != nil {
 		return err
 	}
 	write, err := newBlockWriter[T](in, in.apply(column, in.Kind))
-	if err != nil {
-		return err
+	if err == nil {
+		err = write(block[T]{out: out, numbers: make([]float64, 1)})
 	}
-	return write(block[T]{out: out, numbers: make([]float64, 1)})
+	if errors.Is(err, errNotANumber) || errors.Is(err, errNotADate) { // their advice is for files
+		return fmt.Errorf("column %q: %.80q is not a %s", in.Name, column.Text(0), in.Kind)
+	}
+	return err
 }
 
-func (c cell) column(in *InputColumn) (*Column, error) {
-	switch v := c.other.(type) {
-	case nil:
-		return Numbers(in.Name, []float64{c.number}), nil
-	case string:
-		return Texts(in.Name, []string{v}), nil
-	case time.Time:
-		return Dates(in.Name, []time.Time{v}), nil
-	case []byte:
-		if in.Kind == Image && len(v) == in.Width() {
-			return Images(in.Name, v, in.Shape...), nil
-		}
-		return nil, fmt.Errorf("column %s, but the row has %d bytes for it", in, len(v))
-	}
-	return nil, fmt.Errorf("column %q: a cell cannot be a %T", in.Name, c.other)
-}
-
-func (f Floats) cell(e *RowEncoder, i int) (cell, error) {
+func (f Floats) each(e *RowEncoder, visit func(*rowColumn, cell) error) error {
 	if len(f) != len(e.columns) {
-		return cell{}, fmt.Errorf("the row has %d numbers, but there are %d columns: %s", len(f), len(e.columns), listNames((&InputEncoder{e.columns}).Names()))
+		return fmt.Errorf("the row has %d numbers, but there are %d columns: %s", len(f), len(e.columns), listNames(e.names))
 	}
-	return cell{number: f[i]}, nil
-}
-
-func (r Row) cell(e *RowEncoder, i int) (cell, error) {
-	in := &e.columns[i]
-	value, ok := r[in.Name]
-	if !ok {
-		names := slices.Sorted(maps.Keys(r))
-		found := newNameIndex(names).find(in.Name)
-		if found < 0 || slices.ContainsFunc(e.columns, func(other InputColumn) bool { return other.Name == names[found] }) {
-			return cell{}, fmt.Errorf("an input is missing: the row has no %q among %s; give it as nil or null if it is unknown", in.Name, listNames(names))
-		}
-		value = r[names[found]]
-	}
-	return cellOf(value, in.Kind), nil
-}
-
-const exactInteger = 1 << 53
-
-// cellOf turns the many Go types of a value into the few that a column of the given kind is made from.
-func cellOf(value any, kind Kind) cell {
-	if number, ok := value.(json.Number); ok && kind != Text {
-		if f, err := number.Float64(); err == nil {
-			return cell{number: f}
+	for i, number := range f {
+		if err := visit(&e.columns[i], cell{number: number}); err != nil {
+			return err
 		}
 	}
-	switch v := reflect.Indirect(reflect.ValueOf(value)); {
-	case !v.IsValid():
-		return cell{number: math.NaN()}
-	case v.CanFloat():
-		return cell{number: v.Float()}
-	case kind == Text && (v.CanInt() && v.Int() > exactInteger || v.CanUint() && v.Uint() > exactInteger):
-		return cell{other: fmt.Sprintf("%d", v.Interface())} // as a float, a long code would lose digits
-	case v.CanInt():
-		return cell{number: float64(v.Int())}
-	case v.CanUint():
-		return cell{number: float64(v.Uint())}
-	case v.Kind() == reflect.Bool && kind == Text:
-		return cell{other: strconv.FormatBool(v.Bool())}
-	case v.Kind() == reflect.Bool && v.Bool():
-		return cell{number: 1}
-	case v.Kind() == reflect.Bool:
-		return cell{}
-	case v.Kind() == reflect.String:
-		return cell{other: v.String()}
-	default:
-		return cell{other: v.Interface()}
+	return nil
+}
+
+func (r Row) each(e *RowEncoder, visit func(*rowColumn, cell) error) (err error) {
+	for i := range e.columns {
+		in := &e.columns[i]
+		if _, ok := r[in.Name]; !ok {
+			if r, err = r.respelled(e.names); err != nil {
+				return err
+			}
+		}
+		c, err := in.cellOf(r[in.Name])
+		if err == nil {
+			err = visit(in, c)
+		}
+		if err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// respelled returns the row with exactly the given keys, which its own match as a table's names do.
+func (r Row) respelled(names []string) (Row, error) {
+	keys := slices.Sorted(maps.Keys(r))
+	index, claimed, exact := newNameIndex(keys), make([]bool, len(keys)), make(Row, len(names))
+	for _, name := range names {
+		found := index.find(name)
+		if found < 0 || claimed[found] {
+			return nil, fmt.Errorf("an input is missing: the row has no key of its own for %q, which may be nil or null if it is unknown; its keys are [%s]", name, listNames(keys))
+		}
+		exact[name], claimed[found] = r[keys[found]], true
+	}
+	return exact, nil
 }

@@ -121,7 +121,7 @@ type network interface {
 	Save(path string) error
 	Write(w io.Writer) error
 	run(e *data.InputEncoder, t *data.Table, visit rowVisitor) error
-	runRow(e *data.RowEncoder, row data.Cells) ([]float64, error)
+	runRow(e *data.RowEncoder, row data.Cells) (outputs []float64, unknown []string, err error)
 }
 
 // rowVisitor is given a row's outputs, which it must not keep.

@@ -15,6 +15,9 @@ type Prediction struct {
 	// Values has each quantity in its own units, and Value the first. They are unset for classification.
 	Values []float64
 	Value  float64
+
+	// Unknown names the columns whose category training never met. They were taken as missing.
+	Unknown []string
 }
 
 // PredictRow is [Model.Predict] for one [data.Row] of named values, or for [data.Floats]. It suits a
@@ -26,7 +29,7 @@ func (m *Model) PredictRow(row data.Cells) (Prediction, error) {
 	if m.Architecture.Kind.Forecasts() {
 		return Prediction{}, errors.New("a forecaster needs the earlier rows of its series: call Forecast or Predict with a table")
 	}
-	outputs, err := m.network.runRow(m.rows, row)
+	outputs, unknown, err := m.network.runRow(m.rows, row)
 	switch {
 	case err != nil:
 		return Prediction{}, err
@@ -34,24 +37,24 @@ func (m *Model) PredictRow(row data.Cells) (Prediction, error) {
 		return Prediction{}, errOverflow
 	case !m.classifies():
 		m.decode(outputs)
-		return Prediction{Values: outputs, Value: outputs[0]}, nil
+		return Prediction{Values: outputs, Value: outputs[0], Unknown: unknown}, nil
 	}
-	p := Prediction{Class: m.Target.Classes[m.classOf(outputs)]}
+	p := Prediction{Class: m.Target.Classes[m.classOf(outputs)], Unknown: unknown}
 	if m.hasProbabilities() {
 		p.Probabilities = outputs
 	}
 	return p, nil
 }
 
-func (n networkOf[T]) runRow(e *data.RowEncoder, row data.Cells) ([]float64, error) {
-	x, err := data.EncodeRow[T](e, row)
+func (n networkOf[T]) runRow(e *data.RowEncoder, row data.Cells) ([]float64, []string, error) {
+	x, unknown, err := data.EncodeRow[T](e, row)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	y, outputs := make([]T, n.Outputs()), make([]float64, n.Outputs())
 	err = n.PredictInto(y, x)
 	for i, value := range y {
 		outputs[i] = float64(value)
 	}
-	return outputs, err
+	return outputs, unknown, err
 }

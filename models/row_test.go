@@ -2,6 +2,7 @@ package models_test
 
 import (
 	"bytes"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -46,15 +47,15 @@ func spellings(cell string, listedAsMissing bool) []any {
 	case cell == "" && listedAsMissing:
 		return []any{-999, "-999", nil}
 	case cell == "":
-		return []any{nil, "", "NA", math.NaN(), (*int)(nil)}
+		return []any{nil, "", "NA", math.NaN(), (*int)(nil), sql.NullString{}, (*sql.NullTime)(nil)}
 	case isNumber:
-		return []any{cell, number, int(number), uint16(number), float32(number), &number, json.Number(cell), "$" + cell}
+		return []any{cell, number, int(number), uint16(number), float32(number), &number, json.Number(cell), "$" + cell, sql.NullFloat64{Float64: number, Valid: true}}
 	case err == nil:
 		return []any{cell, date, &date, date.Format("2 Jan 2006")}
 	case cell == "true" || cell == "false":
 		return []any{cell, cell == "true"}
 	}
-	return []any{cell, " " + strings.ToUpper(cell), &cell}
+	return []any{cell, " " + strings.ToUpper(cell), &cell, []byte(cell)}
 }
 
 func TestARowPredictsAsItsTableDoes(t *testing.T) {
@@ -74,6 +75,11 @@ func TestARowPredictsAsItsTableDoes(t *testing.T) {
 			}
 			got, err := m.PredictRow(row)
 			require.NoError(t, err, row)
+			if town := must(table.Column("town")).Text(i); len(town) == len("t100") {
+				require.Equal(t, []string{"town"}, got.Unknown)
+			} else if town == "" {
+				require.Empty(t, got.Unknown)
+			}
 			if target == "late" {
 				require.InDeltaSlice(t, want.Probabilities.Row(i), got.Probabilities, 1e-5, row)
 				require.Equal(t, want.Classes[i], got.Class)
@@ -88,15 +94,15 @@ func TestBadRowsNameTheCause(t *testing.T) {
 	x, y := prices(60)
 	m := must(models.MLP{Epochs: 1}.Fit(t.Context(), x, y))
 	for want, row := range map[string]data.Cells{
-		`no "city" among "area"`:      data.Row{"area": 1},
-		`"wide" is not a number`:      data.Row{"area": "wide", "city": nil},
-		"cannot be a []int":           data.Row{"area": []int{1}, "city": nil},
-		"infinite or too large":       data.Row{"area": math.Inf(1), "city": nil},
-		"has 2 bytes":                 data.Row{"area": []byte("12"), "city": nil},
-		"is a date":                   data.Row{"area": time.Now(), "city": nil},
-		`"city" holds numbers`:        data.Floats{1, 2},
-		"1 numbers, but there are 2 ": data.Floats{1},
-		"nil":                         nil,
+		`no key of its own for "city"`: data.Row{"area": 1},
+		`"wide" is not a number`:       data.Row{"area": "wide", "city": nil},
+		"cannot be a []int":            data.Row{"area": []int{1}, "city": nil},
+		"infinite or too large":        data.Row{"area": math.Inf(1), "city": nil},
+		`"city" was given a bool`:      data.Row{"area": 1, "city": true},
+		"is a date":                    data.Row{"area": time.Now(), "city": nil},
+		`"city" was given a number`:    data.Floats{1, 2},
+		"1 numbers, but there are 2 ":  data.Floats{1},
+		"nil":                          nil,
 	} {
 		_, err := m.PredictRow(row)
 		assert.ErrorContains(t, err, want)

@@ -39,6 +39,7 @@ func main() {
 type answer struct {
 	Class         string             `json:"class"`
 	Probabilities map[string]float64 `json:"probabilities"`
+	Unknown       []string           `json:"unknown,omitempty"`
 }
 
 // routes shares the one model among all requests, with no lock.
@@ -59,7 +60,7 @@ func routes(model *models.Model) http.Handler {
 				http.Error(w, fmt.Sprintf("row %d: %v", i+1, err), http.StatusUnprocessableEntity)
 				return
 			}
-			answers[i] = answer{p.Class, map[string]float64{}}
+			answers[i] = answer{p.Class, map[string]float64{}, p.Unknown}
 			for j, probability := range p.Probabilities {
 				answers[i].Probabilities[model.Target.Classes[j]] = probability
 			}

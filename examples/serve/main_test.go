@@ -47,7 +47,7 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 	_, post := start(t)
 	for body, want := range map[string]string{
 		`{`:                     "expected a JSON list",
-		`[{"sepal_length": 5}]`: `no "sepal_width"`,
+		`[{"sepal_length": 5}]`: `for "sepal_width"`,
 		`[{"sepal_length": "x", "sepal_width": 1, "petal_length": 1, "petal_width": 1}]`: `"x" is not a number`,
 		strings.Repeat(" ", maxRequestBytes) + "[]":                                      "too large",
 	} {
