@@ -17,6 +17,7 @@ type Model[T graph.Float] struct {
 
 	network         Network
 	inputs, outputs int
+	largestPiece    int
 	forward         []string // the parameters that prediction uses
 	layout          string   // of a [MultiModel]: the names and shapes of the parts of a row
 	weights         atomic.Pointer[weights[T]]
@@ -48,7 +49,7 @@ func newModel[T graph.Float](network Network, inputs int, params *graph.Params) 
 	if b.Err() != nil {
 		return nil, b.Err()
 	}
-	m := &Model[T]{Metadata: map[string]string{}, network: network, inputs: inputs, outputs: prediction.DataSize() / 2}
+	m := &Model[T]{Metadata: map[string]string{}, network: network, inputs: inputs, outputs: prediction.DataSize() / 2, largestPiece: largestPiece(b.Graph())}
 	for _, n := range append(b.Params(), b.Buffers()...) {
 		m.forward = append(m.forward, n.Name())
 	}

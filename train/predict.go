@@ -15,6 +15,20 @@ import (
 // A batch is predicted in pieces whose sizes are powers of two, so that a few plans serve any size.
 const pieceSizes = 9
 
+// pieceValues bounds the largest value in a piece's graph, such as the scores of attention.
+const pieceValues = 1 << 24
+
+// largestPiece returns how many rows fit into a piece, by the graph of a batch of two.
+func largestPiece(g *gorgonia.ExprGraph) int {
+	largest := 1
+	for _, n := range g.AllNodes() {
+		if n.Op() != nil {
+			largest = max(largest, n.DataSize())
+		}
+	}
+	return max(1, 2*pieceValues/largest)
+}
+
 // weights is one version of a model's parameters, with the plans that predict from it.
 type weights[T graph.Float] struct {
 	params *graph.Params
@@ -61,7 +75,7 @@ func (m *Model[T]) PredictInto(y, x []T) error {
 	}
 	w := m.weights.Load()
 	for rows > 0 {
-		size := min(bits.Len(uint(rows)), pieceSizes) - 1
+		size := min(bits.Len(uint(min(rows, m.largestPiece))), pieceSizes) - 1
 		if err := m.predictPiece(w, size, y, x); err != nil {
 			return err
 		}

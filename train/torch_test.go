@@ -9,8 +9,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/layers"
 	"github.com/xigua-nn/xigua/train"
+	"gorgonia.org/gorgonia"
 )
 
 // torchNetworks are those of testdata/state_dicts.py.
@@ -20,6 +22,8 @@ var torchNetworks = map[string][]layers.Layer{
 		layers.ReLU, layers.With(layers.MaxPool, layers.Pool{Size: 2}), layers.Flatten, layers.Tanh, layers.With(layers.Dropout, 0.5),
 		layers.Named(layers.Dense, "hidden", 18), layers.ReLU, layers.Named(layers.Dense, "output", 2),
 	},
+	"pooled": {layers.Shaped(4, 4, 3), layers.With(layers.AveragePool, layers.Pool{Size: 2}), layers.Flatten, layers.Named(layers.Dense, "output", 2)},
+	"flat":   {layers.Shaped(2, 2, 3), layers.Flatten, layers.Named(layers.Dense, "output", 2)},
 	"series": {layers.Shaped(6, 2), layers.Named(layers.Conv1D, "conv", layers.Conv{Filters: 3, Size: 2}), layers.Flatten, layers.Named(layers.Dense, "output", 2)},
 	"tokens": {
 		layers.Named(layers.Embedding, "embed", layers.Vocabulary{Size: 4, Width: 4}),
@@ -57,18 +61,30 @@ func TestAStateDictThatDoesNotFitIsRefused(t *testing.T) {
 		file []byte
 		last []layers.Layer
 	}{
-		`"output.weight" has shape [2 15] in the state dict, but the network needs [3 15]`: {file, []layers.Layer{layers.Named(layers.Dense, "output", 3)}},
-		`no "head.weight"`: {file, []layers.Layer{layers.Named(layers.Dense, "head", 2)}},
+		`"output.weight" has shape [2 15] in the state dict, but the network needs [3 15]`: {file, []layers.Layer{layers.Flatten, layers.Named(layers.Dense, "output", 3)}},
+		`no "head.weight"`: {file, []layers.Layer{layers.Flatten, layers.Named(layers.Dense, "head", 2)}},
 		`no parameter for the state dict's ["output.bias" "output.weight"]`: {file, nil},
-		"another order": {file, []layers.Layer{layers.Named(layers.LayerNorm, "norm", layers.Norm{}), network[3]}},
-		"not whole":     {file[:len(file)-1], network[3:]},
-		"torch.save":    {[]byte("PK\x03\x04 and so on"), network[3:]},
+		"another order": {file, []layers.Layer{layers.Flatten, layers.Named(layers.LayerNorm, "norm", layers.Norm{}), network[3]}},
+		"not whole":     {file[:len(file)-1], network[2:]},
+		"torch.save":    {[]byte("PK\x03\x04 and so on"), network[2:]},
 	} {
-		m, err := train.New[float32](train.Network{Forward: layers.Sequential(slices.Concat(network[:3], c.last)...)}, 12, 1)
+		m, err := train.New[float32](train.Network{Forward: layers.Sequential(slices.Concat(network[:2], c.last)...)}, 12, 1)
 		require.NoError(t, err)
 		before := m.Params().Values("conv.weight")
 		require.ErrorContains(t, m.ReadTorch(bytes.NewReader(c.file)), want)
 		require.Equal(t, before, m.Params().Values("conv.weight"))
+	}
+}
+
+func TestAFlattenWhoseOrderIsUnclearIsRefused(t *testing.T) {
+	network := torchNetworks["series"]
+	for _, between := range []layers.Layer{
+		func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Transpose(x, 0, 2, 1) },
+		layers.Residual(layers.Named(layers.Dense, "mix", 3)),
+	} {
+		m, err := train.New[float32](train.Network{Forward: layers.Sequential(slices.Insert(slices.Clone(network), 2, between)...)}, 12, 1)
+		require.NoError(t, err)
+		require.ErrorContains(t, m.ReadTorch(bytes.NewReader(testFile(t, "series.safetensors"))), "another order")
 	}
 }
 

@@ -33,8 +33,8 @@ func Convert(r io.Reader, params gorgonia.Nodes, output *gorgonia.Node) (map[str
 			case !slices.Equal(t.shape, s.shape):
 				return nil, fmt.Errorf("%q has shape %v in the state dict, but the network needs %v", s.name, t.shape, s.shape)
 			}
-			for i := range values {
-				values[i] += t.values[s.index(i)]
+			if err := t.addTo(values, s.index); err != nil {
+				return nil, fmt.Errorf("tensor %q: %w", s.name, err)
 			}
 			delete(unused, s.name)
 		}

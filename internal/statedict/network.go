@@ -1,7 +1,7 @@
 package statedict
 
 import (
-	"fmt"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -14,7 +14,7 @@ import (
 type network struct {
 	names      map[string]bool
 	multiplies map[*gorgonia.Node]bool // the right factors of matrix products
-	// PyTorch flattens a convolution's output channel by channel, and we do it place by place.
+	// PyTorch flattens images channel by channel, and we do it place by place.
 	// These are the matrices that read such rows, with the number of channels.
 	flattenedChannels map[*gorgonia.Node]int
 }
@@ -23,43 +23,72 @@ func (n network) has(name string) bool { return n.names[name] }
 
 // flow describes the values of a node.
 type flow struct {
-	convolved bool // the last weights that they met were filters
-	channels  int  // if they are such maps flattened into rows
+	weighted bool   // they have passed a dense layer
+	layout   layout // what PyTorch's tensor would be like
+	channels int    // if they are maps flattened into rows
 }
+
+type layout int
+
+const (
+	sameOrder     layout = iota
+	channelsFirst        // images, and what a convolution or a pool gives
+	unclear              // such maps that were transposed, or mixed with the output of a dense layer
+)
 
 func examine(params gorgonia.Nodes, output *gorgonia.Node) (network, error) {
 	n := network{map[string]bool{}, map[*gorgonia.Node]bool{}, map[*gorgonia.Node]int{}}
-	isParam := map[*gorgonia.Node]bool{}
+	flows, isParam := map[*gorgonia.Node]flow{}, map[*gorgonia.Node]bool{}
 	for _, param := range params {
 		n.names[param.Name()], isParam[param] = true, true
 	}
-	flows := map[*gorgonia.Node]flow{}
 	for _, node := range translate.OperandsFirst(output) {
 		operands := translate.Children(node)
 		if len(operands) == 2 && isParam[operands[1]] && translate.KindOf(node) == "matmul" {
 			n.multiplies[operands[1]], n.flattenedChannels[operands[1]] = true, flows[operands[0]].channels
+			flows[node] = flow{weighted: true}
 			continue
 		}
-		f := flow{convolved: isParam[node] && isFilters(node)}
-		for _, operand := range operands {
-			from := flows[operand]
-			f.convolved = f.convolved || from.convolved
-			switch {
-			case from.channels > 0 && (!node.Shape().Eq(operand.Shape()) || slices.ContainsFunc(operands, func(other *gorgonia.Node) bool { return other.DataSize() > 1 && flows[other] != from })):
-				return n, errFlattened(node)
-			case from.channels > 0:
-				f.channels = from.channels
-			case from.convolved && flattens(node, operand):
-				f.channels = operand.Shape()[operand.Dims()-1]
-			}
+		var err error
+		if flows[node], err = follow(node, flows); err != nil {
+			return n, err
 		}
-		flows[node] = f
+	}
+	if flows[output].channels > 0 {
+		return n, errFlattened
 	}
 	return n, nil
 }
 
-func errFlattened(node *gorgonia.Node) error {
-	return fmt.Errorf("PyTorch flattens a convolution's output in another order, which can be matched only on the way to a dense layer, not at %s: import the network through ONNX", translate.Describe(node))
+var errFlattened = errors.New("PyTorch flattens images and convolved sequences in another order, which can be matched only if " +
+	"nothing but element-wise functions stands between them, Flatten and a Dense layer: import this network through ONNX")
+
+// follow returns the flow of a node that is no dense layer.
+func follow(node *gorgonia.Node, flows map[*gorgonia.Node]flow) (f flow, err error) {
+	operands, fromDense := translate.Children(node), false
+	for _, operand := range operands {
+		from := flows[operand]
+		f.weighted, f.layout = f.weighted || from.weighted, max(f.layout, from.layout)
+		fromDense = fromDense || from.weighted && from.layout == sameOrder
+		mixes := func(other *gorgonia.Node) bool { return other.DataSize() > 1 && flows[other].channels != from.channels }
+		switch {
+		case from.channels > 0 && (!node.Shape().Eq(operand.Shape()) || slices.ContainsFunc(operands, mixes)):
+			return f, errFlattened
+		case from.channels > 0:
+			f.channels = from.channels
+		case from.layout == unclear && flattens(node, operand):
+			return f, errFlattened
+		case from.layout == channelsFirst && flattens(node, operand):
+			f.channels = operand.Shape()[operand.Dims()-1]
+		}
+	}
+	switch _, windows := translate.DefinitionOf(node); {
+	case windows != nil || node.Op() != nil && node.Dims() == 4 && f == flow{}:
+		f.layout = channelsFirst
+	case f.layout == channelsFirst && (fromDense || strings.Contains(strings.ToLower(translate.KindOf(node)), "transpose")):
+		f.layout = unclear
+	}
+	return f, nil
 }
 
 // flattens reports whether node has one row for each example's map of several places and channels.

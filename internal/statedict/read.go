@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/nlpodyssey/safetensors"
@@ -18,8 +17,8 @@ import (
 
 // stored is a tensor of the file.
 type stored struct {
-	shape  []int
-	values []float64
+	shape []int
+	safetensors.TensorView
 }
 
 func read(r io.Reader) (map[string]stored, error) {
@@ -39,9 +38,11 @@ func read(r io.Reader) (map[string]stored, error) {
 		if strings.HasSuffix(t.Name, "num_batches_tracked") { // a counter of batch normalisation that we do not need
 			continue
 		}
-		if tensors[t.Name], err = decode(t.TensorView); err != nil {
-			return nil, fmt.Errorf("tensor %q: %w", t.Name, err)
+		s := stored{TensorView: t.TensorView}
+		for _, n := range s.Shape() {
+			s.shape = append(s.shape, int(min(n, math.MaxInt32)))
 		}
+		tensors[t.Name] = s
 	}
 	return tensors, nil
 }
@@ -55,20 +56,16 @@ var decoders = map[safetensors.DType]func([]byte) float64{
 	safetensors.F16: func(b []byte) float64 { return float64(float16.Frombits(binary.LittleEndian.Uint16(b)).Float32()) },
 }
 
-func decode(v safetensors.TensorView) (t stored, err error) {
-	number, ok := decoders[v.DType()]
+// addTo adds the tensor's value at index(i) to each values[i].
+func (t stored) addTo(values []float64, index func(int) int) error {
+	number, ok := decoders[t.DType()]
 	if !ok {
-		return t, fmt.Errorf("its type is %v, but weights are floats", v.DType())
+		return fmt.Errorf("its type is %v, but weights are floats", t.DType())
 	}
-	for _, n := range v.Shape() {
-		t.shape = append(t.shape, int(min(n, math.MaxInt32)))
-	}
-	for element := range slices.Chunk(v.Data(), int(v.DType().Size())) {
-		value := number(element)
-		if math.IsNaN(value) || math.IsInf(value, 0) {
-			return t, fmt.Errorf("it holds %v", value)
+	for i := range values {
+		if values[i] += number(t.Data()[index(i)*int(t.DType().Size()):]); !(math.Abs(values[i]) <= math.MaxFloat32) {
+			return fmt.Errorf("it holds %v", values[i])
 		}
-		t.values = append(t.values, value)
 	}
-	return t, nil
+	return nil
 }

@@ -15,6 +15,14 @@ def images(m: nn.ModuleDict, x: Tensor) -> Tensor:
     return m["output"](m["hidden"](x.flatten(1).tanh()).relu())
 
 
+def pooled(m: nn.ModuleDict, x: Tensor) -> Tensor:
+    return m["output"](functional.avg_pool2d(x.reshape(-1, 4, 4, 3).movedim(-1, 1), 2).flatten(1))
+
+
+def flat(m: nn.ModuleDict, x: Tensor) -> Tensor:
+    return m["output"](x.reshape(-1, 2, 2, 3).movedim(-1, 1).flatten(1))
+
+
 def series(m: nn.ModuleDict, x: Tensor) -> Tensor:
     return m["output"](m["conv"](x.reshape(-1, 6, 2).movedim(-1, 1)).flatten(1))
 
@@ -41,6 +49,8 @@ def main() -> None:
                 }
             ),
         ),
+        pooled: (torch.randn(2, 48), torch.float64, nn.ModuleDict({"output": nn.Linear(12, 2)})),
+        flat: (torch.randn(2, 12), torch.float32, nn.ModuleDict({"output": nn.Linear(12, 2)})),
         series: (
             torch.randn(3, 12),
             torch.bfloat16,
