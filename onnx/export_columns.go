@@ -61,7 +61,7 @@ func (f *draft) declareColumns(m *models.Model) (columns []fileColumn) {
 		case c.Kind == data.Text:
 			kind, meaning = asString, `a category, or "" if it is missing`
 		case c.Kind == data.Date:
-			kind, meaning = asDouble, "days since 1970-01-01 00:00 UTC, or NaN if it is missing"
+			kind, meaning = asDouble, "days since 1970-01-01 by the clock of the training data, or NaN if it is missing"
 		case c.Kind == data.Image:
 			shape, meaning = c.Shape, "pixels from 0 to 255"
 		}
