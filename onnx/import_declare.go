@@ -79,8 +79,8 @@ func (im *importer) declare(inputs gorgonia.Nodes) gorgonia.Nodes {
 	for i, port := range m.outputs {
 		im.attempt(fmt.Sprintf("output %q", port.Name), func() {
 			v := im.values[port.Name]
-			if v.whole {
-				im.refuse("an output of integers")
+			if v.whole || v.compared {
+				im.refuse("an output of integers or truth values")
 			}
 			outputs[i] = im.nodeOf(v, plainOrder(len(v.shape)))
 		})
@@ -124,6 +124,9 @@ func (im *importer) declareStep() {
 	v := rule.declare(im, inputs)
 	if im.Err() != nil {
 		return
+	}
+	if len(inputs) > 0 && inputs[0].compared { // ONNX has no arithmetic on truth values, so other ops only move them
+		v.compared = !slices.Contains([]string{"Cast", "CastLike", "Shape", "Where"}, im.step.op)
 	}
 	if v.varies = varies && v.node != nil; v.varies {
 		im.spendPerExample(v.shape...)

@@ -59,7 +59,7 @@ func readNodeTestFile(t *testing.T, message proto.Message, path ...string) {
 }
 
 // runNodeTest stores all inputs but a first of floats in the model, as exporters do with weights and
-// shapes. It casts outputs of integers to floats.
+// shapes. It casts outputs of integers and truth values to floats.
 func runNodeTest(t *testing.T, folder string) error {
 	model, inputs, want := &onnxpb.ModelProto{}, [][]float32{}, []*onnxpb.TensorProto{}
 	readNodeTestFile(t, model, folder, "model.onnx")
@@ -78,7 +78,7 @@ func runNodeTest(t *testing.T, folder string) error {
 		if want = append(want, &onnxpb.TensorProto{}); output.Type.GetTensorType() != nil {
 			readNodeTestFile(t, want[i], folder, "test_data_set_0", fmt.Sprintf("output_%d.pb", i))
 		}
-		if kind := onnxpb.TensorProto_DataType(want[i].GetDataType()); kind == onnxpb.TensorProto_INT32 || kind == onnxpb.TensorProto_INT64 {
+		if kind := onnxpb.TensorProto_DataType(want[i].GetDataType()); kind == onnxpb.TensorProto_INT32 || kind == onnxpb.TensorProto_INT64 || kind == onnxpb.TensorProto_BOOL {
 			g.Node = append(g.Node, craftNode("Cast", output.GetName(), output.GetName()+"_float", craftInt("to", int64(onnxpb.TensorProto_FLOAT))))
 			output.Name = &g.Node[len(g.Node)-1].Output[0]
 		}
@@ -138,6 +138,8 @@ func nodeTestNumbers(t *testing.T, tensor *onnxpb.TensorProto) []float32 {
 	switch onnxpb.TensorProto_DataType(tensor.GetDataType()) {
 	case onnxpb.TensorProto_DOUBLE:
 		return decodeNodeTest(t, tensor.RawData, tensor.DoubleData)
+	case onnxpb.TensorProto_BOOL:
+		return decodeNodeTest[uint8](t, tensor.RawData, nil)
 	case onnxpb.TensorProto_INT32:
 		return decodeNodeTest(t, tensor.RawData, tensor.Int32Data)
 	case onnxpb.TensorProto_INT64:
@@ -147,7 +149,7 @@ func nodeTestNumbers(t *testing.T, tensor *onnxpb.TensorProto) []float32 {
 	return decodeNodeTest(t, tensor.RawData, tensor.FloatData)
 }
 
-func decodeNodeTest[T float32 | float64 | int32 | int64](t *testing.T, raw []byte, listed []T) (numbers []float32) {
+func decodeNodeTest[T float32 | float64 | uint8 | int32 | int64](t *testing.T, raw []byte, listed []T) (numbers []float32) {
 	decoded := make([]T, len(raw)/binary.Size(T(0)))
 	_, err := binary.Decode(raw, binary.LittleEndian, decoded)
 	require.NoError(t, err)

@@ -172,6 +172,22 @@ func TestImportedErfIsWithinAMillionth(t *testing.T) {
 	}
 }
 
+func TestImportedWhereIgnoresTheSideNotChosen(t *testing.T) {
+	file := craftModel([]int64{-1, 2}, craftNode("Neg", "x", "minus"), craftNode("Sqrt", "x", "root"),
+		craftNode("Greater", "x minus", "positive"), craftNode("Where", "positive root minus", "y"))
+	got := make([]float32, 4)
+	require.NoError(t, modelOfCrafted(t, file).PredictInto(got, []float32{4, -4, -1, 9}))
+	require.Equal(t, []float32{2, 4, 1, 3}, got)
+}
+
+func TestImportedBroadcastReachesEveryAxis(t *testing.T) {
+	file := craftModel([]int64{-1, 2, 2, 2, 2}, craftNode("Add", "x w", "y"))
+	file.Graph.Initializer = append(file.Graph.Initializer, craftWeight("w", []float32{1, 2, 3, 4}, 2, 1, 2, 1))
+	got := make([]float32, 16)
+	require.NoError(t, modelOfCrafted(t, file).PredictInto(got, make([]float32, 16)))
+	require.Equal(t, []float32{1, 1, 2, 2, 1, 1, 2, 2, 3, 3, 4, 4, 3, 3, 4, 4}, got)
+}
+
 func TestImportedInputsAndOutputsLieSideBySide(t *testing.T) {
 	file := craftModel([]int64{-1, 2}, craftNode("Mul", "x factor", "y"), craftNode("Neg", "factor", "z"))
 	file.Graph.Input = append(file.Graph.Input, craftInput("factor", -1, 1))

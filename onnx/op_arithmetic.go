@@ -32,13 +32,23 @@ func (im *importer) combineWhole(f func(x, y int64) int64, x, y operand) operand
 	im.spend(shape...)
 	numbers := make([]float64, x.size())
 	for i := range numbers {
-		im.need(im.step.op != "Div" || int64(y.numbers[i]) != 0, "it divides an integer by 0")
+		im.need(im.step.op != "Div" && im.step.op != "Mod" || int64(y.numbers[i]) != 0, "it divides an integer by 0")
 		numbers[i] = float64(f(int64(x.numbers[i]), int64(y.numbers[i])))
 		if max(math.Abs(x.numbers[i]), math.Abs(y.numbers[i]), math.Abs(numbers[i])) > math.MaxInt32 {
 			im.refuse("arithmetic on integers beyond 32 bits")
 		}
 	}
 	return knownOperand(numbers, true, shape...)
+}
+
+func (im *importer) opMod(in []operand) operand {
+	if !in[0].whole || !in[1].whole {
+		im.refuse("a remainder of floats")
+	}
+	if im.flag("fmod", false) {
+		return im.combineWhole(func(x, y int64) int64 { return x % y }, in[0], in[1])
+	}
+	return im.combineWhole(func(x, y int64) int64 { return (x%y + y) % y }, in[0], in[1])
 }
 
 // jointShape returns the shape that both broadcast to.
@@ -59,6 +69,9 @@ func paddedAxes(shape []int, axes int) []int {
 	return slices.Concat(slices.Repeat([]int{1}, max(axes-len(shape), 0)), shape)
 }
 
+// stretchedAxes is how many axes gorgonia can broadcast.
+const stretchedAxes = 4
+
 // combine applies f to two operands that broadcast, in the order of the larger.
 func (im *importer) combine(f pairFunc, x, y operand) operand {
 	shape := im.jointShape(x.shape, y.shape)
@@ -70,7 +83,7 @@ func (im *importer) combine(f pairFunc, x, y operand) operand {
 	if y.size() > x.size() || y.size() == x.size() && x.node == nil {
 		order = y.order
 	}
-	// Neighbouring axes that are stretched alike become one, since gorgonia stretches only the first four.
+	// Neighbouring axes that are stretched alike become one.
 	left, right := []int{1}, []int{1}
 	for _, axis := range order {
 		last, a, b := len(left)-1, x.shape[axis], y.shape[axis]
@@ -79,6 +92,9 @@ func (im *importer) combine(f pairFunc, x, y operand) operand {
 		} else {
 			left, right = append(left, a), append(right, b)
 		}
+	}
+	if len(left) > stretchedAxes {
+		return im.combine(f, im.expanded(x, shape), im.expanded(y, shape))
 	}
 	side := func(v operand, merged []int) *gorgonia.Node {
 		if v.isConstant() && !v.whole && v.size() == 1 && elementsIn(shape) > 1 {

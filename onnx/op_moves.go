@@ -142,7 +142,11 @@ func (im *importer) opConstantOfShape(in []operand) operand {
 
 func (im *importer) opConcat(in []operand) operand {
 	im.need(im.step.attributes["axis"] != nil, "it has no axis")
-	first, axis, length := in[0], im.axis(im.integer("axis", 0), len(in[0].shape)), 0
+	return im.joined(im.axis(im.integer("axis", 0), len(in[0].shape)), in...)
+}
+
+func (im *importer) joined(axis int, in ...operand) operand {
+	first, length := in[0], 0
 	order, constant := first.order, true
 	for _, x := range in {
 		im.need(x.whole == first.whole && len(x.shape) == len(first.shape) && slices.Equal(withLength(x.shape, axis, 0), withLength(first.shape, axis, 0)),

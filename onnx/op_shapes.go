@@ -47,6 +47,18 @@ func (im *importer) opCast(in []operand) operand {
 	return x
 }
 
+// opCastLike takes only what exporters use it for: to make a constant a float.
+func (im *importer) opCastLike(in []operand) operand {
+	im.flag("saturate", true)
+	x := in[0]
+	// The result of a comparison passes for a float, and a cast to that would have to give 0 or 1.
+	if in[1].whole || in[1].compared {
+		im.refuse("a cast to a type that may be no float")
+	}
+	x.whole = false
+	return x
+}
+
 // opShape gives a constant, since a network is declared anew for each batch size.
 func (im *importer) opShape(in []operand) operand {
 	shape := in[0].shape

@@ -33,6 +33,12 @@ var opRules = map[string]opRule{
 	"Max": {1, anyInputs, "", arithmeticOp(greaterOf, nil)},
 	"Min": {1, anyInputs, "", arithmeticOp(lesserOf, nil)},
 	"Pow": {2, 2, "", (*importer).opPow},
+	"Mod": {2, 2, "fmod", (*importer).opMod},
+
+	"Equal":   {2, 2, "", comparisonOp(gorgonia.Eq, func(x, y int64) bool { return x == y })},
+	"Greater": {2, 2, "", comparisonOp(gorgonia.Gt, func(x, y int64) bool { return x > y })},
+	"Less":    {2, 2, "", comparisonOp(gorgonia.Lt, func(x, y int64) bool { return x < y })},
+	"Where":   {3, 3, "", (*importer).opWhere},
 
 	"Abs":        {1, 1, "", functionOp(gorgonia.Abs)},
 	"Ceil":       {1, 1, "", functionOp(gorgonia.Ceil)},
@@ -78,6 +84,7 @@ var opRules = map[string]opRule{
 	"ReduceSum":          {1, 2, reduceAttributes, reduceOp((*graph.Builder).Sum)},
 
 	"Cast":      {1, 1, "to saturate", (*importer).opCast},
+	"CastLike":  {2, 2, "saturate", (*importer).opCastLike},
 	"Constant":  {0, 0, "value value_float value_floats value_int value_ints", (*importer).opConstant},
 	"Flatten":   {1, 1, "axis", (*importer).opFlatten},
 	"Identity":  {1, 1, "", func(_ *importer, in []operand) operand { return in[0] }},

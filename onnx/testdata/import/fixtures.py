@@ -25,8 +25,7 @@ class Case:
 
     network: Any
     shape: tuple[int, ...]
-    # Whether the second exporter keeps it as it is: that one folds a batch norm into the layer before.
-    dynamo: bool = True
+    optimize: bool = True  # which would fold a batch norm into the layer before it
 
 
 def module(forward: Callable[[Any, Any], Any], **parts: Any) -> Any:
@@ -68,12 +67,12 @@ def residual() -> Case:
         "norm3": nn.BatchNorm1d(6, eps=0.01),
         "output": nn.Linear(6, 2),
     }
-    return Case(module(forward, **parts), (3, 8, 8), dynamo=False)
+    return Case(module(forward, **parts), (3, 8, 8), optimize=False)
 
 
 def series() -> Case:
     def forward(m: Any, x: Any) -> Any:
-        x = functional.elu(m.conv1(x))
+        x = functional.softplus(functional.elu(m.conv1(x)))
         x = functional.avg_pool1d(x, 3, 2, 1, count_include_pad=False)
         x = functional.max_pool1d(functional.hardswish(m.conv2(x)), 2).transpose(1, 2)
         x = torch.softmax(m.query(x) @ x.transpose(1, 2) / 2, -1) @ x
@@ -88,7 +87,8 @@ def export(name: str, case: Case, opset: int, dynamo: bool, batch: int | None) -
     path = HERE / f"{name}.{'dynamo' if dynamo else 'script'}{opset}.{'fixed' if batch else 'open'}.onnx"
     options: dict[str, Any] = {"do_constant_folding": False}
     if dynamo:
-        options = {"dynamic_shapes": None if batch else ({0: "batch"},), "verbose": False, "external_data": False}
+        options = {"optimize": case.optimize, "verbose": False, "external_data": False}
+        options["dynamic_shapes"] = None if batch else ({0: "batch"},)
     elif not batch:
         options["dynamic_axes"] = {"x": {0: "batch"}}
     example = torch.zeros(batch or 2, *case.shape)
@@ -133,9 +133,8 @@ def main() -> None:
         case.network.eval()
         export(name, case, 13, dynamo=False, batch=None)
         export(name, case, 20, dynamo=False, batch=1)
-        if case.dynamo:
-            export(name, case, 18, dynamo=True, batch=3)
-            export(name, case, 21, dynamo=True, batch=None)
+        export(name, case, 18, dynamo=True, batch=3)
+        export(name, case, 21, dynamo=True, batch=None)
         record(name, case)
 
 
