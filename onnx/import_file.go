@@ -48,7 +48,7 @@ func importWithin(r io.Reader, folder string, limit int) (*Imported, error) {
 		if _, twice := m.stored[t.GetName()]; twice || t.GetName() == "" {
 			return nil, fmt.Errorf("initialiser %q has no name of its own", t.GetName())
 		}
-		if !v.whole && len(v.shape) > 0 { // exporters store the 2 of x/2 as an initialiser too
+		if isTrained(t.GetName(), v) {
 			v.weight = t.GetName()
 		}
 		m.stored[t.GetName()] = v

@@ -57,16 +57,13 @@ func importAndTrain[T graph.Float](t *testing.T, path string, tolerance float64)
 	_, err = model.Fit(t.Context(), x, y, train.Settings{Optimizer: optim.SGD{Rate: want.Rate}, Epochs: want.Steps, Batch: want.Rows})
 	require.NoError(t, err)
 	predicts(model, want.After)
-	params, renamed := model.Params(), 0
+	params := model.Params()
 	require.Len(t, params.Names(), len(want.Weights))
 	for name, weights := range want.Weights {
-		if params.Tensor(name) == nil || params.Tensor(name).Dims() == 2 && !isGemmWeight(name) {
-			renamed++
-			continue
+		if !isMatMulWeight(name) {
+			require.InDeltaSlice(t, weights, params.Values(name), tolerance, name)
 		}
-		require.InDeltaSlice(t, weights, params.Values(name), tolerance, name)
 	}
-	require.LessOrEqual(t, renamed, 1)
 
 	saved := filepath.Join(t.TempDir(), "model.safetensors")
 	require.NoError(t, model.Save(saved))
@@ -75,5 +72,5 @@ func importAndTrain[T graph.Float](t *testing.T, path string, tolerance float64)
 	predicts(model, want.After)
 }
 
-// isGemmWeight leaves out the matrices that PyTorch exports for a MatMul, under any name and order.
-func isGemmWeight(name string) bool { return name != "5.weight" && name != "query.weight" }
+// isMatMulWeight reports whether PyTorch exports a weight for a MatMul, and so under any name and order.
+func isMatMulWeight(name string) bool { return name == "5.weight" || name == "query.weight" }

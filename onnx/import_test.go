@@ -217,6 +217,13 @@ func TestImportKeepsAFixedBatchThatLeavesTheFirstAxis(t *testing.T) {
 	require.ErrorContains(t, err, "a batch of 2, in a file for batches of 1")
 }
 
+func TestImportTellsWeightsFromConstants(t *testing.T) {
+	file := craftModel([]int64{-1, 1}, craftNode("Identity", "bias", "twin"), craftNode("Sum", "x scalar val_3 bias twin", "y"), craftNode("Add", "x idle", "z"))
+	one := []float32{1}
+	file.Graph.Initializer = []*onnxpb.TensorProto{craftWeight("scalar", one), craftWeight("val_3", one, 1), craftWeight("bias", one, 1), craftWeight("idle", one, 1)}
+	require.Equal(t, []string{"bias", "twin"}, modelOfCrafted(t, file).Params().Names())
+}
+
 func TestImportedNetworkNeedsItsWeights(t *testing.T) {
 	imported, err := onnx.Import("testdata/import/mlp.script13.open.onnx")
 	require.NoError(t, err)

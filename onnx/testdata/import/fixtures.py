@@ -12,7 +12,7 @@ from typing import Any
 
 import onnx
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional
 
 HERE = Path(__file__).parent
@@ -23,16 +23,14 @@ ROWS, STEPS, RATE = 5, 3, 0.05
 class Case:
     """A network, and the shape of one example."""
 
-    network: Any
+    network: nn.Module
     shape: tuple[int, ...]
     optimize: bool = True  # which would fold a batch norm into the layer before it
 
 
-def module(forward: Callable[[Any, Any], Any], **parts: Any) -> Any:
+def module(forward: Callable[[nn.ModuleDict, Tensor], Tensor], **parts: nn.Module) -> nn.Module:
     """Return a module of the given parts."""
-    network = type("Network", (nn.Module,), {"forward": forward})()
-    for name, part in parts.items():
-        network.add_module(name, part)
+    network: nn.Module = type("Network", (nn.ModuleDict,), {"forward": forward})(parts)
     return network
 
 
@@ -42,21 +40,23 @@ def mlp() -> Case:
 
 
 def lenet() -> Case:
-    def forward(m: Any, x: Any) -> Any:
-        x = functional.max_pool2d(functional.relu(m.conv1(x)), 2)
-        x = functional.avg_pool2d(torch.tanh(m.conv2(x)), 2)
-        return m.output(x.view(x.size(0), -1))
+    def forward(m: nn.ModuleDict, x: Tensor) -> Tensor:
+        x = functional.max_pool2d(functional.relu(m["conv1"](x)), 2)
+        x = functional.avg_pool2d(torch.tanh(m["conv2"](x)), 2)
+        y: Tensor = m["output"](x.view(x.size(0), -1))
+        return y
 
     conv1, conv2 = nn.Conv2d(2, 3, 3, padding=1), nn.Conv2d(3, 4, (2, 3))
     return Case(module(forward, conv1=conv1, conv2=conv2, output=nn.Linear(16, 3)), (2, 10, 12))
 
 
 def residual() -> Case:
-    def forward(m: Any, x: Any) -> Any:
-        x = functional.relu6(m.norm1(m.conv1(x)))
-        x = functional.silu(x + m.norm2(m.conv2(x)))
-        x = torch.cat([functional.max_pool2d(x, 3, 2, ceil_mode=True), m.conv3(x)], 1)
-        return m.output(m.norm3(torch.flatten(functional.adaptive_avg_pool2d(x, 1), 1)))
+    def forward(m: nn.ModuleDict, x: Tensor) -> Tensor:
+        x = functional.relu6(m["norm1"](m["conv1"](x)))
+        x = functional.silu(x + m["norm2"](m["conv2"](x)))
+        x = torch.cat([functional.max_pool2d(x, 3, 2, ceil_mode=True), m["conv3"](x)], 1)
+        y: Tensor = m["output"](m["norm3"](torch.flatten(functional.adaptive_avg_pool2d(x, 1), 1)))
+        return y
 
     parts = {
         "conv1": nn.Conv2d(3, 4, 3, stride=2, padding=1, bias=False),
@@ -71,12 +71,13 @@ def residual() -> Case:
 
 
 def series() -> Case:
-    def forward(m: Any, x: Any) -> Any:
-        x = functional.softplus(functional.elu(m.conv1(x)))
+    def forward(m: nn.ModuleDict, x: Tensor) -> Tensor:
+        x = functional.softplus(functional.elu(m["conv1"](x)))
         x = functional.avg_pool1d(x, 3, 2, 1, count_include_pad=False)
-        x = functional.max_pool1d(functional.hardswish(m.conv2(x)), 2).transpose(1, 2)
-        x = torch.softmax(m.query(x) @ x.transpose(1, 2) / 2, -1) @ x
-        return m.output(x.mean(1) + x[:, -1].pow(2) - (x.abs().sum(1) + 1).sqrt())
+        x = functional.max_pool1d(functional.hardswish(m["conv2"](x)), 2).transpose(1, 2)
+        x = torch.softmax(m["query"](x) @ x.transpose(1, 2) / 2, -1) @ x
+        y: Tensor = m["output"](x.mean(1) + x[:, -1].pow(2) - (x.abs().sum(1) + 1).sqrt())
+        return y
 
     conv1, conv2 = nn.Conv1d(2, 3, 4, padding="same"), nn.Conv1d(3, 4, 3, padding=1, padding_mode="reflect")
     return Case(module(forward, conv1=conv1, conv2=conv2, query=nn.Linear(4, 4), output=nn.Linear(4, 2)), (2, 12))
@@ -100,11 +101,11 @@ def export(name: str, case: Case, opset: int, dynamo: bool, batch: int | None) -
     onnx.save(model, path)
 
 
-def numbers(tensor: Any) -> list[float]:
+def numbers(tensor: Tensor) -> list[float]:
     return [float(f"{x:.8g}") for x in tensor.flatten().tolist()]
 
 
-def channels_last(weight: Any) -> Any:
+def channels_last(weight: Tensor) -> Tensor:
     """Give a weight the axes of package layers."""
     return weight.permute(*range(2, weight.dim()), 1, 0) if weight.dim() > 1 else weight
 
