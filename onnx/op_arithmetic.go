@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 )
 
@@ -121,8 +122,20 @@ func sameShaped(b *graph.Builder, f func(x, y *gorgonia.Node) (*gorgonia.Node, e
 		} else if y.Dims() < x.Dims() || y.DataSize() < x.DataSize() {
 			y = b.Mul(y, b.AtLeast(x, x))
 		}
-		return b.Try(func() *gorgonia.Node { return b.Do(f(x, y)) }, x, y)
+		return declareAfresh(b, func() (*gorgonia.Node, error) { return f(x, y) }, x, y)
 	}, x, y)
+}
+
+// declareAfresh calls gorgonia as the builder's own methods do, so that a clash of hashes in a large
+// graph cannot return another node.
+func declareAfresh(b *graph.Builder, op func() (*gorgonia.Node, error), operands ...*gorgonia.Node) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node {
+		results, err := translate.Declare(func() (gorgonia.Nodes, error) {
+			n, err := op()
+			return gorgonia.Nodes{n}, err
+		}, operands...)
+		return b.Do(results[0], err)
+	}, operands...)
 }
 
 func greaterOf(b *graph.Builder, x, y *gorgonia.Node) *gorgonia.Node {

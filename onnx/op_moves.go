@@ -176,10 +176,8 @@ func (im *importer) joined(axis int, in ...operand) operand {
 
 // sideBySide joins matrices with as many rows.
 func sideBySide(b *graph.Builder, parts gorgonia.Nodes) *gorgonia.Node {
-	return b.Try(func() *gorgonia.Node {
-		if len(parts) == 1 {
-			return parts[0]
-		}
-		return b.Do(gorgonia.Concat(1, parts...))
-	}, parts...)
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return declareAfresh(b, func() (*gorgonia.Node, error) { return gorgonia.Concat(1, parts...) }, parts...)
 }

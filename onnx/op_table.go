@@ -35,10 +35,12 @@ var opRules = map[string]opRule{
 	"Pow": {2, 2, "", (*importer).opPow},
 	"Mod": {2, 2, "fmod", (*importer).opMod},
 
-	"Equal":   {2, 2, "", comparisonOp(gorgonia.Eq, func(x, y int64) bool { return x == y })},
-	"Greater": {2, 2, "", comparisonOp(gorgonia.Gt, func(x, y int64) bool { return x > y })},
-	"Less":    {2, 2, "", comparisonOp(gorgonia.Lt, func(x, y int64) bool { return x < y })},
-	"Where":   {3, 3, "", (*importer).opWhere},
+	"Equal":          {2, 2, "", comparisonOp(gorgonia.Eq, func(x, y int64) bool { return x == y })},
+	"Greater":        {2, 2, "", comparisonOp(gorgonia.Gt, func(x, y int64) bool { return x > y })},
+	"Less":           {2, 2, "", comparisonOp(gorgonia.Lt, func(x, y int64) bool { return x < y })},
+	"GreaterOrEqual": {2, 2, "", comparisonOp(gorgonia.Gte, func(x, y int64) bool { return x >= y })},
+	"LessOrEqual":    {2, 2, "", comparisonOp(gorgonia.Lte, func(x, y int64) bool { return x <= y })},
+	"Where":          {3, 3, "", (*importer).opWhere},
 
 	"Abs":        {1, 1, "", functionOp(gorgonia.Abs)},
 	"Ceil":       {1, 1, "", functionOp(gorgonia.Ceil)},
