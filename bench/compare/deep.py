@@ -27,7 +27,9 @@ class Block(nn.Module):
         super().__init__()
         self.norm1, self.norm2 = nn.LayerNorm(128), nn.LayerNorm(128)
         self.qkv, self.output = nn.Linear(128, 3 * 128), nn.Linear(128, 128)
-        self.mix = nn.Sequential(nn.Linear(128, 512), nn.GELU(), nn.Linear(512, 128))  # its exact GELU is its faster one
+        self.mix = nn.Sequential(
+            nn.Linear(128, 512), nn.GELU(), nn.Linear(512, 128)
+        )  # its exact GELU is its faster one
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         q, k, v = self.qkv(self.norm1(x)).view(-1, 64, 3, 4, 32).permute(2, 0, 3, 1, 4)

@@ -18,7 +18,7 @@ def load(path: str) -> dict[str, float]:
     return {"seconds": seconds, "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6}
 
 
-def careful_model(peer: str, regress: bool, seed: int) -> Any:
+def careful_model(peer: str, regress: bool, seed: int) -> Any:  # noqa: ANN401 (scikit-learn has no types)
     """Default settings, after medians are imputed, numbers and targets standardised, and categories one-hot."""
     from sklearn import compose, ensemble, impute, neural_network, pipeline, preprocessing
 

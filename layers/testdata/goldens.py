@@ -95,7 +95,9 @@ CASES: dict[str, Case] = {
     "lstm": partial(
         recurrent, module=nn.LSTM(2, 3, batch_first=True), gates=["in", "forget", "cell", "out"], every_step=False
     ),
-    "gru": partial(recurrent, module=nn.GRU(2, 3, batch_first=True), gates=["reset", "update", "cell"], every_step=True),
+    "gru": partial(
+        recurrent, module=nn.GRU(2, 3, batch_first=True), gates=["reset", "update", "cell"], every_step=True
+    ),
     "attention, causal": partial(attention, steps=14, memory_steps=0, attn_mask=LATER),
     "attention to a padded memory": partial(attention, steps=3, memory_steps=4, key_padding_mask=PADDING),
 }

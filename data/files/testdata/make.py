@@ -23,10 +23,10 @@ melons = pd.DataFrame(
 )
 melons.to_csv("melons.csv", index=False)
 melons.to_excel("melons.xlsx", index=False)
-codecs = dict(weight="snappy", seeds="gzip", colour="zstd", ripe="brotli", picked="lz4")
+codecs = {"weight": "snappy", "seeds": "gzip", "colour": "zstd", "ripe": "brotli", "picked": "lz4"}
 melons.to_parquet("melons.parquet", compression=codecs, row_group_size=3)
 
-noon = dt.datetime(1970, 1, 2, 12)
+noon = dt.datetime(1970, 1, 2, 12)  # noqa: DTZ001 (a spreadsheet has no zones)
 types = {
     "i8": pa.array([-5, None], pa.int8()),
     "u32": pa.array([2**32 - 1, 0], pa.uint32()),
@@ -44,7 +44,9 @@ types = {
     "list": pa.array([[1], []]),
     "struct": pa.array([{"a": 1}, None]),
 }
-pq.write_table(pa.table(types), "types.parquet", store_schema=False, store_decimal_as_integer=True, data_page_version="2.0")
+pq.write_table(
+    pa.table(types), "types.parquet", store_schema=False, store_decimal_as_integer=True, data_page_version="2.0"
+)
 pq.write_table(pa.table({"ns": types["ns"]}), "int96.parquet", store_schema=False, use_deprecated_int96_timestamps=True)
 
 book = openpyxl.Workbook()
@@ -54,9 +56,17 @@ book.create_sheet("Hidden").append(["secret"])
 book["Hidden"].append([1])
 book["Hidden"].sheet_state = "hidden"
 sheet = book.create_sheet("Harvest")
-for row in [["Harvest report"], [], ["share", "price", "day", "at"], [0.12345, 1234.5678, noon, dt.time(13, 30)], [], ["#DIV/0!", 2, noon.date()]]:
-    sheet.append([None] + row)
-for cell, code in dict(B4="0%", C4='#,##0 "days"', D4="mmm", D6='yyyy"年"m"月"d"日"').items():
+harvest: list[list[object]] = [
+    ["Harvest report"],
+    [],
+    ["share", "price", "day", "at"],
+    [0.12345, 1234.5678, noon, dt.time(13, 30)],
+    [],
+    ["#DIV/0!", 2, noon.date()],
+]
+for row in harvest:
+    sheet.append([None, *row])
+for cell, code in {"B4": "0%", "C4": '#,##0 "days"', "D4": "mmm", "D6": 'yyyy"年"m"月"d"日"'}.items():
     sheet[cell].number_format = code
 book.create_sheet("Notes").append(["note"])
 book["Notes"].append(["ok"])

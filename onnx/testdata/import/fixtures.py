@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-
-import onnx
 
 HERE = Path(__file__).parent
 ROWS, STEPS, RATE = 5, 3, 0.05
