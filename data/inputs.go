@@ -143,6 +143,8 @@ func (c InputColumn) validate() error {
 		return errors.New("it has no levels, or an impossible shape")
 	case !bounded(c.Center, c.Scale, c.Fill, c.Limit) || c.Scale < 0 || c.Limit < 0:
 		return fmt.Errorf("impossible center %v, scale %v, fill %v or limit %v", c.Center, c.Scale, c.Fill, c.Limit)
+	case c.Effects != nil && c.Effects.index.exact == nil:
+		return errors.New("its effects must come from FitEffects or from JSON")
 	case c.Among < 0 || c.Among > maxAmong:
 		return fmt.Errorf("it cannot be among %d columns", c.Among)
 	case slices.ContainsFunc(c.Periods, func(days float64) bool { return days*secondsPerDay < 1 }):

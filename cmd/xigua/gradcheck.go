@@ -54,7 +54,7 @@ func (f *gradcheckFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if cmd.Flags().Changed("dot") {
-		picture := pictureFile{flag: "--dot", path: f.dot, endings: []string{".dot", ".gv"}, inputs: args}
+		picture := outputFile{flag: "--dot", path: f.dot, endings: []string{".dot", ".gv"}, inputs: args}
 		if err := picture.save(cmd, func(w io.Writer) error { return drawGradient(w, subject) }); err != nil {
 			return err
 		}

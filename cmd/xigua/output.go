@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/xigua-nn/xigua/internal/modelfile"
 	"github.com/xigua-nn/xigua/models"
 )
 
@@ -26,9 +27,9 @@ func newModelPath(dataPath string) string {
 	return path
 }
 
-// pictureFile is where a picture or a page goes. Its name must have one of the endings, so that a
+// outputFile is where a picture or a page goes. Its name must have one of the endings, so that a
 // slip such as -o *.json cannot replace a file of another kind.
-type pictureFile struct {
+type outputFile struct {
 	flag, path      string
 	endings, inputs []string
 	isOptional      bool
@@ -38,11 +39,11 @@ func addReportFlag(cmd *cobra.Command, path *string) {
 	cmd.Flags().StringVar(path, "report", "", "`FILE`.html to write with the scores, errors and important columns")
 }
 
-func reportFile(path string, others ...string) pictureFile {
-	return pictureFile{flag: "--report", path: path, endings: []string{".html", ".htm"}, inputs: others, isOptional: true}
+func reportFile(path string, others ...string) outputFile {
+	return outputFile{flag: "--report", path: path, endings: []string{".html", ".htm"}, inputs: others, isOptional: true}
 }
 
-func (p pictureFile) check(cmd *cobra.Command) error {
+func (p outputFile) check(cmd *cobra.Command) error {
 	if p.isOptional && p.path == "" {
 		return nil
 	}
@@ -67,7 +68,7 @@ func (p pictureFile) check(cmd *cobra.Command) error {
 }
 
 // save leaves the file alone unless the whole picture could be drawn.
-func (p pictureFile) save(cmd *cobra.Command, draw func(io.Writer) error) error {
+func (p outputFile) save(cmd *cobra.Command, draw func(io.Writer) error) error {
 	if err := p.check(cmd); err != nil {
 		return err
 	}
@@ -75,10 +76,10 @@ func (p pictureFile) save(cmd *cobra.Command, draw func(io.Writer) error) error 
 	if err := draw(&picture); err != nil {
 		return err
 	}
-	return os.WriteFile(p.path, picture.Bytes(), 0o666)
+	return modelfile.Replace(p.path, picture.Bytes())
 }
 
-func (p pictureFile) saveAndNote(cmd *cobra.Command, draw func(io.Writer) error) error {
+func (p outputFile) saveAndNote(cmd *cobra.Command, draw func(io.Writer) error) error {
 	err := p.save(cmd, draw)
 	if err == nil {
 		notef(cmd, "wrote %s", p.path)

@@ -137,5 +137,5 @@ func saveSVG(cmd *cobra.Command, inputs []string, draw func(io.Writer) error) er
 	if path == stdinPath {
 		return draw(cmd.OutOrStdout())
 	}
-	return pictureFile{flag: "-o", path: path, endings: []string{".svg"}, inputs: inputs}.save(cmd, draw)
+	return outputFile{flag: "-o", path: path, endings: []string{".svg"}, inputs: inputs}.save(cmd, draw)
 }
