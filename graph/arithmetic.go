@@ -110,13 +110,7 @@ func (b *Builder) elementwise(verb string, op func(x, y *gorgonia.Node) (*gorgon
 
 // declare is the one way in which the builder calls gorgonia to add an op.
 func (b *Builder) declare(op func() (*gorgonia.Node, error), operands ...*gorgonia.Node) *gorgonia.Node {
-	return b.Try(func() *gorgonia.Node {
-		results, err := translate.Declare(func() (gorgonia.Nodes, error) {
-			n, err := op()
-			return gorgonia.Nodes{n}, err
-		}, operands...)
-		return b.Do(results[0], err)
-	}, operands...)
+	return b.Try(func() *gorgonia.Node { return b.Do(translate.DeclareOne(op, operands...)) }, operands...)
 }
 
 // adopt brings a constant from gorgonia.NewConstant into the builder's graph and precision.

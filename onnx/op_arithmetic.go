@@ -129,13 +129,7 @@ func sameShaped(b *graph.Builder, f func(x, y *gorgonia.Node) (*gorgonia.Node, e
 // declareAfresh calls gorgonia as the builder's own methods do, so that a clash of hashes in a large
 // graph cannot return another node.
 func declareAfresh(b *graph.Builder, op func() (*gorgonia.Node, error), operands ...*gorgonia.Node) *gorgonia.Node {
-	return b.Try(func() *gorgonia.Node {
-		results, err := translate.Declare(func() (gorgonia.Nodes, error) {
-			n, err := op()
-			return gorgonia.Nodes{n}, err
-		}, operands...)
-		return b.Do(results[0], err)
-	}, operands...)
+	return b.Try(func() *gorgonia.Node { return b.Do(translate.DeclareOne(op, operands...)) }, operands...)
 }
 
 func greaterOf(b *graph.Builder, x, y *gorgonia.Node) *gorgonia.Node {

@@ -34,6 +34,15 @@ func Declare(declare func() (gorgonia.Nodes, error), operands ...*gorgonia.Node)
 	}
 }
 
+// DeclareOne is [Declare] for an op with one result.
+func DeclareOne(declare func() (*gorgonia.Node, error), operands ...*gorgonia.Node) (*gorgonia.Node, error) {
+	results, err := Declare(func() (gorgonia.Nodes, error) {
+		n, err := declare()
+		return gorgonia.Nodes{n}, err
+	}, operands...)
+	return results[0], err
+}
+
 // usualNodes is more than one op or its gradient adds to a graph, beside one for each operand.
 const usualNodes = 8
 
