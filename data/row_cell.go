@@ -111,7 +111,8 @@ func (in *rowColumn) category(c cell) (string, error) {
 	case bool:
 		for i, word := range boolWords[v] {
 			// Both words, lest false become the f of m and f; or the one that the column has alone.
-			if in.knows(boolWords[!v][i]) && (in.knows(word) || len(in.Levels) == 1) || in.knows(word) && len(in.Levels) == 1 {
+			own, opposite := in.knows(word), in.knows(boolWords[!v][i])
+			if own && opposite || len(in.Levels) == 1 && (own || opposite) {
 				return word, nil
 			}
 		}

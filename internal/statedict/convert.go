@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 )
 
 // Convert reads a state dict and returns the values of each of params, which output is computed from.
@@ -64,10 +65,7 @@ type source struct {
 
 // part narrows s to one of several parameters that PyTorch stacks in one tensor.
 func (s source) part(name string, position, parts int) source {
-	size := 1
-	for _, n := range s.shape {
-		size *= n
-	}
+	size := tensor.ProdInts(s.shape)
 	return source{name, append([]int{parts * s.shape[0]}, s.shape[1:]...), func(i int) int { return position*size + s.index(i) }}
 }
 
@@ -110,12 +108,12 @@ func (n network) gate(s source, layer, gate, kind string) []source {
 // arranged returns the parameter's own name, with the order in which PyTorch keeps its values.
 func (n network) arranged(param *gorgonia.Node) source {
 	shape := []int(param.Shape().Clone())
-	switch {
+	switch flattened, isFactor := n.factors[param]; {
 	case isFilters(param): // from taps, channels and filters to filters, channels and taps
 		taps, channels, filters := shape[:len(shape)-2], shape[len(shape)-2], shape[len(shape)-1]
 		return source{param.Name(), append([]int{filters, channels}, taps...), reversed(param.Shape().TotalSize()/channels/filters, channels, filters)}
-	case n.multiplies[param] && isLayerWeight(param):
-		channels := cmp.Or(n.flattenedChannels[param], shape[0])
+	case isFactor && isLayerWeight(param):
+		channels := cmp.Or(flattened, shape[0])
 		return source{param.Name(), []int{shape[1], shape[0]}, reversed(shape[0]/channels, channels, shape[1])}
 	}
 	return source{param.Name(), shape, func(i int) int { return i }}

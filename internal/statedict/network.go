@@ -12,11 +12,10 @@ import (
 
 // network is what a graph tells about the use of its parameters.
 type network struct {
-	names      map[string]bool
-	multiplies map[*gorgonia.Node]bool // the right factors of matrix products
-	// PyTorch flattens images channel by channel, and we do it place by place.
-	// These are the matrices that read such rows, with the number of channels.
-	flattenedChannels map[*gorgonia.Node]int
+	names map[string]bool
+	// factors holds the right factors of matrix products. PyTorch flattens images channel by channel, and
+	// we do it place by place, so one that reads such rows has their number of channels, and any other 0.
+	factors map[*gorgonia.Node]int
 }
 
 func (n network) has(name string) bool { return n.names[name] }
@@ -37,7 +36,7 @@ const (
 )
 
 func examine(params gorgonia.Nodes, output *gorgonia.Node) (network, error) {
-	n := network{map[string]bool{}, map[*gorgonia.Node]bool{}, map[*gorgonia.Node]int{}}
+	n := network{map[string]bool{}, map[*gorgonia.Node]int{}}
 	flows, isParam := map[*gorgonia.Node]flow{}, map[*gorgonia.Node]bool{}
 	for _, param := range params {
 		n.names[param.Name()], isParam[param] = true, true
@@ -45,7 +44,7 @@ func examine(params gorgonia.Nodes, output *gorgonia.Node) (network, error) {
 	for _, node := range translate.OperandsFirst(output) {
 		operands := translate.Children(node)
 		if len(operands) == 2 && isParam[operands[1]] && translate.KindOf(node) == "matmul" {
-			n.multiplies[operands[1]], n.flattenedChannels[operands[1]] = true, flows[operands[0]].channels
+			n.factors[operands[1]] = flows[operands[0]].channels
 			flows[node] = flow{weighted: true}
 			continue
 		}
