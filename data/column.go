@@ -34,6 +34,7 @@ type Column struct {
 	cache  *levelCache
 	pixels []byte
 	shape  []int
+	unread *unread // set if there are no cells
 
 	decimal   rune     // the decimal mark, or 0 if unknown
 	evidence  Evidence // for the decimal mark
@@ -119,7 +120,7 @@ func (c *Column) Pixels() (pixels []byte, shape []int) { return c.pixels, c.shap
 // missing cell, an image, or a row that does not exist.
 func (c *Column) Text(row int) string {
 	switch {
-	case row < 0 || row >= c.rows || c.kind == Image:
+	case row < 0 || row >= c.rows || c.kind == Image || c.unread != nil:
 		return ""
 	case c.codes != nil:
 		return c.levels[c.codes[row]]
@@ -143,7 +144,7 @@ func (c *Column) Present() []int {
 
 func (c *Column) isMissing(row int) bool {
 	switch {
-	case c.kind == Image:
+	case c.kind == Image || c.unread != nil:
 		return false
 	case c.compact != nil:
 		return c.compact.at(row).style&absent != 0
@@ -167,6 +168,7 @@ func (c *Column) subset(rows, origin []int) *Column {
 	s := *c
 	s.rows, s.origin = len(rows), origin
 	switch {
+	case c.unread != nil:
 	case c.kind == Image:
 		size := imageSize(c.shape)
 		s.pixels = make([]byte, 0, len(rows)*size)
@@ -206,7 +208,7 @@ func (c *Column) asText() (dictionary, error) {
 	if c.codes != nil {
 		return c.dictionary, nil
 	}
-	return c.spellOut().dictionary, nil
+	return c.spellOut().dictionary, c.checkRead()
 }
 
 func (c *Column) spellOut() *dictionaryBuilder {

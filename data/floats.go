@@ -16,6 +16,8 @@ func (c *Column) Floats() ([]float64, error) { return c.floats(0) }
 // floats is Floats for a model that was trained on numbers with the given decimal mark, or 0 for no model.
 func (c *Column) floats(trained rune) ([]float64, error) {
 	switch {
+	case c.unread != nil:
+		return nil, c.checkRead()
 	case c.numbers != nil:
 		return c.numbers, nil
 	case c.kind == Date && trained == 0:
@@ -62,6 +64,8 @@ func (c *Column) readNumbers(into []float64, start int, trained rune) error {
 	switch {
 	case c.kind == Image:
 		return fmt.Errorf("column %q holds images, not numbers", c.name)
+	case c.unread != nil:
+		return c.checkRead()
 	case len(into) == 0:
 	case c.numbers != nil:
 		copy(into, c.numbers[start:])

@@ -78,6 +78,9 @@ func (e *InputEncoder) match(t *Table) ([]*Column, error) {
 		if err != nil {
 			return nil, fmt.Errorf("an input is missing: %w", err)
 		}
+		if column.unread != nil && in.LeftOut == "" {
+			return nil, column.checkRead()
+		}
 		if other, taken := claimedBy[column]; taken {
 			return nil, fmt.Errorf("an input is missing: column %q cannot be both %q and %q", column.name, other, in.Name)
 		}

@@ -61,6 +61,9 @@ func FitInputs(t *Table, rows []int, options InputOptions) (*InputEncoder, error
 	e := &InputEncoder{Columns: make([]InputColumn, len(t.columns))}
 	err := inParallel(len(t.columns), len(t.columns)*len(rows), func(i int) (err error) {
 		c, in := t.columns[i], &e.Columns[i]
+		if c.unread != nil {
+			return c.checkRead()
+		}
 		*in = InputColumn{Name: c.name, Kind: c.kind, Reading: c.reading, Shape: slices.Clone(c.shape)}
 		if !forced[c] && !c.isFeature && holdsCodes(c) {
 			in.Kind = Text

@@ -26,10 +26,14 @@ type Parser struct {
 	Missing []string
 	// Verbatim, with the Kind Text, keeps cells such as NA. Only an empty one is then missing.
 	Verbatim bool
+	// Rows, unless nil, lists in ascending order the only cells to keep.
+	Rows []int
+	// Source, if set, makes the column [Unread], so that no cell is kept.
+	Source *Source
 
-	rows    int
-	numbers compactBuilder
-	texts   *dictionaryBuilder // takes over at the first cell that is no plain number
+	seen, rows int // cells, and those that were kept
+	numbers    compactBuilder
+	texts      *dictionaryBuilder // takes over at the first cell that is no plain number
 
 	// These outlast a call to Column.
 	firstRow       int
@@ -41,7 +45,11 @@ type Parser struct {
 
 // Add appends a cell. Outer spaces are ignored. The parser keeps no reference to cell.
 func (p *Parser) Add(cell string) {
-	if cell = strings.TrimSpace(cell); p.Verbatim {
+	p.seen++
+	if p.Source != nil && p.Kind == "" || p.Rows != nil && (p.rows == len(p.Rows) || p.Rows[p.rows] != p.seen-1) {
+		return
+	}
+	if cell = strings.TrimSpace(cell); p.Verbatim && p.Source == nil {
 		p.addText(cell)
 		p.rows++
 		return
@@ -54,6 +62,9 @@ func (p *Parser) Add(cell string) {
 			p.firstDiscarded = strings.Clone(cell)
 		}
 		cell = ""
+	}
+	if p.Source != nil { // it came this far to be counted among the discarded
+		return
 	}
 	if p.texts != nil || p.Kind == Text || p.Kind == Date || !p.addNumber(cell) {
 		p.addText(cell)
@@ -119,9 +130,12 @@ func (p *Parser) addText(cell string) {
 // an error that names the word when they are used.
 func (p *Parser) Column() *Column {
 	var c *Column
-	if p.texts == nil {
+	switch {
+	case p.Source != nil:
+		c = Unread(p.Name, cmp.Or(p.Kind, Text), p.seen, p.Source)
+	case p.texts == nil:
 		c = p.numberColumn()
-	} else {
+	default:
 		c = p.textColumn()
 	}
 	p.firstRow, p.rows, p.texts = p.firstRow+p.rows, 0, nil

@@ -70,7 +70,7 @@ func checkTarget(target *Column) error {
 				target.originalRow(row)+1, target.name, target.rows-len(target.Present()), target.rows)
 		}
 	}
-	return target.err
+	return cmp.Or(target.err, target.checkRead())
 }
 
 // targetFloats returns a target's numbers, none of them missing.

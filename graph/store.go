@@ -21,12 +21,13 @@ type Store[T Float] struct {
 	threads   int
 	stream    *translate.Stream
 	variables map[string]*compile.Matrix[T]
+	inBlock   []string
 }
 
 // NewStore returns a store that copies each parameter from params when a function first needs it.
 // Its functions use at most so many threads; 0 means GOMAXPROCS.
 func NewStore[T Float](params *Params, threads int) *Store[T] {
-	return &Store[T]{params, threads, &translate.Stream{}, map[string]*compile.Matrix[T]{}}
+	return &Store[T]{Params: params, threads: threads, stream: &translate.Stream{}, variables: map[string]*compile.Matrix[T]{}}
 }
 
 // Compile compiles what b declared into a function from inputs to outputs that also makes b's
@@ -104,6 +105,26 @@ func (s *Store[T]) variable(b *Builder, leaf translate.Leaf) (*compile.Matrix[T]
 	return m, nil
 }
 
+// Block lays some states side by side, before any function uses them, and returns their memory. It
+// starts with the first state's first row, and has padding. They are no part of a snapshot.
+func (s *Store[T]) Block(states gorgonia.Nodes) []T {
+	var shapes []ir.Shape
+	for _, n := range states {
+		shapes, s.inBlock = append(shapes, translate.ShapeOf(n)), append(s.inBlock, n.Name())
+	}
+	variables, block := compile.NewBlock[T](shapes)
+	for i, n := range states {
+		s.variables[n.Name()] = variables[i]
+	}
+	return block
+}
+
+// Seek makes the next run that trains draw its dropout masks as it would after so many such runs,
+// for so many rows of a batch that has others before them.
+func (s *Store[T]) Seek(runs, rowsBefore, rows int) {
+	s.stream.Run, s.stream.RowsBefore, s.stream.Rows = uint64(runs), rowsBefore, rows
+}
+
 // Set overwrites the working copy of a parameter or a state.
 func (s *Store[T]) Set(name string, values ...T) error {
 	m := s.variables[name]
@@ -135,7 +156,9 @@ type Snapshot[T Float] struct {
 func (s *Store[T]) Snapshot() Snapshot[T] {
 	snapshot := Snapshot[T]{map[string][]T{}, s.stream.Run}
 	for name := range s.variables {
-		snapshot.Variables[name] = s.Get(name)
+		if !slices.Contains(s.inBlock, name) {
+			snapshot.Variables[name] = s.Get(name)
+		}
 	}
 	return snapshot
 }

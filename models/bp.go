@@ -60,7 +60,7 @@ func (s BP) FitRows(ctx context.Context, inputs *data.Table, target *data.Column
 	}
 	stop := stopping{validation: s.Validation, patience: s.Patience, maxErrorRate: s.MaxErrorRate, minUpdate: s.MinUpdate}
 	s.Inputs.Scaling = cmp.Or(s.Inputs.Scaling, data.MinMax)
-	d, err := j.holdOut(stop.share(0), s.Seed, s.Inputs)
+	d, err := j.holdOut(ctx, stop.share(0), s.Seed, s.Inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -76,11 +76,10 @@ func (s BP) FitRows(ctx context.Context, inputs *data.Table, target *data.Column
 		Search: s.Search, Seed: s.Seed, OnProgress: s.OnProgress, Checkpoint: s.Checkpoint.Part("", s.Schedule, s.Lambda, s.Init),
 	}
 	declared, declareErr := s.network(d.model)
-	y, targetErr := d.bookTargets()
-	if err := cmp.Or(declareErr, targetErr, cmp.Or(s.Schedule, Constant).addTo(&settings), stop.addTo(&settings, d, misclassifiedBySigmoids)); err != nil {
+	if err := cmp.Or(declareErr, cmp.Or(s.Schedule, Constant).addTo(&settings), stop.addTo(&settings, d, misclassifiedBySigmoids)); err != nil {
 		return nil, err
 	}
-	return fit(ctx, d, declared, y, settings)
+	return fit(ctx, d, declared, bookTargets, settings)
 }
 
 func (s BP) aim() (data.Task, Goal) { return s.Task, s.Goal }

@@ -16,11 +16,15 @@ func bookUnits(m *Model) int {
 }
 
 // bookTargets encodes the targets for [bookUnits].
-func (d *draft) bookTargets() (data.Matrix[float64], error) {
-	if len(d.model.Target.Classes) == 2 {
-		return data.EncodeBinary[float64](d.model.Target, d.targets[0])
+func bookTargets(d *draft) (data.Matrix[float64], error) {
+	if len(d.model.Target.Classes) != 2 {
+		return encodeTargets[float64](d)
 	}
-	return encodeTargets[float64](d)
+	target, err := d.share.of(d.targets[0])
+	if err != nil {
+		return data.Matrix[float64]{}, err
+	}
+	return data.EncodeBinary[float64](d.model.Target, target)
 }
 
 // misclassified is the error rate. The loss cannot stand in for it, since a perceptron's row of

@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/train"
-	"golang.org/x/sync/errgroup"
 )
 
 // CrossValidation says how [Compare] divides the rows. The zero value works.
@@ -26,6 +23,9 @@ type CrossValidation struct {
 	Threads int
 	// OnProgress, if set, is called after each fit, from one goroutine at a time.
 	OnProgress func(done, fits int)
+	// Checkpoint, if set, keeps the scores of the finished fits, so that another run does only the rest.
+	// It knows a candidate by its type and its fields, as far as they are not functions.
+	Checkpoint *train.Checkpoint
 }
 
 // LeaveOneOut is the [CrossValidation.Folds] that makes a fold of each row.
@@ -55,6 +55,9 @@ func Compare[L Learner](ctx context.Context, inputs *data.Table, target *data.Co
 		}
 	}
 	c, err := newContest(inputs, target, cv, candidates[0])
+	if err == nil {
+		err = c.fetchAll(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +65,7 @@ func Compare[L Learner](ctx context.Context, inputs *data.Table, target *data.Co
 		return nil, fmt.Errorf("%d candidates on %d folds take more than the limit of %d fits", len(candidates), len(c.folds), maxFits)
 	}
 	for _, candidate := range candidates {
-		c.entries = append(c.entries, entrant{candidate, make([]Metrics, len(c.folds)), make([]error, len(c.folds)), make([]foldFit, len(c.folds))})
+		c.entries = append(c.entries, entrant{candidate, make([]foldFit, len(c.folds))})
 	}
 	if err := c.runAll(ctx); err != nil {
 		return nil, err
@@ -85,23 +88,12 @@ type contest struct {
 	folds   [][]int
 	trained func(fold int) []int
 	entries []entrant
-
-	firstInputs *data.InputEncoder
 }
 
 // entrant is a candidate with its outcome on each fold.
 type entrant struct {
 	Learner
-	scores   []Metrics
-	diverged []error
-	fits     []foldFit
-}
-
-// foldFit is what is kept of a fold's model.
-type foldFit struct {
-	architecture      Architecture
-	keptEpoch         int
-	heldOutChoseEpoch bool
+	fits []foldFit
 }
 
 // newContest divides the rows as the goal of the first candidate asks.
@@ -123,65 +115,4 @@ func newContest(inputs *data.Table, target *data.Column, cv CrossValidation, fir
 		return nil, errors.New("several targets are compared by R², which needs at least two rows in each fold")
 	}
 	return c, err
-}
-
-// runAll takes every candidate through one fold before the next, so that a bad setting fails early.
-func (c *contest) runAll(ctx context.Context) error {
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(cmp.Or(c.Threads, runtime.GOMAXPROCS(0)))
-	var reporting sync.Mutex
-	done, fits := 0, len(c.folds)*len(c.entries)
-	for i := 0; i < fits && running.Err() == nil; i++ {
-		group.Go(func() error {
-			if err := c.run(running, i%len(c.entries), i/len(c.entries)); err != nil || c.OnProgress == nil {
-				return err
-			}
-			reporting.Lock()
-			defer reporting.Unlock()
-			done++
-			c.OnProgress(done, fits)
-			return nil
-		})
-	}
-	err := group.Wait()
-	return cmp.Or(context.Cause(ctx), err)
-}
-
-func (c *contest) run(ctx context.Context, candidate, fold int) (err error) {
-	e := c.entries[candidate]
-	switch e.scores[fold], err = c.score(ctx, candidate, fold); {
-	case errors.Is(err, train.ErrDiverged) || errors.Is(err, errOverflow):
-		e.diverged[fold] = fmt.Errorf("fold %d: %w", fold+1, err)
-	case err != nil:
-		return fmt.Errorf("candidate %d, fold %d: %w", candidate+1, fold+1, err)
-	}
-	return nil
-}
-
-func (c *contest) score(ctx context.Context, candidate, fold int) (Metrics, error) {
-	e := c.entries[candidate]
-	trained, tested := c.trained(fold), c.folds[fold]
-	if c.Invert {
-		trained, tested = tested, trained
-	}
-	m, err := e.FitRows(ctx, c.inputs, c.targets[0], trained)
-	if err = cmp.Or(err, m.check()); err != nil {
-		return Metrics{}, err
-	}
-	if m.Target.Task != c.blank.Target.Task {
-		return Metrics{}, fmt.Errorf("its task is %s, but the folds were made to %s: give every candidate the same task", m.Target.Task, c.blank.Target.Task)
-	}
-	if candidate == 0 && fold == len(c.folds)-1 {
-		c.firstInputs = m.Inputs
-	}
-	e.fits[fold].architecture = m.Architecture
-	e.fits[fold].architecture.Edges = nil
-	if t := m.Training; t != nil {
-		e.fits[fold].keptEpoch, e.fits[fold].heldOutChoseEpoch = t.History.Kept, t.HeldOutChoseEpoch
-	}
-	test, err := c.subset(tested)
-	if err != nil {
-		return Metrics{}, err
-	}
-	return m.Evaluate(ctx, test.inputs, test.targets[0])
 }

@@ -73,6 +73,9 @@ func (m *Model) diagnose(ctx context.Context, inputs *data.Table, target *data.C
 	if e.examples, err = m.labelled(inputs, target, rows); err != nil {
 		return nil, err
 	}
+	if e.inputs, err = e.inputs.Fetch(ctx, nil); err != nil {
+		return nil, err
+	}
 	if e.inputs, err = m.aligned(e.inputs); err != nil {
 		return nil, err
 	}

@@ -41,6 +41,9 @@ func (s Ensemble) FitRows(ctx context.Context, inputs *data.Table, target *data.
 		return nil, fmt.Errorf("the number of epochs is %d, but it cannot be negative", s.Epochs)
 	}
 	j, err := newJob(KindEnsemble, inputs, target, rows, s.Task, s.Goal)
+	if err == nil {
+		err = j.fetchAll(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/optim"
 	"github.com/xigua-nn/xigua/train"
-	"golang.org/x/sync/errgroup"
 )
 
 // workshop trains the members of an ensemble, for its trials and for the model itself.
@@ -55,18 +53,18 @@ func (w *workshop) prepare(trained, held []int) (b bench, err error) {
 		return b, err
 	}
 	b.x, err = data.FitEffects(m.Inputs, b.features, b.y, trained, w.job.weights)
-	if err := cmp.Or(err, checkVaries(b.job, b.x)); err != nil {
+	if err := cmp.Or(err, checkVaries(b.draft, b.x)); err != nil {
 		return b, err
 	}
 	m.Architecture.Edges = edgesOf(b.x, trained)
 	return b, nil
 }
 
-// order asks for a member that is trained for a share of its schedule.
+// order asks for a member that is trained for a share of its schedule's length.
 type order struct {
 	bench
 	variant int
-	share   float64
+	length  float64
 }
 
 type member struct {
@@ -77,30 +75,26 @@ type member struct {
 
 // train fills the orders, several at once.
 func (w *workshop) train(ctx context.Context, orders []order) ([]member, error) {
-	members := make([]member, len(orders))
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, o := range slices.Backward(orders) { // the slower variants first
-		w.started++
-		b, settings := o.bench, w.settings(o, w.Seed+uint64(w.started)<<40)
-		settings.Checkpoint = w.Checkpoint.Part(checkpointPart(w.started), o.variant, o.share)
-		group.Go(func() (err error) {
-			m := &members[i]
-			m.variant = w.variants[o.variant]
-			m.Ramps = m.Ramps && b.model.Architecture.Edges != nil
-			if m.net, err = train.New[float32](declareMember(b.model, m.variant, len(b.trained)), b.x.Cols, settings.Seed); err == nil {
-				m.history, err = m.net.Fit(running, b.x, b.y, settings)
-			}
-			return err
-		})
-	}
-	return members, group.Wait()
+	members, before := make([]member, len(orders)), w.started
+	w.started += len(orders)
+	return members, train.Each(ctx, w.Checkpoint, len(orders), 0, func(ctx context.Context, checkpoint *train.Checkpoint, job int) (err error) {
+		i, number := len(orders)-1-job, before+job+1 // the slower variants first
+		o, m := orders[i], &members[i]
+		settings := w.settings(o, w.Seed+uint64(number)<<40)
+		settings.Checkpoint = checkpoint.Part(checkpointPart(number), o.variant, o.length)
+		m.variant = w.variants[o.variant]
+		m.Ramps = m.Ramps && o.model.Architecture.Edges != nil
+		if m.net, err = train.New[float32](declareMember(o.model, m.variant, len(o.trained)), o.x.Cols, settings.Seed); err == nil {
+			m.history, err = m.net.Fit(ctx, o.x, o.y, settings)
+		}
+		return err
+	})
 }
 
 func (w *workshop) settings(o order, seed uint64) train.Settings {
 	b := o.bench
 	// A shorter cosine with the same sum of rates learns as much as that share, and ends at rest.
-	length := o.share + math.Sin(math.Pi*o.share)/math.Pi
+	length := o.length + math.Sin(math.Pi*o.length)/math.Pi
 	epochs := max(1, int(math.Round(length*float64(cmp.Or(w.Epochs, memberEpochs(len(b.trained)))))))
 	return train.Settings{
 		Optimizer: optim.AdamW{Rate: w.variants[o.variant].rate, Decay: w.variants[o.variant].decayFor(len(b.trained)), Beta2: memberBeta2},

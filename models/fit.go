@@ -31,15 +31,24 @@ func Fit(ctx context.Context, table *data.Table, targets ...string) (*Model, err
 // checkpointPart gives every kind of model the same names, so that each refuses the others' checkpoints.
 func checkpointPart(network int) string { return fmt.Sprint("network", network) }
 
-// fit trains one network to give y, which has a row for each example, and scores it.
+// fit trains one network to give the encoded targets, and scores it.
 // The held-out rows take no part unless the settings validate on them.
-func fit[T graph.Float](ctx context.Context, d *draft, declared train.Network, y data.Matrix[T], settings train.Settings) (*Model, error) {
+func fit[T graph.Float](ctx context.Context, d *draft, declared train.Network, encode func(*draft) (data.Matrix[T], error), settings train.Settings) (*Model, error) {
 	m := d.model
 	if err := checkSize(m, min(settings.Batch, len(d.trained))); err != nil {
 		return nil, err
 	}
-	x, err := data.EncodeInputs[T](m.Inputs, d.features)
-	if err := cmp.Or(err, checkVaries(d.job, x)); err != nil {
+	d.takeShare(sharesRows(ctx, settings))
+	features, err := d.features.Fetch(ctx, d.share.rows)
+	if err != nil {
+		return nil, err
+	}
+	x, err := data.EncodeInputs[T](m.Inputs, features)
+	y, targetErr := encode(d)
+	if err := cmp.Or(err, targetErr); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(checkVaries(d, x), agreeOnEncoders(d)); err != nil {
 		return nil, err
 	}
 	net, err := trainNetwork(ctx, d, declared, x, y, settings)
@@ -66,14 +75,19 @@ func trainNetwork[T graph.Float](ctx context.Context, d *draft, declared train.N
 	if err != nil {
 		return nil, err
 	}
-	settings.Rows, settings.Weights = d.trained, d.weights
+	team, validates := sharesRows(ctx, settings), len(settings.Validation) > 0
+	settings.Rows, _ = d.share.places(team.Share(d.trained))
+	settings.Validation, _ = d.share.places(team.Share(settings.Validation))
+	if settings.Weights = d.weights; d.share.team != nil {
+		settings.Weights = pick(d.weights, d.share.rows)
+	}
 	settings.Checkpoint = settings.Checkpoint.Part(checkpointPart(1), m.Architecture.Kind, m.Architecture.Activation, fmt.Sprintf("%T%[1]v", settings.Search))
 	history, err := net.Fit(ctx, x, y, settings)
 	if err != nil {
 		return nil, err
 	}
 	m.network = networkOf[T]{net}
-	m.Training = &Training{History: *history, HeldOutChoseEpoch: len(settings.Validation) > 0}
+	m.Training = &Training{History: *history, HeldOutChoseEpoch: validates}
 	return net, nil
 }
 
@@ -84,23 +98,37 @@ func score[T graph.Float](ctx context.Context, d *draft, x, y data.Matrix[T]) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := predictRows(ctx, m.network.(networkOf[T]).Model, x, rowRange(0, x.Rows), m.decoding(s.add)); err != nil {
+	net := m.network.(networkOf[T]).Model
+	predict := func(rows []int, visit rowVisitor) error { return predictRows(ctx, net, x, rows, visit) }
+	if err := d.share.visitAll(d.len(), net.Outputs(), predict, m.decoding(s.add)); err != nil {
 		return nil, err
 	}
 	t := m.Training
-	t.Unlabelled, t.Split, t.Trained, t.Giveaways = d.unlabelled, d.by, s.metrics(d.trained), giveaways(m.Inputs, x, y)
-	if t.Warnings = append(t.Warnings, d.skewWarnings()...); d.by == AtRandom {
-		t.Warnings = append(t.Warnings, copyWarnings(m.Inputs, x, y)...)
+	t.Unlabelled, t.Split, t.Trained = d.unlabelled, d.by, s.metrics(d.trained)
+	if t.Giveaways, err = giveaways(d, x, y); err != nil {
+		return nil, err
 	}
-	return s, nil
+	copies, err := copyWarnings(d, x, y)
+	t.Warnings = slices.Concat(t.Warnings, d.skewWarnings(), copies)
+	return s, err
 }
 
 // checkVaries lets a fold pass, since a few rows may be alike by chance.
-func checkVaries[T graph.Float](j *job, x data.Matrix[T]) error {
-	if j.isPart || !slices.Equal(x.Values[x.Cols:], x.Values[:len(x.Values)-x.Cols]) { // each row against the one before
+func checkVaries[T graph.Float](d *draft, x data.Matrix[T]) error {
+	if d.isPart {
 		return nil
 	}
-	return fmt.Errorf("the inputs are the same in all %d rows, so there is nothing to learn from", x.Rows)
+	first, err := gather(d.share, x, []int{0})
+	var others float64
+	for row := 0; row < x.Rows && others == 0; row++ {
+		if !slices.Equal(x.Row(row), first.Values) {
+			others++
+		}
+	}
+	if err = cmp.Or(err, d.share.team.Total(&others)); err != nil || others > 0 {
+		return err
+	}
+	return fmt.Errorf("the inputs are the same in all %d rows, so there is nothing to learn from", d.len())
 }
 
 // predictRows runs a network on some rows of x, a block at a time.
@@ -121,12 +149,4 @@ func predictRows[T graph.Float](ctx context.Context, net *train.Model[T], x data
 		visitRows(out, func(i int, outputs []float64) { visit(block[i], outputs) })
 	}
 	return nil
-}
-
-func pickRows[T graph.Float](m data.Matrix[T], rows []int) data.Matrix[T] {
-	picked := data.NewMatrix[T](len(rows), m.Cols)
-	for i, row := range rows {
-		copy(picked.Row(i), m.Row(row))
-	}
-	return picked
 }

@@ -71,12 +71,15 @@ func (s Forecaster) Fit(ctx context.Context, inputs *data.Table, target *data.Co
 	if err := cmp.Or(err, s.check()); err != nil {
 		return nil, err
 	}
+	if table, err = table.Fetch(ctx, nil); err != nil {
+		return nil, err
+	}
 	d, tested, err := s.draft(table, own.stop.share(0.15))
 	if err != nil {
 		return nil, err
 	}
 	m := d.model
-	if err := checkSize(m, 1); err != nil {
+	if err := cmp.Or(checkSize(m, 1), agreeOnTable(ctx, d.examples)); err != nil {
 		return nil, err
 	}
 	if values := float64(d.len()) * float64(m.inputWidth()); values > maxBatchValues {

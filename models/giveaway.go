@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -16,26 +17,32 @@ const (
 
 // giveaways lists the columns that tell a target almost exactly on their own. With the rows sorted
 // by such a column, neighbours have about as equal targets as if they were sorted by the target.
-func giveaways[T data.Float](e *data.InputEncoder, x, y data.Matrix[T]) (names []string) {
+func giveaways[T data.Float](d *draft, x, y data.Matrix[T]) (names []string, err error) {
+	e := d.model.Inputs
 	used := len(e.Names())
 	if used < 2 { // a lone input is meant to tell the target
-		return nil
+		return nil, nil
 	}
-	rows := data.Sample(rowRange(0, x.Rows), min(giveawayRows, max(giveawayCells/used, 100)))
+	rows := data.Sample(rowRange(0, d.len()), min(giveawayRows, max(giveawayCells/used, 100)))
 	// The order of the file must not break ties, since it may be that of the target.
 	rand.New(rand.NewPCG(0, 0)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-	targets := leakTargets(pickRows(y, rows))
+	x, inputErr := gather(d.share, x, rows)
+	y, targetErr := gather(d.share, y, rows)
+	if err := cmp.Or(inputErr, targetErr); err != nil {
+		return nil, err
+	}
+	targets := leakTargets(y)
 	first := 0
 	for _, column := range e.Columns {
 		if width := column.Width(); width > 0 && column.Kind != data.Image {
-			order := sortedBy(len(rows), func(i int) []T { return x.Row(rows[i])[first:][:width] })
+			order := sortedBy(len(rows), func(i int) []T { return x.Row(i)[first:][:width] })
 			if slices.ContainsFunc(targets, func(t leakTarget) bool { return t.unexplained(order) < giveawayRest }) {
 				names = append(names, column.Name)
 			}
 		}
 		first += column.Width()
 	}
-	return names
+	return names, nil
 }
 
 func sortedBy[T data.Float](count int, key func(i int) []T) []int {

@@ -35,6 +35,11 @@ type Goal struct {
 	Group string
 }
 
+// roles names the columns of the inputs that the network does not read.
+func (g Goal) roles() []string {
+	return slices.DeleteFunc(append([]string{g.Weight, g.Group}, g.AlsoPredict...), func(name string) bool { return name == "" })
+}
+
 // Decision turns the probabilities of two classes into a class. It is saved with the model.
 type Decision struct {
 	Positive  string  `json:"positive"`

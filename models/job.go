@@ -2,6 +2,7 @@ package models
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,8 +45,7 @@ func newJob(kind Kind, inputs *data.Table, target *data.Column, rows []int, task
 	if isOther := func(class int) bool { return class != j.classes[0] }; j.weights != nil && j.classes != nil && !slices.ContainsFunc(j.classes, isOther) {
 		return nil, fmt.Errorf("only the class %q has rows with a weight above 0", j.blank.Target.Classes[j.classes[0]])
 	}
-	roles := slices.DeleteFunc(append([]string{goal.Weight, goal.Group}, goal.AlsoPredict...), func(name string) bool { return name == "" })
-	if j.features, err = j.inputs.Drop(roles...); err != nil {
+	if j.features, err = j.inputs.Drop(goal.roles()...); err != nil {
 		return nil, fmt.Errorf("no column is left to serve as an input: %w", err)
 	}
 	return j, goal.decide(&j.blank)
@@ -103,18 +103,47 @@ type draft struct {
 	trained, held []int
 	taught        []*data.Column // the targets as they are learned
 	weights       []float64      // of the rows, times those of their classes; nil for none
+	share         share
 }
 
+// sampleRows bounds the rows that a single network's encoders learn from, since every rank holds them.
+const sampleRows = 100_000
+
 // holdOut drafts a model for all but a share of the rows.
-func (j *job) holdOut(share float64, seed uint64, options data.InputOptions) (*draft, error) {
+func (j *job) holdOut(ctx context.Context, share float64, seed uint64, options data.InputOptions) (*draft, error) {
 	trained, held, err := j.split(rowRange(0, j.len()), share, seed)
 	if err != nil {
 		return nil, fmt.Errorf("validation: %w", err)
 	}
-	return j.draft(j.targets, trained, held, options)
+	d, err := j.draftTargets(j.targets, trained, held)
+	if err = cmp.Or(err, agreeOnTable(ctx, j.examples)); err != nil {
+		return nil, err
+	}
+	var sample []int
+	if options.Weights = j.weights; j.len() > sampleRows {
+		sample = data.Sample(rowRange(0, j.len()), sampleRows)
+		trained, _ = find(trained, sample)
+		options.Weights = pick(j.weights, sample)
+	}
+	features, err := j.features.Fetch(ctx, sample)
+	if err != nil {
+		return nil, err
+	}
+	d.model.Inputs, err = data.FitInputs(features, trained, options)
+	return d, err
 }
 
-func (j *job) draft(taught []*data.Column, trained, held []int, options data.InputOptions) (d *draft, err error) {
+func (j *job) draft(taught []*data.Column, trained, held []int, options data.InputOptions) (*draft, error) {
+	d, err := j.draftTargets(taught, trained, held)
+	if err != nil {
+		return nil, err
+	}
+	options.Weights = j.weights
+	d.model.Inputs, err = data.FitInputs(j.features, trained, options)
+	return d, err
+}
+
+func (j *job) draftTargets(taught []*data.Column, trained, held []int) (d *draft, err error) {
 	d = &draft{job: j, model: new(j.blank), trained: trained, held: held, taught: taught}
 	encoders := make([]*data.TargetEncoder, len(j.targets))
 	for i, blank := range j.blank.Targets {
@@ -125,30 +154,38 @@ func (j *job) draft(taught []*data.Column, trained, held []int, options data.Inp
 	if err := cmp.Or(err, d.model.setTargets(encoders)); err != nil {
 		return nil, err
 	}
-	if d.weights, err = j.goal.withClassWeights(j.weights, d.model.Target, j.classes, trained); err != nil {
-		return nil, err
-	}
-	options.Weights = j.weights
-	if d.model.Inputs, err = data.FitInputs(j.features, trained, options); err != nil {
-		return nil, err
-	}
-	return d, nil
+	d.weights, err = j.goal.withClassWeights(j.weights, d.model.Target, j.classes, trained)
+	return d, err
 }
 
-// encodeTargets gives one-hot rows for classes, and else a standardised column for each target.
-func encodeTargets[T data.Float](d *draft) (data.Matrix[T], error) {
-	if len(d.targets) == 1 {
-		return data.EncodeTarget[T](d.model.Target, d.taught[0])
-	}
-	y := data.NewMatrix[T](d.len(), len(d.targets))
+// encodeTargets gives, for the draft's share, one-hot rows for classes, and else a standardised column
+// for each target.
+func encodeTargets[T data.Float](d *draft) (y data.Matrix[T], err error) {
 	for i, target := range d.taught {
-		column, err := data.EncodeTarget[T](d.model.Targets[i], target)
-		if err != nil {
+		if target, err = d.share.of(target); err != nil {
 			return y, err
+		}
+		column, err := data.EncodeTarget[T](d.model.Targets[i], target)
+		if err != nil || len(d.taught) == 1 {
+			return column, err
+		}
+		if i == 0 {
+			y = data.NewMatrix[T](column.Rows, len(d.taught))
 		}
 		for row, value := range column.Values {
 			y.Row(row)[i] = value
 		}
 	}
 	return y, nil
+}
+
+// fetchAll is for work of which each rank does whole fits, and so needs every row.
+func (j *job) fetchAll(ctx context.Context) (err error) {
+	if j.inputs, err = j.inputs.Fetch(ctx, nil); err == nil {
+		j.features, err = j.inputs.Drop(j.goal.roles()...)
+	}
+	if err != nil {
+		return err
+	}
+	return agreeOnTable(ctx, j.examples)
 }

@@ -17,7 +17,7 @@ func kMeans(ctx context.Context, x data.Matrix[float64], k int, seed uint64) (da
 	for i := range starts {
 		starts[i] = order[i%x.Rows]
 	}
-	centres := pickRows(x, starts)
+	centres, _ := gather(share{}, x, starts) // which fails only in a team
 	for range kMeansRounds {
 		sums, counts := data.NewMatrix[float64](k, x.Cols), make([]float64, k)
 		for row := range x.Rows {

@@ -61,7 +61,7 @@ func (s LeNet) FitRows(ctx context.Context, inputs *data.Table, target *data.Col
 		s.Schedule, stopping{s.Validation, s.MaxErrorRate, s.MinUpdate, s.Patience},
 	}
 	share := own.stop.share(min(defaultShare(j), enoughImages/float64(j.len())))
-	d, err := j.holdOut(share, s.Seed, data.InputOptions{Use: j.features.Names()})
+	d, err := j.holdOut(ctx, share, s.Seed, data.InputOptions{Use: j.features.Names()})
 	if err != nil {
 		return nil, err
 	}
@@ -73,11 +73,10 @@ func (s LeNet) FitRows(ctx context.Context, inputs *data.Table, target *data.Col
 	trained := len(d.trained)
 	settings, settingsErr := own.complete(d, optim.AdamW{Rate: 0.003, Decay: 0.1}, min(defaultBatch(trained), 64), min(max(60_000/trained, 10), 200))
 	declared, declareErr := declareLeNet(m)
-	y, targetErr := encodeTargets[float32](d)
-	if err := cmp.Or(settingsErr, declareErr, targetErr); err != nil {
+	if err := cmp.Or(settingsErr, declareErr); err != nil {
 		return nil, err
 	}
-	return fit(ctx, d, declared, y, settings)
+	return fit(ctx, d, declared, encodeTargets[float32], settings)
 }
 
 func (s LeNet) aim() (data.Task, Goal) { return s.Task, s.Goal }

@@ -74,7 +74,7 @@ func (s MLP) FitRows(ctx context.Context, inputs *data.Table, target *data.Colum
 		return nil, err
 	}
 	stop := stopping{validation: s.Validation, patience: s.Patience, maxErrorRate: s.MaxErrorRate, minUpdate: s.MinUpdate}
-	d, err := j.holdOut(stop.share(defaultShare(j)), s.Seed, s.Inputs)
+	d, err := j.holdOut(ctx, stop.share(defaultShare(j)), s.Seed, s.Inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -82,11 +82,10 @@ func (s MLP) FitRows(ctx context.Context, inputs *data.Table, target *data.Colum
 	m.Architecture = Architecture{Kind: KindMLP, Hidden: s.hidden(m.Inputs), Activation: cmp.Or(s.Activation, ReLU)}
 	settings, schedule := s.settings(d)
 	declared, declareErr := declareMLP(m)
-	y, targetErr := encodeTargets[float32](d)
-	if err := cmp.Or(declareErr, targetErr, schedule.addTo(&settings), stop.addTo(&settings, d, misclassified)); err != nil {
+	if err := cmp.Or(declareErr, schedule.addTo(&settings), stop.addTo(&settings, d, misclassified)); err != nil {
 		return nil, err
 	}
-	return fit(ctx, d, declared, y, settings)
+	return fit(ctx, d, declared, encodeTargets[float32], settings)
 }
 
 func (s MLP) aim() (data.Task, Goal) { return s.Task, s.Goal }

@@ -53,7 +53,7 @@ func (s Perceptron) FitRows(ctx context.Context, inputs *data.Table, target *dat
 	if err != nil {
 		return nil, err
 	}
-	d, err := j.holdOut(stopping{validation: s.Validation}.share(0), s.Seed, s.Inputs)
+	d, err := j.holdOut(ctx, stopping{validation: s.Validation}.share(0), s.Seed, s.Inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -61,11 +61,10 @@ func (s Perceptron) FitRows(ctx context.Context, inputs *data.Table, target *dat
 		Optimizer: optim.SGD{Rate: s.Rate}, Batch: 1, Epochs: cmp.Or(s.Epochs, bookEpochs(d)),
 		Search: s.Search, Seed: s.Seed, OnProgress: s.OnProgress, Checkpoint: s.Checkpoint,
 	}
-	y, err := d.bookTargets()
-	if err := cmp.Or(err, stopOnErrors(&settings, d, misclassified, s.MaxErrorRate)); err != nil {
+	if err := stopOnErrors(&settings, d, misclassified, s.MaxErrorRate); err != nil {
 		return nil, err
 	}
-	return fit(ctx, d, declared, y, settings)
+	return fit(ctx, d, declared, bookTargets, settings)
 }
 
 func checkPerceptronSearch(search optim.Search) error {

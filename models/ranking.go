@@ -53,7 +53,7 @@ func (c *contest) comparison() (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &Comparison{Target: c.blank.Target, Inputs: c.firstInputs, Split: c.by, Rows: rows, Unlabelled: c.unlabelled, Folds: len(c.folds)}
+	result := &Comparison{Target: c.blank.Target, Inputs: c.entries[0].fits[len(c.folds)-1].Inputs, Split: c.by, Rows: rows, Unlabelled: c.unlabelled, Folds: len(c.folds)}
 	result.Score, result.Constant = s.metrics(slices.Concat(c.folds...)).Constant.headline()
 	for i, e := range c.entries {
 		result.Ranking = append(result.Ranking, e.standing(i, result.Score))
@@ -72,20 +72,23 @@ func (c *contest) comparison() (*Comparison, error) {
 }
 
 func (e entrant) standing(candidate int, score string) Standing {
-	if err := cmp.Or(e.diverged...); err != nil {
-		return Standing{Candidate: candidate, Mean: math.NaN(), Spread: math.NaN(), Diverged: err}
+	var scores []Metrics
+	for _, fit := range e.fits {
+		if scores = append(scores, fit.Scores); fit.Diverged != "" {
+			return Standing{Candidate: candidate, Mean: math.NaN(), Spread: math.NaN(), Diverged: fit.Diverged}
+		}
 	}
 	var sum, squares, deviations float64
-	values, n := make([]float64, len(e.scores)), float64(len(e.scores))
-	for i, fold := range e.scores {
+	values, n := make([]float64, len(scores)), float64(len(scores))
+	for i, fold := range scores {
 		_, values[i] = fold.headline()
 		sum, squares = sum+values[i], squares+values[i]*values[i]
 	}
 	for _, value := range values {
 		deviations += (value - sum/n) * (value - sum/n)
 	}
-	s := Standing{Candidate: candidate, Mean: sum / n, Spread: math.Sqrt(deviations / (n - 1)), Folds: e.scores}
-	s.Architecture, s.Epochs = e.fits[0].architecture, e.chosenEpochs()
+	s := Standing{Candidate: candidate, Mean: sum / n, Spread: math.Sqrt(deviations / (n - 1)), Folds: scores}
+	s.Architecture, s.Epochs = e.fits[0].Architecture, e.chosenEpochs()
 	if score == "rmse" {
 		s.Mean = math.Sqrt(squares / n)
 	}
@@ -93,12 +96,12 @@ func (e entrant) standing(candidate int, score string) Standing {
 }
 
 func (e entrant) chosenEpochs() int {
-	if !slices.ContainsFunc(e.fits, func(f foldFit) bool { return f.heldOutChoseEpoch }) {
+	if !slices.ContainsFunc(e.fits, func(f foldFit) bool { return f.HeldOutChoseEpoch }) {
 		return 0
 	}
 	sum := 0
 	for _, f := range e.fits {
-		sum += f.keptEpoch
+		sum += f.KeptEpoch
 	}
 	return max(1, (sum+len(e.fits)/2)/len(e.fits))
 }

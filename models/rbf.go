@@ -52,7 +52,7 @@ func (s RBF) FitRows(ctx context.Context, inputs *data.Table, target *data.Colum
 		train.Settings{Optimizer: s.Optimizer, Batch: s.Batch, Epochs: s.Epochs, Search: s.Search, Seed: s.Seed, Checkpoint: s.Checkpoint, OnProgress: s.OnProgress},
 		s.Schedule, stopping{s.Validation, s.MaxErrorRate, s.MinUpdate, s.Patience},
 	}
-	d, err := j.holdOut(own.stop.share(defaultShare(j)), s.Seed, s.Inputs)
+	d, err := j.holdOut(ctx, own.stop.share(defaultShare(j)), s.Seed, s.Inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -60,15 +60,14 @@ func (s RBF) FitRows(ctx context.Context, inputs *data.Table, target *data.Colum
 	m.Architecture.Hidden = []int{cmp.Or(s.Centres, min(trained, 64))}
 	batch := cmp.Or(s.Batch, defaultBatch(trained))
 	settings, settingsErr := own.complete(d, optim.Adam{Rate: 0.03}, batch, defaultEpochs(trained, batch))
-	y, targetErr := encodeTargets[float32](d)
-	if err := cmp.Or(settingsErr, targetErr, checkSize(m, 1)); err != nil {
+	if err := cmp.Or(settingsErr, checkSize(m, 1)); err != nil {
 		return nil, err
 	}
 	units, err := startingUnits(ctx, d, s.Seed)
 	if err != nil {
 		return nil, err
 	}
-	return fit(ctx, d, rbfNetwork(m, units), y, settings)
+	return fit(ctx, d, rbfNetwork(m, units), encodeTargets[float32], settings)
 }
 
 func (s RBF) aim() (data.Task, Goal) { return s.Task, s.Goal }
@@ -80,7 +79,7 @@ const clusteredRows = 2000
 // the usual distance between rows, so that every row has a gradient.
 func startingUnits(ctx context.Context, d *draft, seed uint64) (g layers.Gaussians, err error) {
 	g.Units = d.model.Architecture.Hidden[0]
-	sample, err := d.features.Subset(data.Sample(d.trained, clusteredRows))
+	sample, err := d.features.Fetch(ctx, data.Sample(d.trained, clusteredRows))
 	if err != nil {
 		return g, err
 	}

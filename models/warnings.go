@@ -50,27 +50,30 @@ func (j *job) skewWarnings() (warnings []string) {
 }
 
 // copyWarnings counts rows that repeat another in every input and target, if those are many.
-func copyWarnings[T data.Float](e *data.InputEncoder, x, y data.Matrix[T]) []string {
+func copyWarnings[T data.Float](d *draft, x, y data.Matrix[T]) ([]string, error) {
 	measured := 0
-	for _, column := range e.Columns {
+	for _, column := range d.model.Inputs.Columns {
 		if column.LeftOut == "" && column.Kind != data.Text && (column.Max-column.Min > 20 || column.Max != math.Trunc(column.Max)) {
 			measured++
 		}
 	}
-	if measured < 2 { // rows of a few categories and counts repeat by chance
-		return nil
+	if measured < 2 || d.by != AtRandom { // rows of a few categories and counts repeat by chance
+		return nil, nil
 	}
-	hashes := make([]uint64, x.Rows)
-	for row := range hashes {
+	hashes := data.NewMatrix[float64](x.Rows, 1)
+	for row := range x.Rows {
+		var hash uint64
 		for _, values := range [][]T{x.Row(row), y.Row(row)} {
 			for _, v := range values {
-				hashes[row] = bits.RotateLeft64(hashes[row]^math.Float64bits(float64(v)), 31)*0x9e3779b97f4a7c15 + 1
+				hash = bits.RotateLeft64(hash^math.Float64bits(float64(v)), 31)*0x9e3779b97f4a7c15 + 1
 			}
 		}
+		hashes.Values[row] = float64(hash >> 11) // which a float64 holds exactly
 	}
-	slices.Sort(hashes)
-	if copies := x.Rows - len(slices.Compact(hashes)); 10*copies >= x.Rows {
-		return []string{fmt.Sprintf("%d of the %d rows are exact copies of others. If that is by mistake, the held-out scores are too good, since a copy of a held-out row may have been learned", copies, x.Rows)}
+	hashes, err := gather(d.share, hashes, rowRange(0, d.len()))
+	slices.Sort(hashes.Values)
+	if copies := d.len() - len(slices.Compact(hashes.Values)); 10*copies >= d.len() {
+		return []string{fmt.Sprintf("%d of the %d rows are exact copies of others. If that is by mistake, the held-out scores are too good, since a copy of a held-out row may have been learned", copies, d.len())}, err
 	}
-	return nil
+	return nil, err
 }

@@ -26,10 +26,12 @@ func checkNotWrecked[T data.Float](d *draft, x data.Matrix[T], s *scorer) error 
 	if epoch := blownUp(m); epoch >= 0 {
 		return fmt.Errorf("%w: its loss reached %.3g in epoch %d, %s", train.ErrDiverged, t.History.Epochs[epoch].Loss, epoch+1, advice)
 	}
-	if ignoresInputs(d.trained, x, s.outputs) {
+	rows := data.Sample(d.trained, 1000)
+	x, err := gather(d.share, x, rows)
+	if err == nil && ignoresInputs(rows, x, s.outputs) {
 		return fmt.Errorf("%w: the network gives one answer whatever its inputs, %s", train.ErrDiverged, advice)
 	}
-	return nil
+	return err
 }
 
 const saturatedLogLoss = 10
@@ -47,10 +49,11 @@ func blownUp(m *Model) int {
 	})
 }
 
+// ignoresInputs is given the inputs of the rows, and the outputs of all examples.
 func ignoresInputs[T data.Float](rows []int, x data.Matrix[T], outputs data.Matrix[float64]) bool {
 	changes, ignored := 0, 0
 	for i := 1; i < len(rows) && outputs.Cols > 0; i++ {
-		if !slices.Equal(x.Row(rows[i]), x.Row(rows[i-1])) {
+		if !slices.Equal(x.Row(i), x.Row(i-1)) {
 			if changes++; slices.Equal(outputs.Row(rows[i]), outputs.Row(rows[i-1])) {
 				ignored++
 			}

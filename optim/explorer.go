@@ -17,6 +17,7 @@ type explorer struct {
 	start     []float64
 	draw      func(seed uint64) ([]float64, error)
 	newWorker func(threads int) (*worker, error)
+	each      func(ctx context.Context, jobs, seats int, do func(ctx context.Context, seat, job int) error) error
 	seed      uint64
 	threads   int
 
@@ -77,12 +78,12 @@ func (e *explorer) descend(ctx context.Context, starts int, startFor func(int) (
 	r := &e.result
 	r.Costs = slices.Repeat([]float64{worst}, starts)
 	var mutex sync.Mutex
-	return team.each(ctx, starts, func(w *worker, start int) error {
+	do := func(ctx context.Context, seat, start int) error {
 		weights, err := startFor(start)
 		if err != nil {
 			return err
 		}
-		weights, end, err := w.descend(ctx, start, weights)
+		weights, end, err := team[seat].descend(ctx, start, weights)
 		if errors.Is(err, ErrDiverged) {
 			return nil
 		}
@@ -96,7 +97,11 @@ func (e *explorer) descend(ctx context.Context, starts int, startFor func(int) (
 			e.best, r.Outcome, r.Start = weights, end, start
 		}
 		return nil
-	})
+	}
+	if e.each != nil {
+		return e.each(ctx, starts, len(team), do)
+	}
+	return team.each(ctx, starts, func(w *worker, start int) error { return do(ctx, slices.Index(team, w), start) })
 }
 
 // team has a worker for each goroutine.

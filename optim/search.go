@@ -40,6 +40,9 @@ type Problem[T graph.Float] struct {
 	NewWorker func(*graph.Store[T]) (Worker, error)
 	Seed      uint64
 	Threads   int // default GOMAXPROCS
+
+	// Each, if set, is what runs the descents: it calls do once for each, on so many seats at once.
+	Each func(ctx context.Context, descents, seats int, do func(ctx context.Context, seat, start int) error) error
 }
 
 // Worker judges the weights that a search has put into its [graph.Store]. Each goroutine has its own.
@@ -87,6 +90,7 @@ func Solve[T graph.Float](ctx context.Context, search Search, p Problem[T]) (*Re
 	}
 	e := &explorer{
 		start: read(space.params, space.names), draw: space.draw, seed: p.Seed, threads: cmp.Or(p.Threads, runtime.GOMAXPROCS(0)),
+		each:      p.Each,
 		newWorker: func(threads int) (*worker, error) { return space.newWorker(threads, p.NewWorker) },
 	}
 	if err := search.run(ctx, e); err != nil {

@@ -22,6 +22,12 @@ func DeclareStep(b *graph.Builder, o Optimizer, rate, cost *gorgonia.Node) gorgo
 		grads, err = graph.Grad(cost, params...)
 		return b.Do(nil, err)
 	}, rate, cost)
+	return DeclareUpdate(b, o, rate, grads)
+}
+
+// DeclareUpdate is [DeclareStep] for gradients that come from elsewhere, one for each of b's parameters.
+func DeclareUpdate(b *graph.Builder, o Optimizer, rate *gorgonia.Node, grads gorgonia.Nodes) gorgonia.Nodes {
+	params := b.Params()
 	next := nextValues(b, o, rate, params, grads)
 	for i := range next {
 		if next[i] != params[i] { // or it is frozen, and the compiler drops its gradient

@@ -23,19 +23,22 @@ type Checkpoint struct {
 }
 
 type checkpointFile struct {
-	path  string
+	path  string // empty for one that is only in memory
 	every time.Duration
 
 	mutex   sync.Mutex
-	content modelfile.File // a metadata entry for each fit, and its tensors under its name
-	unsaved bool           // content is newer than the file
-	refused bool           // it is another job's, so it must stay as it is
+	content modelfile.File  // a metadata entry for each fit, and its tensors under its name
+	unsaved bool            // content is newer than the file
+	refused bool            // it is another job's, so it must stay as it is
+	isCopy  bool            // of that on rank 0, which alone touches the file
+	changed map[string]bool // in a copy: the fits whose state rank 0 has yet to get
 	written time.Time
 	took    time.Duration
 }
 
 const (
 	checkpointKey = "xigua.checkpoint"
+	fitPrefix     = "fit:"
 )
 
 // CheckpointPeriod is the default time between the writes of a checkpoint.
@@ -88,13 +91,16 @@ func (c *Checkpoint) Remove() error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.content = emptyCheckpoint()
+	if c.isCopy {
+		return nil
+	}
 	if err := os.Remove(c.path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
-func (c *Checkpoint) key() string { return "fit:" + c.name }
+func (c *Checkpoint) key() string { return fitPrefix + c.name }
 
 func (c *Checkpoint) prefix() string { return c.name + "|" }
 
@@ -119,14 +125,18 @@ func (c *Checkpoint) put(record string, tensors map[string]modelfile.Tensor) {
 	for name, t := range tensors {
 		c.content.Tensors[c.prefix()+name] = t
 	}
-	c.content.Metadata[c.key()], c.unsaved = record, true
+	if c.content.Metadata[c.key()], c.unsaved = record, true; c.isCopy {
+		c.changed[c.name] = true
+	}
 }
 
 // flush writes what is new, if that is urgent or due.
-func (c *checkpointFile) flush(urgent bool) error {
+func (c *checkpointFile) flush(urgent bool) error { return c.flushAfter(c.every, urgent) }
+
+func (c *checkpointFile) flushAfter(pause time.Duration, urgent bool) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.refused || !c.unsaved || !urgent && time.Since(c.written) < c.period() {
+	if c.refused || c.isCopy || c.path == "" || !c.unsaved || !urgent && time.Since(c.written) < max(pause, c.rest()) {
 		return nil
 	}
 	start := time.Now()
@@ -141,11 +151,12 @@ func (c *checkpointFile) refuse() {
 	c.refused = true
 }
 
-func (c *checkpointFile) period() time.Duration { return max(c.every, 20*c.took) }
+// rest is the least pause that keeps writing to a twentieth of the time.
+func (c *checkpointFile) rest() time.Duration { return 20 * c.took }
 
 // isDue reports whether a fit that last put its state at that time should do so again.
 func (c *checkpointFile) isDue(last time.Time) bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return time.Since(last) >= c.period()
+	return time.Since(last) >= max(c.every, c.rest())
 }

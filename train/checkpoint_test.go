@@ -133,7 +133,8 @@ func TestACheckpointOfAnotherFitIsRefused(t *testing.T) {
 	require.ErrorIs(t, err, os.ErrNotExist)
 }
 
-// The file stands for a checkpoint that a user has saved after four epochs: never regenerate it.
+// The file stands for a checkpoint that a user has saved after four epochs. Once a release can have
+// written its like, never regenerate it.
 func TestASavedCheckpointStillResumes(t *testing.T) {
 	x, y := data.NewMatrix[float32](60, 2), data.NewMatrix[float32](60, 3)
 	for row := range x.Rows {

@@ -36,6 +36,9 @@ func (f *fit[T]) explain(ctx context.Context, diverged error) error {
 		return diverged
 	}
 	t.store.WriteBack()
+	if len(f.failedRows) == 0 { // other ranks had them all
+		return diverged
+	}
 	if err := t.watch(f.failedRows); errors.Is(err, graph.ErrNotFinite) {
 		return fmt.Errorf("%w (%w)", diverged, err)
 	}

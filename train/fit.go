@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/ranks"
 	"github.com/xigua-nn/xigua/optim"
 )
 
@@ -22,11 +24,19 @@ var ErrDiverged = optim.ErrDiverged
 //
 // If ctx ends, the model keeps the weights reached so far, and Fit returns the history with the
 // context's error. After any other error the model is unchanged.
+//
+// Under the context of a cluster.World, x and y are this rank's rows, and Batch counts those of all ranks.
+// The result is that of one process with the ranks' rows one after another. With a Search the starts are
+// shared instead, so every rank needs every row.
 func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settings) (*History, error) {
 	if ctx == nil {
 		return nil, errors.New("the context is nil: use context.Background()")
 	}
-	t, err := NewTrainer(m, x, y, settings)
+	team := ranks.In(ctx)
+	if settings.Search != nil { // its starts are shared, and not the rows
+		team = nil
+	}
+	t, err := newTrainer(m, x, y, settings, team)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +60,7 @@ func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settin
 	}
 	m.publish(t.store.Params)
 	if history.Reason == Interrupted {
-		return history, context.Cause(ctx)
+		return history, cmp.Or(context.Cause(ctx), context.Canceled) // it may be another rank's that ended
 	}
 	return history, nil
 }
@@ -60,7 +70,9 @@ func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settin
 type fit[T graph.Float] struct {
 	*Trainer[T]
 	History
-	trained, rows             []int // the rows trained on: ascending, and in this epoch's order
+	trained, held             stretch
+	rows                      []int // the rows trained on, in this epoch's order
+	batch                     int
 	validationLoss, errorRate func() (float64, error)
 	row                       int   // how many rows of the current epoch are done
 	current                   Epoch // its figures so far; the loss is still a sum
@@ -70,6 +82,7 @@ type fit[T graph.Float] struct {
 	source                    *rand.PCG
 	random                    *rand.Rand
 
+	pool      *pool[T]            // set in a team
 	fullBatch *optim.FullBatch[T] // set for L-BFGS, whose iterations take the place of epochs
 
 	checkpoint *Checkpoint // this start's part
@@ -83,7 +96,7 @@ type fit[T graph.Float] struct {
 // run trains until there is a reason to stop. Each start of a search shuffles in its own way.
 func (f *fit[T]) run(ctx context.Context, start int) (*History, error) {
 	f.History, f.progress.Step, f.row, f.current = History{}, 0, 0, Epoch{}
-	f.rows, f.seed = append(f.rows[:0], f.trained...), f.settings.Seed+uint64(start)<<32
+	f.seed = f.settings.Seed + uint64(start)<<32
 	if err := f.setRate(f.settings.Optimizer.LearningRate()); err != nil {
 		return nil, err
 	}
@@ -126,25 +139,33 @@ func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 	s := t.settings
 	f := &fit[T]{Trainer: t, source: rand.NewPCG(0, 0)}
 	f.random = rand.New(f.source)
-	var err error
-	if f.trained, err = s.trainedRows(t.x.Rows); err != nil {
+	trained, err := s.trainedRows(t.x.Rows)
+	if err != nil {
 		return nil, err
 	}
+	if f.trained, err = newStretch(trained, t.team); err == nil {
+		f.held, err = newStretch(s.Validation, t.team)
+	}
 	switch {
-	case s.Patience > 0 && len(s.Validation) == 0:
+	case err != nil:
+		return nil, err
+	case f.trained.total == 0:
+		return nil, fmt.Errorf("all %d rows are held out for validation", f.held.total)
+	case s.Patience > 0 && f.held.total == 0:
 		return nil, errors.New("early stopping needs validation rows")
-	case len(s.Validation) > 0:
+	case f.held.total > 0:
 		f.validationLoss = t.lossMeter(s.Validation)
 	}
 	if s.ErrorRate != nil {
-		f.errorRate = t.meter(s.ErrorRate, f.trained, false)
+		f.errorRate = t.meter(s.ErrorRate, trained, false)
 	}
-	batch, weights := min(s.Batch, len(f.trained)), 1000 // a step has some cost even without weights
+	f.rows, f.batch = make([]int, f.trained.total), min(s.Batch, f.trained.total)
+	weights := 1000 // a step has some cost even without weights
 	for _, name := range t.store.Params.Names() {
 		weights += t.store.Params.Tensor(name).Size()
 	}
-	f.stepsPerCheck = max(1, workPerCheck/weights/batch)
-	perEpoch := (len(f.trained)-1)/batch + 1
+	f.stepsPerCheck = max(1, workPerCheck/weights/f.batch)
+	perEpoch := (len(f.rows)-1)/f.batch + 1
 	if f.fullBatch = optim.NewFullBatch(s.Optimizer, t.store); f.fullBatch != nil {
 		if err := f.declareFullBatch(); err != nil {
 			return nil, err
@@ -152,7 +173,11 @@ func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 		perEpoch = 1
 	}
 	f.progress.Steps = perEpoch * min(s.Epochs, math.MaxInt/perEpoch)
-	return f, nil
+	if t.team != nil {
+		f.stepsPerCheck = min(f.stepsPerCheck, stepsPerVote)
+		f.pool, err = newPool(f)
+	}
+	return f, err
 }
 
 func (f *fit[T]) runEpoch(ctx context.Context) (err error) {
@@ -169,6 +194,9 @@ func (f *fit[T]) runEpoch(ctx context.Context) (err error) {
 				f.report()
 			}
 			interrupted := ctx.Err() != nil
+			if f.pool != nil {
+				interrupted = f.pool.vote(interrupted)
+			}
 			if err := f.saveIfDue(interrupted); err != nil {
 				return err
 			}
@@ -177,33 +205,48 @@ func (f *fit[T]) runEpoch(ctx context.Context) (err error) {
 				return nil
 			}
 		}
-		if err := f.runStep(f.rows[f.row:min(f.row+min(s.Batch, len(f.rows)), len(f.rows))]); err != nil {
+		if err := f.runStep(f.rows[f.row:min(f.row+f.batch, len(f.rows))]); err != nil {
 			return err
 		}
 	}
 	epoch := f.current
 	epoch.Rate, epoch.Loss = f.rate, epoch.Loss/float64(len(f.rows))
 	f.row, f.current = 0, Epoch{}
+	if f.pool != nil {
+		if err := f.pool.averageBuffers(); err != nil {
+			return err
+		}
+	}
 	return f.finishEpoch(epoch)
 }
 
 func (f *fit[T]) shuffle(epoch int) {
 	if !f.settings.InOrder {
 		f.source.Seed(f.seed, uint64(epoch))
-		f.random.Shuffle(len(f.rows), func(i, j int) { f.rows[i], f.rows[j] = f.rows[j], f.rows[i] })
+		f.trained.shuffle(f.rows, f.batch, f.random)
+		return
+	}
+	for place := range f.rows {
+		f.rows[place] = f.trained.at(place)
 	}
 }
 
-func (f *fit[T]) runStep(rows []int) error {
+func (f *fit[T]) runStep(rows []int) (err error) {
 	if f.progress.Step+1 == f.haltAt {
 		return errHalted
 	}
-	loss, err := f.Step(rows)
+	var loss T
+	own := rows
+	if f.pool == nil {
+		loss, err = f.Step(rows)
+	} else {
+		own, loss, err = f.pool.step(rows)
+	}
 	if err != nil {
 		return err
 	}
 	if notFinite(loss) {
-		f.failedRows = rows
+		f.failedRows = own
 		return fmt.Errorf("%w: the loss is %v in epoch %d; try a lower learning rate, or scale the inputs", ErrDiverged, loss, len(f.Epochs)+1)
 	}
 	if f.settings.MinUpdate > 0 {

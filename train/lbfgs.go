@@ -13,18 +13,21 @@ func (f *fit[T]) declareFullBatch() error {
 	switch {
 	case f.settings.Schedule != nil:
 		return errors.New("L-BFGS finds its own step lengths, so it takes no Schedule")
-	case f.settings.Checkpoint != nil:
+	case f.team != nil:
+		return errors.New("L-BFGS cannot share its rows among ranks: use another optimiser, or optim.Restarts to share whole fits")
+	case f.settings.Checkpoint != nil && f.settings.Checkpoint.path != "":
 		return errors.New("L-BFGS cannot save its memory, so it takes no Checkpoint")
 	}
-	whole := len(f.trained) / pieceRows * pieceRows
-	for _, rows := range [][]int{f.trained[:whole], f.trained[whole:]} {
+	trained := f.trained.rows
+	whole := len(trained) / pieceRows * pieceRows
+	for _, rows := range [][]int{trained[:whole], trained[whole:]} {
 		if len(rows) == 0 {
 			continue
 		}
 		size := min(len(rows), pieceRows)
 		b := f.model.network.declare(f.store.Params, graph.Training, size, f.x.Cols)
 		inputs, loss := b.measure(f.model.network.Loss, f.y.Cols, f.weights != nil)
-		share, pieces := float64(size)/float64(len(f.trained)), slices.Collect(slices.Chunk(rows, size))
+		share, pieces := float64(size)/float64(len(trained)), slices.Collect(slices.Chunk(rows, size))
 		if err := f.fullBatch.Add(b.Builder, inputs, loss, share, pieces, f.x.Values, f.y.Values, f.weights); err != nil {
 			return err
 		}

@@ -1,14 +1,11 @@
 package train
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
-	"unsafe"
 
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/internal/modelfile"
@@ -34,28 +31,9 @@ const (
 	epochFields = 5
 )
 
-// fingerprint sums up all that decides the course of a fit, as far as it is data.
-func (f *fit[T]) fingerprint() string {
-	s := f.settings
-	optimizer, _ := json.Marshal(s.Optimizer) // one that has no JSON is known by its type
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%T %s %T %s", s.Optimizer, optimizer, T(0), f.checkpoint.details)
-	fmt.Fprintln(hash, s.Epochs, s.Batch, f.seed, s.InOrder, s.Patience, s.MaxErrorRate, s.MinUpdate, checksum(f.trained), checksum(s.Validation))
-	fmt.Fprintln(hash, f.x.Rows, f.x.Cols, checksum(f.x.Values), checksum(f.y.Values), checksum(f.weights))
-	for _, name := range slices.Sorted(slices.Values(f.model.forward)) {
-		start := f.store.Params.Tensor(name)
-		fmt.Fprintln(hash, name, start.Shape(), checksum(start.Data().([]T)))
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
-}
-
-func checksum[T graph.Float | int](values []T) uint32 {
-	return crc32.ChecksumIEEE(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0)))))
-}
-
 // saveIfDue is called between steps, while the fit has no reason to stop.
 func (f *fit[T]) saveIfDue(interrupted bool) error {
-	if f.checkpoint == nil || !interrupted && !f.checkpoint.isDue(f.saved) {
+	if f.checkpoint == nil || f.team.Rank() > 0 || !interrupted && !f.checkpoint.isDue(f.saved) {
 		return nil
 	}
 	if f.progress.Step == 0 { // other fits may have something to save
@@ -95,11 +73,21 @@ func (f *fit[T]) save(urgent bool) error {
 }
 
 // resume takes up the state that the checkpoint has for this start of the fit, if any.
-func (f *fit[T]) resume(start int) error {
-	if f.checkpoint = f.settings.Checkpoint.Part(fmt.Sprint("start", start+1)); f.checkpoint == nil {
+func (f *fit[T]) resume(start int) (err error) {
+	if f.checkpoint = f.settings.Checkpoint.Part(fmt.Sprint("start", start+1)); f.checkpoint == nil && f.team == nil {
 		return nil
 	}
-	f.job, f.saved = f.fingerprint(), time.Now()
+	if f.job, err = f.fingerprint(f.checkpoint); err != nil {
+		return err
+	}
+	if err := f.team.Agree("their settings, networks or starting weights", f.job, f.checkpoint == nil); err != nil || f.checkpoint == nil {
+		return err
+	}
+	if f.saved = time.Now(); f.team != nil {
+		if err := f.team.ShareLedger(f.checkpoint.ledger(f.team)); err != nil {
+			return err
+		}
+	}
 	record, tensors := f.checkpoint.get()
 	if record == "" {
 		return nil
@@ -137,11 +125,10 @@ func (f *fit[T]) restore(record string, tensors map[string]modelfile.Tensor) err
 		f.report()
 		return nil
 	}
-	for epoch := range f.Epochs { // each order is made from the one before
-		f.shuffle(epoch)
-	}
-	if _, err := f.stepFor(min(f.settings.Batch, len(f.rows))); err != nil { // which declares the variables
-		return err
+	if f.pool == nil {
+		if _, err := f.stepFor(f.batch); err != nil { // which declares the variables, as a pool has done
+			return err
+		}
 	}
 	return f.store.Restore(snapshot)
 }

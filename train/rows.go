@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/ranks"
 )
 
 // trainedRows lists those of so many rows that are to be trained on.
@@ -26,15 +28,12 @@ func (s Settings) trainedRows(count int) ([]int, error) {
 			trained = append(trained, row)
 		}
 	}
-	if len(trained) == 0 {
-		return nil, fmt.Errorf("all %d rows are held out for validation", count)
-	}
 	return trained, nil
 }
 
 // rowWeights scales the weights to a mean of 1 over the rows that are trained on, so that they
 // leave the size of the loss, and so the learning rate, as it is.
-func rowWeights[T graph.Float](s Settings, count int) ([]T, error) {
+func rowWeights[T graph.Float](s Settings, count int, team *ranks.Team) ([]T, error) {
 	if s.Weights == nil {
 		return nil, nil
 	}
@@ -50,8 +49,13 @@ func rowWeights[T graph.Float](s Settings, count int) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
-	mean := totalWeight(s.Weights, trained) / float64(len(trained))
-	if mean == 0 || len(s.Validation) > 0 && totalWeight(s.Weights, s.Validation) == 0 {
+	trainedRows, trainedWeight := float64(len(trained)), totalWeight(s.Weights, trained)
+	heldRows, heldWeight := float64(len(s.Validation)), totalWeight(s.Weights, s.Validation)
+	if err := team.Total(&trainedRows, &trainedWeight, &heldRows, &heldWeight); err != nil {
+		return nil, err
+	}
+	mean := trainedWeight / trainedRows
+	if mean == 0 || heldRows > 0 && heldWeight == 0 {
 		return nil, errors.New("all the training rows, or all the validation rows, have a weight of 0")
 	}
 	weights := make([]T, count)
@@ -66,4 +70,58 @@ func totalWeight[T graph.Float](weights []T, rows []int) (total float64) {
 		total += float64(weights[row])
 	}
 	return total
+}
+
+// stretch is this rank's part of a list of rows that goes on through the ranks, in their order.
+type stretch struct {
+	rows         []int
+	first, total int // in the whole list
+}
+
+func newStretch(rows []int, team *ranks.Team) (stretch, error) {
+	s := stretch{rows: rows}
+	counts, err := team.Counts(len(rows))
+	for rank, count := range counts {
+		if s.total += count; rank < team.Rank() {
+			s.first += count
+		}
+	}
+	return s, err
+}
+
+// These stand for the rows of other ranks.
+const (
+	earlierRow = -1
+	laterRow   = -2
+)
+
+func (s stretch) at(place int) int {
+	switch place -= s.first; {
+	case place < 0:
+		return earlierRow
+	case place >= len(s.rows):
+		return laterRow
+	}
+	return s.rows[place]
+}
+
+// shuffle fills order with the whole list, batch after batch. The rows of the short last batch are drawn
+// from all. The others are cut into as many strata as a batch has rows, and each batch draws one from
+// each. So every batch is ascending, and has about as many rows of each rank, however many ranks there are.
+func (s stretch) shuffle(order []int, batch int, random *rand.Rand) {
+	depth, spare := s.total/batch, s.total%batch
+	stratum, placed := 0, 0
+	for place := range s.total {
+		if spare > 0 && random.IntN(s.total-place) < spare {
+			order[s.total-spare] = s.at(place)
+			spare--
+			continue
+		}
+		drawn := random.IntN(placed+1)*batch + stratum
+		order[placed*batch+stratum] = order[drawn]
+		order[drawn] = s.at(place)
+		if placed++; placed == depth {
+			stratum, placed = stratum+1, 0
+		}
+	}
 }

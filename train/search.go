@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/ranks"
 	"github.com/xigua-nn/xigua/optim"
 	"gorgonia.org/gorgonia"
 )
@@ -27,11 +28,16 @@ func (f *fit[T]) runSearch(ctx context.Context) (*History, error) {
 	}
 	s := &search{starts: make([]Start, plan.Descents), onProgress: f.settings.OnProgress}
 	s.steps = plan.Evaluations + plan.Descents*min(f.progress.Steps, (math.MaxInt-plan.Evaluations)/plan.Descents)
+	each, err := f.shareStarts(ctx)
+	if err != nil {
+		return nil, err
+	}
 	result, err := optim.Solve(ctx, f.settings.Search, optim.Problem[T]{
+		Each:   each,
 		Params: f.store.Params, Optimizer: f.settings.Optimizer, Seed: f.settings.Seed, Threads: f.settings.Threads,
 		Objective: func(b *graph.Builder) *gorgonia.Node {
 			network := f.model.network
-			_, loss := network.declareIn(b, min(f.settings.Batch, len(f.trained)), f.x.Cols).measure(network.Loss, f.y.Cols, false)
+			_, loss := network.declareIn(b, f.batch, f.x.Cols).measure(network.Loss, f.y.Cols, false)
 			return loss
 		},
 		NewWorker: func(store *graph.Store[T]) (optim.Worker, error) {
@@ -39,7 +45,7 @@ func (f *fit[T]) runSearch(ctx context.Context) (*History, error) {
 			if err != nil {
 				return nil, err
 			}
-			return &searcher[T]{search: s, fit: own, trainingLoss: own.lossMeter(own.trained)}, nil
+			return &searcher[T]{search: s, fit: own, trainingLoss: own.lossMeter(own.trained.rows)}, nil
 		},
 	})
 	if result == nil {
@@ -56,6 +62,19 @@ func (f *fit[T]) runSearch(ctx context.Context) (*History, error) {
 		history.Reason = Interrupted
 	}
 	return history, nil
+}
+
+// shareStarts returns what spreads the starts over the ranks, or nil for a process that works alone.
+func (f *fit[T]) shareStarts(ctx context.Context) (func(context.Context, int, int, func(context.Context, int, int) error) error, error) {
+	team := ranks.In(ctx)
+	if team == nil {
+		return nil, nil
+	}
+	f.settings.Checkpoint = f.settings.Checkpoint.orInMemory()
+	job, _ := f.fingerprint(f.settings.Checkpoint) // it fails only in a team
+	return func(ctx context.Context, starts, seats int, do func(context.Context, int, int) error) error {
+		return ranks.Each(ctx, starts, seats, f.settings.Checkpoint.ledger(team), do)
+	}, team.Agree("their rows or settings, though a search needs every row on every rank", job, f.settings.Seed)
 }
 
 // advance reports p as part of the whole search, which has gone on by so many steps.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/ranks"
 	"github.com/xigua-nn/xigua/optim"
 	"gorgonia.org/gorgonia"
 )
@@ -18,9 +19,11 @@ type Trainer[T graph.Float] struct {
 	weights  []T // of the rows, with a mean of 1 over those trained on; nil for none
 	settings Settings
 	rate     float64
+	team     *ranks.Team // whose other ranks have more rows
 
-	store *graph.Store[T]
-	steps map[int]*graph.Function[T] // by batch size
+	store   *graph.Store[T]
+	steps   map[int]*graph.Function[T] // by batch size
+	hasRate bool                       // the store has a variable for the rate
 
 	lastSize int
 	last     *graph.Function[T]
@@ -28,24 +31,25 @@ type Trainer[T graph.Float] struct {
 
 const rateName = "(learning rate)"
 
-// pieceRows is how many rows go through the network at once when all of them are measured.
-const pieceRows = 256
-
 // NewTrainer prepares to train m to give the rows of y for those of x. It keeps x and y without
 // copying, and never changes them. Of the settings it uses Optimizer, Weights and Threads, and
 // Batch for a profile.
 func NewTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settings) (*Trainer[T], error) {
+	return newTrainer(m, x, y, settings, nil)
+}
+
+func newTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settings, team *ranks.Team) (*Trainer[T], error) {
 	settings, err := settings.withDefaults()
 	switch err = errors.Join(err, m.checkInputs(x), y.Validate()); {
 	case err != nil:
 		return nil, err
 	case m.network.Loss == nil:
 		return nil, errors.New("the network has no Loss")
-	case x.Rows != y.Rows || x.Rows == 0:
+	case x.Rows != y.Rows || x.Rows == 0 && team == nil:
 		return nil, fmt.Errorf("there are %d rows of inputs and %d of targets", x.Rows, y.Rows)
 	}
-	t := Trainer[T]{model: m, x: x, y: y, settings: settings}
-	if t.weights, err = rowWeights[T](settings, x.Rows); err != nil {
+	t := Trainer[T]{model: m, x: x, y: y, settings: settings, team: team}
+	if t.weights, err = rowWeights[T](settings, x.Rows, team); err != nil {
 		return nil, err
 	}
 	return t.in(graph.NewStore[T](m.Params(), settings.Threads)), nil
@@ -55,7 +59,7 @@ func NewTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settin
 func (t *Trainer[T]) in(store *graph.Store[T]) *Trainer[T] {
 	return &Trainer[T]{
 		model: t.model, x: t.x, y: t.y, weights: t.weights, settings: t.settings, rate: t.settings.Optimizer.LearningRate(),
-		store: store, steps: map[int]*graph.Function[T]{},
+		team: t.team, store: store, steps: map[int]*graph.Function[T]{},
 	}
 }
 
@@ -103,27 +107,38 @@ func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
 	}
 	b := t.model.network.declare(t.store.Params, graph.Training, rows, t.x.Cols)
 	inputs, loss := b.measure(t.model.network.Loss, t.y.Cols, t.weights != nil)
-	outputs := gorgonia.Nodes{loss}
-	rate := b.Const(t.rate)
+	next := optim.DeclareStep(b.Builder, t.settings.Optimizer, t.declareRate(b.Builder), loss)
+	f, err := t.compileUpdate(b.Builder, inputs, loss, next)
+	if err == nil {
+		t.steps[rows] = f
+	}
+	return f, err
+}
+
+func (t *Trainer[T]) declareRate(b *graph.Builder) *gorgonia.Node {
 	if t.settings.Schedule != nil {
-		rate = b.State(rateName)
+		return b.State(rateName)
 	}
-	params := b.Params()
-	for i, next := range optim.DeclareStep(b.Builder, t.settings.Optimizer, rate, loss) {
-		if t.settings.MinUpdate > 0 {
-			outputs = append(outputs, b.Max(b.Apply(gorgonia.Abs, b.Sub(next, params[i]))))
-		}
+	return b.Const(t.rate)
+}
+
+// compileUpdate compiles a graph that gives the parameters their next values. Its outputs are the loss
+// and, for Settings.MinUpdate, the largest change in each parameter.
+func (t *Trainer[T]) compileUpdate(b *graph.Builder, inputs gorgonia.Nodes, loss *gorgonia.Node, next gorgonia.Nodes) (*graph.Function[T], error) {
+	outputs, params := gorgonia.Nodes{loss}, b.Params()
+	for i := 0; i < len(next) && t.settings.MinUpdate > 0; i++ {
+		outputs = append(outputs, b.Max(b.Apply(gorgonia.Abs, b.Sub(next[i], params[i]))))
 	}
-	f, err := t.store.Compile(b.Builder, inputs, outputs)
+	f, err := t.store.Compile(b, inputs, outputs)
 	if err != nil {
 		return nil, err
 	}
-	t.steps[rows] = f
+	t.hasRate = t.settings.Schedule != nil
 	return f, t.setRate(t.rate)
 }
 
 func (t *Trainer[T]) setRate(rate float64) error {
-	if t.rate = rate; t.settings.Schedule == nil || len(t.steps) == 0 {
+	if t.rate = rate; !t.hasRate {
 		return nil
 	}
 	return errors.Join(checkRate(rate), t.store.Set(rateName, T(rate)))
@@ -135,35 +150,4 @@ func (t *Trainer[T]) largestUpdate() (largest T) {
 		largest = max(largest, t.last.Scalar(i))
 	}
 	return largest
-}
-
-func (t *Trainer[T]) lossMeter(rows []int) func() (float64, error) {
-	return t.meter(t.model.network.Loss, rows, t.weights != nil)
-}
-
-// meter returns a function that gives the mean of m over rows, at the trainer's current weights.
-func (t *Trainer[T]) meter(m Measure, rows []int, weighted bool) func() (float64, error) {
-	total := float64(len(rows))
-	if weighted {
-		total = totalWeight(t.weights, rows)
-	}
-	functions := map[int]*graph.Function[T]{}
-	return func() (mean float64, err error) {
-		for from := 0; from < len(rows); from += pieceRows { // slices.Chunk would allocate
-			piece := rows[from:min(from+pieceRows, len(rows))]
-			if functions[len(piece)] == nil {
-				b := t.model.network.declare(t.store.Params, graph.Predicting, len(piece), t.x.Cols)
-				inputs, value := b.measure(m, t.y.Cols, weighted)
-				if functions[len(piece)], err = t.store.Compile(b.Builder, inputs, gorgonia.Nodes{value}); err != nil {
-					return 0, err
-				}
-			}
-			value, err := t.run(functions[len(piece)], piece)
-			if err != nil {
-				return 0, err
-			}
-			mean += float64(value) * float64(len(piece)) / total
-		}
-		return mean, nil
-	}
 }

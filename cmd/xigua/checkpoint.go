@@ -3,11 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"github.com/xigua-nn/xigua/models"
 	"github.com/xigua-nn/xigua/train"
 )
 
@@ -27,6 +31,7 @@ func (f *checkpointFlags) open(cmd *cobra.Command, path string) (*train.Checkpoi
 	switch {
 	case f.period <= 0:
 		return nil, fmt.Errorf("--checkpoint-every is %v, but it must be above 0", f.period)
+	case !writesFiles(cmd): // rank 0 passes on what it finds
 	case !f.resume && exists(path):
 		notef(cmd, "starting afresh, which replaces %s: --resume would have continued from it", path)
 	case f.resume:
@@ -40,6 +45,29 @@ func (f *checkpointFlags) open(cmd *cobra.Command, path string) (*train.Checkpoi
 		notef(cmd, "there is no checkpoint %s, so training starts from the beginning", path)
 	}
 	return train.NewCheckpoint(path, f.period), nil
+}
+
+// openTrials returns the checkpoint in which cv keeps its finished fits, or nil if it is not to. Since those
+// are known by their data and settings, a rerun takes them up unasked.
+func (f checkpointFlags) openTrials(cmd *cobra.Command, dataPath string) (*train.Checkpoint, error) {
+	name := crc32.NewIEEE()
+	fmt.Fprintln(name, dataPath, version())
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains([]string{"resume", "checkpoint-every", "json", "output"}, flag.Name) {
+			fmt.Fprintln(name, flag.Name, flag.Value)
+		}
+	})
+	path := checkpointPath(fmt.Sprintf("%s-cv-%08x", stemOf(dataPath), name.Sum32()))
+	if !f.resume && !exists(path) && worldOf(cmd).Size() == 1 {
+		return nil, nil
+	}
+	if writesFiles(cmd) {
+		if err := models.CheckWritable(path); err != nil {
+			return nil, fmt.Errorf("the finished fits are kept in the current folder: %w", err)
+		}
+	}
+	f.resume = exists(path)
+	return f.open(cmd, path)
 }
 
 func adviseOnResuming(err error, path string) error {

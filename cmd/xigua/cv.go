@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/xigua-nn/xigua/data"
-	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/models"
 )
 
@@ -28,8 +27,9 @@ func cvCommand() *cobra.Command {
 Repeat any flag from --model to --search to compare its values. Every combination is a candidate.`,
 		Example: `  xigua cv iris.csv --folds 10 --hidden 4 --hidden 16,16 --lr 0.01 --lr 0.1
   xigua cv iris.csv --model bp --lambda 1 --lambda 0.9999 -o best.safetensors`,
-		Args: takes(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+		Args:        takes(1),
+		Annotations: map[string]string{sharesWork: "yes"},
+		RunE:        func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.folds, "folds", "5", "the number `K` of folds, or all to leave one row out at a time")
@@ -51,8 +51,11 @@ func (f *cvFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	inputs, target, err := f.read(cmd, path)
+	inputs, target, err := f.read(cmd, path, false)
 	if err != nil {
+		return err
+	}
+	if cv.Checkpoint, err = f.checkpoints.openTrials(cmd, path); err != nil {
 		return err
 	}
 	comparison, err := f.compare(cmd, path, inputs, target, cv, choices)
@@ -82,7 +85,10 @@ func (f *cvFlags) run(cmd *cobra.Command, path string) error {
 	if err := results.print(cmd, f.asJSON); err != nil {
 		return err
 	}
-	return refitErr
+	if refitErr != nil {
+		return refitErr
+	}
+	return cv.Checkpoint.Remove()
 }
 
 func (f *cvFlags) candidates(cmd *cobra.Command) ([]choice, error) {
@@ -110,7 +116,7 @@ func (f *cvFlags) compare(cmd *cobra.Command, path string, inputs *data.Table, t
 	cv.OnProgress = func(done, fits int) {
 		progress.update(done, fits, func() string { return fmt.Sprintf("%d of %d fits", done, fits) })
 	}
-	notef(cmd, "cross-validating for %q on the %s kernels", target.Name(), graph.Tier())
+	notef(cmd, "cross-validating for %q on %s", target.Name(), describeMachine(cmd))
 	err = interruptibly(cmd, func(ctx context.Context) error {
 		c, err = models.Compare(ctx, inputs, target, cv, learners...)
 		return inFile(path, err)

@@ -50,6 +50,15 @@ func (f *goalFlags) parse() error {
 	return nil
 }
 
+// roles lists all that may name a column of which every rank needs every row.
+func (f *goalFlags) roles() []string {
+	roles := slices.DeleteFunc([]string{f.Time, f.Group, f.Weight}, func(name string) bool { return name == "" })
+	if f.targets == nil {
+		return append(roles, "")
+	}
+	return slices.Concat(roles, f.targets, strings.Split(strings.Join(f.targets, ","), ","))
+}
+
 // split separates the first target from the inputs, and completes the goal.
 func (f *goalFlags) split(table *data.Table) (*data.Table, *data.Column, error) {
 	var targets []string

@@ -36,6 +36,7 @@ var optionsAsFlags = strings.NewReplacer(
 type inputFlags struct {
 	options            files.Options
 	separator, decimal string
+	onlyColumns        []string // if set, the cells of the others stay in the file until a fit wants them
 }
 
 func (f *inputFlags) addTo(cmd *cobra.Command) {
@@ -66,6 +67,9 @@ func (f *inputFlags) read(cmd *cobra.Command, path string) (*data.Table, error) 
 	options, err := f.complete(cmd, path)
 	if err != nil {
 		return nil, err
+	}
+	if f.onlyColumns != nil {
+		return files.Outline(cmd.Context(), path, options, f.onlyColumns...)
 	}
 	if path != stdinPath {
 		return files.ReadFile(cmd.Context(), path, options)

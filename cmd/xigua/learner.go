@@ -85,6 +85,11 @@ func (f *learnerFlags) last() (c choice, err error) {
 	return c, err
 }
 
+// sharesRows reports whether each rank needs only its share of the rows.
+func (f *learnerFlags) sharesRows(c choice) bool {
+	return c.search == nil && !f.forecasts() && models.Kind(f.kinds()[0]) != models.KindEnsemble
+}
+
 // choice is one value for each setting. Zero stands for the model's default.
 type choice struct {
 	model, activation, optimizer, schedule, gaps      string

@@ -11,6 +11,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/xigua-nn/xigua/cluster"
 )
 
 const (
@@ -37,8 +38,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	err := root.ExecuteContext(ctx)
-	if err == nil {
+	err := execute(ctx, root, args)
+	if err == nil || errors.Is(err, cluster.ErrReported) { // a launcher that saw this rank fail would cut rank 0 short
 		return 0
 	}
 	fmt.Fprintln(stderr, "xigua:", optionsAsFlags.Replace(err.Error()))

@@ -14,12 +14,17 @@ import (
 	"github.com/xigua-nn/xigua/models"
 )
 
-// newModelPath names a model after its data. A file that the user did not name is never replaced.
-func newModelPath(dataPath string) string {
+func stemOf(dataPath string) string {
 	stem := strings.TrimSuffix(filepath.Base(dataPath), ".gz")
 	if stem = strings.TrimSuffix(stem, filepath.Ext(stem)); stem == stdinPath || stem == "" {
-		stem = "model"
+		return "model"
 	}
+	return stem
+}
+
+// newModelPath names a model after its data. A file that the user did not name is never replaced.
+func newModelPath(dataPath string) string {
+	stem := stemOf(dataPath)
 	path := stem + ".safetensors"
 	for i := 2; exists(path); i++ {
 		path = fmt.Sprint(stem, "-", i, ".safetensors")
@@ -44,7 +49,7 @@ func reportFile(path string, others ...string) outputFile {
 }
 
 func (p outputFile) check(cmd *cobra.Command) error {
-	if p.isOptional && p.path == "" {
+	if p.isOptional && p.path == "" || !writesFiles(cmd) {
 		return nil
 	}
 	if !slices.Contains(p.endings, strings.ToLower(filepath.Ext(p.path))) {

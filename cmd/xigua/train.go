@@ -16,7 +16,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/xigua-nn/xigua/data"
-	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/models"
 	"github.com/xigua-nn/xigua/report"
 	"github.com/xigua-nn/xigua/train"
@@ -24,16 +23,16 @@ import (
 
 // fitFlags is what train and cv share.
 type fitFlags struct {
-	input    inputFlags
-	settings learnerFlags
-	output   string
-	asJSON   bool
+	input       inputFlags
+	settings    learnerFlags
+	output      string
+	asJSON      bool
+	checkpoints checkpointFlags
 }
 
 type trainFlags struct {
 	fitFlags
-	checkpoints checkpointFlags
-	report      string
+	report string
 }
 
 func trainCommand() *cobra.Command {
@@ -44,11 +43,11 @@ func trainCommand() *cobra.Command {
 		Example: `  xigua train sales.csv --target churn
   xigua train sales.csv --target churn --time date -o churn.safetensors --report churn.html
   xigua train images.gz --labels labels.gz --hidden 256,128 --epochs 12 -o m.safetensors`,
-		Args: takes(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+		Args:        takes(1),
+		Annotations: map[string]string{sharesWork: "yes"},
+		RunE:        func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	addReportFlag(cmd, &f.report)
-	f.checkpoints.addTo(cmd)
 	f.addTo(cmd, "`MODEL` file to write (default: a new file here, named after DATA)")
 	return cmd
 }
@@ -57,6 +56,7 @@ func (f *fitFlags) addTo(cmd *cobra.Command, outputUsage string) {
 	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", outputUsage)
 	f.settings.addTo(cmd)
+	f.checkpoints.addTo(cmd)
 	f.input.addTo(cmd)
 	addJSONFlag(cmd, &f.asJSON)
 }
@@ -76,13 +76,16 @@ func (f *trainFlags) run(cmd *cobra.Command, path string) error {
 	if f.settings.checkpoint, err = f.checkpoints.open(cmd, checkpointPath(f.output)); err != nil {
 		return err
 	}
-	inputs, target, err := f.read(cmd, path)
+	inputs, target, err := f.read(cmd, path, f.settings.sharesRows(chosen))
 	if err != nil {
 		return err
 	}
 	results, err := f.fitAndSave(cmd, path, chosen, inputs, target)
 	if err != nil {
 		return adviseOnResuming(err, checkpointPath(f.output))
+	}
+	if !writesFiles(cmd) {
+		return nil
 	}
 	model := results.fitted
 	noteTask(cmd, model.Target, model.TargetNames())
@@ -102,12 +105,12 @@ func (f *fitFlags) fitAndSave(cmd *cobra.Command, path string, c choice, inputs 
 	learner := f.settings.learner(c, func(p train.Progress) {
 		progress.update(p.Step, p.Steps, func() string { return describeProgress(p) })
 	})
-	notef(cmd, "learning %q from %d rows on the %s kernels", target.Name(), target.Len(), graph.Tier())
+	notef(cmd, "learning %q from %d rows on %s", target.Name(), target.Len(), describeMachine(cmd))
 	var model *models.Model
 	err := interruptibly(cmd, func(ctx context.Context) (err error) {
 		model, err = learner.Fit(ctx, inputs, target)
 		progress.finish()
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil || !writesFiles(cmd) {
 			return inFile(path, err)
 		}
 		return model.Save(f.output)
@@ -140,6 +143,9 @@ func (f *fitFlags) checkOutput(cmd *cobra.Command, path, output string) error {
 	if output == "" || output == stdinPath {
 		return errors.New("name the file to save the model in with -o MODEL")
 	}
+	if !writesFiles(cmd) {
+		return nil
+	}
 	if file, redirected := cmd.InOrStdin().(*os.File); redirected && path == stdinPath {
 		path = file.Name()
 	}
@@ -154,7 +160,13 @@ func (f *fitFlags) checkOutput(cmd *cobra.Command, path, output string) error {
 
 const largeCells = 5_000_000
 
-func (f *fitFlags) read(cmd *cobra.Command, path string) (*data.Table, *data.Column, error) {
+func (f *fitFlags) read(cmd *cobra.Command, path string, sharesRows bool) (*data.Table, *data.Column, error) {
+	if worldOf(cmd).Size() > 1 && path == stdinPath {
+		return nil, nil, errStdinOnRanks
+	}
+	if worldOf(cmd).Size() > 1 && sharesRows {
+		f.input.onlyColumns = f.settings.goal.roles()
+	}
 	table, err := f.input.readLabelled(cmd, path)
 	if err != nil {
 		return nil, nil, err

@@ -16,10 +16,7 @@ func versionCommand() *cobra.Command {
 		Short: "Show the version, and the CPU tier in use",
 		Args:  takes(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			version, platform := "unknown", runtime.GOOS+"/"+runtime.GOARCH
-			if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-				version = build.Main.Version // the go command takes it from the git tag or commit
-			}
+			version, platform := version(), runtime.GOOS+"/"+runtime.GOARCH
 			if asJSON {
 				return printJSON(cmd, map[string]string{"version": version, "go": runtime.Version(), "platform": platform, "tier": graph.Tier()})
 			}
@@ -29,4 +26,11 @@ func versionCommand() *cobra.Command {
 	}
 	addJSONFlag(cmd, &asJSON)
 	return cmd
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version // the go command takes it from the git tag or commit
+	}
+	return "unknown"
 }

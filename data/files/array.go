@@ -58,7 +58,11 @@ func (a *array) open(values io.Reader, options Options) (*source, error) {
 	}
 	a.values = values
 	if a.isImages {
-		return &source{width: int(a.width()), rows: a.shape[0], isImages: true, next: a.images}, nil
+		s := &source{width: int(a.width()), rows: a.shape[0], isImages: true, next: a.images}
+		if options.part != nil {
+			s.next = func(int) (*data.Table, error) { return a.someImages(options.part) }
+		}
+		return s, nil
 	}
 	// Columns are made only once the file has shown a row of them.
 	var first bytes.Buffer
@@ -122,6 +126,10 @@ func (a *array) images(rows int) (*data.Table, error) {
 	if err := a.account(len(pixels), rows, err); err != nil {
 		return nil, err
 	}
+	return a.imageTable(pixels)
+}
+
+func (a *array) imageTable(pixels []byte) (*data.Table, error) {
 	var shape []int
 	for _, size := range a.shape[1:] {
 		shape = append(shape, int(size))

@@ -97,7 +97,7 @@ func tables(ctx context.Context, r io.Reader, options Options, cells int) iter.S
 			return
 		}
 		if cells == wholeTable {
-			yield(s.readAll())
+			yield(s.readAll(options.part))
 			return
 		}
 		rows := max(1, cells/s.width)

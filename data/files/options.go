@@ -54,6 +54,8 @@ type Options struct {
 	EveryRow bool
 	// Note, if set, is told of each guess and of lines that were not rows.
 	Note func(message string)
+
+	part *part // nil for the whole file
 }
 
 func (o Options) validate() error {
@@ -102,6 +104,9 @@ func (o Options) newParsers(names []string, decimal rune, evidence data.Evidence
 			}
 			parser.Kind, parser.Verbatim = list.kind, list.option == "Keep"
 		}
+	}
+	if o.part != nil {
+		o.part.restrict(parsers, empty, o.Labels != "")
 	}
 	return parsers, nil
 }

@@ -29,9 +29,9 @@ func (s *source) read(rows int) (table *data.Table, err error) {
 	return s.next(rows)
 }
 
-func (s *source) readAll() (*data.Table, error) {
+func (s *source) readAll(p *part) (*data.Table, error) {
 	limit := maxCells / s.width
-	if s.isImages {
+	if s.isImages || p != nil && len(p.rows) <= limit {
 		limit = maxCells
 	}
 	if s.rows > int64(limit) {

@@ -53,6 +53,20 @@ func NewVariable[T Float](shape ir.Shape) *Matrix[T] {
 	return &Matrix[T]{l, kernel.Aligned[T](l.size)}
 }
 
+// NewBlock is [NewVariable] for several that lie side by side, with the memory that holds them all.
+func NewBlock[T Float](shapes []ir.Shape) (variables []*Matrix[T], block []T) {
+	size := 0
+	for _, shape := range shapes {
+		m := &Matrix[T]{layout: targetFor[T](1).layoutOf(shape, true)}
+		variables, size = append(variables, m), size+m.size
+	}
+	block = kernel.Aligned[T](size)
+	for rest, i := block, 0; i < len(variables); i++ {
+		variables[i].data, rest = rest[:variables[i].size], rest[variables[i].size:]
+	}
+	return variables, block[:size]
+}
+
 // Size is the number of elements, padding aside.
 func (m *Matrix[T]) Size() int { return m.rows * m.cols }
 

@@ -61,10 +61,10 @@ func (p *Plan[T]) noise(n *ir.Node, rows interval) func() {
 	to := p.mem.of[n.ID]
 	inPairs := p.target.size == 4 && to.cols%2 == 0 && !cpu.IsBigEndian
 	return func() {
-		key := n.Function.NoiseKey()
+		key, before := n.Function.NoiseKey()
 		for row := rows.from; row < rows.to; row++ {
-			result, first := to.row(row), row*to.cols
-			if inPairs {
+			result, first := to.row(row), before+row*to.cols
+			if inPairs && first%2 == 0 {
 				pairs := unsafe.Slice((*uint64)(unsafe.Pointer(&result[0])), len(result)/2)
 				for i := range pairs {
 					pairs[i] = ir.NoisePair(key, first/2+i)

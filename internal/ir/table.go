@@ -79,5 +79,5 @@ type Function struct {
 	Gradient func(g *Graph, call *Node, i int, grad *Node) *Node
 
 	// NoiseKey is set by [Noise].
-	NoiseKey func() uint64
+	NoiseKey func() (key uint64, first int)
 }

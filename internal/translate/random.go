@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -36,11 +37,12 @@ func random(s site, _ []*ir.Node) *ir.Node {
 	if err != nil {
 		s.refuse("%v", err)
 	}
-	return s.draw(func(key func() uint64) *ir.Function {
+	return s.draw(func(key func() (uint64, int)) *ir.Function {
 		source := rand.NewPCG(0, 0)
 		generator := rand.New(source)
 		return &ir.Function{Name: "draw", Run: func(numbers []float64, _ [][]float64) error {
-			source.Seed(key(), key()) // streams with the same low half would be alike
+			k, first := key()
+			source.Seed(k, k+uint64(first)) // streams with the same low half would be alike
 			for i := range numbers {
 				numbers[i] = sample(generator)
 			}
@@ -72,13 +74,27 @@ func samplerFor(n *gorgonia.Node) (func(*rand.Rand) float64, error) {
 
 // draw returns numbers of the node's shape that are new in each run. The node's gradients get the
 // same ones.
-func (s site) draw(from func(key func() uint64) *ir.Function) *ir.Node {
-	stream, place := s.Stream, s.node.ID()
+func (s site) draw(from func(key func() (uint64, int)) *ir.Function) *ir.Node {
+	stream, place, size := s.Stream, s.placeAmongDrawers(), s.shape.Size()
 	if stream == nil {
 		s.refuse("it needs the numbers that %s drew, which only graph.NewMachine keeps", Describe(s.node))
 	}
 	if s.draws[s.node] == nil {
-		s.draws[s.node] = s.Call(from(func() uint64 { return stream.key(place) }), s.shape)
+		s.draws[s.node] = s.Call(from(func() (uint64, int) { return stream.key(place), stream.first(size) }), s.shape)
 	}
 	return s.draws[s.node]
+}
+
+// placeAmongDrawers counts the random nodes before this one. Unlike its ID, that does not depend on the batch size.
+func (s site) placeAmongDrawers() int64 {
+	if s.drawers == nil {
+		for _, n := range s.node.Graph().AllNodes() {
+			if slices.Contains([]string{"randomOp", "dropoutOp", "maskOp"}, KindOf(n)) {
+				s.drawers = append(s.drawers, n.ID())
+			}
+		}
+		slices.Sort(s.drawers)
+	}
+	place, _ := slices.BinarySearch(s.drawers, s.node.ID())
+	return int64(place)
 }

@@ -8,9 +8,15 @@ import "math/rand/v2"
 type Stream struct {
 	Seed uint64
 	Run  uint64 // counted by whoever runs the graph
+
+	// If a run has only some rows of a batch: how many, and how many come before them.
+	Rows, RowsBefore int
 }
 
 // key returns what decides the numbers of one op in the current run.
 func (s *Stream) key(place int64) uint64 {
 	return rand.NewPCG(rand.NewPCG(s.Seed, uint64(place)).Uint64(), rand.NewPCG(s.Run, s.Run).Uint64()).Uint64()
 }
+
+// first returns how many numbers of the whole batch come before those of an op that draws so many.
+func (s *Stream) first(size int) int { return s.RowsBefore * (size / max(s.Rows, 1)) }

@@ -24,6 +24,7 @@ type Translator struct {
 	nodes   map[*gorgonia.Node]*ir.Node
 	states  map[*tensor.Dense]*ir.Node
 	draws   map[*gorgonia.Node]*ir.Node
+	drawers []int64 // the IDs of the graph's random nodes, ascending
 	watches []watch
 }
 

@@ -25,9 +25,6 @@ var postponed = []func(v *vector, at func(base string) string){
 		v.broadcast(s, onStack(epsilon))
 		v.add(root, root, s)
 		v.move(at(v.r.roots), root)
-		for _, base := range []string{v.r.w, v.r.m, v.r.squares} { // the next tiles follow this one in memory
-			v.prefetch(fmt.Sprint(2*maxRows*v.vectors*v.bytes, at(base)))
-		}
 	},
 	func(v *vector, at func(string) string) {
 		step, w, s := v.spare(0), v.spare(1), v.spare(2)
@@ -55,7 +52,14 @@ func finishAdam(v *vector, between func(label string)) {
 		if between != nil {
 			between(fmt.Sprint("between", i))
 		}
-		round(v, func(base string) string { return indexed("", base, pending, 1) })
+		at := func(base string) string { return indexed("", base, pending, 1) }
+		round(v, at)
+		// The next tiles follow this one in memory. Without a product in between, the CPU's own prefetch does better.
+		for _, base := range []string{v.r.w, v.r.m, v.r.squares} {
+			if i == 0 && between != nil {
+				v.prefetch(fmt.Sprint(2*maxRows*v.vectors*v.bytes, at(base)))
+			}
+		}
 		v.increase(pending, immediate(v.bytes))
 		v.jumpIfResult(pending, nonzero, label)
 	}

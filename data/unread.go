@@ -1,0 +1,89 @@
+package data
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Source reads some rows, which are ascending, of a table that is too large to hold.
+type Source func(ctx context.Context, rows []int) (*Table, error)
+
+// unread is where the cells of a column are.
+type unread struct {
+	source *Source
+	name   string
+}
+
+// Unread returns a column whose cells stay in the source until [Table.Fetch] asks for some.
+// Columns with the same source are read together.
+func Unread(name string, kind Kind, rows int, source *Source) *Column {
+	c := &Column{name: name, kind: kind, rows: max(rows, 0), unread: &unread{source, name}}
+	if source == nil || *source == nil {
+		c.err = fmt.Errorf("column %q has no source", name)
+	}
+	return c
+}
+
+func (c *Column) checkRead() error {
+	if c.unread != nil {
+		return fmt.Errorf("the cells of column %q were left in its file: get them with Table.Fetch", c.name)
+	}
+	return nil
+}
+
+// Fetch is [Table.Subset] that also reads the cells of [Unread] columns. Nil stands for all rows.
+func (t *Table) Fetch(ctx context.Context, rows []int) (_ *Table, err error) {
+	if t == nil {
+		return nil, errors.New("there is no table")
+	}
+	if rows != nil {
+		if t, err = t.Subset(rows); err != nil {
+			return nil, err
+		}
+	}
+	columns, read := t.Columns(), map[*Source]*Table{}
+	for i, c := range columns {
+		if c.unread == nil {
+			continue
+		}
+		source := c.unread.source
+		if read[source] == nil {
+			if read[source], err = source.read(ctx, c.origins(allRows(c.rows))); err != nil {
+				return nil, err
+			}
+		}
+		found, err := read[source].Named(c.unread.name)
+		if err != nil {
+			return nil, err
+		}
+		columns[i] = found.Renamed(c.name)
+	}
+	return NewTable(columns...)
+}
+
+// read returns rows in any order.
+func (s Source) read(ctx context.Context, rows []int) (*Table, error) {
+	ascending := slices.Compact(slices.Sorted(slices.Values(rows)))
+	t, err := s(ctx, ascending)
+	switch {
+	case err != nil:
+		return nil, err
+	case t == nil || t.rows != len(ascending):
+		return nil, fmt.Errorf("the source did not give the %d rows that it was asked for", len(ascending))
+	}
+	t = &Table{t.Columns(), t.index, t.rows}
+	for i, c := range t.columns {
+		t.columns[i] = c.Renamed(c.name)
+		t.columns[i].origin = ascending
+	}
+	if slices.Equal(rows, ascending) {
+		return t, nil
+	}
+	places := make([]int, len(rows))
+	for i, row := range rows {
+		places[i], _ = slices.BinarySearch(ascending, row)
+	}
+	return t.Subset(places)
+}
