@@ -131,7 +131,7 @@ func interruptibly(cmd *cobra.Command, work func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	err := work(ctx)
-	if err != nil && ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil || errors.Is(err, context.Canceled) { // the signal may have come to another rank
 		return errInterrupted
 	}
 	return err

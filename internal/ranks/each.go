@@ -217,7 +217,7 @@ func (d *dealer) deal() error {
 				idlest = rank
 			}
 		}
-		depth := min(8, 1+(d.jobs-d.next)/(8*len(d.seats)*d.seats[idlest]))
+		depth := min(8, 1+(d.jobs-d.next)/(3*len(d.seats)*d.seats[idlest]))
 		if d.held[idlest] >= depth*d.seats[idlest] {
 			return nil
 		}
