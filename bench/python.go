@@ -12,7 +12,10 @@ import (
 	"strings"
 )
 
-var pythonPackages = []string{"python=3.12", "jax", "jaxlib=*=cpu*", "pytorch-cpu", "scikit-learn", "pandas", "onnx", "onnxruntime=*=*cpu*"}
+var pythonPackages = []string{
+	"python=3.12", "jax", "jaxlib=*=cpu*", "pytorch-cpu", "scikit-learn", "pandas", "onnx", "onnxruntime=*=*cpu*",
+	"onnxscript", "safetensors", // for the snippets of the manual
+}
 
 // Python returns the command that runs a script beside the Python peers, which it installs if need be.
 func Python(ctx context.Context, script string, arguments ...string) (*exec.Cmd, error) {

@@ -7,6 +7,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"log"
 	"math"
@@ -15,8 +16,6 @@ import (
 	"slices"
 )
 
-const rankArgument = "-as-a-rank"
-
 // figure is a time in microseconds.
 type figure struct {
 	Name string
@@ -24,14 +23,17 @@ type figure struct {
 }
 
 func main() {
+	rounds := flag.Int("rounds", 3, "how many times to launch each")
+	isRank := flag.Bool("rank", false, "take the times, as a process of the launcher")
+	flag.Parse()
 	var err error
 	switch {
-	case len(os.Args) < 2:
-		log.Fatal("name the launcher, as in: go run ./bench/ranks mpirun --bind-to none")
-	case os.Args[1] == rankArgument:
+	case *isRank:
 		err = runRank(context.Background())
+	case flag.NArg() == 0:
+		log.Fatal("name the launcher, as in: go run ./bench/ranks mpirun --bind-to none")
 	default:
-		err = compare(context.Background(), os.Args[1:])
+		err = compare(context.Background(), flag.Args(), *rounds)
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -39,8 +41,7 @@ func main() {
 }
 
 // compare launches one rank and two in turn, and keeps the best of each time.
-func compare(ctx context.Context, launcher []string) error {
-	const rounds = 3
+func compare(ctx context.Context, launcher []string, rounds int) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -48,7 +49,7 @@ func compare(ctx context.Context, launcher []string) error {
 	var best [2][]figure
 	for round := range 2 * rounds {
 		ranks := round%2 + 1
-		command := exec.CommandContext(ctx, launcher[0], slices.Concat(launcher[1:], []string{"-np", fmt.Sprint(ranks), self, rankArgument})...)
+		command := exec.CommandContext(ctx, launcher[0], slices.Concat(launcher[1:], []string{"-np", fmt.Sprint(ranks), self, "-rank"})...)
 		command.Env, command.Stderr = append(os.Environ(), "GOMAXPROCS=1"), os.Stderr
 		output, err := command.Output()
 		if err != nil {

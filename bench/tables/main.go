@@ -1,6 +1,6 @@
 // Command tables compares the default recipe with scikit-learn, and the CSV reader with pandas.
 //
-//	go run ./bench/tables -in FOLDER   the nine tables that docs/accuracy.md lists
+//	go run ./bench/tables -in FOLDER   the nine tables that docs/ensemble.md lists
 //	go run ./bench/tables A.csv B.csv  any tables, with the target last
 //	go run ./bench/tables -load 1000000
 package main
