@@ -7,6 +7,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/xigua-nn/xigua/internal/search"
 )
 
 // Annealing is simulated annealing. A step moves one weight at random. If that raises the cost by Δ,
@@ -30,46 +32,46 @@ func (s Annealing) withDefaults() Annealing {
 }
 
 // Plan implements [Search].
-func (s Annealing) Plan() (Plan, error) {
+func (s Annealing) Plan() (search.Plan, error) {
 	s = s.withDefaults()
-	return Plan{Method: "annealing", Evaluations: s.Chains * (1 + s.Steps), Descents: 1}, errors.Join(
+	return search.Plan{Method: "annealing", Evaluations: s.Chains * (1 + s.Steps), Descents: 1, Run: s.run}, errors.Join(
 		checkCount("the number of annealing steps", s.Steps, 1e9), checkCount("the number of chains", s.Chains, 1e3),
 		checkAmount("the temperature", s.Temperature), checkAmount("the move size", s.MoveSize))
 }
 
-func (s Annealing) run(ctx context.Context, e *explorer) error {
+func (s Annealing) run(ctx context.Context, e *search.Explorer) error {
 	s = s.withDefaults()
-	team, err := e.newTeam(s.Chains)
+	team, err := e.NewTeam(s.Chains)
 	if err != nil {
 		return err
 	}
-	found := slices.Repeat([]candidate{{cost: worst}}, s.Chains)
-	err = team.each(ctx, s.Chains, func(w *worker, chain int) error {
-		start, err := e.startFor(chain)
+	found := slices.Repeat([]search.Candidate{{Cost: search.Worst}}, s.Chains)
+	err = team.Each(ctx, s.Chains, func(w *search.Seat, chain int) error {
+		start, err := e.StartFor(chain)
 		if err == nil {
-			found[chain], err = s.walk(ctx, w, start, e.random(forMoves, chain))
+			found[chain], err = s.walk(ctx, w, start, e.Moves(chain))
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return e.handOver(ctx, team, slices.MinFunc(found, byCost))
+	return e.HandOver(ctx, team, slices.MinFunc(found, search.ByCost))
 }
 
 // walk runs one chain, and returns the best candidate on its way.
-func (s Annealing) walk(ctx context.Context, w *worker, weights []float64, random *rand.Rand) (candidate, error) {
-	cost, err := w.cost(weights)
-	best, trial := candidate{slices.Clone(weights), cost}, slices.Clone(weights)
+func (s Annealing) walk(ctx context.Context, w *search.Seat, weights []float64, random *rand.Rand) (search.Candidate, error) {
+	cost, err := w.Judge(weights)
+	best, trial := search.Candidate{Weights: slices.Clone(weights), Cost: cost}, slices.Clone(weights)
 	first, probes := s.Temperature, 0
 	for step := 0; step < s.Steps && err == nil && ctx.Err() == nil; step++ {
 		copy(trial, weights)
 		move(trial, s.MoveSize, random)
 		var next float64
-		next, err = w.cost(trial)
+		next, err = w.Judge(trial)
 		rise, temperature := next-cost, first*math.Pow(cooling, float64(step)/float64(s.Steps))
 		if s.Temperature == 0 && probes < probingSteps {
-			if temperature = 0; finite(rise) && rise != 0 {
+			if temperature = 0; search.Finite(rise) && rise != 0 {
 				probes++
 				first += math.Abs(rise) / probingSteps
 			}
@@ -77,8 +79,8 @@ func (s Annealing) walk(ctx context.Context, w *worker, weights []float64, rando
 		if next <= cost || random.Float64() < math.Exp(-rise/temperature) {
 			weights, trial, cost = trial, weights, next
 		}
-		if cost < best.cost {
-			best = candidate{append(best.weights[:0], weights...), cost}
+		if cost < best.Cost {
+			best = search.Candidate{Weights: append(best.Weights[:0], weights...), Cost: cost}
 		}
 	}
 	return best, err

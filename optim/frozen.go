@@ -56,6 +56,16 @@ func (o Frozen) free(b *graph.Builder, params gorgonia.Nodes) gorgonia.Nodes {
 	return free
 }
 
+// Trainable returns the function that lists those of a builder's parameters which o does not freeze.
+func Trainable(o Optimizer) func(*graph.Builder) gorgonia.Nodes {
+	return func(b *graph.Builder) gorgonia.Nodes {
+		if len(b.Params()) == 0 {
+			b.Failf(noParams)
+		}
+		return trainable(b, o, b.Params())
+	}
+}
+
 // trainable returns the parameters that neither o nor an optimiser within it has frozen.
 func trainable(b *graph.Builder, o Optimizer, params gorgonia.Nodes) gorgonia.Nodes {
 	switch o := orAdam(o).(type) {

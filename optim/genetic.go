@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/xigua-nn/xigua/internal/search"
 )
 
 // Genetic is a genetic algorithm over the weights. The first generation is the starts that
@@ -27,39 +29,39 @@ func (s Genetic) withDefaults() Genetic {
 }
 
 // Plan implements [Search].
-func (s Genetic) Plan() (Plan, error) {
+func (s Genetic) Plan() (search.Plan, error) {
 	if s = s.withDefaults(); s.Population == 1 {
-		return Plan{}, errors.New("the population is 1, but it must be at least 2")
+		return search.Plan{}, errors.New("the population is 1, but it must be at least 2")
 	}
-	return Plan{Method: "genetic", Evaluations: s.Population + s.Generations*(s.Population-1), Descents: 1}, errors.Join(
+	return search.Plan{Method: "genetic", Evaluations: s.Population + s.Generations*(s.Population-1), Descents: 1, Run: s.run}, errors.Join(
 		checkCount("the number of generations", s.Generations, 1e7), checkCount("the population", s.Population, 1e5),
 		checkAmount("the move size", s.MoveSize))
 }
 
-func (s Genetic) run(ctx context.Context, e *explorer) error {
-	if s = s.withDefaults(); len(e.start) > maxGenes/s.Population {
-		return fmt.Errorf("a population of %d with %d weights each is over the limit of %d numbers", s.Population, len(e.start), maxGenes)
+func (s Genetic) run(ctx context.Context, e *search.Explorer) error {
+	if s = s.withDefaults(); len(e.Start) > maxGenes/s.Population {
+		return fmt.Errorf("a population of %d with %d weights each is over the limit of %d numbers", s.Population, len(e.Start), maxGenes)
 	}
-	team, err := e.newTeam(s.Population)
+	team, err := e.NewTeam(s.Population)
 	if err != nil {
 		return err
 	}
-	members := slices.Repeat([]candidate{{cost: worst}}, s.Population)
-	err = team.each(ctx, len(members), func(w *worker, i int) (err error) {
-		if members[i].weights, err = e.startFor(i); err == nil {
-			members[i].cost, err = w.cost(members[i].weights)
+	members := slices.Repeat([]search.Candidate{{Cost: search.Worst}}, s.Population)
+	err = team.Each(ctx, len(members), func(w *search.Seat, i int) (err error) {
+		if members[i].Weights, err = e.StartFor(i); err == nil {
+			members[i].Cost, err = w.Judge(members[i].Weights)
 		}
 		return err
 	})
-	next, random := make([]candidate, s.Population), e.random(forMoves, 0)
+	next, random := make([]search.Candidate, s.Population), e.Moves(0)
 	for generation := 0; generation < s.Generations && err == nil && ctx.Err() == nil; generation++ {
-		best, children := slices.MinFunc(members, byCost), next[1:]
-		next[0] = candidate{append(next[0].weights[:0], best.weights...), best.cost}
+		best, children := slices.MinFunc(members, search.ByCost), next[1:]
+		next[0] = search.Candidate{Weights: append(next[0].Weights[:0], best.Weights...), Cost: best.Cost}
 		for i := range children {
-			children[i] = candidate{s.breed(children[i].weights[:0], members, random), worst}
+			children[i] = search.Candidate{Weights: s.breed(children[i].Weights[:0], members, random), Cost: search.Worst}
 		}
-		err = team.each(ctx, len(children), func(w *worker, i int) (err error) {
-			children[i].cost, err = w.cost(children[i].weights)
+		err = team.Each(ctx, len(children), func(w *search.Seat, i int) (err error) {
+			children[i].Cost, err = w.Judge(children[i].Weights)
 			return err
 		})
 		members, next = next, members
@@ -67,11 +69,11 @@ func (s Genetic) run(ctx context.Context, e *explorer) error {
 	if err != nil {
 		return err
 	}
-	return e.handOver(ctx, team, slices.MinFunc(members, byCost))
+	return e.HandOver(ctx, team, slices.MinFunc(members, search.ByCost))
 }
 
 // breed appends to child one parent's weights, with a stretch from another's, and mutates them.
-func (s Genetic) breed(child []float64, members []candidate, random *rand.Rand) []float64 {
+func (s Genetic) breed(child []float64, members []search.Candidate, random *rand.Rand) []float64 {
 	child = append(child, tournament(members, random)...)
 	i, j := random.IntN(len(child)+1), random.IntN(len(child)+1)
 	copy(child[min(i, j):max(i, j)], tournament(members, random)[min(i, j):])
@@ -79,10 +81,10 @@ func (s Genetic) breed(child []float64, members []candidate, random *rand.Rand) 
 	return child
 }
 
-func tournament(members []candidate, random *rand.Rand) []float64 {
+func tournament(members []search.Candidate, random *rand.Rand) []float64 {
 	a, b := members[random.IntN(len(members))], members[random.IntN(len(members))]
-	if b.cost < a.cost {
-		return b.weights
+	if b.Cost < a.Cost {
+		return b.Weights
 	}
-	return a.weights
+	return a.Weights
 }

@@ -3,6 +3,8 @@ package optim
 import (
 	"cmp"
 	"context"
+
+	"github.com/xigua-nn/xigua/internal/search"
 )
 
 // Restarts runs gradient descent from several starts, in parallel, and keeps the best end. The first
@@ -12,12 +14,12 @@ type Restarts struct {
 }
 
 // Plan implements [Search].
-func (s Restarts) Plan() (Plan, error) {
-	return Plan{Method: "restarts", Descents: s.starts()}, checkCount("the number of starts", s.Starts, 1e6)
+func (s Restarts) Plan() (search.Plan, error) {
+	return search.Plan{Method: "restarts", Descents: s.starts(), Run: s.run}, checkCount("the number of starts", s.Starts, 1e6)
 }
 
 func (s Restarts) starts() int { return cmp.Or(s.Starts, 8) }
 
-func (s Restarts) run(ctx context.Context, e *explorer) error {
-	return e.descend(ctx, s.starts(), e.startFor)
+func (s Restarts) run(ctx context.Context, e *search.Explorer) error {
+	return e.Descend(ctx, s.starts(), e.StartFor)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/xigua-nn/xigua/graph"
+	engine "github.com/xigua-nn/xigua/internal/search"
 	"github.com/xigua-nn/xigua/layers"
 	"github.com/xigua-nn/xigua/optim"
 	"gorgonia.org/gorgonia"
@@ -172,26 +173,28 @@ func (c counter) Cost() (float64, error) {
 	return -float64(calls), nil
 }
 
-func (c counter) Descend(context.Context, int) (optim.Outcome, error) {
+func (c counter) Descend(context.Context, int) (engine.Outcome, error) {
 	cost, err := c.Cost()
-	return optim.Outcome{Cost: cost}, err
+	return engine.Outcome{Cost: cost}, err
 }
 
 func TestCancellingStopsAtOnceAndWorkersAreReused(t *testing.T) {
 	for _, search := range []optim.Search{optim.Restarts{Starts: 1e6}, optim.Annealing{Steps: 1e9}, optim.Genetic{Generations: 1e7}} {
 		ctx, cancel := context.WithCancel(t.Context())
+		plan, err := search.Plan()
+		require.NoError(t, err)
 		c, workers := counter{new(atomic.Int64), cancel}, 0
-		result, err := optim.Solve(ctx, search, optim.Problem[float64]{
-			Params: graph.NewParams[float64](0), Objective: rastrigin(2), Threads: 1,
-			NewWorker: func(*graph.Store[float64]) (optim.Worker, error) { workers++; return c, nil },
+		result, err := engine.Solve(ctx, plan, engine.Problem[float64]{
+			Params: graph.NewParams[float64](0), Objective: engine.Objective(rastrigin(2)), Trainable: optim.Trainable(nil), Threads: 1,
+			NewWorker: func(*graph.Store[float64]) (engine.Worker, error) { workers++; return c, nil },
 		})
 		require.ErrorIs(t, err, context.Canceled)
 		require.InDelta(t, -100, result.Cost, 1)
 		require.LessOrEqual(t, workers, 2)
 
-		result, err = optim.Minimize[float64](ctx, graph.NewParams[float64](0), rastrigin(2), optim.Settings{Search: search, Optimizer: optim.SGD{}, Steps: 1e9})
+		found, err := optim.Minimize[float64](ctx, graph.NewParams[float64](0), rastrigin(2), optim.Settings{Search: search, Optimizer: optim.SGD{}, Steps: 1e9})
 		require.ErrorIs(t, err, context.Canceled)
-		require.LessOrEqual(t, result.Evaluations, 1)
+		require.LessOrEqual(t, found.Evaluations, 1)
 		cancel()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/search"
 	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 )
@@ -38,7 +39,7 @@ func (s *Solver) Step(model []gorgonia.ValueGrad) (err error) {
 	switch {
 	case len(model) == 0 || model[0].Value() == nil:
 		return errors.New("there are no parameters with values to update")
-	case !(s.rate > 0) || !finite(s.rate):
+	case !(s.rate > 0) || !search.Finite(s.rate):
 		return fmt.Errorf("the learning rate is %v, but it must be a positive number", s.rate)
 	case s.stepper != nil:
 	case model[0].Value().Dtype() == graph.DtypeOf[float32]():

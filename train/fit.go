@@ -12,6 +12,7 @@ import (
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/lbfgs"
 	"github.com/xigua-nn/xigua/internal/ranks"
 	"github.com/xigua-nn/xigua/optim"
 )
@@ -83,7 +84,7 @@ type fit[T graph.Float] struct {
 	random                    *rand.Rand
 
 	pool      *pool[T]            // set in a team
-	fullBatch *optim.FullBatch[T] // set for L-BFGS, whose iterations take the place of epochs
+	fullBatch *lbfgs.FullBatch[T] // set for L-BFGS, whose iterations take the place of epochs
 
 	checkpoint *Checkpoint // this start's part
 	job        string
@@ -166,7 +167,10 @@ func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 	}
 	f.stepsPerCheck = max(1, workPerCheck/weights/f.batch)
 	perEpoch := (len(f.rows)-1)/f.batch + 1
-	if f.fullBatch = optim.NewFullBatch(s.Optimizer, t.store); f.fullBatch != nil {
+	if f.fullBatch, err = optim.FullBatch(s.Optimizer, t.store); err != nil {
+		return nil, err
+	}
+	if f.fullBatch != nil {
 		if err := f.declareFullBatch(); err != nil {
 			return nil, err
 		}

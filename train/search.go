@@ -7,12 +7,13 @@ import (
 
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/internal/ranks"
+	"github.com/xigua-nn/xigua/internal/search"
 	"github.com/xigua-nn/xigua/optim"
 	"gorgonia.org/gorgonia"
 )
 
-// search is a fit under [Settings.Search]: what its workers share.
-type search struct {
+// searchProgress is a fit under [Settings.Search]: what its workers share.
+type searchProgress struct {
 	starts []Start // each is written by the worker that runs it
 
 	onProgress  func(Progress)
@@ -26,26 +27,26 @@ func (f *fit[T]) runSearch(ctx context.Context) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &search{starts: make([]Start, plan.Descents), onProgress: f.settings.OnProgress}
+	s := &searchProgress{starts: make([]Start, plan.Descents), onProgress: f.settings.OnProgress}
 	s.steps = plan.Evaluations + plan.Descents*min(f.progress.Steps, (math.MaxInt-plan.Evaluations)/plan.Descents)
-	each, err := f.shareStarts(ctx)
+	ledger, err := f.shareStarts(ranks.In(ctx))
 	if err != nil {
 		return nil, err
 	}
-	result, err := optim.Solve(ctx, f.settings.Search, optim.Problem[T]{
-		Each:   each,
-		Params: f.store.Params, Optimizer: f.settings.Optimizer, Seed: f.settings.Seed, Threads: f.settings.Threads,
+	result, err := search.Solve(ctx, plan, search.Problem[T]{
+		Ledger: ledger,
+		Params: f.store.Params, Trainable: optim.Trainable(f.settings.Optimizer), Seed: f.settings.Seed, Threads: f.settings.Threads,
 		Objective: func(b *graph.Builder) *gorgonia.Node {
 			network := f.model.network
 			_, loss := network.declareIn(b, f.batch, f.x.Cols).measure(network.Loss, f.y.Cols, false)
 			return loss
 		},
-		NewWorker: func(store *graph.Store[T]) (optim.Worker, error) {
+		NewWorker: func(store *graph.Store[T]) (search.Worker, error) {
 			own, err := newFit(f.in(store))
 			if err != nil {
 				return nil, err
 			}
-			return &searcher[T]{search: s, fit: own, trainingLoss: own.lossMeter(own.trained.rows)}, nil
+			return &searcher[T]{searchProgress: s, fit: own, trainingLoss: own.lossMeter(own.trained.rows)}, nil
 		},
 	})
 	if result == nil {
@@ -64,21 +65,18 @@ func (f *fit[T]) runSearch(ctx context.Context) (*History, error) {
 	return history, nil
 }
 
-// shareStarts returns what spreads the starts over the ranks, or nil for a process that works alone.
-func (f *fit[T]) shareStarts(ctx context.Context) (func(context.Context, int, int, func(context.Context, int, int) error) error, error) {
-	team := ranks.In(ctx)
+// shareStarts returns where the ranks leave the ends of their starts, or nil for a process that works alone.
+func (f *fit[T]) shareStarts(team *ranks.Team) (ranks.Ledger, error) {
 	if team == nil {
 		return nil, nil
 	}
 	f.settings.Checkpoint = f.settings.Checkpoint.orInMemory()
-	job, _ := f.fingerprint(f.settings.Checkpoint) // it fails only in a team
-	return func(ctx context.Context, starts, seats int, do func(context.Context, int, int) error) error {
-		return ranks.Each(ctx, starts, seats, f.settings.Checkpoint.ledger(team), do)
-	}, team.Agree("their rows or settings, though a search needs every row on every rank", job, f.settings.Seed)
+	job, _ := f.fingerprint(f.settings.Checkpoint) // it fails only where the rows are shared
+	return f.settings.Checkpoint.ledger(team), team.Agree("their rows or settings, though a search needs every row on every rank", job, f.settings.Seed)
 }
 
 // advance reports p as part of the whole search, which has gone on by so many steps.
-func (s *search) advance(steps int, p Progress) {
+func (s *searchProgress) advance(steps int, p Progress) {
 	if s.onProgress == nil {
 		return
 	}
@@ -89,9 +87,9 @@ func (s *search) advance(steps int, p Progress) {
 	s.onProgress(p)
 }
 
-// searcher is the [optim.Worker] of a fit.
+// searcher is the [search.Worker] of a fit.
 type searcher[T graph.Float] struct {
-	*search
+	*searchProgress
 	fit          *fit[T]
 	trainingLoss func() (float64, error)
 }
@@ -101,14 +99,14 @@ func (w *searcher[T]) Cost() (float64, error) {
 	return w.trainingLoss()
 }
 
-func (w *searcher[T]) Descend(ctx context.Context, start int) (optim.Outcome, error) {
+func (w *searcher[T]) Descend(ctx context.Context, start int) (search.Outcome, error) {
 	f, reported := w.fit, 0
 	f.settings.OnProgress = func(p Progress) {
 		w.advance(p.Step-reported, Progress{Epochs: p.Epochs, Start: start + 1})
 		reported = p.Step
 	}
 	history, err := f.run(ctx, start)
-	end := optim.Outcome{Record: history}
+	end := search.Outcome{Record: history}
 	if err == nil {
 		end.Cost, end.ErrorRate, err = w.measureKept()
 	}

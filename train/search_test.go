@@ -60,7 +60,7 @@ func TestSearchesLeaveTheWellThatDescentStaysIn(t *testing.T) {
 		plan, err := search.Plan()
 		require.NoError(t, err)
 		did := history.Search
-		require.Equal(t, plan, optim.Plan{Method: did.Method, Evaluations: did.Evaluations, Descents: len(did.Starts)})
+		require.Equal(t, []any{plan.Method, plan.Evaluations, plan.Descents}, []any{did.Method, did.Evaluations, len(did.Starts)})
 		require.InDelta(t, (c*c-1)*(c*c-1)+0.3*c, did.Starts[did.Kept-1].Loss, 1e-12)
 		require.Len(t, history.Epochs, 100)
 		if plan.Evaluations > 0 {

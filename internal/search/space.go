@@ -1,4 +1,4 @@
-package optim
+package search
 
 import (
 	"context"
@@ -17,10 +17,10 @@ type space[T graph.Float] struct {
 	carried   []string      // of the buffers and the frozen parameters, which only follow the best descent
 }
 
-func newSpace[T graph.Float](params *graph.Params, objective Objective, o Optimizer) (*space[T], error) {
+func newSpace[T graph.Float](params *graph.Params, objective Objective, trainable func(*graph.Builder) gorgonia.Nodes) (*space[T], error) {
 	s := &space[T]{objective: objective, params: params.Clone()}
-	b, _ := objective.declare(s.params)
-	searched := trainable(b, o, b.Params())
+	b, _ := objective.Declare(s.params)
+	searched := trainable(b)
 	for _, n := range append(b.Params(), b.Buffers()...) {
 		if n.Dtype() != graph.DtypeOf[T]() {
 			b.Failf("the search is in %v, but parameter %q is %v", graph.DtypeOf[T](), n.Name(), n.Dtype())
@@ -34,14 +34,15 @@ func newSpace[T graph.Float](params *graph.Params, objective Objective, o Optimi
 	return s, b.Err()
 }
 
-func (o Objective) declare(params *graph.Params) (b *graph.Builder, cost *gorgonia.Node) {
+// Declare declares the objective on params, and checks it.
+func (o Objective) Declare(params *graph.Params) (b *graph.Builder, cost *gorgonia.Node) {
 	b = graph.NewBuilder(params, graph.Training)
 	return b, b.Try(func() *gorgonia.Node {
 		switch cost := o(b); {
 		case cost == nil || cost.DataSize() != 1:
 			return b.Failf("an objective must be one number, but it is %v", cost)
 		case len(b.Params()) == 0:
-			return b.Failf(noParams)
+			return b.Failf("there are no parameters: declare them with Param")
 		default:
 			return cost
 		}
@@ -51,7 +52,7 @@ func (o Objective) declare(params *graph.Params) (b *graph.Builder, cost *gorgon
 // draw returns the starting weights that the objective's initialisers give for seed.
 func (s *space[T]) draw(seed uint64) ([]float64, error) {
 	params := graph.NewParams[T](seed)
-	if b, _ := s.objective.declare(params); b.Err() != nil {
+	if b, _ := s.objective.Declare(params); b.Err() != nil {
 		return nil, b.Err()
 	}
 	for _, name := range s.names {
@@ -83,8 +84,8 @@ func (s *space[T]) write(params *graph.Params, weights []float64) error {
 	return nil
 }
 
-// worker is a [Worker] for lists of weights, whatever the precision.
-type worker struct {
+// Seat is a [Worker] for lists of weights, whatever the precision.
+type Seat struct {
 	Worker
 	load func(weights []float64) (allFinite bool, err error)
 	read func() []float64
@@ -92,7 +93,7 @@ type worker struct {
 	evaluations int
 }
 
-func (s *space[T]) newWorker(threads int, newWorker func(*graph.Store[T]) (Worker, error)) (*worker, error) {
+func (s *space[T]) newSeat(threads int, newWorker func(*graph.Store[T]) (Worker, error)) (*Seat, error) {
 	store := graph.NewStore[T](s.params.Clone(), threads)
 	var memory [][]T
 	for _, name := range s.names {
@@ -101,7 +102,7 @@ func (s *space[T]) newWorker(threads int, newWorker func(*graph.Store[T]) (Worke
 	load := func(weights []float64) (bool, error) {
 		for _, values := range memory {
 			for i := range values {
-				if values[i] = T(weights[i]); !finite(values[i]) {
+				if values[i] = T(weights[i]); !Finite(values[i]) {
 					return false, nil
 				}
 			}
@@ -114,30 +115,31 @@ func (s *space[T]) newWorker(threads int, newWorker func(*graph.Store[T]) (Worke
 		return true, nil
 	}
 	w, err := newWorker(store)
-	return &worker{Worker: w, load: load, read: func() []float64 { return read(store.Params, s.all()) }}, err
+	return &Seat{Worker: w, load: load, read: func() []float64 { return read(store.Params, s.all()) }}, err
 }
 
-func (w *worker) cost(weights []float64) (float64, error) {
+// Judge returns the cost of some weights.
+func (w *Seat) Judge(weights []float64) (float64, error) {
 	w.evaluations++
 	if ok, err := w.load(weights); !ok || err != nil {
-		return worst, err
+		return Worst, err
 	}
 	cost, err := w.Cost()
-	if !finite(cost) {
-		cost = worst
+	if !Finite(cost) {
+		cost = Worst
 	}
 	return cost, err
 }
 
 // descend returns the weights that gradient descent reaches, followed by the carried values, or nil
 // if it diverges.
-func (w *worker) descend(ctx context.Context, start int, weights []float64) ([]float64, Outcome, error) {
+func (w *Seat) descend(ctx context.Context, start int, weights []float64) ([]float64, Outcome, error) {
 	if ok, err := w.load(weights); !ok || err != nil {
 		return nil, Outcome{}, err
 	}
 	outcome, err := w.Descend(ctx, start)
 	weights = w.read()
-	if !finite(outcome.Cost+outcome.ErrorRate) || slices.ContainsFunc(weights, func(x float64) bool { return !finite(x) }) {
+	if !Finite(outcome.Cost+outcome.ErrorRate) || slices.ContainsFunc(weights, func(x float64) bool { return !Finite(x) }) {
 		weights = nil
 	}
 	return weights, outcome, err

@@ -1,4 +1,4 @@
-package optim
+package lbfgs
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/search"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 	"gorgonia.org/gorgonia"
@@ -14,7 +15,7 @@ import (
 
 // costs shows a sum of compiled terms to gonum as one function of a list of weights.
 type costs[T graph.Float] struct {
-	optimizer Optimizer
+	trainable func(*graph.Builder) gorgonia.Nodes
 	store     *graph.Store[T]
 	terms     []term[T]
 	names     []string // of the parameters that are not frozen
@@ -30,13 +31,10 @@ type term[T graph.Float] struct {
 }
 
 func (c *costs[T]) add(b *graph.Builder, inputs gorgonia.Nodes, cost *gorgonia.Node, t term[T]) error {
-	if len(b.Params()) == 0 {
-		b.Failf(noParams)
-	}
 	if len(b.Buffers()) > 0 {
 		b.Failf("L-BFGS cannot keep running statistics such as %q: use another optimiser, or layers.LayerNorm", b.Buffers()[0].Name())
 	}
-	params := trainable(b, c.optimizer, b.Params())
+	params := c.trainable(b)
 	if b.Err() != nil {
 		return b.Err()
 	}
@@ -44,13 +42,17 @@ func (c *costs[T]) add(b *graph.Builder, inputs gorgonia.Nodes, cost *gorgonia.N
 	if err != nil {
 		return err
 	}
-	if c.terms != nil && !slices.Equal(c.names, namesOf(params)) {
-		return fmt.Errorf("the parameters were declared as %q, and then as %q", c.names, namesOf(params))
+	var names []string
+	for _, w := range params {
+		names = append(names, w.Name())
+	}
+	if c.terms != nil && !slices.Equal(c.names, names) {
+		return fmt.Errorf("the parameters were declared as %q, and then as %q", c.names, names)
 	}
 	if t.function, err = c.store.Compile(b, inputs, append(gorgonia.Nodes{cost}, grads...)); err != nil {
 		return err
 	}
-	c.terms, c.names, c.scratch = append(c.terms, t), namesOf(params), nil
+	c.terms, c.names, c.scratch = append(c.terms, t), names, nil
 	for _, w := range params {
 		c.scratch = append(c.scratch, make([]T, w.DataSize()))
 	}
@@ -88,8 +90,8 @@ func (c *costs[T]) evaluate(ctx context.Context, at *optimize.Location) error {
 			return err
 		}
 	}
-	if !finite(at.F+floats.Sum(at.Gradient)) || ctx.Err() != nil {
-		at.F = worst
+	if !search.Finite(at.F+floats.Sum(at.Gradient)) || ctx.Err() != nil {
+		at.F = search.Worst
 	}
 	return nil
 }
