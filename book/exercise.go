@@ -30,6 +30,16 @@ func WorkedExample() Exercise {
 	}}
 }
 
+// WithThresholds returns the same network in Zhou's form, where a threshold is minus the bias.
+func (e Exercise) WithThresholds() Exercise {
+	e.Layers = slices.Clone(e.Layers)
+	for i, layer := range e.Layers {
+		_, offsets, sign := layer.offsets()
+		e.Layers[i] = LayerValues{Weights: layer.Weights, Thresholds: scaled(-sign, offsets)}
+	}
+	return e
+}
+
 // String gives the exercise as the file that [ReadExercise] reads.
 func (e Exercise) String() string {
 	var layers []string

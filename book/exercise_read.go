@@ -143,7 +143,9 @@ func (p *exerciseParser) numbers(name string, value json.RawMessage) []float64 {
 
 func (p *exerciseParser) number(name string, value json.RawMessage) float64 {
 	number, err := strconv.ParseFloat(string(value), 64)
-	if err != nil {
+	if bytes.HasPrefix(value, []byte("[")) {
+		p.mismatch(name, value, "one number: a trace takes one sample")
+	} else if err != nil {
 		p.mismatch(name, value, "a finite number, without quotes")
 	}
 	return number

@@ -15,6 +15,9 @@ type Step struct {
 	// Disagreement is the largest between formula and graph, relative where a value is above 1.
 	Disagreement float64 `json:"disagreement"`
 
+	// Next is the exercise with the new weights, for a second step.
+	Next Exercise `json:"-"`
+
 	preface  string
 	headings map[int]string // by the index of the line that follows
 }

@@ -25,6 +25,7 @@ func Trace(e Exercise) (*Step, error) {
 		return nil, err
 	}
 	step := newStep(e, byFormula, byGraph)
+	step.Next = e.after(byFormula)
 	for _, line := range step.Lines {
 		if !(math.Abs(line.ByFormula)+math.Abs(line.ByGraph) <= math.MaxFloat64) {
 			return nil, fmt.Errorf("%s is not finite: the exercise's numbers are too large, or one is NaN", line.Symbol)
@@ -32,6 +33,20 @@ func Trace(e Exercise) (*Step, error) {
 		step.Disagreement = max(step.Disagreement, costGap(line.ByGraph, line.ByFormula))
 	}
 	return step, nil
+}
+
+func (e Exercise) after(step worked) Exercise {
+	e.Layers = slices.Clone(e.Layers)
+	for n, layer := range e.Layers {
+		next, offsets := &e.Layers[n], step[place{NewOffset, n}]
+		next.Weights = slices.Collect(slices.Chunk(step[place{NewWeight, n}], len(offsets)))
+		if layer.Thresholds != nil {
+			next.Thresholds = offsets
+		} else {
+			next.Biases = offsets
+		}
+	}
+	return e
 }
 
 // worked holds the numbers of one step: for each quantity and layer, a value for each unit, or for

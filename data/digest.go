@@ -7,8 +7,7 @@ import (
 	"math"
 )
 
-// Digest returns a short text by which to tell tables apart. Of an [Unread] column it knows only the
-// name and the length.
+// Digest returns a short text by which to tell tables apart.
 func (t *Table) Digest() string {
 	sums := make([]uint32, len(t.columns))
 	_ = inParallel(len(sums), len(sums)*t.rows, func(i int) error {
@@ -21,6 +20,9 @@ func (t *Table) Digest() string {
 func (c *Column) digest() uint32 {
 	hash := crc32.NewIEEE()
 	fmt.Fprintln(hash, c.name, c.kind, c.rows, c.decimal, c.order, c.reading, c.shape, c.levels)
+	if c.unread != nil {
+		fmt.Fprintln(hash, c.unread.source.Digest)
+	}
 	_, _ = hash.Write(c.pixels)
 	var cells []byte
 	numbers := make([]float64, blockRows)

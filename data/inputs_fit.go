@@ -46,6 +46,15 @@ type InputOptions struct {
 // FitInputs learns how to encode the columns of t from the given rows alone,
 // so that held-out rows stay unseen. Nil stands for all rows.
 func FitInputs(t *Table, rows []int, options InputOptions) (*InputEncoder, error) {
+	columns, err := FitColumns(t, rows, options)
+	if err != nil {
+		return nil, err
+	}
+	return NewInputEncoder(columns)
+}
+
+// FitColumns is the first half of [FitInputs], which several processes can share by columns.
+func FitColumns(t *Table, rows []int, options InputOptions) ([]InputColumn, error) {
 	if t == nil || len(t.columns) == 0 {
 		return nil, errors.New("there is no table to learn from")
 	}
@@ -58,10 +67,10 @@ func FitInputs(t *Table, rows []int, options InputOptions) (*InputEncoder, error
 		return nil, err
 	}
 
-	e := &InputEncoder{Columns: make([]InputColumn, len(t.columns))}
+	columns := make([]InputColumn, len(t.columns))
 	err := inParallel(len(t.columns), len(t.columns)*len(rows), func(i int) (err error) {
-		c, in := t.columns[i], &e.Columns[i]
-		if c.unread != nil {
+		c, in := t.columns[i], &columns[i]
+		if c.unread != nil && c.kind != Image {
 			return c.checkRead()
 		}
 		*in = InputColumn{Name: c.name, Kind: c.kind, Reading: c.reading, Shape: slices.Clone(c.shape)}
@@ -76,9 +85,12 @@ func FitInputs(t *Table, rows []int, options InputOptions) (*InputEncoder, error
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
+	return columns, err
+}
+
+// NewInputEncoder is the second half of [FitInputs].
+func NewInputEncoder(columns []InputColumn) (*InputEncoder, error) {
+	e := &InputEncoder{Columns: slices.Clone(columns)}
 	// In a table with no other input, 1, 2, 3, ... is the x of y = f(x).
 	for _, reason := range []string{reasonCounter, reasonID} {
 		if e.Width() == 0 {

@@ -46,7 +46,11 @@ type Parser struct {
 // Add appends a cell. Outer spaces are ignored. The parser keeps no reference to cell.
 func (p *Parser) Add(cell string) {
 	p.seen++
-	if p.Source != nil && p.Kind == "" || p.Rows != nil && (p.rows == len(p.Rows) || p.Rows[p.rows] != p.seen-1) {
+	if p.Rows != nil && (p.rows == len(p.Rows) || p.Rows[p.rows] != p.seen-1) {
+		return
+	}
+	if p.Source != nil && p.Kind == "" {
+		p.rows++
 		return
 	}
 	if cell = strings.TrimSpace(cell); p.Verbatim && p.Source == nil {
@@ -63,10 +67,8 @@ func (p *Parser) Add(cell string) {
 		}
 		cell = ""
 	}
-	if p.Source != nil { // it came this far to be counted among the discarded
-		return
-	}
-	if p.texts != nil || p.Kind == Text || p.Kind == Date || !p.addNumber(cell) {
+	// An unread cell has come this far only to be counted if it is discarded.
+	if p.Source == nil && (p.texts != nil || p.Kind == Text || p.Kind == Date || !p.addNumber(cell)) {
 		p.addText(cell)
 	}
 	p.rows++
@@ -132,7 +134,7 @@ func (p *Parser) Column() *Column {
 	var c *Column
 	switch {
 	case p.Source != nil:
-		c = Unread(p.Name, cmp.Or(p.Kind, Text), p.seen, p.Source)
+		c = Unread(p.Name, cmp.Or(p.Kind, Text), p.rows, p.Source)
 	case p.texts == nil:
 		c = p.numberColumn()
 	default:

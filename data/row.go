@@ -51,50 +51,66 @@ func NewRowEncoder(e *InputEncoder) (*RowEncoder, error) {
 	return r, nil
 }
 
-// EncodeRow returns the numbers that [EncodeInputs] gives for a table of that one row. It also names the
-// columns whose category the encoder does not know, and so takes as missing.
-func EncodeRow[T Float](e *RowEncoder, row Cells) (encoded []T, unknown []string, err error) {
+// Doubts names the columns in which a row is unlike those of training, so that its prediction deserves little trust.
+type Doubts struct {
+	Unknown    []string // have a new category, which was taken as missing
+	OutOfRange []string // have a number outside the training range by more than that range's width
+}
+
+// EncodeRow returns the numbers that [EncodeInputs] gives for a table of that one row.
+func EncodeRow[T Float](e *RowEncoder, row Cells) ([]T, Doubts, error) {
 	if e == nil || row == nil {
-		return nil, nil, errors.New("the encoder or the row is nil")
+		return nil, Doubts{}, errors.New("the encoder or the row is nil")
 	}
 	out := make([]T, e.width)
-	var unknownNames []string
-	err = row.each(e, func(in *rowColumn, c cell) error {
+	var doubts Doubts
+	err := row.each(e, func(in *rowColumn, c cell) error {
 		if in.Kind != Text {
-			return writeCell(out[in.first:], &in.InputColumn, c)
+			isFar, err := writeCell(out[in.first:], &in.InputColumn, c)
+			if isFar {
+				doubts.OutOfRange = append(doubts.OutOfRange, in.Name)
+			}
+			return err
 		}
 		text, err := in.category(c)
 		level, effect := in.levels.find(text), in.Effects.positionOf(text)
 		if level < 0 && effect < 0 && !in.meansMissing(text) {
-			unknownNames = append(unknownNames, in.Name)
+			doubts.Unknown = append(doubts.Unknown, in.Name)
 		}
 		writeCategory(out[in.first:], &in.InputColumn, level, effect)
 		return err
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, Doubts{}, err
 	}
-	return out, unknownNames, nil
+	return out, doubts, nil
 }
 
 // writeCell encodes a plain number at once, and reads any other cell by the rules for tables.
-func writeCell[T Float](out []T, in *InputColumn, c cell) error {
+func writeCell[T Float](out []T, in *InputColumn, c cell) (isFar bool, err error) {
 	isPlain := c.other == nil && in.Kind == Number && len(in.Missing) == 0 && !(math.Abs(c.number) > math.MaxFloat32)
 	if isPlain && writeNumber(out, in, c.number) {
-		return nil
+		return in.isFar(c.number), nil
 	}
 	column, err := c.column(in)
 	if err != nil {
-		return err
+		return false, err
 	}
-	write, err := newBlockWriter[T](in, in.apply(column, in.Kind))
+	column = in.apply(column, in.Kind)
+	write, err := newBlockWriter[T](in, column)
 	if err == nil {
 		err = write(block[T]{out: out, numbers: make([]float64, 1)})
 	}
-	if errors.Is(err, errNotANumber) || errors.Is(err, errNotADate) { // their advice is for files
-		return fmt.Errorf("column %q: %.80q is not a %s", in.Name, column.Text(0), in.Kind)
+	switch { // the advice of these errors is for files
+	case errors.Is(err, errNotANumber) || errors.Is(err, errNotADate):
+		return false, fmt.Errorf("column %q: %.80q is not a %s", in.Name, column.Text(0), in.Kind)
+	case errors.Is(err, errDateOrder):
+		return false, fmt.Errorf("column %q: %.80q may have the day or the month first: write it as 2024-01-31, or give a time.Time", in.Name, column.Text(0))
+	case err != nil:
+		return false, err
 	}
-	return err
+	far, err := in.unfamiliarRows(column)
+	return far != nil, err
 }
 
 func (f Floats) each(e *RowEncoder, visit func(*rowColumn, cell) error) error {

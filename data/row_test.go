@@ -31,14 +31,14 @@ func TestGoValuesFindTheirCategory(t *testing.T) {
 	} {
 		e, err := data.NewRowEncoder(&data.InputEncoder{Columns: []data.InputColumn{{Name: "c", Kind: data.Text, Levels: c.levels}}})
 		require.NoError(t, err)
-		got, unknown, err := data.EncodeRow[float32](e, data.Row{"c": c.cell})
+		got, doubts, err := data.EncodeRow[float32](e, data.Row{"c": c.cell})
 		require.NoError(t, err, c)
 		want := make([]float32, 2)
 		if c.want != none {
 			want[c.want] = 1
 		}
 		require.Equal(t, want, got, c)
-		require.Equal(t, c.want == none, len(unknown) == 1, c)
+		require.Equal(t, c.want == none, len(doubts.Unknown) == 1, c)
 	}
 }
 

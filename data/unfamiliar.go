@@ -46,7 +46,7 @@ func (e *InputEncoder) Unfamiliar(t *Table) ([]Unfamiliar, error) {
 }
 
 func (c InputColumn) unfamiliarRows(column *Column) (rows []int, err error) {
-	switch width := c.Max - c.Min; {
+	switch {
 	case c.LeftOut != "":
 	case c.Kind == Text:
 		cells, err := column.asText()
@@ -57,14 +57,19 @@ func (c InputColumn) unfamiliarRows(column *Column) (rows []int, err error) {
 		return slices.DeleteFunc(allRows(len(cells.codes)), func(row int) bool {
 			return cells.codes[row] == missingCode || positions[cells.codes[row]] != notFound
 		}), err
-	case width > 0:
+	case c.Max > c.Min:
 		values, err := c.Floats(column)
 		for row, v := range values {
-			if v < c.Min-width || v > c.Max+width {
+			if c.isFar(v) {
 				rows = append(rows, row)
 			}
 		}
 		return rows, err
 	}
 	return nil, nil
+}
+
+func (c *InputColumn) isFar(v float64) bool {
+	width := c.Max - c.Min
+	return width > 0 && (v < c.Min-width || v > c.Max+width)
 }

@@ -7,8 +7,13 @@ import (
 	"slices"
 )
 
-// Source reads some rows, which are ascending, of a table that is too large to hold.
-type Source func(ctx context.Context, rows []int) (*Table, error)
+// Source is a table that is too large to hold.
+type Source struct {
+	// Read returns a table that has at least the named columns. The rows are ascending; nil stands for all.
+	Read func(ctx context.Context, rows []int, columns []string) (*Table, error)
+	// Digest tells this table from others.
+	Digest string
+}
 
 // unread is where the cells of a column are.
 type unread struct {
@@ -18,9 +23,9 @@ type unread struct {
 
 // Unread returns a column whose cells stay in the source until [Table.Fetch] asks for some.
 // Columns with the same source are read together.
-func Unread(name string, kind Kind, rows int, source *Source) *Column {
-	c := &Column{name: name, kind: kind, rows: max(rows, 0), unread: &unread{source, name}}
-	if source == nil || *source == nil {
+func Unread(name string, kind Kind, rows int, source *Source, imageShape ...int) *Column {
+	c := &Column{name: name, kind: kind, rows: max(rows, 0), shape: slices.Clone(imageShape), unread: &unread{source, name}}
+	if source == nil || source.Read == nil {
 		c.err = fmt.Errorf("column %q has no source", name)
 	}
 	return c
@@ -50,7 +55,7 @@ func (t *Table) Fetch(ctx context.Context, rows []int) (_ *Table, err error) {
 		}
 		source := c.unread.source
 		if read[source] == nil {
-			if read[source], err = source.read(ctx, c.origins(allRows(c.rows))); err != nil {
+			if read[source], err = source.read(ctx, c.origin, c.rows, t.namesIn(source)); err != nil {
 				return nil, err
 			}
 		}
@@ -63,15 +68,28 @@ func (t *Table) Fetch(ctx context.Context, rows []int) (_ *Table, err error) {
 	return NewTable(columns...)
 }
 
-// read returns rows in any order.
-func (s Source) read(ctx context.Context, rows []int) (*Table, error) {
-	ascending := slices.Compact(slices.Sorted(slices.Values(rows)))
-	t, err := s(ctx, ascending)
+func (t *Table) namesIn(s *Source) (names []string) {
+	for _, c := range t.columns {
+		if c.unread != nil && c.unread.source == s {
+			names = append(names, c.unread.name)
+		}
+	}
+	return names
+}
+
+// read returns so many rows, in any order.
+func (s *Source) read(ctx context.Context, rows []int, count int, names []string) (*Table, error) {
+	ascending := slices.Clone(rows)
+	if slices.Sort(ascending); rows != nil {
+		ascending = slices.Compact(ascending)
+		count = len(ascending)
+	}
+	t, err := s.Read(ctx, ascending, names)
 	switch {
 	case err != nil:
 		return nil, err
-	case t == nil || t.rows != len(ascending):
-		return nil, fmt.Errorf("the source did not give the %d rows that it was asked for", len(ascending))
+	case t == nil || t.rows != count:
+		return nil, fmt.Errorf("the source did not give the %d rows that it was asked for", count)
 	}
 	t = &Table{t.Columns(), t.index, t.rows}
 	for i, c := range t.columns {

@@ -70,7 +70,7 @@ func NewMachine(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
 		return nil, errors.New("the graph is nil")
 	}
 	for _, n := range o.outputs {
-		if n == nil || n.Graph() != g {
+		if n == nil || !slices.Contains(g.AllNodes(), n) {
 			return nil, errors.New("an output is nil or belongs to another graph")
 		}
 	}
@@ -156,7 +156,7 @@ func (m *Machine) Profile() (Profile, error) {
 // Let is gorgonia.Let, as a method like that of gorgonia's TapeMachine.
 func (m *Machine) Let(input *gorgonia.Node, value any) (err error) {
 	defer translate.Recover(&err)
-	if input == nil || input.Graph() != m.graph {
+	if input == nil || input.Graph() != m.graph && !slices.Contains(m.inputs, input) {
 		return errors.New("the input is nil or belongs to another graph")
 	}
 	return gorgonia.Let(input, value)

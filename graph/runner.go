@@ -42,6 +42,10 @@ func newRunner[T Float](g *gorgonia.ExprGraph, o options) (*runner[T], error) {
 		named[n] = true
 	}
 	withGradients := !o.narrow || slices.ContainsFunc(o.outputs, isCost)
+	inGraph := map[*gorgonia.Node]bool{} // a subgraph may leave the gradients out
+	for _, n := range g.AllNodes() {
+		inGraph[n] = true
+	}
 	for _, n := range g.AllNodes() {
 		switch kind := translate.KindOf(n); {
 		case kind == "constantScalar" || kind == "constantTensor":
@@ -52,7 +56,7 @@ func newRunner[T Float](g *gorgonia.ExprGraph, o options) (*runner[T], error) {
 		case kind == "readOp":
 			read := translate.Children(n)[0]
 			r.want(read, read, readInto(translate.ReadTarget(n)))
-		case kind == "input" && n.Deriv() != nil && (withGradients || named[n.Deriv()]):
+		case kind == "input" && (inGraph[n.Deriv()] || n.Deriv() != nil && n.Graph() == g) && (withGradients || named[n.Deriv()]):
 			// Each input needs a buffer of its own, because solvers zero it and two inputs may
 			// share one gradient node.
 			r.want(n.Deriv(), n, attachGradient(n))

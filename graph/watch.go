@@ -22,8 +22,9 @@ func WatchNaN() Option { return func(o *options) { o.watching = true } }
 const costGroup = "cost"
 
 // isCost reports whether n has been differentiated. gorgonia.Grad marks every scalar on the way.
+// isCost knows one of gorgonia.Grad by its gradient, which is where differentiation began.
 func isCost(n *gorgonia.Node) bool {
-	return translate.GroupOf(n) == costGroup || n.Deriv() != nil && n.IsScalar() && !n.IsVar()
+	return translate.GroupOf(n) == costGroup || n.Deriv() != nil && n.IsScalar() && !n.IsVar() && len(translate.Children(n.Deriv())) == 0
 }
 
 // watched lists the results that must be finite. Others need not be: a mask may hold −Inf, and

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/train"
@@ -17,6 +18,8 @@ type CrossValidation struct {
 	// Invert trains on one fold and tests on all the others, in place of the reverse.
 	Invert bool
 	Seed   uint64 // deals the rows into folds
+	// Score ranks classifiers: "accuracy", the default, or "auc" or "log_loss", which suit a rare class.
+	Score string
 
 	// Threads is the most fits that run at once; default GOMAXPROCS. Memory grows with it, and the
 	// results do not depend on it.
@@ -105,6 +108,9 @@ func newContest(inputs *data.Table, target *data.Column, cv CrossValidation, fir
 		return nil, err
 	case cv.Invert && j.by == ByTime:
 		return nil, errors.New("folds by time cannot be inverted, since later rows would predict earlier ones")
+	}
+	if cv.Score != "" && (!j.blank.classifies() || !slices.Contains(scoreNames[:3], cv.Score)) {
+		return nil, fmt.Errorf("candidates cannot be ranked by %q: those for classes can be by %s, and others always are by their error", cv.Score, strings.Join(scoreNames[:3], ", "))
 	}
 	c := &contest{CrossValidation: cv, job: j}
 	if cv.Folds == LeaveOneOut {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -28,7 +29,7 @@ type foldFit struct {
 // runAll takes every candidate through one fold before the next, so that a bad setting fails early.
 func (c *contest) runAll(ctx context.Context) error {
 	team, fits, done := ranks.In(ctx), len(c.folds)*len(c.entries), 0
-	job := fmt.Sprint(len(c.folds), c.Invert, c.Seed)
+	job := fmt.Sprint(len(c.folds), c.Invert, c.Seed, c.Score)
 	if c.Checkpoint != nil {
 		job += c.digest()
 	}
@@ -112,6 +113,9 @@ func (c *contest) score(ctx context.Context, candidate, fold int) (fit foldFit, 
 	test, err := c.subset(tested)
 	if err == nil {
 		fit.Scores, err = m.Evaluate(ctx, test.inputs, test.targets[0])
+	}
+	if _, applies := maps.Collect(fit.Scores.All())[c.Score]; err == nil && c.Score != "" && !applies {
+		err = fmt.Errorf("it has no %s, which needs probabilities, and for the AUC two classes in each fold", c.Score)
 	}
 	return fit, err
 }

@@ -67,7 +67,7 @@ func (s Ensemble) FitRows(ctx context.Context, inputs *data.Table, target *data.
 func (s Ensemble) aim() (data.Task, Goal) { return s.Task, s.Goal }
 
 func (w *workshop) trainOnEveryRow(ctx context.Context, f *findings) (*Model, error) {
-	b, err := w.prepare(rowRange(0, w.job.len()), nil)
+	b, err := w.prepare(ctx, rowRange(0, w.job.len()), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -84,8 +84,7 @@ func (w *workshop) trainOnEveryRow(ctx context.Context, f *findings) (*Model, er
 	if err != nil {
 		return nil, err
 	}
-	net, err := b.join(members, votes)
-	if err != nil {
+	if _, err := b.join(members, votes); err != nil {
 		return nil, err
 	}
 	m := b.model
@@ -101,5 +100,5 @@ func (w *workshop) trainOnEveryRow(ctx context.Context, f *findings) (*Model, er
 			return nil, err
 		}
 	}
-	return m, m.describe(net.Metadata)
+	return m, m.finish()
 }

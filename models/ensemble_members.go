@@ -33,10 +33,10 @@ type bench struct {
 }
 
 // prepare fits the encoders on the trained rows. The held rows are those to validate on.
-func (w *workshop) prepare(trained, held []int) (b bench, err error) {
+func (w *workshop) prepare(ctx context.Context, trained, held []int) (b bench, err error) {
 	var tamed []*data.Column
 	tamed, b.warnings = w.job.tameTargets(trained)
-	if b.draft, err = w.job.draft(tamed, trained, held, w.Inputs); err != nil {
+	if b.draft, err = w.job.draft(ctx, tamed, trained, held, w.Inputs); err != nil {
 		return b, err
 	}
 	m := b.model

@@ -68,7 +68,7 @@ func (w *workshop) runTrials(ctx context.Context, rounds []round) (f *findings, 
 	}
 	var orders []order
 	for _, r := range rounds {
-		b, err := w.prepare(r.trained, r.validated)
+		b, err := w.prepare(ctx, r.trained, r.validated)
 		if err != nil {
 			return nil, err
 		}

@@ -87,16 +87,21 @@ func (m *Model) entries(moreTargets *[]*data.TargetEncoder) []entry {
 	}
 }
 
-// describe completes a fitted model, and writes its parts into the metadata of its network.
-func (m *Model) describe(metadata map[string]string) (err error) {
+// finish completes a fitted model.
+func (m *Model) finish() error {
 	m.Summary = m.Training.summary()
+	return m.describe()
+}
+
+// describe writes the model's parts into the metadata of its network.
+func (m *Model) describe() (err error) {
 	for _, e := range m.entries(new(m.Targets[1:])) {
 		text, err := json.Marshal(e.part)
 		if err != nil {
 			return err
 		}
 		if isEmpty := string(text) == "null" || string(text) == "[]"; !isEmpty {
-			metadata[e.key] = string(text)
+			m.network.metadata()[e.key] = string(text)
 		}
 	}
 	m.rows, err = data.NewRowEncoder(m.Inputs)

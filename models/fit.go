@@ -48,11 +48,10 @@ func fit[T graph.Float](ctx context.Context, d *draft, declared train.Network, e
 	if err := cmp.Or(err, targetErr); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkVaries(d, x), agreeOnEncoders(d)); err != nil {
+	if err := checkVaries(d, x); err != nil {
 		return nil, err
 	}
-	net, err := trainNetwork(ctx, d, declared, x, y, settings)
-	if err != nil {
+	if err := trainNetwork(ctx, d, declared, x, y, settings); err != nil {
 		return nil, err
 	}
 	s, err := score(ctx, d, x, y)
@@ -65,15 +64,15 @@ func fit[T graph.Float](ctx context.Context, d *draft, declared train.Network, e
 	if err := checkNotWrecked(d, x, s); err != nil {
 		return nil, err
 	}
-	return m, m.describe(net.Metadata)
+	return m, m.finish()
 }
 
 // trainNetwork gives the draft's model its network and the history of its fit.
-func trainNetwork[T graph.Float](ctx context.Context, d *draft, declared train.Network, x, y data.Matrix[T], settings train.Settings) (*train.Model[T], error) {
+func trainNetwork[T graph.Float](ctx context.Context, d *draft, declared train.Network, x, y data.Matrix[T], settings train.Settings) error {
 	m := d.model
 	net, err := train.New[T](declared, x.Cols, settings.Seed)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	team, validates := sharesRows(ctx, settings), len(settings.Validation) > 0
 	settings.Rows, _ = d.share.places(team.Share(d.trained))
@@ -84,11 +83,11 @@ func trainNetwork[T graph.Float](ctx context.Context, d *draft, declared train.N
 	settings.Checkpoint = settings.Checkpoint.Part(checkpointPart(1), m.Architecture.Kind, m.Architecture.Activation, fmt.Sprintf("%T%[1]v", settings.Search))
 	history, err := net.Fit(ctx, x, y, settings)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	m.network = networkOf[T]{net}
 	m.Training = &Training{History: *history, HeldOutChoseEpoch: validates}
-	return net, nil
+	return nil
 }
 
 // score fills in what the training record says about the trained rows, given the encoded examples.
@@ -109,7 +108,7 @@ func score[T graph.Float](ctx context.Context, d *draft, x, y data.Matrix[T]) (*
 		return nil, err
 	}
 	copies, err := copyWarnings(d, x, y)
-	t.Warnings = slices.Concat(t.Warnings, d.skewWarnings(), copies)
+	t.Warnings = slices.Concat(t.Warnings, m.Inputs.Warnings(), d.skewWarnings(), copies)
 	return s, err
 }
 

@@ -74,7 +74,7 @@ func (s Forecaster) Fit(ctx context.Context, inputs *data.Table, target *data.Co
 	if table, err = table.Fetch(ctx, nil); err != nil {
 		return nil, err
 	}
-	d, tested, err := s.draft(table, own.stop.share(0.15))
+	d, tested, err := s.draft(ctx, table, own.stop.share(0.15))
 	if err != nil {
 		return nil, err
 	}
@@ -98,8 +98,7 @@ func (s Forecaster) Fit(ctx context.Context, inputs *data.Table, target *data.Co
 		return nil, err
 	}
 	declared.Loss = lossAgainstLastValue(y.Values[:len(d.trained)+1])
-	net, err := trainNetwork(ctx, d, declared, x, y, settings)
-	if err != nil {
+	if err := trainNetwork(ctx, d, declared, x, y, settings); err != nil {
 		return nil, err
 	}
 	scores, err := m.scoreSeries(ctx, table, nil)
@@ -109,7 +108,7 @@ func (s Forecaster) Fit(ctx context.Context, inputs *data.Table, target *data.Co
 	t := m.Training
 	t.Unlabelled, t.Split, t.HeldOutChoseEpoch = d.unlabelled, ByTime, false
 	t.Trained, t.HeldOut, t.trials = scores.metrics(d.trained), new(scores.metrics(tested)), []trial{{m, tested}}
-	return m, m.describe(net.Metadata)
+	return m, m.finish()
 }
 
 func (s Forecaster) check() error {
@@ -129,7 +128,7 @@ func (s Forecaster) check() error {
 
 // draft has an example for each known value, in order of time. After the first, which nothing comes
 // before, they are the trained rows, then the held ones that choose the epoch, and then the tested ones.
-func (s Forecaster) draft(table *data.Table, validation float64) (d *draft, tested []int, err error) {
+func (s Forecaster) draft(ctx context.Context, table *data.Table, validation float64) (d *draft, tested []int, err error) {
 	a := Architecture{Kind: cmp.Or(s.Kind, KindLSTM), Hidden: slices.Clone(s.Hidden), IgnoreGaps: s.IgnoreGaps}
 	if a.Hidden == nil {
 		a.Hidden = []int{32}
@@ -162,7 +161,7 @@ func (s Forecaster) draft(table *data.Table, validation float64) (d *draft, test
 		return nil, nil, fmt.Errorf("a window of %d rows is too long for the %d of %d values that are left to train on", window, heldFrom, j.len())
 	}
 	j.blank.Architecture.Window = window
-	if d, err = j.draft(j.targets, rowRange(1, heldFrom), rowRange(heldFrom, testFrom), data.InputOptions{Use: append(slices.Clip(s.Inputs.Use), target.Name())}); err != nil {
+	if d, err = j.draft(ctx, j.targets, rowRange(1, heldFrom), rowRange(heldFrom, testFrom), data.InputOptions{Use: append(slices.Clip(s.Inputs.Use), target.Name())}); err != nil {
 		return nil, nil, err
 	}
 	keepSeries(d.model)

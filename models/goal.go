@@ -24,7 +24,7 @@ type Goal struct {
 	// Balance gives each class the same total weight.
 	Balance bool
 
-	// Positive is the one of two classes that Threshold is about; by default the second, such as 1 or yes.
+	// Positive is the one of two classes that Threshold is about; it may be left out if that is 1, yes or true.
 	Positive string
 	// Threshold is the probability from which Positive is predicted; by default 0.5.
 	Threshold float64
@@ -38,48 +38,6 @@ type Goal struct {
 // roles names the columns of the inputs that the network does not read.
 func (g Goal) roles() []string {
 	return slices.DeleteFunc(append([]string{g.Weight, g.Group}, g.AlsoPredict...), func(name string) bool { return name == "" })
-}
-
-// Decision turns the probabilities of two classes into a class. It is saved with the model.
-type Decision struct {
-	Positive  string  `json:"positive"`
-	Threshold float64 `json:"threshold"` // Positive is predicted from this probability up
-}
-
-func (d *Decision) validate(m *Model) error {
-	switch {
-	case d == nil:
-		return nil
-	case len(m.Target.Classes) != 2 || !m.hasProbabilities():
-		return fmt.Errorf("a positive class and a threshold need the probabilities of two classes, which this %s for %q does not give", m.Architecture.Kind, m.Target.Name)
-	case !slices.Contains(m.Target.Classes, d.Positive):
-		return fmt.Errorf("the positive class %q is not one of %q", d.Positive, m.Target.Classes)
-	case !(d.Threshold > 0 && d.Threshold < 1):
-		return fmt.Errorf("the threshold is %v, but it must lie between 0 and 1", d.Threshold)
-	}
-	return nil
-}
-
-// decide gives the model the goal's decision, if it has one.
-func (g Goal) decide(m *Model) error {
-	if g.Positive == "" && g.Threshold == 0 {
-		return nil
-	}
-	m.Decision = &Decision{Threshold: 0.5}
-	if g.Threshold != 0 {
-		m.Decision.Threshold = g.Threshold
-	}
-	if len(m.Target.Classes) == 2 {
-		m.Decision.Positive = m.Target.Classes[1]
-	}
-	if g.Positive != "" && m.classifies() {
-		class, err := classNamed(m.Target, g.Positive)
-		if err != nil {
-			return fmt.Errorf("the positive class: %w", err)
-		}
-		m.Decision.Positive = m.Target.Classes[class]
-	}
-	return m.Decision.validate(m)
 }
 
 // classNamed matches a name as it would match a cell of the target.

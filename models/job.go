@@ -1,7 +1,6 @@
 package models
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +47,7 @@ func newJob(kind Kind, inputs *data.Table, target *data.Column, rows []int, task
 	if j.features, err = j.inputs.Drop(goal.roles()...); err != nil {
 		return nil, fmt.Errorf("no column is left to serve as an input: %w", err)
 	}
-	return j, goal.decide(&j.blank)
+	return j, j.blank.decide(goal.Positive, goal.Threshold)
 }
 
 // weighRows leaves out the rows of weight 0, which are as good as no rows.
@@ -94,89 +93,6 @@ func (j *job) chooseTask(whole *data.Column, task data.Task) (err error) {
 func isConstant(numbers *data.Column) bool {
 	values, err := numbers.Floats()
 	return err == nil && slices.Min(values) == slices.Max(values)
-}
-
-// draft is a model in the making, whose encoders were fitted on the trained rows alone.
-type draft struct {
-	*job
-	model         *Model
-	trained, held []int
-	taught        []*data.Column // the targets as they are learned
-	weights       []float64      // of the rows, times those of their classes; nil for none
-	share         share
-}
-
-// sampleRows bounds the rows that a single network's encoders learn from, since every rank holds them.
-const sampleRows = 100_000
-
-// holdOut drafts a model for all but a share of the rows.
-func (j *job) holdOut(ctx context.Context, share float64, seed uint64, options data.InputOptions) (*draft, error) {
-	trained, held, err := j.split(rowRange(0, j.len()), share, seed)
-	if err != nil {
-		return nil, fmt.Errorf("validation: %w", err)
-	}
-	d, err := j.draftTargets(j.targets, trained, held)
-	if err = cmp.Or(err, agreeOnTable(ctx, j.examples)); err != nil {
-		return nil, err
-	}
-	var sample []int
-	if options.Weights = j.weights; j.len() > sampleRows {
-		sample = data.Sample(rowRange(0, j.len()), sampleRows)
-		trained, _ = find(trained, sample)
-		options.Weights = pick(j.weights, sample)
-	}
-	features, err := j.features.Fetch(ctx, sample)
-	if err != nil {
-		return nil, err
-	}
-	d.model.Inputs, err = data.FitInputs(features, trained, options)
-	return d, err
-}
-
-func (j *job) draft(taught []*data.Column, trained, held []int, options data.InputOptions) (*draft, error) {
-	d, err := j.draftTargets(taught, trained, held)
-	if err != nil {
-		return nil, err
-	}
-	options.Weights = j.weights
-	d.model.Inputs, err = data.FitInputs(j.features, trained, options)
-	return d, err
-}
-
-func (j *job) draftTargets(taught []*data.Column, trained, held []int) (d *draft, err error) {
-	d = &draft{job: j, model: new(j.blank), trained: trained, held: held, taught: taught}
-	encoders := make([]*data.TargetEncoder, len(j.targets))
-	for i, blank := range j.blank.Targets {
-		if encoders[i] = new(*blank); blank.Task == data.Regress {
-			err = cmp.Or(err, encoders[i].Standardize(taught[i], trained, j.weights))
-		}
-	}
-	if err := cmp.Or(err, d.model.setTargets(encoders)); err != nil {
-		return nil, err
-	}
-	d.weights, err = j.goal.withClassWeights(j.weights, d.model.Target, j.classes, trained)
-	return d, err
-}
-
-// encodeTargets gives, for the draft's share, one-hot rows for classes, and else a standardised column
-// for each target.
-func encodeTargets[T data.Float](d *draft) (y data.Matrix[T], err error) {
-	for i, target := range d.taught {
-		if target, err = d.share.of(target); err != nil {
-			return y, err
-		}
-		column, err := data.EncodeTarget[T](d.model.Targets[i], target)
-		if err != nil || len(d.taught) == 1 {
-			return column, err
-		}
-		if i == 0 {
-			y = data.NewMatrix[T](column.Rows, len(d.taught))
-		}
-		for row, value := range column.Values {
-			y.Row(row)[i] = value
-		}
-	}
-	return y, nil
 }
 
 // fetchAll is for work of which each rank does whole fits, and so needs every row.

@@ -21,6 +21,8 @@ type Metrics struct {
 	Classes []ClassScores
 	// Confusion counts the rows by true class, then by predicted class. It is nil above 100 classes.
 	Confusion [][]int
+	// Tradeoff is set for the probabilities of two classes.
+	Tradeoff *Tradeoff
 	// Targets has the scores of each of several targets. The only common score is then their mean R2.
 	Targets []TargetScores
 }
@@ -87,6 +89,9 @@ func (m Metrics) MarshalJSON() ([]byte, error) {
 	if m.Classes != nil {
 		fields["classes"], fields["confusion"] = m.Classes, m.Confusion
 	}
+	if m.Tradeoff != nil {
+		fields["tradeoff"] = m.Tradeoff
+	}
 	if m.LastValue != nil {
 		fields["last_value"] = m.LastValue
 	}
@@ -117,8 +122,9 @@ func (m *Metrics) UnmarshalJSON(text []byte) error {
 		Classes          *[]ClassScores
 		Confusion        *[][]int
 		Targets          *[]TargetScores
+		Tradeoff         **Tradeoff
 		LastValue        **Scores `json:"last_value"`
-	}{&m.Rows, &m.Unlabelled, &m.Constant, &m.Classes, &m.Confusion, &m.Targets, &m.LastValue}
+	}{&m.Rows, &m.Unlabelled, &m.Constant, &m.Classes, &m.Confusion, &m.Targets, &m.Tradeoff, &m.LastValue}
 	if err := json.Unmarshal(text, &others); err != nil {
 		return err
 	}

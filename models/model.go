@@ -120,14 +120,17 @@ type network interface {
 	Graph() (inputs, outputs train.Nodes, err error)
 	Save(path string) error
 	Write(w io.Writer) error
+	metadata() map[string]string
 	run(e *data.InputEncoder, t *data.Table, visit rowVisitor) error
-	runRow(e *data.RowEncoder, row data.Cells) (outputs []float64, unknown []string, err error)
+	runRow(e *data.RowEncoder, row data.Cells) (outputs []float64, doubts data.Doubts, err error)
 }
 
 // rowVisitor is given a row's outputs, which it must not keep.
 type rowVisitor func(row int, outputs []float64)
 
 type networkOf[T graph.Float] struct{ *train.Model[T] }
+
+func (n networkOf[T]) metadata() map[string]string { return n.Metadata }
 
 func (n networkOf[T]) run(e *data.InputEncoder, t *data.Table, visit rowVisitor) error {
 	x, err := data.EncodeInputs[T](e, t)

@@ -12,7 +12,7 @@ import (
 type Comparison struct {
 	// Target has the task and the classes.
 	Target *data.TargetEncoder
-	// Score names what is compared, as in JSON: the accuracy for classes, the RMSE for one quantity,
+	// Score names what is compared, as in JSON: by default the accuracy for classes, the RMSE for one quantity,
 	// and the mean R² for several.
 	Score string
 	// Inputs is the encoder of the first candidate's last fold, or nil if that diverged.
@@ -31,7 +31,7 @@ type Comparison struct {
 // Standing is how one candidate did.
 type Standing struct {
 	Candidate int // its index among those given to [Compare]
-	// Mean is the mean of the folds' accuracies or R², or the root of the mean of their squared errors.
+	// Mean is the mean of the folds' scores, or for the RMSE the root of the mean of their squared errors.
 	// The mean of their RMSEs would shrink with the folds, down to the MAE for folds of one row.
 	Mean   float64
 	Spread float64   // the sample standard deviation of the folds' scores
@@ -54,13 +54,13 @@ func (c *contest) comparison() (*Comparison, error) {
 		return nil, err
 	}
 	result := &Comparison{Target: c.blank.Target, Inputs: c.entries[0].fits[len(c.folds)-1].Inputs, Split: c.by, Rows: rows, Unlabelled: c.unlabelled, Folds: len(c.folds)}
-	result.Score, result.Constant = s.metrics(slices.Concat(c.folds...)).Constant.headline()
+	result.Score, result.Constant = s.metrics(slices.Concat(c.folds...)).Constant.headline(c.Score)
 	for i, e := range c.entries {
 		result.Ranking = append(result.Ranking, e.standing(i, result.Score))
 	}
 	// Rounded, so that the order of a sum cannot decide between equal scores. NaN compares lowest.
 	merit := func(s Standing) float64 {
-		if result.Score != "rmse" {
+		if result.Score != "rmse" && result.Score != "log_loss" {
 			return math.Round(s.Mean * 1e12)
 		}
 		return -s.Mean
@@ -81,7 +81,7 @@ func (e entrant) standing(candidate int, score string) Standing {
 	var sum, squares, deviations float64
 	values, n := make([]float64, len(scores)), float64(len(scores))
 	for i, fold := range scores {
-		_, values[i] = fold.headline()
+		_, values[i] = fold.headline(score)
 		sum, squares = sum+values[i], squares+values[i]*values[i]
 	}
 	for _, value := range values {
@@ -107,9 +107,11 @@ func (e entrant) chosenEpochs() int {
 }
 
 // headline is the score by which models are ranked.
-func (s Scores) headline() (name string, value float64) {
+func (s Scores) headline(wanted string) (name string, value float64) {
 	for name, value := range s.All() { // the first is the accuracy, the RMSE or R²
-		return name, value
+		if wanted == "" || name == wanted {
+			return name, value
+		}
 	}
 	return "r2", 0 // of rows in which a target never varies
 }

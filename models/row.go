@@ -16,8 +16,7 @@ type Prediction struct {
 	Values []float64
 	Value  float64
 
-	// Unknown names the columns whose category training never met. They were taken as missing.
-	Unknown []string
+	data.Doubts
 }
 
 // PredictRow is [Model.Predict] for one [data.Row] of named values, or for [data.Floats]. It suits a
@@ -29,7 +28,7 @@ func (m *Model) PredictRow(row data.Cells) (Prediction, error) {
 	if m.Architecture.Kind.Forecasts() {
 		return Prediction{}, errors.New("a forecaster needs the earlier rows of its series: call Forecast or Predict with a table")
 	}
-	outputs, unknown, err := m.network.runRow(m.rows, row)
+	outputs, doubts, err := m.network.runRow(m.rows, row)
 	switch {
 	case err != nil:
 		return Prediction{}, err
@@ -37,24 +36,24 @@ func (m *Model) PredictRow(row data.Cells) (Prediction, error) {
 		return Prediction{}, errOverflow
 	case !m.classifies():
 		m.decode(outputs)
-		return Prediction{Values: outputs, Value: outputs[0], Unknown: unknown}, nil
+		return Prediction{Values: outputs, Value: outputs[0], Doubts: doubts}, nil
 	}
-	p := Prediction{Class: m.Target.Classes[m.classOf(outputs)], Unknown: unknown}
+	p := Prediction{Class: m.Target.Classes[m.classOf(outputs)], Doubts: doubts}
 	if m.hasProbabilities() {
 		p.Probabilities = outputs
 	}
 	return p, nil
 }
 
-func (n networkOf[T]) runRow(e *data.RowEncoder, row data.Cells) ([]float64, []string, error) {
-	x, unknown, err := data.EncodeRow[T](e, row)
+func (n networkOf[T]) runRow(e *data.RowEncoder, row data.Cells) ([]float64, data.Doubts, error) {
+	x, doubts, err := data.EncodeRow[T](e, row)
 	if err != nil {
-		return nil, nil, err
+		return nil, doubts, err
 	}
 	y, outputs := make([]T, n.Outputs()), make([]float64, n.Outputs())
 	err = n.PredictInto(y, x)
 	for i, value := range y {
 		outputs[i] = float64(value)
 	}
-	return outputs, unknown, err
+	return outputs, doubts, err
 }

@@ -37,6 +37,7 @@ func (s *scorer) scoreClasses(m *Metrics, rows []int) {
 		m.Classes = append(m.Classes, ClassScores{name, truly[class], found / float64(max(predicted[class], 1)), found / count})
 		entropy += float64(truly[class]) * math.Log(n/count)
 	}
+	m.Tradeoff = s.tradeoff(rows, truly)
 	m.Accuracy, m.Constant.Accuracy = allRight/n, float64(slices.Max(truly))/n
 	if s.model.hasProbabilities() {
 		m.LogLoss, m.Constant.LogLoss = loss/n, entropy/n

@@ -1,9 +1,7 @@
 package models
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 
 	"github.com/xigua-nn/xigua/data"
@@ -40,14 +38,9 @@ func (s share) places(rows []int) (places, indices []int) {
 	if s.team == nil {
 		return rows, rowRange(0, len(rows))
 	}
-	return find(rows, s.rows)
-}
-
-// find returns the places that rows have in an ascending list, and the indices of the rows that have one.
-func find(rows, list []int) (places, indices []int) {
 	places = []int{}
 	for i, row := range rows {
-		if place, isThere := slices.BinarySearch(list, row); isThere {
+		if place, isThere := slices.BinarySearch(s.rows, row); isThere {
 			places, indices = append(places, place), append(indices, i)
 		}
 	}
@@ -100,12 +93,10 @@ func (s share) visitAll(examples, outputs int, predict func(places []int, visit 
 	return nil
 }
 
-const otherTables = "their tables: give each the same file and the same flags"
-
 // agreeOnTable refuses a job whose ranks have read different tables.
 func agreeOnTable(ctx context.Context, e examples) error {
 	if team := ranks.In(ctx); team != nil {
-		return team.Agree(otherTables, e.digest())
+		return team.Agree("their tables: give each the same file and the same flags", e.digest())
 	}
 	return nil
 }
@@ -113,13 +104,4 @@ func agreeOnTable(ctx context.Context, e examples) error {
 func (e examples) digest() string {
 	target, _ := data.NewTable(e.targets[0])
 	return e.inputs.Digest() + target.Digest()
-}
-
-// agreeOnEncoders refuses a job whose ranks found different cells in their sample of the rows.
-func agreeOnEncoders(d *draft) error {
-	if d.share.team == nil {
-		return nil
-	}
-	inputs, err := json.Marshal(d.model.Inputs)
-	return cmp.Or(err, d.share.team.Agree(otherTables, string(inputs)))
 }

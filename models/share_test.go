@@ -92,8 +92,8 @@ func TestSharedRowsGiveTheModelOfOneProcess(t *testing.T) {
 	}
 }
 
-func TestATableAboveTheSampleGivesTheModelOfOneProcess(t *testing.T) {
-	alone, together := fitBothWays(t, customers(t, 120_000), "left", 2, models.MLP{Hidden: []int{4}, Activation: models.Tanh, Batch: 4096, Epochs: 1})
+func TestALargeTableGivesTheModelOfOneProcess(t *testing.T) {
+	alone, together := fitBothWays(t, customers(t, 70_000), "left", 2, models.MLP{Hidden: []int{4}, Activation: models.Tanh, Batch: 4096, Epochs: 1})
 	requireClose(t, alone, together[0])
 }
 
@@ -155,4 +155,14 @@ func TestRanksWithOtherTablesAreRefused(t *testing.T) {
 		})
 		require.ErrorContains(t, failures[0], "rank 1 and rank 0 differ in their tables")
 	}
+}
+
+func TestRanksWithOneOtherCellInTheirFilesAreRefused(t *testing.T) {
+	paths := []string{customers(t, 50), customers(t, 50)}
+	require.NoError(t, os.WriteFile(paths[1], []byte(strings.Replace(string(must(os.ReadFile(paths[1]))), ",a,", ",b,", 1)), 0o600))
+	_, failures := rankstest.Run(t.Context(), 2, func(ctx context.Context, rank int) (*models.Model, error) {
+		x, y, _ := must(files.Outline(ctx, paths[rank], files.Options{}, "")).SplitTarget("")
+		return models.MLP{}.Fit(ctx, x, y)
+	})
+	require.ErrorContains(t, failures[0], "rank 1 and rank 0 differ in their tables")
 }

@@ -206,7 +206,7 @@ func (f *fit[T]) runEpoch(ctx context.Context) (err error) {
 			}
 			if interrupted {
 				f.Reason = Interrupted
-				return nil
+				return f.team.Total(new(0.0)) // no rank leaves before rank 0 has saved
 			}
 		}
 		if err := f.runStep(f.rows[f.row:min(f.row+f.batch, len(f.rows))]); err != nil {

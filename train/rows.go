@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
@@ -70,58 +69,4 @@ func totalWeight[T graph.Float](weights []T, rows []int) (total float64) {
 		total += float64(weights[row])
 	}
 	return total
-}
-
-// stretch is this rank's part of a list of rows that goes on through the ranks, in their order.
-type stretch struct {
-	rows         []int
-	first, total int // in the whole list
-}
-
-func newStretch(rows []int, team *ranks.Team) (stretch, error) {
-	s := stretch{rows: rows}
-	counts, err := team.Counts(len(rows))
-	for rank, count := range counts {
-		if s.total += count; rank < team.Rank() {
-			s.first += count
-		}
-	}
-	return s, err
-}
-
-// These stand for the rows of other ranks.
-const (
-	earlierRow = -1
-	laterRow   = -2
-)
-
-func (s stretch) at(place int) int {
-	switch place -= s.first; {
-	case place < 0:
-		return earlierRow
-	case place >= len(s.rows):
-		return laterRow
-	}
-	return s.rows[place]
-}
-
-// shuffle fills order with the whole list, batch after batch. The rows of the short last batch are drawn
-// from all. The others are cut into as many strata as a batch has rows, and each batch draws one from
-// each. So every batch is ascending, and has about as many rows of each rank, however many ranks there are.
-func (s stretch) shuffle(order []int, batch int, random *rand.Rand) {
-	depth, spare := s.total/batch, s.total%batch
-	stratum, placed := 0, 0
-	for place := range s.total {
-		if spare > 0 && random.IntN(s.total-place) < spare {
-			order[s.total-spare] = s.at(place)
-			spare--
-			continue
-		}
-		drawn := random.IntN(placed+1)*batch + stratum
-		order[placed*batch+stratum] = order[drawn]
-		order[drawn] = s.at(place)
-		if placed++; placed == depth {
-			stratum, placed = stratum+1, 0
-		}
-	}
 }

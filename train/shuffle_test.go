@@ -24,3 +24,17 @@ func TestEveryRowIsAsLikelyInEveryBatch(t *testing.T) {
 		require.InDeltaSlice(t, []float64{0.4, 0.4, 0.2}, share[:], 0.015)
 	}
 }
+
+// Each size costs a rank a compiled plan.
+func TestARanksPartsOfTheBatchesHaveFewSizes(t *testing.T) {
+	const batch = 4096
+	s := stretch{rows: make([]int, 2000), first: 2000, total: 6000}
+	order, random, sizes := make([]int, s.total), rand.New(rand.NewPCG(1, 2)), map[int]bool{}
+	for range 200 {
+		s.shuffle(order, batch, random)
+		for rows := range slices.Chunk(order, batch) {
+			sizes[len(slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return row < 0 }))] = true
+		}
+	}
+	require.LessOrEqual(t, len(sizes), 8)
+}

@@ -13,9 +13,9 @@ import (
 
 type cvFlags struct {
 	fitFlags
-	folds  string
-	random int
-	invert bool
+	folds, score string
+	random       int
+	invert       bool
 }
 
 func cvCommand() *cobra.Command {
@@ -33,6 +33,7 @@ Repeat any flag from --model to --search to compare its values. Every combinatio
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.folds, "folds", "5", "the number `K` of folds, or all to leave one row out at a time")
+	flags.StringVar(&f.score, "score", "", "rank classifiers by `accuracy|auc|log_loss` (default accuracy)")
 	flags.BoolVar(&f.invert, "invert", false, "train on one fold and test on the others")
 	flags.IntVar(&f.random, "random", 0, "try only `N` of the combinations, chosen at random")
 	f.addTo(cmd, "refit the best candidate on every row, and write it to this `MODEL` file")
@@ -40,7 +41,7 @@ Repeat any flag from --model to --search to compare its values. Every combinatio
 }
 
 func (f *cvFlags) run(cmd *cobra.Command, path string) error {
-	cv := models.CrossValidation{Invert: f.invert, Seed: f.settings.seed}
+	cv := models.CrossValidation{Invert: f.invert, Seed: f.settings.seed, Score: f.score}
 	if !parseCountOrAll(&cv.Folds, f.folds, models.LeaveOneOut) {
 		return fmt.Errorf("--folds is %q, but it must be a whole number from 2 up, or all", f.folds)
 	}
@@ -59,6 +60,9 @@ func (f *cvFlags) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	comparison, err := f.compare(cmd, path, inputs, target, cv, choices)
+	if errors.Is(err, errInterrupted) && cv.Checkpoint != nil {
+		return fmt.Errorf("%w; the same command goes on from the fits that had finished", err)
+	}
 	if err != nil {
 		return err
 	}
@@ -96,6 +100,8 @@ func (f *cvFlags) candidates(cmd *cobra.Command) ([]choice, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case len(f.settings.goal.thresholds) > 1 || len(f.settings.goal.classWeights) > 1:
+		return nil, errors.New("--threshold and --class-weight cannot be compared, so give each once: train and eval show what other thresholds would give")
 	case f.settings.forecasts():
 		return nil, errors.New("a forecaster cannot be cross-validated: train each candidate, and compare their scores on the last fifth of the series")
 	case !cmd.Flags().Changed("random"):

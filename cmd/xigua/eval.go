@@ -6,12 +6,12 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
-	"github.com/xigua-nn/xigua/models"
 	"github.com/xigua-nn/xigua/report"
 )
 
 type evalFlags struct {
 	input          inputFlags
+	decision       thresholdFlags
 	target, report string
 	asJSON         bool
 }
@@ -26,6 +26,7 @@ func evalCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&f.target, "target", "", "`COLUMN` with the true values (default: the one named as in training)")
 	addReportFlag(cmd, &f.report)
+	f.decision.addTo(cmd)
 	f.input.addTo(cmd)
 	addJSONFlag(cmd, &f.asJSON)
 	return cmd
@@ -33,7 +34,7 @@ func evalCommand() *cobra.Command {
 
 func (f *evalFlags) run(cmd *cobra.Command, modelPath, path string) error {
 	page := reportFile(f.report, modelPath, path, f.input.options.Labels)
-	model, err := models.Load(modelPath)
+	model, err := f.decision.load(modelPath)
 	if err := cmp.Or(err, page.check(cmd)); err != nil {
 		return err
 	}
@@ -73,6 +74,6 @@ func (f *evalFlags) run(cmd *cobra.Command, modelPath, path string) error {
 	if f.asJSON {
 		return printJSON(cmd, metrics)
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "rows: %d\n%s", metrics.Rows, formatScores("", metrics))
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "rows: %d\n%s%s", metrics.Rows, formatDecision(model.Decision), formatScores("", metrics))
 	return err
 }

@@ -13,8 +13,9 @@ import (
 // goalFlags says what to learn from which columns.
 type goalFlags struct {
 	models.Goal
-	targets, drop, use      []string
-	classWeights, threshold string
+	targets, drop, use []string
+	classWeights       []string
+	thresholdFlags
 }
 
 func (f *goalFlags) addTo(cmd *cobra.Command) {
@@ -25,25 +26,26 @@ func (f *goalFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.Time, "time", "", "hold out the latest rows by this `COLUMN` of dates or numbers")
 	flags.StringVar(&f.Group, "group", "", "hold out together the rows that share a value in this `COLUMN`")
 	flags.StringVar(&f.Weight, "weight", "", "`COLUMN` that says how much each row counts")
-	flags.StringVar(&f.classWeights, "class-weight", "", "`balanced`, or weights such as yes=5,maybe=2")
-	flags.StringVar(&f.Positive, "positive", "", "the one of two classes that --threshold is about (default: the second `CLASS`)")
-	flags.StringVar(&f.threshold, "threshold", "", "`PROBABILITY` from which the positive class is predicted (default 0.5)")
+	flags.StringArrayVar(&f.classWeights, "class-weight", nil, "`balanced`, or weights such as yes=5,maybe=2")
+	f.thresholdFlags.addTo(cmd)
 }
 
 // parse checks what needs no table.
-func (f *goalFlags) parse() error {
-	if f.threshold != "" && (!parsePositive(&f.Threshold, f.threshold) || f.Threshold >= 1) {
-		return fmt.Errorf("--threshold is %q, but it must be a number between 0 and 1", f.threshold)
+func (f *goalFlags) parse() (err error) {
+	f.Positive = f.positive
+	if f.Threshold, err = f.threshold(); err != nil {
+		return err
 	}
-	if f.Balance = f.classWeights == "balanced"; f.Balance || f.classWeights == "" {
+	weights := lastOf(f.classWeights)
+	if f.Balance = weights == "balanced"; f.Balance || weights == "" {
 		return nil
 	}
 	f.ClassWeights = map[string]float64{}
-	for part := range strings.SplitSeq(f.classWeights, ",") {
+	for part := range strings.SplitSeq(weights, ",") {
 		var weight float64
 		i := strings.LastIndex(part, "=")
 		if i < 0 || !parsePositive(&weight, part[i+1:]) {
-			return fmt.Errorf("--class-weight is %q, but it must be balanced, or weights above 0 such as yes=5,maybe=2", f.classWeights)
+			return fmt.Errorf("--class-weight is %q, but it must be balanced, or weights above 0 such as yes=5,maybe=2", weights)
 		}
 		f.ClassWeights[part[:i]] = weight
 	}

@@ -28,6 +28,7 @@ var optionsAsFlags = strings.NewReplacer(
 	"the Dates option", "--date-order",
 	"the Missing option", "--missing",
 	"the Sheet option", "--sheet",
+	"in the Positive setting", "with --positive",
 	"the Shape setting", "--shape",
 	"the IgnoreGaps setting", "--gaps ignore",
 )

@@ -218,7 +218,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		fit + "--report no/folder.html":              "--report: cannot write to no/folder.html",
 		fit + "--report iris.csv":                    "must name a file that ends in .html",
 		"train iris.csv -o a.html --report ./a.html": "would replace the input a.html",
-		fit + "--hidden 16,16 --optimizer adam --lr 30 --validation 0": "no better than a constant guess; try a lower learning rate",
+		fit + "--hidden 16,16 --optimizer adam --lr 3000 --validation 0": "no better than a constant guess; try a lower learning rate",
 		fit + "--model ensemble --lr 1":                                "--lr does not apply to --model ensemble",
 		fit + "--threshold 1":                                          `--threshold is "1"`,
 		fit + "--positive setosa":                                      "probabilities of two classes",

@@ -54,7 +54,10 @@ func warningsOf(s *models.Summary, inputs []data.InputColumn) (warnings []string
 			warnings = append(warnings, fmt.Sprintf("the IDs in column %q recur, so the scores hold for IDs that the model has met. For new ones, add --group", column.Name))
 		}
 	}
-	return append(warnings, s.Warnings...)
+	for _, warning := range s.Warnings {
+		warnings = append(warnings, optionsAsFlags.Replace(warning))
+	}
+	return warnings
 }
 
 func quoted(texts []string) (list []string) {

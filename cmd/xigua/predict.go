@@ -12,6 +12,7 @@ import (
 
 type predictFlags struct {
 	input         inputFlags
+	decision      thresholdFlags
 	keep          []string
 	proba, asJSON bool
 }
@@ -26,6 +27,7 @@ func predictCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&f.proba, "proba", false, "add a column with the probability of each class")
 	cmd.Flags().StringSliceVar(&f.keep, "keep", nil, "`COLUMNS` to copy to the output, such as IDs")
+	f.decision.addTo(cmd)
 	f.input.addTo(cmd)
 	addJSONFlag(cmd, &f.asJSON)
 	return cmd
@@ -33,7 +35,7 @@ func predictCommand() *cobra.Command {
 
 // run answers a block of rows at a time, so memory does not grow with the file.
 func (f *predictFlags) run(cmd *cobra.Command, modelPath, path string) error {
-	model, err := models.Load(modelPath)
+	model, err := f.decision.load(modelPath)
 	if err != nil {
 		return err
 	}

@@ -132,7 +132,7 @@ func describeLayers(a models.Architecture) string {
 }
 
 func (r cvResults) noBetterThanConstant(score float64) bool {
-	if r.Score == "rmse" {
+	if r.Score == "rmse" || r.Score == "log_loss" {
 		return score >= 0.99*r.Constant
 	}
 	return score <= r.Constant+0.01

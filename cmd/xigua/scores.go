@@ -20,7 +20,25 @@ func formatScores(prefix string, m models.Metrics) string {
 		}
 		fmt.Fprintf(&text, "%s%s: %s (%sconstant guess: %s)\n", prefix, line.Label, line.Value, line.LastValue, line.Constant)
 	}
-	return text.String() + formatClasses(m)
+	return text.String() + formatClasses(m) + formatTradeoff(m.Tradeoff)
+}
+
+func formatTradeoff(t *models.Tradeoff) string {
+	if t == nil {
+		return ""
+	}
+	text := fmt.Sprintf("with --positive %.80q and\n", t.Class)
+	line := func(label, format string, factor float64, values []float64) {
+		text += fmt.Sprintf("%13s", label)
+		for _, value := range values {
+			text += fmt.Sprintf(format, factor*value)
+		}
+		text += "\n"
+	}
+	line("--threshold", "%6v", 1, t.Thresholds)
+	line("precision", "%5.0f%%", 100, t.Precision)
+	line("recall", "%5.0f%%", 100, t.Recall)
+	return text
 }
 
 // formatClasses puts the names last, since the width of Chinese text would upset the columns.

@@ -72,7 +72,12 @@ func (r trainResults) headline() models.Metrics {
 	return r.Trained
 }
 
-func (r trainResults) outcome() string { return r.search() + r.descent() }
+func (r trainResults) outcome() string {
+	if epochs := r.History.Epochs; r.Architecture.Kind == models.KindBP && len(epochs) > 0 {
+		return r.search() + r.descent() + fmt.Sprintf("error E in the last epoch: %.6g\n", epochs[len(epochs)-1].Loss)
+	}
+	return r.search() + r.descent()
+}
 
 func (r trainResults) search() string {
 	switch s := r.History.Search; {

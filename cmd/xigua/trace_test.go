@@ -37,3 +37,11 @@ func TestGatesGiveTheirTruthTables(t *testing.T) {
 	require.Equal(t, []float64{1.1, 1}, results.Hebb.After)
 	require.Contains(t, succeed(t, "gates", "").stdout, "w = (-0.6, 0), θ = -0.5")
 }
+
+func TestTheNextStepStartsFromTheNewWeights(t *testing.T) {
+	for form, offset := range map[string]string{"": `"biases": [0.218`, " --thresholds": `"thresholds": [-0.218`} { // as Han and Kamber print it
+		next := succeed(t, "trace --next"+form, "").stdout
+		require.Contains(t, next, offset)
+		require.Contains(t, succeed(t, "trace -", next).stdout, "OK")
+	}
+}

@@ -126,15 +126,14 @@ func (a *array) images(rows int) (*data.Table, error) {
 	if err := a.account(len(pixels), rows, err); err != nil {
 		return nil, err
 	}
-	return a.imageTable(pixels)
+	return data.NewTable(data.Images(imageName, pixels, a.imageShape()...))
 }
 
-func (a *array) imageTable(pixels []byte) (*data.Table, error) {
-	var shape []int
+func (a *array) imageShape() (shape []int) {
 	for _, size := range a.shape[1:] {
 		shape = append(shape, int(size))
 	}
-	return data.NewTable(data.Images(imageName, pixels, shape...))
+	return shape
 }
 
 func (a *array) fill(parsers []data.Parser, rows int) error {

@@ -3,6 +3,7 @@ package files
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"slices"
@@ -22,21 +23,36 @@ func Outline(ctx context.Context, path string, options Options, columns ...strin
 	if !before.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is no ordinary file, so it cannot be read more than once", path)
 	}
+	source := new(data.Source)
+	if source.Digest, err = digestOf(ctx, path); err != nil {
+		return nil, err
+	}
 	again := options
 	again.Labels, again.Note = "", nil
-	source := data.Source(func(ctx context.Context, rows []int) (*data.Table, error) {
+	source.Read = func(ctx context.Context, rows []int, columns []string) (*data.Table, error) {
 		if now, err := os.Stat(path); err == nil && (now.Size() != before.Size() || !now.ModTime().Equal(before.ModTime())) {
 			return nil, fmt.Errorf("%s has changed since it was opened", path)
 		}
 		options := again
-		options.part = &part{rows: append([]int{}, rows...)}
+		options.part = &part{rows, columns, source}
 		return ReadFile(ctx, path, options)
-	})
-	options.part = &part{columns: columns, source: &source}
+	}
+	options.part = &part{nil, columns, source}
 	return ReadFile(ctx, path, options)
 }
 
-// part is what to keep of a file: some rows, or else some columns and a source for the others.
+func digestOf(ctx context.Context, path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := crc32.NewIEEE()
+	_, err = io.Copy(hash, contextReader{ctx, file})
+	return fmt.Sprint(hash.Sum32()), err
+}
+
+// part is what to keep of a file: some rows, or all for nil, of some columns. The other columns get the source.
 type part struct {
 	rows    []int
 	columns []string
@@ -45,22 +61,28 @@ type part struct {
 
 // restrict tells the parsers what to keep. empty has their names.
 func (p *part) restrict(parsers []data.Parser, empty *data.Table, hasLabels bool) {
-	names := empty.Names()
-	for i := range parsers {
-		parsers[i].Rows, parsers[i].Source = p.rows, p.source
-	}
+	names, kept := empty.Names(), map[string]bool{}
 	for _, name := range p.columns {
 		if name == "" && !hasLabels {
 			name = names[len(names)-1]
 		}
 		if column, err := empty.Column(name); err == nil { // it may be that of the labels
-			parsers[slices.Index(names, column.Name())].Source = nil
+			kept[column.Name()] = true
+		}
+	}
+	for i := range parsers {
+		if parsers[i].Rows = p.rows; !kept[names[i]] {
+			parsers[i].Source = p.source
 		}
 	}
 }
 
 // someImages is [array.images] for a part of the whole file.
 func (a *array) someImages(p *part) (*data.Table, error) {
+	isWanted := slices.Contains(p.columns, imageName)
+	if isWanted && p.rows == nil {
+		return a.images(int(a.shape[0]))
+	}
 	var pixels []byte
 	for _, row := range p.rows {
 		skipped, _ := io.CopyN(io.Discard, a.values, int64(row)*a.rowBytes()-a.done) // an error comes again below
@@ -70,12 +92,12 @@ func (a *array) someImages(p *part) (*data.Table, error) {
 			return nil, err
 		}
 	}
-	if p.source == nil {
-		return a.imageTable(pixels)
+	if isWanted {
+		return data.NewTable(data.Images(imageName, pixels, a.imageShape()...))
 	}
 	size, err := io.Copy(io.Discard, a.limit(int(a.shape[0])))
 	if err := a.account(int(size), int(a.shape[0]), err); err != nil {
 		return nil, err
 	}
-	return data.NewTable(data.Unread(imageName, data.Image, int(a.shape[0]), p.source))
+	return data.NewTable(data.Unread(imageName, data.Image, int(a.shape[0]), p.source, a.imageShape()...))
 }

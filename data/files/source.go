@@ -31,7 +31,10 @@ func (s *source) read(rows int) (table *data.Table, err error) {
 
 func (s *source) readAll(p *part) (*data.Table, error) {
 	limit := maxCells / s.width
-	if s.isImages || p != nil && len(p.rows) <= limit {
+	if p != nil && p.rows == nil {
+		limit = maxCells / max(1, len(p.columns))
+	}
+	if s.isImages || p != nil && p.rows != nil && len(p.rows) <= limit {
 		limit = maxCells
 	}
 	if s.rows > int64(limit) {

@@ -40,6 +40,7 @@ type answer struct {
 	Class         string             `json:"class"`
 	Probabilities map[string]float64 `json:"probabilities"`
 	Unknown       []string           `json:"unknown,omitempty"`
+	OutOfRange    []string           `json:"out_of_range,omitempty"`
 }
 
 // routes shares the one model among all requests, with no lock.
@@ -60,7 +61,7 @@ func routes(model *models.Model) http.Handler {
 				http.Error(w, fmt.Sprintf("row %d: %v", i+1, err), http.StatusUnprocessableEntity)
 				return
 			}
-			answers[i] = answer{p.Class, map[string]float64{}, p.Unknown}
+			answers[i] = answer{p.Class, map[string]float64{}, p.Unknown, p.OutOfRange}
 			for j, probability := range p.Probabilities {
 				answers[i].Probabilities[model.Target.Classes[j]] = probability
 			}

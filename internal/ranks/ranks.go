@@ -3,12 +3,11 @@
 package ranks
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/gob"
+	"encoding/json"
 	"fmt"
-	"time"
 )
 
 // Link connects the ranks. Every rank must make the sums and the broadcasts in the same order.
@@ -108,6 +107,36 @@ func (t *Team) Counts(own int) ([]int, error) {
 	return counts, err
 }
 
+// Gather returns each rank's value, by way of JSON.
+func Gather[V any](t *Team, own V) ([]V, error) {
+	if t == nil {
+		return []V{own}, nil
+	}
+	text, err := json.Marshal(own)
+	lengths, sumErr := t.Counts(len(text))
+	if err = cmp.Or(err, sumErr); err != nil {
+		return nil, err
+	}
+	var bytesAsNumbers []float32
+	for rank, length := range lengths {
+		part := make([]float32, length)
+		for i := 0; i < length && rank == t.Rank(); i++ {
+			part[i] = float32(text[i])
+		}
+		bytesAsNumbers = append(bytesAsNumbers, part...)
+	}
+	err = Sum(t, bytesAsNumbers)
+	values := make([]V, len(lengths))
+	for rank, length := range lengths {
+		text = text[:0]
+		for _, number := range bytesAsNumbers[:length] {
+			text = append(text, byte(number))
+		}
+		err, bytesAsNumbers = cmp.Or(err, json.Unmarshal(text, &values[rank])), bytesAsNumbers[length:]
+	}
+	return values, err
+}
+
 // Agree fails on every rank unless all of them give the same details.
 func (t *Team) Agree(what string, details ...any) error {
 	if t == nil {
@@ -129,44 +158,4 @@ func (t *Team) Broadcast(message []byte) ([]byte, error) {
 		return message, nil
 	}
 	return t.link.Broadcast(message)
-}
-
-// PollPeriod is the pause between two looks for a message. MPI's own waits would keep a core busy.
-const PollPeriod = 500 * time.Microsecond
-
-// mailbox carries messages of one type. Those that a rank sends to itself never leave the process.
-type mailbox[M any] struct {
-	link Link
-	tag  int
-	own  chan M
-}
-
-func (b mailbox[M]) send(to int, message M) error {
-	if to == b.link.Rank() {
-		b.own <- message
-		return nil
-	}
-	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(message); err != nil {
-		return err
-	}
-	return b.link.Send(to, b.tag, encoded.Bytes())
-}
-
-// receive waits for a message, though no longer than the PollPeriod.
-func (b mailbox[M]) receive() (message M, arrived bool, err error) {
-	encoded, err := b.link.Poll(b.tag)
-	switch {
-	case err != nil:
-		return message, false, err
-	case encoded != nil:
-		err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&message)
-		return message, err == nil, err
-	}
-	select {
-	case message = <-b.own:
-		return message, true, nil
-	case <-time.After(PollPeriod):
-		return message, false, nil
-	}
 }

@@ -94,7 +94,11 @@ func (e *Explorer) Descend(ctx context.Context, starts int, startFor func(int) (
 		}
 		return nil
 	}
-	return ranks.Each(ctx, starts, len(team), e.ledger, do)
+	err = ranks.Each(ctx, starts, len(team), e.ledger, do)
+	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
+		return nil // the best so far is a result
+	}
+	return err
 }
 
 // Team has a worker for each goroutine.

@@ -1,0 +1,71 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/xigua-nn/xigua/data"
+)
+
+// draft is a model in the making, whose encoders were fitted on the trained rows alone.
+type draft struct {
+	*job
+	model         *Model
+	trained, held []int
+	taught        []*data.Column // the targets as they are learned
+	weights       []float64      // of the rows, times those of their classes; nil for none
+	share         share
+}
+
+// holdOut drafts a model for all but a share of the rows.
+func (j *job) holdOut(ctx context.Context, share float64, seed uint64, options data.InputOptions) (*draft, error) {
+	trained, held, err := j.split(rowRange(0, j.len()), share, seed)
+	if err != nil {
+		return nil, fmt.Errorf("validation: %w", err)
+	}
+	if err := agreeOnTable(ctx, j.examples); err != nil {
+		return nil, err
+	}
+	return j.draft(ctx, j.targets, trained, held, options)
+}
+
+func (j *job) draft(ctx context.Context, taught []*data.Column, trained, held []int, options data.InputOptions) (d *draft, err error) {
+	d = &draft{job: j, model: new(j.blank), trained: trained, held: held, taught: taught}
+	encoders := make([]*data.TargetEncoder, len(j.targets))
+	for i, blank := range j.blank.Targets {
+		if encoders[i] = new(*blank); blank.Task == data.Regress {
+			err = cmp.Or(err, encoders[i].Standardize(taught[i], trained, j.weights))
+		}
+	}
+	if err := cmp.Or(err, d.model.setTargets(encoders)); err != nil {
+		return nil, err
+	}
+	if d.weights, err = j.goal.withClassWeights(j.weights, d.model.Target, j.classes, trained); err != nil {
+		return nil, err
+	}
+	options.Weights = j.weights
+	d.model.Inputs, err = fitInputs(ctx, j.features, trained, options)
+	return d, err
+}
+
+// encodeTargets gives, for the draft's share, one-hot rows for classes, and else a standardised column
+// for each target.
+func encodeTargets[T data.Float](d *draft) (y data.Matrix[T], err error) {
+	for i, target := range d.taught {
+		if target, err = d.share.of(target); err != nil {
+			return y, err
+		}
+		column, err := data.EncodeTarget[T](d.model.Targets[i], target)
+		if err != nil || len(d.taught) == 1 {
+			return column, err
+		}
+		if i == 0 {
+			y = data.NewMatrix[T](column.Rows, len(d.taught))
+		}
+		for row, value := range column.Values {
+			y.Row(row)[i] = value
+		}
+	}
+	return y, nil
+}
