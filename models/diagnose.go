@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/xigua-nn/xigua/data"
@@ -20,6 +18,7 @@ type Diagnosis struct {
 	// Actual and Predicted hold, for each quantity, the values of up to 2,000 rows.
 	Actual, Predicted [][]float64
 	// Importance has an entry for each column that the model reads, the most important first.
+	// Of more than 400 columns it has only the 50 that stood out when they were shuffled in ever smaller groups.
 	Importance []Importance
 	// Loss names the score that Importance is measured in.
 	Loss string
@@ -29,12 +28,6 @@ type Diagnosis struct {
 type CalibrationBin struct {
 	Rows                int
 	Predicted, Observed float64
-}
-
-// Importance is how much the loss rises when a column's cells are shuffled among the rows.
-type Importance struct {
-	Column string
-	Rise   float64
 }
 
 // Diagnose examines the model on labelled rows, as [Model.Evaluate] takes them.
@@ -110,72 +103,6 @@ func (e examination) score(ctx context.Context, inputs *data.Table) (*scorer, er
 		err = cmp.Or(err, e.models[i].eachRow(ctx, part, func(row int, outputs []float64) { s.add(start+row, outputs) }))
 	}
 	return s, err
-}
-
-// importanceRows is about how many rows are predicted for all the columns together.
-const importanceRows = 200_000
-
-func (e examination) importance(ctx context.Context, names []string) (list []Importance, err error) {
-	each := min(max(importanceRows/len(names), 100), 10_000)
-	sample := data.Sample(rowRange(0, e.len()), each)
-	if e.examples, err = e.subset(sample); err != nil {
-		return nil, err
-	}
-	e.ends = slices.Clone(e.ends)
-	for i, end := range e.ends {
-		e.ends[i], _ = slices.BinarySearch(sample, end)
-	}
-	base, err := e.loss(ctx, e.inputs)
-	shuffles, random := min(each/len(sample), 5), rand.New(rand.NewPCG(0, 0))
-	for _, name := range names {
-		entry := Importance{Column: name}
-		for i := 0; i < shuffles && err == nil; i++ {
-			var loss float64
-			loss, err = e.lossWithShuffled(ctx, name, random)
-			entry.Rise += (loss - base) / float64(shuffles)
-		}
-		list = append(list, entry)
-	}
-	slices.SortStableFunc(list, func(a, b Importance) int { return cmp.Compare(b.Rise, a.Rise) })
-	return list, err
-}
-
-func (e examination) lossWithShuffled(ctx context.Context, name string, random *rand.Rand) (float64, error) {
-	column, err := e.inputs.Named(name)
-	if err != nil {
-		return 0, err
-	}
-	columns := e.inputs.Columns()
-	if columns[slices.Index(columns, column)], err = column.Subset(random.Perm(e.len())); err != nil {
-		return 0, err
-	}
-	shuffled, err := data.NewTable(columns...)
-	if err != nil {
-		return 0, err
-	}
-	return e.loss(ctx, shuffled)
-}
-
-func (e examination) loss(ctx context.Context, inputs *data.Table) (float64, error) {
-	s, err := e.score(ctx, inputs)
-	if err != nil {
-		return 0, err
-	}
-	_, loss := s.metrics(rowRange(0, e.len())).loss()
-	return loss, nil
-}
-
-// loss returns the finest score that applies, turned so that lower is better.
-func (m Metrics) loss() (name string, value float64) {
-	switch {
-	case !math.IsNaN(m.LogLoss):
-		return "log loss", m.LogLoss
-	case !math.IsNaN(m.Accuracy):
-		return "error rate", 1 - m.Accuracy
-	case !math.IsNaN(m.RMSE):
-		return "RMSE", m.RMSE
-	}
-	return "1 − R²", 1 - m.R2
 }
 
 func (s *scorer) calibration() []CalibrationBin {

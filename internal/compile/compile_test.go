@@ -205,8 +205,8 @@ func TestArenaReusesAndNeverOverlaps(t *testing.T) {
 // If the parts of a step depended on each other, some order of them would change the result.
 func TestPartsCanRunInAnyOrder(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(7))
-	defer func(a, b, c, d int) { leastPlan, leastShare, stealable, longestCall = a, b, c, d }(leastPlan, leastShare, stealable, longestCall)
-	leastPlan, leastShare, stealable, longestCall = 0, 5, 1500, 20_000
+	defer func(a, b, c, d, e int) { leastPlan, leastShare, stealable, longestCall, tallest = a, b, c, d, e }(leastPlan, leastShare, stealable, longestCall, tallest)
+	leastPlan, leastShare, stealable, longestCall, tallest = 0, 5, 1500, 20_000, 30
 	for seed := range seeds() {
 		s := newSample(seed)
 		want := compiled[float32](t, s, 1)

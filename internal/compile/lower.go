@@ -35,10 +35,11 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 		case n.Op == ir.MatMul:
 			return lowerProduct(to, &n, t)
 		case n.Op == ir.Sum && n.Axis == 0:
+			x = inParts(to, x, t)
 			return to.MatMul(to.Const(1, 1, x.Shape.Rows()), x, false, false)
 		case n.Op == ir.Reshape && isVector(n.Shape) && isVector(x.Shape):
 			return to.Transpose(x)
-		case n.Op == ir.Reshape && x.Shape.Cols()%n.Shape.Cols() == 0 && n.Shape.Cols() >= t.lanes/2:
+		case n.Op == ir.Reshape && x.Shape.Cols()%n.Shape.Cols() == 0 && n.Shape.Cols() >= min(4, t.lanes/2):
 			return to.Add(ir.Node{Op: ir.SumRows, Args: n.Args, Table: ir.Steps(n.Shape.Rows(), 1), Shape: n.Shape})
 		case n.Op == ir.Reshape:
 			return to.Gather(x, ir.Shape{x.Shape.Size()}, []int{1}, n.Shape)
@@ -51,6 +52,21 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 		}
 	}
 	return g
+}
+
+// inParts returns a matrix with the same sums of columns. A tall and narrow one is summed in stretches of
+// rows, since its one sum would be a single chain of additions, on one thread.
+func inParts(g *ir.Graph, x *ir.Node, t target) *ir.Node {
+	const parts = 48
+	rows := x.Shape.Rows()
+	if rows < tallest || x.Shape.Cols() > t.panel || x.Op.IsLeaf() && x.Op != ir.Input {
+		return x
+	}
+	at := ir.Walk(0, ir.Shape{parts * ceilDiv(rows, parts)}, []int{1})
+	for i := rows; i < len(at); i++ {
+		at[i] = -1
+	}
+	return g.SumRows(ir.NewTable(at), parts, x)
 }
 
 // isCutUp reports whether n is its argument with each row cut into several.
