@@ -14,6 +14,7 @@ import (
 	"github.com/xigua-nn/xigua/internal/kernel"
 	"github.com/xigua-nn/xigua/internal/kernel/tiertest"
 	"github.com/xigua-nn/xigua/layers"
+	"github.com/xigua-nn/xigua/models"
 	"github.com/xigua-nn/xigua/train"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -46,7 +47,7 @@ func (s spec) network() train.Network {
 		network = Network(s.sizes[1], s.sizes[2], centred)
 	}
 	if s.lambda > 0 {
-		network.Loss = Regularised(network.Loss, s.lambda)
+		network.Loss = models.Regularised(network.Loss, s.lambda)
 	}
 	return network
 }

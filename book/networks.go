@@ -23,8 +23,3 @@ func Perceptron(l int, init graph.Init) train.Network {
 	network.Activate = layers.Step
 	return network
 }
-
-// Regularised is the error 5.17: see [models.Regularised].
-func Regularised(loss train.Measure, lambda float64) train.Measure {
-	return models.Regularised(loss, lambda)
-}

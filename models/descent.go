@@ -7,14 +7,14 @@ import (
 	"github.com/xigua-nn/xigua/train"
 )
 
-// descent is the settings that [LeNet], [RBF] and [Forecaster] have in common.
+// descent is the settings that [MLP], [LeNet], [RBF] and [Forecaster] have in common.
 type descent struct {
 	train.Settings
 	schedule Schedule
 	stop     stopping
 }
 
-// complete fills in what was left at zero. As for [MLP], the default optimiser follows the Cosine
+// complete fills in what was left at zero. The default optimiser follows the Cosine
 // schedule, and one that was set keeps its rate.
 func (s descent) complete(d *draft, optimizer optim.Optimizer, batch, epochs int) (train.Settings, error) {
 	settings, schedule := s.Settings, cmp.Or(s.schedule, Constant)

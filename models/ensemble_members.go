@@ -98,7 +98,7 @@ func (w *workshop) settings(o order, seed uint64) train.Settings {
 	epochs := max(1, int(math.Round(length*float64(cmp.Or(w.Epochs, memberEpochs(len(b.trained)))))))
 	return train.Settings{
 		Optimizer: optim.AdamW{Rate: w.variants[o.variant].rate, Decay: w.variants[o.variant].decayFor(len(b.trained)), Beta2: memberBeta2},
-		Schedule:  cosine(epochs), Epochs: epochs, Batch: memberBatch(len(b.trained)),
+		Schedule:  optim.Cosine(epochs), Epochs: epochs, Batch: memberBatch(len(b.trained)),
 		Rows: b.trained, Validation: b.held, Weights: b.weights, Seed: seed, OnProgress: w.reporter(),
 	}
 }

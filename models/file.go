@@ -22,12 +22,6 @@ func (m *Model) Save(path string) error {
 	return m.network.Save(path)
 }
 
-// CheckWritable reports, before a long fit, whether [Model.Save] could write to path. It also
-// refuses a path that is the same file as one of the inputs.
-func CheckWritable(path string, inputs ...string) error {
-	return modelfile.CheckWritable(path, inputs...)
-}
-
 // Write writes to w what [Model.Save] would save.
 func (m *Model) Write(w io.Writer) error {
 	if err := m.check(); err != nil {

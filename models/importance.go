@@ -111,4 +111,3 @@ func (m Metrics) loss() (name string, value float64) {
 	}
 	return "1 − R²", 1 - m.R2
 }
-

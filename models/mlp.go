@@ -73,16 +73,20 @@ func (s MLP) FitRows(ctx context.Context, inputs *data.Table, target *data.Colum
 	if err != nil {
 		return nil, err
 	}
-	stop := stopping{validation: s.Validation, patience: s.Patience, maxErrorRate: s.MaxErrorRate, minUpdate: s.MinUpdate}
-	d, err := j.holdOut(ctx, stop.share(defaultShare(j)), s.Seed, s.Inputs)
+	own := descent{
+		train.Settings{Optimizer: s.Optimizer, Batch: s.Batch, Epochs: s.Epochs, Search: s.Search, Seed: s.Seed, Checkpoint: s.Checkpoint, OnProgress: s.OnProgress},
+		s.Schedule, stopping{s.Validation, s.MaxErrorRate, s.MinUpdate, s.Patience},
+	}
+	d, err := j.holdOut(ctx, own.stop.share(defaultShare(j)), s.Seed, s.Inputs)
 	if err != nil {
 		return nil, err
 	}
 	m := d.model
 	m.Architecture = Architecture{Kind: KindMLP, Hidden: s.hidden(m.Inputs), Activation: cmp.Or(s.Activation, ReLU)}
-	settings, schedule := s.settings(d)
+	rate, batch := defaultRate(m), cmp.Or(s.Batch, defaultBatch(len(d.trained)))
+	settings, settingsErr := own.complete(d, optim.AdamW{Rate: rate, Decay: shrinkPerStep / rate}, batch, defaultEpochs(len(d.trained), batch))
 	declared, declareErr := declareMLP(m)
-	if err := cmp.Or(declareErr, schedule.addTo(&settings), stop.addTo(&settings, d, misclassified)); err != nil {
+	if err := cmp.Or(declareErr, settingsErr); err != nil {
 		return nil, err
 	}
 	return fit(ctx, d, declared, encodeTargets[float32], settings)

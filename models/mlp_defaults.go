@@ -1,12 +1,9 @@
 package models
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/xigua-nn/xigua/data"
-	"github.com/xigua-nn/xigua/optim"
-	"github.com/xigua-nn/xigua/train"
 )
 
 const (
@@ -32,21 +29,6 @@ func (s MLP) hidden(inputs *data.InputEncoder) []int {
 		return []int{256, 128}
 	}
 	return []int{128, 128}
-}
-
-func (s MLP) settings(d *draft) (train.Settings, Schedule) {
-	rows := len(d.trained)
-	batch := cmp.Or(s.Batch, defaultBatch(rows))
-	settings := train.Settings{
-		Optimizer: s.Optimizer, Batch: batch, Epochs: cmp.Or(s.Epochs, defaultEpochs(rows, batch)),
-		Search: s.Search, Seed: s.Seed, OnProgress: s.OnProgress, Checkpoint: s.Checkpoint.Part("", s.Schedule),
-	}
-	if s.Optimizer != nil {
-		return settings, cmp.Or(s.Schedule, Constant)
-	}
-	rate := defaultRate(d.model)
-	settings.Optimizer = optim.AdamW{Rate: rate, Decay: shrinkPerStep / rate}
-	return settings, cmp.Or(s.Schedule, Cosine)
 }
 
 // defaultRate falls with the width: Adam moves each weight by about the rate, and a unit adds up

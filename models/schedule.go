@@ -25,7 +25,7 @@ func (s Schedule) addTo(settings *train.Settings) error {
 	switch s {
 	case Constant:
 	case Cosine:
-		settings.Schedule = cosine(settings.Epochs)
+		settings.Schedule = optim.Cosine(settings.Epochs)
 	case Adaptive:
 		settings.Schedule = boldDriver
 	default:
@@ -33,8 +33,6 @@ func (s Schedule) addTo(settings *train.Settings) error {
 	}
 	return nil
 }
-
-func cosine(epochs int) optim.Schedule { return optim.Cosine(epochs) }
 
 func boldDriver(done []train.Epoch) float64 {
 	// Without a bound, noise in the loss would halve the rate until it is 0.

@@ -11,6 +11,17 @@ import (
 	"gorgonia.org/tensor"
 )
 
+func notFinite[T graph.Float](x T) bool { return x*0 != 0 }
+
+func checkFinite[T graph.Float](kind string, m data.Matrix[T]) error {
+	for i, x := range m.Values {
+		if notFinite(x) {
+			return fmt.Errorf("the %s in row %d, column %d is %v", kind, i/m.Cols+1, i%m.Cols+1, x)
+		}
+	}
+	return nil
+}
+
 // errHalted ends the replay of a fit, just before the step that diverged.
 var errHalted = errors.New("halted")
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"github.com/xigua-nn/xigua/models"
+	"github.com/xigua-nn/xigua/internal/modelfile"
 	"github.com/xigua-nn/xigua/train"
 )
 
@@ -62,7 +62,7 @@ func (f checkpointFlags) openTrials(cmd *cobra.Command, dataPath string) (*train
 		return nil, nil
 	}
 	if writesFiles(cmd) {
-		if err := models.CheckWritable(path); err != nil {
+		if err := modelfile.CheckWritable(path); err != nil {
 			return nil, fmt.Errorf("the finished fits are kept in the current folder: %w", err)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+	"github.com/xigua-nn/xigua/internal/modelfile"
 	"github.com/xigua-nn/xigua/models"
 	"github.com/xigua-nn/xigua/onnx"
 )
@@ -22,7 +23,7 @@ func exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := models.CheckWritable(output, args[0]); err != nil {
+			if err := modelfile.CheckWritable(output, args[0]); err != nil {
 				return err
 			}
 			if err := onnx.Export(output, model); err != nil {

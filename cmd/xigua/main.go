@@ -50,10 +50,13 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 // takes checks the number of a command's arguments, and names them if it is wrong.
-func takes(count int) cobra.PositionalArgs {
+func takes(count int) cobra.PositionalArgs { return takesBetween(count, count) }
+
+// takesBetween is [takes] for a command with optional arguments.
+func takesBetween(fewest, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != count {
-			return fmt.Errorf("expected \"xigua %s\", but the arguments are %q", cmd.Use, args)
+		if len(args) < fewest || len(args) > most {
+			return fmt.Errorf("expected \"%s %s\", but the arguments are %q", cmd.Parent().CommandPath(), cmd.Use, args)
 		}
 		return nil
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/xigua-nn/xigua/internal/modelfile"
-	"github.com/xigua-nn/xigua/models"
 )
 
 func stemOf(dataPath string) string {
@@ -66,7 +65,7 @@ func (p outputFile) check(cmd *cobra.Command) error {
 			return fmt.Errorf("%s: cannot write to %s: it would replace the input %s", p.flag, p.path, sourceName(input))
 		}
 	}
-	if err := models.CheckWritable(p.path); err != nil {
+	if err := modelfile.CheckWritable(p.path); err != nil {
 		return fmt.Errorf("%s: %w", p.flag, err)
 	}
 	return nil

@@ -97,13 +97,3 @@ func printResults(cmd *cobra.Command, results fmt.Stringer, asJSON bool) error {
 	_, err := fmt.Fprintln(cmd.OutOrStdout(), results)
 	return err
 }
-
-// takesBetween is [takes] for a command with optional arguments.
-func takesBetween(fewest, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < fewest || len(args) > most {
-			return fmt.Errorf("expected \"%s %s\", but the arguments are %q", cmd.Parent().CommandPath(), cmd.Use, args)
-		}
-		return nil
-	}
-}

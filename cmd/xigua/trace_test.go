@@ -39,8 +39,8 @@ func TestGatesGiveTheirTruthTables(t *testing.T) {
 }
 
 func TestTheNextStepStartsFromTheNewWeights(t *testing.T) {
-	for form, offset := range map[string]string{"": `"biases": [0.218`, " --thresholds": `"thresholds": [-0.218`} { // as Han and Kamber print it
-		next := succeed(t, "trace --next"+form, "").stdout
+	for form, offset := range map[string]string{"": `"biases": [0.218`, "--thresholds": `"thresholds": [-0.218`} { // as Han and Kamber print it
+		next := succeed(t, "trace --next "+form, "").stdout
 		require.Contains(t, next, offset)
 		require.Contains(t, succeed(t, "trace -", next).stdout, "OK")
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/internal/modelfile"
 	"github.com/xigua-nn/xigua/models"
 	"github.com/xigua-nn/xigua/report"
 	"github.com/xigua-nn/xigua/train"
@@ -149,7 +150,7 @@ func (f *fitFlags) checkOutput(cmd *cobra.Command, path, output string) error {
 	if file, redirected := cmd.InOrStdin().(*os.File); redirected && path == stdinPath {
 		path = file.Name()
 	}
-	if err := models.CheckWritable(output, path, f.input.options.Labels); err != nil {
+	if err := modelfile.CheckWritable(output, path, f.input.options.Labels); err != nil {
 		return fmt.Errorf("-o: %w", err)
 	}
 	if exists(output) && slices.Contains(tableEndings, strings.ToLower(filepath.Ext(output))) {

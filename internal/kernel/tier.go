@@ -47,23 +47,4 @@ func handlersFor[T Float](t Tier) *handlers {
 
 func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
-// LineBytes is the size of a cache line.
-const LineBytes = 64
-
-const hugePageBytes = 2 << 20
-
-// Aligned returns zeros that start on a cache line or, if they fill one, on a huge page.
-func Aligned[T Float](count int) []T {
-	unit := LineBytes
-	if count*sizeOf[T]() >= hugePageBytes {
-		unit = hugePageBytes
-	}
-	data := make([]T, count+unit/sizeOf[T]())
-	skip := int(-uintptr(unsafe.Pointer(&data[0]))%uintptr(unit)) / sizeOf[T]()
-	if data = data[skip : skip+count]; unit == hugePageBytes {
-		useHugePages(data)
-	}
-	return data
-}
-
 func padded(count, unit int) int { return (count + unit - 1) / unit * unit }
