@@ -21,7 +21,7 @@ func (c *Column) digest() uint32 {
 	hash := crc32.NewIEEE()
 	fmt.Fprintln(hash, c.name, c.kind, c.rows, c.decimal, c.order, c.reading, c.shape, c.levels)
 	if c.unread != nil {
-		fmt.Fprintln(hash, c.unread.source.Digest)
+		fmt.Fprintln(hash, c.unread.source.Digest, c.origin)
 	}
 	_, _ = hash.Write(c.pixels)
 	var cells []byte

@@ -101,7 +101,7 @@ func TestDatesGiveTheCyclesInWhichTheyVary(t *testing.T) {
 		"date from 2020-01-01 to 2020-12-31, with its season, with its weekday": every(366, days(1)),
 		"date from 2020-01-01 to 2020-01-03, with its time of day":              every(72, func(t time.Time) time.Time { return t.Add(time.Hour) }),
 	} {
-		require.Equal(t, want, fit(t, InputOptions{}, column).Columns[0].Decision())
+		require.Equal(t, want, fit(t, InputOptions{}, column).Columns[0].Encoding())
 	}
 
 	// 1 January 1970 and 4 January 2024 were Thursdays.

@@ -92,10 +92,10 @@ func (c InputColumn) checkKind(column *Column) error {
 	return nil
 }
 
-func (c InputColumn) String() string { return fmt.Sprintf("%q: %s", c.Name, c.Decision()) }
+func (c InputColumn) String() string { return fmt.Sprintf("%q: %s", c.Name, c.Encoding()) }
 
-// Decision says in words what is made of the column.
-func (c InputColumn) Decision() string {
+// Encoding says in words what is made of the column.
+func (c InputColumn) Encoding() string {
 	words := slices.DeleteFunc(slices.Clone(c.Levels), isAnyNumber)
 	switch {
 	case c.LeftOut != "":

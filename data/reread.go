@@ -18,7 +18,7 @@ const maxAmong = 1 << 20
 // apply reads the cells of a column of the given kind again, unless they were read in this way.
 func (r Reading) apply(c *Column, kind Kind) *Column {
 	isKnown := func(word string) bool { return slices.Contains(c.reading.Missing, word) }
-	if c.kind == Image || !slices.ContainsFunc(r.Missing, func(word string) bool { return !isKnown(word) }) && (!r.Lenient || c.reading.Lenient) {
+	if c.kind == Image || c.unread != nil || !slices.ContainsFunc(r.Missing, func(word string) bool { return !isKnown(word) }) && (!r.Lenient || c.reading.Lenient) {
 		return c
 	}
 	p := Parser{Name: c.name, Decimal: c.decimal, Evidence: c.evidence, Missing: r.Missing, firstRow: c.firstRow, provedOrder: c.order}

@@ -99,8 +99,6 @@ func (c cell) column(in *InputColumn) (*Column, error) {
 	return Numbers(in.Name, []float64{c.number}), nil
 }
 
-var boolWords = map[bool][]string{true: {"true", "yes", "y", "t", "on", "是", "1"}, false: {"false", "no", "n", "f", "off", "否", "0"}}
-
 // category returns the text that a cell stands for in a column of categories.
 func (in *rowColumn) category(c cell) (string, error) {
 	switch v := c.other.(type) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 var stopgap = regexp.MustCompile(`^(-99+|9999+)$`)
@@ -24,8 +23,4 @@ func (e *InputEncoder) Warnings() (warnings []string) {
 		}
 	}
 	return warnings
-}
-
-func isBoolWord(text string) bool {
-	return slices.Contains(slices.Concat(boolWords[true], boolWords[false]), strings.ToLower(text))
 }

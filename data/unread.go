@@ -38,8 +38,9 @@ func (c *Column) checkRead() error {
 	return nil
 }
 
-// Fetch is [Table.Subset] that also reads the cells of [Unread] columns. Nil stands for all rows.
-func (t *Table) Fetch(ctx context.Context, rows []int) (_ *Table, err error) {
+// Fetch is [Table.Subset] that also reads the cells of [Unread] columns: of those named, or else of all.
+// Nil stands for all rows.
+func (t *Table) Fetch(ctx context.Context, rows []int, names ...string) (_ *Table, err error) {
 	if t == nil {
 		return nil, errors.New("there is no table")
 	}
@@ -48,14 +49,23 @@ func (t *Table) Fetch(ctx context.Context, rows []int) (_ *Table, err error) {
 			return nil, err
 		}
 	}
-	columns, read := t.Columns(), map[*Source]*Table{}
+	type request struct {
+		*Source
+		history
+	}
+	columns, read := t.Columns(), map[request]*Table{}
+	wanted, err := t.columnSet(names)
+	if err != nil {
+		return nil, err
+	}
+	isWanted := func(c *Column) bool { return c.unread != nil && (names == nil || wanted[c]) }
 	for i, c := range columns {
-		if c.unread == nil {
+		if !isWanted(c) {
 			continue
 		}
-		source := c.unread.source
+		source := request{c.unread.source, c.history()}
 		if read[source] == nil {
-			if read[source], err = source.read(ctx, c.origin, c.rows, t.namesIn(source)); err != nil {
+			if read[source], err = source.read(ctx, c.origin, c.rows, t.namesIn(source.Source, isWanted)); err != nil {
 				return nil, err
 			}
 		}
@@ -68,9 +78,9 @@ func (t *Table) Fetch(ctx context.Context, rows []int) (_ *Table, err error) {
 	return NewTable(columns...)
 }
 
-func (t *Table) namesIn(s *Source) (names []string) {
+func (t *Table) namesIn(s *Source, isWanted func(*Column) bool) (names []string) {
 	for _, c := range t.columns {
-		if c.unread != nil && c.unread.source == s {
+		if isWanted(c) && c.unread.source == s {
 			names = append(names, c.unread.name)
 		}
 	}

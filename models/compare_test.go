@@ -177,3 +177,17 @@ func TestARandomGridIsPartOfTheGrid(t *testing.T) {
 	_, err = models.Grid(0, digit())
 	assert.ErrorContains(t, err, "0 values of setting 1")
 }
+
+func TestClassifiersAreRankedByTheChosenScore(t *testing.T) {
+	x, y := iris(t)
+	for _, score := range []string{"auc", "log_loss"} {
+		c := must(models.Compare(t.Context(), x, y, models.CrossValidation{Score: score}, models.BP{Epochs: 1, Rate: 1e-6}, models.BP{Epochs: 30}))
+		require.Equal(t, score, c.Score)
+		require.Equal(t, 1, c.Ranking[0].Candidate)
+		require.InDelta(t, map[string]float64{"auc": 0.5, "log_loss": 1.0986}[score], c.Constant, 1e-4)
+	}
+	_, err := models.Compare(t.Context(), x, y, models.CrossValidation{Score: "auc"}, models.Perceptron{Epochs: 1})
+	require.ErrorContains(t, err, "it has no auc")
+	_, err = models.Compare(t.Context(), x, y, models.CrossValidation{Score: "f1"}, models.BP{})
+	require.ErrorContains(t, err, `cannot be ranked by "f1"`)
+}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Decision turns the probabilities of two classes into a class. It is saved with the model.
@@ -42,8 +41,8 @@ func (m *Model) decide(positive string, threshold float64) error {
 			return fmt.Errorf("the positive class: %w", err)
 		}
 		m.Decision.Positive = classes[class]
-	case meansYes(classes[1]):
-		m.Decision.Positive = classes[1]
+	case m.Target.Yes() != "":
+		m.Decision.Positive = m.Target.Yes()
 	case threshold > 0 && threshold < 1:
 		return fmt.Errorf("the threshold may be that of %.80q or of %.80q: name one in the Positive setting", classes[0], classes[1])
 	default:
@@ -52,12 +51,8 @@ func (m *Model) decide(positive string, threshold float64) error {
 	return m.Decision.validate(m)
 }
 
-func meansYes(class string) bool {
-	return slices.Contains([]string{"1", "1.0", "+1", "true", "t", "yes", "y", "positive", "pos", "是"}, strings.ToLower(class))
-}
-
 // WithThreshold returns a copy of a model of two classes that predicts the positive one from that
-// probability up. With no name the class stays as it is. The copy can be saved.
+// probability up. With no name the class stays as it is, and with 0 the threshold. The copy can be saved.
 func (m *Model) WithThreshold(positive string, threshold float64) (*Model, error) {
 	var file bytes.Buffer
 	if err := m.Write(&file); err != nil {
@@ -67,48 +62,67 @@ func (m *Model) WithThreshold(positive string, threshold float64) (*Model, error
 	if err != nil {
 		return nil, err
 	}
-	if d := m.Decision; d != nil && positive == "" {
-		positive = d.Positive
-	}
-	if err := changed.decide(positive, cmp.Or(threshold, 0.5)); err != nil {
+	before := cmp.Or(m.Decision, &Decision{Threshold: 0.5})
+	if err := changed.decide(cmp.Or(positive, before.Positive), cmp.Or(threshold, before.Threshold)); err != nil {
 		return nil, err
 	}
+	if threshold == 0 && changed.Decision.Positive != before.Positive { // the saved threshold was the other class's
+		changed.Decision.Threshold = 0.5
+	}
 	const stale = "the threshold was changed after training, and the saved scores are still those of the first"
-	if s := changed.Summary; s != nil && !slices.Contains(s.Warnings, stale) {
+	if s := changed.Summary; s != nil && *changed.Decision != *before && !slices.Contains(s.Warnings, stale) {
 		s.Warnings = append(s.Warnings, stale)
 	}
 	return changed, changed.describe()
 }
 
-// Tradeoff shows, for a model of two classes, what other thresholds would give.
-type Tradeoff struct {
-	// Class is the positive one. If nothing says which that is, it is the rarer.
-	Class      string    `json:"class"`
-	Thresholds []float64 `json:"thresholds"`
-	Precision  []float64 `json:"precision"` // 0 where no row is predicted to have the class
-	Recall     []float64 `json:"recall"`
+// PositiveClass returns the positive one of two classes, and "" for any other model. It is that of the
+// Decision, or else the one that means yes, or else the one that was rarer in training.
+func (m *Model) PositiveClass() string {
+	if m.check() != nil || len(m.Target.Classes) != 2 {
+		return ""
+	}
+	return m.Target.Classes[m.positive()]
 }
 
-func (s *scorer) tradeoff(rows, counts []int) *Tradeoff {
-	m := s.model
-	if len(counts) != 2 || !m.hasProbabilities() {
-		return nil
+// positive is the index of the positive one of two classes.
+func (m *Model) positive() int {
+	positive := m.rarer
+	if m.Decision != nil {
+		positive = m.Decision.Positive
+	} else if yes := m.Target.Yes(); yes != "" {
+		positive = yes
 	}
-	class := m.positive()
-	if m.Decision == nil && !meansYes(m.Target.Classes[1]) && counts[0] < counts[1] {
-		class = 0
+	if positive == m.Target.Classes[0] {
+		return 0
 	}
-	t := &Tradeoff{Class: m.Target.Classes[class], Thresholds: []float64{0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}}
-	predicted, right := make([]float64, len(t.Thresholds)), make([]float64, len(t.Thresholds))
-	for _, row := range rows {
-		for i, p := 0, s.outputs.Row(row)[class]; i < len(t.Thresholds) && p >= t.Thresholds[i]; i++ {
-			if predicted[i]++; s.classes[row] == class {
-				right[i]++
-			}
-		}
+	return 1
+}
+
+// classOf follows the decision, or else returns the largest output's index. One output alone is a
+// net input, and step(0) = 1.
+func (m *Model) classOf(outputs []float64) int {
+	switch {
+	case m.Decision != nil && outputs[m.positive()] >= m.Decision.Threshold:
+		return m.positive()
+	case m.Decision != nil:
+		return 1 - m.positive()
+	case len(outputs) == 1 && outputs[0] >= 0:
+		return 1
 	}
-	for i := range right {
-		t.Precision, t.Recall = append(t.Precision, right[i]/max(predicted[i], 1)), append(t.Recall, right[i]/float64(max(counts[class], 1)))
+	return slices.Index(outputs, slices.Max(outputs))
+}
+
+func rarerOfTwo(names []string, classes []int) string {
+	if len(names) != 2 {
+		return ""
 	}
-	return t
+	second := 0
+	for _, class := range classes {
+		second += class
+	}
+	if 2*second > len(classes) {
+		return names[0]
+	}
+	return names[1]
 }

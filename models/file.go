@@ -77,7 +77,8 @@ type entry struct {
 func (m *Model) entries(moreTargets *[]*data.TargetEncoder) []entry {
 	return []entry{
 		{"xigua.architecture", &m.Architecture, true}, {"xigua.inputs", m.Inputs, true}, {"xigua.target", m.Target, true},
-		{"xigua.more_targets", moreTargets, false}, {"xigua.decision", &m.Decision, false}, {"xigua.summary", &m.Summary, false},
+		{"xigua.more_targets", moreTargets, false}, {"xigua.decision", &m.Decision, false}, {"xigua.rarer", &m.rarer, false},
+		{"xigua.summary", &m.Summary, false},
 	}
 }
 
@@ -94,7 +95,7 @@ func (m *Model) describe() (err error) {
 		if err != nil {
 			return err
 		}
-		if isEmpty := string(text) == "null" || string(text) == "[]"; !isEmpty {
+		if isEmpty := slices.Contains([]string{"null", "[]", `""`}, string(text)); !isEmpty {
 			m.network.metadata()[e.key] = string(text)
 		}
 	}

@@ -39,7 +39,7 @@ func fit[T graph.Float](ctx context.Context, d *draft, declared train.Network, e
 		return nil, err
 	}
 	d.takeShare(sharesRows(ctx, settings))
-	features, err := d.features.Fetch(ctx, d.share.rows)
+	features, err := d.features.Fetch(ctx, d.share.rows, m.Inputs.Names()...)
 	if err != nil {
 		return nil, err
 	}

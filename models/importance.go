@@ -59,7 +59,8 @@ func (e examination) importance(ctx context.Context, names []string) (list []Imp
 	for len(names) > singledColumns && size*suspectGroups < len(names) {
 		size *= 2
 	}
-	for try(names, size); size > 1; size /= 2 { // the worse half of the groups is cut in two
+	try(names, size)
+	for ; size > 1; size /= 2 { // the groups that matter most are cut in two
 		worst := groups[:min(len(groups), suspectGroups/2)]
 		groups = nil
 		for _, group := range worst {

@@ -44,6 +44,7 @@ func newJob(kind Kind, inputs *data.Table, target *data.Column, rows []int, task
 	if isOther := func(class int) bool { return class != j.classes[0] }; j.weights != nil && j.classes != nil && !slices.ContainsFunc(j.classes, isOther) {
 		return nil, fmt.Errorf("only the class %q has rows with a weight above 0", j.blank.Target.Classes[j.classes[0]])
 	}
+	j.blank.rarer = rarerOfTwo(j.blank.Target.Classes, j.classes)
 	if j.features, err = j.inputs.Drop(goal.roles()...); err != nil {
 		return nil, fmt.Errorf("no column is left to serve as an input: %w", err)
 	}

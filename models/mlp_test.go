@@ -213,3 +213,11 @@ func TestCancellingEndsTheWork(t *testing.T) {
 	_, err = must(models.Load("testdata/mlp.safetensors")).Predict(ctx, x)
 	assert.ErrorIs(t, err, context.Canceled)
 }
+
+func TestStopgapsAndMixedBoolsAreWarnedOf(t *testing.T) {
+	x, y := split(t, parse(t, "age,change,autopay,y\n31,-99,Y,a\n-999,99,no,b\n45,3,TRUE,a\n52,7,no,b\n"), "")
+	warnings := must(models.MLP{Epochs: 1}.Fit(t.Context(), x, y)).Summary.Warnings
+	require.Len(t, warnings, 2)
+	require.Contains(t, warnings[0], `column "age" has the number -999`)
+	require.Contains(t, warnings[1], `column "autopay" spells yes and no in several ways`)
+}

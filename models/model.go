@@ -42,6 +42,7 @@ type Model struct {
 	Training *Training
 	Summary  *Summary
 
+	rarer   string // of two classes, in training
 	network network
 	rows    *data.RowEncoder
 }

@@ -115,36 +115,6 @@ func (m *Model) checkWith(inputs *data.Table) error {
 	return m.check()
 }
 
-// PositiveClass returns the positive one of two classes, and "" for any other model.
-func (m *Model) PositiveClass() string {
-	if m.check() != nil || len(m.Target.Classes) != 2 {
-		return ""
-	}
-	return m.Target.Classes[m.positive()]
-}
-
-// positive is the index of the positive one of two classes.
-func (m *Model) positive() int {
-	if m.Decision != nil && m.Decision.Positive == m.Target.Classes[0] {
-		return 0
-	}
-	return 1
-}
-
-// classOf follows the decision, or else returns the largest output's index. One output alone is a
-// net input, and step(0) = 1.
-func (m *Model) classOf(outputs []float64) int {
-	switch {
-	case m.Decision != nil && outputs[m.positive()] >= m.Decision.Threshold:
-		return m.positive()
-	case m.Decision != nil:
-		return 1 - m.positive()
-	case len(outputs) == 1 && outputs[0] >= 0:
-		return 1
-	}
-	return slices.Index(outputs, slices.Max(outputs))
-}
-
 // decoding returns a visitor that hands quantities on in their own units.
 func (m *Model) decoding(visit rowVisitor) rowVisitor {
 	if m.classifies() {

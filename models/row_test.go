@@ -174,3 +174,11 @@ func BenchmarkPredictRow(b *testing.B) {
 		})
 	}
 }
+
+func TestPredictRowNamesNumbersFarOutOfRange(t *testing.T) {
+	x, y := prices(50)
+	m := must(models.MLP{Epochs: 1}.Fit(t.Context(), x, y))
+	for area, want := range map[any][]string{80: nil, "200": nil, 9000: {"area"}, "-500": {"area"}} {
+		require.Equal(t, want, must(m.PredictRow(data.Row{"area": area, "city": "Lyon"})).OutOfRange, area)
+	}
+}

@@ -1,4 +1,4 @@
-# Writes the other tables of docs/accuracy.md into tuning/ and unseen/, shuffled and with the target last.
+# Writes the other tables of docs/ensemble.md into tuning/ and unseen/, shuffled and with the target last.
 # It needs Debian's r-cran-mlbench, r-cran-modeldata, r-cran-kernlab and r-cran-ggplot2.
 export <- function(folder, package, name, target, drop = c()) {
   data(list = name, package = package)

@@ -58,7 +58,7 @@ func (f checkpointFlags) openTrials(cmd *cobra.Command, dataPath string) (*train
 		}
 	})
 	path := checkpointPath(fmt.Sprintf("%s-cv-%08x", stemOf(dataPath), name.Sum32()))
-	if !f.resume && !exists(path) && worldOf(cmd).Size() == 1 {
+	if !f.resume && !cmd.Flags().Changed("checkpoint-every") && !exists(path) && worldOf(cmd).Size() == 1 {
 		return nil, nil
 	}
 	if writesFiles(cmd) {

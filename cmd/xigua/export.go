@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
-	"github.com/xigua-nn/xigua/internal/modelfile"
 	"github.com/xigua-nn/xigua/models"
 	"github.com/xigua-nn/xigua/onnx"
 )
@@ -23,7 +22,7 @@ func exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := modelfile.CheckWritable(output, args[0]); err != nil {
+			if err := (outputFile{flag: "-o", path: output, endings: []string{".onnx"}, inputs: args}).check(cmd); err != nil {
 				return err
 			}
 			if err := onnx.Export(output, model); err != nil {

@@ -19,8 +19,9 @@ func TestExport(t *testing.T) {
 
 	for line, cause := range map[string]string{
 		"export iris.model":                   "-o model.onnx",
-		"export iris.model -o ./iris.model":   "would replace the input",
+		"export iris.model -o ./iris.model":   "ends in .onnx",
 		"export iris.model -o nowhere/a.onnx": "nowhere",
+		"export iris.model -o iris.csv":       "ends in .onnx",
 		"export iris.csv -o a.onnx":           "iris.csv",
 	} {
 		r := xigua(t, line, "")

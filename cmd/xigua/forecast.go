@@ -2,12 +2,10 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/models"
 )
 
@@ -55,22 +53,4 @@ func (f *forecastFlags) run(cmd *cobra.Command, modelPath, path string) error {
 	}
 	_, err = fmt.Fprint(cmd.OutOrStdout(), "prediction,step\n", text.String())
 	return err
-}
-
-func (f *learnerFlags) forecasts() bool {
-	return slices.ContainsFunc(f.kinds(), func(kind string) bool { return models.Kind(kind).Forecasts() })
-}
-
-// split is that of the goal, except that a series may be the only column that is left.
-func (f *learnerFlags) split(table *data.Table) (*data.Table, *data.Column, error) {
-	kept, err := table.Drop(f.goal.drop...)
-	if err != nil || !f.forecasts() || len(kept.Names()) > 1 {
-		return f.goal.split(table)
-	}
-	for _, name := range f.goal.targets {
-		if target, err := table.Column(name); err != nil || target != kept.Columns()[0] {
-			return nil, nil, fmt.Errorf("--target is %q, but the only column is %q", name, kept.Names()[0])
-		}
-	}
-	return kept, kept.Columns()[0], nil
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"iter"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -130,4 +132,19 @@ func inFile(path string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", sourceName(path), err)
+}
+
+// readWith passes a file, or standard input, to read.
+func readWith[T any](cmd *cobra.Command, path string, read func(io.Reader) (T, error)) (result T, err error) {
+	source := cmd.InOrStdin()
+	if path != stdinPath {
+		file, err := os.Open(path)
+		if err != nil {
+			return result, err
+		}
+		defer file.Close()
+		source = file
+	}
+	result, err = read(source)
+	return result, inFile(path, err)
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/models"
-	"github.com/xigua-nn/xigua/optim"
 	"github.com/xigua-nn/xigua/train"
 )
 
@@ -90,28 +89,6 @@ func (f *learnerFlags) sharesRows(c choice) bool {
 	return c.search == nil && !f.forecasts() && models.Kind(f.kinds()[0]) != models.KindEnsemble
 }
 
-// choice is one value for each setting. Zero stands for the model's default.
-type choice struct {
-	model, activation, optimizer, schedule, gaps      string
-	hidden, shape                                     []int
-	init                                              [2]float64
-	batch, epochs, patience, window                   int
-	rate, lambda, validation, maxErrorRate, minUpdate float64
-	search                                            optim.Search
-
-	varied []flagValue // what tells it from the other candidates
-}
-
-func (c choice) hasPenalty() bool { return c.lambda > 0 && c.lambda < 1 }
-
-// onEveryRow holds out no rows. If the folds needed them to choose the epoch, their mean takes over.
-func (c choice) onEveryRow(s models.Standing) choice {
-	c.validation, c.patience, c.epochs = models.NoValidation, 0, cmp.Or(s.Epochs, c.epochs)
-	return c
-}
-
-type flagValue struct{ name, text string }
-
 func (f *learnerFlags) learner(c choice, onProgress func(train.Progress)) models.Learner {
 	task, inputs, schedule := data.Task(f.task), data.InputOptions{Use: f.goal.use}, models.Schedule(c.schedule)
 	switch models.Kind(cmp.Or(c.model, f.kinds()[0])) {
@@ -154,16 +131,20 @@ func (f *learnerFlags) learner(c choice, onProgress func(train.Progress)) models
 	}
 }
 
-func (c choice) rule() optim.Optimizer {
-	switch {
-	case c.optimizer == "sgd":
-		return optim.SGD{Rate: c.rate}
-	case c.optimizer == "momentum":
-		return optim.Momentum{Rate: c.rate}
-	case c.optimizer == "adam":
-		return optim.Adam{Rate: c.rate}
-	case c.optimizer == "adamw" || c.rate != 0:
-		return optim.AdamW{Rate: c.rate}
+func (f *learnerFlags) forecasts() bool {
+	return slices.ContainsFunc(f.kinds(), func(kind string) bool { return models.Kind(kind).Forecasts() })
+}
+
+// split is that of the goal, except that a series may be the only column that is left.
+func (f *learnerFlags) split(table *data.Table) (*data.Table, *data.Column, error) {
+	kept, err := table.Drop(f.goal.drop...)
+	if err != nil || !f.forecasts() || len(kept.Names()) > 1 {
+		return f.goal.split(table)
 	}
-	return nil
+	for _, name := range f.goal.targets {
+		if target, err := table.Column(name); err != nil || target != kept.Columns()[0] {
+			return nil, nil, fmt.Errorf("--target is %q, but the only column is %q", name, kept.Names()[0])
+		}
+	}
+	return kept, kept.Columns()[0], nil
 }

@@ -73,3 +73,11 @@ func addJSONFlag(cmd *cobra.Command, asJSON *bool) {
 func printJSON(cmd *cobra.Command, results any) error {
 	return json.NewEncoder(cmd.OutOrStdout()).Encode(results)
 }
+
+func printResults(cmd *cobra.Command, results fmt.Stringer, asJSON bool) error {
+	if asJSON {
+		return printJSON(cmd, results)
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), results)
+	return err
+}

@@ -37,7 +37,7 @@ func regionsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "regions MODEL DATA -o FILE.svg",
 		Short: "Draw what a model of two features predicts everywhere, with the rows of DATA",
-		Args:  takesBetween(2, 2),
+		Args:  takes(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return saveSVG(cmd, append(args, input.options.Labels), func(w io.Writer) error {
 				model, err := models.Load(args[0])
@@ -69,7 +69,7 @@ func networkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "network MODEL -o FILE.svg",
 		Short: "Draw a model's units and weights",
-		Args:  takesBetween(1, 1),
+		Args:  takes(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return saveSVG(cmd, args, func(w io.Writer) error {
 				model, err := models.Load(args[0])

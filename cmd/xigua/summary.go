@@ -19,7 +19,7 @@ type trainResults struct {
 	Task         data.Task           `json:"task"`
 	Classes      []string            `json:"classes,omitempty"`
 	Decision     *models.Decision    `json:"decision,omitempty"`
-	Columns      []columnDecision    `json:"columns"`
+	Columns      []columnUse         `json:"columns"`
 	Tier         string              `json:"tier"`
 	*models.Training
 	Converged   *bool               `json:"converged,omitempty"`
@@ -28,11 +28,11 @@ type trainResults struct {
 	fitted *models.Model
 }
 
-type columnDecision struct {
+type columnUse struct {
 	Name     string    `json:"name"`
 	Kind     data.Kind `json:"kind"`
 	Used     bool      `json:"used"`
-	Decision string    `json:"decision"`
+	Encoding string    `json:"encoding"`
 }
 
 func newTrainResults(m *models.Model, path string) (r *trainResults, err error) {
@@ -42,7 +42,7 @@ func newTrainResults(m *models.Model, path string) (r *trainResults, err error) 
 	}
 	r.Architecture.Edges = nil // inspect has them
 	for _, column := range m.Inputs.Columns {
-		r.Columns = append(r.Columns, columnDecision{column.Name, column.Kind, column.LeftOut == "", column.Decision()})
+		r.Columns = append(r.Columns, columnUse{column.Name, column.Kind, column.LeftOut == "", column.Encoding()})
 	}
 	if m.Architecture.Kind == models.KindPerceptron {
 		r.Converged = new(m.Converged())

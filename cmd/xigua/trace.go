@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/xigua-nn/xigua/book"
@@ -73,27 +72,4 @@ func traceOf(cmd *cobra.Command, args []string, thresholds bool) (*book.Step, er
 		}
 		return book.Trace(exercise)
 	})
-}
-
-// readWith passes a file, or standard input, to read.
-func readWith[T any](cmd *cobra.Command, path string, read func(io.Reader) (T, error)) (result T, err error) {
-	source := cmd.InOrStdin()
-	if path != stdinPath {
-		file, err := os.Open(path)
-		if err != nil {
-			return result, err
-		}
-		defer file.Close()
-		source = file
-	}
-	result, err = read(source)
-	return result, inFile(path, err)
-}
-
-func printResults(cmd *cobra.Command, results fmt.Stringer, asJSON bool) error {
-	if asJSON {
-		return printJSON(cmd, results)
-	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), results)
-	return err
 }

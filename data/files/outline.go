@@ -29,16 +29,28 @@ func Outline(ctx context.Context, path string, options Options, columns ...strin
 	}
 	again := options
 	again.Labels, again.Note = "", nil
+	dates := dateColumns(ctx, path, again)
 	source.Read = func(ctx context.Context, rows []int, columns []string) (*data.Table, error) {
 		if now, err := os.Stat(path); err == nil && (now.Size() != before.Size() || !now.ModTime().Equal(before.ModTime())) {
 			return nil, fmt.Errorf("%s has changed since it was opened", path)
 		}
 		options := again
-		options.part = &part{rows, columns, source}
+		options.part = &part{rows, columns, dates, source}
 		return ReadFile(ctx, path, options)
 	}
-	options.part = &part{nil, columns, source}
+	options.part = &part{nil, columns, dates, source}
 	return ReadFile(ctx, path, options)
+}
+
+func dateColumns(ctx context.Context, path string, options Options) (names []string) {
+	if first, err := only(FileBlocks(ctx, path, options)); err == nil { // an error comes again in the whole file
+		for _, c := range first.Columns() {
+			if c.Kind() == data.Date {
+				names = append(names, c.Name())
+			}
+		}
+	}
+	return names
 }
 
 func digestOf(ctx context.Context, path string) (string, error) {
@@ -56,6 +68,7 @@ func digestOf(ctx context.Context, path string) (string, error) {
 type part struct {
 	rows    []int
 	columns []string
+	dates   []string // are kept together, since one may prove the order of day and month for all
 	source  *data.Source
 }
 
@@ -70,8 +83,9 @@ func (p *part) restrict(parsers []data.Parser, empty *data.Table, hasLabels bool
 			kept[column.Name()] = true
 		}
 	}
+	keepsDates := p.rows == nil && slices.ContainsFunc(p.dates, func(name string) bool { return kept[name] })
 	for i := range parsers {
-		if parsers[i].Rows = p.rows; !kept[names[i]] {
+		if parsers[i].Rows = p.rows; !kept[names[i]] && (!keepsDates || !slices.Contains(p.dates, names[i])) {
 			parsers[i].Source = p.source
 		}
 	}

@@ -65,3 +65,16 @@ func TestCellsThatWereLeftInTheFileAreNeverTakenForEmpty(t *testing.T) {
 	_, err = outline.Fetch(t.Context(), nil)
 	require.ErrorContains(t, err, "has changed since it was opened")
 }
+
+func TestAnotherColumnStillProvesTheOrderOfDates(t *testing.T) {
+	path := saved(t, "month,paid,y\n01/02/1970,13/02/1970,a\n01/03/1970,14/03/1970,b\n")
+	for _, held := range []string{"month", "y"} {
+		outline, err := Outline(t.Context(), path, Options{}, held)
+		require.NoError(t, err)
+		fetched, err := outline.Fetch(t.Context(), nil, "month")
+		require.NoError(t, err)
+		days, err := fetched.Columns()[0].Floats()
+		require.NoError(t, err)
+		require.Equal(t, []float64{31, 59}, days)
+	}
+}

@@ -114,8 +114,8 @@ func Gather[V any](t *Team, own V) ([]V, error) {
 	}
 	text, err := json.Marshal(own)
 	lengths, sumErr := t.Counts(len(text))
-	if err = cmp.Or(err, sumErr); err != nil {
-		return nil, err
+	if sumErr != nil {
+		return nil, sumErr
 	}
 	var bytesAsNumbers []float32
 	for rank, length := range lengths {
@@ -125,7 +125,7 @@ func Gather[V any](t *Team, own V) ([]V, error) {
 		}
 		bytesAsNumbers = append(bytesAsNumbers, part...)
 	}
-	err = Sum(t, bytesAsNumbers)
+	err = cmp.Or(err, Sum(t, bytesAsNumbers))
 	values := make([]V, len(lengths))
 	for rank, length := range lengths {
 		text = text[:0]
