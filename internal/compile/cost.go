@@ -14,7 +14,7 @@ var (
 	// stealable is the least work that is worth cutting in two, so that a thread that is done
 	// early can take the other half.
 	stealable = 40_000
-	// tallest is the number of rows from which a narrow matrix is summed in parts.
+	// tallest is the number of rows from which a matrix counts as tall.
 	tallest = 4096
 	// longestCall keeps calls into assembly short, since the garbage collector waits for them.
 	longestCall = 1_500_000

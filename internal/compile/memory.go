@@ -32,10 +32,19 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 	var space arena
 	largest, widest := 0, 0
 	offsets := map[*Matrix[T]]int{}
+	// The place of a tall matrix, such as the pixels of a batch, goes only to another of its size. Each thread then
+	// writes the part that it had before, and need not take those lines out of another core's cache.
+	tallPlaces := map[int][]int{}
+	isTall := func(m *Matrix[T]) bool { return t.threads > 1 && m.rows >= tallest && m.size*t.size < 32*level2Bytes }
 	reserve := func(n *ir.Node) *Matrix[T] {
 		m := &Matrix[T]{layout: t.layoutOf(n.Shape, inPanels[n.ID])}
 		largest = max(largest, m.size)
-		mem.of[n.ID], offsets[m] = m, space.take(m.size)
+		mem.of[n.ID] = m
+		if free := tallPlaces[m.size]; isTall(m) && len(free) > 0 {
+			offsets[m], tallPlaces[m.size] = free[len(free)-1], free[:len(free)-1]
+		} else {
+			offsets[m] = space.take(m.size)
+		}
 		return m
 	}
 	for _, n := range g.Nodes {
@@ -63,7 +72,11 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 		}
 		for _, s := range moment {
 			for _, m := range expiring[s] {
-				space.release(offsets[m], m.size)
+				if isTall(m) {
+					tallPlaces[m.size] = append(tallPlaces[m.size], offsets[m])
+				} else {
+					space.release(offsets[m], m.size)
+				}
 			}
 		}
 	}
