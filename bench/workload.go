@@ -44,7 +44,7 @@ var Predictions = []Prediction{{tabular, 1}, {mnist, 1}, {mnist, 1024}}
 func (p Prediction) Name() string { return fmt.Sprint(p.Workload.Name, "-", p.Rows) }
 
 // MultiplyAdds counts those in the products of a call.
-func (p Prediction) MultiplyAdds() int { return p.Rows * p.Workload.Weights() }
+func (p Prediction) MultiplyAdds() int { return p.Rows * p.Workload.weights() }
 
 var (
 	tabular, mnist = Workloads[1], Workloads[2]
@@ -76,8 +76,8 @@ func (w Workload) network() train.Network {
 	return n
 }
 
-// Weights counts the entries of the weight matrices.
-func (w Workload) Weights() (count int) {
+// weights counts the entries of the weight matrices.
+func (w Workload) weights() (count int) {
 	for i, units := range w.Sizes[1:] {
 		count += w.Sizes[i] * units
 	}
@@ -90,7 +90,7 @@ func (w Workload) MultiplyAdds() int {
 	if deep, ok := deepNetworks[w.Name]; ok {
 		return w.Batch * (3*deep.forward - deep.first)
 	}
-	return w.Batch * (3*w.Weights() - w.Sizes[0]*w.Sizes[1])
+	return w.Batch * (3*w.weights() - w.Sizes[0]*w.Sizes[1])
 }
 
 // Batches is how many different batches a timing cycles through: from 8 to 2,000, and between
@@ -100,7 +100,7 @@ func (w Workload) Batches() int {
 		return 16
 	}
 	const leastRows = 16 // a smaller batch is hardly quicker, since it reads all the weights too
-	byWork := int(2e10 / float64(6*max(leastRows, w.Batch)*w.Weights()))
+	byWork := int(2e10 / float64(6*max(leastRows, w.Batch)*w.weights()))
 	byMemory := 64 << 20 / (w.Batch * (w.Sizes[0] + w.Sizes[len(w.Sizes)-1]) * w.bits() / 8)
 	return max(8, min(2000, byWork, byMemory))
 }

@@ -52,7 +52,7 @@ func Join() (*World, error) {
 		return nil, err
 	}
 	// The tiers pad the weights differently, and round differently.
-	if err := ranks.In(w.Context(context.Background())).Agree("their CPUs", graph.Tier()); err != nil {
+	if err := ranks.Over(comm).Agree("their CPUs", graph.Tier()); err != nil {
 		return nil, fmt.Errorf("%w (rank %d has the %s kernels): GODEBUG=cpu.avx512f=off holds every rank to avx2", err, w.Rank(), graph.Tier())
 	}
 	return w, nil
@@ -115,28 +115,22 @@ func (w *World) Leave(own error) error {
 }
 
 func (w *World) firstFailure(own error) error {
-	failed := make([]float32, w.Size())
+	var text []byte
 	if own != nil {
-		failed[w.Rank()] = 1
+		text = []byte(own.Error())
 	}
-	if err := w.exit.Sum32(failed); err != nil {
+	texts, err := ranks.Gather(ranks.Over(w.exit), text)
+	switch first := slices.IndexFunc(texts, func(text []byte) bool { return text != nil }); {
+	case err != nil:
 		return cmp.Or(own, err)
-	}
-	switch first := slices.Index(failed, 1); {
 	case first < 0:
 		return nil
-	case first == w.Rank() && first > 0:
-		return cmp.Or(w.exit.Send(0, 0, []byte(own.Error())), ErrReported)
 	case w.Rank() > 0:
 		return ErrReported
 	case first == 0:
 		return own
 	default:
-		for {
-			if text, err := w.exit.Poll(0); text != nil || err != nil {
-				return cmp.Or(err, onRank(first, ranks.Failure(text)))
-			}
-		}
+		return onRank(first, ranks.Failure(texts[first]))
 	}
 }
 

@@ -15,7 +15,7 @@ const blockRows = 128
 type block[T Float] struct {
 	out           []T
 	stride, start int
-	numbers       []float64 // room for one number a row
+	numbers       []float64 // one for each row; a writer of numbers or dates leaves there what it read
 }
 
 func (b block[T]) row(i int) []T { return b.out[i*b.stride:] }
@@ -99,7 +99,10 @@ func newBlockWriter[T Float](in *InputColumn, column *Column) (blockWriter[T], e
 		return pixelWriter[T](in.Shape, column)
 	case in.Kind == Date:
 		days, err := in.Floats(column)
-		return func(b block[T]) error { return writeNumbers(b, in, column, days[b.start:][:len(b.numbers)]) }, err
+		return func(b block[T]) error {
+			copy(b.numbers, days[b.start:])
+			return writeNumbers(b, in, column, b.numbers)
+		}, err
 	}
 	if err := in.checkKind(column); err != nil {
 		return nil, err

@@ -97,9 +97,10 @@ func writeCell[T Float](out []T, in *InputColumn, c cell) (isFar bool, err error
 		return false, err
 	}
 	column = in.apply(column, in.Kind)
+	b := block[T]{out: out, numbers: make([]float64, 1)}
 	write, err := newBlockWriter[T](in, column)
 	if err == nil {
-		err = write(block[T]{out: out, numbers: make([]float64, 1)})
+		err = write(b)
 	}
 	switch { // the advice of these errors is for files
 	case errors.Is(err, errNotANumber) || errors.Is(err, errNotADate):
@@ -109,8 +110,7 @@ func writeCell[T Float](out []T, in *InputColumn, c cell) (isFar bool, err error
 	case err != nil:
 		return false, err
 	}
-	far, err := in.unfamiliarRows(column)
-	return far != nil, err
+	return in.isFar(b.numbers[0]), nil
 }
 
 func (f Floats) each(e *RowEncoder, visit func(*rowColumn, cell) error) error {

@@ -21,8 +21,8 @@ func WatchNaN() Option { return func(o *options) { o.watching = true } }
 // costGroup marks a node that Grad has differentiated.
 const costGroup = "cost"
 
-// isCost reports whether n has been differentiated. gorgonia.Grad marks every scalar on the way.
-// isCost knows one of gorgonia.Grad by its gradient, which is where differentiation began.
+// isCost reports whether n has been differentiated. gorgonia.Grad marks every scalar on the way, but
+// only the gradient of its cost is a leaf.
 func isCost(n *gorgonia.Node) bool {
 	return translate.GroupOf(n) == costGroup || n.Deriv() != nil && n.IsScalar() && !n.IsVar() && len(translate.Children(n.Deriv())) == 0
 }

@@ -75,9 +75,10 @@ func trainNetwork[T graph.Float](ctx context.Context, d *draft, declared train.N
 		return err
 	}
 	team, validates := sharesRows(ctx, settings), len(settings.Validation) > 0
-	settings.Rows, _ = d.share.places(team.Share(d.trained))
-	settings.Validation, _ = d.share.places(team.Share(settings.Validation))
-	if settings.Weights = d.weights; d.share.team != nil {
+	settings.Rows, settings.Validation, settings.Weights = team.Share(d.trained), team.Share(settings.Validation), d.weights
+	if d.share.team != nil { // x and y have only this rank's rows
+		settings.Rows, _ = d.share.places(settings.Rows)
+		settings.Validation, _ = d.share.places(settings.Validation)
 		settings.Weights = pick(d.weights, d.share.rows)
 	}
 	settings.Checkpoint = settings.Checkpoint.Part(checkpointPart(1), m.Architecture.Kind, m.Architecture.Activation, fmt.Sprintf("%T%[1]v", settings.Search))

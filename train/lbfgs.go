@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-
-	"github.com/xigua-nn/xigua/graph"
 )
 
 // declareFullBatch gives L-BFGS the loss on all the training rows, in pieces that bound the memory.
@@ -25,8 +23,7 @@ func (f *fit[T]) declareFullBatch() error {
 			continue
 		}
 		size := min(len(rows), pieceRows)
-		b := f.model.network.declare(f.store.Params, graph.Training, size, f.x.Cols)
-		inputs, loss := b.measure(f.model.network.Loss, f.y.Cols, f.weights != nil)
+		b, inputs, loss := f.declareLoss(size)
 		share, pieces := float64(size)/float64(len(trained)), slices.Collect(slices.Chunk(rows, size))
 		if err := f.fullBatch.Add(b.Builder, inputs, loss, share, pieces, f.x.Values, f.y.Values, f.weights); err != nil {
 			return err

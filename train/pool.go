@@ -68,12 +68,6 @@ func newPool[T graph.Float](f *fit[T]) (p *pool[T], err error) {
 	return p, err
 }
 
-func (p *pool[T]) declareLoss(rows int) (b batch, inputs gorgonia.Nodes, loss *gorgonia.Node) {
-	b = p.model.network.declare(p.store.Params, graph.Training, rows, p.x.Cols)
-	inputs, loss = b.measure(p.model.network.Loss, p.y.Cols, p.weights != nil)
-	return b, inputs, loss
-}
-
 // part compiles what some rows add to the loss of their batch, and to its gradients.
 func (p *pool[T]) part(rows, batchRows int) (f *graph.Function[T], err error) {
 	if f = p.parts[[2]int{rows, batchRows}]; f != nil {

@@ -105,14 +105,19 @@ func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
 	if rows == 0 {
 		return nil, errors.New("a step needs at least 1 row")
 	}
-	b := t.model.network.declare(t.store.Params, graph.Training, rows, t.x.Cols)
-	inputs, loss := b.measure(t.model.network.Loss, t.y.Cols, t.weights != nil)
+	b, inputs, loss := t.declareLoss(rows)
 	next := optim.DeclareStep(b.Builder, t.settings.Optimizer, t.declareRate(b.Builder), loss)
 	f, err := t.compileUpdate(b.Builder, inputs, loss, next)
 	if err == nil {
 		t.steps[rows] = f
 	}
 	return f, err
+}
+
+func (t *Trainer[T]) declareLoss(rows int) (b batch, inputs gorgonia.Nodes, loss *gorgonia.Node) {
+	b = t.model.network.declare(t.store.Params, graph.Training, rows, t.x.Cols)
+	inputs, loss = b.measure(t.model.network.Loss, t.y.Cols, t.weights != nil)
+	return b, inputs, loss
 }
 
 func (t *Trainer[T]) declareRate(b *graph.Builder) *gorgonia.Node {

@@ -31,15 +31,19 @@ type Link interface {
 // Team is one rank's view of the job. Nil is a process that works alone.
 type Team struct{ link Link }
 
+// Over returns the team that a link connects.
+func Over(link Link) *Team {
+	if link == nil || link.Size() <= 1 {
+		return nil
+	}
+	return &Team{link}
+}
+
 type contextKey struct{}
 
 // With returns a context whose fits are shared over the link. With nil they are done alone.
 func With(ctx context.Context, link Link) context.Context {
-	var t *Team
-	if link != nil && link.Size() > 1 {
-		t = &Team{link}
-	}
-	return context.WithValue(ctx, contextKey{}, t)
+	return context.WithValue(ctx, contextKey{}, Over(link))
 }
 
 // In returns the context's team.

@@ -7,13 +7,12 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/xigua-nn/xigua/internal/ranks"
 )
 
 // Explorer has what the searches share. A result does not depend on the number of threads, because
-// Each job has its own random stream and ties go to the job with the lower number.
+// each job has its own random stream and ties go to the job with the lower number.
 type Explorer struct {
 	Start   []float64 // the caller's own weights
 	draw    func(seed uint64) ([]float64, error)
@@ -94,11 +93,7 @@ func (e *Explorer) Descend(ctx context.Context, starts int, startFor func(int) (
 		}
 		return nil
 	}
-	err = ranks.Each(ctx, starts, len(team), e.ledger, do)
-	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
-		return nil // the best so far is a result
-	}
-	return err
+	return team.each(ctx, starts, e.ledger, do)
 }
 
 // Team has a worker for each goroutine.
@@ -118,25 +113,17 @@ func (e *Explorer) NewTeam(jobs int) (t Team, err error) {
 // Each does jobs 0 to jobs−1, and returns when no goroutine is left. After a failure, or once ctx
 // ends, it begins no more; but it always does job 0, so that there is a result.
 func (t Team) Each(ctx context.Context, jobs int, do func(w *Seat, job int) error) error {
-	var taken atomic.Int64
-	failures := make([]error, len(t))
-	work := func(seat int) {
-		for {
-			job := int(taken.Add(1) - 1)
-			if job >= jobs || job > 0 && ctx.Err() != nil {
-				return
-			}
-			if failures[seat] = do(t[seat], job); failures[seat] != nil {
-				taken.Store(int64(jobs))
-				return
-			}
-		}
+	return t.each(ctx, jobs, nil, func(_ context.Context, seat, job int) error { return do(t[seat], job) })
+}
+
+// each shares the jobs with other ranks if there is a ledger.
+func (t Team) each(ctx context.Context, jobs int, ledger ranks.Ledger, do ranks.Work) error {
+	if ledger == nil {
+		ctx = ranks.With(ctx, nil)
 	}
-	var group sync.WaitGroup
-	for seat := 1; seat < len(t); seat++ {
-		group.Go(func() { work(seat) })
+	err := ranks.Each(ctx, jobs, len(t), ledger, do)
+	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
+		return nil // the best so far is a result
 	}
-	work(0)
-	group.Wait()
-	return cmp.Or(failures...)
+	return err
 }

@@ -74,9 +74,6 @@ func Solve[T graph.Float](ctx context.Context, plan Plan, p Problem[T]) (*Result
 	if ctx == nil || plan.Run == nil || p.Params == nil || p.Objective == nil || p.NewWorker == nil {
 		return nil, errors.New("a search needs a context, a method, parameters, an objective and workers, but one is nil")
 	}
-	if p.Ledger == nil {
-		ctx = ranks.With(ctx, nil)
-	}
 	space, err := newSpace[T](p.Params, p.Objective, p.Trainable)
 	if err != nil {
 		return nil, err
