@@ -31,10 +31,12 @@ type Column struct {
 	numbers []float64 // given by a program
 	compact *compact  // read from a file
 	dictionary
-	cache  *levelCache
 	pixels []byte
 	shape  []int
 	unread *unread // set if there are no cells
+
+	markers spellings // the missing texts that could be names, such as NA
+	offsets []int32   // from UTC, of dates that a program gave
 
 	decimal   rune     // the decimal mark, or 0 if unknown
 	evidence  Evidence // for the decimal mark
@@ -42,6 +44,7 @@ type Column struct {
 	origin    []int    // each row's index before any Subset; nil if there was none
 	firstRow  int      // the rows before this block of a file
 	isFeature bool     // the caller has declared it an input
+	isText    bool     // the caller has declared it text
 
 	order         DateOrder
 	orderIsStated bool
@@ -53,8 +56,16 @@ type Numeric interface {
 	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
 }
 
-// Numbers copies values into a column. NaN marks a missing value.
+// Numbers copies values into a column. NaN marks a missing value. Integers keep all their digits.
 func Numbers[T Numeric](name string, values []T) *Column {
+	isInteger := T(1)/2 == 0
+	if isInteger && slices.ContainsFunc(values, func(v T) bool { return math.Abs(float64(v)) >= exactInteger }) {
+		p := Parser{Name: name, Decimal: '.'}
+		for _, v := range values {
+			p.Add(fmt.Sprintf("%d", any(v)))
+		}
+		return p.Column()
+	}
 	numbers := make([]float64, len(values))
 	for i, v := range values {
 		numbers[i] = float64(v)
@@ -68,7 +79,7 @@ func Texts(name string, values []string) *Column {
 	for _, v := range values {
 		d.add(v)
 	}
-	return &Column{name: name, kind: Text, rows: len(values), dictionary: d.dictionary, cache: newLevelCache(), evidence: Guessed}
+	return &Column{name: name, kind: Text, rows: len(values), dictionary: d.dictionary, evidence: Guessed}
 }
 
 // Images makes a column with one image of the given shape, such as 28, 28, in
@@ -176,9 +187,12 @@ func (c *Column) subset(rows, origin []int) *Column {
 			s.pixels = append(s.pixels, c.pixels[row*size:(row+1)*size]...)
 		}
 	case c.codes != nil:
-		s.dictionary, s.cache = c.dictionary.subset(rows), newLevelCache()
+		s.dictionary, s.markers = c.dictionary.subset(rows), c.markers.subset(rows)
+		if c.offsets != nil {
+			s.offsets = pick(c.offsets, rows)
+		}
 	case c.compact != nil:
-		s.compact = c.compact.subset(rows)
+		s.compact, s.markers = c.compact.subset(rows), c.markers.subset(rows)
 	default:
 		s.numbers = pick(c.numbers, rows)
 	}

@@ -25,17 +25,18 @@ var (
 	errStatedOrder  = errors.New("does not have the day and the month in the order that the Dates option says")
 )
 
-// Dates copies values into a column. The zero time marks a missing value. A value counts as the
-// time that a clock shows in its own location.
+// Dates copies values into a column. The zero time marks a missing value. A value counts as the time that a
+// clock shows in its own location, unless a model was trained in one other zone: see [Zone].
 func Dates(name string, values []time.Time) *Column {
-	texts := make([]string, len(values))
+	texts, offsets := make([]string, len(values)), make([]int32, len(values))
 	for i, v := range values {
 		if !v.IsZero() {
-			texts[i] = string(AppendDate(nil, v))
+			_, offset := v.Zone()
+			texts[i], offsets[i] = string(AppendDate(nil, v)), int32(offset)
 		}
 	}
 	c := Texts(name, texts)
-	c.kind = Date
+	c.kind, c.offsets = Date, offsets
 	return c
 }
 
@@ -66,39 +67,51 @@ func (c *Column) dateOrder() DateOrder {
 	return ""
 }
 
-// days reads a column of any kind as dates, for a model that was trained with the given order, if
-// any. For a model, the other rows may make a cell an error, but never another date.
-func (c *Column) days(trained DateOrder) ([]float64, error) {
+// days reads a column of any kind as dates, in the order and the zone that a model was trained with, if any.
+// For a model, the other rows may make a cell an error, but never another date.
+func (c *Column) days(trained *InputColumn) ([]float64, error) {
+	days, offsets, err := c.daysAsWritten(trained.Dates)
+	for row := range days {
+		days[row] = trained.Zone.clockTime(days[row], offsets[row], trained.Max)
+	}
+	return days, err
+}
+
+func (c *Column) daysAsWritten(trained DateOrder) (days []float64, offsets []int32, err error) {
 	if c.kind == Image {
-		return nil, fmt.Errorf("column %q holds images, not dates", c.name)
+		return nil, nil, fmt.Errorf("column %q holds images, not dates", c.name)
+	}
+	type date struct {
+		days   float64
+		offset int32
 	}
 	cells, _ := c.asText()
 	order := c.dateOrder()
-	values := make([]float64, len(cells.levels))
-	faults := map[int32]error{}
-	for code, level := range cells.levels {
-		var err error
-		if values[code], err = c.readDate(level, order, trained); err != nil {
-			faults[int32(code)] = err
+	dates, err := readLevels(c, cells, func(cell string) (date, error) {
+		written, ok := parseDate(cell)
+		switch {
+		case !ok && isMissingNumber(cell):
+			return date{math.NaN(), noOffset}, nil
+		case !ok:
+			return date{}, errNotADate
 		}
+		days, err := c.inOrder(written, order, trained)
+		return date{days, written.offset}, err
+	})
+	if err != nil {
+		return nil, nil, err
 	}
-	days := make([]float64, c.rows)
+	days, offsets = make([]float64, c.rows), make([]int32, c.rows)
 	for row, code := range cells.codes {
-		if err := faults[code]; err != nil {
-			return nil, c.cellFault(row, err)
-		}
-		days[row] = values[code]
+		days[row], offsets[row] = dates[code].days, dates[code].offset
 	}
-	return days, nil
+	copy(offsets, c.offsets)
+	return days, offsets, nil
 }
 
-func (c *Column) readDate(cell string, order, trained DateOrder) (float64, error) {
-	d, ok := parseDate(cell)
+// inOrder settles whether a date has the day or the month first.
+func (c *Column) inOrder(d writtenDate, order, trained DateOrder) (float64, error) {
 	switch proved := d.proves(); {
-	case !ok && isMissingNumber(cell):
-		return math.NaN(), nil
-	case !ok:
-		return 0, errNotADate
 	case proved != "" && order != "" && proved != order && c.orderIsStated:
 		return 0, errStatedOrder
 	case proved != "" && order != "" && proved != order:

@@ -15,6 +15,7 @@ type writtenDate struct {
 	// doubtful marks 20240105, 10.11.12, 2011-12 and 4711-03, which alone are more likely a number,
 	// a version, a season and a code.
 	doubtful bool
+	offset   int32 // from UTC in seconds, or noOffset
 }
 
 func (d writtenDate) proves() DateOrder {
@@ -34,9 +35,13 @@ func (d writtenDate) in(order DateOrder) float64 {
 	return d.dayFirst
 }
 
-// parseDate reads a date and the time of day after it, if any. A time zone is ignored.
+// parseDate reads a date with any time of day and zone after it, or a [Timestamp].
 func parseDate(cell string) (writtenDate, bool) {
 	s := dateScanner{strings.TrimSpace(cell)}
+	if number, _, ok := parsePlain(s.rest, '.'); ok {
+		d, stamp := parseTimestamp(number)
+		return d, stamp != ""
+	}
 	s.name(weekdays)
 	s.skip(", ")
 	d, ok := s.date()
@@ -44,7 +49,8 @@ func parseDate(cell string) (writtenDate, bool) {
 		return writtenDate{}, false
 	}
 	seconds, ok := s.clock()
-	if !ok {
+	d.offset = s.zone()
+	if !ok || s.rest != "" {
 		return writtenDate{}, false
 	}
 	d.dayFirst += seconds / secondsPerDay
@@ -65,9 +71,7 @@ func (s *dateScanner) date() (writtenDate, bool) {
 	first := s.day()
 	switch {
 	case len(first) == 8:
-		d := certain(first[:4], number(first[4:6]), number(first[6:]))
-		d.doubtful = s.rest == ""
-		return d, true
+		return certain(first[:4], number(first[4:6]), number(first[6:])), true
 	case len(first) == 4:
 		return s.afterYear(first)
 	case len(first) == 1 || len(first) == 2:
@@ -123,7 +127,7 @@ func (s *dateScanner) beforeYear(first string) (writtenDate, bool) {
 	return d, separator != "" && len(second) <= 2
 }
 
-// clock reads the rest of the cell: nothing, or a time such as T13:30:00.5+01:00 or 1:30 PM.
+// clock reads what follows a date: nothing, or a time such as T13:30:00.5 or 1:30 PM.
 func (s *dateScanner) clock() (seconds float64, ok bool) {
 	if s.rest == "" {
 		return 0, true
@@ -144,30 +148,44 @@ func (s *dateScanner) clock() (seconds float64, ok bool) {
 		}
 	}
 	s.skip(" \u00a0\u202f")
-	if half := s.name(halves); half > 0 && hour >= 0 && hour <= 12 {
+	if half := s.halfOfDay(); half > 0 && hour >= 0 && hour <= 12 {
 		hour = hour%12 + 12*(half-1)
 	} else if half > 0 || !hasMinutes {
 		return 0, false
 	}
-	s.zone()
-	ok = s.rest == "" && min(hour, minute, second) >= 0 && minute < 60 && second <= 60 && (hour < 24 || hour == 24 && minute+second == 0)
+	ok = min(hour, minute, second) >= 0 && minute < 60 && second <= 60 && (hour < 24 || hour == 24 && minute+second == 0)
 	return seconds + float64(hour*3600+minute*60+second), ok
 }
 
-// zone skips Z, UTC, +01:00, GMT+1 or -0500 EST.
-func (s *dateScanner) zone() {
+// zone reads Z, UTC, +01:00, GMT+1 or -0500 EST. A name such as EST alone stands for several offsets, so it gives none.
+func (s *dateScanner) zone() (offset int32) {
 	const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ "
-	s.skip(capitals)
-	if s.oneOf("+-") != "" {
-		s.digits()
-		s.after(":")
-		s.skip(capitals)
+	offset = noOffset
+	if name := strings.TrimSpace(s.rest); name == "Z" || name == "UTC" || name == "GMT" {
+		offset = 0
 	}
+	s.skip(capitals)
+	sign := s.oneOf("+-")
+	if sign == "" {
+		return offset
+	}
+	hours := s.digits()
+	minutes := s.after(":")
+	if len(hours) > 2 {
+		hours, minutes = hours[:len(hours)-2], hours[len(hours)-2:]
+	}
+	s.after(":")
+	s.skip(capitals)
+	offset = int32(max(number(hours), 0)*3600 + max(number(minutes), 0)*60)
+	if sign == "-" {
+		return -offset
+	}
+	return offset
 }
 
 func certain(year string, month, day int) writtenDate {
 	days := daysSince1970(year, month, day)
-	return writtenDate{dayFirst: days, monthFirst: days}
+	return writtenDate{dayFirst: days, monthFirst: days, offset: noOffset}
 }
 
 // daysSince1970 returns NaN for a day that does not exist.

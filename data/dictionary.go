@@ -2,8 +2,10 @@ package data
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 )
 
@@ -34,6 +36,15 @@ func (d dictionary) subset(rows []int) dictionary {
 	return s
 }
 
+// counts returns the number of rows with each code.
+func (d dictionary) counts() []int {
+	counts := make([]int, len(d.levels))
+	for _, code := range d.codes {
+		counts[code]++
+	}
+	return counts
+}
+
 // tally returns the texts that occur in rows, with their counts.
 func (d dictionary) tally(rows []int) map[string]int {
 	counts := make([]int, len(d.levels))
@@ -49,30 +60,47 @@ func (d dictionary) tally(rows []int) map[string]int {
 	return tally
 }
 
-// categories is tally, with Male, MALE and male counted as the commonest of them.
-func (d dictionary) categories(rows []int) map[string]int {
+// categories is tally, with the spellings of one category counted as the commonest of them, unless exact.
+func (d dictionary) categories(rows []int, exact bool) map[string]int {
 	tally := d.tally(rows)
-	spelledAs := map[string][]string{}
-	longest := 0
-	for text := range tally {
-		spelledAs[looseName(text)] = append(spelledAs[looseName(text)], text)
-		longest = max(longest, utf8.RuneCountInString(text))
-	}
-	isAlphabet, isGenotypes := longest == 1 && len(spelledAs) > maxAutoClasses, longest == 2 && len(spelledAs) == 1
-	if isAlphabet || isGenotypes { // a to z with A to Z, and AA, Aa, aa, differ by case on purpose
+	if exact {
 		return tally
 	}
-	for _, texts := range spelledAs {
-		if len(texts) == 1 || slices.ContainsFunc(texts, caseHasMeaning) {
-			continue
-		}
-		slices.SortFunc(texts, commonestFirst(tally))
+	for _, texts := range spellingsOf(tally) {
 		for _, text := range texts[1:] {
 			tally[texts[0]] += tally[text]
 			delete(tally, text)
 		}
 	}
 	return tally
+}
+
+// spellingsOf lists the texts that seem to be one word, such as Male and MALE, or yes and Y, the commonest first.
+func spellingsOf(tally map[string]int) (words [][]string) {
+	texts := slices.SortedFunc(maps.Keys(tally), commonestFirst(tally))
+	wordOf, isBool := looseName, areBools(texts)
+	if isBool {
+		wordOf = func(text string) string {
+			truth, _ := truthOf(text)
+			return strconv.FormatBool(truth)
+		}
+	}
+	positions, longest := map[string]int{}, 0
+	for _, text := range texts {
+		word := wordOf(text)
+		if _, seen := positions[word]; !seen {
+			positions[word], words = len(words), append(words, nil)
+		}
+		words[positions[word]] = append(words[positions[word]], text)
+		longest = max(longest, utf8.RuneCountInString(text))
+	}
+	isAlphabet, isGenotypes := longest == 1 && len(words) > maxAutoClasses, longest == 2 && len(words) == 1
+	if isAlphabet || isGenotypes { // a to z with A to Z, and AA, Aa, aa, differ by case on purpose
+		return nil
+	}
+	return slices.DeleteFunc(words, func(texts []string) bool {
+		return len(texts) == 1 || !isBool && slices.ContainsFunc(texts, caseHasMeaning)
+	})
 }
 
 var innerCapital = regexp.MustCompile(`\p{Ll}\p{Lu}`)
@@ -86,10 +114,8 @@ func commonestFirst(tally map[string]int) func(a, b string) int {
 	return func(a, b string) int { return cmp.Or(tally[b]-tally[a], cmp.Compare(a, b)) }
 }
 
-// positionsIn returns, for each code, the position of its text in known, or
-// notFound.
-func (d dictionary) positionsIn(known []string) []int {
-	index := newNameIndex(known)
+// positionsIn returns, for each code, the position of its text in an index, or notFound.
+func (d dictionary) positionsIn(index nameIndex) []int {
 	positions := make([]int, len(d.levels))
 	for code, level := range d.levels {
 		positions[code] = notFound

@@ -67,7 +67,7 @@ func (e *Effects) positionsOf(cells dictionary) []int {
 	return positions
 }
 
-// FitEffects gives [Effects] to each of e's text columns that has more categories than
+// FitEffects gives [Effects] to each of e's columns that has more categories than
 // levels, learning them from the given rows of t and of the encoded targets, with the rows'
 // weights if there are any. It changes e, and returns t encoded for training.
 //
@@ -86,12 +86,12 @@ func FitEffects[T Float](e *InputEncoder, t *Table, targets Matrix[T], rows []in
 	}
 	fitted := map[int]*effectSums{}
 	for i := range e.Columns {
-		if in := &e.Columns[i]; in.Kind == Text && in.LeftOut == "" && in.Categories > len(in.Levels) {
-			cells, err := columns[i].asText()
+		if in := &e.Columns[i]; in.LeftOut == "" && in.Categories > len(in.Levels) {
+			cells, err := in.categoriesOf(columns[i])
 			if err != nil {
 				return Matrix[T]{}, err
 			}
-			fitted[i] = newEffectSums(cells, targets, rows, weights)
+			fitted[i] = newEffectSums(cells, in.Exact, targets, rows, weights)
 			in.Effects = fitted[i].Effects
 		}
 	}
@@ -120,9 +120,9 @@ type targetColumn struct {
 	summary
 }
 
-func newEffectSums[T Float](cells dictionary, targets Matrix[T], rows []int, weights []float64) *effectSums {
+func newEffectSums[T Float](cells dictionary, exact bool, targets Matrix[T], rows []int, weights []float64) *effectSums {
 	s := &effectSums{used: mostVaried(targets, rows, weights), rows: rows, fold: make([]uint8, len(rows))}
-	tally, width := cells.categories(rows), 1+len(s.used)
+	tally, width := cells.categories(rows, exact), 1+len(s.used)
 	categories := slices.SortedFunc(maps.Keys(tally), commonestFirst(tally))
 	categories = categories[:min(len(categories), maxEffectValues/width)]
 	s.Effects = &Effects{categories, width, make([]float32, width*len(categories)), newNameIndex(categories)}

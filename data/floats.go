@@ -1,12 +1,12 @@
 package data
 
 import (
+	"errors"
 	"fmt"
 	"math"
-	"sync"
 )
 
-const tooLarge = "is infinite or too large: the limit is that of float32, 3.4e38"
+var errTooLarge = errors.New("is infinite or too large: the limit is that of float32, 3.4e38")
 
 // Floats returns the cells as numbers, with NaN for missing ones. Dates are days since 1970-01-01,
 // with the time of day, as written, for the fraction. The error names the first cell that is no
@@ -21,7 +21,7 @@ func (c *Column) floats(trained rune) ([]float64, error) {
 	case c.numbers != nil:
 		return c.numbers, nil
 	case c.kind == Date && trained == 0:
-		return c.days("")
+		return c.days(new(InputColumn))
 	}
 	values := make([]float64, c.rows)
 	if err := c.readNumbers(values, 0, trained); err != nil {
@@ -54,7 +54,7 @@ func (c *Column) floatsInto(into []float64, start int, trained rune) error {
 func (c *Column) checkBounds(values []float64, start int) error {
 	for i, v := range values {
 		if math.Abs(v) > math.MaxFloat32 {
-			return c.cellError(start+i, tooLarge)
+			return c.cellFault(start+i, errTooLarge)
 		}
 	}
 	return nil
@@ -78,13 +78,12 @@ func (c *Column) readNumbers(into []float64, start int, trained rune) error {
 			}
 		}
 	default:
-		values := c.levelNumbers(trained)
+		values, err := readLevels(c, c.dictionary, func(cell string) (float64, error) { return c.readCell(cell, trained) })
+		if err != nil {
+			return err
+		}
 		for i, code := range c.codes[start:][:len(into)] {
-			if into[i] = values[code]; math.IsInf(into[i], 1) {
-				if err := c.readRow(&into[i], start+i, trained); err != nil {
-					return err
-				}
-			}
+			into[i] = values[code]
 		}
 	}
 	return nil
@@ -97,28 +96,19 @@ func (c *Column) readRow(into *float64, row int, trained rune) (err error) {
 	return nil
 }
 
-// levelCache keeps a dictionary's texts as numbers, by the decimal mark of the model that asked.
-type levelCache struct {
-	sync.Mutex
-	numbers map[rune][]float64
-}
-
-// levelNumbers returns the number for each code. Infinity also stands for a text that is no number.
-func (c *Column) levelNumbers(trained rune) []float64 {
-	c.cache.Lock()
-	defer c.cache.Unlock()
-	if numbers, ok := c.cache.numbers[trained]; ok {
-		return numbers
-	}
-	numbers := make([]float64, len(c.levels))
-	for code, level := range c.levels {
+// readLevels reads each different text of a column once. The error names the first row that it fails on.
+func readLevels[T any](c *Column, cells dictionary, read func(cell string) (T, error)) ([]T, error) {
+	values, faults := make([]T, len(cells.levels)), map[int32]error{}
+	for code, level := range cells.levels {
 		var err error
-		if numbers[code], err = c.readCell(level, trained); err != nil {
-			numbers[code] = math.Inf(1)
+		if values[code], err = read(level); err != nil {
+			faults[int32(code)] = err
 		}
 	}
-	c.cache.numbers[trained] = numbers
-	return numbers
+	for row := 0; row < len(cells.codes) && len(faults) > 0; row++ {
+		if err := faults[cells.codes[row]]; err != nil {
+			return nil, c.cellFault(row, err)
+		}
+	}
+	return values, nil
 }
-
-func newLevelCache() *levelCache { return &levelCache{numbers: map[rune][]float64{}} }

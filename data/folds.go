@@ -12,6 +12,8 @@ func Folds(rows, k int, classes []int, seed uint64) ([][]int, error) {
 	switch {
 	case k < 2 || k > rows:
 		return nil, fmt.Errorf("cannot divide %d rows into %d folds: there must be at least 2 folds, and a row for each", rows, k)
+	case rows > maxRows:
+		return nil, fmt.Errorf("%d rows are more than the limit of %d", rows, maxRows)
 	case classes != nil && len(classes) != rows:
 		return nil, fmt.Errorf("there are %d rows, but classes for %d", rows, len(classes))
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 )
 
 // InputEncoder turns a table into the inputs of a network. Make one with
@@ -26,6 +25,9 @@ type InputColumn struct {
 
 	Reading
 
+	// Complete says that no cell was missing in training.
+	Complete bool `json:"complete,omitempty"`
+
 	// A number x becomes (x - Center) / Scale, with Fill in place of a missing
 	// x. A Scale of 0 marks a constant column, which always gives 0.
 	Center float64 `json:"center,omitempty"`
@@ -33,106 +35,87 @@ type InputColumn struct {
 	Fill   float64 `json:"fill,omitempty"`
 	// Limit, if set, then bends that z into z / √(1 + (z/Limit)²).
 	Limit float64 `json:"limit,omitempty"`
-	// Flag adds a last input that is 1 for a missing x.
+	// A date, in days since 1970, or a time of day, in seconds, next gives its sine and cosine in each of the Periods.
+	Periods []float64 `json:"periods,omitempty"`
+	// Log, if set, adds an input for the logarithm.
+	Log *LogScale `json:"log,omitempty"`
+	// Flag adds an input that is 1 for a missing x.
 	Flag bool `json:"flag,omitempty"`
+	// Sentinel, if set, is a number such as −999 that counts as missing.
+	Sentinel *float64 `json:"sentinel,omitempty"`
 	// Min and Max are the range of the numbers in training.
 	Min float64 `json:"min,omitempty"`
 	Max float64 `json:"max,omitempty"`
+
 	// DecimalComma says that training read 8.500 as 8500 and 1,234 as 1.234.
 	DecimalComma bool `json:"decimal_comma,omitempty"`
+	// Units lists those in which the numbers were written, the commonest first. x is in that one.
+	Units []Unit `json:"units,omitempty"`
+	// MixedUnits says that there is no fixed rate between them, so that the unit is a category.
+	MixedUnits bool `json:"mixed_units,omitempty"`
 
-	// A date is a number of days since 1970. It also gives its sine and cosine in each of the Periods.
-	Periods []float64 `json:"periods,omitempty"`
 	// Dates is the order in which training read 01/02/2024.
 	Dates DateOrder `json:"dates,omitempty"`
+	// Timestamp is set if the dates were written as numbers.
+	Timestamp Timestamp `json:"timestamp,omitempty"`
+	// Zone is set if they kept to one. Dates in other zones are then brought into it.
+	Zone Zone `json:"zone,omitempty"`
 
-	// A text gives 1 for its own level and 0 for the others, and then its Effects, if there are any.
+	// A category gives 1 for its own level and 0 for the others, and then its Effects, if there are any.
+	// These inputs come last. A number has them too if its unit or its value is also a category.
 	Levels []string `json:"levels,omitempty"`
 	// Categories is how many different texts training met, if that was more than the levels.
 	Categories int      `json:"categories,omitempty"`
 	Effects    *Effects `json:"effects,omitempty"`
+	// Exact says that texts such as CO and Co were kept apart.
+	Exact bool `json:"exact,omitempty"`
+	// Bool says that the two levels are a yes and a no, which match any spelling of those.
+	Bool bool `json:"bool,omitempty"`
 
 	// An image of this shape gives its pixels divided by 255.
 	Shape []int `json:"shape,omitempty"`
 }
+
+// LogScale turns x into (ln(max(x, 0) + Shift) - Center) / Scale, and a missing x into 0.
+type LogScale struct {
+	Shift  float64 `json:"shift"`
+	Center float64 `json:"center"`
+	Scale  float64 `json:"scale"`
+}
+
+func (l *LogScale) of(x float64) float64 { return (math.Log(max(x, 0)+l.Shift) - l.Center) / l.Scale }
 
 // Width returns how many inputs the column gives the network.
 func (c InputColumn) Width() int {
 	switch {
 	case c.LeftOut != "":
 		return 0
-	case c.Kind == Text:
-		return len(c.Levels) + c.Effects.width()
 	case c.Kind == Image:
 		return imageSize(c.Shape)
-	case c.Flag:
-		return 2 + 2*len(c.Periods)
 	}
-	return 1 + 2*len(c.Periods)
+	return c.numberWidth() + len(c.Levels) + c.Effects.width()
 }
 
-// Floats is [Column.Floats], with cells such as 8.500 and 01/02/2024 read as they were in training.
-func (c InputColumn) Floats(column *Column) ([]float64, error) {
-	if c.Kind == Date {
-		return column.days(c.Dates)
+// numberWidth is how many inputs come before the levels.
+func (c *InputColumn) numberWidth() int {
+	if c.Kind == Text {
+		return 0
 	}
-	if err := c.checkKind(column); err != nil {
-		return nil, err
-	}
-	return column.boundedFloats(markOf(c.DecimalComma))
-}
-
-func (c InputColumn) checkKind(column *Column) error {
-	if column.kind != Date {
-		return nil
-	}
-	if rows := column.Present(); len(rows) > 0 {
-		return column.cellError(rows[0], "is a date, but in training the column held numbers")
-	}
-	return nil
-}
-
-func (c InputColumn) String() string { return fmt.Sprintf("%q: %s", c.Name, c.Encoding()) }
-
-// Encoding says in words what is made of the column.
-func (c InputColumn) Encoding() string {
-	words := slices.DeleteFunc(slices.Clone(c.Levels), isAnyNumber)
-	switch {
-	case c.LeftOut != "":
-		return fmt.Sprintf("left out (%s)", c.LeftOut)
-	case c.Kind == Image:
-		return fmt.Sprintf("images of shape %v", c.Shape)
-	case c.Kind == Text && c.Effects != nil:
-		return fmt.Sprintf("category with %d values, each encoded by the mean target of its rows; the %d commonest also get an input", c.Categories, len(c.Levels))
-	case c.Kind == Text && c.Categories > 0:
-		return fmt.Sprintf("category with %d values, of which the %d commonest get an input", c.Categories, len(c.Levels))
-	case c.Kind == Text && len(words) > 0 && 2*len(words) < len(c.Levels):
-		return fmt.Sprintf("category with %d values, since beside numbers it has %s", len(c.Levels), listNames(words))
-	case c.Kind == Text && len(c.Levels) > levelsShown:
-		return fmt.Sprintf("category with %d values: %s, ...", len(c.Levels), listNames(c.Levels[:levelsShown]))
-	case c.Kind == Text:
-		return "category: " + listNames(c.Levels)
-	}
-	text := fmt.Sprintf("%s from %s to %s", c.Kind, c.format(c.Min), c.format(c.Max))
-	if c.Scale == 0 {
-		text = fmt.Sprintf("%s, constant in training", c.Kind)
-	}
-	for _, period := range c.Periods {
-		text += map[float64]string{year: ", with its season", week: ", with its weekday", day: ", with its time of day"}[period]
+	width := 1 + 2*len(c.Periods)
+	if c.Log != nil {
+		width++
 	}
 	if c.Flag {
-		text += ", and whether it is missing"
+		width++
 	}
-	return text
+	return width
 }
 
-const levelsShown = 6
-
-func (c InputColumn) format(value float64) string {
-	if c.Kind == Date {
-		return dateOf(value).Format(time.DateOnly)
+func (c *InputColumn) levelIndex() nameIndex {
+	if c.Bool {
+		return newNameIndex(c.Levels).withBools(c.Levels)
 	}
-	return fmt.Sprintf("%.7g", value)
+	return newNameIndex(c.Levels)
 }
 
 func (c InputColumn) validate() error {
@@ -145,6 +128,10 @@ func (c InputColumn) validate() error {
 		return fmt.Errorf("impossible center %v, scale %v, fill %v or limit %v", c.Center, c.Scale, c.Fill, c.Limit)
 	case c.Effects != nil && c.Effects.index.exact == nil:
 		return errors.New("its effects must come from FitEffects or from JSON")
+	case c.Log != nil && !(bounded(c.Log.Shift, c.Log.Center, c.Log.Scale) && c.Log.Shift > 0 && c.Log.Scale > 0):
+		return fmt.Errorf("impossible logarithm %v", *c.Log)
+	case !validUnits(c.Units) || c.MixedUnits && c.Units == nil:
+		return fmt.Errorf("impossible units %v", c.Units)
 	case c.Among < 0 || c.Among > maxAmong:
 		return fmt.Errorf("it cannot be among %d columns", c.Among)
 	case slices.ContainsFunc(c.Periods, func(days float64) bool { return days*secondsPerDay < 1 }):

@@ -15,7 +15,7 @@ const blockRows = 128
 type block[T Float] struct {
 	out           []T
 	stride, start int
-	numbers       []float64 // one for each row; a writer of numbers or dates leaves there what it read
+	numbers       []float64 // room for a number from each row
 }
 
 func (b block[T]) row(i int) []T { return b.out[i*b.stride:] }
@@ -84,7 +84,7 @@ func (e *InputEncoder) match(t *Table) ([]*Column, error) {
 		if other, taken := claimedBy[column]; taken {
 			return nil, fmt.Errorf("an input is missing: column %q cannot be both %q and %q", column.name, other, in.Name)
 		}
-		columns[i], claimedBy[column] = in.apply(column, in.Kind), in.Name
+		columns[i], claimedBy[column] = in.reread(column), in.Name
 	}
 	return columns, nil
 }
@@ -97,44 +97,44 @@ func newBlockWriter[T Float](in *InputColumn, column *Column) (blockWriter[T], e
 		return levelWriter[T](in, column)
 	case in.Kind == Image:
 		return pixelWriter[T](in.Shape, column)
-	case in.Kind == Date:
-		days, err := in.Floats(column)
-		return func(b block[T]) error {
-			copy(b.numbers, days[b.start:])
-			return writeNumbers(b, in, column, b.numbers)
-		}, err
 	}
-	if err := in.checkKind(column); err != nil {
-		return nil, err
-	}
+	cells, err := in.quantitiesOf(column)
+	levels := in.levelIndex()
 	return func(b block[T]) error {
-		if err := column.floatsInto(b.numbers, b.start, markOf(in.DecimalComma)); err != nil {
-			return err
-		}
-		return writeNumbers(b, in, column, b.numbers)
-	}, nil
+		return cells.each(b.numbers, b.start, func(i int, q quantity) error {
+			if !writeQuantity(b.row(i), in, levels, q) {
+				return column.cellError(b.start+i, tooFarToScale)
+			}
+			return nil
+		})
+	}, err
 }
 
-func writeNumbers[T Float](b block[T], in *InputColumn, column *Column, values []float64) error {
-	for i, v := range values {
-		if !writeNumber(b.row(i), in, v) {
-			return column.cellError(b.start+i, "is too far from the training values to be scaled")
-		}
+const tooFarToScale = "is too far from the training values to be scaled"
+
+// writeQuantity gives all the inputs of a number or a date. It reports whether the value fits.
+func writeQuantity[T Float](out []T, in *InputColumn, levels nameIndex, q quantity) bool {
+	if len(in.Levels) > 0 {
+		category := in.categoryOf(q)
+		writeCategory(out[in.numberWidth():], in, levels.findExactly(category), in.Effects.positionOf(category))
 	}
-	return nil
+	return writeNumber(out, in, q.value)
 }
 
-// writeNumber gives the scaled value, the sine and cosine of each period, and the flag. It reports
-// whether the value fits.
+// writeNumber gives the scaled value, the sine and cosine of each period, the logarithm and the flag.
 func writeNumber[T Float](out []T, in *InputColumn, v float64) bool {
 	if math.IsNaN(v) {
-		if v = in.Fill; in.Flag {
-			out[1+2*len(in.Periods)] = 1
+		v = in.Fill
+		if in.Flag {
+			out[in.numberWidth()-1] = 1
 		}
 	} else {
 		for j, period := range in.Periods {
 			sin, cos := phase(v, period)
 			out[1+2*j], out[2+2*j] = T(sin), T(cos)
+		}
+		if in.Log != nil {
+			out[1+2*len(in.Periods)] = T(in.Log.of(v))
 		}
 	}
 	if in.Scale == 0 {
@@ -162,11 +162,11 @@ func writeCategory[T Float](out []T, in *InputColumn, level, effect int) {
 
 func levelWriter[T Float](in *InputColumn, column *Column) (blockWriter[T], error) {
 	isNumber := func(level string) bool { return !isMissingNumber(level) && parses(level, '.') }
-	if column.kind == Number && !column.isParsed && len(column.Present()) > 0 && !slices.ContainsFunc(in.Levels, isNumber) {
+	if column.kind == Number && !column.isParsed && !in.Bool && len(column.Present()) > 0 && !slices.ContainsFunc(in.Levels, isNumber) {
 		return nil, fmt.Errorf("column %q holds numbers, but in training it held the texts %s: build it with data.Texts", column.name, listNames(in.Levels))
 	}
 	cells, err := column.asText()
-	levels, effects := cells.positionsIn(in.Levels), in.Effects.positionsOf(cells)
+	levels, effects := cells.positionsIn(in.levelIndex()), in.Effects.positionsOf(cells)
 	return func(b block[T]) error {
 		for i, code := range cells.codes[b.start:][:len(b.numbers)] {
 			writeCategory(b.row(i), in, levels[code], effects[code])

@@ -5,27 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
-	"strings"
+	"sort"
 )
 
-const (
-	defaultMaxLevels = 100
-	// minRowsToJudge is the fewest rows in which counting up, or never
-	// repeating, is unlikely to be chance.
-	minRowsToJudge = 5
-	// sentenceWords is how many words a text has that is no longer a name.
-	sentenceWords = 6
-)
-
-// Reasons for leaving a column out.
-const (
-	reasonEmpty    = "it has no values"
-	reasonCounter  = "it counts the rows"
-	reasonID       = "its name says ID, and no value repeats"
-	reasonDistinct = "nearly all its values differ, as names and IDs do"
-	reasonProse    = "it is free text"
-)
+const defaultMaxLevels = 100
 
 // InputOptions adjusts [FitInputs]. The zero value works.
 type InputOptions struct {
@@ -37,8 +22,12 @@ type InputOptions struct {
 	// FlagMissing gives a column of numbers or dates an input that marks its missing cells, if at least
 	// five rows have them. From fewer, a network would learn those rows by heart.
 	FlagMissing bool
-	// Use lists columns to use even if they look like IDs, row counters or free text.
+	// Use lists columns to use as they are, even if they look like IDs, row counters, codes, times or free text.
 	Use []string
+	// Survey, if set, settles what the cells alone leave open.
+	Survey *Survey `json:"-"`
+	// AddLogs gives each column of skewed numbers an input for their logarithm.
+	AddLogs bool `json:",omitempty"`
 	// Weights, if set, says how much each row of the table counts in a mean or a deviation.
 	Weights []float64 `json:"-"`
 }
@@ -68,22 +57,13 @@ func FitColumns(t *Table, rows []int, options InputOptions) ([]InputColumn, erro
 	}
 
 	columns := make([]InputColumn, len(t.columns))
-	err := inParallel(len(t.columns), len(t.columns)*len(rows), func(i int) (err error) {
+	err := inParallel(len(t.columns), len(t.columns)*len(rows), func(i int) error {
 		c, in := t.columns[i], &columns[i]
 		if c.unread != nil && c.kind != Image {
 			return c.checkRead()
 		}
-		*in = InputColumn{Name: c.name, Kind: c.kind, Reading: c.reading, Shape: slices.Clone(c.shape)}
-		if !forced[c] && !c.isFeature && holdsCodes(c) {
-			in.Kind = Text
-		}
-		switch in.Kind {
-		case Number, Date:
-			err = in.fitNumbers(c, rows, options, forced[c] || c.isFeature)
-		case Text:
-			in.fitLevels(c, rows, cmp.Or(options.MaxLevels, defaultMaxLevels), forced[c])
-		}
-		return err
+		*in = newInputColumn(c)
+		return in.fit(c, rows, options, forced[c])
 	})
 	return columns, err
 }
@@ -92,7 +72,7 @@ func FitColumns(t *Table, rows []int, options InputOptions) ([]InputColumn, erro
 func NewInputEncoder(columns []InputColumn) (*InputEncoder, error) {
 	e := &InputEncoder{Columns: slices.Clone(columns)}
 	// In a table with no other input, 1, 2, 3, ... is the x of y = f(x).
-	for _, reason := range []string{reasonCounter, reasonID} {
+	for _, reason := range []string{reasonCounter, reasonOrder, reasonID} {
 		if e.Width() == 0 {
 			e.takeBack(reason)
 		}
@@ -133,24 +113,55 @@ func (e *InputEncoder) takeBack(reason string) {
 	}
 }
 
-func (c *InputColumn) fitNumbers(column *Column, rows []int, options InputOptions, forced bool) error {
-	values, err := column.boundedFloats(0)
-	if err != nil {
+func newInputColumn(c *Column) InputColumn {
+	return InputColumn{Name: c.name, Kind: c.kind, Reading: c.reading, Shape: slices.Clone(c.shape)}
+}
+
+// fit judges a column by all its rows, so that every split of a table uses the same columns. It learns
+// the scale and the levels from the given rows.
+func (c *InputColumn) fit(column *Column, rows []int, options InputOptions, asIs bool) error {
+	values, alsoCategories, err := c.interpret(column, options.Survey.finding(c.Name), asIs)
+	if err != nil || c.Kind == Image {
 		return err
+	}
+	if c.Kind != Text {
+		c.fitNumbers(values, rows, options, asIs)
+	}
+	if c.LeftOut != "" || c.Kind != Text && !c.MixedUnits && !alsoCategories {
+		return nil
+	}
+	cells, err := c.categoriesOf(column)
+	if err == nil {
+		c.fitLevels(cells, rows, cmp.Or(options.MaxLevels, defaultMaxLevels))
+	}
+	return err
+}
+
+func (c *InputColumn) fitNumbers(values []float64, rows []int, options InputOptions, asIs bool) {
+	var sample []float64
+	if c.Kind == Number && !asIs && options.Scaling != Raw {
+		sample = sortedSample(values, rows)
+	}
+	if code, found := sentinelOf(sample, minRowsToJudge); found {
+		c.Sentinel, values = &code.value, slices.Clone(values)
+		for row, v := range values {
+			values[row] = c.withoutSentinel(quantity{value: v}).value
+		}
+		sample = sortedSample(values, rows)
 	}
 	s := summarize(values, rows, options.Weights)
 	if s.count == 0 {
 		c.LeftOut = reasonEmpty
-		return nil
+		return
 	}
-	switch {
-	case c.Kind == Date:
-		c.Dates, c.Periods = column.dateOrder(), cyclesOf(pick(values, Sample(rows, quantileRows)), s)
-	case !forced:
-		c.LeftOut = identifiesRows(column, values)
+	if c.Kind == Date {
+		c.Periods = cyclesOf(pick(values, Sample(rows, quantileRows)), s)
 	}
-	c.Fill, c.Min, c.Max, c.DecimalComma = s.mean, s.min, s.max, c.Kind == Number && column.decimal == ','
-	c.Flag = options.FlagMissing && len(rows)-s.count >= minRowsToJudge
+	if options.AddLogs && len(sample) > 0 && IsSkewed(sample) {
+		c.Log = newLogScale(sample)
+	}
+	c.Fill, c.Min, c.Max, c.Complete = s.mean, s.min, s.max, !slices.ContainsFunc(values, math.IsNaN)
+	c.Flag = c.Sentinel != nil || options.FlagMissing && len(rows)-s.count >= minRowsToJudge
 	switch options.Scaling {
 	case Raw:
 		c.Center, c.Scale = 0, 1
@@ -162,51 +173,36 @@ func (c *InputColumn) fitNumbers(column *Column, rows []int, options InputOption
 	default:
 		c.Center, c.Scale = s.mean, s.deviation
 	}
-	return nil
 }
 
-// fitLevels judges a column by all its rows, so that every split of a table uses the same columns.
-func (c *InputColumn) fitLevels(column *Column, rows []int, maxLevels int, forced bool) {
-	cells, _ := column.asText() // it holds no images
-	tally := cells.categories(rows)
-	whole := tally
-	if len(rows) != column.rows {
-		whole = cells.categories(allRows(column.rows))
+// newLogScale shifts by a part of the smallest positive numbers, so that 0 lies a little below them.
+func newLogScale(sorted []float64) *LogScale {
+	positive := sorted[sort.SearchFloat64s(sorted, math.SmallestNonzeroFloat32):]
+	if len(positive) == 0 {
+		return nil
 	}
-	switch {
-	case len(tally) == 0:
+	l := &LogScale{Shift: positive[0] / 4, Scale: 1}
+	logs := make([]float64, len(sorted))
+	for i, v := range sorted {
+		logs[i] = l.of(v)
+	}
+	s := summarize(logs, allRows(len(logs)), nil)
+	l.Center, l.Scale = s.mean, cmp.Or(s.deviation, 1)
+	return l
+}
+
+func (c *InputColumn) fitLevels(cells dictionary, rows []int, maxLevels int) {
+	tally := cells.categories(rows, c.Exact)
+	levels := slices.SortedFunc(maps.Keys(tally), commonestFirst(tally))
+	c.Levels = slices.Sorted(slices.Values(levels[:min(maxLevels, len(levels))]))
+	if len(levels) > maxLevels {
+		c.Categories = len(levels)
+	}
+	if c.Kind != Text {
+		return
+	}
+	if len(levels) == 0 {
 		c.LeftOut = reasonEmpty
-	case !forced && isProse(whole):
-		c.LeftOut = reasonProse
-	case !forced && nearlyAllDistinct(whole):
-		c.LeftOut = reasonDistinct
-	default:
-		levels := slices.SortedFunc(maps.Keys(tally), commonestFirst(tally))
-		if c.Levels = slices.Sorted(slices.Values(levels[:min(maxLevels, len(levels))])); len(levels) > maxLevels {
-			c.Categories = len(levels)
-		}
 	}
-}
-
-func cellsIn(tally map[string]int) (cells int) {
-	for _, count := range tally {
-		cells += count
-	}
-	return cells
-}
-
-func nearlyAllDistinct(tally map[string]int) bool {
-	distinct, cells := len(tally), cellsIn(tally)
-	return distinct == cells && distinct >= minRowsToJudge || distinct > maxAutoClasses && 3*distinct > 2*cells
-}
-
-// isProse reports whether the texts are mostly sentences that seldom repeat.
-func isProse(tally map[string]int) bool {
-	sentences := 0
-	for text := range tally {
-		if strings.Count(text, " ") >= sentenceWords-1 {
-			sentences++
-		}
-	}
-	return len(tally) > maxAutoClasses && 2*sentences > len(tally) && 4*len(tally) > cellsIn(tally)
+	c.Complete, c.Bool = !slices.Contains(cells.codes, missingCode), len(c.Levels) == 2 && areBools(levels)
 }

@@ -13,10 +13,7 @@ func isAnyDate(cell string) bool {
 
 // meantAs tells numbers or dates with mistakes from codes such as 2, 3, 4, 5more.
 func meantAs(d dictionary, fits func(cell string) bool) bool {
-	counts := make([]int, len(d.levels))
-	for _, code := range d.codes {
-		counts[code]++
-	}
+	counts := d.counts()
 	var values, words struct{ cells, distinct int }
 	for code, level := range d.levels {
 		if isMissingNumber(level) {

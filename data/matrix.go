@@ -59,6 +59,9 @@ func (m Matrix[T]) Validate() error {
 	return nil
 }
 
+// maxValues is beyond any memory, and below the size at which make panics.
+const maxValues = 1 << 40
+
 func possibleSize(rows, cols int) bool {
-	return rows >= 0 && cols >= 0 && (cols == 0 || rows <= math.MaxInt/cols)
+	return rows >= 0 && cols >= 0 && (cols == 0 || rows <= math.MaxInt/cols && int64(rows*cols) <= maxValues)
 }

@@ -42,6 +42,13 @@ func (x nameIndex) find(name string) int {
 	return notFound
 }
 
+func (x nameIndex) findExactly(name string) int {
+	if i, ok := x.exact[name]; ok {
+		return i
+	}
+	return notFound
+}
+
 // looseName also takes 7.0 for 7, as pandas writes a code in a column that has gaps.
 func looseName(name string) string {
 	name = strings.ToLower(strings.TrimSpace(norm.NFKC.String(name)))

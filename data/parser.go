@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Parser builds a column from written cells, one at a time, and finds out
@@ -34,10 +35,13 @@ type Parser struct {
 	seen, rows int // cells, and those that were kept
 	numbers    compactBuilder
 	texts      *dictionaryBuilder // takes over at the first cell that is no plain number
+	markers    spellings
 
 	// These outlast a call to Column.
 	firstRow       int
 	provedOrder    DateOrder
+	hasNumbers     bool // a cell was a number with no word for a unit
+	hasUnits       bool // one with such a word came before it
 	missingNumbers []float64
 	discarded      int
 	firstDiscarded string
@@ -61,7 +65,7 @@ func (p *Parser) Add(cell string) {
 	if len(p.Missing) > 0 && p.isListedMissing(cell) {
 		cell = ""
 	}
-	if p.Kind == Number && !isAnyNumber(cell) || p.Kind == Date && !isAnyDate(cell) {
+	if p.Kind == Number && !p.admitsNumber(cell) || p.Kind == Date && !isAnyDate(cell) {
 		if p.discarded++; p.discarded == 1 {
 			p.firstDiscarded = strings.Clone(cell)
 		}
@@ -72,6 +76,17 @@ func (p *Parser) Add(cell string) {
 		p.addText(cell)
 	}
 	p.rows++
+}
+
+// admitsNumber takes 75 kg for a number if the column begins so. Among plain numbers, 5more is a word.
+func (p *Parser) admitsNumber(cell string) bool {
+	if isAnyNumber(cell) {
+		p.hasNumbers = p.hasNumbers || !isMissingNumber(cell)
+		return true
+	}
+	_, isMeasure := parseMeasure(cell)
+	p.hasUnits = p.hasUnits || isMeasure && !p.hasNumbers
+	return isMeasure && p.hasUnits
 }
 
 // Discarded counts the cells that became missing because they were not of the
@@ -101,7 +116,11 @@ func (p *Parser) addNumber(cell string) bool {
 			return false
 		}
 		number, keepSpelling = plain{style: absent}, !isMissingText(cell)
+		if !p.hasNumbers { // text may yet follow, among which this may be a name
+			p.keepMarker(cell)
+		}
 	}
+	p.hasNumbers = p.hasNumbers || ok
 	if keepSpelling {
 		p.numbers.spellings.add(p.rows, cell)
 	}
@@ -114,6 +133,7 @@ func (p *Parser) addText(cell string) {
 		p.texts = p.numberColumn().spellOut()
 	}
 	if !p.Verbatim && isMissingText(cell) {
+		p.keepMarker(cell)
 		cell = ""
 	} else if len(cell) > exactDigits && p.Kind != Text {
 		// A long fraction has the same text before the first word as after it.
@@ -122,6 +142,13 @@ func (p *Parser) addText(cell string) {
 		}
 	}
 	p.texts.add(cell)
+}
+
+// keepMarker remembers a missing cell that is spelled as a name could be.
+func (p *Parser) keepMarker(cell string) {
+	if isMissingText(cell) && cell != "" && !strings.ContainsFunc(cell, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		p.markers.add(p.rows, cell)
+	}
 }
 
 // Column returns the cells added since the last call. A later column goes on
@@ -140,7 +167,7 @@ func (p *Parser) Column() *Column {
 	default:
 		c = p.textColumn()
 	}
-	p.firstRow, p.rows, p.texts = p.firstRow+p.rows, 0, nil
+	p.firstRow, p.rows, p.texts, p.markers = p.firstRow+p.rows, 0, nil, spellings{}
 	return c
 }
 
@@ -182,14 +209,14 @@ func (p *Parser) newColumn(kind Kind) *Column {
 
 func (p *Parser) numberColumn() *Column {
 	c := p.newColumn(Number)
-	c.compact = p.numbers.finish()
+	c.compact, c.markers = p.numbers.finish(), p.markers
 	return c
 }
 
 func (p *Parser) textColumn() *Column {
 	c := p.newColumn(Text)
-	c.dictionary, c.cache = p.texts.dictionary, newLevelCache()
-	if p.Kind == Text {
+	c.dictionary, c.markers, c.isText = p.texts.dictionary, p.markers, p.Kind == Text
+	if c.isText {
 		return c
 	}
 	if order, ok := meantAsDates(c.dictionary); p.Kind == Date || ok && p.Kind == "" {

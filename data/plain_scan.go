@@ -63,10 +63,6 @@ func scanPlain(cell string, decimal rune) (p plain, keepSpelling, ok bool) {
 		whole+decimals > maxDigits && countDigits(cell[start:end]) > maxDigits {
 		return scanLong(cell, whole+decimals > exactDigits && decimals > max(0, exponent))
 	}
-	if digits >= powersOfTen[exactDigits] && decimals > 0 {
-		digits, decimals = shorten(digits, decimals, exponent)
-		keepSpelling = false
-	}
 	p.digits, p.style = digits, p.style|uint32(decimals)<<decimalsShift
 	return p, keepSpelling, true
 }
@@ -102,29 +98,6 @@ func countDigits(number string) int {
 // isUsualExponent reports whether text has a sign and two digits, or three if it needs them.
 func isUsualExponent(text string) bool {
 	return text[0] < '0' && (len(text) == 3 && text != "-00" || len(text) == 4 && text[1] != '0')
-}
-
-// shorten rounds a number of over exactDigits to roundedDigits, but never in its whole part.
-func shorten(digits uint64, decimals, exponent int) (uint64, int) {
-	length := exactDigits + 1
-	for _, power := range powersOfTen[exactDigits+1 : maxDigits] {
-		if digits >= power {
-			length++
-		}
-	}
-	excess := min(length-roundedDigits, decimals, decimals-exponent)
-	if onlyZerosMore := digits%powersOfTen[length-exactDigits] == 0; excess > 0 && !onlyZerosMore {
-		unit := powersOfTen[excess]
-		digits, decimals = (digits+unit/2)/unit, decimals-excess
-	}
-	return withoutZeros(digits, decimals)
-}
-
-func withoutZeros(digits uint64, decimals int) (uint64, int) {
-	for decimals > 0 && digits%10 == 0 {
-		digits, decimals = digits/10, decimals-1
-	}
-	return digits, decimals
 }
 
 // scanLong reads a well-formed number that has too many digits for a plain.

@@ -1,6 +1,9 @@
 package data
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Reading is how a column was read, as far as a model must read later tables alike.
 type Reading struct {
@@ -32,19 +35,68 @@ func (r Reading) apply(c *Column, kind Kind) *Column {
 		p.Kind = kind
 	}
 	for row := range c.rows {
-		p.Add(c.Text(row))
+		p.Add(c.written(row))
 	}
 	again := p.Column()
-	again.origin = c.origin
+	again.origin, again.offsets = c.origin, c.offsets
 	return again
 }
 
-// Reread returns the column with the cells that meant "no value" in training taken as missing.
+// written is [Column.Text] that also gives a missing cell such as NA as it was written.
+func (c *Column) written(row int) string {
+	if marker, ok := c.markers.find(row); ok {
+		return marker
+	}
+	return c.Text(row)
+}
+
+// reread applies the column's Reading. Words among numbers with units are left to readQuantity.
+func (c *InputColumn) reread(column *Column) *Column {
+	r := c.Reading
+	r.Lenient = r.Lenient && !c.readsWords()
+	return r.apply(column, c.Kind)
+}
+
+// Reread returns the column with the same cells missing as in training. So −999 may become missing, and NA a class.
 func (e *TargetEncoder) Reread(target *Column) *Column {
 	if target == nil {
 		return nil
 	}
-	r := e.Reading
-	r.Lenient = r.Lenient && (e.Task == Regress || e.Values != nil)
-	return r.apply(target, Number)
+	in := e.asInput()
+	in.Lenient = in.Lenient && (e.Task == Regress || e.Values != nil)
+	target = in.reread(target)
+	if e.Task == Regress && in.readsWords() && target.codes != nil {
+		target = target.respelled(func(row int) string {
+			if q, err := in.readQuantity(target, target.Text(row)); err == nil && math.IsNaN(q.value) {
+				return ""
+			}
+			return target.Text(row)
+		})
+	}
+	return target.withMarkers(e.Classes)
+}
+
+// withMarkers returns the column with those missing cells back that were written as one of the names.
+func (c *Column) withMarkers(names []string) *Column {
+	if len(c.markers.rows) == 0 || !slices.ContainsFunc(names, isMissingText) {
+		return c
+	}
+	named := c.respelled(func(row int) string {
+		if written := c.written(row); slices.Contains(names, written) {
+			return written
+		}
+		return c.Text(row)
+	})
+	named.kind = Text
+	return named
+}
+
+func (c *Column) respelled(text func(row int) string) *Column {
+	var d dictionaryBuilder
+	for row := range c.rows {
+		d.add(text(row))
+	}
+	respelled := *c
+	respelled.dictionary, respelled.compact, respelled.markers = d.dictionary, nil, spellings{}
+	return &respelled
 }

@@ -44,17 +44,11 @@ func NewRowEncoder(e *InputEncoder) (*RowEncoder, error) {
 	r := &RowEncoder{names: e.Names()}
 	for _, in := range e.Columns {
 		if in.LeftOut == "" {
-			r.columns = append(r.columns, rowColumn{in, r.width, newNameIndex(in.Levels), in.categoriesByValue()})
+			r.columns = append(r.columns, rowColumn{in, r.width, in.levelIndex(), in.categoriesByValue()})
 			r.width += in.Width()
 		}
 	}
 	return r, nil
-}
-
-// Doubts names the columns in which a row is unlike those of training, so that its prediction deserves little trust.
-type Doubts struct {
-	Unknown    []string // have a new category, which was taken as missing
-	OutOfRange []string // have a number outside the training range by more than that range's width
 }
 
 // EncodeRow returns the numbers that [EncodeInputs] gives for a table of that one row.
@@ -65,19 +59,12 @@ func EncodeRow[T Float](e *RowEncoder, row Cells) ([]T, Doubts, error) {
 	out := make([]T, e.width)
 	var doubts Doubts
 	err := row.each(e, func(in *rowColumn, c cell) error {
-		if in.Kind != Text {
-			isFar, err := writeCell(out[in.first:], &in.InputColumn, c)
-			if isFar {
-				doubts.OutOfRange = append(doubts.OutOfRange, in.Name)
-			}
-			return err
+		write := writeCell[T]
+		if in.Kind == Text {
+			write = writeText[T]
 		}
-		text, err := in.category(c)
-		level, effect := in.levels.find(text), in.Effects.positionOf(text)
-		if level < 0 && effect < 0 && !in.meansMissing(text) {
-			doubts.Unknown = append(doubts.Unknown, in.Name)
-		}
-		writeCategory(out[in.first:], &in.InputColumn, level, effect)
+		doubt, err := write(out[in.first:], in, c)
+		doubts.add(doubt, in.Name)
 		return err
 	})
 	if err != nil {
@@ -86,31 +73,40 @@ func EncodeRow[T Float](e *RowEncoder, row Cells) ([]T, Doubts, error) {
 	return out, doubts, nil
 }
 
+func writeText[T Float](out []T, in *rowColumn, c cell) (Doubt, error) {
+	text, err := in.category(c)
+	level, effect := in.levels.find(text), in.Effects.positionOf(text)
+	writeCategory(out, &in.InputColumn, level, effect)
+	isKnown := level >= 0 || effect >= 0
+	return in.doubtOfText(!isKnown && in.meansMissing(text), isKnown), err
+}
+
 // writeCell encodes a plain number at once, and reads any other cell by the rules for tables.
-func writeCell[T Float](out []T, in *InputColumn, c cell) (isFar bool, err error) {
-	isPlain := c.other == nil && in.Kind == Number && len(in.Missing) == 0 && !(math.Abs(c.number) > math.MaxFloat32)
-	if isPlain && writeNumber(out, in, c.number) {
-		return in.isFar(c.number), nil
+func writeCell[T Float](out []T, in *rowColumn, c cell) (doubt Doubt, err error) {
+	if c.other == nil && in.Kind == Number && len(in.Missing) == 0 && !(math.Abs(c.number) > math.MaxFloat32) {
+		if q := in.withoutSentinel(in.plainQuantity(c.number)); writeQuantity(out, &in.InputColumn, in.levels, q) {
+			return in.doubtOfQuantity(q), nil
+		}
 	}
-	column, err := c.column(in)
+	column, err := c.column(&in.InputColumn)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
-	column = in.apply(column, in.Kind)
-	b := block[T]{out: out, numbers: make([]float64, 1)}
-	write, err := newBlockWriter[T](in, column)
+	column = in.reread(column)
+	write, err := newBlockWriter[T](&in.InputColumn, column)
 	if err == nil {
-		err = write(b)
+		err = write(block[T]{out: out, numbers: make([]float64, 1)})
 	}
 	switch { // the advice of these errors is for files
 	case errors.Is(err, errNotANumber) || errors.Is(err, errNotADate):
-		return false, fmt.Errorf("column %q: %.80q is not a %s", in.Name, column.Text(0), in.Kind)
+		return 0, fmt.Errorf("column %q: %.80q is not a %s", in.Name, column.Text(0), in.Kind)
 	case errors.Is(err, errDateOrder):
-		return false, fmt.Errorf("column %q: %.80q may have the day or the month first: write it as 2024-01-31, or give a time.Time", in.Name, column.Text(0))
+		return 0, fmt.Errorf("column %q: %.80q may have the day or the month first: write it as 2024-01-31, or give a time.Time", in.Name, column.Text(0))
 	case err != nil:
-		return false, err
+		return 0, err
 	}
-	return in.isFar(b.numbers[0]), nil
+	err = in.eachDoubt(column, func(_ int, own Doubt) { doubt = own })
+	return doubt, err
 }
 
 func (f Floats) each(e *RowEncoder, visit func(*rowColumn, cell) error) error {

@@ -5,6 +5,9 @@ import (
 	"fmt"
 )
 
+// maxRows is the most rows that are split.
+const maxRows = 1_000_000_000
+
 func pick[T any](values []T, rows []int) []T {
 	picked := make([]T, len(rows))
 	for i, row := range rows {

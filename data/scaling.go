@@ -35,6 +35,9 @@ type summary struct {
 	mean, deviation, min, max float64
 }
 
+// roundingError is the relative difference between 0.3 and 0.1 + 0.2.
+const roundingError = 3e-16
+
 // summarize counts each row by its weight, if there are weights.
 func summarize(values []float64, rows []int, weights []float64) summary {
 	weightOf := func(row int) float64 {
@@ -52,8 +55,8 @@ func summarize(values []float64, rows []int, weights []float64) summary {
 			s.min, s.max = min(s.min, v), max(s.max, v)
 		}
 	}
-	if s.min == s.max {
-		s.mean = s.min // the rounded sum would give a constant a tiny spread
+	if s.count > 0 && s.max-s.min <= roundingError*math.Abs(s.max) {
+		s.mean, s.max = s.min, s.min // the rounded sum would give a constant a tiny spread
 		return s
 	}
 	s.mean = sum / total
@@ -68,12 +71,11 @@ func summarize(values []float64, rows []int, weights []float64) summary {
 
 // robust returns the mean and the deviation, as far as the quantiles bear them out.
 func (s summary) robust(values []float64, rows []int) (center, scale float64) {
-	sample := slices.DeleteFunc(pick(values, Sample(rows, quantileRows)), math.IsNaN)
-	if len(sample) == 0 {
+	sample := sortedSample(values, rows)
+	if len(sample) == 0 || s.deviation == 0 {
 		return s.mean, s.deviation
 	}
-	slices.Sort(sample)
-	at := func(share float64) float64 { return sample[int(math.Round(share*float64(len(sample)-1)))] }
+	at := func(share float64) float64 { return quantile(sample, share) }
 	center = min(max(s.mean, at(0.25)), at(0.75))
 	if quartiles := at(0.75) - at(0.25); quartiles > 0 {
 		// A normal distribution has 1.35 deviations between these quantiles, and 3.3 between those.
@@ -92,6 +94,17 @@ func (s summary) robust(values []float64, rows []int) (center, scale float64) {
 }
 
 const quantileRows = 10_000
+
+// sortedSample returns the values of up to quantileRows of the rows, without the missing ones.
+func sortedSample(values []float64, rows []int) []float64 {
+	sample := slices.DeleteFunc(pick(values, Sample(rows, quantileRows)), math.IsNaN)
+	slices.Sort(sample)
+	return sample
+}
+
+func quantile(sorted []float64, share float64) float64 {
+	return sorted[int(math.Round(share*float64(len(sorted)-1)))]
+}
 
 // bounded reports whether all values are numbers within twice float32's range,
 // which is as far as the spread of a column can reach.

@@ -28,8 +28,10 @@ func (s *spellings) find(row int) (string, bool) {
 	return string(s.text[start:s.ends[i]]), true
 }
 
-func (s *spellings) subset(rows []int) spellings {
-	var subset spellings
+func (s *spellings) subset(rows []int) (subset spellings) {
+	if len(s.rows) == 0 {
+		return subset
+	}
 	for i, row := range rows {
 		if text, ok := s.find(row); ok {
 			subset.add(i, text)

@@ -18,6 +18,8 @@ func HoldOut(rows int, share float64, classes []int, seed uint64) (train, held [
 	switch {
 	case rows <= 0:
 		return nil, nil, fmt.Errorf("cannot split %d rows", rows)
+	case rows > maxRows:
+		return nil, nil, fmt.Errorf("%d rows are more than the limit of %d", rows, maxRows)
 	case checkShare(share) != nil:
 		return nil, nil, checkShare(share)
 	case classes != nil && len(classes) != rows:

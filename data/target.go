@@ -12,7 +12,7 @@ type Task string
 
 // The tasks. The zero value stands for Auto.
 const (
-	// Auto classifies text, and whole numbers with at most 20 values.
+	// Auto classifies text, and whole numbers with at most 20 values unless they are spread as counts are.
 	Auto     Task = "auto"
 	Classify Task = "classify"
 	Regress  Task = "regress"
@@ -37,19 +37,41 @@ type TargetEncoder struct {
 	// Values holds each class's number if the column held numbers, so that 1.0
 	// in a later file is still the class 1.
 	Values []float64 `json:"values,omitempty"`
+	// Merged gives the class of each other spelling that training met, such as Yes beside yes.
+	Merged map[string]string `json:"merged,omitempty"`
 
 	// A regression target y becomes (y - Center) / Scale.
 	Center float64 `json:"center,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
 	// NonNegative makes Decode give 0 in place of a negative number.
 	NonNegative bool `json:"non_negative,omitempty"`
-	// DecimalComma is as for [InputColumn].
-	DecimalComma bool `json:"decimal_comma,omitempty"`
+	// DecimalComma and Units are as for [InputColumn]. Quantities are in the first of the units, if there are any.
+	DecimalComma bool   `json:"decimal_comma,omitempty"`
+	Units        []Unit `json:"units,omitempty"`
 }
 
-// Floats is [Column.Floats], with cells such as 8.500 read as they were in training.
+func (e *TargetEncoder) asInput() *InputColumn {
+	return &InputColumn{Kind: Number, Reading: e.Reading, DecimalComma: e.DecimalComma, Units: e.Units, Center: e.Center, Scale: e.Scale}
+}
+
+// Floats is [Column.Floats], with cells such as 8.500 and 395万 read as they were in training. A unit with
+// no fixed rate to those of training is an error.
 func (e *TargetEncoder) Floats(target *Column) ([]float64, error) {
-	return target.boundedFloats(markOf(e.DecimalComma))
+	if e.Units == nil || target.codes == nil {
+		return target.boundedFloats(markOf(e.DecimalComma))
+	}
+	cells, err := e.asInput().quantitiesOf(target)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]float64, target.rows)
+	return values, cells.each(values, 0, func(row int, q quantity) error {
+		if q.isForeign && q.unit == notFound {
+			return target.cellError(row, fmt.Sprintf("is not in the unit of training, %q", e.Units[0].Name))
+		}
+		values[row] = q.value
+		return nil
+	})
 }
 
 // Width returns the number of columns that [EncodeTarget] gives.
@@ -73,7 +95,7 @@ func (e *TargetEncoder) Validate() error {
 	case Classify:
 		err = e.validateClasses()
 	case Regress:
-		if !bounded(e.Center, e.Scale) || e.Scale <= 0 || len(e.Classes) > 0 {
+		if !bounded(e.Center, e.Scale) || e.Scale <= 0 || len(e.Classes) > 0 || !validUnits(e.Units) {
 			err = fmt.Errorf("regression cannot have center %v, scale %v and %d classes", e.Center, e.Scale, len(e.Classes))
 		}
 	default:

@@ -26,12 +26,23 @@ func (e *TargetEncoder) Indices(target *Column) ([]int, error) {
 	return indices, err
 }
 
+func (e *TargetEncoder) classIndex() nameIndex {
+	index := newNameIndex(e.Classes)
+	if len(e.Classes) == 2 && areBools(e.Classes) {
+		index = index.withBools(e.Classes)
+	}
+	for spelling, class := range e.Merged {
+		index.exact[spelling] = index.findExactly(class)
+	}
+	return index
+}
+
 func (e *TargetEncoder) indicesByName(target *Column) ([]int, error) {
 	cells, err := target.asText()
 	if err != nil {
 		return nil, err
 	}
-	positions := cells.positionsIn(e.Classes)
+	positions := cells.positionsIn(e.classIndex())
 	indices := make([]int, target.rows)
 	for row, code := range cells.codes {
 		indices[row] = positions[code]
@@ -92,13 +103,15 @@ func encodeQuantity[T Float](e *TargetEncoder, target *Column) (Matrix[T], error
 	if err := cmp.Or(e.Validate(), checkTarget(target)); err != nil {
 		return Matrix[T]{}, err
 	}
-	values, err := targetFloats(target, markOf(e.DecimalComma))
+	values, err := e.quantities(target)
 	if err != nil {
 		return Matrix[T]{}, err
 	}
-	m := NewMatrix[T](len(values), 1)
-	if err := writeNumbers(block[T]{out: m.Values, stride: 1}, &InputColumn{Center: e.Center, Scale: e.Scale}, target, values); err != nil {
-		return Matrix[T]{}, err
+	m, scaling := NewMatrix[T](len(values), 1), e.asInput()
+	for row, v := range values {
+		if !writeNumber(m.Row(row), scaling, v) {
+			return Matrix[T]{}, target.cellError(row, tooFarToScale)
+		}
 	}
 	return m, nil
 }

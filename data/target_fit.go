@@ -2,9 +2,9 @@ package data
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 )
@@ -13,35 +13,29 @@ import (
 // given rows alone, where nil stands for all. The task and the classes come from
 // the whole column, so that every split of it has the same outputs.
 //
-// Every row needs a target: see [Column.Present].
+// Every row needs a target: see [Column.Present]. [ChooseTarget] also asks the inputs what the target means.
 func FitTarget(target *Column, rows []int, task Task) (*TargetEncoder, error) {
-	task = cmp.Or(task, Auto)
-	if task != Auto && task != Classify && task != Regress {
-		return nil, fmt.Errorf("unknown task %q: use %s, %s or %s", task, Auto, Classify, Regress)
-	}
-	if err := checkTarget(target); err != nil {
+	if err := cmp.Or(task.validate(), checkTarget(target)); err != nil {
 		return nil, err
 	}
-	rows, err := fittingRows(rows, target.rows)
-	if err != nil {
+	if _, err := fittingRows(rows, target.rows); err != nil {
 		return nil, err
 	}
-	e := &TargetEncoder{Name: target.name, Task: Classify, Reading: target.reading}
-	switch {
-	case target.kind == Date && task != Classify:
-		err = fmt.Errorf("target %q holds dates: choose another target, or predict a number of days", target.name)
-	case target.kind == Date || target.kind == Text && task != Regress:
-		err = e.fitTexts(target, task)
-	default:
-		err = e.fitNumbers(target, rows, task)
-	}
-	if err == nil {
-		err = e.Validate()
+	e, err := ChooseTarget(context.Background(), target, TargetOptions{Task: task, AsIs: true})
+	if err == nil && e.Task == Regress && rows != nil {
+		err = e.Standardize(target, rows, nil)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return e, nil
+}
+
+func (t Task) validate() error {
+	if t != "" && t != Auto && t != Classify && t != Regress {
+		return fmt.Errorf("unknown task %q: use %s, %s or %s", t, Auto, Classify, Regress)
+	}
+	return nil
 }
 
 // Standardize sets a regression's Center and Scale from the given rows, where nil stands for all.
@@ -51,7 +45,7 @@ func (e *TargetEncoder) Standardize(target *Column, rows []int, weights []float6
 		return err
 	}
 	rows, rowsErr := fittingRows(rows, target.rows)
-	values, err := targetFloats(target, 0)
+	values, err := e.quantities(target)
 	if err := cmp.Or(rowsErr, err, checkWeights(weights, target.rows)); err != nil {
 		return err
 	}
@@ -73,66 +67,11 @@ func checkTarget(target *Column) error {
 	return cmp.Or(target.err, target.checkRead())
 }
 
-// targetFloats returns a target's numbers, none of them missing.
-func targetFloats(target *Column, trained rune) ([]float64, error) {
-	values, err := target.boundedFloats(trained)
+// quantities returns a target's numbers, none of them missing.
+func (e *TargetEncoder) quantities(target *Column) ([]float64, error) {
+	values, err := e.Floats(target)
 	if row := slices.IndexFunc(values, math.IsNaN); row >= 0 {
 		return nil, target.cellError(row, "is not a number")
 	}
 	return values, err
-}
-
-func (e *TargetEncoder) fitTexts(target *Column, task Task) error {
-	tally := target.categories(allRows(target.rows))
-	if task == Auto && len(tally) > maxAutoClasses && nearlyAllDistinct(tally) {
-		return fmt.Errorf("target %q has %d different texts in %d rows, as names and IDs do: choose another target, or set the task to %s",
-			target.name, len(tally), target.rows, Classify)
-	}
-	// Numbers come first, in numeric order; words follow in code point order.
-	rank := make(map[string]float64, len(tally))
-	for class := range tally {
-		value, _, isNumber := parsePlain(class, target.decimal)
-		if !isNumber {
-			value = math.Inf(1)
-		}
-		rank[class] = value
-	}
-	e.Classes = slices.SortedFunc(maps.Keys(tally), func(a, b string) int {
-		return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b))
-	})
-	return nil
-}
-
-func (e *TargetEncoder) fitNumbers(target *Column, rows []int, task Task) error {
-	e.DecimalComma = target.decimal == ','
-	values, err := targetFloats(target, 0)
-	if err != nil {
-		return err
-	}
-	if task == Regress || task == Auto && !looksLikeClasses(values) {
-		e.Task = Regress
-		return e.Standardize(target, rows, nil)
-	}
-	spelling := map[float64]string{}
-	for row, v := range values {
-		if _, seen := spelling[v]; !seen {
-			spelling[v] = target.Text(row)
-		}
-	}
-	e.Values = slices.Sorted(maps.Keys(spelling))
-	for _, v := range e.Values {
-		e.Classes = append(e.Classes, spelling[v])
-	}
-	return nil
-}
-
-func looksLikeClasses(values []float64) bool {
-	seen := map[float64]bool{}
-	for _, v := range values {
-		seen[v] = true
-		if v != math.Trunc(v) || len(seen) > maxAutoClasses {
-			return false
-		}
-	}
-	return true
 }

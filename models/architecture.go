@@ -39,6 +39,9 @@ type Architecture struct {
 	// An ensemble has Members in place of the fields above. Edges are those of its layers.Ramps.
 	Members []Member    `json:"members,omitempty"`
 	Edges   [][]float64 `json:"edges,omitempty"`
+	// LogCeilings is above 0 for each skewed target, of which the members give the logarithm z. The encoded
+	// target is then exp(z) up to that z, and goes on in a straight line.
+	LogCeilings []float64 `json:"log_ceilings,omitempty"`
 }
 
 func (a Architecture) String() string {

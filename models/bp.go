@@ -54,7 +54,7 @@ func (s BP) Fit(ctx context.Context, inputs *data.Table, target *data.Column) (*
 
 // FitRows implements [Learner].
 func (s BP) FitRows(ctx context.Context, inputs *data.Table, target *data.Column, rows []int) (*Model, error) {
-	j, err := newJob(KindBP, inputs, target, rows, s.Task, s.Goal)
+	j, err := newJob(ctx, KindBP, s, inputs, target, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -64,9 +64,7 @@ func (s BP) FitRows(ctx context.Context, inputs *data.Table, target *data.Column
 	if err != nil {
 		return nil, err
 	}
-	if err := d.scaleTargetsForSigmoid(); err != nil {
-		return nil, err
-	}
+	d.scaleTargetsForSigmoid()
 	if s.Hidden == nil {
 		s.Hidden = []int{16}
 	}
@@ -82,7 +80,14 @@ func (s BP) FitRows(ctx context.Context, inputs *data.Table, target *data.Column
 	return fit(ctx, d, declared, bookTargets, settings)
 }
 
-func (s BP) aim() (data.Task, Goal) { return s.Task, s.Goal }
+func (s BP) aim() aim {
+	return aim{task: s.Task, goal: s.Goal, use: s.Inputs.Use, needsClasses: s.MaxErrorRate != 0}
+}
+
+func (s BP) quietly(c *train.Checkpoint) Learner {
+	s.Checkpoint, s.OnProgress = c, nil
+	return s
+}
 
 // network adds to the saved architecture what only training needs.
 func (s BP) network(m *Model) (train.Network, error) {
@@ -126,18 +131,13 @@ func misclassifiedBySigmoids(b *graph.Builder, y, target *gorgonia.Node) *gorgon
 }
 
 // scaleTargetsForSigmoid maps the training rows' quantities onto [0.1, 0.9].
-func (d *draft) scaleTargetsForSigmoid() error {
+func (d *draft) scaleTargetsForSigmoid() {
 	for i := 0; i < len(d.targets) && !d.model.classifies(); i++ {
-		values, err := d.targets[i].Floats()
-		if err != nil {
-			return err
-		}
-		values = pick(values, d.trained)
+		values := pick(d.quantities(i), d.learnedFrom(d.trained))
 		low, high, target := slices.Min(values), slices.Max(values), d.model.Targets[i]
 		target.Scale = cmp.Or((high-low)/0.8, 1)
 		target.Center = (low + high - target.Scale) / 2
 	}
-	return nil
 }
 
 // bpEpochs gives a truth table such as XOR the steps that it takes to leave the first plateau.

@@ -39,7 +39,7 @@ const maxFits = 1_000_000
 
 // Compare scores each candidate by k-fold cross-validation, all on the same folds, and ranks them.
 // Folds of classes are stratified, unless the first candidate's [Goal] asks for them by time or by group.
-// Each fit, encoders included, sees only its own training rows.
+// Copies of a row stay in one fold. Each fit, encoders included, sees only its own training rows.
 // Rows that have no target are left out.
 //
 // A candidate that diverges is ranked last, with its error. Any other failure ends the comparison,
@@ -51,13 +51,13 @@ func Compare[L Learner](ctx context.Context, inputs *data.Table, target *data.Co
 	case cv.Threads < 0:
 		return nil, fmt.Errorf("the number of threads is %d, but it cannot be negative", cv.Threads)
 	}
-	_, goal := aimOf(candidates[0])
+	goal := aimOf(candidates[0]).goal
 	for i, candidate := range candidates {
-		if _, own := aimOf(candidate); !slices.Equal(own.AlsoPredict, goal.AlsoPredict) || own.Time != goal.Time || own.Group != goal.Group {
+		if own := aimOf(candidate).goal; !slices.Equal(own.AlsoPredict, goal.AlsoPredict) || own.Time != goal.Time || own.Group != goal.Group {
 			return nil, fmt.Errorf("candidate %d has other targets, times or groups than the first, so their scores could not be compared", i+1)
 		}
 	}
-	c, err := newContest(inputs, target, cv, candidates[0])
+	c, err := newContest(ctx, inputs, target, cv, candidates[0])
 	if err == nil {
 		err = c.fetchAll(ctx)
 	}
@@ -73,15 +73,39 @@ func Compare[L Learner](ctx context.Context, inputs *data.Table, target *data.Co
 	if err := c.runAll(ctx); err != nil {
 		return nil, err
 	}
-	return c.comparison()
+	result, err := c.comparison()
+	if err != nil {
+		return nil, err
+	}
+	return result, c.scoreWinnerStrictly(ctx, result)
 }
 
-// aimOf returns the task and the goal that a learner of this package was given, or else the defaults.
-func aimOf(l Learner) (data.Task, Goal) {
-	if own, ok := l.(interface{ aim() (data.Task, Goal) }); ok {
-		return own.aim()
+// scoreWinnerStrictly cross-validates the best candidate on new groups and later times too.
+func (c *contest) scoreWinnerStrictly(ctx context.Context, result *Comparison) error {
+	const maxFolds = 10
+	best := result.Ranking[0]
+	splits, err := c.stricterSplits(ctx)
+	if err != nil || best.Diverged != nil {
+		return err
 	}
-	return data.Auto, Goal{}
+	var all scores
+	for _, s := range splits {
+		strict := contest{CrossValidation: c.CrossValidation, job: c.job}
+		if strict.folds, strict.trained, err = s.folds(min(len(c.folds), maxFolds), c.Seed); err != nil {
+			continue // there are too few groups or times
+		}
+		strict.Checkpoint, strict.OnProgress = c.Checkpoint.Part(string(s.by), best.Candidate), nil
+		strict.Invert, strict.Score = c.Invert && s.by == ByGroup, "" // a fold of whole groups may lack a class, and so an AUC
+		strict.entries = []entrant{{c.entries[best.Candidate].Learner, make([]foldFit, len(strict.folds))}}
+		if err := strict.runAll(ctx); err != nil {
+			return fmt.Errorf("the folds by %q: %w", s.column.Name(), err)
+		}
+		if own := strict.entries[0].standing(0, result.Score); own.Diverged == nil {
+			all.add(s, meanOf(own.Folds), meanOf(best.Folds))
+		}
+	}
+	result.Question, result.Others = all.question, all.others
+	return nil
 }
 
 // contest is a comparison in the making.
@@ -100,9 +124,8 @@ type entrant struct {
 }
 
 // newContest divides the rows as the goal of the first candidate asks.
-func newContest(inputs *data.Table, target *data.Column, cv CrossValidation, first Learner) (*contest, error) {
-	task, goal := aimOf(first)
-	j, err := newJob(KindMLP, inputs, target, nil, task, goal)
+func newContest(ctx context.Context, inputs *data.Table, target *data.Column, cv CrossValidation, first Learner) (*contest, error) {
+	j, err := newJob(ctx, KindMLP, first, inputs, target, nil)
 	switch {
 	case err != nil:
 		return nil, err

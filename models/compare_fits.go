@@ -79,9 +79,13 @@ func settingsOf(l Learner) string {
 	return text
 }
 
+func diverges(err error) bool {
+	return errors.Is(err, train.ErrDiverged) || errors.Is(err, errOverflow)
+}
+
 func (c *contest) run(ctx context.Context, candidate, fold int) (foldFit, error) {
 	switch fit, err := c.score(ctx, candidate, fold); {
-	case errors.Is(err, train.ErrDiverged) || errors.Is(err, errOverflow):
+	case diverges(err):
 		return foldFit{Diverged: ranks.Failure(fmt.Sprintf("fold %d: %v", fold+1, err))}, nil
 	case err != nil:
 		return fit, fmt.Errorf("candidate %d, fold %d: %w", candidate+1, fold+1, err)
@@ -95,12 +99,9 @@ func (c *contest) score(ctx context.Context, candidate, fold int) (fit foldFit, 
 	if c.Invert {
 		trained, tested = tested, trained
 	}
-	m, err := c.entries[candidate].FitRows(ctx, c.inputs, c.targets[0], trained)
-	if err = cmp.Or(err, m.check()); err != nil {
+	var m *Model
+	if fit.Scores, m, err = c.fitAndScore(ctx, c.entries[candidate].Learner, trained, tested); err != nil {
 		return fit, err
-	}
-	if m.Target.Task != c.blank.Target.Task {
-		return fit, fmt.Errorf("its task is %s, but the folds were made to %s: give every candidate the same task", m.Target.Task, c.blank.Target.Task)
 	}
 	if candidate == 0 && fold == len(c.folds)-1 {
 		fit.Inputs = m.Inputs
@@ -110,11 +111,7 @@ func (c *contest) score(ctx context.Context, candidate, fold int) (fit foldFit, 
 	if t := m.Training; t != nil {
 		fit.KeptEpoch, fit.HeldOutChoseEpoch = t.History.Kept, t.HeldOutChoseEpoch
 	}
-	test, err := c.subset(tested)
-	if err == nil {
-		fit.Scores, err = m.Evaluate(ctx, test.inputs, test.targets[0])
-	}
-	if _, applies := maps.Collect(fit.Scores.All())[c.Score]; err == nil && c.Score != "" && !applies {
+	if _, applies := maps.Collect(fit.Scores.All())[c.Score]; c.Score != "" && !applies {
 		err = fmt.Errorf("it has no %s, which needs probabilities, and for the AUC two classes in each fold", c.Score)
 	}
 	return fit, err

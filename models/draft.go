@@ -13,8 +13,7 @@ type draft struct {
 	*job
 	model         *Model
 	trained, held []int
-	taught        []*data.Column // the targets as they are learned
-	weights       []float64      // of the rows, times those of their classes; nil for none
+	weights       []float64 // of the rows, times those of their classes; nil for none
 	share         share
 }
 
@@ -27,15 +26,15 @@ func (j *job) holdOut(ctx context.Context, share float64, seed uint64, options d
 	if err := agreeOnTable(ctx, j.examples); err != nil {
 		return nil, err
 	}
-	return j.draft(ctx, j.targets, trained, held, options)
+	return j.draft(ctx, trained, held, options)
 }
 
-func (j *job) draft(ctx context.Context, taught []*data.Column, trained, held []int, options data.InputOptions) (d *draft, err error) {
-	d = &draft{job: j, model: new(j.blank), trained: trained, held: held, taught: taught}
+func (j *job) draft(ctx context.Context, trained, held []int, options data.InputOptions) (d *draft, err error) {
+	d = &draft{job: j, model: new(j.blank), trained: trained, held: held}
 	encoders := make([]*data.TargetEncoder, len(j.targets))
 	for i, blank := range j.blank.Targets {
 		if encoders[i] = new(*blank); blank.Task == data.Regress {
-			err = cmp.Or(err, encoders[i].Standardize(taught[i], trained, j.weights))
+			err = cmp.Or(err, encoders[i].Standardize(j.targets[i], trained, j.weights))
 		}
 	}
 	if err := cmp.Or(err, d.model.setTargets(encoders)); err != nil {
@@ -44,24 +43,38 @@ func (j *job) draft(ctx context.Context, taught []*data.Column, trained, held []
 	if d.weights, err = j.goal.withClassWeights(j.weights, d.model.Target, j.classes, trained); err != nil {
 		return nil, err
 	}
-	options.Weights = j.weights
+	options.Weights, options.Use, options.Survey = j.weights, j.use, j.survey
 	d.model.Inputs, err = fitInputs(ctx, j.features, trained, options)
 	return d, err
+}
+
+func (d *draft) weightOf(row int) float64 {
+	if d.weights == nil {
+		return 1
+	}
+	return d.weights[row]
 }
 
 // encodeTargets gives, for the draft's share, one-hot rows for classes, and else a standardised column
 // for each target.
 func encodeTargets[T data.Float](d *draft) (y data.Matrix[T], err error) {
-	for i, target := range d.taught {
+	rows := rowRange(0, d.len())
+	for _, row := range d.outliers { // even with no weight, they could overflow
+		rows[row] = d.learnedFrom(d.trained)[0]
+	}
+	for i, target := range d.targets {
+		if d.outliers != nil {
+			target, _ = target.Subset(rows)
+		}
 		if target, err = d.share.of(target); err != nil {
 			return y, err
 		}
 		column, err := data.EncodeTarget[T](d.model.Targets[i], target)
-		if err != nil || len(d.taught) == 1 {
+		if err != nil || len(d.targets) == 1 {
 			return column, err
 		}
 		if i == 0 {
-			y = data.NewMatrix[T](column.Rows, len(d.taught))
+			y = data.NewMatrix[T](column.Rows, len(d.targets))
 		}
 		for row, value := range column.Values {
 			y.Row(row)[i] = value

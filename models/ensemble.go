@@ -40,7 +40,7 @@ func (s Ensemble) FitRows(ctx context.Context, inputs *data.Table, target *data.
 	if s.Epochs < 0 {
 		return nil, fmt.Errorf("the number of epochs is %d, but it cannot be negative", s.Epochs)
 	}
-	j, err := newJob(KindEnsemble, inputs, target, rows, s.Task, s.Goal)
+	j, err := newJob(ctx, KindEnsemble, s, inputs, target, rows)
 	if err == nil {
 		err = j.fetchAll(ctx)
 	}
@@ -52,8 +52,12 @@ func (s Ensemble) FitRows(ctx context.Context, inputs *data.Table, target *data.
 	if err != nil {
 		return nil, err
 	}
-	w := &workshop{Ensemble: s, job: j, variants: variantsFor(j.len())}
-	w.fits = len(rounds)*len(w.variants) + membersFor(j.len()) + 1
+	w := &workshop{Ensemble: s, job: j, variants: variantsFor(j.len()), skewed: j.skewedTargets()}
+	w.Inputs.AddLogs = w.Inputs.AddLogs || w.skewed != nil // which make a product a sum
+	if w.stricter, err = j.stricterSplits(ctx); err != nil {
+		return nil, err
+	}
+	w.fits = len(rounds)*len(w.variants) + membersFor(j.len()) + 1 + w.stricterFits()
 	findings, err := w.runTrials(ctx, rounds)
 	if err != nil {
 		return nil, err
@@ -64,7 +68,14 @@ func (s Ensemble) FitRows(ctx context.Context, inputs *data.Table, target *data.
 	return w.trainOnEveryRow(ctx, findings)
 }
 
-func (s Ensemble) aim() (data.Task, Goal) { return s.Task, s.Goal }
+func (s Ensemble) aim() aim {
+	return aim{task: s.Task, goal: s.Goal, use: s.Inputs.Use}
+}
+
+func (s Ensemble) quietly(c *train.Checkpoint) Learner {
+	s.Checkpoint, s.OnProgress = c, nil
+	return s
+}
 
 func (w *workshop) trainOnEveryRow(ctx context.Context, f *findings) (*Model, error) {
 	b, err := w.prepare(ctx, rowRange(0, w.job.len()), nil)
@@ -79,16 +90,16 @@ func (w *workshop) trainOnEveryRow(ctx context.Context, f *findings) (*Model, er
 			orders, votes = append(orders, order{b, v, f.bestShare(v)}), append(votes, blend[v]/float64(count))
 		}
 	}
-	w.fits = w.started + len(orders)
+	w.fits = w.started + len(orders) + w.stricterFits()
 	members, err := w.train(ctx, orders)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := b.join(members, votes); err != nil {
+	if _, err := b.join(ctx, members, votes); err != nil {
 		return nil, err
 	}
 	m := b.model
-	m.Training = &Training{History: *members[len(members)-1].history, Curves: f.curves(), Warnings: b.warnings, trials: f.trials}
+	m.Training = &Training{History: *members[len(members)-1].history, Curves: f.curves(), trials: f.trials}
 	if len(f.tested) > 0 {
 		m.Training.HeldOut, m.Training.Refitted = new(f.scorer.metrics(f.tested)), true
 	}
@@ -97,6 +108,11 @@ func (w *workshop) trainOnEveryRow(ctx context.Context, f *findings) (*Model, er
 	}
 	if slices.ContainsFunc(m.Inputs.Columns, func(c data.InputColumn) bool { return c.Effects != nil }) { // which were cross-fitted
 		if m.Training.Trained, err = m.Evaluate(ctx, b.inputs, b.targets[0]); err != nil {
+			return nil, err
+		}
+	}
+	if len(f.tested) > 0 {
+		if err := w.runStricterTrials(ctx, f, m.Training); err != nil {
 			return nil, err
 		}
 	}

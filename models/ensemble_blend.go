@@ -9,13 +9,17 @@ import (
 	"github.com/xigua-nn/xigua/train"
 )
 
-// evidence is how each variant did on the validated rows, in a form that blends as its outputs do:
-// the probability of the true class, or the error in each target.
+// evidence is what each variant predicted for the validated rows: the probability of the true class, or each target.
 type evidence struct {
 	variants   []variant
 	byVariant  [][]float64
-	weights    []float64
+	cases      []validatedCase
 	classifies bool
+}
+
+type validatedCase struct {
+	weight, truth float64
+	isSkewed      bool
 }
 
 func newEvidence(j *job, variants []variant) evidence {
@@ -23,20 +27,14 @@ func newEvidence(j *job, variants []variant) evidence {
 }
 
 func (e *evidence) gather(ctx context.Context, b bench, variant int, net *train.Model[float32]) error {
-	e.weights = e.weights[:0]
+	e.cases = e.cases[:0]
 	return predictRows(ctx, net, b.x, b.held, func(row int, outputs []float64) {
 		if e.classifies {
 			outputs = outputs[b.classes[row]:][:1]
 		}
 		for i, value := range outputs {
-			if !e.classifies {
-				value -= float64(b.y.Row(row)[i])
-			}
-			weight := 1.0
-			if b.weights != nil {
-				weight = b.weights[row]
-			}
-			e.byVariant[variant], e.weights = append(e.byVariant[variant], value), append(e.weights, weight)
+			e.byVariant[variant] = append(e.byVariant[variant], value)
+			e.cases = append(e.cases, validatedCase{b.weightOf(row), float64(b.y.Row(row)[i]), b.model.Architecture.hasLogLink(i)})
 		}
 	})
 }
@@ -50,7 +48,7 @@ func (e evidence) blend(rows int) []float64 {
 			votes[v] = min(3, 1500/float64(rows))
 		}
 	}
-	for i := 0; i < voters && len(e.weights) > 0; i++ {
+	for i := 0; i < voters && len(e.cases) > 0; i++ {
 		losses := make([]float64, len(votes))
 		for v := range votes {
 			votes[v]++
@@ -65,15 +63,19 @@ func (e evidence) blend(rows int) []float64 {
 func (e evidence) loss(votes []float64) (loss float64) {
 	// Half a vote for each variant keeps a few rows from deciding too much.
 	const imagined, floor = 0.5, 1e-3
-	for i, weight := range e.weights {
+	for i, c := range e.cases {
 		var blend, total float64
 		for v, vote := range votes {
 			blend, total = blend+(vote+imagined)*e.byVariant[v][i], total+vote+imagined
 		}
-		if blend /= total; e.classifies {
-			loss -= weight * math.Log(blend+floor)
-		} else {
-			loss += weight * blend * blend
+		blend /= total
+		switch {
+		case e.classifies:
+			loss -= c.weight * math.Log(blend+floor)
+		case c.isSkewed:
+			loss += c.weight * tweedieDeviance(blend, c.truth)
+		default:
+			loss += c.weight * (blend - c.truth) * (blend - c.truth)
 		}
 	}
 	return loss

@@ -18,6 +18,8 @@ type workshop struct {
 	Ensemble
 	job      *job
 	variants []variant
+	skewed   []bool // by target
+	stricter []stricterSplit
 
 	fits    int // in all
 	started int
@@ -28,22 +30,19 @@ type workshop struct {
 // bench is a draft with its examples encoded.
 type bench struct {
 	*draft
-	x, y     data.Matrix[float32]
-	warnings []string
+	x, y data.Matrix[float32]
 }
 
 // prepare fits the encoders on the trained rows. The held rows are those to validate on.
 func (w *workshop) prepare(ctx context.Context, trained, held []int) (b bench, err error) {
-	var tamed []*data.Column
-	tamed, b.warnings = w.job.tameTargets(trained)
-	if b.draft, err = w.job.draft(ctx, tamed, trained, held, w.Inputs); err != nil {
+	if b.draft, err = w.job.draft(ctx, trained, held, w.Inputs); err != nil {
 		return b, err
 	}
 	m := b.model
-	for i := 0; i < len(tamed) && !m.classifies(); i++ {
-		values, _ := tamed[i].Floats() // draft has read them
-		m.Targets[i].NonNegative = slices.Min(pick(values, trained)) >= 0
+	for i := 0; i < len(m.Targets) && !m.classifies(); i++ {
+		m.Targets[i].NonNegative = slices.Min(pick(b.quantities(i), b.learnedFrom(trained))) >= 0
 	}
+	b.useLogLink(w.skewed)
 	for _, v := range w.variants {
 		if err := checkLayers(m, v.Hidden, memberBatch(len(trained)), membersFor(w.job.len())); err != nil {
 			return b, err
@@ -121,7 +120,7 @@ func (w *workshop) reporter() func(train.Progress) {
 }
 
 // join gives the bench's model the members as one network, each in proportion to its vote.
-func (b bench) join(members []member, votes []float64) (*train.Model[float32], error) {
+func (b bench) join(ctx context.Context, members []member, votes []float64) (*train.Model[float32], error) {
 	a, params, total := &b.model.Architecture, graph.NewParams[float32](0), 0.0
 	for _, vote := range votes {
 		total += vote
@@ -144,6 +143,9 @@ func (b bench) join(members []member, votes []float64) (*train.Model[float32], e
 		return nil, err
 	}
 	net, err := train.NewFrom[float32](declared, b.x.Cols, params)
+	if err != nil {
+		return nil, err
+	}
 	b.model.network = networkOf[float32]{net}
-	return net, err
+	return net, b.matchTotals(ctx, net)
 }

@@ -57,6 +57,9 @@ func declareMember(m *Model, v variant, rows int) train.Network {
 	if m.classifies() {
 		n.Loss = layers.WithLabelSmoothing(n.Loss, smoothingFor(rows))
 	}
+	if a := m.Architecture; a.LogCeilings != nil {
+		n.Loss, n.Activate = a.tweedieLoss, a.inverseLink
+	}
 	return n
 }
 
@@ -72,6 +75,9 @@ func declareEnsemble(m *Model) (train.Network, error) {
 			y := memberOutputs(b, memberPrefix(i), m, variant{Member: member}, x, ramps[member.Ramps])
 			if m.Target.Task == data.Classify {
 				y = layers.Softmax(b, y)
+			}
+			if a.LogCeilings != nil {
+				y = a.inverseLink(b, y)
 			}
 			mean = b.Add(mean, b.Scale(member.Share, y))
 		}

@@ -3,6 +3,7 @@ package models
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/train"
@@ -92,13 +93,66 @@ func (f *findings) add(ctx context.Context, b bench, members []member, tested []
 		}
 		f.histories[v], f.evidence.byVariant[v] = append(f.histories[v], m.history), append(f.evidence.byVariant[v], own.byVariant[v]...)
 	}
-	f.evidence.weights = append(f.evidence.weights, own.weights...)
-	net, err := b.join(members, own.blend(b.len()))
+	f.evidence.cases = append(f.evidence.cases, own.cases...)
+	net, err := b.join(ctx, members, own.blend(b.len()))
 	if err != nil {
 		return err
 	}
 	f.trials, f.tested = append(f.trials, trial{b.model, b.originOf(tested)}), append(f.tested, tested...)
 	return predictRows(ctx, net, b.x, tested, b.model.decoding(f.scorer.add))
+}
+
+func (w *workshop) stricterRounds(s stricterSplit) []round {
+	if w.job.len() <= maxFoldedRows {
+		return s.rounds(trialFolds, w.Seed)
+	}
+	return s.rounds(1, w.Seed)
+}
+
+func (w *workshop) stricterFits() (fits int) {
+	for _, s := range w.stricter {
+		fits += len(w.stricterRounds(s))
+	}
+	return fits
+}
+
+// runStricterTrials scores new groups and later times. To be quick it trains one member in each round: of
+// the kind with the most votes, for as long as in the model.
+func (w *workshop) runStricterTrials(ctx context.Context, f *findings, t *Training) error {
+	votes := f.evidence.blend(w.job.len())
+	variant := slices.Index(votes, slices.Max(votes))
+	var all scores
+	for _, s := range w.stricter {
+		rounds := w.stricterRounds(s)
+		orders := make([]order, len(rounds))
+		for i, r := range rounds {
+			b, err := w.prepare(ctx, r.trained, nil)
+			if err != nil {
+				return err
+			}
+			orders[i] = order{b, variant, f.bestShare(variant)}
+		}
+		members, err := w.train(ctx, orders)
+		if err != nil {
+			return err
+		}
+		var tested []int
+		for i, o := range orders {
+			net, err := o.join(ctx, members[i:i+1], []float64{1})
+			if err == nil {
+				err = predictRows(ctx, net, o.x, rounds[i].tested, o.model.decoding(f.scorer.add))
+			}
+			if err != nil {
+				return err
+			}
+			tested = append(tested, rounds[i].tested...)
+		}
+		if tested != nil {
+			all.add(s, f.scorer.metrics(tested), *t.HeldOut)
+		}
+	}
+	t.Question, t.Others = all.question, all.others
+	return nil
 }
 
 // meanHistory averages a variant's rounds, at equal shares of their schedules.

@@ -64,6 +64,11 @@ func fit[T graph.Float](ctx context.Context, d *draft, declared train.Network, e
 	if err := checkNotWrecked(d, x, s); err != nil {
 		return nil, err
 	}
+	if len(d.held) > 0 {
+		if err := d.scoreStricterSplits(ctx, m.Training, settings); err != nil {
+			return nil, err
+		}
+	}
 	return m, m.finish()
 }
 
@@ -104,12 +109,9 @@ func score[T graph.Float](ctx context.Context, d *draft, x, y data.Matrix[T]) (*
 		return nil, err
 	}
 	t := m.Training
-	t.Unlabelled, t.Split, t.Trained = d.unlabelled, d.by, s.metrics(d.trained)
-	if t.Giveaways, err = giveaways(d, x, y); err != nil {
-		return nil, err
-	}
-	copies, err := copyWarnings(d, x, y)
-	t.Warnings = slices.Concat(t.Warnings, m.Inputs.Warnings(), d.skewWarnings(), copies)
+	t.Unlabelled, t.Split, t.Copies, t.Warnings = d.unlabelled, d.by, d.copies(), d.warnings
+	t.Trained = s.metrics(d.trained)
+	t.Giveaways, err = giveaways(d, x, y)
 	return s, err
 }
 

@@ -141,13 +141,12 @@ func (s Forecaster) draft(ctx context.Context, table *data.Table, validation flo
 		return nil, nil, err
 	}
 	target := table.Columns()[len(table.Names())-1]
-	j := &job{blank: Model{Architecture: a}}
-	if j.examples, err = (examples{inputs: table, targets: []*data.Column{target}}).labelled(order); err != nil {
+	j := &job{aim: aim{task: data.Regress, use: s.Inputs.Use}, blank: Model{Architecture: a}}
+	j.examples = examples{inputs: table, targets: []*data.Column{target}}
+	if err := j.chooseTask(ctx, order); err != nil {
 		return nil, nil, err
 	}
-	if err := j.chooseTask(target, data.Regress); err != nil {
-		return nil, nil, err
-	}
+	j.use = append(j.use, target.Name())
 	j.features = j.inputs
 	testFrom := j.len() - int(math.Round(float64(j.len())/5))
 	heldFrom := testFrom - int(math.Ceil(validation*float64(testFrom)))
@@ -161,7 +160,7 @@ func (s Forecaster) draft(ctx context.Context, table *data.Table, validation flo
 		return nil, nil, fmt.Errorf("a window of %d rows is too long for the %d of %d values that are left to train on", window, heldFrom, j.len())
 	}
 	j.blank.Architecture.Window = window
-	if d, err = j.draft(ctx, j.targets, rowRange(1, heldFrom), rowRange(heldFrom, testFrom), data.InputOptions{Use: append(slices.Clip(s.Inputs.Use), target.Name())}); err != nil {
+	if d, err = j.draft(ctx, rowRange(1, heldFrom), rowRange(heldFrom, testFrom), data.InputOptions{}); err != nil {
 		return nil, nil, err
 	}
 	keepSeries(d.model)

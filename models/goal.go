@@ -40,6 +40,8 @@ func (g Goal) roles() []string {
 	return slices.DeleteFunc(append([]string{g.Weight, g.Group}, g.AlsoPredict...), func(name string) bool { return name == "" })
 }
 
+func (g Goal) needsClasses() bool { return g.Balance || len(g.ClassWeights) > 0 }
+
 // classNamed matches a name as it would match a cell of the target.
 func classNamed(target *data.TargetEncoder, name string) (int, error) {
 	classes, err := target.Indices(data.Texts(target.Name, []string{name}))

@@ -18,8 +18,10 @@ type Hyperplane struct {
 // Term is Weight times a column's number. For a column of text it is Weight where the cell is
 // Level, and 0 elsewhere. A column of images has a term for each pixel, from 0 to 255, in order.
 type Term struct {
-	Column string  `json:"column"`
-	Level  string  `json:"level,omitempty"`
+	Column string `json:"column"`
+	Level  string `json:"level,omitempty"`
+	// Part, if set, names what is made of the number, such as "missing" or the sine of a date: see [data.InputColumn.Parts].
+	Part   string  `json:"part,omitempty"`
 	Weight float64 `json:"weight"`
 }
 
@@ -38,10 +40,13 @@ func (m *Model) Hyperplanes() ([]Hyperplane, error) {
 	for unit, class := range m.Target.Classes[len(m.Target.Classes)-units:] {
 		plane := Hyperplane{Class: class, Threshold: thresholds[unit]}
 		for _, column := range m.Inputs.Columns {
+			parts := column.Parts()
 			for i := range column.Width() {
-				term := unscaled(column, i, weights[len(plane.Terms)*units+unit])
+				term := unscaled(column, parts, i, weights[len(plane.Terms)*units+unit])
 				plane.Terms = append(plane.Terms, term)
-				plane.Threshold += term.Weight * column.Center
+				if i == 0 {
+					plane.Threshold += term.Weight * column.Center
+				}
 			}
 		}
 		planes[unit] = plane
@@ -50,13 +55,15 @@ func (m *Model) Hyperplanes() ([]Hyperplane, error) {
 }
 
 // unscaled returns the term for the weight of a column's i-th encoded input.
-func unscaled(column data.InputColumn, i int, weight float64) Term {
+func unscaled(column data.InputColumn, parts []string, i int, weight float64) Term {
 	term := Term{Column: column.Name}
 	switch {
-	case column.Kind == data.Text:
-		term.Level, term.Weight = column.Levels[i], weight
 	case column.Kind == data.Image:
 		term.Weight = weight / math.MaxUint8
+	case i >= len(parts)-len(column.Levels):
+		term.Level, term.Weight = parts[i], weight
+	case i > 0:
+		term.Part, term.Weight = parts[i], weight
 	case column.Scale != 0:
 		term.Weight = weight / column.Scale
 	}

@@ -49,7 +49,7 @@ func (s LeNet) Fit(ctx context.Context, inputs *data.Table, target *data.Column)
 
 // FitRows implements [Learner].
 func (s LeNet) FitRows(ctx context.Context, inputs *data.Table, target *data.Column, rows []int) (*Model, error) {
-	j, err := newJob(KindLeNet, inputs, target, rows, s.Task, s.Goal)
+	j, err := newJob(ctx, KindLeNet, s, inputs, target, rows)
 	if err == nil && s.Goal.Time != "" {
 		j.features, err = j.features.Drop(s.Goal.Time) // it is no pixel
 	}
@@ -61,7 +61,8 @@ func (s LeNet) FitRows(ctx context.Context, inputs *data.Table, target *data.Col
 		s.Schedule, stopping{s.Validation, s.MaxErrorRate, s.MinUpdate, s.Patience},
 	}
 	share := own.stop.share(min(defaultShare(j), enoughImages/float64(j.len())))
-	d, err := j.holdOut(ctx, share, s.Seed, data.InputOptions{Use: j.features.Names()})
+	j.use = j.features.Names() // pixels are amounts, whatever they look like
+	d, err := j.holdOut(ctx, share, s.Seed, data.InputOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +80,14 @@ func (s LeNet) FitRows(ctx context.Context, inputs *data.Table, target *data.Col
 	return fit(ctx, d, declared, encodeTargets[float32], settings)
 }
 
-func (s LeNet) aim() (data.Task, Goal) { return s.Task, s.Goal }
+func (s LeNet) aim() aim {
+	return aim{task: s.Task, goal: s.Goal, needsClasses: true}
+}
+
+func (s LeNet) quietly(c *train.Checkpoint) Learner {
+	s.Checkpoint, s.OnProgress = c, nil
+	return s
+}
 
 // asImages returns the shape of the images that an encoder gives. It puts columns of pixels on one
 // scale, from 0 to 1, since a filter must mean the same at every place.

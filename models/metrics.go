@@ -39,12 +39,47 @@ type Scores struct {
 	R2        float64
 }
 
-// ClassScores says how well one class is found. A share of no rows is 0.
+// ClassScores says how well one class is found. A share of no rows is NaN, and null in JSON.
 type ClassScores struct {
-	Class     string  `json:"class"`
-	Rows      int     `json:"rows"`      // that have it
-	Precision float64 `json:"precision"` // the share of its predictions that are right
-	Recall    float64 `json:"recall"`    // the share of its rows that are found
+	Class     string
+	Rows      int     // that have it
+	Precision float64 // the share of its predictions that are right
+	Recall    float64 // the share of its rows that are found
+}
+
+// fraction is a share that is null in JSON if it is NaN.
+type fraction float64
+
+func (f fraction) MarshalJSON() ([]byte, error) {
+	if math.IsNaN(float64(f)) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(f))
+}
+
+func (f *fraction) UnmarshalJSON(text []byte) error {
+	*f = fraction(math.NaN())
+	return json.Unmarshal(text, (*float64)(f))
+}
+
+type classScoresJSON struct {
+	Class     string   `json:"class"`
+	Rows      int      `json:"rows"`
+	Precision fraction `json:"precision"`
+	Recall    fraction `json:"recall"`
+}
+
+// MarshalJSON gives null for NaN.
+func (c ClassScores) MarshalJSON() ([]byte, error) {
+	return json.Marshal(classScoresJSON{c.Class, c.Rows, fraction(c.Precision), fraction(c.Recall)})
+}
+
+// UnmarshalJSON undoes MarshalJSON.
+func (c *ClassScores) UnmarshalJSON(text []byte) error {
+	var own classScoresJSON
+	err := json.Unmarshal(text, &own)
+	*c = ClassScores{own.Class, own.Rows, float64(own.Precision), float64(own.Recall)}
+	return err
 }
 
 // TargetScores is the part of [Metrics] about one of several targets.

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/xigua-nn/xigua/data"
 )
 
 // FormatScore returns what people call the score with this name in JSON, and how they write a value.
@@ -14,7 +16,7 @@ func FormatScore(name string, value float64) (label, text string) {
 	case "accuracy":
 		return name, fmt.Sprintf("%.2f%%", 100*value)
 	case "rmse", "mae":
-		return strings.ToUpper(name), fmt.Sprintf("%.6g", value)
+		return strings.ToUpper(name), data.FormatNumber(value, 0, 6)
 	}
 	return map[string]string{"log_loss": "log loss", "auc": "AUC", "r2": "R²"}[name], fmt.Sprintf("%.4f", value)
 }

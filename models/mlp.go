@@ -69,7 +69,7 @@ func (s MLP) Fit(ctx context.Context, inputs *data.Table, target *data.Column) (
 
 // FitRows implements [Learner].
 func (s MLP) FitRows(ctx context.Context, inputs *data.Table, target *data.Column, rows []int) (*Model, error) {
-	j, err := newJob(KindMLP, inputs, target, rows, s.Task, s.Goal)
+	j, err := newJob(ctx, KindMLP, s, inputs, target, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,14 @@ func (s MLP) FitRows(ctx context.Context, inputs *data.Table, target *data.Colum
 	return fit(ctx, d, declared, encodeTargets[float32], settings)
 }
 
-func (s MLP) aim() (data.Task, Goal) { return s.Task, s.Goal }
+func (s MLP) aim() aim {
+	return aim{task: s.Task, goal: s.Goal, use: s.Inputs.Use, needsClasses: s.MaxErrorRate != 0}
+}
+
+func (s MLP) quietly(c *train.Checkpoint) Learner {
+	s.Checkpoint, s.OnProgress = c, nil
+	return s
+}
 
 func declareMLP(m *Model) (train.Network, error) {
 	n, err := MLPNetwork(m.Architecture.Hidden, m.outputs(), m.Architecture.Activation, nil)

@@ -45,7 +45,7 @@ func (s Perceptron) FitRows(ctx context.Context, inputs *data.Table, target *dat
 	if err := checkPerceptronSearch(s.Search); err != nil {
 		return nil, err
 	}
-	j, err := newJob(KindPerceptron, inputs, target, rows, s.Task, s.Goal)
+	j, err := newJob(ctx, KindPerceptron, s, inputs, target, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,14 @@ func checkPerceptronSearch(search optim.Search) error {
 	return err
 }
 
-func (s Perceptron) aim() (data.Task, Goal) { return s.Task, s.Goal }
+func (s Perceptron) aim() aim {
+	return aim{task: s.Task, goal: s.Goal, use: s.Inputs.Use, needsClasses: true}
+}
+
+func (s Perceptron) quietly(c *train.Checkpoint) Learner {
+	s.Checkpoint, s.OnProgress = c, nil
+	return s
+}
 
 // Converged reports whether the fit stopped on its error rate with every training row classified
 // right. It is false for a model that was loaded.

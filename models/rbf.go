@@ -44,7 +44,7 @@ func (s RBF) Fit(ctx context.Context, inputs *data.Table, target *data.Column) (
 
 // FitRows implements [Learner].
 func (s RBF) FitRows(ctx context.Context, inputs *data.Table, target *data.Column, rows []int) (*Model, error) {
-	j, err := newJob(KindRBF, inputs, target, rows, s.Task, s.Goal)
+	j, err := newJob(ctx, KindRBF, s, inputs, target, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,14 @@ func (s RBF) FitRows(ctx context.Context, inputs *data.Table, target *data.Colum
 	return fit(ctx, d, rbfNetwork(m, units), encodeTargets[float32], settings)
 }
 
-func (s RBF) aim() (data.Task, Goal) { return s.Task, s.Goal }
+func (s RBF) aim() aim {
+	return aim{task: s.Task, goal: s.Goal, use: s.Inputs.Use, needsClasses: s.MaxErrorRate != 0}
+}
+
+func (s RBF) quietly(c *train.Checkpoint) Learner {
+	s.Checkpoint, s.OnProgress = c, nil
+	return s
+}
 
 // clusteredRows is enough rows to place centres that will move anyway.
 const clusteredRows = 2000

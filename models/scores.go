@@ -34,7 +34,7 @@ func (s *scorer) scoreClasses(m *Metrics, rows []int) {
 	}
 	for class, name := range names {
 		found, count := float64(right[class]), float64(max(truly[class], 1))
-		m.Classes = append(m.Classes, ClassScores{name, truly[class], found / float64(max(predicted[class], 1)), found / count})
+		m.Classes = append(m.Classes, ClassScores{name, truly[class], found / float64(predicted[class]), found / float64(truly[class])})
 		entropy += float64(truly[class]) * math.Log(n/count)
 	}
 	m.Tradeoff = s.tradeoff(rows, truly)

@@ -13,7 +13,7 @@ type Split string
 
 // The ways.
 const (
-	AtRandom Split = "random" // with each class in proportion
+	AtRandom Split = "random" // with each class in proportion, and copies of a row on one side
 	ByTime   Split = "time"
 	ByGroup  Split = "group"
 )
@@ -24,6 +24,8 @@ type splitter struct {
 	column  *data.Column // of the times or the groups
 	classes []int        // nil for a quantity
 	rows    int
+	// originals, if set, has one number for all the copies of a row. A random split keeps those together.
+	originals []int
 }
 
 func newSplitter(e examples, goal Goal, target *data.TargetEncoder) (s splitter, err error) {
@@ -50,8 +52,9 @@ func newSplitter(e examples, goal Goal, target *data.TargetEncoder) (s splitter,
 // split holds out a share of some rows. Ascending rows give ascending lists.
 func (s splitter) split(rows []int, share float64, seed uint64) (trained, held []int, err error) {
 	if s.by == AtRandom || share == 0 {
-		trained, held, err = data.HoldOut(len(rows), share, pick(s.classes, rows), seed)
-		return pick(rows, trained), pick(rows, held), err
+		firsts, withCopies := s.withoutCopies(rows)
+		trained, held, err = data.HoldOut(len(firsts), share, pick(s.classes, firsts), seed)
+		return withCopies(trained), withCopies(held), err
 	}
 	column, err := s.column.Subset(rows)
 	switch {
@@ -77,7 +80,45 @@ func (s splitter) folds(k int, seed uint64) (tested [][]int, trained func(fold i
 	case ByGroup:
 		tested, err = data.GroupFolds(s.column, k, seed)
 	default:
-		tested, err = data.Folds(s.rows, k, s.classes, seed)
+		firsts, withCopies := s.withoutCopies(rowRange(0, s.rows))
+		if k <= s.rows {
+			k = min(k, len(firsts))
+		}
+		tested, err = data.Folds(len(firsts), k, pick(s.classes, firsts), seed)
+		for i := range tested {
+			tested[i] = withCopies(tested[i])
+		}
 	}
 	return tested, func(fold int) []int { return without(rowRange(0, s.rows), tested[fold]) }, err
+}
+
+// withoutCopies keeps the first of each set of copies among some rows. withCopies turns places in that list
+// into those rows and their copies.
+func (s splitter) withoutCopies(rows []int) (firsts []int, withCopies func(places []int) []int) {
+	if s.originals == nil {
+		return rows, func(places []int) []int { return pick(rows, places) }
+	}
+	copies := map[int][]int{}
+	for _, row := range rows {
+		original := s.originals[row]
+		if copies[original] == nil {
+			firsts = append(firsts, row)
+		}
+		copies[original] = append(copies[original], row)
+	}
+	return firsts, func(places []int) (all []int) {
+		for _, place := range places {
+			all = append(all, copies[s.originals[firsts[place]]]...)
+		}
+		slices.Sort(all)
+		return all
+	}
+}
+
+// copies counts the rows that a random split keeps beside their original.
+func (s splitter) copies() int {
+	if s.by != AtRandom || s.originals == nil {
+		return 0
+	}
+	return s.rows - slices.Max(s.originals) - 1
 }

@@ -1,12 +1,42 @@
 package models
 
+import "encoding/json"
+
 // Tradeoff shows, for a model of two classes, what other thresholds would give.
 type Tradeoff struct {
 	// Class is [Model.PositiveClass].
-	Class      string    `json:"class"`
-	Thresholds []float64 `json:"thresholds"`
-	Precision  []float64 `json:"precision"` // 0 where no row is predicted to have the class
-	Recall     []float64 `json:"recall"`
+	Class      string
+	Thresholds []float64
+	Precision  []float64 // NaN where no row is predicted to have the class
+	Recall     []float64
+}
+
+type tradeoffJSON struct {
+	Class      string     `json:"class"`
+	Thresholds []float64  `json:"thresholds"`
+	Precision  []fraction `json:"precision"`
+	Recall     []fraction `json:"recall"`
+}
+
+// MarshalJSON gives null for NaN.
+func (t Tradeoff) MarshalJSON() ([]byte, error) {
+	return json.Marshal(tradeoffJSON{t.Class, t.Thresholds, converted[fraction](t.Precision), converted[fraction](t.Recall)})
+}
+
+// UnmarshalJSON undoes MarshalJSON.
+func (t *Tradeoff) UnmarshalJSON(text []byte) error {
+	var own tradeoffJSON
+	err := json.Unmarshal(text, &own)
+	*t = Tradeoff{own.Class, own.Thresholds, converted[float64](own.Precision), converted[float64](own.Recall)}
+	return err
+}
+
+func converted[To, From ~float64](values []From) []To {
+	all := make([]To, len(values))
+	for i, v := range values {
+		all[i] = To(v)
+	}
+	return all
 }
 
 func (s *scorer) tradeoff(rows, counts []int) *Tradeoff {
@@ -25,7 +55,7 @@ func (s *scorer) tradeoff(rows, counts []int) *Tradeoff {
 		}
 	}
 	for i := range right {
-		t.Precision, t.Recall = append(t.Precision, right[i]/max(predicted[i], 1)), append(t.Recall, right[i]/float64(max(counts[class], 1)))
+		t.Precision, t.Recall = append(t.Precision, right[i]/predicted[i]), append(t.Recall, right[i]/float64(counts[class]))
 	}
 	return t
 }

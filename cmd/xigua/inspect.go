@@ -84,9 +84,9 @@ func (d description) String() string {
 	if t := d.Training; t != nil {
 		fmt.Fprintf(&text, "trained on %d rows\n", t.Rows)
 		if t.HeldOut != nil {
-			fmt.Fprint(&text, formatScores("held-out ", *t.HeldOut), t.Caveat(), "\n")
+			fmt.Fprint(&text, formatHeldOut(t))
 		}
-		for _, warning := range warningsOf(t, d.Columns) {
+		for _, warning := range warningsOf(t) {
 			fmt.Fprintln(&text, "warning:", warning)
 		}
 	}

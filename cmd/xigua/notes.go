@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ func noteTask(cmd *cobra.Command, target *data.TargetEncoder, names []string) {
 	switch {
 	case len(names) > 1:
 		notef(cmd, "task: regress on %s", firstFew(quoted(names)))
+	case target.Task == data.Regress && len(target.Units) > 0 && target.Units[0].Name != "" && target.Units[0].Name != "%":
+		notef(cmd, "task: regress, since %q is taken for a quantity in %q", target.Name, target.Units[0].Name)
 	case target.Task == data.Regress:
 		notef(cmd, "task: regress, since %q is taken for a quantity", target.Name)
 	case len(target.Values) > 2:
@@ -30,7 +33,7 @@ const maxColumnsShown = 40
 func noteColumns(cmd *cobra.Command, inputs *data.InputEncoder) {
 	var numbers []string
 	for _, column := range inputs.Columns {
-		if column.Kind == data.Number && column.LeftOut == "" && len(inputs.Columns) > maxColumnsShown {
+		if column.Kind == data.Number && column.LeftOut == "" && column.Levels == nil && len(inputs.Columns) > maxColumnsShown {
 			numbers = append(numbers, column.Name)
 		} else {
 			notef(cmd, "column %v", column)
@@ -45,14 +48,9 @@ func noteColumns(cmd *cobra.Command, inputs *data.InputEncoder) {
 }
 
 // warningsOf lists what may make a model's scores mislead.
-func warningsOf(s *models.Summary, inputs []data.InputColumn) (warnings []string) {
+func warningsOf(s *models.Summary) (warnings []string) {
 	for _, name := range s.Giveaways {
 		warnings = append(warnings, fmt.Sprintf("column %q gives the target away almost exactly. If it will not be known when you predict, leave it out with --drop", name))
-	}
-	for _, column := range inputs {
-		if column.LooksLikeGroups() && s.Split == models.AtRandom {
-			warnings = append(warnings, fmt.Sprintf("the IDs in column %q recur, so the scores hold for IDs that the model has met. For new ones, add --group", column.Name))
-		}
 	}
 	for _, warning := range s.Warnings {
 		warnings = append(warnings, optionsAsFlags.Replace(warning))
@@ -80,6 +78,10 @@ func noteClasses(cmd *cobra.Command, encoder *data.TargetEncoder, target *data.C
 	if encoder.Task != data.Classify {
 		return nil
 	}
+	for _, spelling := range slices.Sorted(maps.Keys(encoder.Merged)) {
+		notef(cmd, "merged %.80q into the class %.80q, since no input tells them apart", spelling, encoder.Merged[spelling])
+	}
+	target = encoder.Reread(target)
 	target, err := target.Subset(target.Present())
 	if err != nil {
 		return err

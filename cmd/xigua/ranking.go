@@ -27,6 +27,10 @@ type cvResults struct {
 	Refit      *trainResults `json:"refit,omitempty"`
 	// RefitEpochs is set if the folds chose it.
 	RefitEpochs int `json:"refit_epochs,omitempty"`
+
+	Copies   int                 `json:"copies,omitempty"`
+	Question string              `json:"held_out_question,omitempty"`
+	Others   []models.OtherScore `json:"other_scores,omitempty"`
 }
 
 type cvStanding struct {
@@ -44,6 +48,7 @@ func newCVResults(c *models.Comparison, choices []choice, inverted bool) cvResul
 	r := cvResults{
 		Target: c.Target.Name, Task: c.Target.Task, Rows: c.Rows, Unlabelled: c.Unlabelled, Folds: c.Folds,
 		Inverted: inverted, Split: c.Split, Score: c.Score, Constant: c.Constant, Optimistic: len(c.Ranking) > 1,
+		Copies: c.Copies, Question: c.Question, Others: c.Others,
 	}
 	for _, s := range c.Ranking {
 		row := cvStanding{Settings: map[string]string{}, Architecture: s.Architecture, Folds: s.Folds, varied: choices[s.Candidate].varied}
@@ -74,8 +79,14 @@ func (r cvResults) print(cmd *cobra.Command, asJSON bool) error {
 	case r.Split == models.ByGroup:
 		form = "each of whole groups and tested by a fit on the others"
 	}
-	fmt.Fprintf(&text, "%d rows in %d folds, %s\n%s", r.Rows, r.Folds, form, r.table())
-	fmt.Fprintf(&text, "A constant guess scores %s. The spread is the standard deviation over the folds.\n", r.format(r.Constant))
+	fmt.Fprintf(&text, "%d rows in %d folds, %s\n", r.Rows, r.Folds, form)
+	if r.Question != "" {
+		fmt.Fprintf(&text, "For %s:\n", r.Question)
+	}
+	fmt.Fprintf(&text, "%s%sA constant guess scores %s. The spread is the standard deviation over the folds.\n", r.table(), models.DescribeCopies(r.Copies), r.format(r.Constant))
+	for _, other := range r.Others {
+		fmt.Fprintf(&text, "For %s:\n%s", other.Question, formatScoreLines("rank 1's ", other.HeldOut))
+	}
 	for rank, s := range r.Ranking {
 		if s.Diverged != "" {
 			fmt.Fprintf(&text, "Rank %d, %s\n", rank+1, s.Diverged)

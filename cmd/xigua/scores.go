@@ -2,14 +2,32 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/xigua-nn/xigua/models"
 )
 
+// formatHeldOut gives the held-out scores, each under the question that it answers if there are several.
+func formatHeldOut(s *models.Summary) string {
+	text := formatScores("held-out ", *s.HeldOut) + s.Caveat() + "\n"
+	if len(s.Others) == 0 {
+		return text
+	}
+	text = fmt.Sprintf("For %s:\n%s", s.Question, text)
+	for _, other := range s.Others {
+		text += fmt.Sprintf("For %s:\n%s", other.Question, formatScoreLines("held-out ", other.HeldOut))
+	}
+	return text
+}
+
 // formatScores gives a line for each score, which starts with prefix, and then the table of classes.
 func formatScores(prefix string, m models.Metrics) string {
+	return formatScoreLines(prefix, m) + formatClasses(m) + formatTradeoff(m.Tradeoff)
+}
+
+func formatScoreLines(prefix string, m models.Metrics) string {
 	var text strings.Builder
 	for _, line := range m.Lines() {
 		if line.Target != "" {
@@ -20,7 +38,15 @@ func formatScores(prefix string, m models.Metrics) string {
 		}
 		fmt.Fprintf(&text, "%s%s: %s (%sconstant guess: %s)\n", prefix, line.Label, line.Value, line.LastValue, line.Constant)
 	}
-	return text.String() + formatClasses(m) + formatTradeoff(m.Tradeoff)
+	return text.String()
+}
+
+// formatShare gives a dash for the share of no rows.
+func formatShare(share float64, decimals int) string {
+	if math.IsNaN(share) {
+		return "-"
+	}
+	return fmt.Sprintf("%.*f%%", decimals, 100*share)
 }
 
 func formatTradeoff(t *models.Tradeoff) string {
@@ -28,16 +54,17 @@ func formatTradeoff(t *models.Tradeoff) string {
 		return ""
 	}
 	text := fmt.Sprintf("with --positive %.80q and\n", t.Class)
-	line := func(label, format string, factor float64, values []float64) {
+	line := func(label string, values []float64, format func(float64) string) {
 		text += fmt.Sprintf("%13s", label)
 		for _, value := range values {
-			text += fmt.Sprintf(format, factor*value)
+			text += fmt.Sprintf("%6s", format(value))
 		}
 		text += "\n"
 	}
-	line("--threshold", "%6v", 1, t.Thresholds)
-	line("precision", "%5.0f%%", 100, t.Precision)
-	line("recall", "%5.0f%%", 100, t.Recall)
+	percent := func(share float64) string { return formatShare(share, 0) }
+	line("--threshold", t.Thresholds, func(threshold float64) string { return fmt.Sprint(threshold) })
+	line("precision", t.Precision, percent)
+	line("recall", t.Recall, percent)
 	return text
 }
 
@@ -56,7 +83,7 @@ func formatClasses(m models.Metrics) string {
 		fmt.Fprint(w, "#", i+1, "\t")
 	}
 	for i, class := range m.Classes {
-		fmt.Fprintf(w, "\n#%d\t%d\t%.2f%%\t%.2f%%\t", i+1, class.Rows, 100*class.Precision, 100*class.Recall)
+		fmt.Fprintf(w, "\n#%d\t%d\t%s\t%s\t", i+1, class.Rows, formatShare(class.Precision, 2), formatShare(class.Recall, 2))
 		for guess := 0; i < len(m.Confusion) && guess < len(m.Confusion[i]); guess++ {
 			fmt.Fprint(w, m.Confusion[i][guess], "\t")
 		}

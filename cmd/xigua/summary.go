@@ -120,10 +120,13 @@ func (r trainResults) hyperplanes() string {
 	for _, plane := range r.Hyperplanes {
 		fmt.Fprintf(&text, "hyperplane for %q:", plane.Class)
 		for _, term := range plane.Terms {
-			if term.Level == "" {
-				fmt.Fprintf(&text, " %+.10g*%q", term.Weight, term.Column)
-			} else {
+			switch {
+			case term.Level != "":
 				fmt.Fprintf(&text, " %+.10g*(%q is %q)", term.Weight, term.Column, term.Level)
+			case term.Part != "":
+				fmt.Fprintf(&text, " %+.10g*(%q: %s)", term.Weight, term.Column, term.Part)
+			default:
+				fmt.Fprintf(&text, " %+.10g*%q", term.Weight, term.Column)
 			}
 		}
 		fmt.Fprintf(&text, " >= %.10g\n", plane.Threshold)
@@ -132,9 +135,8 @@ func (r trainResults) hyperplanes() string {
 }
 
 func (r trainResults) scores() string {
-	prefix := "held-out "
 	if r.HeldOut == nil {
-		prefix = "training "
+		return formatScores("training ", r.Trained) + r.fitted.Summary.Caveat() + "\n"
 	}
-	return formatScores(prefix, r.headline()) + r.fitted.Summary.Caveat() + "\n"
+	return formatHeldOut(r.fitted.Summary)
 }

@@ -120,7 +120,7 @@ func (f *fitFlags) fitAndSave(cmd *cobra.Command, path string, c choice, inputs 
 		return nil, err
 	}
 	noteColumns(cmd, model.Inputs)
-	for _, warning := range warningsOf(model.Summary, model.Inputs.Columns) {
+	for _, warning := range warningsOf(model.Summary) {
 		notef(cmd, "warning: %s", warning)
 	}
 	return newTrainResults(model, f.output)

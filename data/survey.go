@@ -1,0 +1,213 @@
+package data
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/screen"
+)
+
+// Survey is what the targets show about a table's columns and rows. [FitInputs] takes it to settle what
+// the cells alone leave open, such as whether 1 to 80 are amounts or shops. Its fields say how a random
+// split could flatter a model.
+type Survey struct {
+	// Originals numbers the rows so that copies and near copies share a number. It is nil if there are no
+	// more of those than chance explains.
+	Originals []int
+	// Group names a column, such as a patient's number, whose rows have more in common than the other columns explain.
+	Group string
+	// Time names a column that puts the rows in order of time.
+	Time string
+	// Outliers lists, for each target, up to three rows whose value lies very far from all others, for no
+	// reason that the inputs show.
+	Outliers [][]int
+
+	findings map[string]finding
+}
+
+func (s *Survey) finding(column string) finding {
+	if s == nil {
+		return finding{}
+	}
+	return s.findings[column]
+}
+
+// NewSurvey tests the inputs against the targets, on up to 20,000 rows. Every row needs its targets,
+// which have the given encoders. use is as in [InputOptions].
+func NewSurvey(ctx context.Context, inputs *Table, targets []*Column, encoders []*TargetEncoder, use []string) (*Survey, error) {
+	if inputs == nil || len(targets) == 0 || len(targets) != len(encoders) || slices.ContainsFunc(targets, func(c *Column) bool { return c == nil || c.rows != inputs.rows }) {
+		return nil, errors.New("a survey needs inputs, and targets of as many rows with an encoder for each")
+	}
+	s := &Survey{Outliers: make([][]int, len(targets)), findings: map[string]finding{}}
+	values := make([][]float64, len(targets))
+	for i, e := range encoders {
+		var err error
+		if values[i], err = e.valuesOrIndices(targets[i]); err != nil {
+			return nil, err
+		}
+		if e.Task == Regress {
+			s.Outliers[i] = outliersOf(values[i])
+		}
+	}
+	rows := sampleOf(inputs, allRows(inputs.rows), slices.Concat(s.Outliers...)...)
+	columns, err := readSample(ctx, inputs, rows, use)
+	if err != nil || len(columns) == 0 {
+		return s, err
+	}
+	s.dropExplainedOutliers(featuresOf(columns), rows)
+	if s.Originals, err = findCopies(ctx, inputs, columns, newResponse(encoders, values, rows)); err != nil {
+		return nil, err
+	}
+	if s.Originals != nil { // a copy is no second witness
+		rows = firstOfEach(s.Originals, rows)
+		if columns, err = readSample(ctx, inputs, rows, use); err != nil {
+			return nil, err
+		}
+	}
+	s.testColumns(columns, newResponse(encoders, values, rows))
+	return s, context.Cause(ctx)
+}
+
+// valuesOrIndices returns a target's quantities, or the indices of its classes.
+func (e *TargetEncoder) valuesOrIndices(target *Column) ([]float64, error) {
+	if err := e.Validate(); err != nil {
+		return nil, err
+	}
+	if e.Task == Regress {
+		return e.quantities(target)
+	}
+	classes, err := e.Indices(target)
+	return Numbers("", classes).numbers, err
+}
+
+func (s *Survey) dropExplainedOutliers(features []screen.Feature, rows []int) {
+	for i, outliers := range s.Outliers {
+		far, others := divide(len(rows), func(place int) bool { return slices.Contains(outliers, rows[place]) })
+		if len(far) > 1 && screen.TellApart(features, far, others) {
+			s.Outliers[i] = nil
+		}
+	}
+}
+
+// divide sorts the numbers below count into those that pass a test and the others.
+func divide(count int, passes func(int) bool) (passed, others []int) {
+	for i := range count {
+		if passes(i) {
+			passed = append(passed, i)
+		} else {
+			others = append(others, i)
+		}
+	}
+	return passed, others
+}
+
+func firstOfEach(originals, rows []int) []int {
+	seen := map[int]bool{}
+	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool {
+		isCopy := seen[originals[row]]
+		seen[originals[row]] = true
+		return isCopy
+	})
+}
+
+// response is the targets of the surveyed rows.
+type response struct {
+	first     screen.Feature
+	columns   [][]float64 // each quantity with its tails drawn in, or whether a row has each class
+	isClasses bool
+}
+
+// maxResponses bounds the work. Further classes share columns.
+const maxResponses = 6
+
+func newResponse(encoders []*TargetEncoder, values [][]float64, rows []int) response {
+	r := response{first: screen.Numbers(pick(values[0], rows)), isClasses: encoders[0].Task == Classify}
+	if !r.isClasses {
+		for _, own := range values[:min(len(values), maxResponses)] {
+			r.columns = append(r.columns, screen.Tempered(pick(own, rows)))
+		}
+		return r
+	}
+	classes := screen.NewFactor(len(rows), func(row int) int32 { return r.first.Codes[row] % maxResponses })
+	for level := range classes.Levels {
+		r.columns = append(r.columns, screen.Indicator(classes, level))
+	}
+	if classes.Levels == 2 {
+		r.columns = r.columns[:1]
+	}
+	return r
+}
+
+// sortsTheFile reports whether the rows of each class stand together, or the quantities are in order.
+func (r response) sortsTheFile() bool {
+	if r.isClasses {
+		return len(slices.Compact(slices.Clone(r.first.Codes))) == r.first.Levels
+	}
+	return isInOrder(r.first.Values)
+}
+
+// maxCopyColumns is how many of the most varied columns are compared.
+const maxCopyColumns = 16
+
+// findCopies returns [Survey.Originals]. It reads all rows only if the sample has copies.
+func findCopies(ctx context.Context, inputs *Table, sample []sampledColumn, r response) ([]int, error) {
+	sample = slices.DeleteFunc(slices.Clone(sample), func(c sampledColumn) bool { return c.LeftOut != "" })
+	if len(sample) == 0 {
+		return nil, nil
+	}
+	slices.SortStableFunc(sample, func(a, b sampledColumn) int { return cmp.Compare(b.Factor.Levels, a.Factor.Levels) })
+	sample = sample[:min(len(sample), maxCopyColumns)]
+	copies := screen.Copies(featuresOf(sample))
+	if !r.isCopiedWith(copies, float64(len(copies.Codes))/float64(inputs.rows)) {
+		return nil, nil
+	}
+	if len(copies.Codes) < inputs.rows {
+		var features []screen.Feature
+		for _, c := range sample {
+			own, err := inputs.Fetch(ctx, nil, c.Name)
+			if err != nil {
+				return nil, err
+			}
+			cells, _ := own.Named(c.Name)
+			if f := newSampledColumn(cells, true).Feature; f.Codes != nil {
+				f.Values = nil // which take memory, and are not compared
+				features = append(features, f)
+			}
+		}
+		if features == nil {
+			return nil, nil
+		}
+		copies = screen.Copies(features)
+	}
+	originals := make([]int, len(copies.Codes))
+	for row, code := range copies.Codes {
+		originals[row] = int(code)
+	}
+	return originals, nil
+}
+
+// isCopiedWith reports whether rows with like inputs are enough to move a score, and mostly have like
+// targets. If they do not, they are separate cases of one kind. The rows are a share of the table.
+func (r response) isCopiedWith(copies screen.Factor, share float64) bool {
+	const minOriginalsPerClass = 5 // fewer are the classes themselves
+	rows := len(copies.Codes)
+	count := rows - copies.Levels
+	if float64(count) < max(3, share*float64(rows)/100) || r.isClasses && copies.Levels < minOriginalsPerClass*r.first.Levels {
+		return false
+	}
+	var originals []int
+	alike := 0
+	for row, code := range copies.Codes {
+		if int(code) == len(originals) {
+			originals = append(originals, row)
+			continue
+		}
+		difference := r.first.Ranks[row] - r.first.Ranks[originals[code]]
+		if difference == 0 || !r.isClasses && max(difference, -difference) < 0.03 {
+			alike++
+		}
+	}
+	return 4*alike >= 3*count
+}

@@ -1,0 +1,243 @@
+package data
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/screen"
+)
+
+const (
+	// maxCoded is the most columns of numbers that also get an input for each value.
+	maxCoded = 8
+	// minGroups is the fewest values of a column that may get new ones, as patients do and weekdays do not.
+	minGroups = 10
+	// minGroupShare is the least of the unexplained variance that groups or times must hold to move a score.
+	minGroupShare = 0.05
+)
+
+// columnTests holds each column against what an additive model of the others leaves unexplained.
+type columnTests struct {
+	response
+	used, leftOut []sampledColumn
+	found         []finding // for each of used
+	model         *screen.Additive
+}
+
+// testColumns fills in the findings, the group and the time.
+func (s *Survey) testColumns(columns []sampledColumn, r response) {
+	t := &columnTests{response: r}
+	for _, c := range columns {
+		switch {
+		case c.LeftOut != "":
+			t.leftOut = append(t.leftOut, c)
+		case t.followsClasses(c, columns):
+			s.findings[c.Name] = finding{followsClasses: true}
+		default:
+			t.used = append(t.used, c)
+		}
+	}
+	t.fit()
+	t.takeBackTrend()
+	t.findSpellings()
+	t.findCodes()
+	t.findTimesAndIDs()
+	for i, c := range t.used {
+		s.findings[c.Name] = t.found[i]
+	}
+	s.Group, s.Time = t.likeliestGroup(), t.likeliestTime()
+}
+
+func (t *columnTests) fit() {
+	features := make([]screen.Feature, len(t.used))
+	for i, c := range t.used {
+		features[i] = c.Feature
+	}
+	t.model, t.found = screen.NewAdditive(features, t.columns), make([]finding, len(t.used))
+}
+
+func (t *columnTests) isSignificant(e screen.Effect) bool { return e.Significant(t.model.Tests()) }
+
+func (c sampledColumn) isUnique() bool {
+	return c.Kind == Number && !c.asIs && numberingOf(c.cells, c.Values).isUnique
+}
+
+// followsClasses finds IDs with gaps in a file that is sorted by class. They look like a feature whose
+// threshold is the class, so they are taken for IDs only if another column tells the class too.
+func (t *columnTests) followsClasses(c sampledColumn, all []sampledColumn) bool {
+	if !t.isClasses || len(c.Codes) < minRowsToTest || !c.isUnique() || !isInOrder(c.Values) || !t.sortsTheFile() {
+		return false
+	}
+	return slices.ContainsFunc(all, func(other sampledColumn) bool {
+		return other.Name != c.Name && other.LeftOut == "" && screen.EffectOf(other.Bins(8), t.columns...).Significant(len(all))
+	})
+}
+
+// takeBackTrend uses a counter along which a quantity rises or falls, as it may along the days of a year.
+func (t *columnTests) takeBackTrend() {
+	i := slices.IndexFunc(t.leftOut, func(c sampledColumn) bool {
+		return c.LeftOut == reasonCounter && screen.Trend(c.Feature, t.model.Residuals()) > 0.5
+	})
+	if i < 0 || t.isClasses || len(t.first.Codes) < minRowsToTest || t.sortsTheFile() {
+		return
+	}
+	t.used = append(t.used, t.leftOut[i])
+	t.leftOut = slices.Delete(t.leftOut, i, i+1)
+	t.fit()
+	t.found[len(t.used)-1].hasTrend = true
+}
+
+func (t *columnTests) findSpellings() {
+	for i, c := range t.used {
+		if c.Kind == Date || 2*c.Factor.Levels > len(c.Codes) {
+			continue
+		}
+		if spellings := c.spellings(); spellings.Levels > c.Factor.Levels {
+			effect := t.model.Nested(i, spellings, c.Factor)
+			t.found[i].spellingsDiffer = t.isSignificant(effect) && (c.Kind == Text || effect.Share > minGroupShare)
+		}
+	}
+}
+
+// findCodes takes the roughest column first, since a shop's size looks as rough as its number until that is known.
+func (t *columnTests) findCodes() {
+	var candidates []int
+	for i, c := range t.used {
+		if c.Kind == Number && !c.asIs && c.Factor.Levels >= minRowsToJudge && c.Factor.Levels < len(c.Codes) && areWhole(c.Values) {
+			candidates = append(candidates, i)
+		}
+	}
+	for range maxCoded {
+		shares := map[int]float64{}
+		for _, i := range candidates {
+			if effect := t.model.Roughness(i); t.isSignificant(effect) && effect.Share > minRoughness(t.used[i].Factor.Levels) {
+				shares[i] = effect.Share
+			}
+		}
+		candidates = slices.DeleteFunc(candidates, func(i int) bool { return shares[i] == 0 })
+		if len(candidates) == 0 {
+			return
+		}
+		slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
+		i := candidates[0]
+		t.found[i].isRough = true
+		t.found[i].isUnordered = t.used[i].Factor.Levels >= minGroups && !t.model.NeighboursAlike(i)
+		t.model.AsCategories(i)
+		candidates = candidates[1:]
+	}
+}
+
+// minRoughness asks more of a column with few values, since a network can follow a curve through each of them.
+func minRoughness(values int) float64 {
+	if values <= maxAutoClasses {
+		return 0.15
+	}
+	return 0.04
+}
+
+func (t *columnTests) findTimesAndIDs() {
+	for i, c := range t.used {
+		if c.Kind != Number {
+			continue
+		}
+		t.found[i].isUnixTime = t.isUnixTime(i)
+		if len(c.Codes) >= minRowsToTest && c.isUnique() && !t.found[i].hasTrend {
+			t.found[i].isIdle = t.model.IsIdle(i)
+		}
+	}
+}
+
+// isUnixTime tells times from other numbers of their size: they are whole minutes, or recent and in order, or the
+// target follows their hour, weekday or month.
+func (t *columnTests) isUnixTime(i int) bool {
+	c := t.used[i]
+	perSecond := timestampOf(c.Values).PerSecond()
+	if perSecond == 0 || areFew(c.Values) {
+		return false
+	}
+	hasAny := func(test func(seconds float64) bool) bool {
+		return slices.ContainsFunc(c.Values, func(v float64) bool { return test(v / perSecond) })
+	}
+	const year2000, year2040 = 946_684_800, 2_208_988_800
+	switch {
+	case !hasAny(func(s float64) bool { return math.Mod(s, 60) > 0 }):
+		return true
+	case t.found[i].isRough:
+		return false
+	case isInOrder(c.Values) && !hasAny(func(s float64) bool { return s < year2000 || s > year2040 }):
+		return true
+	}
+	for _, cycle := range []struct{ days, parts float64 }{{day, 12}, {week, 7}, {year, 12}} {
+		parts := screen.NewFactor(len(c.Values), func(row int) int {
+			if math.IsNaN(c.Values[row]) {
+				return notFound
+			}
+			return int(math.Mod(c.Values[row]/perSecond/secondsPerDay/cycle.days, 1) * cycle.parts)
+		})
+		if t.isSignificant(t.model.Effect(i, parts)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *columnTests) likeliestGroup() (name string) {
+	most := minGroupShare
+	consider := func(c sampledColumn, effect screen.Effect) {
+		if t.isSignificant(effect) && effect.Share > most {
+			name, most = c.Name, effect.Share
+		}
+	}
+	for i, c := range t.used {
+		if found := t.found[i]; c.Factor.Levels >= minGroups && (c.Kind == Text || found.isUnordered && !found.isUnixTime) {
+			consider(c, t.model.Effect(i, c.Factor))
+		}
+	}
+	for _, c := range t.leftOut {
+		if c.Kind == Text {
+			consider(c, screen.EffectOf(c.Factor, t.model.Residuals()...))
+		}
+	}
+	return name
+}
+
+// likeliestTime returns the dates along which the target drifts most. Without any, it takes numbers that rise
+// through the file in even steps, such as weeks.
+func (t *columnTests) likeliestTime() (name string) {
+	const periods = 32
+	most := minGroupShare / 2
+	for i, c := range t.used {
+		if (c.Kind == Date || t.found[i].isUnixTime) && c.Factor.Levels >= minRowsToJudge {
+			for _, bins := range []int{periods, max(len(c.Codes)/8, periods)} {
+				if effect := t.model.Effect(i, c.Bins(bins)); effect.Significant(1) && effect.Share > most {
+					name, most = c.Name, effect.Share
+				}
+			}
+		}
+	}
+	if name != "" || t.sortsTheFile() {
+		return name
+	}
+	drifts := func(e screen.Effect) bool { return t.isSignificant(e) && e.Share > minGroupShare }
+	for i, c := range t.used {
+		if c.countsSteps() && !t.found[i].isUnordered && drifts(t.model.Effect(i, c.Bins(periods))) {
+			return c.Name
+		}
+	}
+	for _, c := range t.leftOut {
+		if c.countsSteps() && drifts(screen.EffectOf(c.Bins(periods), t.model.Residuals()...)) {
+			return c.Name
+		}
+	}
+	return ""
+}
+
+// countsSteps reports whether whole numbers run through the file in order, with few skipped.
+func (c sampledColumn) countsSteps() bool {
+	if c.Kind != Number || c.Factor.Levels < minGroups || !areWhole(c.Values) || !isInOrder(c.Values) {
+		return false
+	}
+	span := math.Abs(c.Values[len(c.Values)-1] - c.Values[0])
+	return span < 1.5*float64(c.Factor.Levels) || numberingOf(c.cells, c.Values).isCounter
+}

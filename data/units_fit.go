@@ -1,0 +1,119 @@
+package data
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+)
+
+const maxUnits = 40
+
+// unitTally is what the texts of a column hold.
+type unitTally struct {
+	cells, distinct map[string]int       // by unit
+	sizes           map[string][]float64 // some numbers in each
+	numbers         []string
+	words, clocks   int // different texts
+	wordCells       int
+}
+
+func tallyUnits(column *Column) unitTally {
+	t := unitTally{cells: map[string]int{}, distinct: map[string]int{}, sizes: map[string][]float64{}}
+	counts := column.counts()
+	for code, level := range column.levels {
+		if counts[code] == 0 || isMissingNumber(level) {
+			continue
+		}
+		m, ok := parseMeasure(level)
+		if !ok {
+			t.words++
+			t.wordCells += counts[code]
+			if column.kind == Text && t.words > 100+len(t.numbers) { // it is plain text
+				return unitTally{}
+			}
+			continue
+		}
+		t.cells[m.unit] += counts[code]
+		t.distinct[m.unit]++
+		t.numbers = append(t.numbers, m.number)
+		if m.isClock {
+			t.clocks++
+		}
+		if size, err := column.readMeasure(m, column.mark()); err == nil && size != 0 && len(t.sizes[m.unit]) < quantileRows {
+			t.sizes[m.unit] = append(t.sizes[m.unit], math.Abs(size))
+		}
+	}
+	return t
+}
+
+// units lists the units, the commonest first. A word that follows only a number or two, as in 5more, is none.
+func (t *unitTally) units() (names []string) {
+	for _, name := range slices.SortedFunc(maps.Keys(t.cells), commonestFirst(t.cells)) {
+		converts := len(names) > 0 && conversion(name, names[0]) > 0
+		if name == symbolOf(name) || converts || t.distinct[name] > 2 {
+			names = append(names, name)
+		} else {
+			t.words += t.distinct[name]
+			t.wordCells += t.cells[name]
+		}
+	}
+	return names
+}
+
+// fitUnits finds the units of a column's numbers. Text is taken for numbers if it has units and varies as
+// measurements do: a few values such as 2WD and 4WD are better off as categories.
+func (c *InputColumn) fitUnits(column *Column) {
+	if column.codes == nil {
+		c.Units = []Unit{{"", 1}}
+		return
+	}
+	t := tallyUnits(column)
+	names := t.units()
+	var units []Unit
+	var cells, distinct int
+	isMixed := false
+	for _, name := range names {
+		factor, isGuess := t.factor(name, units)
+		units, isMixed = append(units, Unit{name, factor}), isMixed || isGuess
+		cells, distinct = cells+t.cells[name], distinct+t.distinct[name]
+	}
+	hasWords := (&InputColumn{Units: units}).readsWords()
+	if c.Kind == Text {
+		varies := distinct > maxAutoClasses && distinct > 4*len(units) && 10*t.words <= max(distinct, 30) && t.wordCells < cells
+		isClean := t.words == 0 && !isMixed && (distinct >= minRowsToJudge || t.clocks > 2)
+		if !hasWords || len(units) > maxUnits || !varies && !isClean {
+			return
+		}
+		c.Kind, c.Lenient = Number, t.words > 0
+	}
+	c.Units, c.MixedUnits = units, isMixed
+	if units == nil {
+		c.Units = []Unit{{"", 1}}
+	}
+	if hasWords && column.evidence != Stated {
+		c.DecimalComma = cmp.Or(DecimalMark(t.numbers), column.decimal) == ','
+	}
+	if t.clocks > 0 && t.clocks == distinct {
+		c.Periods = []float64{secondsPerDay, secondsPerDay / 2, secondsPerDay / 3}
+	}
+}
+
+// factor returns the Factor of a unit that comes after others, and whether that is only a guess.
+func (t *unitTally) factor(name string, others []Unit) (factor float64, isGuess bool) {
+	for _, other := range others {
+		if rate := conversion(name, other.Name); rate > 0 {
+			return rate * other.Factor, false
+		}
+	}
+	if len(others) == 0 || name == "" || len(others) == 1 && others[0].Name == "" { // $5 among 5 is only a way to write it
+		return 1, false
+	}
+	typical := func(name string) float64 {
+		if len(t.sizes[name]) == 0 {
+			return 1
+		}
+		return quantile(slices.Sorted(slices.Values(t.sizes[name])), 0.5)
+	}
+	return typical(others[0].Name) / typical(name), true
+}

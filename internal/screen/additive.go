@@ -1,0 +1,244 @@
+package screen
+
+import (
+	"math"
+	"slices"
+)
+
+// term is what an additive model can make of one feature: a mean in each level and, for numbers, a slope.
+type term struct {
+	Factor
+	offsets []float64 // of each value from its level's mean; nil for no slopes
+}
+
+const (
+	maxPieces      = 8
+	valuesPerPiece = 8
+)
+
+// smoothTerm is a line in each of a few bins, or the means of categories.
+func smoothTerm(f Feature) term {
+	if f.Ranks == nil {
+		return term{Factor: f.Factor}
+	}
+	t := term{Factor: f.Bins(min(max(f.Levels/valuesPerPiece, 1), maxPieces))}
+	offsets := slices.Clone(f.Values)
+	for row, v := range offsets {
+		if math.IsNaN(v) {
+			offsets[row] = 0
+		}
+	}
+	t.subtract(offsets, nil)
+	t.offsets = offsets
+	return t
+}
+
+// subtract takes the term's least-squares fit away from a response. It returns the fit's parameters,
+// which it adds to those of earlier calls.
+func (t term) subtract(response []float64, fitted []line) []line {
+	type sums struct{ rows, y, xy, xx float64 }
+	levels := make([]sums, t.Levels)
+	for row, y := range response {
+		s := &levels[t.Codes[row]]
+		s.rows++
+		s.y += y
+		if t.offsets != nil {
+			s.xy += t.offsets[row] * y
+			s.xx += t.offsets[row] * t.offsets[row]
+		}
+	}
+	lines := make([]line, t.Levels)
+	for level, s := range levels {
+		lines[level].mean = s.y / max(s.rows, 1)
+		if s.xx > 0 {
+			lines[level].slope = s.xy / s.xx
+		}
+	}
+	t.add(response, lines, -1)
+	for level, earlier := range fitted {
+		lines[level].mean += earlier.mean
+		lines[level].slope += earlier.slope
+	}
+	return lines
+}
+
+type line struct{ mean, slope float64 }
+
+func (t term) add(response []float64, lines []line, sign float64) {
+	for row, code := range t.Codes {
+		fit := lines[code].mean
+		if t.offsets != nil {
+			fit += lines[code].slope * t.offsets[row]
+		}
+		response[row] += sign * fit
+	}
+}
+
+// Additive predicts the responses as a sum of one smooth function of each feature. What it leaves
+// unexplained shows what else a feature has to tell.
+type Additive struct {
+	features  []Feature
+	terms     []term
+	fits      [][][]line // by feature, then by response; nil for a feature that tells nothing
+	residuals [][]float64
+	variation float64     // the responses' sum of squares
+	partners  [][]float64 // the score of each feature, if they are few
+}
+
+// maxPartners is the most features among which interactions are looked for.
+const maxPartners = 24
+
+// NewAdditive fits the model by backfitting. The responses have mean 0.
+func NewAdditive(features []Feature, responses [][]float64) *Additive {
+	a := &Additive{features: features, fits: make([][][]line, len(features)), residuals: clones(responses), variation: sumOfSquares(responses)}
+	for _, f := range features {
+		a.terms = append(a.terms, smoothTerm(f))
+		if len(features) <= maxPartners {
+			a.partners = append(a.partners, f.Score())
+		}
+	}
+	a.backfit()
+	a.backfit()
+	return a
+}
+
+func (a *Additive) backfit() {
+	const worthFitting = 2 // in a wide table, terms that only fit noise would leave no residuals
+	for i, t := range a.terms {
+		if a.fits[i] == nil {
+			if a.features[i].effect(a.residuals).Z < worthFitting {
+				continue
+			}
+			a.fits[i] = make([][]line, len(a.residuals))
+		}
+		for k, residual := range a.residuals {
+			a.fits[i][k] = t.subtract(residual, a.fits[i][k])
+		}
+	}
+}
+
+func (f Feature) effect(responses [][]float64) Effect {
+	return EffectOf(f.Bins(maxPieces), responses...)
+}
+
+// Partial returns what the features other than i leave unexplained.
+func (a *Additive) Partial(i int) [][]float64 {
+	partial := clones(a.residuals)
+	for k, fit := range a.fits[i] {
+		a.terms[i].add(partial[k], fit, 1)
+	}
+	return partial
+}
+
+// AsCategories refits the model with a mean for each value of feature i.
+func (a *Additive) AsCategories(i int) {
+	a.residuals = a.Partial(i)
+	a.terms[i], a.fits[i] = term{Factor: a.features[i].Factor}, make([][]line, len(a.residuals))
+	a.backfit()
+}
+
+// Effect is what a factor made from feature i tells beyond the other features, alone or together with one of them.
+func (a *Additive) Effect(i int, f Factor) Effect {
+	return a.strongest(i, func(responses [][]float64) Effect { return EffectOf(f, responses...) })
+}
+
+// Roughness is what the single values of feature i tell beyond a smooth function of them.
+func (a *Additive) Roughness(i int) Effect {
+	effect := a.strongest(i, func(responses [][]float64) Effect {
+		for _, response := range responses {
+			a.terms[i].subtract(response, nil)
+		}
+		return EffectOf(a.features[i].Factor, responses...)
+	})
+	// With no noise, even a smooth curve leaves a pattern beside its few straight pieces.
+	const leastNoise = 0.02
+	unexplained := sumOfSquares(a.residuals)
+	effect.Share *= unexplained / (unexplained + leastNoise*a.variation + negligible)
+	return effect
+}
+
+// Nested is [NestedEffect] for factors made from feature i.
+func (a *Additive) Nested(i int, fine, coarse Factor) Effect {
+	return a.strongest(i, func(responses [][]float64) Effect { return NestedEffect(fine, coarse, responses...) })
+}
+
+// strongest measures an effect on the partial residuals and, if there is none, on their products with
+// each other feature. So it also finds a shop that changes only the slope of the price.
+func (a *Additive) strongest(i int, measure func(responses [][]float64) Effect) Effect {
+	best := measure(a.Partial(i))
+	if best.Significant(a.Tests()) {
+		return best
+	}
+	for j, partner := range a.partners {
+		if j == i {
+			continue
+		}
+		products := a.Partial(i)
+		for _, product := range products {
+			for row := range product {
+				product[row] *= partner[row]
+			}
+			centred(product)
+		}
+		if effect := measure(products); effect.Z > best.Z {
+			best = effect
+		}
+	}
+	return best
+}
+
+// Tests is about how many tests the model's methods make of a table.
+func (a *Additive) Tests() int { return len(a.features) * (1 + len(a.partners)) }
+
+// Residuals returns what the model leaves unexplained. Do not change it.
+func (a *Additive) Residuals() [][]float64 { return a.residuals }
+
+// IsIdle reports whether feature i shows no sign of an effect. A faint sign is enough to keep a feature.
+func (a *Additive) IsIdle(i int) bool {
+	const faint = 2.5
+	f, partial := a.features[i], a.Partial(i)
+	hasTrend := Trend(f, partial)*float64(len(f.Codes)) > faint*faint
+	return !hasTrend && f.effect(partial).Z < faint && !a.Effect(i, f.Bins(maxPieces/2)).Significant(1)
+}
+
+// Trend is the share of the responses that a straight line in a feature's ranks explains.
+func Trend(f Feature, responses [][]float64) float64 {
+	score := f.Score()
+	explained := 0.0
+	for _, response := range responses {
+		explained += math.Pow(dot(response, score), 2) / dot(score, score)
+	}
+	return explained / max(sumOfSquares(responses), negligible)
+}
+
+// NeighboursAlike reports whether adjacent values of feature i have similar effects, as those of a
+// quantity do. The effects of codes are in no order.
+func (a *Additive) NeighboursAlike(i int) bool {
+	f := a.features[i]
+	counts := f.Counts()
+	var products, squares float64
+	for _, partial := range a.Partial(i) {
+		scores := make([]float64, f.Levels)
+		for row, v := range partial {
+			scores[f.Codes[row]] += v / math.Sqrt(float64(counts[f.Codes[row]]))
+		}
+		products += dot(scores[1:], scores)
+		squares += dot(scores, scores)
+	}
+	return products > squares*min(0.4, 3/math.Sqrt(float64(f.Levels)))
+}
+
+func clones(responses [][]float64) [][]float64 {
+	copies := make([][]float64, len(responses))
+	for k, response := range responses {
+		copies[k] = slices.Clone(response)
+	}
+	return copies
+}
+
+func sumOfSquares(responses [][]float64) (sum float64) {
+	for _, response := range responses {
+		sum += dot(response, response)
+	}
+	return sum
+}
