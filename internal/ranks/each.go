@@ -23,10 +23,15 @@ type Ledger interface {
 }
 
 // Each calls work once for each job, in order and on so many seats at once, and stops at the first error.
+// A panic in work goes on in the caller's goroutine.
 //
 // In a team each job is first done by one rank, alone, and its entries reach the ledger of rank 0 as
 // soon as it ends. The other ranks call work for that job once they have those entries too.
 func Each(ctx context.Context, jobs, seats int, ledger Ledger, work Work) error {
+	var relay panicRelay
+	defer relay.resume()
+	work = relay.guard(work)
+
 	t, done := In(ctx), make([]bool, jobs)
 	if t != nil {
 		ctx = With(ctx, nil)
