@@ -25,6 +25,10 @@ var torchNetworks = map[string][]layers.Layer{
 	"pooled": {layers.Shaped(4, 4, 3), layers.With(layers.AveragePool, layers.Pool{Size: 2}), layers.Flatten, layers.Named(layers.Dense, "output", 2)},
 	"flat":   {layers.Shaped(2, 2, 3), layers.Flatten, layers.Named(layers.Dense, "output", 2)},
 	"series": {layers.Shaped(6, 2), layers.Named(layers.Conv1D, "conv", layers.Conv{Filters: 3, Size: 2}), layers.Flatten, layers.Named(layers.Dense, "output", 2)},
+	"normalised": {
+		layers.Shaped(5, 3), layers.Named(layers.BatchNorm, "norm", layers.Norm{}), layers.Flatten, layers.Named(layers.Dense, "hidden", 4),
+		layers.Named(layers.BatchNorm, "last", layers.Norm{}), layers.Named(layers.Dense, "output", 2),
+	},
 	"tokens": {
 		layers.Named(layers.Embedding, "embed", layers.Vocabulary{Size: 4, Width: 4}),
 		layers.Residual(layers.Named(layers.Attention, "attend", layers.Heads{Count: 2})), layers.Named(layers.LayerNorm, "norm", layers.Norm{}),
@@ -81,6 +85,9 @@ func TestAFlattenWhoseOrderIsUnclearIsRefused(t *testing.T) {
 	for _, between := range []layers.Layer{
 		func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Transpose(x, 0, 2, 1) },
 		layers.Residual(layers.Named(layers.Dense, "mix", 3)),
+		layers.Named(layers.LayerNorm, "norm", layers.Norm{}),
+		layers.Sequential(layers.Named(layers.Dense, "mix", 3), layers.Named(layers.BatchNorm, "norm", layers.Norm{})),
+		layers.Sequential(layers.Named(layers.GRU, "gru", layers.Recurrent{Units: 3, EveryStep: true}), layers.Named(layers.BatchNorm, "norm", layers.Norm{})),
 	} {
 		m, err := train.New[float32](train.Network{Forward: layers.Sequential(slices.Insert(slices.Clone(network), 2, between)...)}, 12, 1)
 		require.NoError(t, err)

@@ -22,7 +22,8 @@ func (n network) has(name string) bool { return n.names[name] }
 
 // flow describes the values of a node.
 type flow struct {
-	weighted bool   // they have passed a dense layer
+	weighted bool   // they have passed a layer that needs its channels last in PyTorch too
+	isMean   bool   // they are the running mean of a batch norm
 	layout   layout // what PyTorch's tensor would be like
 	channels int    // if they are maps flattened into rows
 }
@@ -31,7 +32,7 @@ type layout int
 
 const (
 	sameOrder     layout = iota
-	channelsFirst        // images, and what a convolution or a pool gives
+	channelsFirst        // images, and what a convolution, a pool or a batch norm gives
 	unclear              // such maps that were transposed, or mixed with the output of a dense layer
 )
 
@@ -42,6 +43,10 @@ func examine(params gorgonia.Nodes, output *gorgonia.Node) (network, error) {
 		n.names[param.Name()], isParam[param] = true, true
 	}
 	for _, node := range translate.OperandsFirst(output) {
+		if isParam[node] {
+			flows[node] = n.flowOf(node)
+			continue
+		}
 		operands := translate.Children(node)
 		if len(operands) == 2 && isParam[operands[1]] && translate.KindOf(node) == "matmul" {
 			n.factors[operands[1]] = flows[operands[0]].channels
@@ -59,7 +64,17 @@ func examine(params gorgonia.Nodes, output *gorgonia.Node) (network, error) {
 	return n, nil
 }
 
-var errFlattened = errors.New("PyTorch flattens images and convolved sequences in another order, which can be matched only if " +
+// flowOf marks the parameters by which a batch norm, a layer norm and an embedding are known.
+func (n network) flowOf(param *gorgonia.Node) flow {
+	layer, isWeight := strings.CutSuffix(param.Name(), "weight")
+	isLayerNorm := param.Dims() == 1 && n.has(layer+"bias") && !n.has(layer+"running_mean")
+	return flow{
+		weighted: isWeight && (isLayerNorm || param.Dims() == 2),
+		isMean:   strings.HasSuffix(param.Name(), "running_mean"),
+	}
+}
+
+var errFlattened = errors.New("PyTorch flattens images, and convolved or batch-normalised sequences, in another order, which can be matched only if " +
 	"nothing but element-wise functions stands between them, Flatten and a Dense layer: import this network through ONNX")
 
 // follow returns the flow of a node that is no dense layer.
@@ -81,13 +96,26 @@ func follow(node *gorgonia.Node, flows map[*gorgonia.Node]flow) (f flow, err err
 			f.channels = operand.Shape()[operand.Dims()-1]
 		}
 	}
+	isMean := func(operand *gorgonia.Node) bool { return flows[operand].isMean }
+	f.isMean = len(operands) > 0 && isMean(operands[0])
+	normalisesMaps := len(operands) == 2 && isMean(operands[1]) && stacksPlaces(operands[0])
 	switch _, windows := translate.DefinitionOf(node); {
+	case normalisesMaps && f.layout == sameOrder && f.weighted: // they may or may not be transposed back
+		f.layout = unclear
+	case normalisesMaps && f.layout == sameOrder:
+		f.layout = channelsFirst
 	case windows != nil || node.Op() != nil && node.Dims() == 4 && f == flow{}:
 		f.layout = channelsFirst
 	case f.layout == channelsFirst && (fromDense || strings.Contains(strings.ToLower(translate.KindOf(node)), "transpose")):
 		f.layout = unclear
 	}
 	return f, nil
+}
+
+// stacksPlaces reports whether node has one row for each place of each example's map.
+func stacksPlaces(node *gorgonia.Node) bool {
+	operands := translate.Children(node)
+	return len(operands) == 1 && operands[0].Dims() > 2 && node.Shape()[0] > operands[0].Shape()[0]
 }
 
 // flattens reports whether node has one row for each example's map of several places and channels.

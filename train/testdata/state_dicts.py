@@ -27,6 +27,11 @@ def series(m: nn.ModuleDict, x: Tensor) -> Tensor:
     return m["output"](m["conv"](x.reshape(-1, 6, 2).movedim(-1, 1)).flatten(1))
 
 
+def normalised(m: nn.ModuleDict, x: Tensor) -> Tensor:
+    x = m["norm"](x.reshape(-1, 5, 3).movedim(-1, 1))
+    return m["output"](m["last"](m["hidden"](x.flatten(1))))
+
+
 def tokens(m: nn.ModuleDict, x: Tensor) -> Tensor:
     x = m["embed"](x.long())
     x = m["norm"](x + m["attend"](x, x, x)[0])
@@ -68,6 +73,18 @@ def main() -> None:
                     "gru": nn.GRU(4, 3, batch_first=True),
                     "elman": nn.RNN(3, 3, batch_first=True),
                     "output": nn.Linear(15, 2),
+                }
+            ),
+        ),
+        normalised: (
+            torch.randn(2, 15),
+            torch.float32,
+            nn.ModuleDict(
+                {
+                    "norm": nn.BatchNorm1d(3),
+                    "hidden": nn.Linear(15, 4),
+                    "last": nn.BatchNorm1d(4),
+                    "output": nn.Linear(4, 2),
                 }
             ),
         ),
