@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"strings"
 	"sync"
@@ -17,16 +15,22 @@ import (
 
 // Checkpoint is a file that holds the whole state of the fits of one job. A fit that finds its state
 // there continues from it, and ends with the same bits as if it had never stopped.
+//
+// A write that fails does not stop a fit, and is tried again later: see [Checkpoint.Err].
 type Checkpoint struct {
 	*checkpointFile
+	path          string // as it was given; empty for one that is only in memory
 	name, details string
 }
 
 type checkpointFile struct {
-	path  string // empty for one that is only in memory
 	every time.Duration
+	model string // the file that it is to be as private as, if any
 
 	mutex   sync.Mutex
+	file    string // empty until a checkpoint for a model has found a free name
+	failure error  // of the last write
+	onError func(error)
 	content modelfile.File  // a metadata entry for each fit, and its tensors under its name
 	unsaved bool            // content is newer than the file
 	refused bool            // it is another job's, so it must stay as it is
@@ -37,7 +41,7 @@ type checkpointFile struct {
 }
 
 const (
-	checkpointKey = "xigua.checkpoint"
+	checkpointKey = modelfile.CheckpointKey // its value is the job of [NewCheckpointFor]
 	fitPrefix     = "fit:"
 )
 
@@ -47,19 +51,27 @@ const CheckpointPeriod = 5 * time.Second
 // ErrOtherFit is the error of a fit whose checkpoint was made with other data or settings.
 var ErrOtherFit = errors.New("the checkpoint was made with other data or settings")
 
-// NewCheckpoint returns an empty checkpoint, which will replace any file at path. It is written
-// atomically, when the context of a fit ends and about once in every period, which grows
+var errZeroCheckpoint = errors.New("the checkpoint is a zero value: get one from train.NewCheckpoint, or use nil for none")
+
+// NewCheckpoint returns an empty checkpoint, which will replace a checkpoint at path, but no other file. It is
+// written atomically, when the context of a fit ends and about once in every period, which grows
 // if writing would take over a twentieth of the time.
 func NewCheckpoint(path string, period time.Duration) *Checkpoint {
-	return &Checkpoint{checkpointFile: &checkpointFile{path: path, every: cmp.Or(period, CheckpointPeriod), content: emptyCheckpoint(), written: time.Now()}}
+	file := &checkpointFile{file: path, every: cmp.Or(period, CheckpointPeriod), content: emptyCheckpoint(), written: time.Now()}
+	return &Checkpoint{checkpointFile: file, path: path}
 }
+
+// isZero reports whether c is new(Checkpoint), or a part of that.
+func (c *Checkpoint) isZero() bool { return c != nil && (c.checkpointFile == nil || c.every == 0) }
+
+func (c *Checkpoint) isUsable() bool { return c != nil && !c.isZero() }
 
 func emptyCheckpoint() modelfile.File {
 	return modelfile.File{Tensors: map[string]modelfile.Tensor{}, Metadata: map[string]string{checkpointKey: ""}}
 }
 
 // OpenCheckpoint is [NewCheckpoint] with the state that the file holds. If there is no file, the
-// error is [fs.ErrNotExist].
+// error is [io/fs.ErrNotExist].
 func OpenCheckpoint(path string, period time.Duration) (*Checkpoint, error) {
 	content, err := modelfile.Load(path, modelfile.Read)
 	if err != nil {
@@ -80,24 +92,63 @@ func (c *Checkpoint) Part(name string, details ...any) *Checkpoint {
 	if c == nil {
 		return nil
 	}
-	return &Checkpoint{c.checkpointFile, path.Join(c.name, name), c.details + fmt.Sprintln(details...)}
+	file := c.checkpointFile
+	if file == nil { // the fit gets the error when it first saves
+		file = &checkpointFile{content: emptyCheckpoint()}
+	}
+	return &Checkpoint{file, c.path, path.Join(c.name, name), c.details + fmt.Sprintln(details...)}
+}
+
+// Path returns the name of the file, which one from [NewCheckpointFor] lacks until it is first written.
+func (c *Checkpoint) Path() string {
+	if !c.isUsable() {
+		return ""
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.file
+}
+
+// Err returns the error of the last write. While there is one, the file lags behind the fit.
+func (c *Checkpoint) Err() error {
+	switch {
+	case c == nil:
+		return nil
+	case c.isZero():
+		return errZeroCheckpoint
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.failure
+}
+
+// OnError has report called, on any goroutine, whenever writing begins to fail.
+func (c *Checkpoint) OnError(report func(error)) {
+	if c.isUsable() {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		c.onError = report
+	}
 }
 
 // Remove empties the checkpoint and deletes its file, if there is one. Call it once the model is saved.
 func (c *Checkpoint) Remove() error {
-	if c == nil {
-		return nil
+	if !c.isUsable() {
+		return c.Err()
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	job := c.job()
 	c.content = emptyCheckpoint()
+	c.content.Metadata[checkpointKey] = job
 	if c.isCopy {
 		return nil
 	}
-	if err := os.Remove(c.path); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	file := c.file
+	if c.model != "" { // another run may take the name now
+		c.file = ""
 	}
-	return nil
+	return modelfile.Remove(file, modelfile.Checkpoint)
 }
 
 func (c *Checkpoint) key() string { return fitPrefix + c.name }
@@ -134,15 +185,46 @@ func (c *Checkpoint) put(record string, tensors map[string]modelfile.Tensor) {
 func (c *checkpointFile) flush(urgent bool) error { return c.flushAfter(c.every, urgent) }
 
 func (c *checkpointFile) flushAfter(pause time.Duration, urgent bool) error {
+	if c.every == 0 {
+		return errZeroCheckpoint
+	}
+	if report, err := c.writeIfDue(pause, urgent); report != nil {
+		report(err) // without the lock, since it may call the checkpoint's methods
+	}
+	return nil
+}
+
+// writeIfDue returns whom to tell, if this write fails and the one before it did not.
+func (c *checkpointFile) writeIfDue(pause time.Duration, urgent bool) (report func(error), err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.refused || c.isCopy || c.path == "" || !c.unsaved || !urgent && time.Since(c.written) < max(pause, c.rest()) {
-		return nil
+	if c.failure != nil {
+		pause = max(pause, c.every)
+	}
+	inMemory := c.file == "" && c.model == ""
+	isDue := urgent || time.Since(c.written) >= max(pause, c.rest())
+	if c.refused || c.isCopy || inMemory || !c.unsaved || !isDue {
+		return nil, nil
 	}
 	start := time.Now()
-	err := modelfile.Save(c.path, &c.content)
-	c.written, c.took, c.unsaved = time.Now(), time.Since(start), false
-	return err
+	err = c.write()
+	if err != nil && c.failure == nil {
+		report = c.onError
+	}
+	c.written, c.took = time.Now(), time.Since(start)
+	c.failure, c.unsaved = err, err != nil
+	return report, err
+}
+
+func (c *checkpointFile) write() error {
+	content, err := c.content.Marshal()
+	switch {
+	case err != nil:
+		return err
+	case c.file == "":
+		return c.create(content)
+	}
+	return modelfile.Output{Path: c.file, Like: c.model}.Replace(content)
 }
 
 func (c *checkpointFile) refuse() {

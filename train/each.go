@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -12,15 +13,23 @@ import (
 	"github.com/xigua-nn/xigua/internal/ranks"
 )
 
+const maxJobs = 1 << 26
+
 // Each calls do for each of so many jobs, such as the trials of a search for settings, and stops at the
 // first error. At most threads run at once; 0 means GOMAXPROCS. The checkpoint may be nil.
+// A panic in do goes on in the caller's goroutine.
 //
 // Under the context of a cluster.World the jobs are spread over the ranks. A job must then do its long
 // work in a fit or in [Once], with a [Checkpoint.Part] of c that has a name of its own, even if Each was given
 // no checkpoint. Every rank still calls do for every job, but finds the work of the others done.
 func Each(ctx context.Context, c *Checkpoint, jobs, threads int, do func(ctx context.Context, c *Checkpoint, job int) error) error {
-	if jobs < 0 || threads < 0 {
-		return fmt.Errorf("there cannot be %d jobs on %d threads", jobs, threads)
+	switch {
+	case ctx == nil || do == nil:
+		return errors.New("the context or the function is nil")
+	case jobs < 0 || jobs > maxJobs || threads < 0:
+		return fmt.Errorf("there cannot be %d jobs on %d threads: the jobs go from 0 to %d", jobs, threads, maxJobs)
+	case c.isZero():
+		return errZeroCheckpoint
 	}
 	var ledger ranks.Ledger
 	if team := ranks.In(ctx); team != nil {
@@ -35,8 +44,13 @@ func Each(ctx context.Context, c *Checkpoint, jobs, threads int, do func(ctx con
 // Once returns the result that this part of a checkpoint holds, if it was made with the same details.
 // Otherwise it computes the result, and keeps it there as JSON. The checkpoint may be nil.
 func Once[R any](c *Checkpoint, compute func() (R, error)) (result R, err error) {
-	if c == nil {
+	switch {
+	case compute == nil:
+		return result, errors.New("the function is nil")
+	case c == nil:
 		return compute()
+	case c.isZero():
+		return result, errZeroCheckpoint
 	}
 	job := fmt.Sprintf("%x", sha256.Sum256([]byte(c.details)))
 	record, _ := c.get()

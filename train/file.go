@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
@@ -21,8 +22,9 @@ type savedNetwork struct {
 	Layout  string   `json:"layout,omitempty"`
 }
 
-// Save writes the model to path as one safetensors file. After a failure the path still holds
-// what it held before. The file has the weights and the Metadata, but not the network's code.
+// Save writes the model to path as one safetensors file. The file has the weights and the Metadata, but
+// not the network's code. It replaces only a model or an empty file, whose owner and permissions it keeps.
+// After a failure the path still holds what it held before.
 func (m *Model[T]) Save(path string) error {
 	file, err := m.file()
 	if err != nil {
@@ -119,11 +121,17 @@ func Restore[T graph.Float](saved *Saved, network Network) (*Model[T], error) {
 		return nil, fmt.Errorf("the saved weights do not fit the network: %w", err)
 	}
 	for _, name := range saved.network.Forward {
-		if !slices.Contains(m.forward, name) {
+		if !slices.Contains(m.forward, name) && !isMask(saved.tensors[name]) {
 			return nil, fmt.Errorf("the saved weights do not fit the network: it does not declare their parameter %q", name)
 		}
 	}
 	m.layout = saved.network.Layout
 	maps.Copy(m.Metadata, saved.Metadata)
 	return m, nil
+}
+
+// isMask reports whether t holds an infinity, which no fit can give. A file may have such a mask of an
+// imported network among its weights, while the network declares it as a constant.
+func isMask(t modelfile.Tensor) bool {
+	return slices.ContainsFunc(modelfile.Values[float64](t), func(x float64) bool { return math.IsInf(x, 0) })
 }

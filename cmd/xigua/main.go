@@ -33,7 +33,12 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(trainCommand(), predictCommand(), forecastCommand(), evalCommand(), inspectCommand(), exportCommand(), cvCommand(), traceCommand(), gradcheckCommand(), gatesCommand(), plotCommand(), versionCommand())
+	predict := predictCommand()
+	if !isTerminal(stdout) { // its rows are data, which another program must get as they are
+		predict.SetOut(stdout)
+	}
+	stdout, stderr = &escapingWriter{out: stdout}, &escapingWriter{out: stderr}
+	root.AddCommand(trainCommand(), predict, forecastCommand(), evalCommand(), inspectCommand(), exportCommand(), cvCommand(), traceCommand(), gradcheckCommand(), gatesCommand(), plotCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

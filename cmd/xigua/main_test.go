@@ -230,7 +230,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		fit + "--time 1 --group 2":                                       "not by both",
 		"predict m iris.csv --keep id":                                   `no column "id"`,
 		fit + "--drop species":                                           "cannot be dropped",
-		"train iris.csv -o digits.csv":                                   "looks like a table",
+		"train iris.csv -o digits.csv":                                   "is not a xigua model",
 		fit + "--model bp --lr 1e6 --epochs 3":                           "saturated",
 		"inspect cut":                                                    "cut short",
 		"train gbk.csv -o m":                                             "with --encoding,",
@@ -303,10 +303,11 @@ func (i interrupter) Write(p []byte) (int, error) {
 
 func TestAnInterruptLeavesTheOldModel(t *testing.T) {
 	workspace(t)
-	write(t, "m", "the old model")
+	succeed(t, "train iris.csv -o m --hidden 2 --epochs 1", "")
+	old := read(t, "m")
 	ctx, cancel := context.WithCancel(t.Context())
 	assert.Equal(t, exitInterrupted, run(ctx, strings.Fields("train iris.csv -o m"), nil, io.Discard, interrupter{cancel}))
-	assert.Equal(t, "the old model", read(t, "m"))
+	assert.Equal(t, old, read(t, "m"))
 	names, err := filepath.Glob("*")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"digits.csv", "iris.csv", "m"}, names)

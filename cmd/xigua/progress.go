@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/vbauerster/cupwriter"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"github.com/xigua-nn/xigua/train"
@@ -19,8 +18,8 @@ type progress interface {
 }
 
 func newProgress(w io.Writer) progress {
-	if cupwriter.New(w, false).IsTerminal() {
-		return &progressBar{w: w}
+	if escaping, ok := w.(*escapingWriter); ok && isTerminal(escaping.out) {
+		return &progressBar{w: escaping.out} // the bar moves the cursor, and shows no text of the user's
 	}
 	return &progressLines{w: w, interval: 5 * time.Second, last: time.Now()}
 }

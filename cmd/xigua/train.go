@@ -4,19 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/xigua-nn/xigua/data"
-	"github.com/xigua-nn/xigua/internal/modelfile"
 	"github.com/xigua-nn/xigua/models"
 	"github.com/xigua-nn/xigua/report"
 	"github.com/xigua-nn/xigua/train"
@@ -71,10 +66,7 @@ func (f *trainFlags) run(cmd *cobra.Command, path string) error {
 	if err := cmp.Or(err, f.checkOutput(cmd, path, f.output), page.check(cmd)); err != nil { // before a long read
 		return err
 	}
-	if err := f.checkOutput(cmd, path, checkpointPath(f.output)); err != nil {
-		return err
-	}
-	if f.settings.checkpoint, err = f.checkpoints.open(cmd, checkpointPath(f.output)); err != nil {
+	if f.settings.checkpoint, err = f.checkpoints.open(cmd, path, f.input.options.Labels, f.output); err != nil {
 		return err
 	}
 	inputs, target, err := f.read(cmd, path, f.settings.sharesRows(chosen))
@@ -83,7 +75,7 @@ func (f *trainFlags) run(cmd *cobra.Command, path string) error {
 	}
 	results, err := f.fitAndSave(cmd, path, chosen, inputs, target)
 	if err != nil {
-		return adviseOnResuming(err, checkpointPath(f.output))
+		return adviseOnResuming(err, f.settings.checkpoint)
 	}
 	if !writesFiles(cmd) {
 		return nil
@@ -114,7 +106,7 @@ func (f *fitFlags) fitAndSave(cmd *cobra.Command, path string, c choice, inputs 
 		if err = cmp.Or(err, ctx.Err()); err != nil || !writesFiles(cmd) {
 			return inFile(path, err)
 		}
-		return model.Save(f.output)
+		return f.saveModel(cmd, path, model)
 	})
 	if err != nil {
 		return nil, err
@@ -136,27 +128,6 @@ func interruptibly(cmd *cobra.Command, work func(context.Context) error) error {
 		return errInterrupted
 	}
 	return err
-}
-
-var tableEndings = []string{".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".npy", ".gz"}
-
-func (f *fitFlags) checkOutput(cmd *cobra.Command, path, output string) error {
-	if output == "" || output == stdinPath {
-		return errors.New("name the file to save the model in with -o MODEL")
-	}
-	if !writesFiles(cmd) {
-		return nil
-	}
-	if file, redirected := cmd.InOrStdin().(*os.File); redirected && path == stdinPath {
-		path = file.Name()
-	}
-	if err := modelfile.CheckWritable(output, path, f.input.options.Labels); err != nil {
-		return fmt.Errorf("-o: %w", err)
-	}
-	if exists(output) && slices.Contains(tableEndings, strings.ToLower(filepath.Ext(output))) {
-		return fmt.Errorf("-o: %s looks like a table, which the model would replace", output)
-	}
-	return nil
 }
 
 const largeCells = 5_000_000

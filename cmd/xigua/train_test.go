@@ -27,18 +27,19 @@ func TestAKilledFitResumesToTheSameBytes(t *testing.T) {
 	const line = "train digits.csv --hidden 16 --epochs 40 --json -o "
 	unbroken := decode[trained](t, succeed(t, line+"whole", ""))
 
-	write(t, "m", "the old model")
+	succeed(t, "train iris.csv -o m --hidden 2 --epochs 1", "")
+	old := read(t, "m")
 	self, err := os.Executable()
 	require.NoError(t, err)
 	process := exec.Command(self, strings.Fields(line+"m --checkpoint-every 1ms")...)
 	process.Env = append(os.Environ(), asCommand+"=1")
 	require.NoError(t, process.Start())
-	for !exists("m.checkpoint") && read(t, "m") == "the old model" {
+	for !exists("m.checkpoint") && read(t, "m") == old {
 		time.Sleep(100 * time.Microsecond)
 	}
 	_ = process.Process.Kill() // it may have ended already
 	_ = process.Wait()
-	assert.Contains(t, []string{"the old model", read(t, "whole")}, read(t, "m"))
+	assert.Contains(t, []string{old, read(t, "whole")}, read(t, "m"))
 
 	if exists("m.checkpoint") {
 		assert.Contains(t, xigua(t, line+"m --resume --seed 1", "").stderr, "made with other data or settings")

@@ -152,7 +152,6 @@ func TestSavePermissionsAndLinks(t *testing.T) {
 		require.NoError(t, Save(link, sample()))
 		assert.Equal(t, want, mode(t, path))
 	}
-	assert.ErrorContains(t, CheckWritable(link, ordinary, path), "would replace the input")
 
 	require.Error(t, Save(path, &File{Tensors: map[string]Tensor{"empty scalar": {}}}))
 	got, err := Load(path, Read)
@@ -165,12 +164,12 @@ func TestSavePermissionsAndLinks(t *testing.T) {
 
 func TestCheckWritable(t *testing.T) {
 	folder := t.TempDir()
-	assert.NoError(t, CheckWritable(filepath.Join(folder, "m")))
-	assert.ErrorContains(t, CheckWritable(folder), "it is a folder")
-	assert.ErrorContains(t, CheckWritable(""), "empty")
-	assert.ErrorIs(t, CheckWritable(filepath.Join(folder, "absent", "m")), os.ErrNotExist)
-	assert.ErrorIs(t, CheckWritable(filepath.Join(folder, "absent")+"/"), os.ErrNotExist)
-	assert.Error(t, CheckWritable(filepath.Join(folder, strings.Repeat("m", 5000))))
+	assert.NoError(t, CheckWritable(filepath.Join(folder, "m"), Model))
+	assert.ErrorContains(t, CheckWritable(folder, Model), "it is a folder")
+	assert.ErrorContains(t, CheckWritable("", Model), "empty")
+	assert.ErrorIs(t, CheckWritable(filepath.Join(folder, "absent", "m"), Model), os.ErrNotExist)
+	assert.ErrorIs(t, CheckWritable(filepath.Join(folder, "absent")+"/", Model), os.ErrNotExist)
+	assert.Error(t, CheckWritable(filepath.Join(folder, strings.Repeat("m", 5000)), Model))
 	entries, err := os.ReadDir(folder)
 	require.NoError(t, err)
 	assert.Empty(t, entries)

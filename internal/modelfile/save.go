@@ -1,6 +1,7 @@
 package modelfile
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -12,88 +13,147 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// Save writes f to path atomically: after any failure, path holds either the
-// old file or the new one. A new file gets ordinary permissions under the
-// umask, a replaced file keeps its own, and a symbolic link is followed.
+// Save writes f to path, as [Replace] does.
 func Save(path string, f *File) error {
-	content, err := f.marshal()
+	content, err := f.Marshal()
 	if err != nil {
 		return err
 	}
 	return Replace(path, content)
 }
 
-// Replace writes content to path in one step, so that a failure leaves any old file as it was.
-func Replace(path string, content []byte) error {
-	draft, destination, err := createDraft(path)
+// Replace is [Output.Replace] for a path.
+func Replace(path string, content []byte) error { return Output{Path: path}.Replace(content) }
+
+// Output is a file to be written. A symbolic link is followed, even to a file that is not there yet.
+// After any failure, or a loss of power, the path holds either the old file or the whole new one.
+type Output struct {
+	Path string
+	// Like names a file whose owner and permissions this one takes. If there is none, a replaced
+	// file keeps its own, and a new one gets ordinary permissions under the umask.
+	Like string
+}
+
+// Replace writes content over an empty file or one of the same [Kind], or where there is none.
+func (o Output) Replace(content []byte) error {
+	kind, err := kindOf(bytes.NewReader(content))
+	if err = cmp.Or(err, checkReplaceable(o.Path, kind)); err != nil {
+		return writeError(o.Path, err)
+	}
+	return writeError(o.Path, o.write(content, atomic.ReplaceFile))
+}
+
+// Create writes content only if there is no file. Of several processes that try at once, all but one
+// get [fs.ErrExist].
+func (o Output) Create(content []byte) error {
+	if _, err := os.Stat(o.Path); err == nil {
+		return writeError(o.Path, fs.ErrExist)
+	}
+	return writeError(o.Path, o.write(content, renameIfFree))
+}
+
+func renameIfFree(from, to string) error {
+	if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	// Where there are no hard links, as on FAT, an empty file holds the name.
+	holder, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return writeError(path, err)
+		return err
+	}
+	return cmp.Or(holder.Close(), atomic.ReplaceFile(from, to))
+}
+
+// write fills a draft beside the destination, and lets publish give it its name.
+func (o Output) write(content []byte, publish func(draft, destination string) error) error {
+	destination, err := followLinks(o.Path)
+	if err != nil {
+		return err
+	}
+	folder, _ := filepath.Split(destination)
+	draft, err := o.createDraft(folder + ".xigua-" + rand.Text() + ".tmp")
+	if err != nil {
+		return err
 	}
 	defer os.Remove(draft.Name())
 	_, err = draft.Write(content)
 	if err = cmp.Or(err, draft.Sync(), draft.Close()); err != nil {
-		return writeError(path, err)
-	}
-	return writeError(path, atomic.ReplaceFile(draft.Name(), destination))
-}
-
-// CheckWritable reports whether Save could write to path, and leaves nothing
-// behind. It also refuses a path that is the same file as one of the inputs.
-func CheckWritable(path string, inputs ...string) error {
-	if existing, err := os.Stat(path); err == nil {
-		for _, input := range inputs {
-			if info, err := os.Stat(input); err == nil && os.SameFile(existing, info) {
-				return writeError(path, fmt.Errorf("it would replace the input %s", input))
-			}
-		}
-	}
-	draft, _, err := createDraft(path)
-	if err != nil {
-		return writeError(path, err)
-	}
-	return writeError(path, cmp.Or(draft.Close(), os.Remove(draft.Name())))
-}
-
-// createDraft opens an empty file beside the destination, with the permissions
-// that the model is to have. atomic.WriteFile would make a new file private.
-func createDraft(path string) (draft *os.File, destination string, err error) {
-	if path == "" {
-		return nil, "", errors.New("the path is empty")
-	}
-	destination, mode := path, fs.FileMode(0o666)
-	existing, err := os.Stat(path)
-	if err == nil {
-		if err := checkReplaceable(path, existing); err != nil {
-			return nil, "", err
-		}
-		mode = existing.Mode().Perm()
-		destination, err = filepath.EvalSymlinks(path)
-	}
-	if err != nil && (existing != nil || !errors.Is(err, fs.ErrNotExist)) {
-		return nil, "", err
-	}
-	folder, _ := filepath.Split(destination)
-	draft, err = os.OpenFile(folder+".xigua-"+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err == nil && existing != nil {
-		// This restores what the umask took. Some file systems have no modes.
-		_ = draft.Chmod(mode)
-	}
-	return draft, destination, err
-}
-
-// checkReplaceable keeps a rename from replacing a device or a protected file.
-func checkReplaceable(path string, existing fs.FileInfo) error {
-	if existing.IsDir() {
-		return errors.New("it is a folder")
-	}
-	if !existing.Mode().IsRegular() {
-		return errors.New("it is not an ordinary file")
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
 		return err
 	}
-	return file.Close()
+	if err := publish(draft.Name(), destination); err != nil {
+		return err
+	}
+	return syncFolder(cmp.Or(folder, "."))
+}
+
+func (o Output) createDraft(name string) (*os.File, error) {
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	for _, original := range []string{o.Like, o.Path} {
+		if info, err := os.Stat(original); err == nil {
+			draft, err := os.OpenFile(name, flags, 0o600) // nobody may open it before it has its permissions
+			if err == nil {
+				copyAccess(draft, original, info)
+			}
+			return draft, err
+		}
+	}
+	return os.OpenFile(name, flags, 0o666)
+}
+
+// followLinks returns the name that a write to path would reach.
+func followLinks(path string) (string, error) {
+	if path == "" {
+		return "", errors.New("the path is empty")
+	}
+	for {
+		// This fails on a loop of links, and on a link that the system forbids us to follow.
+		if _, err := os.Stat(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		target, err := os.Readlink(path)
+		if err != nil { // it is no link
+			return path, nil
+		}
+		if !filepath.IsAbs(target) {
+			folder, _ := filepath.Split(path)
+			target = folder + target // Join would cancel ".." against a folder that is itself a link
+		}
+		path = target
+	}
+}
+
+// CheckWritable reports whether a file of that kind could be written to path, and leaves nothing behind.
+func CheckWritable(path string, kind Kind) error {
+	if err := checkReplaceable(path, kind); err != nil {
+		return writeError(path, err)
+	}
+	return writeError(path, Output{Path: path}.write(nil, func(string, string) error { return nil }))
+}
+
+// Remove deletes the file that path leads to, if it is one that a file of that kind could replace.
+func Remove(path string, kind Kind) error {
+	destination, err := followLinks(path)
+	if err != nil || checkReplaceable(destination, kind) != nil {
+		return nil
+	}
+	if err := os.Remove(destination); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func checkReplaceable(path string, kind Kind) error {
+	switch existing, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case existing.IsDir():
+		return errors.New("it is a folder")
+	case !existing.Mode().IsRegular():
+		return errors.New("it is not an ordinary file")
+	}
+	return checkKind(path, kind)
 }
 
 func writeError(path string, err error) error {

@@ -12,7 +12,7 @@ import (
 
 // Write writes f to w. The same content always gives the same bytes.
 func Write(w io.Writer, f *File) error {
-	content, err := f.marshal()
+	content, err := f.Marshal()
 	if err != nil {
 		return err
 	}
@@ -20,8 +20,8 @@ func Write(w io.Writer, f *File) error {
 	return err
 }
 
-// marshal refuses whatever Read could not give back unchanged.
-func (f *File) marshal() ([]byte, error) {
+// Marshal returns the bytes of the file. It refuses whatever Read could not give back unchanged.
+func (f *File) Marshal() ([]byte, error) {
 	metadata := map[string]string{versionKey: strconv.Itoa(Version)}
 	for key, value := range f.Metadata {
 		if key == versionKey || key == checksumKey || !utf8.ValidString(key) || !utf8.ValidString(value) {
