@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/xigua-nn/xigua/cluster/internal/mpi"
@@ -25,22 +24,20 @@ type World struct {
 	advice     string
 }
 
-var hasJoined atomic.Bool
-
 // Join connects this process to the others of its job. Without a launcher the world has one rank.
 // It fails if a launcher has started several processes that MPI does not connect.
 //
 // It lowers GOMAXPROCS to this rank's share of the host's cores, unless the environment sets that.
 // A process can join once, and must end with [World.Leave].
 func Join() (*World, error) {
-	l := findLaunch()
-	if l.size <= 1 {
+	l, isLaunched := findLaunch()
+	if !isLaunched {
 		return &World{}, nil
 	}
-	if hasJoined.Swap(true) {
-		return nil, errors.New("a process can join its job only once")
-	}
 	comm, err := mpi.Start(l.libraries)
+	if errors.Is(err, mpi.ErrStarted) {
+		return nil, err
+	}
 	if err = cmp.Or(err, l.check(comm)); err != nil {
 		return nil, l.explain(err)
 	}

@@ -26,6 +26,25 @@ func TestALaunchThatMPICannotConnectIsRefused(t *testing.T) {
 	require.ErrorContains(t, err, "2 processes were launched (PMI_SIZE), but ")
 }
 
+func TestALaunchThatGivesOnlyTheRankIsNotTakenForOneProcess(t *testing.T) {
+	t.Setenv("XIGUA_MPI", "no-such-library")
+	t.Setenv("SLURM_STEP_NUM_TASKS", "1") // the shell from which the launcher was run
+	for _, variable := range []string{"PMIX_RANK", "PMI_ID"} {
+		for _, rank := range []string{"0", "1"} {
+			t.Run(variable+rank, func(t *testing.T) {
+				t.Setenv(variable, rank)
+				_, err := cluster.Join()
+				require.ErrorContains(t, err, "this is rank "+rank+" of the processes that were launched ("+variable+"), but ")
+			})
+		}
+	}
+	t.Setenv("PMIX_RANK", "0")
+	t.Setenv("PMIX_NAMESPACE", "slurm.pmix.17.0")
+	world, err := cluster.Join()
+	require.NoError(t, err, "srun has said that there is one task")
+	require.Equal(t, 1, world.Size())
+}
+
 // .ci/mpi sets XIGUA_LAUNCHERS, with a semicolon between two.
 func TestRanksShareTheCoresAndKeepTheirSignals(t *testing.T) {
 	if os.Getenv("XIGUA_LAUNCHERS") == "" {

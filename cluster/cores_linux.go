@@ -17,9 +17,9 @@ func shareCores(comm *mpi.Comm) (advice string, err error) {
 	if err != nil {
 		return "", err
 	}
-	var own, launchers unix.CPUSet
+	var own, parents unix.CPUSet
 	// Without them the rank keeps the threads that it has.
-	_, _ = unix.SchedGetaffinity(0, &own), unix.SchedGetaffinity(os.Getppid(), &launchers)
+	_, _ = unix.SchedGetaffinity(0, &own), unix.SchedGetaffinity(os.Getppid(), &parents)
 	users := make([]float32, maxCores)
 	for core := range users {
 		if own.IsSet(core) {
@@ -41,8 +41,8 @@ func shareCores(comm *mpi.Comm) (advice string, err error) {
 	}
 	// The quota of a container, which GOMAXPROCS follows, is shared in the same proportion.
 	runtime.GOMAXPROCS(max(1, int(share/float64(own.Count())*float64(runtime.GOMAXPROCS(0))+1e-6)))
-	if os.Getenv("OMPI_COMM_WORLD_SIZE") != "" && used < launchers.Count() {
-		advice = fmt.Sprintf("mpirun has bound the ranks to %d of this host's %d cores: --bind-to none lets them use all", used, launchers.Count())
+	if os.Getenv("OMPI_COMM_WORLD_SIZE") != "" && used < parents.Count() {
+		advice = fmt.Sprintf("mpirun has bound the ranks to %d of this host's %d cores: --bind-to none lets them use all", used, parents.Count())
 	}
 	return advice, nil
 }

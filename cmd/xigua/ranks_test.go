@@ -21,6 +21,7 @@ type job struct {
 	*testing.T
 	launcher, program string
 	ranks             int
+	prefix            string // of the program in each rank
 }
 
 func build(t *testing.T, tags string) string {
@@ -40,7 +41,7 @@ func onEveryJob(t *testing.T, tags string, test func(job)) {
 		for _, ranks := range []int{2, 3} {
 			t.Run(fmt.Sprint(strings.Fields(launcher)[0], ranks), func(t *testing.T) {
 				workspace(t)
-				test(job{t, launcher, program, ranks})
+				test(job{t, launcher, program, ranks, ""})
 			})
 		}
 	}
@@ -49,7 +50,7 @@ func onEveryJob(t *testing.T, tags string, test func(job)) {
 // start launches a command line, in which $RANK is the rank. The job fails the test if it hangs.
 func (j job) start(line string) (wait func() result) {
 	ctx, cancel := context.WithTimeout(j.Context(), 5*time.Minute)
-	script := `RANK=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}; echo $$ >pid$RANK; exec "$0" ` + line
+	script := `RANK=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}; echo $$ >pid$RANK; exec ` + j.prefix + `"$0" ` + line
 	words := append(strings.Fields(j.launcher), "-np", strconv.Itoa(j.ranks), "sh", "-c", script, j.program)
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	var stdout, stderr strings.Builder
@@ -169,6 +170,19 @@ func TestMPIOfTheOtherFamilyIsRefused(t *testing.T) {
 			j.Setenv("XIGUA_MPI", "libmpich.so.12")
 		}
 		j.fail("train iris.csv -o m", "connects only 1 of them")
+	})
+}
+
+func TestMPIJoinsRanksThatAreNotToldTheSize(t *testing.T) {
+	onEveryJob(t, "", func(j job) {
+		if strings.Contains(j.launcher, "openmpi") {
+			j.prefix = "env -u OMPI_COMM_WORLD_SIZE " // as under prterun
+		} else {
+			j.launcher += " -pmi-port"
+		}
+		r := j.succeed("train iris.csv --hidden 4 --epochs 2")
+		require.Contains(j, r.stderr, fmt.Sprint(j.ranks, " ranks"))
+		require.Equal(j, 1, strings.Count(r.stdout, "saved "))
 	})
 }
 
