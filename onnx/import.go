@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -57,10 +58,10 @@ func ImportFrom(r io.Reader) (*Imported, error) {
 }
 
 // Inputs lists the inputs, in the file's order.
-func (m *Imported) Inputs() []Port { return clonePorts(m.inputs) }
+func (m *Imported) Inputs() []Port { return clonePorts(cmp.Or(m, &Imported{}).inputs) }
 
 // Outputs lists the outputs, in the file's order.
-func (m *Imported) Outputs() []Port { return clonePorts(m.outputs) }
+func (m *Imported) Outputs() []Port { return clonePorts(cmp.Or(m, &Imported{}).outputs) }
 
 func clonePorts(ports []Port) (clones []Port) {
 	for _, port := range ports {
@@ -74,7 +75,11 @@ var errNotImported = errors.New("the imported network is nil or empty: get one f
 // Declare adds the network to b, and returns its outputs. The inputs have the shapes of
 // [Imported.Inputs], for any number of examples. The builder's parameters must come from [ParamsOf]
 // or from a model of this network. After a failure the outputs are nil, and b.Err has the cause.
+// A file for one batch size is refused at another if it would mix the examples.
 func (m *Imported) Declare(b *graph.Builder, inputs ...*gorgonia.Node) gorgonia.Nodes {
+	if b == nil {
+		return nil
+	}
 	if m == nil || m.trial == nil {
 		b.Do(nil, errNotImported)
 		return nil

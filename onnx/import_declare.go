@@ -159,17 +159,52 @@ func (im *importer) refuseBatch() {
 	im.refuse("a batch of %d, in a file for batches of %d whose examples do not stay on the first axis,", im.batch, im.model.fixedBatch())
 }
 
+// actOn ends a step that mixes or moves the places on an axis of x, if those are the examples of a batch
+// that the file was not made for. The shapes alone would not show that, as in a softmax of x.view(-1).
+func (im *importer) actOn(x operand, axis int) {
+	if _, isRebatched := im.rebatched(); isRebatched && x.varies && axis == 0 {
+		im.refuseBatch()
+	}
+}
+
+// broadcast is actOn for an operand that gets new axes in front, until it has so many.
+func (im *importer) broadcast(x operand, axes int) {
+	if len(x.shape) < axes {
+		im.actOn(x, 0)
+	}
+}
+
 // param declares a weight, once.
 func (im *importer) param(w operand) *gorgonia.Node {
-	if im.params[w.weight] == nil {
-		im.keep(w)
-		im.params[w.weight] = im.Param(w.weight, func([]float64, []int, *rand.Rand) {
-			if im.model.trial != nil {
-				im.Failf("the parameters lack %q: start from onnx.ParamsOf or onnx.NewModel", w.weight)
-			}
-		}, w.shapeIn(w.order)...)
+	if im.params[w.weight] != nil {
+		return im.params[w.weight]
 	}
-	return im.params[w.weight]
+	im.keep(w)
+	declare := im.Param
+	if w.role == bufferRole {
+		declare = im.Buffer
+	}
+	node := declare(w.weight, func([]float64, []int, *rand.Rand) {
+		if im.model.trial != nil {
+			im.Failf("the parameters lack %q: start from onnx.ParamsOf or onnx.NewModel", w.weight)
+		}
+	}, w.shapeIn(w.order)...)
+	if w.role == maskedRole && im.Mode() == graph.Training {
+		node = im.Mul(node, im.Table(nonZero(w.numbersIn(w.order)), w.shapeIn(w.order)...))
+	}
+	im.params[w.weight] = node
+	return node
+}
+
+// nonZero returns 0 for each 0, and 1 for any other number.
+func nonZero(numbers []float64) []float64 {
+	marks := make([]float64, len(numbers))
+	for i, number := range numbers {
+		if number != 0 {
+			marks[i] = 1
+		}
+	}
+	return marks
 }
 
 // keep lists a weight for ParamsOf.

@@ -40,6 +40,7 @@ func importWithin(r io.Reader, folder string, limit int) (*Imported, error) {
 	if err := m.readOpset(file); err != nil {
 		return nil, err
 	}
+	origins := originsIn(g)
 	for _, t := range g.Initializer {
 		v, err := tensors.read(t)
 		if err != nil {
@@ -48,7 +49,8 @@ func importWithin(r io.Reader, folder string, limit int) (*Imported, error) {
 		if _, twice := m.stored[t.GetName()]; twice || t.GetName() == "" {
 			return nil, fmt.Errorf("initialiser %q has no name of its own", t.GetName())
 		}
-		if isTrained(t.GetName(), v) {
+		v.role = origins.roleOf(t.GetName(), v)
+		if v.role != constantRole {
 			v.weight = t.GetName()
 		}
 		m.stored[t.GetName()] = v

@@ -17,6 +17,7 @@ type operand struct {
 	node     *gorgonia.Node // of any shape with the right elements; nil for a constant or a weight
 	numbers  []float64      // of a constant or a weight, in ONNX's order
 	weight   string         // the name of a weight
+	role     role           // of a weight
 	whole    bool           // a constant of integers or truth values
 	compared bool           // the result of a comparison, perhaps moved about
 	varies   bool           // computed from the inputs' values

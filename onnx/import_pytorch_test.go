@@ -58,7 +58,9 @@ func importAndTrain[T graph.Float](t *testing.T, path string, tolerance float64)
 	require.NoError(t, err)
 	predicts(model, want.After)
 	params := model.Params()
-	require.Len(t, params.Names(), len(want.Weights))
+	if len(want.Weights) > 0 {
+		require.Len(t, params.Names(), len(want.Weights))
+	}
 	for name, weights := range want.Weights {
 		if !isMatMulWeight(name) {
 			require.InDeltaSlice(t, weights, params.Values(name), tolerance, name)

@@ -8,13 +8,6 @@ import (
 // batchNormParts are the names that layers.BatchNorm gives to ONNX's inputs after the first.
 var batchNormParts = []string{".weight", ".bias", ".running_mean", ".running_var"}
 
-// isTrained tells a weight from a constant, such as the 2 of x/2, which exporters store alike.
-// PyTorch's names for values that were no parameters start with val_.
-func isTrained(name string, v operand) bool {
-	madeUp := slices.Equal(v.shape, []int{1}) && strings.HasPrefix(name, "val_")
-	return !v.whole && len(v.shape) > 0 && !madeUp
-}
-
 // prepareWeights decides under which names, and with which order of axes, the weights are kept.
 func (m *Imported) prepareWeights() {
 	uses := map[string]int{}

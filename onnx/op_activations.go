@@ -89,15 +89,22 @@ func softmaxOp(f layers.Layer) declareOp {
 	return func(im *importer, in []operand) operand {
 		x := in[0]
 		if im.model.opset < 13 { // then all the axes from that one on counted as one
-			x = im.flattened(x, im.axis(im.integer("axis", 1), len(x.shape)))
+			x = im.rowsBefore(x, im.axis(im.integer("axis", 1), len(x.shape)))
 			return im.reshaped(im.alongAxis(x, 1, f), in[0].shape...)
 		}
 		return im.alongAxis(x, im.axis(im.integer("axis", -1), len(x.shape)), f)
 	}
 }
 
+// rowsBefore flattens x for an op that works on all the axes from that one on.
+func (im *importer) rowsBefore(x operand, axis int) operand {
+	im.actOn(x, axis)
+	return im.flattened(x, axis)
+}
+
 // alongAxis applies f to a matrix whose columns are that axis of x.
 func (im *importer) alongAxis(x operand, axis int, f layers.Layer) operand {
+	im.actOn(x, axis)
 	order := movedLast(x.order, axis)
 	return computedOperand(f(im.Builder, im.matrixOf(x, order, x.shape[axis])), x.shape, order)
 }

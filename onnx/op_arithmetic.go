@@ -76,6 +76,8 @@ const stretchedAxes = 4
 // combine applies f to two operands that broadcast, in the order of the larger.
 func (im *importer) combine(f pairFunc, x, y operand) operand {
 	shape := im.jointShape(x.shape, y.shape)
+	im.broadcast(x, len(shape))
+	im.broadcast(y, len(shape))
 	if max(x.size(), y.size()) < elementsIn(shape) { // the builder stretches only one of the two
 		x = im.expanded(x, shape)
 	}

@@ -39,6 +39,7 @@ func (im *importer) taken(x operand, axis, count int, source func(place int) int
 func (im *importer) opGather(in []operand) operand {
 	x, indices := in[0], im.knownInts(in[1], "indices")
 	axis := im.axis(im.integer("axis", 0), len(x.shape))
+	im.actOn(x, axis)
 	length := x.shape[axis]
 	y := im.taken(x, axis, len(indices), func(place int) int {
 		index := indices[place]
@@ -68,6 +69,7 @@ func (im *importer) opSlice(in []operand) operand {
 			count = (boundOn(ends[i], length, -1, length-1) - start + step + 1) / step
 		}
 		if step != 1 || count != length {
+			im.actOn(in[0], axis)
 			x = im.taken(x, axis, max(count, 0), func(place int) int { return start + place*step })
 		}
 	}
@@ -87,6 +89,9 @@ func (im *importer) opPad(in []operand) operand {
 	for i, axis := range axes {
 		if min(pads[i], pads[i+len(axes)]) < 0 {
 			im.refuse("a negative pad")
+		}
+		if pads[i]+pads[i+len(axes)] > 0 {
+			im.actOn(in[0], axis)
 		}
 		x = im.padded(x, axis, pads[i], pads[i+len(axes)], mode)
 	}
@@ -119,6 +124,7 @@ func (im *importer) padded(x operand, axis, before, after int, mode string) oper
 
 // expanded repeats x to a shape that it broadcasts to.
 func (im *importer) expanded(x operand, shape []int) operand {
+	im.broadcast(x, len(shape))
 	x = im.reshaped(x, paddedAxes(x.shape, len(shape))...)
 	for axis, length := range shape {
 		if x.shape[axis] != length {
@@ -151,6 +157,9 @@ func (im *importer) joined(axis int, in ...operand) operand {
 	for _, x := range in {
 		im.need(x.whole == first.whole && len(x.shape) == len(first.shape) && slices.Equal(withLength(x.shape, axis, 0), withLength(first.shape, axis, 0)),
 			"it cannot join shapes %v and %v on axis %d, or integers and floats", first.shape, x.shape, axis)
+		if len(in) > 1 {
+			im.actOn(x, axis)
+		}
 		length, constant = length+x.shape[axis], constant && x.isConstant()
 	}
 	shape := withLength(first.shape, axis, length)

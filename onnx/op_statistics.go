@@ -56,7 +56,7 @@ func (im *importer) opLayerNorm(in []operand) operand {
 		im.refuse("stash_type = %d", stash)
 	}
 	x, epsilon := in[0], im.number("epsilon", 1e-5)
-	rows := im.flattened(x, im.axis(im.integer("axis", -1), len(x.shape)))
+	rows := im.rowsBefore(x, im.axis(im.integer("axis", -1), len(x.shape)))
 	// layers.LayerNorm would declare a gain and a bias of its own, but these may be any tensors.
 	y := im.alongAxis(rows, 1, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 		centred := b.Sub(x, b.Mean(x, 1))

@@ -26,6 +26,7 @@ class Case:
     network: nn.Module
     shape: tuple[int, ...]
     optimize: bool = True  # which would fold a batch norm into the layer before it
+    named: bool = True  # the file keeps the weights under their own names
 
 
 def module(forward: Callable[[nn.ModuleDict, Tensor], Tensor], **parts: nn.Module) -> nn.Module:
@@ -83,6 +84,24 @@ def series() -> Case:
     return Case(module(forward, conv1=conv1, conv2=conv2, query=nn.Linear(4, 4), output=nn.Linear(4, 2)), (2, 12))
 
 
+class Causal(nn.Module):
+    """Attention with constants of every origin, which the exporter stores as it does weights."""
+
+    offset: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.query, self.mix = nn.Linear(4, 4), nn.Linear(4, 4, bias=False)
+        self.gain = nn.Parameter(torch.randn(4))
+        self.register_buffer("offset", torch.randn(4))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x * torch.tensor([0.5, -1.0, 0.25, 1.5]) + self.offset + torch.arange(4) / 7
+        x = functional.linear(x * self.gain, self.mix.weight * torch.ones(4, 4).tril())
+        scores = self.query(x) @ x.transpose(1, 2) + torch.full((3, 3), -torch.inf).triu(1)
+        return (scores.softmax(-1) + torch.ones(3, 3).tril() / 4) @ x / 4
+
+
 def export(name: str, case: Case, opset: int, dynamo: bool, batch: int | None) -> None:
     """Write a file for batches of one size, or of any."""
     path = HERE / f"{name}.{'dynamo' if dynamo else 'script'}{opset}.{'fixed' if batch else 'open'}.onnx"
@@ -120,7 +139,7 @@ def record(name: str, case: Case) -> None:
         optimizer.zero_grad()
         ((network(x) - y).square().sum() / 2 / ROWS).backward()
         optimizer.step()
-    weights = {key: numbers(channels_last(w)) for key, w in network.state_dict().items() if w.dim() > 0}
+    weights = {key: numbers(channels_last(w)) for key, w in network.state_dict().items() if w.dim() > 0 and case.named}
     values = {key: numbers(t) for key, t in {"X": x, "Y": y, "Before": before, "After": network.eval()(x)}.items()}
     result = {"Rows": ROWS, "Steps": STEPS, "Rate": RATE, "Weights": weights, **values}
     (HERE / f"{name}.json").write_text(json.dumps(result, separators=(",", ":")) + "\n")
@@ -137,6 +156,10 @@ def main() -> None:
         export(name, case, 18, dynamo=True, batch=3)
         export(name, case, 21, dynamo=True, batch=None)
         record(name, case)
+    torch.manual_seed(1)
+    case = Case(Causal().eval(), (3, 4), named=False)
+    export("causal", case, 21, dynamo=True, batch=None)
+    record("causal", case)
 
 
 if __name__ == "__main__":
