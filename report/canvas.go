@@ -4,6 +4,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -52,6 +53,9 @@ func stroke(colour string, thickness float64) string {
 
 // writeTo finishes the picture, with a title and some notes at its top.
 func (c *canvas) writeTo(w io.Writer, across, down float64, title string, notes ...string) error {
+	if w == nil {
+		return errNilWriter
+	}
 	const margin, titleSize = 20, 16
 	c.text(margin, 24, start, title, fmt.Sprintf(`font-size="%d" font-weight="bold"`, titleSize))
 	across = max(across, 2*margin+1.1*widthOf(title)*titleSize/fontSize)
@@ -66,6 +70,11 @@ func (c *canvas) writeTo(w io.Writer, across, down float64, title string, notes 
 `, across, down, fontSize, ink, escape(title), c.String())
 	return err
 }
+
+var (
+	errNilWriter  = errors.New("the writer is nil")
+	errNilContext = errors.New("the context is nil: use context.Background()")
+)
 
 func escape(text string) string { return html.EscapeString(printable(text)) }
 

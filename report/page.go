@@ -27,6 +27,9 @@ var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 // target: its scores, learning curves, errors, calibration, the importance of its columns, and what
 // was made of each. All but the curves come from the held-out rows, if there were any.
 func Training(ctx context.Context, w io.Writer, m *models.Model, inputs *data.Table, target *data.Column) error {
+	if ctx == nil {
+		return errNilContext
+	}
 	if m == nil || m.Training == nil {
 		return errors.New("the model was not fitted here, so it has no record of its training: use Evaluation")
 	}
@@ -52,6 +55,9 @@ func Training(ctx context.Context, w io.Writer, m *models.Model, inputs *data.Ta
 
 // Evaluation is [Training] for any model and any labelled rows. It has no learning curves.
 func Evaluation(ctx context.Context, w io.Writer, m *models.Model, inputs *data.Table, target *data.Column) error {
+	if ctx == nil {
+		return errNilContext
+	}
 	d, err := m.Diagnose(ctx, inputs, target)
 	if err != nil {
 		return err
@@ -74,6 +80,9 @@ type page struct {
 }
 
 func (p *page) write(w io.Writer) error {
+	if w == nil {
+		return errNilWriter
+	}
 	d := p.Diagnosis
 	for i, actual := range d.Actual {
 		p.Predicted = append(p.Predicted, p.picture(func(w io.Writer) error { return drawPredicted(w, p.Targets[i].Name, actual, d.Predicted[i]) }))

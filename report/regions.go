@@ -22,6 +22,8 @@ const maxPoints = 2000
 // number or a text. A predicted quantity is drawn in bands.
 func Regions(ctx context.Context, w io.Writer, m *models.Model, inputs *data.Table, target *data.Column) error {
 	switch {
+	case ctx == nil:
+		return errNilContext
 	case m == nil || m.Inputs == nil || m.Target == nil || inputs == nil:
 		return errors.New("regions need a fitted model and a table")
 	case target != nil && target.Len() != inputs.Len():
