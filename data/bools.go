@@ -11,6 +11,9 @@ var boolWords = map[bool][]string{
 	false: strings.Fields("false no  n f off 否 0 假 nein non no no não нет いいえ falsch faux falso"),
 }
 
+// BoolWords lists the spellings of yes and no that a column of those two accepts, in any case.
+func BoolWords() []string { return slices.Concat(boolWords[true], boolWords[false]) }
+
 // truthOf returns what a spelling of yes or no means.
 func truthOf(text string) (truth, ok bool) {
 	word := looseName(text)

@@ -51,7 +51,7 @@ func TestDatesAgreeWithPackageTime(t *testing.T) {
 		if layout[0] == '1' {
 			order = MonthFirst
 		}
-		days, err := Texts("d", []string{cell}).days(order)
+		days, err := Texts("d", []string{cell}).days(&InputColumn{Dates: order})
 		require.NoError(t, err)
 		require.InDelta(t, float64(want.UnixMilli())/86400e3, days[0], 1e-10)
 	})
@@ -79,7 +79,7 @@ func TestOrderOfDayAndMonth(t *testing.T) {
 		{parsed("d", "2024-01-05", "soon", "2024-01-06"), "", `row 2, column "d": "soon" is not a date`},
 		{Images("d", []byte{1}, 1), "", "holds images"},
 	} {
-		days, err := c.column.days(c.trained)
+		days, err := c.column.days(&InputColumn{Dates: c.trained})
 		if complaint, ok := c.want.(string); ok {
 			assert.ErrorContains(t, err, complaint)
 		} else if assert.NoError(t, err) {
@@ -106,7 +106,7 @@ func FuzzDate(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, cell string) {
-		days, err := Texts("d", []string{cell}).days(DayFirst)
+		days, err := Texts("d", []string{cell}).days(&InputColumn{Dates: DayFirst})
 		if IsDate(cell) {
 			require.NoError(t, err)
 			require.Less(t, math.Abs(days[0]), 3e6)

@@ -148,8 +148,8 @@ func (r response) sortsTheFile() bool {
 	return isInOrder(r.first.Values)
 }
 
-// maxCopyColumns is how many of the most varied columns are compared.
-const maxCopyColumns = 16
+// A large table is searched for copies in its most varied columns only.
+const minCopyColumns, copyCells = 16, 2_000_000
 
 // findCopies returns [Survey.Originals]. It reads all rows only if the sample has copies.
 func findCopies(ctx context.Context, inputs *Table, sample []sampledColumn, r response) ([]int, error) {
@@ -158,7 +158,7 @@ func findCopies(ctx context.Context, inputs *Table, sample []sampledColumn, r re
 		return nil, nil
 	}
 	slices.SortStableFunc(sample, func(a, b sampledColumn) int { return cmp.Compare(b.Factor.Levels, a.Factor.Levels) })
-	sample = sample[:min(len(sample), maxCopyColumns)]
+	sample = sample[:min(len(sample), max(minCopyColumns, copyCells/inputs.rows))]
 	copies := screen.Copies(featuresOf(sample))
 	if !r.isCopiedWith(copies, float64(len(copies.Codes))/float64(inputs.rows)) {
 		return nil, nil

@@ -15,6 +15,8 @@ const (
 	minGroups = 10
 	// minGroupShare is the least of the unexplained variance that groups or times must hold to move a score.
 	minGroupShare = 0.05
+	// minFingerprint is that of the other inputs' variance, for groups of at least minGroupRows on average.
+	minFingerprint, minGroupRows = 0.2, 3
 )
 
 // columnTests holds each column against what an additive model of the others leaves unexplained.
@@ -197,6 +199,16 @@ func (t *columnTests) likeliestGroup() (name string) {
 	for _, c := range t.leftOut {
 		if c.Kind == Text {
 			consider(c, screen.EffectOf(c.Factor, t.model.Residuals()...))
+		}
+	}
+	if name != "" {
+		return name
+	}
+	// Each speaker may say every word, and still be easier to follow for having been heard.
+	most = minFingerprint
+	for i, c := range t.used {
+		if c.Factor.Levels >= minGroups && minGroupRows*c.Factor.Levels <= len(c.Codes) && (c.Kind == Text || c.Kind == Number && areWhole(c.Values)) {
+			consider(c, t.model.Fingerprint(i))
 		}
 	}
 	return name

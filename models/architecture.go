@@ -35,6 +35,8 @@ type Architecture struct {
 	Window     int    `json:"window,omitempty"`
 	Time       string `json:"time,omitempty"`
 	IgnoreGaps bool   `json:"ignore_gaps,omitempty"`
+	// ReadsOwnInputs says that the window is followed by the predicted row's inputs, and a 1 for each that is known.
+	ReadsOwnInputs bool `json:"reads_own_inputs,omitempty"`
 
 	// An ensemble has Members in place of the fields above. Edges are those of its layers.Ramps.
 	Members []Member    `json:"members,omitempty"`

@@ -18,8 +18,9 @@ import (
 )
 
 // Forecaster is a recurrent network in float32 that predicts each value of a series from a window of
-// the rows before it: from their targets, and from their other columns of numbers. The last fifth of
-// the series takes no part in the fit, and gives Training.HeldOut.
+// the rows before it: from their targets, and from their other columns of numbers or of yes and no. For a row
+// with no target it also reads the inputs that the row itself has, such as a planned promotion. The last fifth
+// of the series takes no part in the fit, and gives Training.HeldOut, which reads no row's own inputs.
 //
 // Its model reads the target too, so the table given to [Model.Predict] must have that column.
 // [Model.Forecast] goes on beyond the end. The fields from Optimizer on are as in [MLP].
@@ -89,15 +90,16 @@ func (s Forecaster) Fit(ctx context.Context, inputs *data.Table, target *data.Co
 	if err != nil {
 		return nil, err
 	}
+	history.knowsOwnInputs = true
 	x := history.windows(history.known)
+	hideSomeOwnInputs(x, m.ownInputs())
 	y, targetErr := encodeTargets[float32](d)
 	batch := cmp.Or(s.Batch, defaultBatch(len(d.trained)))
 	settings, settingsErr := own.complete(d, optim.AdamW{Rate: 0.005, Decay: 0.1}, batch, min(defaultEpochs(len(d.trained), batch), max(100_000/len(d.trained), 10)))
-	declared, declareErr := declareForecaster(m)
-	if err := cmp.Or(targetErr, settingsErr, declareErr, checkSize(m, min(batch, len(d.trained)))); err != nil {
+	if err := cmp.Or(targetErr, settingsErr, checkSize(m, min(batch, len(d.trained)))); err != nil {
 		return nil, err
 	}
-	declared.Loss = lossAgainstLastValue(y.Values[:len(d.trained)+1])
+	declared := forecasterWithLoss(m, lossAgainstLastValue(y.Values[:len(d.trained)+1]))
 	if err := trainNetwork(ctx, d, declared, x, y, settings); err != nil {
 		return nil, err
 	}
@@ -108,7 +110,26 @@ func (s Forecaster) Fit(ctx context.Context, inputs *data.Table, target *data.Co
 	t := m.Training
 	t.Unlabelled, t.Split, t.HeldOutChoseEpoch = d.unlabelled, ByTime, false
 	t.Trained, t.HeldOut, t.trials = scores.metrics(d.trained), new(scores.metrics(tested)), []trial{{m, tested}}
+	if err := m.scoreWithOwnInputs(ctx, table, tested); err != nil {
+		return nil, err
+	}
 	return m, m.finish()
+}
+
+// scoreWithOwnInputs adds the score for rows whose inputs are known in advance, if that is clearly better.
+func (m *Model) scoreWithOwnInputs(ctx context.Context, table *data.Table, tested []int) error {
+	if m.ownInputs() == 0 {
+		return nil
+	}
+	s, err := m.scoreSeries(ctx, table, func(s *series) { s.knowsOwnInputs = true })
+	if err != nil {
+		return err
+	}
+	if t, known := m.Training, s.metrics(tested); t.HeldOut.isClearlyWorse(known) {
+		t.Question = "rows of which nothing is known in advance"
+		t.Others = []OtherScore{{Question: "rows whose other columns are all known in advance", Split: ByTime, HeldOut: known}}
+	}
+	return nil
 }
 
 func (s Forecaster) check() error {
@@ -176,10 +197,15 @@ func keepSeries(m *Model) {
 			c.Center, c.Scale = m.Target.Center, m.Target.Scale
 		case c.Name == m.Architecture.Time:
 			c.LeftOut = "it puts the rows in order"
-		case c.Kind != data.Number:
-			c.LeftOut = "a forecaster reads only numbers"
+		case c.Bool:
+			*c = data.InputColumn{Name: c.Name, Kind: data.Number, Reading: c.Reading, Max: 1, Center: 0.5, Scale: 0.5, Fill: 0.5}
+		case c.Kind != data.Number || c.MixedUnits:
+			c.LeftOut = "a forecaster reads only numbers in one unit, and yes or no"
+		default:
+			c.Periods, c.Flag = nil, false
 		}
 	}
+	m.Architecture.ReadsOwnInputs = m.Inputs.Width() > 1
 }
 
 // lossAgainstLastValue is the squared error in units of that of repeating the last value. Under a

@@ -19,34 +19,40 @@ var recurrentLayers = map[Kind]func(*graph.Builder, string, *gorgonia.Node, laye
 // Forecasts reports whether k is a kind of [Forecaster].
 func (k Kind) Forecasts() bool { return recurrentLayers[k] != nil }
 
-// declareForecaster standardises each window by itself, and predicts the step from its last value in
-// that window's units. So a trend may carry the series far from the values of training.
 func declareForecaster(m *Model) (train.Network, error) {
+	return forecasterWithLoss(m, layers.SquaredError), nil
+}
+
+func forecasterWithLoss(m *Model, loss train.Measure) train.Network {
+	n := train.Network{Forward: forecastFromWindow(m), Loss: loss}
+	if m.ownInputs() > 0 {
+		return withOwnInputs(m, n)
+	}
+	return n
+}
+
+// forecastFromWindow standardises each window by itself, and predicts the step from its last value in
+// that window's units. So a trend may carry the series far from the values of training.
+func forecastFromWindow(m *Model) func(*graph.Builder, *gorgonia.Node) *gorgonia.Node {
 	a, features := m.Architecture, m.Inputs.Width()
-	return train.Network{
-		Forward: func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-			windows := layers.Shaped(a.Window, features)(b, x)
-			// Measured from its last row, a flat window is exactly 0, where its mean would leave rounding errors.
-			windows = b.Sub(windows, b.Slice(windows, nil, gorgonia.S(a.Window-1, a.Window, 1)))
-			offsets := b.Sub(windows, b.Mean(windows, 1))
-			spreads := b.Apply(gorgonia.Sqrt, b.Add(b.Mean(b.Apply(gorgonia.Square, offsets), 1), b.Const(1e-12)))
-			h := b.Div(offsets, spreads)
-			for i, units := range a.Hidden {
-				h = recurrentLayers[a.Kind](b, fmt.Sprint("hidden", i+1), h, layers.Recurrent{Units: units, EveryStep: i < len(a.Hidden)-1})
-			}
-			step := layers.DenseFrom(b, outputLayer, h, 1, nil, nil) // from zeros, so the fit starts by repeating the last value
-			return b.Add(lastColumn(b, x), b.Mul(step, lastColumn(b, layers.Flatten(b, spreads))))
-		},
-		Loss: layers.SquaredError,
-	}, nil
+	return func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+		windows := layers.Shaped(a.Window, features)(b, x)
+		// Measured from its last row, a flat window is exactly 0, where its mean would leave rounding errors.
+		windows = b.Sub(windows, b.Slice(windows, nil, gorgonia.S(a.Window-1, a.Window, 1)))
+		offsets := b.Sub(windows, b.Mean(windows, 1))
+		spreads := b.Apply(gorgonia.Sqrt, b.Add(b.Mean(b.Apply(gorgonia.Square, offsets), 1), b.Const(1e-12)))
+		h := b.Div(offsets, spreads)
+		for i, units := range a.Hidden {
+			h = recurrentLayers[a.Kind](b, fmt.Sprint("hidden", i+1), h, layers.Recurrent{Units: units, EveryStep: i < len(a.Hidden)-1})
+		}
+		step := layers.DenseFrom(b, outputLayer, h, 1, nil, nil) // from zeros, so the fit starts by repeating the last value
+		return b.Add(lastColumn(b, x), b.Mul(step, lastColumn(b, layers.Flatten(b, spreads))))
+	}
 }
 
 // lastColumn is the target's, since a forecaster's inputs end with it.
 func lastColumn(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	return b.Try(func() *gorgonia.Node {
-		cols := x.Shape()[1]
-		return b.Slice(x, nil, gorgonia.S(cols-1, cols, 1))
-	}, x)
+	return b.Try(func() *gorgonia.Node { return columnsOf(b, x, x.Shape()[1]-1, 1) }, x)
 }
 
 func checkForecaster(m *Model, batch int) error {

@@ -21,6 +21,14 @@ func FormatScore(name string, value float64) (label, text string) {
 	return map[string]string{"log_loss": "log loss", "auc": "AUC", "r2": "R²"}[name], fmt.Sprintf("%.4f", value)
 }
 
+// FormatShare writes a share in percent, and a dash for the share of no rows.
+func FormatShare(share float64, decimals int) string {
+	if math.IsNaN(share) {
+		return "-"
+	}
+	return fmt.Sprintf("%.*f%%", decimals, 100*share)
+}
+
 // ScoreLine is a score and that of a constant guess, written for people.
 type ScoreLine struct {
 	Label, Value, Constant string

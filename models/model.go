@@ -74,7 +74,7 @@ func (m *Model) outputs() int { return max(m.Target.Width(), len(m.Targets)) }
 // inputWidth is how many numbers the network reads for one prediction.
 func (m *Model) inputWidth() int {
 	if m.Architecture.Kind.Forecasts() {
-		return m.Architecture.Window * m.Inputs.Width()
+		return m.Architecture.Window*m.Inputs.Width() + 2*m.ownInputs()
 	}
 	return m.Inputs.Width()
 }

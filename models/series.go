@@ -18,6 +18,15 @@ type series struct {
 	rows   []int                // the table's row at each step
 	known  []int                // the steps that have a target
 	window int
+	// own has each step's own inputs, with 0 for a missing one, and then 1 for each that is not missing.
+	own data.Matrix[float32]
+	// knowsOwnInputs says that a step with a target may read them. They may have been written after the fact.
+	knowsOwnInputs bool
+}
+
+func (s series) isKnown(step int) bool {
+	_, found := slices.BinarySearch(s.known, step)
+	return found
 }
 
 // readSeries puts a table in order, and adds so many empty steps after its end.
@@ -39,14 +48,22 @@ func (m *Model) readSeries(table *data.Table, ahead int) (s series, err error) {
 		return s, err
 	}
 	s.values, s.window = data.NewMatrix[float32](len(s.rows)+ahead, pairs.Cols/2), m.Architecture.Window
+	inputs := m.ownInputs()
+	s.own = data.NewMatrix[float32](s.values.Rows, 2*inputs)
 	for step := range s.values.Rows {
-		own := s.values.Row(step)
-		copy(own, s.values.Row(max(step-1, 0)))
-		for i := 0; i < len(own) && step < len(s.rows); i++ {
-			if pair := pairs.Row(s.rows[step])[2*i:]; pair[1] == 0 {
-				if own[i] = pair[0]; i == len(own)-1 {
-					s.known = append(s.known, step)
-				}
+		values := s.values.Row(step)
+		copy(values, s.values.Row(max(step-1, 0)))
+		for i := 0; i < len(values) && step < len(s.rows); i++ {
+			pair := pairs.Row(s.rows[step])[2*i:]
+			if pair[1] != 0 {
+				continue
+			}
+			values[i] = pair[0]
+			if i < inputs {
+				s.own.Row(step)[i], s.own.Row(step)[inputs+i] = pair[0], 1
+			}
+			if i == len(values)-1 {
+				s.known = append(s.known, step)
 			}
 		}
 	}
@@ -56,13 +73,16 @@ func (m *Model) readSeries(table *data.Table, ahead int) (s series, err error) {
 	return s, nil
 }
 
-// windows has, for each of some steps, the steps before it end to end. The first known step stands
+// windows has, for each of some steps, the steps before it end to end, and then its own inputs. The first known step stands
 // in for any before it. Up to that one there is no history, and the window is zeros: the training means.
 func (s series) windows(steps []int) data.Matrix[float32] {
-	x := data.NewMatrix[float32](len(steps), s.window*s.values.Cols)
+	x := data.NewMatrix[float32](len(steps), s.window*s.values.Cols+s.own.Cols)
 	for row, step := range steps {
 		for i := 0; i < s.window && step > s.known[0]; i++ {
 			copy(x.Row(row)[i*s.values.Cols:], s.values.Row(max(step-s.window+i, s.known[0])))
+		}
+		if s.knowsOwnInputs || !s.isKnown(step) {
+			copy(x.Row(row)[x.Cols-s.own.Cols:], s.own.Row(step))
 		}
 	}
 	return x
@@ -72,13 +92,12 @@ func (s series) windows(steps []int) data.Matrix[float32] {
 // missing target with its prediction, which later steps then build on.
 func (m *Model) predictSeries(ctx context.Context, s series) ([]float64, error) {
 	net, predicted := m.network.(networkOf[float32]), make([]float64, 0, s.values.Rows)
-	isKnown := func(step int) bool { _, found := slices.BinarySearch(s.known, step); return found }
 	for start := 0; start < s.values.Rows; start = len(predicted) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 		last := start
-		for last < min(start+windowsAtOnce, s.values.Rows)-1 && isKnown(last) {
+		for last < min(start+windowsAtOnce, s.values.Rows)-1 && s.isKnown(last) {
 			last++
 		}
 		y, err := net.Predict(s.windows(rowRange(start, last+1)))
@@ -91,7 +110,7 @@ func (m *Model) predictSeries(ctx context.Context, s series) ([]float64, error) 
 			}
 			predicted = append(predicted, m.Target.Decode(float64(value)))
 		}
-		if !isKnown(last) {
+		if !s.isKnown(last) {
 			s.values.Row(last)[s.values.Cols-1] = y.Values[last-start]
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // scoreSeries returns a scorer whose rows are the known values of a series, in order of time. The first
 // has no history, and is not to be scored. If change is set, it first alters what the network reads.
-func (m *Model) scoreSeries(ctx context.Context, table *data.Table, change func(series)) (*scorer, error) {
+func (m *Model) scoreSeries(ctx context.Context, table *data.Table, change func(*series)) (*scorer, error) {
 	s, err := m.readSeries(table, 0)
 	if err != nil {
 		return nil, err
@@ -22,7 +22,7 @@ func (m *Model) scoreSeries(ctx context.Context, table *data.Table, change func(
 		return nil, fmt.Errorf("scoring a forecaster takes at least 2 values of %q", m.Target.Name)
 	}
 	if change != nil {
-		change(s)
+		change(&s)
 	}
 	predicted, predictErr := m.predictSeries(ctx, s)
 	truth, truthErr := m.Target.Reread(table.Columns()[len(table.Names())-1]).Subset(pick(s.rows, s.known))
@@ -44,7 +44,7 @@ func (s scorer) scoreLastValue(rows []int) *Scores {
 }
 
 // examineSeries scores some known values of a series, where nil stands for all but the first.
-func (m *Model) examineSeries(ctx context.Context, inputs *data.Table, target *data.Column, rows []int, change func(series)) (*scorer, []int, error) {
+func (m *Model) examineSeries(ctx context.Context, inputs *data.Table, target *data.Column, rows []int, change func(*series)) (*scorer, []int, error) {
 	if target != nil {
 		target = target.Renamed(m.Target.Name)
 	}
@@ -85,7 +85,7 @@ func (m *Model) diagnoseSeries(ctx context.Context, inputs *data.Table, target *
 	d.Metrics.Unlabelled = target.Len() - s.outputs.Rows
 	d.Loss, _ = d.Metrics.loss()
 	for i, name := range m.Inputs.Names() {
-		shuffled, _, err := m.examineSeries(ctx, inputs, target, rows, func(s series) {
+		shuffled, _, err := m.examineSeries(ctx, inputs, target, rows, func(s *series) {
 			rand.New(rand.NewPCG(0, 0)).Shuffle(s.values.Rows, func(a, b int) {
 				s.values.Row(a)[i], s.values.Row(b)[i] = s.values.Row(b)[i], s.values.Row(a)[i]
 			})

@@ -80,6 +80,18 @@ func (f *draft) input(name string, kind onnxpb.TensorProto_DataType, shape ir.Sh
 	f.graph.Input = append(f.graph.Input, batchInfo(name, kind, shape, doc))
 }
 
+// optionalInput declares a column of numbers that is NaN unless it is given. Its first axis has a name of
+// its own, since that default has one row.
+func (f *draft) optionalInput(name string, kind onnxpb.TensorProto_DataType, doc string) {
+	info := batchInfo(name, kind, ir.Shape{1}, doc)
+	info.Type.GetTensorType().Shape.Dim[0].Value = &onnxpb.TensorShapeProto_Dimension_DimParam{DimParam: "N_" + name}
+	byDefault := &onnxpb.TensorProto{Name: &name, DataType: new(int32(kind)), Dims: []int64{1, 1}, DoubleData: []float64{math.NaN()}}
+	if kind == asFloat {
+		byDefault.DoubleData, byDefault.FloatData = nil, []float32{float32(math.NaN())}
+	}
+	f.graph.Input, f.graph.Initializer = append(f.graph.Input, info), append(f.graph.Initializer, byDefault)
+}
+
 // output publishes a value, a batch of examples of the given shape.
 func (f *draft) output(name, value string, kind onnxpb.TensorProto_DataType, shape ir.Shape, doc string) {
 	f.graph.Node = append(f.graph.Node, &onnxpb.NodeProto{OpType: new("Identity"), Input: []string{value}, Output: []string{name}})

@@ -13,12 +13,12 @@ import (
 )
 
 // encodeText gives a category's one-hot level, and its effects.
-func (f *draft) encodeText(c fileColumn) string {
-	cells := f.reshape(c.input)
+func (f *draft) encodeText(c fileColumn, texts string) string {
+	cells := f.reshape(texts)
 	lowered := f.lower(cells)
 	numberAmong := func(names []string) string { // from 1, and 0 for none
 		exact := f.numberOf(cells, names, counting(1, len(names)))
-		spellings, numbers, err := looseSpellings(names)
+		spellings, numbers, err := looseSpellings(names, c.Bool)
 		if err != nil {
 			return f.fail(err)
 		}
@@ -52,9 +52,13 @@ func (f *draft) numberOf(cells string, texts []string, numbers []int) string {
 
 // looseSpellings lists other ways to write the names, with A to Z lowered, and the number of each one's
 // name, from 1. It asks the encoder itself which name a spelling stands for, if any.
-func looseSpellings(names []string) (spellings []string, numbers []int, err error) {
+func looseSpellings(names []string, isBool bool) (spellings []string, numbers []int, err error) {
 	var candidates []string
-	for _, name := range names {
+	words := names
+	if isBool {
+		words = slices.Concat(names, data.BoolWords())
+	}
+	for _, name := range words {
 		name = strings.TrimSpace(name)
 		lower, upper := strings.ToLower(name), strings.ToUpper(name)
 		first, size := utf8.DecodeRuneInString(lower)
@@ -65,7 +69,7 @@ func looseSpellings(names []string) (spellings []string, numbers []int, err erro
 	}
 	slices.Sort(candidates)
 	candidates = slices.Compact(candidates)
-	found, err := looseMatches(names, candidates)
+	found, err := looseMatches(names, candidates, isBool)
 	for i, number := range found {
 		if number > 0 && candidates[i] != "" {
 			spellings, numbers = append(spellings, candidates[i]), append(numbers, number)
@@ -74,8 +78,9 @@ func looseSpellings(names []string) (spellings []string, numbers []int, err erro
 	return spellings, numbers, err
 }
 
-// looseMatches encodes texts with an encoder whose one effect is the number of the name that they match.
-func looseMatches(names, texts []string) ([]int, error) {
+// looseMatches encodes texts with an encoder whose one effect, or whose level for a yes or a no, is the number
+// of the name that they match.
+func looseMatches(names, texts []string, isBool bool) ([]int, error) {
 	effects := &data.Effects{Categories: names, Width: 1, Values: converted[float32](counting(1, len(names)))}
 	saved, err := json.Marshal(effects)
 	if err := cmp.Or(err, json.Unmarshal(saved, effects)); err != nil { // reading it builds its index
@@ -90,8 +95,17 @@ func looseMatches(names, texts []string) ([]int, error) {
 		return nil, err
 	}
 	encoder := &data.InputEncoder{Columns: []data.InputColumn{{Name: "text", Kind: data.Text, Effects: effects}}}
+	if isBool {
+		encoder.Columns[0] = data.InputColumn{Name: "text", Kind: data.Text, Levels: names, Bool: true}
+	}
 	encoded, err := data.EncodeInputs[float32](encoder, table)
-	return converted[int](encoded.Values), err
+	numbers := make([]int, encoded.Rows)
+	for row := range numbers {
+		for i, value := range encoded.Row(row) {
+			numbers[row] += (i + 1) * int(value)
+		}
+	}
+	return numbers, err
 }
 
 func lowerASCII(r rune) rune {

@@ -27,6 +27,8 @@ func newFeature(input data.InputColumn, table *data.Table, random *rand.Rand) (f
 	switch {
 	case input.Kind == data.Image:
 		return f, fmt.Errorf("column %q holds images, which cannot be an axis", input.Name)
+	case input.Kind == data.Date || input.MixedUnits:
+		return f, fmt.Errorf("column %q holds dates or numbers in several units, which cannot be an axis", input.Name)
 	case input.Kind == data.Text && len(input.Levels) > maxLevels:
 		return f, fmt.Errorf("column %q has %d values, more than the %d that fit on an axis", input.Name, len(input.Levels), maxLevels)
 	case input.Kind == data.Text:

@@ -135,12 +135,15 @@ func (c *column) label(names []string) {
 
 func inputNames(inputs *data.InputEncoder) (names []string) {
 	for _, input := range inputs.Columns {
+		parts := input.Parts()
 		for i := range input.Width() {
-			switch input.Kind {
-			case data.Text:
-				names = append(names, input.Name+" = "+input.Levels[i])
-			case data.Image:
+			switch {
+			case input.Kind == data.Image:
 				names = append(names, fmt.Sprintf("%s %d", input.Name, i+1))
+			case slices.Contains(input.Levels, parts[i]):
+				names = append(names, input.Name+" = "+parts[i])
+			case i > 0:
+				names = append(names, input.Name+": "+parts[i])
 			default:
 				names = append(names, input.Name)
 			}

@@ -20,7 +20,7 @@ var pageText string
 
 var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 	"plain":   printable,
-	"percent": func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
+	"percent": func(share float64) string { return models.FormatShare(share, 1) },
 }).Parse(pageText))
 
 // Training writes one self-contained HTML page about a model that was just fitted to inputs and
@@ -42,6 +42,7 @@ func Training(ctx context.Context, w io.Writer, m *models.Model, inputs *data.Ta
 		return err
 	}
 	p := page{Model: m, Diagnosis: d, Source: m.Summary.Caveat(), Giveaways: m.Training.Giveaways, Warnings: m.Training.Warnings}
+	p.Question, p.Others = m.Training.Question, m.Training.Others
 	runs := []Run{{string(m.Architecture.Kind), m.Training.History}}
 	if m.Training.Curves != nil {
 		runs = nil
@@ -73,6 +74,8 @@ type page struct {
 	Diagnosis           *models.Diagnosis
 	Source              string
 	Giveaways, Warnings []string
+	Question            string
+	Others              []models.OtherScore
 
 	Curves, Calibration template.HTML
 	Predicted           []template.HTML

@@ -57,8 +57,8 @@ func (w *csvAnswers) write(a answers) (err error) {
 		if a.Classes != nil {
 			record = append(record, inert(a.Classes[row]))
 		}
-		for _, values := range a.ByTarget {
-			record = append(record, strconv.FormatFloat(values[row], 'g', -1, 64))
+		for i, values := range a.ByTarget {
+			record = append(record, string(formatQuantity(w.model.Targets[i], values[row])))
 		}
 		for _, p := range a.Probabilities.Row(row) {
 			record = append(record, strconv.FormatFloat(p, 'g', -1, 32))
@@ -73,6 +73,12 @@ func (w *csvAnswers) write(a answers) (err error) {
 }
 
 func (*csvAnswers) finish() error { return nil }
+
+// formatQuantity keeps the digits that a network's float32 arithmetic bears out.
+func formatQuantity(target *data.TargetEncoder, value float64) json.Number {
+	const digits = 8
+	return json.Number(data.FormatNumber(value, 100*target.Scale, digits))
+}
 
 // inert puts an apostrophe before text that a spreadsheet would run as a formula.
 // A number or a sign alone is no formula.
@@ -109,16 +115,16 @@ func (w *jsonAnswers) write(a answers) (err error) {
 		err = cmp.Or(w.put(`{"targets":`, w.model.TargetNames(), ""), w.put(`,"classes":`, w.model.Target.Classes, `,"rows":[`))
 	}
 	for row := 0; row < a.rows && err == nil; row++ {
-		err, w.separator = w.put(w.separator+"\n", a.jsonRow(row), ""), ","
+		err, w.separator = w.put(w.separator+"\n", a.jsonRow(w.model, row), ""), ","
 	}
 	return err
 }
 
-func (a answers) jsonRow(row int) jsonRow {
+func (a answers) jsonRow(m *models.Model, row int) jsonRow {
 	r := jsonRow{Probabilities: a.Probabilities.Row(row), Keep: map[string]string{}}
-	var quantities []float64
-	for _, values := range a.ByTarget {
-		quantities = append(quantities, values[row])
+	var quantities []json.Number
+	for i, values := range a.ByTarget {
+		quantities = append(quantities, formatQuantity(m.Targets[i], values[row]))
 	}
 	switch len(quantities) {
 	case 0:

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,12 +44,16 @@ func (f *forecastFlags) run(cmd *cobra.Command, modelPath, path string) error {
 	if err != nil {
 		return inFile(path, err)
 	}
+	predictions := make([]json.Number, len(values))
+	for i, value := range values {
+		predictions[i] = formatQuantity(model.Target, value)
+	}
 	if f.asJSON {
-		return printJSON(cmd, map[string]any{"target": model.Target.Name, "predictions": values})
+		return printJSON(cmd, map[string]any{"target": model.Target.Name, "predictions": predictions})
 	}
 	var text strings.Builder
-	for i, value := range values {
-		fmt.Fprintf(&text, "%s,%d\n", strconv.FormatFloat(value, 'g', -1, 64), i+1)
+	for i, value := range predictions {
+		fmt.Fprintf(&text, "%s,%d\n", value, i+1)
 	}
 	_, err = fmt.Fprint(cmd.OutOrStdout(), "prediction,step\n", text.String())
 	return err

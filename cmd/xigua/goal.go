@@ -22,7 +22,7 @@ func (f *goalFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.targets, "target", nil, "`COLUMN` to predict: a name, or a number from 1; or several numeric ones (default: the last)")
 	flags.StringSliceVar(&f.drop, "drop", nil, "`COLUMNS` to leave out")
-	flags.StringSliceVar(&f.use, "use", nil, "`COLUMNS` to use even if they look like IDs, row counters or free text")
+	flags.StringSliceVar(&f.use, "use", nil, "`COLUMNS` to use as they are, even if they look like IDs, codes, times or free text, or a target has odd values")
 	flags.StringVar(&f.Time, "time", "", "hold out the latest rows by this `COLUMN` of dates or numbers")
 	flags.StringVar(&f.Group, "group", "", "hold out together the rows that share a value in this `COLUMN`")
 	flags.StringVar(&f.Weight, "weight", "", "`COLUMN` that says how much each row counts")

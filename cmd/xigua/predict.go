@@ -97,7 +97,7 @@ func (f *predictFlags) answer(cmd *cobra.Command, model *models.Model, block *da
 
 func addUnfamiliar(sofar, more []data.Unfamiliar) []data.Unfamiliar {
 	for _, u := range more {
-		if i := slices.IndexFunc(sofar, func(old data.Unfamiliar) bool { return old.Column.Name == u.Column.Name }); i >= 0 {
+		if i := slices.IndexFunc(sofar, func(old data.Unfamiliar) bool { return old.Column.Name == u.Column.Name && old.Doubt == u.Doubt }); i >= 0 {
 			sofar[i].Count += u.Count
 		} else {
 			sofar = append(sofar, u)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"text/tabwriter"
 
@@ -41,14 +40,6 @@ func formatScoreLines(prefix string, m models.Metrics) string {
 	return text.String()
 }
 
-// formatShare gives a dash for the share of no rows.
-func formatShare(share float64, decimals int) string {
-	if math.IsNaN(share) {
-		return "-"
-	}
-	return fmt.Sprintf("%.*f%%", decimals, 100*share)
-}
-
 func formatTradeoff(t *models.Tradeoff) string {
 	if t == nil {
 		return ""
@@ -61,7 +52,7 @@ func formatTradeoff(t *models.Tradeoff) string {
 		}
 		text += "\n"
 	}
-	percent := func(share float64) string { return formatShare(share, 0) }
+	percent := func(share float64) string { return models.FormatShare(share, 0) }
 	line("--threshold", t.Thresholds, func(threshold float64) string { return fmt.Sprint(threshold) })
 	line("precision", t.Precision, percent)
 	line("recall", t.Recall, percent)
@@ -83,7 +74,7 @@ func formatClasses(m models.Metrics) string {
 		fmt.Fprint(w, "#", i+1, "\t")
 	}
 	for i, class := range m.Classes {
-		fmt.Fprintf(w, "\n#%d\t%d\t%s\t%s\t", i+1, class.Rows, formatShare(class.Precision, 2), formatShare(class.Recall, 2))
+		fmt.Fprintf(w, "\n#%d\t%d\t%s\t%s\t", i+1, class.Rows, models.FormatShare(class.Precision, 2), models.FormatShare(class.Recall, 2))
 		for guess := 0; i < len(m.Confusion) && guess < len(m.Confusion[i]); guess++ {
 			fmt.Fprint(w, m.Confusion[i][guess], "\t")
 		}

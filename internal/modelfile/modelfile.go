@@ -15,8 +15,9 @@ import (
 	"github.com/nlpodyssey/safetensors"
 )
 
-// Version is the format version that this package writes, and the newest it reads.
-const Version = 1
+// Version is the format version that this package writes, and the newest it reads. Version 2 only adds
+// fields to the metadata, which a reader of version 1 would pass over, and so predict wrongly.
+const Version = 2
 
 const (
 	versionKey  = "xigua.version"

@@ -92,7 +92,7 @@ func TestReasonsForRefusal(t *testing.T) {
 		"table":             {"a,b,c\n1,2,3\n4,5,6\n", ErrForeign},
 		"other safetensors": {string(withHeader(`{"__metadata__":{"format":"pt"}}`)), ErrForeign},
 		"other types":       {string(withHeader(`{"w":{"dtype":"F8_E4M3","shape":[0],"data_offsets":[0,0]}}`)), ErrForeign},
-		"newer":             {strings.Replace(content, `version":"1"`, `version":"2"`, 1), ErrNewer},
+		"newer":             {strings.Replace(content, `version":"2"`, `version":"3"`, 1), ErrNewer},
 		"class renamed":     {strings.Replace(content, "否", "是", 1), ErrAltered},
 		"transposed":        {strings.Replace(content, "[1,2]", "[2,1]", 1), ErrAltered},
 		"weight changed":    {content[:len(content)-1] + "@", ErrAltered},

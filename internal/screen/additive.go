@@ -85,8 +85,10 @@ type Additive struct {
 	partners  [][]float64 // the score of each feature, if they are few
 }
 
-// maxPartners is the most features among which interactions are looked for.
-const maxPartners = 24
+const (
+	maxPartners  = 24 // features among which interactions are looked for
+	maxResponses = 8  // features that stand for the rest in a fingerprint
+)
 
 // NewAdditive fits the model by backfitting. The responses have mean 0.
 func NewAdditive(features []Feature, responses [][]float64) *Additive {
@@ -193,12 +195,31 @@ func (a *Additive) Tests() int { return len(a.features) * (1 + len(a.partners)) 
 // Residuals returns what the model leaves unexplained. Do not change it.
 func (a *Additive) Residuals() [][]float64 { return a.residuals }
 
-// IsIdle reports whether feature i shows no sign of an effect. A faint sign is enough to keep a feature.
+// IsIdle reports whether feature i shows no effect. In a small table a fair sign of a large one is enough.
 func (a *Additive) IsIdle(i int) bool {
-	const faint = 2.5
 	f, partial := a.features[i], a.Partial(i)
-	hasTrend := Trend(f, partial)*float64(len(f.Codes)) > faint*faint
-	return !hasTrend && f.effect(partial).Z < faint && !a.Effect(i, f.Bins(maxPieces/2)).Significant(1)
+	share := Trend(f, partial)
+	trend := Effect{share, math.Sqrt(share * float64(len(f.Codes)))}
+	shows := func(e Effect) bool { return e.Significant(1) || e.Z > 2.5 && e.Share > 0.04 }
+	return !shows(trend) && !shows(f.effect(partial)) && !a.Effect(i, f.Bins(maxPieces/2)).Significant(1)
+}
+
+// Fingerprint is what the values of feature i tell of the other numbers beyond a smooth function, as a speaker's
+// number does of the pitch.
+func (a *Additive) Fingerprint(i int) Effect {
+	var scores [][]float64
+	for j, f := range a.features {
+		if j != i && f.Ranks != nil && len(scores) < maxResponses {
+			scores = append(scores, f.Score())
+		}
+	}
+	if f := a.features[i]; f.Ranks != nil {
+		smooth := smoothTerm(f)
+		for _, score := range scores {
+			smooth.subtract(score, nil)
+		}
+	}
+	return EffectOf(a.features[i].Factor, scores...)
 }
 
 // Trend is the share of the responses that a straight line in a feature's ranks explains.

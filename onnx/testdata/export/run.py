@@ -20,7 +20,8 @@ def run(path: str, inputs: dict[str, list[Any]], batch: int) -> dict[str, list[A
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    feed = {i.name: np.array(inputs[i.name], DTYPES[i.type]).reshape(-1, *i.shape[1:]) for i in session.get_inputs()}
+    given = session.get_inputs() + [i for i in session.get_overridable_initializers() if i.name in inputs]
+    feed = {i.name: np.array(inputs[i.name], DTYPES[i.type]).reshape(-1, *i.shape[1:]) for i in given}
     session.run(None, {name: rows[:0] for name, rows in feed.items()})  # an empty batch is no error
     results: dict[str, list[Any]] = {}
     for start in range(0, len(next(iter(feed.values()))), batch):
