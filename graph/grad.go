@@ -16,7 +16,7 @@ import (
 func Grad(cost *gorgonia.Node, wrt ...*gorgonia.Node) (gorgonia.Nodes, error) {
 	grads, err := differentiate(cost, wrt)
 	for i, grad := range grads {
-		gorgonia.WithGroupName(costGroup)(cost)
+		translate.AddToGroup(cost, costGroup)
 		gorgonia.SetDerivOf(grad, wrt[i])
 	}
 	return grads, err

@@ -24,7 +24,7 @@ const costGroup = "cost"
 // isCost reports whether n has been differentiated. gorgonia.Grad marks every scalar on the way, but
 // only the gradient of its cost is a leaf.
 func isCost(n *gorgonia.Node) bool {
-	return translate.GroupOf(n) == costGroup || n.Deriv() != nil && n.IsScalar() && !n.IsVar() && len(translate.Children(n.Deriv())) == 0
+	return translate.InGroup(n, costGroup) || n.Deriv() != nil && n.IsScalar() && !n.IsVar() && len(translate.Children(n.Deriv())) == 0
 }
 
 // watched lists the results that must be finite. Others need not be: a mask may hold −Inf, and

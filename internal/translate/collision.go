@@ -1,9 +1,7 @@
 package translate
 
 import (
-	"reflect"
 	"slices"
-	"unsafe"
 
 	"gorgonia.org/gorgonia"
 )
@@ -49,7 +47,7 @@ const usualNodes = 8
 // indexAhead tells g where its next nodes will lie, and returns the function that takes back what did
 // not come true. Gorgonia would search the whole graph for each, which makes a long sequence quadratic.
 func indexAhead(g *gorgonia.ExprGraph, count int) (settle func()) {
-	all, places := g.AllNodes(), Fields{reflect.ValueOf(g).Elem()}.get("byID").(map[int64]int)
+	all, places := g.AllNodes(), *graphByID.in(g)
 	next := all[len(all)-1].ID() + 1
 	for i := range count {
 		places[next+int64(i)] = len(all) + i
@@ -85,8 +83,7 @@ func findStranger(results, own gorgonia.Nodes, newest int64) *gorgonia.Node {
 }
 
 func rehash(g *gorgonia.ExprGraph, n *gorgonia.Node) {
-	byHash := Fields{reflect.ValueOf(g).Elem()}.get("byHash").(map[uint32]*gorgonia.Node)
-	hash := (*uint32)(unsafe.Add(unsafe.Pointer(n), hashOffset))
+	byHash, hash := *graphByHash.in(g), nodeHash.in(n)
 	if byHash[*hash] != n {
 		return
 	}

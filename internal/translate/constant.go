@@ -4,12 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"unsafe"
 
 	"gorgonia.org/gorgonia"
 )
-
-var hashOffset, hashedOffset = nodeField("hash"), nodeField("hashed")
 
 // Constant declares a copy of value as a constant. Gorgonia tells constants apart by name and by a
 // hash of how they print, which leaves out the middle of a tensor; here both come from all numbers.
@@ -41,7 +38,7 @@ func Constant(g *gorgonia.ExprGraph, value gorgonia.Value) (*gorgonia.Node, erro
 }
 
 func withHash(n *gorgonia.Node, hash uint32) *gorgonia.Node {
-	*(*uint32)(unsafe.Add(unsafe.Pointer(n), hashOffset)) = hash
-	*(*bool)(unsafe.Add(unsafe.Pointer(n), hashedOffset)) = true
+	*nodeHash.in(n) = hash
+	*nodeHashed.in(n) = true
 	return n
 }

@@ -3,41 +3,66 @@ package translate
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"unsafe"
 
 	"gorgonia.org/gorgonia"
 )
 
-// This file reads what gorgonia does not export. A test guards every name in it.
+// This file reads what gorgonia does not export.
 
 var (
-	childrenOffset = nodeField("children")
-	valueOffset    = nodeField("boundTo")
-	groupOffset    = nodeField("group")
-	nameOffset     = nodeField("name")
+	nodeChildren = fieldOf[gorgonia.Node, gorgonia.Nodes]("children")
+	nodeValue    = fieldOf[gorgonia.Node, gorgonia.Value]("boundTo")
+	nodeGroup    = fieldOf[gorgonia.Node, string]("group")
+	nodeName     = fieldOf[gorgonia.Node, string]("name")
+	nodeHash     = fieldOf[gorgonia.Node, uint32]("hash")
+	nodeHashed   = fieldOf[gorgonia.Node, bool]("hashed")
+	graphByID    = fieldOf[gorgonia.ExprGraph, map[int64]int]("byID")
+	graphByHash  = fieldOf[gorgonia.ExprGraph, map[uint32]*gorgonia.Node]("byHash")
 )
 
-func nodeField(name string) uintptr {
-	field, _ := reflect.TypeFor[gorgonia.Node]().FieldByName(name)
-	return field.Offset
+// field is the offset of an F within an S.
+type field[S, F any] uintptr
+
+// fieldOf stops the program as it starts if there is no such field, since any offset would then
+// point at other memory.
+func fieldOf[S, F any](name string) field[S, F] {
+	owner, want := reflect.TypeFor[S](), reflect.TypeFor[F]()
+	found, ok := owner.FieldByName(name)
+	if !ok || found.Type != want || len(found.Index) > 1 {
+		panic(unsupported("%v has no field %s of type %v", owner, name, want))
+	}
+	return field[S, F](found.Offset)
+}
+
+func (f field[S, F]) in(owner *S) *F { return (*F)(unsafe.Add(unsafe.Pointer(owner), f)) }
+
+func unsupported(format string, args ...any) error {
+	return fmt.Errorf("xigua needs gorgonia v0.9.18, but in this version "+format, args...)
 }
 
 // Children returns n's operands. ExprGraph.From gives another node's once any node was removed.
-func Children(n *gorgonia.Node) gorgonia.Nodes {
-	return *(*gorgonia.Nodes)(unsafe.Add(unsafe.Pointer(n), childrenOffset))
-}
+func Children(n *gorgonia.Node) gorgonia.Nodes { return *nodeChildren.in(n) }
 
 // GivenName is the name that n was given, if any. Node.Name makes one up.
-func GivenName(n *gorgonia.Node) string { return *(*string)(unsafe.Add(unsafe.Pointer(n), nameOffset)) }
+func GivenName(n *gorgonia.Node) string { return *nodeName.in(n) }
 
-// GroupOf is the name that gorgonia.WithGroupName gave n, if any.
-func GroupOf(n *gorgonia.Node) string { return *(*string)(unsafe.Add(unsafe.Pointer(n), groupOffset)) }
+// InGroup reports whether [AddToGroup] or gorgonia.WithGroupName put n into a group.
+func InGroup(n *gorgonia.Node, group string) bool {
+	return slices.Contains(strings.Fields(*nodeGroup.in(n)), group)
+}
+
+// AddToGroup is gorgonia.WithGroupName for a node that may be in another group too.
+func AddToGroup(n *gorgonia.Node, group string) {
+	if groups := nodeGroup.in(n); !InGroup(n, group) {
+		*groups = strings.TrimSpace(*groups + " " + group)
+	}
+}
 
 // Bind sets n's value, or clears it, and drops any gradient buffer that another machine left on it.
-func Bind(n *gorgonia.Node, v gorgonia.Value) {
-	*(*gorgonia.Value)(unsafe.Add(unsafe.Pointer(n), valueOffset)) = v
-}
+func Bind(n *gorgonia.Node, v gorgonia.Value) { *nodeValue.in(n) = v }
 
 // Fields gives access to the fields of an op.
 type Fields struct{ value reflect.Value }
@@ -54,29 +79,37 @@ func fieldsOf(op any) Fields {
 	return Fields{value.Elem()}
 }
 
+func (f Fields) named(name string) reflect.Value {
+	found := f.value.FieldByName(name)
+	if !found.IsValid() {
+		panic(unsupported("%v has no field %s", f.value.Type(), name))
+	}
+	return found
+}
+
 // Int returns a field that is a whole number.
-func (f Fields) Int(name string) int { return int(f.value.FieldByName(name).Int()) }
+func (f Fields) Int(name string) int { return int(f.named(name).Int()) }
 
 // Bool returns a field that is true or false.
-func (f Fields) Bool(name string) bool { return f.value.FieldByName(name).Bool() }
+func (f Fields) Bool(name string) bool { return f.named(name).Bool() }
 
 // flag returns a function that reads such a field of an op that may change.
-func (f Fields) flag(name string) func() bool { return f.value.FieldByName(name).Bool }
+func (f Fields) flag(name string) func() bool { return f.named(name).Bool }
 
 // Ints returns a field that is a list of whole numbers.
 func (f Fields) Ints(name string) []int {
-	field := f.value.FieldByName(name)
-	values := make([]int, field.Len())
+	list := f.named(name)
+	values := make([]int, list.Len())
 	for i := range values {
-		values[i] = int(field.Index(i).Int())
+		values[i] = int(list.Index(i).Int())
 	}
 	return values
 }
 
 // get returns any field.
 func (f Fields) get(name string) any {
-	field := f.value.FieldByName(name)
-	return reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem().Interface()
+	found := f.named(name)
+	return reflect.NewAt(found.Type(), found.Addr().UnsafePointer()).Elem().Interface()
 }
 
 // ReadTarget returns where a gorgonia.Read node puts its value.

@@ -29,7 +29,7 @@ func FreshRandom(g *gorgonia.ExprGraph, model *gorgonia.Node) (*gorgonia.Node, e
 }
 
 func distributionOf(n *gorgonia.Node) string {
-	return distributions[FieldsOf(n).value.FieldByName("which").Uint()]
+	return distributions[FieldsOf(n).named("which").Uint()]
 }
 
 func random(s site, _ []*ir.Node) *ir.Node {
