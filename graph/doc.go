@@ -5,10 +5,9 @@
 // works on its own, with graphs declared in plain gorgonia. [Store] is the lower level on which
 // package train runs its steps.
 //
-// Importing this package calls gorgonia.UseNonStable for the whole process. Gorgonia's
-// stabilising rewrites change nodes that the caller still holds: after Log(p), a softmax p no
-// longer holds probabilities. The compiler makes the same rewrites safely. Graphs that run on
-// gorgonia's own machines go without them.
+// Gorgonia's stabilising rewrites change nodes that the caller still holds: after Log(p), a softmax p
+// no longer holds probabilities. Importing this package replaces them, for the whole process, with
+// rewrites that give gorgonia's machines the same numbers and leave every node as it was.
 package graph
 
 import (
@@ -16,10 +15,7 @@ import (
 	"gorgonia.org/tensor"
 )
 
-func init() {
-	gorgonia.UseNonStable()
-	hashSharedConstants()
-}
+func init() { hashSharedConstants() }
 
 // hashSharedConstants uses, once, the constant nodes that gorgonia's rules share among all graphs.
 // Each stores its hash on first use, which would be a race between graphs declared at once.

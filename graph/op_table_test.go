@@ -128,8 +128,9 @@ const outOfRange = "index out of range"
 
 // kindsTestedElsewhere are the ops that PyTorch cannot give numbers for, each with its test.
 var kindsTestedElsewhere = map[string]func(*testing.T){
-	"randomOp": TestRandomNodesFollowTheirDistributions,
-	"yoloOp":   TestYOLORunsThroughItsOwnKernel,
+	"randomOp":     TestRandomNodesFollowTheirDistributions,
+	"stabilisedOp": TestGorgoniasMachinesStayStable,
+	"yoloOp":       TestYOLORunsThroughItsOwnKernel,
 }
 
 type opDeclaration func(x G.Nodes) (*G.Node, error)

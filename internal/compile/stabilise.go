@@ -11,9 +11,7 @@ func stabilise(g *ir.Graph, _ target) *ir.Graph {
 		case ir.Log:
 			stable = stableLog(to, n.Args[0])
 		case ir.Log1p:
-			if n.Args[0].Op == ir.Exp {
-				stable = to.Softplus(n.Args[0].Args[0])
-			}
+			stable = stableLog1p(to, n.Args[0])
 		case ir.Div:
 			stable = without(to, n.Args[0], n.Args[1])
 		case ir.Sub:
@@ -49,6 +47,17 @@ func stableLog(g *ir.Graph, x *ir.Node) *ir.Node {
 		return g.Softplus(x.Args[0].Args[0])
 	case x.Op == ir.Add && x.Args[1].Is(1):
 		return g.Map(ir.Log1p, x.Args[0])
+	}
+	return nil
+}
+
+// stableLog1p returns a better form of log(1 + x), or nil.
+func stableLog1p(g *ir.Graph, x *ir.Node) *ir.Node {
+	switch {
+	case x.Op == ir.Exp:
+		return g.Softplus(x.Args[0])
+	case x.Op == ir.Neg && x.Args[0].Op == ir.Sigmoid:
+		return g.Map(ir.Neg, g.Softplus(x.Args[0].Args[0]))
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ func Declare(declare func() (gorgonia.Nodes, error), operands ...*gorgonia.Node)
 		return declare()
 	}
 	g := operands[i].Graph()
+	defer suspendRewrites(g)()
 	all := g.AllNodes()
 	newest := all[len(all)-1].ID()
 	defer indexAhead(g, usualNodes+len(operands))()

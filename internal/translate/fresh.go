@@ -32,3 +32,8 @@ func (freshOp) DiffWRT(int) []bool { return []bool{true} }
 func (freshOp) SymDiff(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
 	return gorgonia.Nodes{grad}, nil
 }
+
+// DoDiff is for gorgonia's LispMachine.
+func (freshOp) DoDiff(_ gorgonia.ExecutionContext, operands gorgonia.Nodes, n *gorgonia.Node) error {
+	return addGradient(operands[0], n)
+}

@@ -35,6 +35,11 @@ func IsSpoiled(n *gorgonia.Node) bool {
 // have further axes of length 1.
 func Gradients(n, grad *gorgonia.Node, wanted []int) (terms gorgonia.Nodes, err error) {
 	defer Recover(&err)
+	defer markGradients(n.Graph(), len(n.Graph().AllNodes()))
+	if op, ok := n.Op().(stabilisedOp); ok {
+		term, err := DeclareOne(func() (*gorgonia.Node, error) { return op.formula.gradient(Children(n)[0], grad) }, involved(n, grad)...)
+		return gorgonia.Nodes{term, nil}, err
+	}
 	op, hasRule := n.Op().(gorgonia.SDOp)
 	switch r := ruleFor(n); {
 	case r.forward == nil || r.trusted && !hasRule:
@@ -47,6 +52,15 @@ func Gradients(n, grad *gorgonia.Node, wanted []int) (terms gorgonia.Nodes, err 
 		}
 	}
 	return Declare(func() (gorgonia.Nodes, error) { return declareGradients(n, grad, wanted) }, involved(n, grad)...)
+}
+
+// gradientGroup is where gorgonia.Grad puts the nodes that it declares.
+const gradientGroup = "gradients"
+
+func markGradients(g *gorgonia.ExprGraph, first int) {
+	for _, n := range g.AllNodes()[first:] {
+		AddToGroup(n, gradientGroup)
+	}
 }
 
 func involved(n, grad *gorgonia.Node) gorgonia.Nodes {

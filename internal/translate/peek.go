@@ -157,6 +157,8 @@ func Expression(n *gorgonia.Node, depth int) string {
 		return "an unnamed input"
 	case depth == 0:
 		return "…"
+	case KindOf(n) == "stabilisedOp":
+		return fmt.Sprintf("%v(%s)", n.Op(), Expression(Children(n)[0], depth-1))
 	}
 	var operands []string
 	for _, child := range Children(n) {
