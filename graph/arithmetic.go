@@ -34,6 +34,12 @@ func (b *Builder) AtLeast(x, y *gorgonia.Node) *gorgonia.Node {
 	return b.elementwise("compare", func(x, y *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.Gte(x, y, true) }, x, y)
 }
 
+// ZeroWhere returns x with 0 wherever the condition, which holds 0s and 1s in x's shape, is 1. It is for
+// points at which a formula should give 0 but gives NaN, as 0·log 0 does. So the gradient is that of x, there too.
+func (b *Builder) ZeroWhere(condition, x *gorgonia.Node) *gorgonia.Node {
+	return b.declare(func() (*gorgonia.Node, error) { return translate.ZeroWhere(condition, x) }, condition, x)
+}
+
 // Scale returns factor·x.
 func (b *Builder) Scale(factor float64, x *gorgonia.Node) *gorgonia.Node {
 	return b.Mul(b.Const(factor), x)

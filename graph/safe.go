@@ -32,7 +32,8 @@ func Constant(g *gorgonia.ExprGraph, value gorgonia.Value) (n *gorgonia.Node, er
 	return translate.Constant(g, value)
 }
 
-// LogSumExp returns log Σ exp(x) along an axis, which is dropped; −1 is the last. It does not overflow.
+// LogSumExp returns log Σ exp(x) along an axis, which is dropped; −1 is the last. It does not overflow,
+// and x may hold infinities.
 //
 // Use it for gorgonia.LogSumExp, whose formula is wrong.
 func LogSumExp(x *gorgonia.Node, axis int) (n *gorgonia.Node, err error) {
@@ -47,10 +48,14 @@ func LogSumExp(x *gorgonia.Node, axis int) (n *gorgonia.Node, err error) {
 	axis = (axis + len(shape)) % len(shape)
 	b := &Builder{graph: x.Graph(), dtype: x.Dtype()}
 	x = b.Reshape(x, shape[:axis].Size(), shape[axis], shape[axis+1:].Size()) // gorgonia broadcasts only 4 axes
-	shift := b.Apply(StopGradient, b.Max(x, 1))
-	total := b.Sum(b.Apply(gorgonia.Exp, b.Sub(x, shift)), 1)
-	n = b.Reshape(b.Add(b.Apply(gorgonia.Log, total), shift), slices.Concat(shape[:axis], shape[axis+1:])...)
-	return n, b.Err()
+	greatest := b.Apply(StopGradient, b.Max(x, 1))
+	shifted := b.Sub(b.Apply(translate.Finite, x), b.Apply(translate.Finite, greatest)) // ∞ − ∞ would be NaN
+	total := b.Sum(b.Apply(gorgonia.Exp, shifted), 1)
+	n = b.Reshape(b.Add(b.Apply(gorgonia.Log, total), greatest), slices.Concat(shape[:axis], shape[axis+1:])...)
+	if b.Err() != nil {
+		return nil, b.Err()
+	}
+	return n, nil
 }
 
 // Fresh returns a node with the value of x that gorgonia takes for no other. Give it to an op that

@@ -45,25 +45,38 @@ func Huber(delta float64) Loss {
 }
 
 // BinaryCrossEntropy is the mean over the rows of −Σ (y log p + (1 − y) log(1 − p)), where p is the
-// [Sigmoid] of a logit and y is 0, 1 or a probability. It is finite for all finite logits.
+// [Sigmoid] of a logit and y is 0, 1 or a probability. It is finite for all finite logits, and 0 for an
+// infinite one that is right.
 func BinaryCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
 	return perRow(b, 1, logits, target, func() *gorgonia.Node {
-		return b.Sub(Softplus(b, logits), b.Mul(target, logits))
+		isInfinite := b.AtLeast(b.Apply(gorgonia.Abs, logits), b.Const(math.Inf(1)))
+		isFalse, isRight := compare(b, gorgonia.Eq, target, b.Const(0)), compare(b, gorgonia.Eq, target, Step(b, logits))
+		terms := b.Sub(Softplus(b, logits), b.ZeroWhere(b.Mul(isInfinite, isFalse), b.Mul(target, logits)))
+		return b.ZeroWhere(b.Mul(isInfinite, isRight), terms)
 	})
 }
 
 // SoftmaxCrossEntropy is the mean over the rows of −Σ y log p, where p is the [Softmax] of the
-// logits and y is one-hot or a distribution. It is finite for all finite logits.
+// logits and y is one-hot or a distribution. It is finite for all finite logits, and a logit of −∞ rules
+// its class out.
 func SoftmaxCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
 	return perRow(b, 1, logits, target, func() *gorgonia.Node {
 		if logits.Shape()[logits.Dims()-1] == 1 {
 			return b.Failf("a softmax over one column is always 1: give each class a column, or use BinaryCrossEntropy")
 		}
 		// This is −Σ y (shifted − log total), arranged so that the log-probabilities are never stored.
-		shifted := belowZero(b, logits)
+		// Only an infinite maximum is as large as itself plus 1, and its shift would be ∞ − ∞.
+		shifted := b.ZeroWhere(b.AtLeast(logits, b.Add(b.Max(logits, -1), b.Const(1))), belowZero(b, logits))
 		logTotal := b.Apply(gorgonia.Log, b.Sum(b.Apply(gorgonia.Exp, shifted), -1))
-		return b.Sub(b.Mul(b.Sum(target, -1), logTotal), b.Sum(b.Mul(target, shifted), -1))
+		terms := b.Mul(target, shifted)
+		terms = b.ZeroWhere(compare(b, gorgonia.Ne, terms, terms), terms) // 0·−∞; any other NaN shows in the first product
+		return b.Sub(b.Mul(b.Sum(target, -1), logTotal), b.Sum(terms, -1))
 	})
+}
+
+// compare returns 1 where one of gorgonia's comparisons holds, and 0 elsewhere.
+func compare(b *graph.Builder, holds func(x, y *gorgonia.Node, asNumber bool) (*gorgonia.Node, error), x, y *gorgonia.Node) *gorgonia.Node {
+	return b.Apply(func(x *gorgonia.Node) (*gorgonia.Node, error) { return holds(x, y, true) }, x)
 }
 
 // WithLabelSmoothing returns a loss that, in training, spreads a share of each target evenly over

@@ -5,9 +5,12 @@ import (
 	"github.com/xigua-nn/xigua/internal/kernel"
 )
 
-// longestSum is the most terms that are added up in one run. Longer sums are made of such runs,
-// which keeps their rounding error small.
-const longestSum = 4096
+// Rounding errors grow with the length of a chain of additions. So a long sum is made of runs of at
+// most longestSum terms, and a longer one of groups of at most mostRuns such runs.
+const (
+	longestSum = 4096
+	mostRuns   = 64
+)
 
 // emitHead leaves the head's value in the tile.
 func (e *emitter[T]) emitHead() {
@@ -15,17 +18,31 @@ func (e *emitter[T]) emitHead() {
 		e.code = append(e.code, e.offsetInstruction(0, e.head.Depth()))
 		return
 	}
-	slot := e.spills.take()
-	for from, depth := 0, e.head.Depth(); from < depth; from += longestSum {
-		run, combine := e.runOfTerms(from, min(longestSum, depth-from))
-		if from == 0 {
-			e.code = append(e.code, run)
-			continue
-		}
-		sofar := e.spills.operand(slot)
-		e.code = append(e.code, kernel.Instruction[T]{Op: kernel.Store, A: sofar}, run, kernel.Instruction[T]{Op: combine, A: sofar})
+	e.emitTerms(interval{0, e.head.Depth()})
+}
+
+// emitTerms leaves the result for some of the head's terms in the tile, and returns the op that
+// combines two such results.
+func (e *emitter[T]) emitTerms(terms interval) kernel.Op {
+	if terms.length() <= longestSum {
+		run, combine := e.runOfTerms(terms.from, terms.length())
+		e.code = append(e.code, run)
+		return combine
 	}
-	e.spills.release(slot)
+	part := longestSum
+	for ceilDiv(terms.length(), part) > mostRuns {
+		part *= mostRuns
+	}
+	slot := e.spills.take()
+	defer e.spills.release(slot)
+	sofar := e.spills.operand(slot)
+	combine := e.emitTerms(interval{terms.from, terms.from + part})
+	for from := terms.from + part; from < terms.to; from += part {
+		e.code = append(e.code, kernel.Instruction[T]{Op: kernel.Store, A: sofar})
+		e.emitTerms(interval{from, min(from+part, terms.to)})
+		e.code = append(e.code, kernel.Instruction[T]{Op: combine, A: sofar})
+	}
+	return combine
 }
 
 func (e *emitter[T]) runOfTerms(from, depth int) (in kernel.Instruction[T], combine kernel.Op) {

@@ -1,6 +1,10 @@
 package compile
 
-import "github.com/xigua-nn/xigua/internal/ir"
+import (
+	"slices"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+)
 
 // lower leaves only the forms that the kernels have: products, transpositions, and reductions other
 // than a sum of columns, which is a product with ones.
@@ -25,8 +29,11 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 				n.Args[i] = to.Map(ir.Copy, arg)
 			}
 		}
-		if n.Op == ir.Call || n.Op == ir.SumRows {
+		switch n.Op {
+		case ir.Call:
 			return to.Add(n)
+		case ir.SumRows:
+			return sumRowsInRuns(to, n)
 		}
 		x := n.Args[0]
 		switch {
@@ -66,7 +73,23 @@ func inParts(g *ir.Graph, x *ir.Node, t target) *ir.Node {
 	for i := rows; i < len(at); i++ {
 		at[i] = -1
 	}
-	return g.SumRows(ir.NewTable(at), parts, x)
+	return sumRowsInRuns(g, ir.Node{Op: ir.SumRows, Args: []*ir.Node{x}, Table: ir.NewTable(at), Shape: ir.Shape{parts, x.Shape.Cols()}})
+}
+
+// sumRowsInRuns adds a SumRows, as a sum of shorter sums if it has more than longestSum terms.
+func sumRowsInRuns(g *ir.Graph, n ir.Node) *ir.Node {
+	rows, depth := n.Shape.Rows(), n.Depth()
+	if depth <= longestSum {
+		return g.Add(n)
+	}
+	runs := ceilDiv(depth, longestSum)
+	padded := roundUp(depth, runs)
+	at := slices.Repeat([]int32{-1}, rows*padded)
+	for row := range rows {
+		copy(at[row*padded:], n.Table.At[row*depth:][:depth])
+	}
+	subtotals := g.Add(ir.Node{Op: ir.SumRows, Args: n.Args, Table: ir.NewTable(at), Shape: ir.Shape{rows * runs, n.Shape.Cols()}})
+	return sumRowsInRuns(g, ir.Node{Op: ir.SumRows, Args: []*ir.Node{subtotals}, Table: ir.Steps(rows*runs, 1), Shape: n.Shape})
 }
 
 // isCutUp reports whether n is its argument with each row cut into several.

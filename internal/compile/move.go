@@ -96,13 +96,46 @@ func (p *Plan[T]) put(n *ir.Node, rows interval) func() {
 	for i, position := range n.Table.Between(rows.from*to.cols, rows.to*to.cols) {
 		moves = append(moves, [2]int32{to.offset(position), from.offset(i)})
 	}
+	moves, crowded := splitCrowded(moves)
 	return func() {
 		result, source := to.data, from.data
 		clear(result[rows.from*to.pitch : rows.to*to.pitch])
 		for _, move := range moves {
 			result[move[0]] += source[move[1]]
 		}
+		for place, terms := range crowded {
+			sum := 0.0
+			for _, term := range terms {
+				sum += float64(source[term])
+			}
+			result[place] = T(sum)
+		}
 	}
+}
+
+// splitCrowded takes out the moves to places that get more than longestSum terms, too many to add up in
+// float32. It lists the sources of each such place.
+func splitCrowded(moves [][2]int32) (others [][2]int32, crowded map[int32][]int32) {
+	if len(moves) <= longestSum {
+		return moves, nil
+	}
+	first, last := moves[0][0], moves[0][0]
+	for _, move := range moves {
+		first, last = min(first, move[0]), max(last, move[0])
+	}
+	counts := make([]int32, last-first+1)
+	for _, move := range moves {
+		counts[move[0]-first]++
+	}
+	others, crowded = moves[:0], map[int32][]int32{}
+	for _, move := range moves {
+		if counts[move[0]-first] > longestSum {
+			crowded[move[0]] = append(crowded[move[0]], move[1])
+		} else {
+			others = append(others, move)
+		}
+	}
+	return others, crowded
 }
 
 func (p *Plan[T]) pickRows(n *ir.Node, rows interval) func() {
@@ -120,16 +153,23 @@ func (p *Plan[T]) pickRows(n *ir.Node, rows interval) func() {
 
 func (p *Plan[T]) addRows(n *ir.Node, rows interval) func() {
 	to, from, numbers := p.mem.of[n.ID], p.mem.of[n.Args[0].ID], p.mem.of[n.Args[1].ID]
-	terms := make([]T, to.cols)
+	terms, carried := make([]T, to.cols), newCarry[T](rows, to.cols, numbers.cols)
 	return func() {
 		clear(to.data[rows.from*to.pitch : rows.to*to.pitch])
 		for i, number := range numbers.row(0) {
 			if float64(number) >= float64(rows.from) && float64(number) < float64(rows.to) {
 				from.readRow(i, terms)
-				for c, sums := 0, to.row(int(number)); c < len(sums); c++ {
+				sums := to.row(int(number))
+				for c := range sums {
 					sums[c] += terms[c]
 				}
+				if carried != nil {
+					carried.count(int(number), sums)
+				}
 			}
+		}
+		if carried != nil {
+			carried.giveBack(to)
 		}
 	}
 }

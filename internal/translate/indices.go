@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/xigua-nn/xigua/internal/ir"
+	"gorgonia.org/tensor"
 )
 
 func init() {
@@ -29,10 +30,14 @@ func (s site) pickAlong(x, indices *ir.Node, axis int) *ir.Node {
 		}
 		return s.Permute(s.Reshape(x, ir.Shape{first, second, after}), 1, 0, 2)
 	}
+	isFloat32 := s.node.Dtype() == tensor.Float32
 	// Only the indices go through a call, so that a large table is not copied.
 	checked := s.Call(&ir.Function{Name: Describe(s.node), Run: func(result []float64, args [][]float64) error {
 		for i, index := range args[0] {
-			if !(0 <= index && index < float64(length)) || index != math.Trunc(index) {
+			switch {
+			case isFloat32 && index >= 1<<24:
+				return fmt.Errorf("index %.0f, at position %d, may have been rounded: float32 holds whole numbers below 2²⁴, so use float64", index, i)
+			case !(0 <= index && index < float64(length)) || index != math.Trunc(index):
 				return fmt.Errorf("index %v, at position %d, is out of range for axis %d of shape %v", index, i, axis, x.Shape)
 			}
 			result[i] = index

@@ -24,7 +24,8 @@ type Translator struct {
 	nodes   map[*gorgonia.Node]*ir.Node
 	states  map[*tensor.Dense]*ir.Node
 	draws   map[*gorgonia.Node]*ir.Node
-	drawers []int64 // the IDs of the graph's random nodes, ascending
+	steep   map[*gorgonia.Node]bool // the gradients that an infinite slope may reach
+	drawers []int64                 // the IDs of the graph's random nodes, ascending
 	watches []watch
 }
 
@@ -51,6 +52,7 @@ func New(leafOp ir.Op, stream *Stream) *Translator {
 	return &Translator{
 		Graph: &ir.Graph{}, Stream: stream, leafOp: leafOp,
 		nodes: map[*gorgonia.Node]*ir.Node{}, states: map[*tensor.Dense]*ir.Node{}, draws: map[*gorgonia.Node]*ir.Node{},
+		steep: map[*gorgonia.Node]bool{},
 	}
 }
 
@@ -117,6 +119,7 @@ func (t *Translator) translate(n *gorgonia.Node) (err error) {
 	checked := len(t.Nodes)
 	t.nodes[n] = t.apply(n, args, true)
 	if t.Verify(checked) == nil {
+		t.nodes[n] = t.guardGradient(n, checked)
 		return nil
 	}
 	for _, child := range Children(n) {
