@@ -134,7 +134,7 @@ const broadcastAxes = 4
 func (b *Builder) stretch(x, like *gorgonia.Node) *gorgonia.Node {
 	for axis, length := range like.Shape() {
 		switch {
-		case x == nil || x.Shape()[axis] >= length:
+		case b.err != nil || x.Shape()[axis] >= length:
 		case axis >= broadcastAxes:
 			return b.Failf("cannot broadcast %s: gorgonia stretches only the first %d axes", translate.Describe(x), broadcastAxes)
 		default:

@@ -23,34 +23,39 @@ const (
 // Builder declares an ordinary gorgonia graph without gorgonia's traps: names are unique, so that
 // nodes are not merged by accident, starting values are seeded, and shape errors name the nodes.
 //
-// Its methods do not return errors. After the first failure they all return nil, and [Builder.Err]
-// has the cause. [Builder.Do] brings any gorgonia function into that style.
+// Its methods do not return errors. After the first failure [Builder.Err] has the cause, and they all
+// return a placeholder whose axes have length 1. Differentiating or compiling the graph then gives
+// that error too. [Builder.Do] brings any gorgonia function into that style.
 type Builder struct {
 	graph  *gorgonia.ExprGraph
 	dtype  tensor.Dtype
 	params *Params
 	mode   Mode
 	err    error
+	failed *gorgonia.Node // the placeholder
 
 	names      map[string]bool
-	declared   gorgonia.Nodes // the parameters
+	shared     map[string]*gorgonia.Node // the parameters and buffers that were given a name
+	declared   gorgonia.Nodes            // the parameters
 	buffers    gorgonia.Nodes
 	named      []LayerSummary
 	summarised int // how many of the parameters those count
-	states     gorgonia.Nodes
+	states     map[*gorgonia.Node]stateKey
+	scope      uint64 // of the states that are being declared
 	updates    []update
 
 	rowWeights *gorgonia.Node
 }
-
-type update struct{ variable, next *gorgonia.Node }
 
 // NewBuilder starts a graph whose parameters, and precision, are those of params.
 func NewBuilder(params *Params, mode Mode) *Builder {
 	if params == nil {
 		return &Builder{err: errors.New("a builder needs parameters: use NewParams")}
 	}
-	return &Builder{graph: gorgonia.NewGraph(), dtype: params.dtype, params: params, mode: mode, names: map[string]bool{}}
+	return &Builder{
+		graph: gorgonia.NewGraph(), dtype: params.dtype, params: params, mode: mode,
+		names: map[string]bool{}, shared: map[string]*gorgonia.Node{}, states: map[*gorgonia.Node]stateKey{},
+	}
 }
 
 // Graph returns the graph.
@@ -65,91 +70,40 @@ func (b *Builder) Params() gorgonia.Nodes { return slices.Clone(b.declared) }
 // Buffers returns the buffers that were declared so far, in order.
 func (b *Builder) Buffers() gorgonia.Nodes { return slices.Clone(b.buffers) }
 
-// KeepsState reports whether a state has been declared, or an update other than of a buffer in training.
-func (b *Builder) KeepsState() bool {
-	return len(b.states) > 0 || slices.ContainsFunc(b.updates, func(u update) bool { return b.mode != Training || !slices.Contains(b.buffers, u.variable) })
-}
-
 // Err returns the first failure.
 func (b *Builder) Err() error { return b.err }
 
-// Failf records a failure, unless there is one already, and returns nil. It is for layers.
+// Failf records a failure, unless there is one already, and returns the placeholder. It is for layers.
 func (b *Builder) Failf(format string, args ...any) *gorgonia.Node {
 	return b.Do(nil, fmt.Errorf(format, args...))
 }
 
-// Do takes the results of a gorgonia function: b.Do(gorgonia.Concat(1, x, y)). After a failure x
-// is nil, on which gorgonia panics, so outside package train prefer [Builder.Apply] and [Builder.Try].
+// Do takes the results of a gorgonia function: b.Do(gorgonia.Concat(1, x, y)).
 func (b *Builder) Do(n *gorgonia.Node, err error) *gorgonia.Node {
 	if b.err == nil {
 		b.err = err
 	}
 	if b.err != nil {
-		return nil
+		return b.placeholder()
 	}
 	return n
 }
 
 // Try runs declare, unless there has been a failure or one of the nodes is nil, and returns its
 // result. A panic in declare, such as gorgonia's on a nil node, becomes the failure.
-func (b *Builder) Try(declare func() *gorgonia.Node, nodes ...*gorgonia.Node) *gorgonia.Node {
+func (b *Builder) Try(declare func() *gorgonia.Node, nodes ...*gorgonia.Node) (n *gorgonia.Node) {
 	if b.err != nil || slices.Contains(nodes, nil) {
 		return b.Failf("an operand is nil")
 	}
+	defer func() { n = b.Do(n, nil) }()
 	defer translate.Recover(&b.err)
-	return b.Do(declare(), nil)
+	return declare()
 }
 
 // Input declares a value that is given for each run. With no shape it is a scalar.
 // An empty name gets a fresh one.
 func (b *Builder) Input(name string, shape ...int) *gorgonia.Node {
 	return b.leaf("input", name, shape)
-}
-
-// Param declares a parameter. If the builder's [Params] does not hold it yet, init makes its
-// starting values; nil means zeros. An empty name gets a fresh one.
-func (b *Builder) Param(name string, init Init, shape ...int) *gorgonia.Node {
-	return b.kept(&b.declared, name, init, shape)
-}
-
-// Buffer declares a value that is kept and saved with the parameters, but is no weight: optimisers
-// leave it alone, and [Builder.Update] changes it. Running statistics are such values.
-func (b *Builder) Buffer(name string, init Init, shape ...int) *gorgonia.Node {
-	return b.kept(&b.buffers, name, init, shape)
-}
-
-func (b *Builder) kept(list *gorgonia.Nodes, name string, init Init, shape []int) *gorgonia.Node {
-	n := b.leaf("param", name, shape)
-	return b.Try(func() *gorgonia.Node {
-		value, err := b.params.get(n.Name(), init, shape)
-		if err == nil {
-			translate.Bind(n, value)
-			*list = append(*list, n)
-		}
-		return b.Do(n, err)
-	})
-}
-
-// State declares a variable that is no parameter, such as an optimiser's moment. It lives in the
-// [Store] that compiles the graph, and starts as zeros.
-func (b *Builder) State(name string, shape ...int) *gorgonia.Node {
-	n := b.leaf("state", name, shape)
-	b.states = append(b.states, n)
-	return n
-}
-
-// Update makes a [Function] set a parameter, a buffer or a state to next, at the end of each run.
-func (b *Builder) Update(variable, next *gorgonia.Node) {
-	b.Try(func() *gorgonia.Node {
-		switch {
-		case !variable.IsVar() || !translate.ShapeOf(variable).Equal(translate.ShapeOf(next)):
-			return b.Failf("cannot update %s with %s", translate.Describe(variable), translate.Describe(next))
-		case slices.ContainsFunc(b.updates, func(u update) bool { return u.variable == variable }):
-			return b.Failf("%s is updated twice", translate.Describe(variable))
-		}
-		b.updates = append(b.updates, update{variable, next})
-		return next
-	}, variable, next)
 }
 
 // Const declares a scalar constant.
@@ -195,7 +149,7 @@ func (b *Builder) leaf(kind, name string, shape []int) *gorgonia.Node {
 			}
 		}
 		if b.names[name] {
-			return b.Failf("the name %q is declared twice; to share a value, use its node again", name)
+			return b.Failf("the name %q is declared twice; to share an input or a state, use its node again", name)
 		}
 		b.names[name] = true
 		if len(shape) == 0 && kind != "param" {

@@ -58,12 +58,21 @@ func TestBuilderErrorsNameTheNodes(t *testing.T) {
 		`param "w": shape (0, 3) has an axis shorter than 1`: func(b *graph.Builder, _ *G.Node) { b.Param("w", nil, 0, 3) },
 		"is over the limit":                                  func(b *graph.Builder, _ *G.Node) { b.Param("w", nil, 1<<30, 1<<30, 1<<30) },
 		"cannot update x of shape (4, 1) with 1":             func(b *graph.Builder, x *G.Node) { b.Update(x, b.Const(1)) },
+		"shape (2) and then with shape (3)":                  func(b *graph.Builder, _ *G.Node) { b.Add(b.Param("w", nil, 2), b.Param("w", nil, 3)) },
+		`"w" is declared twice`:                              func(b *graph.Builder, _ *G.Node) { b.Add(b.Param("w", nil, 2), b.Buffer("w", nil, 2)) },
+		`"param1" is declared twice`:                         func(b *graph.Builder, _ *G.Node) { b.Add(b.Param("", nil, 2), b.Param("param1", nil, 2)) },
 		"an operand is nil":                                  func(b *graph.Builder, x *G.Node) { b.Sub(x, nil) },
 	} {
 		b := newBuilder()
 		x := b.Input("x", 4, 1)
 		declare(b, x)
-		require.Nil(t, b.Add(x, x), "a failure must last")
+		failed := b.Add(x, x)
+		require.Equal(t, 1, failed.Shape()[1], "a failure must last, and leave a node whose shape can be read")
+		require.Contains(t, failed.Name(), want)
+		_, err := graph.Grad(G.Must(G.Sum(failed)), x)
+		require.ErrorContains(t, err, want)
+		_, err = graph.NewMachine(b.Graph())
+		require.ErrorContains(t, err, want)
 		require.ErrorContains(t, b.Err(), want)
 	}
 }
@@ -150,4 +159,29 @@ func TestStoreRefusesOtherParameters(t *testing.T) {
 	require.ErrorContains(t, err, "in float64")
 	_, err = graph.NewStore[float64](graph.NewParams[float64](1), 0).Compile(newBuilder(), nil, nil)
 	require.ErrorContains(t, err, "the same parameters")
+}
+
+func TestAFunctionWithNoUpdateDrawsAnewAndLeavesTrainingAlone(t *testing.T) {
+	draw := func(samples int) (numbers []float64) {
+		params := graph.NewParams[float64](1)
+		store := graph.NewStore[float64](params, 0)
+		for _, runs := range []int{samples, 2} {
+			b := graph.NewBuilder(params, graph.Training)
+			noise := b.Do(graph.UniformRandomNode(b.Graph(), tensor.Float64, 0, 1))
+			if len(numbers) == samples {
+				b.Update(b.State("last"), noise)
+			}
+			f, err := store.Compile(b, nil, G.Nodes{noise})
+			require.NoError(t, err)
+			for range runs {
+				require.NoError(t, f.Run(nil))
+				require.NotContains(t, numbers, f.Scalar(0))
+				numbers = append(numbers, f.Scalar(0))
+			}
+		}
+		return numbers
+	}
+	few, many := draw(2), draw(5)
+	require.Equal(t, few[:2], many[:2])
+	require.Equal(t, few[2:], many[5:])
 }

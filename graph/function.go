@@ -9,14 +9,20 @@ import (
 type Function[T Float] struct {
 	plan    *compile.Plan[T]
 	outputs int
-	stream  *translate.Stream // to be advanced by each run, if the function trains
+	store   *Store[T]
+
+	updates, draws bool
+	stream         translate.Stream // its own if it updates nothing, since it may then run beside others
 }
 
 // Run computes the outputs and makes the updates. It allocates nothing.
 // It takes a row-major table for each input, and uses the given rows of each; nil means the first.
 func (f *Function[T]) Run(rows []int, tables ...[]T) error {
-	if f.stream != nil {
-		f.stream.Run++
+	switch {
+	case f.updates:
+		f.store.stream.Run++
+	case f.draws:
+		f.stream.Run, f.stream.Sample = f.store.stream.Run, f.store.samples.Add(1)
 	}
 	return f.plan.Run(rows, tables...)
 }

@@ -23,10 +23,13 @@ func Grad(cost *gorgonia.Node, wrt ...*gorgonia.Node) (gorgonia.Nodes, error) {
 }
 
 func checkCost(cost *gorgonia.Node, wrt gorgonia.Nodes) error {
-	switch {
-	case cost == nil || slices.Contains(wrt, nil):
+	if cost == nil || slices.Contains(wrt, nil) {
 		return errors.New("cannot differentiate a nil node, or with respect to one")
-	case translate.ShapeOf(cost).Size() != 1 || cost.Graph() == nil:
+	}
+	if err := findFailure(translate.OperandsFirst(append(gorgonia.Nodes{cost}, wrt...)...)); err != nil {
+		return err
+	}
+	if translate.ShapeOf(cost).Size() != 1 || cost.Graph() == nil {
 		return fmt.Errorf("the cost must be one number in a graph, but it is %s", translate.Describe(cost))
 	}
 	for _, n := range wrt {

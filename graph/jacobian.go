@@ -36,5 +36,5 @@ func Jacobian(y, x *gorgonia.Node) (*gorgonia.Node, error) {
 		}
 		return gorgonia.Concat(0, rows...)
 	}, rows...)
-	return jacobian, b.Err()
+	return b.result(jacobian)
 }

@@ -51,11 +51,7 @@ func LogSumExp(x *gorgonia.Node, axis int) (n *gorgonia.Node, err error) {
 	greatest := b.Apply(StopGradient, b.Max(x, 1))
 	shifted := b.Sub(b.Apply(translate.Finite, x), b.Apply(translate.Finite, greatest)) // ∞ − ∞ would be NaN
 	total := b.Sum(b.Apply(gorgonia.Exp, shifted), 1)
-	n = b.Reshape(b.Add(b.Apply(gorgonia.Log, total), greatest), slices.Concat(shape[:axis], shape[axis+1:])...)
-	if b.Err() != nil {
-		return nil, b.Err()
-	}
-	return n, nil
+	return b.result(b.Reshape(b.Add(b.Apply(gorgonia.Log, total), greatest), slices.Concat(shape[:axis], shape[axis+1:])...))
 }
 
 // Fresh returns a node with the value of x that gorgonia takes for no other. Give it to an op that

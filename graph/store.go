@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/xigua-nn/xigua/internal/compile"
 	"github.com/xigua-nn/xigua/internal/ir"
@@ -14,25 +15,35 @@ import (
 // Store holds working copies of parameters, and states, in the layout that the kernels want.
 // All the functions that it compiles share them, whatever their batch size, and work on them in
 // place. It is for one goroutine at a time, but functions that update nothing may run at once.
+//
+// Random nodes draw new numbers in each run. Those depend on the seed of Params and on the runs before,
+// but a function that updates nothing never changes what the others draw in training.
 type Store[T Float] struct {
 	// Params is where the parameters come from, and where WriteBack puts them.
 	Params *Params
 
 	threads   int
-	stream    *translate.Stream
+	stream    translate.Stream // of the functions that update
+	samples   atomic.Uint64    // the runs so far of the other functions with random nodes
 	variables map[string]*compile.Matrix[T]
 	inBlock   []string
+
+	stateNames map[stateKey]string // of the states in a scope
+	isTaken    map[string]bool     // by one of those
 }
 
 // NewStore returns a store that copies each parameter from params when a function first needs it.
 // Its functions use at most so many threads; 0 means GOMAXPROCS.
 func NewStore[T Float](params *Params, threads int) *Store[T] {
-	return &Store[T]{Params: params, threads: threads, stream: &translate.Stream{}, variables: map[string]*compile.Matrix[T]{}}
+	return &Store[T]{
+		Params: params, threads: threads, variables: map[string]*compile.Matrix[T]{},
+		stateNames: map[stateKey]string{}, isTaken: map[string]bool{},
+	}
 }
 
 // Compile compiles what b declared into a function from inputs to outputs that also makes b's
 // updates. Any other leaf is one of the store's variables, by name.
-func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (f *Function[T], err error) {
+func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (_ *Function[T], err error) {
 	defer translate.Recover(&err)
 	switch {
 	case b == nil:
@@ -47,8 +58,13 @@ func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (f *Funct
 	if err := setTraining(b.graph, b.mode == Training); err != nil {
 		return nil, err
 	}
-	s.stream.Seed = b.params.seed
-	t := translate.New(ir.Variable, s.stream)
+	f := &Function[T]{outputs: len(outputs), store: s, updates: len(b.updates) > 0}
+	stream := &f.stream
+	if f.updates {
+		stream = &s.stream
+	}
+	stream.Seed = b.params.seed
+	t := translate.New(ir.Variable, stream)
 	for _, n := range inputs {
 		t.Leaf(ir.Input, n)
 	}
@@ -72,10 +88,7 @@ func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (f *Funct
 	if err != nil {
 		return nil, err
 	}
-	f = &Function[T]{plan: plan, outputs: len(outputs)}
-	if len(b.updates) > 0 {
-		f.stream = s.stream
-	}
+	f.plan, f.draws = plan, t.Draws()
 	return f, nil
 }
 
@@ -84,8 +97,12 @@ func (s *Store[T]) variable(b *Builder, leaf translate.Leaf) (*compile.Matrix[T]
 	if n == nil {
 		return nil, errors.New("an op keeps statistics of its own, as gorgonia.BatchNorm does, and those could not be saved: use layers.BatchNorm, or run this graph with NewMachine")
 	}
-	isState, isParam := slices.Contains(b.states, n), slices.Contains(b.declared, n) || slices.Contains(b.buffers, n)
-	if m := s.variables[n.Name()]; m != nil && (isState || isParam) {
+	name, isParam := n.Name(), slices.Contains(b.declared, n) || slices.Contains(b.buffers, n)
+	key, isState := b.states[n]
+	if isState {
+		name = s.nameOf(key)
+	}
+	if m := s.variables[name]; m != nil && (isState || isParam) {
 		return m, nil
 	}
 	m := compile.NewVariable[T](translate.ShapeOf(n))
@@ -100,9 +117,27 @@ func (s *Store[T]) variable(b *Builder, leaf translate.Leaf) (*compile.Matrix[T]
 		m.Write(values)
 	}
 	if isState || isParam {
-		s.variables[n.Name()] = m
+		s.variables[name] = m
 	}
 	return m, nil
+}
+
+// nameOf returns the name under which the store keeps a state. That is the state's own name for the first
+// scope that uses it, and has a number for each further one.
+func (s *Store[T]) nameOf(key stateKey) string {
+	if key.scope == 0 {
+		return key.name
+	}
+	for scopes := 1; s.stateNames[key] == ""; scopes++ {
+		name := key.name
+		if scopes > 1 {
+			name = fmt.Sprint(key.name, "#", scopes)
+		}
+		if !s.isTaken[name] {
+			s.stateNames[key], s.isTaken[name] = name, true
+		}
+	}
+	return s.stateNames[key]
 }
 
 // Block lays some states side by side, before any function uses them, and returns their memory. It
@@ -149,12 +184,15 @@ func (s *Store[T]) Get(name string) []T {
 // Snapshot is all that a [Store] needs to carry on from where it was.
 type Snapshot[T Float] struct {
 	Variables map[string][]T // the parameters and the states
-	Runs      uint64         // the place of the random ops in their stream
+
+	// These place the random ops in their streams.
+	Runs    uint64 // of the functions that update
+	Samples uint64 // the runs of the others, if they have random ops
 }
 
 // Snapshot returns a copy of the store's content.
 func (s *Store[T]) Snapshot() Snapshot[T] {
-	snapshot := Snapshot[T]{map[string][]T{}, s.stream.Run}
+	snapshot := Snapshot[T]{map[string][]T{}, s.stream.Run, s.samples.Load()}
 	for name := range s.variables {
 		if !slices.Contains(s.inBlock, name) {
 			snapshot.Variables[name] = s.Get(name)
@@ -163,7 +201,7 @@ func (s *Store[T]) Snapshot() Snapshot[T] {
 	return snapshot
 }
 
-// Restore undoes [Store.Snapshot], in a store that has compiled the same functions.
+// Restore undoes [Store.Snapshot], in a store that has compiled the same functions in the same order.
 func (s *Store[T]) Restore(snapshot Snapshot[T]) error {
 	for name, values := range snapshot.Variables {
 		if err := s.Set(name, values...); err != nil {
@@ -171,6 +209,7 @@ func (s *Store[T]) Restore(snapshot Snapshot[T]) error {
 		}
 	}
 	s.stream.Run = snapshot.Runs
+	s.samples.Store(snapshot.Samples)
 	return nil
 }
 
@@ -178,6 +217,7 @@ func (s *Store[T]) Restore(snapshot Snapshot[T]) error {
 // random ops start over.
 func (s *Store[T]) Reset() {
 	s.stream.Run = 0
+	s.samples.Store(0)
 	for name, m := range s.variables {
 		if t := s.Params.Tensor(name); t != nil {
 			m.Write(translate.Memory[T](t))

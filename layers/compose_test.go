@@ -49,7 +49,7 @@ func TestLayersNameWhatDoesNotFit(t *testing.T) {
 		"epsilon of 0 and a momentum of 2": layers.Named(layers.BatchNorm, "l", layers.Norm{Momentum: 2}),
 	} {
 		b := graph.NewBuilder(graph.NewParams[float32](1), graph.Training)
-		require.Nil(t, layer(b, b.Input("x", 5, 24)), want)
+		require.Contains(t, layer(b, b.Input("x", 5, 24)).Name(), want)
 		require.ErrorContains(t, b.Err(), want)
 	}
 }

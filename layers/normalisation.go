@@ -37,14 +37,18 @@ func LayerNorm(b *graph.Builder, name string, x *gorgonia.Node, n Norm) *gorgoni
 
 // BatchNorm is like [LayerNorm] for each channel, over all the other axes. In training it uses the
 // batch's own mean and variance, and moves the buffers name.running_mean and name.running_var towards
-// them. It uses those when predicting, and for a batch with just one value for each channel.
+// them, once for each use of the layer. It uses those when predicting. Training on just one value for
+// each channel fails with [graph.ErrOneRow].
 func BatchNorm(b *graph.Builder, name string, x *gorgonia.Node, n Norm) *gorgonia.Node {
 	return onLastAxis(b, name, x, func(x *gorgonia.Node) *gorgonia.Node {
 		count, channels := x.Shape()[0], x.Shape()[1]
 		gain, bias := gainAndBias(b, name, channels)
 		runningMean, runningVariance := b.Buffer(paramName(name, "running_mean"), nil, channels), b.Buffer(paramName(name, "running_var"), Constant(1), channels)
-		if b.Mode() != graph.Training || count == 1 {
+		if b.Mode() != graph.Training {
 			return b.Add(b.Mul(b.Sub(x, runningMean), b.Mul(gain, n.scale(b, runningVariance))), bias)
+		}
+		if count == 1 {
+			return b.Failf("BatchNorm layer %q %w: use larger batches, or LayerNorm", name, graph.ErrOneRow)
 		}
 		mean := func(x *gorgonia.Node) *gorgonia.Node { return b.Reshape(b.Mean(x, 0), channels) }
 		// With x measured from a fixed point, the gradient needs only two sums over the batch.

@@ -18,6 +18,7 @@ func (o AdaGrad) LearningRate() float64 { return cmp.Or(o.Rate, 0.01) }
 
 // Step implements [Optimizer].
 func (o AdaGrad) Step(b *graph.Builder, rate *gorgonia.Node, params, grads gorgonia.Nodes) (next gorgonia.Nodes) {
+	defer b.Scope(o, namesOf(params))()
 	epsilon := b.Const(setting(b, "AdaGrad's Epsilon", o.Epsilon, 1e-10, unlimited))
 	for i, w := range params {
 		squares := accumulate(b, "adagrad/"+w.Name(), 1, b.Apply(gorgonia.Square, grads[i]))

@@ -28,6 +28,7 @@ func (o Adam) Step(b *graph.Builder, rate *gorgonia.Node, params, grads gorgonia
 // The moments are kept as decaying sums. Dividing by the same sum of ones gives the weighted mean
 // with the usual bias correction, and that division is done once, on the scalars.
 func (o Adam) stepFrom(b *graph.Builder, rate *gorgonia.Node, params, grads, starts gorgonia.Nodes) (next gorgonia.Nodes) {
+	defer b.Scope(o, namesOf(params))()
 	beta1, beta2 := setting(b, "Adam's Beta1", o.Beta1, 0.9, 1), setting(b, "Adam's Beta2", o.Beta2, 0.999, 1)
 	weight1 := accumulate(b, "adam/weight1", beta1, b.Const(1))
 	root2 := b.Apply(gorgonia.Sqrt, accumulate(b, "adam/weight2", beta2, b.Const(1)))

@@ -21,6 +21,7 @@ func (o AdamW) LearningRate() float64 { return o.adam().LearningRate() }
 
 // Step implements [Optimizer].
 func (o AdamW) Step(b *graph.Builder, rate *gorgonia.Node, params, grads gorgonia.Nodes) gorgonia.Nodes {
+	defer b.Scope(o)()
 	keep := b.Sub(b.Const(1), b.Scale(setting(b, "AdamW's Decay", o.Decay, 0.01, unlimited), rate))
 	decayed := make(gorgonia.Nodes, len(params))
 	for i, w := range params {

@@ -79,9 +79,13 @@ func trainable(b *graph.Builder, o Optimizer, params gorgonia.Nodes) gorgonia.No
 	return params
 }
 
+// namesOf returns the names in alphabetical order.
 func namesOf(nodes gorgonia.Nodes) (names []string) {
 	for _, n := range nodes {
-		names = append(names, n.Name())
+		if n != nil {
+			names = append(names, n.Name())
+		}
 	}
+	slices.Sort(names)
 	return names
 }

@@ -18,6 +18,7 @@ func (o Momentum) LearningRate() float64 { return cmp.Or(o.Rate, 0.01) }
 
 // Step implements [Optimizer].
 func (o Momentum) Step(b *graph.Builder, rate *gorgonia.Node, params, grads gorgonia.Nodes) (next gorgonia.Nodes) {
+	defer b.Scope(o, namesOf(params))()
 	beta := setting(b, "momentum's Beta", o.Beta, 0.9, 1)
 	for i, w := range params {
 		next = append(next, descend(b, w, rate, accumulate(b, "momentum/"+w.Name(), beta, grads[i])))

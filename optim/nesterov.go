@@ -19,6 +19,7 @@ func (o Nesterov) LearningRate() float64 { return cmp.Or(o.Rate, 0.01) }
 
 // Step implements [Optimizer].
 func (o Nesterov) Step(b *graph.Builder, rate *gorgonia.Node, params, grads gorgonia.Nodes) (next gorgonia.Nodes) {
+	defer b.Scope(o, namesOf(params))()
 	beta := setting(b, "Nesterov's Beta", o.Beta, 0.9, 1)
 	for i, w := range params {
 		velocity := accumulate(b, "nesterov/"+w.Name(), beta, grads[i])

@@ -18,7 +18,8 @@ type Optimizer interface {
 	LearningRate() float64
 
 	// Step declares the next value of each parameter. rate is a scalar node. What the rule keeps
-	// from step to step, it declares with b.State and advances with b.Update.
+	// from step to step, it declares with b.State and advances with b.Update. In one graph.Store, two
+	// steps share that only if they are of the same rule on the same parameters.
 	Step(b *graph.Builder, rate *gorgonia.Node, params, grads gorgonia.Nodes) gorgonia.Nodes
 }
 

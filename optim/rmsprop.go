@@ -20,6 +20,7 @@ func (o RMSProp) LearningRate() float64 { return cmp.Or(o.Rate, 0.01) }
 
 // Step implements [Optimizer].
 func (o RMSProp) Step(b *graph.Builder, rate *gorgonia.Node, params, grads gorgonia.Nodes) (next gorgonia.Nodes) {
+	defer b.Scope(o, namesOf(params))()
 	beta := setting(b, "RMSProp's Beta", o.Beta, 0.99, 1)
 	epsilon := b.Const(setting(b, "RMSProp's Epsilon", o.Epsilon, 1e-8, unlimited))
 	for i, w := range params {

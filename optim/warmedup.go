@@ -25,6 +25,7 @@ func (o WarmedUp) MarshalJSON() ([]byte, error) { return marshalWrapper(o, "Step
 
 // Step implements [Optimizer].
 func (o WarmedUp) Step(b *graph.Builder, rate *gorgonia.Node, params, grads gorgonia.Nodes) gorgonia.Nodes {
+	defer b.Scope(o, namesOf(trainable(b, o, params)))()
 	b.Do(nil, checkCount("the number of warm-up steps", o.Steps, 1e7)) // float32 counts exactly that far
 	steps, before := b.Const(float64(cmp.Or(o.Steps, 100))), b.State("warm-up/steps")
 	count := b.Add(before, b.Sub(b.Const(1), b.AtLeast(before, steps)))

@@ -59,18 +59,18 @@ func (c *costs[T]) add(b *graph.Builder, inputs gorgonia.Nodes, cost *gorgonia.N
 	return c.checkSteady(t)
 }
 
-// checkSteady runs a term at a few places of the random stream. A line search cannot work with noise,
-// and without this check it would silently fit one dropout mask.
+// checkSteady runs a term a few times, since a line search cannot work with noise.
 func (c *costs[T]) checkSteady(t term[T]) error {
-	const places = 4 // since two small masks may happen to be alike
+	const runs = 4 // since two small masks may happen to be alike
 	t.batches = t.batches[:min(1, len(t.batches))]
-	var results [places][]float64
-	for run := places - 1; run >= 0; run-- { // which leaves the stream at its start
+	var results [runs][]float64
+	for run := range runs {
 		at := optimize.Location{Gradient: make([]float64, len(c.read()))}
-		if err := errors.Join(c.store.Restore(graph.Snapshot[T]{Runs: uint64(run)}), c.sum(context.Background(), t, &at)); err != nil {
+		if err := c.sum(context.Background(), t, &at); err != nil {
 			return err
 		}
-		if results[run] = append(at.Gradient, at.F); !floats.Same(results[run], results[places-1]) {
+		results[run] = append(at.Gradient, at.F)
+		if !floats.Same(results[run], results[0]) {
 			return errors.New("L-BFGS needs the same cost each time, but this one is random: leave out dropout, or use another optimiser")
 		}
 	}

@@ -85,6 +85,9 @@ func (s site) draw(from func(key func() (uint64, int)) *ir.Function) *ir.Node {
 	return s.draws[s.node]
 }
 
+// Draws reports whether any node so far draws random numbers.
+func (t *Translator) Draws() bool { return len(t.draws) > 0 }
+
 // placeAmongDrawers counts the random nodes before this one. Unlike its ID, that does not depend on the batch size.
 func (s site) placeAmongDrawers() int64 {
 	if s.drawers == nil {
