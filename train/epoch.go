@@ -30,7 +30,7 @@ func (f *fit[T]) runEpoch(ctx context.Context) (err error) {
 				return f.team.Total(new(0.0)) // no rank leaves before rank 0 has saved
 			}
 		}
-		if err := f.runStep(f.rows[f.row:min(f.row+f.batch, len(f.rows))]); err != nil {
+		if err := f.runStep(f.nextBatch()); err != nil {
 			return err
 		}
 	}
@@ -47,7 +47,7 @@ func (f *fit[T]) runEpoch(ctx context.Context) (err error) {
 
 func (f *fit[T]) shuffle(epoch int) {
 	if !f.settings.InOrder {
-		f.source.Seed(f.seed, uint64(epoch))
+		f.source.Seed(f.seed, uint64(f.before.Epochs+epoch))
 		f.trained.shuffle(f.rows, f.batch, f.random)
 		return
 	}

@@ -21,7 +21,9 @@ import (
 var ErrDiverged = optim.ErrDiverged
 
 // Fit trains the model, from its current weights, to give the rows of y for those of x.
-// One seed gives the same weights on one CPU tier, whatever the number of threads.
+// One seed gives the same weights on one CPU tier, whatever the number of threads. A later fit starts
+// its optimiser and schedule afresh, but goes on with new shuffles and dropout masks. Fitting a model
+// that is being fitted is an error.
 //
 // If ctx ends, the model keeps the weights reached so far, and Fit returns the history with the
 // context's error. After any other error the model is unchanged.
@@ -33,6 +35,10 @@ func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settin
 	if ctx == nil {
 		return nil, errors.New("the context is nil: use context.Background()")
 	}
+	if err := m.beginFit(); err != nil {
+		return nil, err
+	}
+	defer m.endFit()
 	team := ranks.In(ctx)
 	if settings.Search != nil { // its starts are shared, and not the rows
 		team = nil
@@ -59,7 +65,9 @@ func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settin
 	if err != nil {
 		return nil, err
 	}
-	m.publish(t.store.Params)
+	steps := max(f.progress.Step, len(history.Epochs)*f.stepsPerEpoch) // a search counts only its history
+	begunEpochs := (steps + f.stepsPerEpoch - 1) / f.stepsPerEpoch
+	m.publishTrained(t.store.Params, position{f.before.Epochs + begunEpochs, f.before.Steps + steps})
 	if history.Reason == Interrupted {
 		return history, cmp.Or(context.Cause(ctx), context.Canceled) // it may be another rank's that ended
 	}
@@ -73,7 +81,8 @@ type fit[T graph.Float] struct {
 	History
 	trained, held             stretch
 	rows                      []int // the rows trained on, in this epoch's order
-	batch                     int
+	batch, stepsPerEpoch      int
+	leastRows                 int // in a step
 	validationLoss, errorRate func() (float64, error)
 	row                       int   // how many rows of the current epoch are done
 	current                   Epoch // its figures so far; the loss is still a sum
@@ -97,6 +106,7 @@ type fit[T graph.Float] struct {
 // run trains until there is a reason to stop. Each start of a search shuffles in its own way.
 func (f *fit[T]) run(ctx context.Context, start int) (*History, error) {
 	f.History, f.progress.Step, f.row, f.current = History{}, 0, 0, Epoch{}
+	f.store.Seek(f.before.Steps, 0, 0)
 	f.seed = f.settings.Seed + uint64(start)<<32
 	if err := f.setRate(f.settings.Optimizer.LearningRate()); err != nil {
 		return nil, err
@@ -166,7 +176,6 @@ func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 		weights += t.store.Params.Tensor(name).Size()
 	}
 	f.stepsPerCheck = max(1, workPerCheck/weights/f.batch)
-	perEpoch := (len(f.rows)-1)/f.batch + 1
 	if f.fullBatch, err = optim.FullBatch(s.Optimizer, t.store); err != nil {
 		return nil, err
 	}
@@ -174,9 +183,11 @@ func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 		if err := f.declareFullBatch(); err != nil {
 			return nil, err
 		}
-		perEpoch = 1
+		f.stepsPerEpoch = 1
+	} else if err := f.planBatches(); err != nil {
+		return nil, err
 	}
-	f.progress.Steps = perEpoch * min(s.Epochs, math.MaxInt/perEpoch)
+	f.progress.Steps = f.stepsPerEpoch * min(s.Epochs, math.MaxInt/f.stepsPerEpoch)
 	if t.team != nil {
 		f.stepsPerCheck = min(f.stepsPerCheck, stepsPerVote)
 		f.pool, err = newPool(f)

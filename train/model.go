@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/xigua-nn/xigua/graph"
@@ -21,7 +22,21 @@ type Model[T graph.Float] struct {
 	forward         []string // the parameters that prediction uses
 	layout          string   // of a [MultiModel]: the names and shapes of the parts of a row
 	weights         atomic.Pointer[weights[T]]
+
+	changing  sync.Mutex // guards the fields below, and is held while the weights are replaced
+	isFitting bool
+	trained   position
+	versions  int // of the weights so far
 }
+
+// position counts the training that weights have had. Shuffles and dropout masks go on from there, so
+// that many short fits draw what one long fit would.
+type position struct {
+	Epochs int `json:"epochs"`
+	Steps  int `json:"steps"`
+}
+
+var errFitting = errors.New("the model is being fitted, and that fit would overwrite its weights: wait for Fit to return")
 
 // New returns an untrained model for rows of so many inputs. Its starting weights depend on seed.
 func New[T graph.Float](network Network, inputs int, seed uint64) (*Model[T], error) {
@@ -70,6 +85,7 @@ func (m *Model[T]) checkRowsApart() error {
 		if err := m.PredictInto(y[2*try*m.outputs:][:2*m.outputs], x); err != nil {
 			return err
 		}
+		m.weights.Load().store.Reset() // so that random nodes draw the same numbers in both tries
 	}
 	for i, first := range y[:m.outputs] {
 		if second := y[2*m.outputs+i]; first != second && !notFinite(first+second) {
@@ -108,13 +124,18 @@ func (m *Model[T]) Params() *graph.Params {
 	return graph.NewParams[T](0)
 }
 
-// SetParams copies params into the model's parameters of the same names.
+// SetParams copies params into the model's parameters of the same names. That is an error during a fit.
 func (m *Model[T]) SetParams(params *graph.Params) error {
 	if err := m.check(); err != nil {
 		return err
 	}
 	if params == nil {
 		return errors.New("the parameters are nil")
+	}
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	if m.isFitting {
+		return errFitting
 	}
 	own := m.Params()
 	names := own.Names()
@@ -131,6 +152,43 @@ func (m *Model[T]) SetParams(params *graph.Params) error {
 }
 
 // publish makes params, which must not change afterwards, the model's weights.
+// The caller holds the lock, or is the only one who has the model.
 func (m *Model[T]) publish(params *graph.Params) {
-	m.weights.Store(newWeights[T](params))
+	m.weights.Store(newWeights[T](params, m.versions))
+	m.versions++
+}
+
+// publishTrained is [Model.publish] for the result of training.
+func (m *Model[T]) publishTrained(params *graph.Params, trained position) {
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	m.trained = trained
+	m.publish(params)
+}
+
+// startOfTraining returns a copy of the weights, and the training that they have had.
+func (m *Model[T]) startOfTraining() (*graph.Params, position) {
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	return m.Params(), m.trained
+}
+
+// beginFit fails if another fit has begun and not ended.
+func (m *Model[T]) beginFit() error {
+	if err := m.check(); err != nil {
+		return err
+	}
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	if m.isFitting {
+		return errFitting
+	}
+	m.isFitting = true
+	return nil
+}
+
+func (m *Model[T]) endFit() {
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	m.isFitting = false
 }

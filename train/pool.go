@@ -11,7 +11,7 @@ import (
 // its part of the batch in one block, one sum over the ranks completes them, and each makes the same update.
 type pool[T graph.Float] struct {
 	*fit[T]
-	parts   map[[2]int]*graph.Function[T] // by this rank's rows and those of the whole batch
+	parts   planCache[T]
 	update  *graph.Function[T]
 	block   []T             // the signals, then the gradients
 	learns  map[string]bool // the parameters that are not frozen
@@ -35,8 +35,8 @@ func gradientState(b *graph.Builder, param *gorgonia.Node) *gorgonia.Node {
 }
 
 func newPool[T graph.Float](f *fit[T]) (p *pool[T], err error) {
-	p = &pool[T]{fit: f, parts: map[[2]int]*graph.Function[T]{}, learns: map[string]bool{}}
-	usualRows := max(1, f.batch*len(f.trained.rows)/f.trained.total)
+	p = &pool[T]{fit: f, learns: map[string]bool{}}
+	usualRows := max(f.leastRows, f.batch*len(f.trained.rows)/f.trained.total)
 	network, _, _ := p.declareLoss(usualRows)
 	if network.Err() != nil {
 		return nil, network.Err()
@@ -70,7 +70,7 @@ func newPool[T graph.Float](f *fit[T]) (p *pool[T], err error) {
 
 // part compiles what some rows add to the loss of their batch, and to its gradients.
 func (p *pool[T]) part(rows, batchRows int) (f *graph.Function[T], err error) {
-	if f = p.parts[[2]int{rows, batchRows}]; f != nil {
+	if f = p.parts.get(batchPart{rows, batchRows}); f != nil {
 		return f, nil
 	}
 	b, inputs, loss := p.declareLoss(rows)
@@ -88,7 +88,9 @@ func (p *pool[T]) part(rows, batchRows int) (f *graph.Function[T], err error) {
 		}
 	}
 	f, err = p.store.Compile(b.Builder, inputs, gorgonia.Nodes{loss})
-	p.parts[[2]int{rows, batchRows}] = f
+	if err == nil {
+		p.parts.put(batchPart{rows, batchRows}, f)
+	}
 	return f, err
 }
 
@@ -101,14 +103,16 @@ func (p *pool[T]) step(batch []int) (own []int, loss T, err error) {
 	for from < to && batch[to-1] == laterRow {
 		to--
 	}
-	if own = batch[from:to]; len(own) == 0 {
+	own = batch[from:to]
+	if len(own) < p.leastRows { // a row that is alone on its rank sits this step out
+		own = nil
 		clear(p.block)
 	} else {
 		f, err := p.part(len(own), len(batch))
 		if err != nil {
 			return nil, 0, err
 		}
-		p.store.Seek(p.progress.Step, from, len(own))
+		p.store.Seek(p.before.Steps+p.progress.Step, from, len(own))
 		if p.block[lossSignal], err = p.Trainer.run(f, own); err != nil {
 			return nil, 0, err
 		}
@@ -120,7 +124,7 @@ func (p *pool[T]) step(batch []int) (own []int, loss T, err error) {
 		return nil, 0, err
 	}
 	p.mustStop = p.block[stopSignal] > 0
-	p.store.Seek(p.progress.Step, 0, 0)
+	p.store.Seek(p.before.Steps+p.progress.Step, 0, 0)
 	return own, p.block[lossSignal], p.update.Run(nil)
 }
 

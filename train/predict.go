@@ -49,8 +49,10 @@ type desk[T graph.Float] struct {
 	_     [64]byte // keeps the locks of two desks out of one cache line
 }
 
-func newWeights[T graph.Float](params *graph.Params) *weights[T] {
-	return &weights[T]{params: params, store: graph.NewStore[T](params, 0), desks: make([]desk[T], runtime.GOMAXPROCS(0))}
+func newWeights[T graph.Float](params *graph.Params, version int) *weights[T] {
+	store := graph.NewStore[T](params, 0)
+	store.Seek(version, 0, 0) // or random nodes would repeat what they drew for the last version
+	return &weights[T]{params: params, store: store, desks: make([]desk[T], runtime.GOMAXPROCS(0))}
 }
 
 // Predict returns one row of predictions for each row of x.

@@ -13,13 +13,15 @@ import (
 
 // savedFit is the part of a fit's state that is no tensor.
 type savedFit struct {
-	Job     string `json:"job"` // see fit.fingerprint
-	Kept    int    `json:"kept"`
-	Reason  Reason `json:"reason,omitempty"` // set once the fit has ended
-	Steps   int    `json:"steps"`
-	Draws   uint64 `json:"draws"` // the place in the random stream
-	Row     int    `json:"row"`   // how many rows of the current epoch are done
-	Current Epoch  `json:"current"`
+	Job     string   `json:"job"` // see fit.fingerprint
+	Kept    int      `json:"kept"`
+	Reason  Reason   `json:"reason,omitempty"` // set once the fit has ended
+	Steps   int      `json:"steps"`
+	Draws   uint64   `json:"draws"`             // the place in the random stream
+	Samples uint64   `json:"samples,omitempty"` // and in that of validation
+	Before  position `json:"before,omitzero"`   // the model's earlier fits
+	Row     int      `json:"row"`               // how many rows of the current epoch are done
+	Current Epoch    `json:"current"`
 }
 
 // The tensors of a saved fit.
@@ -55,10 +57,10 @@ func (f *fit[T]) save(urgent bool) error {
 		t := f.store.Params.Tensor(name)
 		tensors[keptPrefix+name] = modelfile.NewTensor(t.Shape(), slices.Clone(t.Data().([]T)))
 	}
-	state := savedFit{Job: f.job, Kept: f.Kept, Reason: f.Reason, Steps: f.progress.Step, Row: f.row, Current: f.current}
+	state := savedFit{Job: f.job, Kept: f.Kept, Reason: f.Reason, Steps: f.progress.Step, Row: f.row, Current: f.current, Before: f.before}
 	if f.Reason == "" {
 		snapshot := f.store.Snapshot()
-		state.Draws = snapshot.Runs
+		state.Draws, state.Samples = snapshot.Runs, snapshot.Samples
 		for name, values := range snapshot.Variables {
 			tensors[statePrefix+name] = modelfile.NewTensor([]int{len(values)}, values)
 		}
@@ -80,7 +82,7 @@ func (f *fit[T]) resume(start int) (err error) {
 	if f.job, err = f.fingerprint(f.checkpoint); err != nil {
 		return err
 	}
-	if err := f.team.Agree("their settings, networks or starting weights", f.job, f.checkpoint == nil); err != nil || f.checkpoint == nil {
+	if err := f.team.Agree("their settings, networks or starting weights", f.job, f.before, f.checkpoint == nil); err != nil || f.checkpoint == nil {
 		return err
 	}
 	if f.saved = time.Now(); f.team != nil {
@@ -111,7 +113,8 @@ func (f *fit[T]) restore(record string, tensors map[string]modelfile.Tensor) err
 		return ErrOtherFit
 	}
 	f.Kept, f.Reason, f.progress.Step, f.row, f.current = state.Kept, state.Reason, state.Steps, state.Row, state.Current
-	snapshot := graph.Snapshot[T]{Runs: state.Draws, Variables: map[string][]T{}}
+	f.before = state.Before
+	snapshot := graph.Snapshot[T]{Runs: state.Draws, Samples: state.Samples, Variables: map[string][]T{}}
 	for name, t := range tensors {
 		if variable, ok := strings.CutPrefix(name, statePrefix); ok {
 			snapshot.Variables[variable] = modelfile.Values[T](t)

@@ -21,9 +21,12 @@ type Trainer[T graph.Float] struct {
 	rate     float64
 	team     *ranks.Team // whose other ranks have more rows
 
+	before position // of the model
+	taken  int      // steps since
+
 	store   *graph.Store[T]
-	steps   map[int]*graph.Function[T] // by batch size
-	hasRate bool                       // the store has a variable for the rate
+	steps   planCache[T]
+	hasRate bool // the store has a variable for the rate
 
 	lastSize int
 	last     *graph.Function[T]
@@ -52,19 +55,23 @@ func newTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settin
 	if t.weights, err = rowWeights[T](settings, x.Rows, team); err != nil {
 		return nil, err
 	}
-	return t.in(graph.NewStore[T](m.Params(), settings.Threads)), nil
+	params, before := m.startOfTraining()
+	t.before = before
+	return t.in(graph.NewStore[T](params, settings.Threads)), nil
 }
 
 // in returns a new trainer for the same job, which works on store's weights.
 func (t *Trainer[T]) in(store *graph.Store[T]) *Trainer[T] {
+	store.Seek(t.before.Steps, 0, 0)
 	return &Trainer[T]{
 		model: t.model, x: t.x, y: t.y, weights: t.weights, settings: t.settings, rate: t.settings.Optimizer.LearningRate(),
-		team: t.team, store: store, steps: map[int]*graph.Function[T]{},
+		team: t.team, before: t.before, store: store,
 	}
 }
 
 // Step updates the weights once, on the given rows, and returns their loss before the update.
-// The first step of each batch size compiles; the later ones allocate nothing.
+// The first step of each batch size compiles; the later ones allocate nothing. The compiled steps of at least
+// the last 16 sizes are kept.
 func (t *Trainer[T]) Step(rows []int) (loss T, err error) {
 	if len(rows) != t.lastSize || t.last == nil {
 		if t.last, err = t.stepFor(len(rows)); err != nil {
@@ -72,6 +79,7 @@ func (t *Trainer[T]) Step(rows []int) (loss T, err error) {
 		}
 		t.lastSize = len(rows)
 	}
+	t.taken++
 	return t.run(t.last, rows)
 }
 
@@ -87,7 +95,7 @@ func (t *Trainer[T]) Profile() (graph.Profile, error) {
 // Commit gives the model the weights as they now are.
 func (t *Trainer[T]) Commit() {
 	t.store.WriteBack()
-	t.model.publish(t.store.Params.Clone())
+	t.model.publishTrained(t.store.Params.Clone(), position{t.before.Epochs, t.before.Steps + t.taken})
 }
 
 func (t *Trainer[T]) run(f *graph.Function[T], rows []int) (T, error) {
@@ -99,7 +107,7 @@ func (t *Trainer[T]) run(f *graph.Function[T], rows []int) (T, error) {
 
 // stepFor compiles the whole step: forward, loss, gradients and update.
 func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
-	if f := t.steps[rows]; f != nil {
+	if f := t.steps.get(batchPart{rows, rows}); f != nil {
 		return f, nil
 	}
 	if rows == 0 {
@@ -109,7 +117,7 @@ func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
 	next := optim.DeclareStep(b.Builder, t.settings.Optimizer, t.declareRate(b.Builder), loss)
 	f, err := t.compileUpdate(b.Builder, inputs, loss, next)
 	if err == nil {
-		t.steps[rows] = f
+		t.steps.put(batchPart{rows, rows}, f)
 	}
 	return f, err
 }
