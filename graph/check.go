@@ -172,6 +172,9 @@ func newClaims(cost *gorgonia.Node, wrt gorgonia.Nodes) ([]claim, error) {
 
 // gradientNodes takes the gradients that gorgonia.Grad has made for cost, and declares the others.
 func gradientNodes(cost *gorgonia.Node, wrt gorgonia.Nodes) (gorgonia.Nodes, error) {
+	if err := mendBypassedGradients(cost.Graph()); err != nil {
+		return nil, err
+	}
 	byGorgonia := cost.Deriv() != nil && translate.KindOf(cost.Deriv()) == "constantScalar"
 	grads, missing := make(gorgonia.Nodes, len(wrt)), gorgonia.Nodes{}
 	for i, n := range wrt {

@@ -15,11 +15,21 @@ import (
 // The gradient is zero for a node that cost does not depend on.
 func Grad(cost *gorgonia.Node, wrt ...*gorgonia.Node) (gorgonia.Nodes, error) {
 	grads, err := differentiate(cost, wrt)
-	for i, grad := range grads {
+	if len(grads) > 0 {
 		translate.AddToGroup(cost, costGroup)
-		gorgonia.SetDerivOf(grad, wrt[i])
+		setGradients(wrt, grads)
 	}
 	return grads, err
+}
+
+// wrtGroup marks a node whose gradient is one that this package declared.
+const wrtGroup = "wrt"
+
+func setGradients(wrt, grads gorgonia.Nodes) {
+	for i, n := range wrt {
+		translate.AddToGroup(n, wrtGroup)
+		gorgonia.SetDerivOf(grads[i], n)
+	}
 }
 
 func checkCost(cost *gorgonia.Node, wrt gorgonia.Nodes) error {

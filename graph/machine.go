@@ -83,11 +83,13 @@ func NewMachine(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
 
 func (m *Machine) compile() (err error) {
 	defer translate.Recover(&err)
-	nodes := m.graph.AllNodes()
-	if err := findDamage(nodes); err != nil {
+	if err := findDamage(m.graph.AllNodes()); err != nil {
 		return err
 	}
-	if needsFloat64(nodes) {
+	if err := mendBypassedGradients(m.graph); err != nil {
+		return err
+	}
+	if needsFloat64(m.graph.AllNodes()) {
 		m.runner, err = newRunner[float64](m.graph, m.options)
 	} else {
 		m.runner, err = newRunner[float32](m.graph, m.options)

@@ -75,14 +75,21 @@ func TestALogarithmLeavesItsOperandAndItsGradient(t *testing.T) {
 		"sigmoid": {G.Sigmoid, []float64{0.5, 0.75}},
 		"1 + x":   {func(x *G.Node) (*G.Node, error) { return G.Add(one, x) }, []float64{1, 1 + math.Log(3)}},
 	} {
-		x := variable(G.NewGraph(), tensor.Float64, "x", []float64{0, math.Log(3)}, 1, 2)
-		p := G.Must(c.operand(x))
-		cost := G.Must(G.Sum(G.Must(G.Log(p))))
-		grads, err := graph.Grad(cost, p)
-		require.NoError(t, err)
-		run(t, x.Graph())
-		require.InDeltaSlice(t, c.want, values(t, p.Value()), 1e-12, name)
-		require.InDelta(t, math.Log(c.want[0]*c.want[1]), values(t, cost.Value())[0], 1e-12, name)
-		require.InDeltaSlice(t, []float64{1 / c.want[0], 1 / c.want[1]}, values(t, grads[0].Value()), 1e-12, name)
+		for _, byGorgonia := range []bool{false, true} {
+			x := variable(G.NewGraph(), tensor.Float64, "x", []float64{0, math.Log(3)}, 1, 2)
+			p := G.Must(c.operand(x))
+			cost := G.Must(G.Sum(G.Must(G.Log(p))))
+			var err error
+			if byGorgonia {
+				_, err = G.Grad(cost, x)
+			} else {
+				_, err = graph.Grad(cost, p)
+			}
+			require.NoError(t, err)
+			run(t, x.Graph())
+			require.InDeltaSlice(t, c.want, values(t, p.Value()), 1e-12, name)
+			require.InDelta(t, math.Log(c.want[0]*c.want[1]), values(t, cost.Value())[0], 1e-12, name)
+			require.InDeltaSlice(t, []float64{1 / c.want[0], 1 / c.want[1]}, gradient(t, p), 1e-12, name)
+		}
 	}
 }

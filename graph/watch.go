@@ -21,10 +21,12 @@ func WatchNaN() Option { return func(o *options) { o.watching = true } }
 // costGroup marks a node that Grad has differentiated.
 const costGroup = "cost"
 
-// isCost reports whether n has been differentiated. gorgonia.Grad marks every scalar on the way, but
-// only the gradient of its cost is a leaf.
-func isCost(n *gorgonia.Node) bool {
-	return translate.InGroup(n, costGroup) || n.Deriv() != nil && n.IsScalar() && !n.IsVar() && len(translate.Children(n.Deriv())) == 0
+// isCost reports whether n has been differentiated.
+func isCost(n *gorgonia.Node) bool { return translate.InGroup(n, costGroup) || isCostOfGorgoniaGrad(n) }
+
+// gorgonia.Grad marks every scalar on the way, but only the gradient of its cost is a leaf.
+func isCostOfGorgoniaGrad(n *gorgonia.Node) bool {
+	return n.Deriv() != nil && n.IsScalar() && !n.IsVar() && len(translate.Children(n.Deriv())) == 0
 }
 
 // watched lists the results that must be finite. Others need not be: a mask may hold −Inf, and

@@ -23,7 +23,7 @@ func (f *fit[T]) planBatches() error {
 	}
 	f.leastRows = 2
 	if least := f.leastRows * f.team.Size(); f.batch < least {
-		return fmt.Errorf("Batch is %d for %d training rows, but both must be at least %d: %w", f.settings.Batch, len(f.rows), least, b.Err())
+		return fmt.Errorf("the setting Batch is %d for %d training rows, but both must be at least %d: %w", f.settings.Batch, len(f.rows), least, b.Err())
 	}
 	if leavesOneRow {
 		f.stepsPerEpoch--

@@ -3,6 +3,7 @@ package translate
 import (
 	"fmt"
 	"hash"
+	"slices"
 
 	"github.com/chewxy/hm"
 	"github.com/xigua-nn/xigua/internal/ir"
@@ -42,6 +43,28 @@ func init() {
 			return s.Map(ir.Sub, s.Const(1), x)
 		}
 	}}})
+}
+
+// Bypassed lists the nodes that n is computed from as it was written, but not in its stable form.
+func Bypassed(n *gorgonia.Node) gorgonia.Nodes {
+	if KindOf(n) != "stabilisedOp" {
+		return nil
+	}
+	const writtenLevels, stableLevels = 2, 6 // no rewrite looks deeper, or declares more
+	used := computedNear(Children(n)[1], stableLevels)
+	return slices.DeleteFunc(computedNear(Children(n)[0], writtenLevels), func(n *gorgonia.Node) bool { return slices.Contains(used, n) })
+}
+
+// computedNear lists n and what it is computed from, to so many levels, without inputs and constants.
+func computedNear(n *gorgonia.Node, levels int) gorgonia.Nodes {
+	if levels == 0 || len(Children(n)) == 0 {
+		return nil
+	}
+	near := gorgonia.Nodes{n}
+	for _, child := range Children(n) {
+		near = append(near, computedNear(child, levels-1)...)
+	}
+	return near
 }
 
 // gradient declares what gorgonia's rule for the formula would.
