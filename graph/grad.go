@@ -15,18 +15,31 @@ import (
 // The gradient is zero for a node that cost does not depend on.
 func Grad(cost *gorgonia.Node, wrt ...*gorgonia.Node) (gorgonia.Nodes, error) {
 	grads, err := differentiate(cost, wrt)
-	for i, grad := range grads {
-		gorgonia.WithGroupName(costGroup)(cost)
-		gorgonia.SetDerivOf(grad, wrt[i])
+	if len(grads) > 0 {
+		translate.AddToGroup(cost, costGroup)
+		setGradients(wrt, grads)
 	}
 	return grads, err
 }
 
+// wrtGroup marks a node whose gradient is one that this package declared.
+const wrtGroup = "wrt"
+
+func setGradients(wrt, grads gorgonia.Nodes) {
+	for i, n := range wrt {
+		translate.AddToGroup(n, wrtGroup)
+		gorgonia.SetDerivOf(grads[i], n)
+	}
+}
+
 func checkCost(cost *gorgonia.Node, wrt gorgonia.Nodes) error {
-	switch {
-	case cost == nil || slices.Contains(wrt, nil):
+	if cost == nil || slices.Contains(wrt, nil) {
 		return errors.New("cannot differentiate a nil node, or with respect to one")
-	case translate.ShapeOf(cost).Size() != 1 || cost.Graph() == nil:
+	}
+	if err := findFailure(translate.OperandsFirst(append(gorgonia.Nodes{cost}, wrt...)...)); err != nil {
+		return err
+	}
+	if translate.ShapeOf(cost).Size() != 1 || cost.Graph() == nil {
 		return fmt.Errorf("the cost must be one number in a graph, but it is %s", translate.Describe(cost))
 	}
 	for _, n := range wrt {

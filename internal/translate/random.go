@@ -29,7 +29,7 @@ func FreshRandom(g *gorgonia.ExprGraph, model *gorgonia.Node) (*gorgonia.Node, e
 }
 
 func distributionOf(n *gorgonia.Node) string {
-	return distributions[FieldsOf(n).value.FieldByName("which").Uint()]
+	return distributions[FieldsOf(n).named("which").Uint()]
 }
 
 func random(s site, _ []*ir.Node) *ir.Node {
@@ -84,6 +84,9 @@ func (s site) draw(from func(key func() (uint64, int)) *ir.Function) *ir.Node {
 	}
 	return s.draws[s.node]
 }
+
+// Draws reports whether any node so far draws random numbers.
+func (t *Translator) Draws() bool { return len(t.draws) > 0 }
 
 // placeAmongDrawers counts the random nodes before this one. Unlike its ID, that does not depend on the batch size.
 func (s site) placeAmongDrawers() int64 {
