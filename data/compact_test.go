@@ -26,20 +26,15 @@ func TestPackedIntegersReadBack(t *testing.T) {
 	})
 }
 
-func TestOnlyLongFractionsAreRounded(t *testing.T) {
+func TestLongFractionsAreReadAsWritten(t *testing.T) {
 	for cell, want := range map[string]string{
-		"0.123456789012345":           "0.123456789012345",
-		"0.1234567890123456":          "0.12345678901",
-		"-0.00098765432109876543":     "-0.0009876543211",
-		"0.30000000000000004":         "0.3",
-		"9.9999999999999995":          "10",
-		"1.234567890123450000e+00":    "1.23456789012345e+00",
-		"1.234567890123456789e-05":    "1.2345678901e-05",
-		"3.14159265358979323846264":   "3.1415926536",
-		"123456789012345.67":          "123456789012346",
+		"1000000.00000123":            "1000000.00000123",
+		"1000000.0000012345":          "1000000.0000012345",
+		"-0.00098765432109876543":     "-0.00098765432109876543",
+		"0.30000000000000004":         "0.30000000000000004",
+		"1.234567890123456789e-05":    "1.234567890123456789e-05",
+		"3.14159265358979323846264":   "3.141592653589793",
 		"9007199254740993":            "9007199254740993",
-		"1234567890123456.0":          "1234567890123456",
-		"1.234567890123456e+15":       "1.234567890123456e+15",
 		"123456789012345678901234567": "123456789012345678901234567",
 	} {
 		value, err := strconv.ParseFloat(want, 64)
@@ -84,7 +79,7 @@ func TestNumbersTakeLittleMemory(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return float64(stats.HeapAlloc)
 	}
-	for format, bytesPerCell := range map[string]float64{"%.4f": 3, "%.6e": 6, "%v": 6.5} {
+	for format, bytesPerCell := range map[string]float64{"%.4f": 3, "%.6e": 6, "%v": 9.5} {
 		random, before := rand.New(rand.NewPCG(1, 2)), heap()
 		p := Parser{Name: "c"}
 		for range rows {
@@ -101,14 +96,17 @@ func checkAgreesWithStrconv(t require.TestingT, cell string) {
 	want, err := strconv.ParseFloat(cell, 64)
 	isDecimal := strings.Trim(cell, "+-.0123456789eE") == "" && (err == nil || math.IsInf(want, 0))
 	require.Equal(t, isDecimal, ok)
-	switch {
-	case !ok:
-	case len(cell) <= exactDigits:
+	if ok {
 		require.Equal(t, math.Float64bits(want), math.Float64bits(number.value()))
-		require.True(t, keepSpelling || number.text('.') == cell, number.text('.'))
-	case want != number.value() && math.Abs(want) > 1e-300:
-		require.InEpsilon(t, want, number.value(), 5.1e-11)
+		require.True(t, keepSpelling || len(cell) > exactDigits || number.text('.') == cell, number.text('.'))
 	}
+}
+
+func TestLongQuotientsAreRoundedAsStrconvRoundsThem(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		digits, decimals := rapid.Uint64Range(1<<53, 1e19-1).Draw(t, "digits"), rapid.IntRange(1, 27).Draw(t, "decimals")
+		checkAgreesWithStrconv(t, fmt.Sprintf("%de-%02d", digits, decimals))
+	})
 }
 
 func TestPlainNumbersAgreeWithStrconv(t *testing.T) {

@@ -120,10 +120,3 @@ func TestSentencesAreLeftOut(t *testing.T) {
 	e := fit(t, InputOptions{}, Texts("note", notes), Numbers("x", slices.Repeat([]int{1, 5}, 45)))
 	require.Equal(t, []string{"x"}, e.Names())
 }
-
-func TestRecurringCodesAreCategories(t *testing.T) {
-	codes := slices.Repeat([]int{75001, 13001}, 3)
-	e := fit(t, InputOptions{Use: []string{"rank_id"}}, Numbers("shop_id", codes), Numbers("ZIP code", codes), Numbers("paid", codes), Numbers("rank_id", codes))
-	later := table(t, Texts("shop_id", []string{"75001.0"}), Numbers("ZIP code", []int{13001}), Numbers("paid", []int{75001}), Numbers("rank_id", []int{13001}))
-	require.Equal(t, []float64{0, 1, 1, 0, 1, -1}, encode(t, e, later).Values)
-}

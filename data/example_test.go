@@ -26,7 +26,7 @@ func ExampleFitInputs() {
 	inputs, err := data.EncodeInputs[float32](encoder, table)
 	fmt.Println(inputs.Row(2), err)
 	// Output:
-	// "id": left out (its name says ID, and no value repeats)
+	// "id": left out (it counts the rows)
 	// "weight": number from 2 to 6
 	// "colour": category: "black", "green"
 	// [0.5 0 1] <nil>

@@ -19,6 +19,7 @@ type sentinel struct {
 var nines = regexp.MustCompile(`^-?99+(\.9+)?$`)
 
 // sentinelOf looks at both ends of sorted numbers for one that recurs, is not 0, and lies far from all others.
+// Negative nines need not recur.
 func sentinelOf(sorted []float64, minCount int) (sentinel, bool) {
 	if len(sorted) == 0 {
 		return sentinel{}, false
@@ -31,14 +32,14 @@ func sentinelOf(sorted []float64, minCount int) (sentinel, bool) {
 		others []float64
 	}{{lowest, above}, {highest, below}} {
 		count := len(sorted) - len(end.others)
-		if count < minCount || end.value == 0 || areFew(end.others) {
+		if end.value == 0 || len(end.others) == 0 {
 			continue
 		}
 		s := sentinel{value: end.value, low: end.others[0], high: end.others[len(end.others)-1]}
 		gap, span := max(s.low-s.value, s.value-s.high), s.high-s.low
-		isNines := nines.MatchString(formatNumber(s.value, '.')) && gap > span/4
+		isNines := nines.MatchString(formatNumber(s.value, '.')) && gap > span/4 && span > 0
 		s.isPlain = isNines || s.value < 0 && s.low >= 0 && standsOut(end.others, gap, count)
-		if s.isPlain || gap > span {
+		if isNines && s.value < 0 && gap > span || count >= minCount && !areFew(end.others) && (s.isPlain || gap > span) {
 			return s, true
 		}
 	}

@@ -89,7 +89,10 @@ func TestUnfamiliarCells(t *testing.T) {
 	e := fit(t, InputOptions{}, parsed("share", "0%", "10%"), Texts("c", []string{"red", "green"}))
 	found, err := e.Unfamiliar(table(t, parsed("share", "15%", "5", "", "-1e30"), Texts("c", []string{"RED", "", "blue", "green"})))
 	require.NoError(t, err)
-	assert.Equal(t, []Unfamiliar{{e.Columns[0], 2, 1, "5"}, {e.Columns[1], 1, 2, "blue"}}, found)
+	assert.Equal(t, []Unfamiliar{
+		{e.Columns[0], 2, 1, "5", OutOfRange}, {e.Columns[0], 1, 2, "", NewlyMissing},
+		{e.Columns[1], 1, 2, "blue", NewCategory}, {e.Columns[1], 1, 1, "", NewlyMissing},
+	}, found)
 }
 
 func TestTextsAreReadWithTheTrainingMark(t *testing.T) {
@@ -147,7 +150,7 @@ func TestColumnsLeftOut(t *testing.T) {
 	assert.Equal(t, []string{"x1", "x2"}, fit(t, InputOptions{}, features.Columns()...).Names())
 }
 
-func TestNumericIDs(t *testing.T) {
+func TestRowCounters(t *testing.T) {
 	series := func(name string, rows int, value func(i int) int) *Column {
 		values := make([]int, rows)
 		for i := range values {
@@ -155,20 +158,15 @@ func TestNumericIDs(t *testing.T) {
 		}
 		return Numbers(name, values)
 	}
-	scattered := func(i int) int { return i * 37 % 101 }
 	for column, want := range map[*Column]string{
-		series("customer", 12, func(i int) int { return 5001 + i }):     reasonCounter,
-		series("newest first", 12, func(i int) int { return 900 - i }):  reasonCounter,
-		series("account", 60, func(i int) int { return 7*i + i%3 }):     reasonCounter,
-		series("id", 12, scattered):                                     reasonID,
-		series("Order ID", 12, scattered):                               reasonID,
-		series("PassengerId", 12, scattered):                            reasonID,
-		series("客户编号", 12, scattered):                                   reasonID,
-		series("user_id", 12, func(i int) int { return 2001 + i }):      reasonID,
-		series("store_id", 12, func(i int) int { return i % 4 }):        "",
-		series("PAID", 12, scattered):                                   "",
-		series("year", 60, func(i int) int { return 1960 + i }):         "",
-		series("area, sorted", 12, func(i int) int { return 40 + i*i }): "",
+		series("customer", 12, func(i int) int { return 5001 + i }):       reasonCounter,
+		series("newest first", 12, func(i int) int { return 900 - i }):    reasonCounter,
+		series("shuffled", 17, func(i int) int { return 1 + i*5%17 }):     reasonCounter,
+		series("with gaps", 60, func(i int) int { return 100 + i + i/3 }): reasonCounter,
+		series("store_id", 12, func(i int) int { return i % 4 }):          "",
+		series("id", 12, func(i int) int { return i * 37 % 101 }):         "",
+		series("year", 60, func(i int) int { return 1960 + i }):           "",
+		series("area, sorted", 60, func(i int) int { return 40 + i*i }):   "",
 	} {
 		other := series("other", column.Len(), func(i int) int { return i % 2 })
 		assert.Equal(t, want, fit(t, InputOptions{}, column, other).Columns[0].LeftOut, column.name)

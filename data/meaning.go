@@ -153,7 +153,8 @@ func numberingOf(column *Column, values []float64) (n numbering) {
 	}
 	// So many measurements within so small a range would have some equal ones among them.
 	count, span := float64(len(rowOf)), high-low+1
-	isDense := span <= 2*float64(rows) && count*count/2 > 10*span
+	expectedPairs := count * count / 2 / span
+	isDense := span <= float64(rows) && expectedPairs >= 4 || span <= 2*float64(rows) && expectedPairs >= 10
 	return numbering{isUnique: true, isCounter: countsUp || countsDown || isDense}
 }
 

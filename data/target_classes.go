@@ -55,7 +55,7 @@ func (c *targetChoice) chooseNumberedClasses(values []float64, known []int) erro
 
 // merge takes from the tally each spelling of a word whose rows are like those of a commoner spelling.
 func (c *targetChoice) merge(tally map[string]int, words [][]string) {
-	isBool := areBools(slices.Collect(maps.Keys(tally)))
+	isBool := mostlyBools(tally) // whose spelling may change with the source of the rows, but never its meaning
 	for _, spellings := range words {
 		kept := []string{spellings[0]}
 		for _, text := range spellings[1:] {
@@ -118,4 +118,14 @@ func inClassOrder(tally map[string]int, decimal rune) []string {
 	return slices.SortedFunc(maps.Keys(tally), func(a, b string) int {
 		return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b))
 	})
+}
+
+// mostlyBools reports whether nine in ten rows say yes or no.
+func mostlyBools(tally map[string]int) bool {
+	bools := maps.Clone(tally)
+	maps.DeleteFunc(bools, func(text string, _ int) bool {
+		_, ok := truthOf(text)
+		return !ok
+	})
+	return areBools(slices.Collect(maps.Keys(bools))) && 10*cellsIn(bools) >= 9*cellsIn(tally)
 }

@@ -36,6 +36,9 @@ func parseMeasure(cell string) (measure, bool) {
 	if m, ok := parseClock(cell); ok {
 		return m, true
 	}
+	if feet, inches, ok := strings.Cut(cell, "'"); ok && strings.HasSuffix(inches, `"`) { // no mark between thousands
+		cell = feet + "ft" + inches
+	}
 	first := strings.IndexFunc(cell, isDigit)
 	if first < 0 {
 		return measure{}, false
@@ -132,10 +135,7 @@ func parseParts(text string, negative bool) (measure, bool) {
 			end = len(rest)
 		}
 		value, _, ok := parsePlain(strings.Replace(number, ",", ".", 1), '.')
-		if feet, inches, isHeight := strings.Cut(number, "'"); isHeight && rest == `"` {
-			return parseParts(feet+"ft"+strings.TrimSpace(inches)+"in", negative)
-		}
-		if !ok {
+		if !ok || rest == "" { // as in m2
 			return measure{}, false
 		}
 		numbers, units, text = append(numbers, value), append(units, unitName(strings.Trim(rest[:end], ", "))), rest[end:]

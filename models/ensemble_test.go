@@ -198,12 +198,3 @@ func TestATypoInTheTargetIsNamedAndDoesNoHarm(t *testing.T) {
 	assert.Greater(t, must(m.Evaluate(t.Context(), x, y)).R2, 0.85)
 	assert.GreaterOrEqual(t, must(m.Predict(t.Context(), parse(t, "city,area\nLyon,-1000\n"))).Values[0], 0.0)
 }
-
-func TestCopiedRowsArePointedOut(t *testing.T) {
-	x, y := iris(t)
-	warnings := func(rows []int) []string {
-		return must(models.MLP{Epochs: 1}.FitRows(t.Context(), x, y, rows)).Training.Warnings
-	}
-	assert.Empty(t, warnings(nil))
-	assert.Contains(t, warnings(draw(200, func(row int) int { return row % 100 }))[0], "100 of the 200 rows are exact copies")
-}

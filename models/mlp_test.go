@@ -214,10 +214,10 @@ func TestCancellingEndsTheWork(t *testing.T) {
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
-func TestStopgapsAndMixedBoolsAreWarnedOf(t *testing.T) {
-	x, y := split(t, parse(t, "age,change,autopay,y\n31,-99,Y,a\n-999,99,no,b\n45,3,TRUE,a\n52,7,no,b\n"), "")
-	warnings := must(models.MLP{Epochs: 1}.Fit(t.Context(), x, y)).Summary.Warnings
-	require.Len(t, warnings, 2)
-	require.Contains(t, warnings[0], `column "age" has the number -999`)
-	require.Contains(t, warnings[1], `column "autopay" spells yes and no in several ways`)
+func TestCodesForNoValueAndMixedBoolsAreUnderstood(t *testing.T) {
+	x, y := split(t, parse(t, "age,change,autopay,y\n31,-99,Y,a\n-999,99,no,b\n45,3,TRUE,a\n52,7,no,b\n60,-50,yes,a\n"), "")
+	columns := must(models.MLP{Epochs: 1}.Fit(t.Context(), x, y)).Inputs.Columns
+	assert.Equal(t, "number from 31 to 60, and whether it is -999 or missing", columns[0].Encoding())
+	assert.Equal(t, "number from -99 to 99", columns[1].Encoding())
+	assert.Len(t, columns[2].Levels, 2)
 }

@@ -76,9 +76,9 @@ func TestARowPredictsAsItsTableDoes(t *testing.T) {
 			got, err := m.PredictRow(row)
 			require.NoError(t, err, row)
 			if town := must(table.Column("town")).Text(i); len(town) == len("t100") {
-				require.Equal(t, []string{"town"}, got.Unknown)
+				require.Contains(t, got.Unknown, "town")
 			} else if town == "" {
-				require.Empty(t, got.Unknown)
+				require.NotContains(t, got.Unknown, "town")
 			}
 			if target == "late" {
 				require.InDeltaSlice(t, want.Probabilities.Row(i), got.Probabilities, 1e-5, row)

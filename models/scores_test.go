@@ -1,6 +1,8 @@
 package models
 
 import (
+	"encoding/json"
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,6 +35,12 @@ func TestScoresOfThreeClasses(t *testing.T) {
 	}
 	m := s.metrics(rowRange(0, 6))
 	require.Equal(t, [][]int{{2, 1, 0}, {1, 1, 0}, {1, 0, 0}}, m.Confusion)
-	require.Equal(t, []ClassScores{{"a", 3, 0.5, 2.0 / 3}, {"b", 2, 0.5, 0.5}, {"c", 1, 0, 0}}, m.Classes)
+	require.Equal(t, []ClassScores{{"a", 3, 0.5, 2.0 / 3}, {"b", 2, 0.5, 0.5}}, m.Classes[:2])
+	text, err := json.Marshal(m.Classes[2])
+	require.NoError(t, err)
+	require.JSONEq(t, `{"class": "c", "rows": 1, "precision": null, "recall": 0}`, string(text))
+	var loaded ClassScores
+	require.NoError(t, json.Unmarshal(text, &loaded))
+	require.True(t, math.IsNaN(loaded.Precision))
 	require.InDeltaSlice(t, []float64{0.5, 0.8817249, 0.7953704}, []float64{m.Accuracy, m.LogLoss, m.AUC}, 1e-6)
 }
