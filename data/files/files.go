@@ -1,5 +1,5 @@
-// Package files reads tables from delimited text, xlsx, Parquet, npy and IDX,
-// gzipped or not. The format is found from the content, never from the file's name.
+// Package files reads tables from delimited text, xlsx, Parquet, JSON, ARFF, libsvm, npy
+// and IDX, gzipped or not. The format is found from the content, never from the file's name.
 package files
 
 import (
@@ -20,6 +20,8 @@ const (
 	maxArrayBytes    = 8 << 30
 	maxWorkbookBytes = 1 << 30 // unzipped
 	maxSheetCells    = 50_000_000
+	maxDepth         = 32   // of JSON objects, and of folders
+	maxKeyBytes      = 1000 // in JSON, with the keys of the objects around it
 )
 
 // blockCells is the size of the tables that [Blocks] yields. A pixel counts as a cell.
@@ -27,18 +29,19 @@ const blockCells = 250_000
 
 var errTooManyCells = fmt.Errorf("the table has more than the limit of %d cells", maxCells)
 
-// ReadFile is [Read] for the file at path.
+// ReadFile is [Read] for the file at path, or for a folder of Parquet files.
 func ReadFile(ctx context.Context, path string, options Options) (*data.Table, error) {
 	return only(fileTables(ctx, path, options, wholeTable))
 }
 
 // Read reads a table, with its rows in the order of the file. Images give one
-// column called "image", and IDX labels one called "label".
+// column called "image", and IDX labels one called "label". Rows of totals, repeats
+// of the header and notes under the table are left out.
 func Read(ctx context.Context, r io.Reader, options Options) (*data.Table, error) {
 	return only(tables(ctx, r, options, wholeTable))
 }
 
-// FileBlocks is [Blocks] for the file at path.
+// FileBlocks is [Blocks] for the file at path, or for a folder of Parquet files.
 func FileBlocks(ctx context.Context, path string, options Options) iter.Seq2[*data.Table, error] {
 	return fileTables(ctx, path, options, blockCells)
 }
@@ -48,8 +51,9 @@ func FileBlocks(ctx context.Context, path string, options Options) iter.Seq2[*da
 // count rows from the start of the file.
 //
 // A column's kind is found anew in each block, so fit encoders on a whole table
-// and use blocks to predict. A workbook is held in memory. Parquet, and npy in
-// Fortran order, are copied to a temporary file unless r can seek.
+// and use blocks to predict. A row of totals stays, since it shows only once all rows
+// are read. A workbook is held in memory. Parquet, JSON, libsvm, and npy in Fortran
+// order, are copied to a temporary file unless r can seek.
 func Blocks(ctx context.Context, r io.Reader, options Options) iter.Seq2[*data.Table, error] {
 	return tables(ctx, r, options, blockCells)
 }
@@ -73,7 +77,11 @@ func fileTables(ctx context.Context, path string, options Options, cells int) it
 			return
 		}
 		defer file.Close()
-		for table, err := range tables(ctx, file, options, cells) {
+		open := func(in *input) (*source, error) { return in.open(file, options) }
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			open = func(in *input) (*source, error) { return openFolder(in, path, options) }
+		}
+		for table, err := range sourceTables(ctx, open, options, cells) {
 			if err != nil {
 				err = fmt.Errorf("%s: %w", path, err)
 			}
@@ -85,10 +93,14 @@ func fileTables(ctx context.Context, path string, options Options, cells int) it
 }
 
 func tables(ctx context.Context, r io.Reader, options Options, cells int) iter.Seq2[*data.Table, error] {
+	return sourceTables(ctx, func(in *input) (*source, error) { return in.open(r, options) }, options, cells)
+}
+
+func sourceTables(ctx context.Context, open func(*input) (*source, error), options Options, cells int) iter.Seq2[*data.Table, error] {
 	return func(yield func(*data.Table, error) bool) {
 		in := &input{ctx: ctx}
 		defer in.close()
-		s, err := in.open(r, options)
+		s, err := open(in)
 		if err == nil && options.Labels != "" {
 			s, err = withLabels(in, s, options)
 		}
@@ -97,7 +109,7 @@ func tables(ctx context.Context, r io.Reader, options Options, cells int) iter.S
 			return
 		}
 		if cells == wholeTable {
-			yield(s.readAll(options.part))
+			yield(s.readWhole(ctx, options))
 			return
 		}
 		rows := max(1, cells/s.width)
@@ -105,6 +117,9 @@ func tables(ctx context.Context, r io.Reader, options Options, cells int) iter.S
 			table, err := s.read(rows)
 			if err == nil && table.Len() == 0 && !isFirst {
 				return
+			}
+			if isWhole := err == nil && isFirst && table.Len() < rows; isWhole && s.mayHaveTotals && options.EveryRow {
+				_, err = findTotals(ctx, table, options) // for the note
 			}
 			if !yield(table, err) || err != nil || table.Len() < rows {
 				return

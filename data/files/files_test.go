@@ -133,8 +133,6 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"T\na,b,a\n1,2,3\n", `line 2: columns 1 and 3 are both called "a"`},
 		{"a,b\n1,\"x\n2,y\n", "line 2: a quote is unclosed"},
 		{"a,b\n1,5\"\n2,\"x\n3,y\n", "line 3: a quote is unclosed"},
-		{clean + clean, "line 4 repeats the header"},
-		{"k,v\np,1\nq,2\nTotal,3\n", "row of totals"},
 		{"oops,2,3\n4,5,6\n", "could be a header or a row"},
 		{"Sales,,\n4,5,6\n", "title with no header"},
 		{"0,1,2\n4,5,6\n", "could be a header or a row"},

@@ -47,7 +47,7 @@ func (in *input) open(r io.Reader, options Options) (s *source, err error) {
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
 		return openWorkbook(in, options)
 	case options.Sheet != "":
-		return nil, errors.New("the Sheet option is set, but this is no xlsx workbook")
+		return nil, errNoWorkbook
 	case isParquet(start):
 		return openParquet(in, options)
 	case bytes.HasPrefix(start, []byte(npyMagic)):
@@ -60,7 +60,36 @@ func (in *input) open(r io.Reader, options Options) (s *source, err error) {
 			return nil, fmt.Errorf("this is %s, which cannot be read: save the table as CSV", format.name)
 		}
 	}
-	return openDelimited(in, options)
+	return openTextual(in, options)
+}
+
+// openTextual tells apart the formats that are text.
+func openTextual(in *input, options Options) (*source, error) {
+	text, sample, err := openText(in, options.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	var open func(*rereadable, Options) (*source, error)
+	switch {
+	case options.Separator != 0:
+		return openDelimited(text, sample, options)
+	case arffStart.Match(sample):
+		return openARFF(text, options)
+	case jsonStart.Match(sample):
+		open = openJSON
+	case isLibsvm(sample, options):
+		open = openLibsvm
+	default:
+		return openDelimited(text, sample, options)
+	}
+	again := &rereadable{in.ctx, in.seekable, options.Encoding}
+	if again.stored == nil {
+		again.encoding = "" // the copy is decoded already
+		if again.stored, err = in.spool(text); err != nil {
+			return nil, err
+		}
+	}
+	return open(again, options)
 }
 
 var otherFormats = []struct{ start, name string }{
@@ -70,8 +99,7 @@ var otherFormats = []struct{ start, name string }{
 	{"\x80\x03", "a Python pickle"},
 	{"\x80\x04", "a Python pickle"},
 	{"\x80\x05", "a Python pickle"},
-	{`{"`, "JSON"},
-	{`[{`, "JSON"},
+	{"PARE\x15", "an encrypted Parquet file"},
 }
 
 // peek makes r the content, and returns its first bytes.
@@ -122,12 +150,17 @@ func (in *input) randomAccess(bytesRead int64) (*io.SectionReader, error) {
 	if in.seekable != nil {
 		return io.NewSectionReader(in.seekable, bytesRead, in.seekable.Size()-bytesRead), nil
 	}
+	return in.spool(in)
+}
+
+// spool copies r to a temporary file.
+func (in *input) spool(r io.Reader) (*io.SectionReader, error) {
 	file, err := os.CreateTemp("", "xigua-")
 	if err != nil {
 		return nil, err
 	}
 	in.cleanups = append(in.cleanups, func() error { return os.Remove(file.Name()) }, file.Close)
-	size, err := io.Copy(file, io.LimitReader(in, maxArrayBytes+1))
+	size, err := io.Copy(file, io.LimitReader(r, maxArrayBytes+1))
 	if size > maxArrayBytes {
 		err = fmt.Errorf("the stream is past the limit of %d GiB: read it from a file that is not gzipped", maxArrayBytes>>30)
 	}

@@ -29,6 +29,7 @@ func withLabels(in *input, s *source, options Options) (*source, error) {
 		return nil, fmt.Errorf("%s has %d columns, but labels are one", path, labels.width)
 	}
 	joined, done := *s, 0
+	joined.mayHaveTotals = false // every row has its label
 	joined.next = func(rows int) (*data.Table, error) {
 		table, err := s.read(rows)
 		if err != nil {

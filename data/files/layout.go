@@ -3,6 +3,7 @@ package files
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/xigua-nn/xigua/data"
@@ -18,6 +19,11 @@ type layout struct {
 	first     record // the header or the first row; anything above it is a title
 	hasHeader bool
 	width     int
+	profile   profile
+
+	skipsRepeats bool // of the header
+	hasRowNames  bool
+	dropped      int // leading columns that are left out
 }
 
 // findLayout is given the first records that are not blank. It also returns those below the title.
@@ -35,14 +41,29 @@ func findLayout(sample []record, options Options) (l layout, records []record, e
 	l.first, l.width = records[0], tableWidth(records)
 	l.hasHeader = options.Header == HeaderYes
 	if options.Header == "" || options.Header == HeaderAuto {
-		if l.hasHeader, err = startsWithHeader(withMissing(records, options.Missing)); err != nil {
+		if l.hasHeader, err = startsWithHeader(withMissing(withoutRepeats(records), options.Missing)); err != nil {
 			return l, nil, err
 		}
 		if !l.hasHeader {
 			options.note("found no header, so the columns are called x1 to x%d", l.width)
 		}
 	}
+	rows := records
+	if l.hasHeader {
+		rows = withoutRepeats(records)[1:]
+		l.skipsRepeats = options.Header != HeaderYes || len(rows) > 0 && namesNumbers(withoutRepeats(records))
+	}
+	l.profile = newProfile(rows, l.width)
 	return l, records, nil
+}
+
+// withoutRepeats drops the copies of the first record, unless they are most of the records.
+func withoutRepeats(records []record) []record {
+	others := slices.DeleteFunc(slices.Clone(records[1:]), func(r record) bool { return slices.Equal(r.cells, records[0].cells) })
+	if 2*len(others) <= len(records) {
+		return records
+	}
+	return slices.Insert(others, 0, records[0])
 }
 
 // usualLength returns the commonest number of cells above one, and how many
@@ -92,6 +113,9 @@ func titleLength(records []record) int {
 			if headsNumbers || headsTexts {
 				return i
 			}
+			if below := records[i+1:]; i == 0 && !r.allWords() && len(below) > 2 && namesNumbers(below) && weigh(below).wordOverNumbers > 1 {
+				return 1 // totals above the header
+			}
 			break
 		}
 		plainTitle = plainTitle && r.extent() == 1 && r.allWords()
@@ -138,9 +162,9 @@ func findDecimal(records []record, separator rune) (rune, data.Evidence) {
 
 // names returns the columns' names, with default ones where the header has none.
 func (l layout) names() ([]string, error) {
-	names := make([]string, l.width)
+	names := make([]string, l.width-l.dropped)
 	position := make(map[string]int, l.width)
-	for i, cell := range l.first.cells[:l.width] {
+	for i, cell := range l.first.cells[l.dropped:l.width] {
 		if name := strings.TrimSpace(cell); l.hasHeader && name != "" {
 			if earlier, taken := position[name]; taken {
 				return nil, fmt.Errorf("line %d: columns %d and %d are both called %q", l.first.line, earlier+1, i+1, name)

@@ -64,7 +64,11 @@ func (l *lineReader) advance() error {
 	case !utf8.Valid(line):
 		return fmt.Errorf("line %d: %w", l.count, errNotUTF8)
 	}
+	line = bytes.TrimPrefix(line, []byte("\ufeff")) // where files were joined
 	if l.isSpaced {
+		if bytes.IndexByte(line, '\\') >= 0 {
+			line = bytes.ReplaceAll(line, []byte(`\"`), []byte(`""`)) // as R's write.table escapes a quote
+		}
 		replace(line, '\t', ' ')
 		line = append(bytes.TrimRight(line, " \r\n"), '\n')
 	}

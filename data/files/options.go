@@ -49,8 +49,11 @@ type Options struct {
 	// Labels is the path of a file with one column, such as the labels of IDX
 	// images. It becomes the table's last column.
 	Labels string
+	// Expect lists the columns that a model needs. A libsvm file leaves out a feature that is 0
+	// in all of its rows, and gets it back from this list.
+	Expect []string
 	// EveryRow suits a caller that answers row by row. A row of empty cells with a row below it is
-	// then a row of missing values, and a header alone is a table with no rows.
+	// then a row of missing values, a row of totals stays, and a header alone is a table with no rows.
 	EveryRow bool
 	// Note, if set, is told of each guess and of lines that were not rows.
 	Note func(message string)

@@ -1,11 +1,13 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/xigua-nn/xigua/data"
@@ -16,30 +18,70 @@ import (
 // rows that it needs, each time in one pass over the file. Name the targets, and any column of weights,
 // times or groups.
 func Outline(ctx context.Context, path string, options Options, columns ...string) (*data.Table, error) {
-	before, err := os.Stat(path)
+	before, err := stampOf(path)
 	if err != nil {
 		return nil, err
 	}
-	if !before.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is no ordinary file, so it cannot be read more than once", path)
-	}
 	source := new(data.Source)
-	if source.Digest, err = digestOf(ctx, path); err != nil {
+	if source.Digest, err = digestOf(ctx, before); err != nil {
 		return nil, err
 	}
 	again := options
 	again.Labels, again.Note = "", nil
 	dates := dateColumns(ctx, path, again)
+	var dataRows []int // the file's rows without its totals; nil if it has none
 	source.Read = func(ctx context.Context, rows []int, columns []string) (*data.Table, error) {
-		if now, err := os.Stat(path); err == nil && (now.Size() != before.Size() || !now.ModTime().Equal(before.ModTime())) {
+		if now, err := stampOf(path); err == nil && !slices.Equal(now, before) {
 			return nil, fmt.Errorf("%s has changed since it was opened", path)
 		}
 		options := again
-		options.part = &part{rows, columns, dates, source}
+		options.part = &part{rows: rows, among: dataRows, columns: columns, dates: dates, source: source}
 		return ReadFile(ctx, path, options)
 	}
-	options.part = &part{nil, columns, dates, source}
+	whole := &part{columns: columns, dates: dates, source: source, seeksTotals: true}
+	options.part = whole
+	table, err := ReadFile(ctx, path, options)
+	if err != nil || len(whole.totals) == 0 || options.EveryRow {
+		return table, err
+	}
+	for row := range table.Len() {
+		if !slices.Contains(whole.totals, row) {
+			dataRows = append(dataRows, row)
+		}
+	}
+	options.Note, options.part = nil, &part{among: dataRows, columns: columns, dates: dates, source: source}
 	return ReadFile(ctx, path, options)
+}
+
+// stamp changes when its file does.
+type stamp struct {
+	path           string
+	size, modified int64
+}
+
+// stampOf has a stamp for a file, or for each part of a folder.
+func stampOf(path string) (stamps []stamp, err error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.Mode().IsRegular():
+		return []stamp{{path, info.Size(), info.ModTime().UnixNano()}}, nil
+	case !info.IsDir():
+		return nil, fmt.Errorf("%s is no ordinary file, so it cannot be read more than once", path)
+	}
+	listing, err := listFolder(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, name := range listing.parts {
+		more, err := stampOf(filepath.Join(path, name))
+		if err != nil {
+			return nil, err
+		}
+		stamps = append(stamps, more...)
+	}
+	return stamps, nil
 }
 
 func dateColumns(ctx context.Context, path string, options Options) (names []string) {
@@ -53,23 +95,53 @@ func dateColumns(ctx context.Context, path string, options Options) (names []str
 	return names
 }
 
-func digestOf(ctx context.Context, path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
+func digestOf(ctx context.Context, files []stamp) (string, error) {
 	hash := crc32.NewIEEE()
-	_, err = io.Copy(hash, contextReader{ctx, file})
-	return fmt.Sprint(hash.Sum32()), err
+	for _, f := range files {
+		file, err := os.Open(f.path)
+		if err != nil {
+			return "", err
+		}
+		_, err = io.Copy(hash, contextReader{ctx, file})
+		if err := cmp.Or(err, file.Close()); err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprint(hash.Sum32()), nil
 }
 
 // part is what to keep of a file: some rows, or all for nil, of some columns. The other columns get the source.
 type part struct {
 	rows    []int
+	among   []int // the rows of the file that count, or nil for all
 	columns []string
 	dates   []string // are kept together, since one may prove the order of day and month for all
 	source  *data.Source
+
+	seeksTotals bool
+	totals      []int
+}
+
+func (p *part) findTotals(ctx context.Context, outline *data.Table, options Options) (err error) {
+	if p.seeksTotals {
+		p.totals, err = findTotals(ctx, outline, options)
+	}
+	return err
+}
+
+// fileRows returns the rows to keep as the file counts them.
+func (p *part) fileRows() []int {
+	switch {
+	case p.among == nil:
+		return p.rows
+	case p.rows == nil:
+		return p.among
+	}
+	rows := make([]int, len(p.rows))
+	for i, row := range p.rows {
+		rows[i] = p.among[row]
+	}
+	return rows
 }
 
 // restrict tells the parsers what to keep. empty has their names.
@@ -84,8 +156,10 @@ func (p *part) restrict(parsers []data.Parser, empty *data.Table, hasLabels bool
 		}
 	}
 	keepsDates := p.rows == nil && slices.ContainsFunc(p.dates, func(name string) bool { return kept[name] })
+	rows := p.fileRows()
 	for i := range parsers {
-		if parsers[i].Rows = p.rows; !kept[names[i]] && (!keepsDates || !slices.Contains(p.dates, names[i])) {
+		parsers[i].Rows = rows
+		if !kept[names[i]] && (!keepsDates || !slices.Contains(p.dates, names[i])) {
 			parsers[i].Source = p.source
 		}
 	}

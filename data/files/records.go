@@ -33,3 +33,12 @@ func (r record) filled() int {
 	}
 	return n
 }
+
+// clone returns a record that borrows no text.
+func (r record) clone() record {
+	cells := make([]string, len(r.cells))
+	for i, cell := range r.cells {
+		cells[i] = strings.Clone(cell)
+	}
+	return record{r.line, cells}
+}

@@ -1,27 +1,14 @@
 package files
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/xigua-nn/xigua/data"
 )
-
-// batchBytes bounds the text of a batch, as batchCells does its cells.
-const batchBytes = 1 << 20
-
-// batch is some rows on their way to the parsers.
-type batch struct {
-	cells []string // row after row
-	text  []byte   // which the cells may borrow
-}
 
 // rowReader picks the rows of data from the records of a text or a sheet.
 type rowReader struct {
@@ -31,14 +18,34 @@ type rowReader struct {
 	next func(space *[]byte) (record, error)
 	hint string // for a row of the wrong length
 
-	parsers          []data.Parser
-	filling, parsing batch
-	parsed           *errgroup.Group // waits for the batch that is being parsed
+	held     []heldRecord // blank rows and notes, which are no rows if they end the table
+	heldText int          // how many of them are notes
+	released []heldRecord // the same, once a row has followed them
 
-	rows, blanks, firstBlank int
-	empty, firstEmpty        int      // rows for EveryRow that wait for a row below them
-	below                    []string // that row, while they are given out
-	totals                   totals
+	rows                    int
+	blanks, headers, footer skipped
+}
+
+// heldRecord stands for one record, or for a run of blank ones.
+type heldRecord struct {
+	record
+	count int
+}
+
+// skipped counts records of one kind.
+type skipped struct{ count, firstLine int }
+
+func (s *skipped) add(count, line int) {
+	if s.count == 0 {
+		s.firstLine = line
+	}
+	s.count += count
+}
+
+func (s skipped) note(options Options, what string) {
+	if s.count > 0 {
+		options.note("skipped %s: %d, the first on line %d", what, s.count, s.firstLine)
+	}
 }
 
 func (r *rowReader) open(decimal rune, evidence data.Evidence) (*source, error) {
@@ -46,134 +53,118 @@ func (r *rowReader) open(decimal rune, evidence data.Evidence) (*source, error) 
 	if err != nil {
 		return nil, err
 	}
-	if r.parsers, err = r.options.newParsers(names, decimal, evidence); err != nil {
+	parsers, err := r.options.newParsers(names, decimal, evidence)
+	if err != nil {
 		return nil, err
 	}
-	r.parsed = new(errgroup.Group)
-	return parsedSource(r.parsers, r.options, r.fill), nil
+	s := rowSource(parsers, r.options, r.nextRow)
+	s.mayHaveTotals = true
+	return s, nil
 }
 
-// fill splits one batch of rows while the other cores parse the batch before it.
-func (r *rowReader) fill(rows int) (err error) {
-	for ; rows > 0 && err == nil; rows-- {
-		var cells []string
-		if cells, err = r.nextRow(); err == nil {
-			r.filling.cells = append(r.filling.cells, cells[:r.width]...)
-			r.rows++
+func (r *rowReader) nextRow(space *[]byte) ([]string, error) {
+	for len(r.released) == 0 {
+		if len(*space) > maxRowBytes { // a long run of skipped lines; earlier rows still point into the old text
+			*space = nil
 		}
-	}
-	if errors.Is(err, io.EOF) {
-		err = r.finish()
-	}
-	return cmp.Or(err, r.startParsing(), r.parsed.Wait())
-}
-
-func (r *rowReader) startParsing() error {
-	if err := r.parsed.Wait(); err != nil {
-		return err
-	}
-	r.parsing, r.filling = r.filling, batch{r.parsing.cells[:0], r.parsing.text[:0]}
-	cells, parsers := r.parsing.cells, r.parsers
-	r.parsed = shareColumns(len(parsers), func(from, to int) error {
-		for row := range slices.Chunk(cells, len(parsers)) {
-			for i := from; i < to; i++ {
-				parsers[i].Add(row[i])
-			}
+		record, err := r.next(space)
+		if errors.Is(err, io.EOF) {
+			return nil, r.finish()
 		}
-		return nil
-	})
-	return nil
-}
-
-func (r *rowReader) nextRow() ([]string, error) {
-	for {
-		if len(r.filling.cells) >= batchCells || len(r.filling.text) >= batchBytes {
-			if err := r.startParsing(); err != nil {
-				return nil, err
-			}
-		}
-		if r.below != nil && r.empty > 0 {
-			r.empty--
-			return make([]string, r.width), nil
-		}
-		if cells := r.below; cells != nil {
-			r.below = nil
-			return cells, nil
-		}
-		record, err := r.next(&r.filling.text)
 		if err != nil {
 			return nil, explain(err)
 		}
-		switch isRow, err := r.check(record); {
-		case err != nil:
-			return nil, err
-		case isRow && r.empty == 0:
-			return record.cells, nil
-		case isRow:
-			for _, cell := range record.cells {
-				r.below = append(r.below, strings.Clone(cell))
-			}
+		if r.setAside(record) {
+			continue
 		}
+		if len(r.held) == 0 {
+			return r.cellsOf(record)
+		}
+		r.released = append(r.released, r.held...)
+		r.released = append(r.released, heldRecord{record.clone(), 1})
+		r.held, r.heldText = nil, 0
 	}
+	first := r.released[0]
+	r.released[0].count--
+	if first.count == 1 {
+		r.released = r.released[1:]
+	}
+	return r.cellsOf(first.record)
 }
 
-// check reports whether a record is a row of data, and counts the blank ones.
-func (r *rowReader) check(record record) (isRow bool, err error) {
+func (r *rowReader) cellsOf(record record) ([]string, error) {
+	count := len(record.cells)
+	if count > r.width {
+		count = max(record.extent(), r.width)
+	}
+	if count != r.width {
+		return nil, fmt.Errorf("line %d should have %d cells like line %d, but has %d%s", record.line, r.width, r.first.line, count, r.hint)
+	}
+	r.rows++
+	return record.cells[r.dropped:r.width], nil
+}
+
+// setAside skips or holds a record that may be no row of data, and reports whether it did.
+func (r *rowReader) setAside(record record) bool {
 	switch extent := record.extent(); {
 	case record.line < r.first.line, record.line == r.first.line && r.hasHeader:
-	case r.options.EveryRow && r.width > 1 && len(record.cells) > 1 && extent == 0:
-		if r.empty++; r.empty == 1 {
-			r.firstEmpty = record.line
-		}
-	case r.width > 1 && (extent == 0 || r.rows == 0 && record.isDashes()): // in a lone column, these are missing values
-		if r.blanks++; r.blanks == 1 {
-			r.firstBlank = record.line
-		}
-	case len(record.cells) < r.width || extent > r.width:
-		count := len(record.cells)
-		if extent > r.width {
-			count = extent
-		}
-		return false, fmt.Errorf("line %d should have %d cells like line %d, but has %d%s", record.line, r.width, r.first.line, count, r.hint)
-	case r.hasHeader && r.options.Header != HeaderYes && slices.Equal(record.cells, r.first.cells):
-		return false, fmt.Errorf("line %d repeats the header on line %d", record.line, r.first.line)
+	case r.repeatsHeader(record):
+		r.headers.add(1, record.line)
+		r.skipHeld()
+	case r.width == 1: // in a lone column, a blank is a missing value and a note is a text
+		return false
+	case extent == 0 && r.options.EveryRow && len(record.cells) > 1:
+		r.holdBlank(record.line)
+	case extent == 0, r.rows == 0 && record.isDashes():
+		r.blanks.add(1, record.line)
+	case r.heldText < maxFooterLines && r.profile.isNote(record, r.heldText > 0, r.options.EveryRow):
+		r.held = append(r.held, heldRecord{record.clone(), 1})
+		r.heldText++
 	default:
-		r.totals.see(record.cells[0])
-		return true, nil
+		return false
 	}
-	return false, nil
+	return true
 }
 
-func (r *rowReader) finish() error {
-	if r.blanks+r.empty > 0 {
-		r.options.note("skipped blank rows: %d, the first on line %d", r.blanks+r.empty, cmp.Or(r.firstBlank, r.firstEmpty))
+func (r *rowReader) repeatsHeader(record record) bool {
+	if !r.skipsRepeats {
+		return false
 	}
-	switch {
-	case r.rows == 0 && !r.options.EveryRow:
-		return fmt.Errorf("there are no rows below the header on line %d", r.first.line)
-	case r.rows > 2 && r.totals.last != "" && r.totals.counts[r.totals.last] == 1 && r.parsers[0].Kind != data.Text:
-		return fmt.Errorf("the last row, %q, looks like a row of totals: delete it, or list column %q in the Text option to keep it", r.totals.last, r.parsers[0].Name)
+	cells, names := record.cells, r.first.cells[:r.width]
+	if r.hasRowNames {
+		names = names[1:]
 	}
-	return nil
+	isSame := func(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
+	return len(cells) >= len(names) && slices.EqualFunc(cells[:len(names)], names, isSame) && record.extent() <= len(names)
 }
 
-var totalsLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum|合计|总计)[:：]?$`)
-
-// totals watches the first column for a spreadsheet's last row of sums, which
-// would pass for a huge outlier.
-type totals struct {
-	last   string // the label of the latest row, if it names totals
-	counts map[string]int
-}
-
-func (t *totals) see(label string) {
-	t.last = ""
-	if label = strings.TrimSpace(label); label == "" || label[0] <= '9' || !totalsLabel.MatchString(label) {
+func (r *rowReader) holdBlank(line int) {
+	if last := len(r.held) - 1; last >= 0 && r.held[last].extent() == 0 {
+		r.held[last].count++
 		return
 	}
-	if t.counts == nil {
-		t.counts = map[string]int{}
+	r.held = append(r.held, heldRecord{record{line, make([]string, r.width)}, 1})
+}
+
+func (r *rowReader) skipHeld() {
+	for _, held := range r.held {
+		if held.extent() == 0 {
+			r.blanks.add(held.count, held.line)
+		} else {
+			r.footer.add(1, held.line)
+		}
 	}
-	t.last = strings.Clone(label)
-	t.counts[t.last]++
+	r.held, r.heldText = nil, 0
+}
+
+// finish returns io.EOF, unless the table lacks rows.
+func (r *rowReader) finish() error {
+	r.skipHeld()
+	r.blanks.note(r.options, "blank rows")
+	r.headers.note(r.options, "repeats of the header")
+	r.footer.note(r.options, "lines of text under the table")
+	if r.rows == 0 && !r.options.EveryRow {
+		return fmt.Errorf("there are no rows below the header on line %d", r.first.line)
+	}
+	return io.EOF
 }

@@ -15,8 +15,9 @@ var separators = []rune{'\t', ';', '|', ','}
 // reading is the sample as one dialect splits it.
 type reading struct {
 	dialect
-	records []record // blank ones left out
-	err     error    // the first
+	records     []record // blank ones left out
+	err         error    // the first
+	hasRowNames bool     // for which the header has been given an empty cell
 }
 
 func readSample(sample []byte, d dialect) reading {
@@ -40,6 +41,10 @@ func readSample(sample []byte, d dialect) reading {
 	}
 	if d.separator == ' ' {
 		uncommentHeader(result.records)
+	}
+	result.hasRowNames = hasRowNames(result.records, bytes.HasPrefix(sample, []byte(`"`)))
+	if result.hasRowNames {
+		result.records[0].cells = slices.Insert(result.records[0].cells, 0, "")
 	}
 	return result
 }

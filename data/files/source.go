@@ -1,10 +1,12 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sync/errgroup"
@@ -20,6 +22,9 @@ type source struct {
 	width    int   // cells or pixels in a row
 	rows     int64 // if a header says so; 0 otherwise
 	isImages bool
+	// mayHaveTotals is for the formats that people, and not only programs, fill.
+	mayHaveTotals bool
+	unused        []data.Parser // the columns' parsers, as they were before the first cell
 	// next returns the next rows. Fewer than were asked for are the last.
 	next func(rows int) (*data.Table, error)
 }
@@ -27,6 +32,17 @@ type source struct {
 func (s *source) read(rows int) (table *data.Table, err error) {
 	defer explainDamage(&err)
 	return s.next(rows)
+}
+
+func (s *source) readWhole(ctx context.Context, options Options) (*data.Table, error) {
+	table, err := s.readAll(options.part)
+	switch {
+	case err != nil || !s.mayHaveTotals:
+		return table, err
+	case options.part != nil:
+		return table, options.part.findTotals(ctx, table, options)
+	}
+	return s.withoutTotals(ctx, table, options)
 }
 
 func (s *source) readAll(p *part) (*data.Table, error) {
@@ -61,7 +77,7 @@ func explainDamage(err *error) {
 // parsedSource is a source whose cells are spelled out for parsers, which is why a table is the same
 // in every format. fill gives them up to a number of rows, and fewer only at the end.
 func parsedSource(parsers []data.Parser, options Options, fill func(rows int) error) *source {
-	return &source{width: len(parsers), next: func(rows int) (*data.Table, error) {
+	return &source{width: len(parsers), unused: slices.Clone(parsers), next: func(rows int) (*data.Table, error) {
 		if err := fill(rows); err != nil {
 			return nil, err
 		}
@@ -94,3 +110,9 @@ func shareColumns(columns int, work func(from, to int) error) *errgroup.Group {
 // borrow views bytes as a string, for as long as they do not change. Copying every cell would make
 // garbage, and the collector lets garbage double the memory that a table takes.
 func borrow(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
+// keep copies a cell to space, and borrows it from there.
+func keep(space *[]byte, cell string) string {
+	*space = append(*space, cell...)
+	return borrow((*space)[len(*space)-len(cell):])
+}

@@ -1,6 +1,8 @@
 package files
 
 import (
+	"encoding/csv"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,6 +29,9 @@ func isSpaced(sample []byte, spaced, other reading) bool {
 	records := spaced.records[titleLength(spaced.records):]
 	if len(records[0].cells) == 1 {
 		return false
+	}
+	if _, isMisquoted := errors.AsType[*csv.ParseError](other.err); isMisquoted && spaced.err == nil && !spaced.bareQuotes {
+		return true // as in "a" "b", whose quotes close at spaces alone
 	}
 	others := slices.DeleteFunc(slices.Clone(other.records), func(r record) bool { return r.line < records[0].line })
 	length, alike := usualLength(records)

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -58,6 +59,26 @@ func openText(r io.Reader, encodingName string) (text io.Reader, sample []byte, 
 	}
 	return text, sample, nil
 }
+
+// rereadable is a text that can be read more than once.
+type rereadable struct {
+	ctx      context.Context
+	stored   *io.SectionReader
+	encoding string
+}
+
+// start returns the text from its beginning.
+func (r *rereadable) start() io.Reader {
+	text, _, err := openText(contextReader{r.ctx, io.NewSectionReader(r.stored, 0, r.stored.Size())}, r.encoding)
+	if err != nil {
+		return failedReader{err}
+	}
+	return text
+}
+
+type failedReader struct{ err error }
+
+func (f failedReader) Read([]byte) (int, error) { return 0, f.err }
 
 // carriageReturns turns each CR into a newline.
 type carriageReturns struct{ io.Reader }

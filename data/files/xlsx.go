@@ -1,6 +1,8 @@
 package files
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,8 +15,24 @@ import (
 	"github.com/xigua-nn/xigua/data"
 )
 
+var (
+	errNoWorkbook    = errors.New("the Sheet option is set, but this is no xlsx workbook")
+	errLargeWorkbook = fmt.Errorf("the workbook is past the limit of %d GiB unzipped", maxWorkbookBytes>>30)
+)
+
 func openWorkbook(in *input, options Options) (*source, error) {
-	book, err := excelize.OpenReader(io.LimitReader(in, maxWorkbookBytes), excelize.Options{UnzipSizeLimit: maxWorkbookBytes, ShortDatePattern: shownDate})
+	content, err := io.ReadAll(io.LimitReader(in, maxWorkbookBytes+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(content) > maxWorkbookBytes:
+		return nil, errLargeWorkbook
+	}
+	survey, err := checkWorkbook(in.ctx, content)
+	if err != nil {
+		return nil, err
+	}
+	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipSizeLimit: maxWorkbookBytes, ShortDatePattern: shownDate})
 	if book != nil {
 		defer book.Close()
 	}
@@ -29,20 +47,37 @@ func openWorkbook(in *input, options Options) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, name := range names {
-		records, err := sheets.read(in.ctx, name)
+	sheets.calculates = survey.lacksResults
+	name, records, err := sheets.firstTable(in.ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	if others := names[slices.Index(names, name)+1:]; len(others) > 0 {
+		options.note("read sheet %q: set the Sheet option for another of %q", name, others)
+	} else if name != names[0] {
+		options.note("read sheet %q, the first with a table", name)
+	}
+	return openSheet(records, options)
+}
+
+// firstTable reads the first sheet with several columns, which a cover page lacks, or else the first with cells.
+func (s sheetReader) firstTable(ctx context.Context, names []string) (name string, records []record, err error) {
+	for _, candidate := range names {
+		found, err := s.read(ctx, candidate)
 		if err != nil {
-			return nil, fmt.Errorf("sheet %q: %w", name, err)
+			return "", nil, fmt.Errorf("sheet %q: %w", candidate, err)
+		}
+		if slices.ContainsFunc(found, func(r record) bool { return r.filled() > 1 }) {
+			return candidate, found, nil
 		}
 		if len(records) == 0 {
-			continue
+			name, records = candidate, found
 		}
-		if others := names[i+1:]; len(others) > 0 {
-			options.note("read sheet %q: set the Sheet option for another of %q", name, others)
-		}
-		return openSheet(records, options)
 	}
-	return nil, fmt.Errorf("there are no cells in the sheets %q", names)
+	if len(records) == 0 {
+		return "", nil, fmt.Errorf("there are no cells in the sheets %q", names)
+	}
+	return name, records, nil
 }
 
 // candidateSheets returns the chosen sheet, or else the visible ones.

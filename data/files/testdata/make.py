@@ -1,8 +1,12 @@
-"""Writes the fixtures in this folder, from made-up values. Needs numpy, pandas, pyarrow and openpyxl."""
+"""Writes the fixtures in this folder, from made-up values.
+
+Needs numpy, pandas, pyarrow, fastparquet, duckdb and openpyxl.
+"""
 
 import datetime as dt
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -76,3 +80,35 @@ np.save("matrix.npy", np.array([[1.5, 0.1, np.nan], [-4, 5, 6]], "<f4"))
 np.save("fortran.npy", np.asfortranarray(np.array([[1, 2, 3], [-4, 5, 6]], ">i2")))
 np.save("images.npy", np.asfortranarray(np.arange(12, dtype="u1").reshape(2, 2, 3)))
 np.save("names.npy", np.array(["瓜", "melon"]))
+
+# Steps of 33 bits between 32-bit values. The test computes the values again.
+duckdb.sql("""
+    COPY (SELECT (i * i * 2654435761 % 4294967296 - 2147483648)::INTEGER AS signed,
+                 (i * i * 2654435761 % 4294967296)::UINTEGER AS unsigned FROM range(200) AS t(i))
+    TO 'deltas.parquet' (PARQUET_VERSION V2)""")
+duckdb.sql(
+    "COPY (SELECT unnest([INTERVAL '27:05:00.5', INTERVAL '1 month 2 days', NULL]) AS wait) TO 'interval.parquet'"
+)
+
+# What only Arrow's or pandas' metadata says.
+waits = pd.to_timedelta(["01:02:03.5", "27:05:00", "-01:00:00", None])
+clocks = pd.to_datetime(["2024-03-01 13:30", "2024-07-01 00:00", None, "2024-11-05 09:15"])
+times = pd.DataFrame(
+    {
+        "ns": waits.astype("timedelta64[ns]"),
+        "us": waits.astype("timedelta64[us]"),
+        "paris": clocks.tz_localize("Europe/Paris"),
+        "fixed": clocks.tz_localize("+09:00"),
+        "ripe": ["yes", "no", "no", "yes"],
+    },
+    index=pd.Index([7, 3, 9, 4], name="crate"),
+)
+times.to_csv("times.csv")
+times.to_parquet("times.parquet")
+times.astype({"ripe": object}).to_parquet("times-fastparquet.parquet", engine="fastparquet", compression="LZ4")
+pq.write_table(
+    pa.Table.from_pandas(times[["ns", "us"]], preserve_index=False).replace_schema_metadata(), "arrow.parquet"
+)
+
+nulls = pa.table({"none": pa.array([None, None], pa.float32()), "n": [1, 2]})
+pq.write_table(nulls, "checksums.parquet", data_page_version="2.0", write_page_checksum=True, store_schema=False)
