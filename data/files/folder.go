@@ -10,9 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/collate"
-	"golang.org/x/text/language"
 )
 
 const hiveNull = "__HIVE_DEFAULT_PARTITION__"
@@ -61,7 +58,11 @@ func listFolder(root string) (*folderListing, error) {
 	if len(listing.parts) == 0 {
 		return nil, errors.New("this is a folder with no Parquet files: name one file")
 	}
-	collate.New(language.Und, collate.Numeric).SortStrings(listing.parts) // part-2 before part-10
+	keys := make(map[string]string, len(listing.parts))
+	for _, name := range listing.parts { // part-2 comes before part-10
+		keys[name] = wholes.ReplaceAllStringFunc(name, func(digits string) string { return fmt.Sprintf("%020s", digits) })
+	}
+	slices.SortStableFunc(listing.parts, func(a, b string) int { return strings.Compare(keys[a], keys[b]) })
 	return listing, nil
 }
 

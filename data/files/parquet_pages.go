@@ -16,6 +16,8 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
+const usualPageBytes = 2 << 20
+
 // pageReader reads the pages of a column that is not nested. parquet-go decodes their bytes, but its
 // own reader of pages misreads deltas of 33 bits, refuses empty pages and Hadoop's LZ4, and runs out
 // of memory on damaged LZ4.
@@ -28,7 +30,7 @@ type pageReader struct {
 	stream     *bufio.Reader
 	codec      format.CompressionCodec
 	rowsLeft   int64
-	dictionary []parquet.Value
+	dictionary parquet.Dictionary
 
 	stored   bytes.Buffer
 	unpacked []byte
@@ -86,6 +88,7 @@ func (r *pageReader) readStored() (*format.PageHeader, []byte, error) {
 	err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(r.stream)).Decode(header)
 	if err == nil {
 		r.stored.Reset()
+		r.stored.Grow(min(int(header.CompressedPageSize), usualPageBytes) + bytes.MinRead) // a false size costs no more
 		_, err = io.CopyN(&r.stored, r.stream, int64(header.CompressedPageSize))
 	}
 	switch {
@@ -108,12 +111,14 @@ func (r *pageReader) decodeDictionary(header *format.PageHeader, body []byte) er
 		return err
 	}
 	count := int(header.DictionaryPageHeader.V.NumValues)
-	values, err := r.decodeValues(format.Plain, body, count)
-	if err != nil {
-		return err
+	if count == 0 {
+		return nil
 	}
-	r.dictionary = make([]parquet.Value, count)
-	return readValues(values, r.dictionary)
+	values, err := r.decodeValues(format.Plain, body, count)
+	if err == nil {
+		r.dictionary = r.column.Type().NewDictionary(0, count, values)
+	}
+	return err
 }
 
 func (r *pageReader) decodeV1(header *format.PageHeader, body []byte) (page, error) {
@@ -161,39 +166,49 @@ func (r *pageReader) decodeRows(rows int, levels []byte, how format.Encoding, bo
 		}
 		count -= bytes.Count(p.defined[:rows], []byte{0})
 	}
-	p.values, err = r.decodeValues(how, body, count)
+	p.values, err = r.openValues(how, body, count)
 	return p, err
 }
 
 var errShortPage = errors.New("a page has fewer values than its header says")
 
-func (r *pageReader) decodeValues(how format.Encoding, body []byte, count int) (parquet.ValueReader, error) {
-	if count == 0 {
+func (r *pageReader) openValues(how format.Encoding, body []byte, count int) (parquet.ValueReader, error) {
+	switch {
+	case count == 0:
 		return nil, nil
-	}
-	if how == format.RLEDictionary || how == format.PlainDictionary {
+	case how == format.RLEDictionary || how == format.PlainDictionary:
 		indexes, err := parquet.RLEDictionary.DecodeInt32(nil, body)
 		return &dictionaryValues{r.dictionary, indexes}, err
 	}
-	kind := r.column.Type()
-	var values encoding.Values
-	var err error
-	if how == format.DeltaBinaryPacked && kind.Kind() == parquet.Int32 {
-		values, err = decodeInt32Deltas(body)
-	} else {
-		values, err = kind.Decode(kind.NewValues(nil, nil), body, parquet.LookupEncoding(how))
-	}
+	values, err := r.decodeValues(how, body, count)
 	if err != nil {
 		return nil, err
 	}
-	if count > countValues(values, kind) {
-		return nil, errShortPage
+	return r.column.Type().NewPage(0, count, values).Values(), nil
+}
+
+func (r *pageReader) decodeValues(how format.Encoding, body []byte, count int) (values encoding.Values, err error) {
+	kind := r.column.Type()
+	if how == format.DeltaBinaryPacked && kind.Kind() == parquet.Int32 {
+		values, err = decodeInt32Deltas(body)
+	} else {
+		decoder := parquet.LookupEncoding(how)
+		var room []byte
+		if decoder.CanDecodeInPlace() {
+			room = body
+		}
+		values, err = kind.Decode(kind.NewValues(room, nil), body, decoder)
 	}
-	if kind.Kind() == parquet.ByteArray { // fastparquet pads its pages, about which the library would print a warning
+	switch {
+	case err != nil:
+		return values, err
+	case count > countValues(values, kind):
+		return values, errShortPage
+	case kind.Kind() == parquet.ByteArray: // fastparquet pads its pages, about which the library would print a warning
 		content, offsets := values.ByteArray()
-		values = encoding.ByteArrayValues(content, offsets[:count+1])
+		return encoding.ByteArrayValues(content, offsets[:count+1]), nil
 	}
-	return kind.NewPage(0, count, values).Values(), nil
+	return values, nil
 }
 
 // decodeInt32Deltas sums in 64 bits, because DuckDB lets the step between two 32-bit values take 33.
@@ -219,18 +234,18 @@ func countValues(values encoding.Values, kind parquet.Type) int {
 
 // dictionaryValues reads the values of a dictionary that a page refers to.
 type dictionaryValues struct {
-	dictionary []parquet.Value
+	dictionary parquet.Dictionary
 	indexes    []int32
 }
 
 func (d *dictionaryValues) ReadValues(values []parquet.Value) (int, error) {
 	n := min(len(values), len(d.indexes))
-	for i, index := range d.indexes[:n] {
-		if index < 0 || int(index) >= len(d.dictionary) {
+	for _, index := range d.indexes[:n] {
+		if d.dictionary == nil || index < 0 || int(index) >= d.dictionary.Len() {
 			return 0, errors.New("a page refers to a value that its dictionary lacks")
 		}
-		values[i] = d.dictionary[index]
 	}
+	d.dictionary.Lookup(d.indexes[:n], values[:n])
 	d.indexes = d.indexes[n:]
 	return n, nil
 }

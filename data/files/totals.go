@@ -155,25 +155,28 @@ func numbersOf(column *data.Column) []float64 {
 	return values
 }
 
-// isSuspect reports whether enough of a row's numbers lie outside the sample, or close to its mean.
+// isSuspect reports whether some of a row's numbers lie far outside the sample, or all close to its mean.
 func (s *totalsSearch) isSuspect(edge int) bool {
 	if s.step == 1 {
 		return true
 	}
-	odd, ordinary := 0, 0
+	far, central, ordinary := 0, 0, 0
 	for _, c := range s.columns {
 		value := c.cells[edge].value
-		if math.IsNaN(value) || len(c.sample) < 2 || slices.Contains(c.sample, value) && value == math.Trunc(value) {
+		if math.IsNaN(value) || len(c.sample) < 2 {
 			continue
 		}
 		mean, deviation := stat.MeanStdDev(c.sample, nil)
-		if value > slices.Max(c.sample) || value < slices.Min(c.sample) || math.Abs(value-mean) < deviation/4 {
-			odd++
-		} else {
+		switch distance := math.Abs(value - mean); {
+		case distance > 3*deviation && (value > slices.Max(c.sample) || value < slices.Min(c.sample)):
+			far++
+		case distance <= 4*deviation/math.Sqrt(float64(len(c.sample)))+roundingOf(value):
+			central++
+		default:
 			ordinary++
 		}
 	}
-	return odd > 0 && 2*odd >= ordinary
+	return far > 0 && 4*(far+central) >= ordinary || central > 0 && ordinary == 0
 }
 
 func (s *totalsSearch) sumColumns(ctx context.Context, table *data.Table, suspects []int) error {
