@@ -176,7 +176,7 @@ func (r *pageReader) openValues(how format.Encoding, body []byte, count int) (pa
 	switch {
 	case count == 0:
 		return nil, nil
-	case how == format.RLEDictionary || how == format.PlainDictionary:
+	case how == format.RLEDictionary || how == format.PlainDictionary: //nolint:staticcheck // older files have it
 		indexes, err := parquet.RLEDictionary.DecodeInt32(nil, body)
 		return &dictionaryValues{r.dictionary, indexes}, err
 	}
