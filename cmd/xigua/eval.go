@@ -38,6 +38,7 @@ func (f *evalFlags) run(cmd *cobra.Command, modelPath, path string) error {
 	if err := cmp.Or(err, page.check(cmd)); err != nil {
 		return err
 	}
+	f.input.options.Expect = model.Inputs.Names()
 	table, err := f.input.readLabelled(cmd, path)
 	if err != nil {
 		return err

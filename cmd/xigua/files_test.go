@@ -149,3 +149,15 @@ func TestWorkbooksAreReadWholeOrRefused(t *testing.T) {
 	assert.NotZero(t, r.status)
 	assert.Contains(t, r.stderr, "workbook is damaged")
 }
+
+func TestALaterLibsvmFileMayHaveFewerOrMoreFeatures(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "examples", harvestLines("%[3]d 1:%[1]d 2:%[2]d"))
+	succeed(t, "train examples --hidden 4 --epochs 2 -o model.safetensors", "")
+	for _, command := range []string{"predict", "eval"} {
+		want := succeed(t, command+" model.safetensors -", "9 1:3 2:0\n15 1:5 2:0\n").stdout
+		for _, later := range []string{"9 1:3\n15 1:5\n", "9 1:3 8:1\n15 1:5\n"} {
+			assert.Equal(t, want, succeed(t, command+" model.safetensors -", later).stdout)
+		}
+	}
+}

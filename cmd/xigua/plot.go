@@ -44,6 +44,7 @@ func regionsCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				input.options.Expect = model.Inputs.Names()
 				table, err := input.read(cmd, args[1])
 				if err != nil {
 					return err

@@ -49,6 +49,7 @@ func (f *predictFlags) run(cmd *cobra.Command, modelPath, path string) error {
 	}
 	var unfamiliar []data.Unfamiliar
 	f.input.options.EveryRow, f.input.options.Keep = true, f.keep
+	f.input.options.Expect = model.Inputs.Names()
 	blocks := f.input.blocks(cmd, path)
 	if model.Architecture.Kind.Forecasts() { // the rows that come before one in time may be anywhere in the file
 		blocks = func(yield func(*data.Table, error) bool) { yield(f.input.read(cmd, path)) }
