@@ -49,6 +49,7 @@ type Column struct {
 	order         DateOrder
 	orderIsStated bool
 	reading       Reading
+	storage       Storage
 }
 
 // Numeric is the set of Go types that a column of numbers can be built from.

@@ -71,8 +71,12 @@ func (c *Column) dateOrder() DateOrder {
 // For a model, the other rows may make a cell an error, but never another date.
 func (c *Column) days(trained *InputColumn) ([]float64, error) {
 	days, offsets, err := c.daysAsWritten(trained.Dates)
+	zone := trained.Zone
+	if c.storage.IsInstant && !trained.LocalClock {
+		zone = Zone{{Seconds: 0}}
+	}
 	for row := range days {
-		days[row] = trained.Zone.clockTime(days[row], offsets[row], trained.Max)
+		days[row] = zone.clockTime(days[row], offsets[row], trained.Max)
 	}
 	return days, err
 }

@@ -21,7 +21,7 @@ func (c *Column) floats(trained rune) ([]float64, error) {
 	case c.numbers != nil:
 		return c.numbers, nil
 	case c.kind == Date && trained == 0:
-		return c.days(new(InputColumn))
+		return c.days(&InputColumn{LocalClock: true})
 	}
 	values := make([]float64, c.rows)
 	if err := c.readNumbers(values, 0, trained); err != nil {

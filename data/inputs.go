@@ -60,6 +60,8 @@ type InputColumn struct {
 	Timestamp Timestamp `json:"timestamp,omitempty"`
 	// Zone is set if they kept to one. Dates in other zones are then brought into it.
 	Zone Zone `json:"zone,omitempty"`
+	// LocalClock says that a date counts by the clock of its zone even where a file stores it in UTC: see [Storage].
+	LocalClock bool `json:"local_clock,omitempty"`
 
 	// A category gives 1 for its own level and 0 for the others, and then its Effects, if there are any.
 	// These inputs come last. A number has them too if its unit or its value is also a category.

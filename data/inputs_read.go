@@ -91,17 +91,20 @@ func (c *InputColumn) categoriesOf(column *Column) (dictionary, error) {
 // readQuantity reads one of a column's texts.
 func (c *InputColumn) readQuantity(column *Column, cell string) (quantity, error) {
 	m, ok := parseMeasure(cell)
+	if unit := column.storage.SecondsPerCount; ok && unit > 0 && m.unit == seconds && m.number == "" && c.Units == nil {
+		return c.plainQuantity(m.total / unit), nil
+	}
 	if !ok || !m.isFormatted && !c.readsWords() {
 		truth, isBool := truthOf(cell)
 		switch {
+		case isBool && truth && c.Min == 0 && c.Max == 1:
+			return c.plainQuantity(1), nil
+		case isBool && c.Min == 0 && c.Max == 1:
+			return c.plainQuantity(0), nil
 		case c.Lenient:
 			return c.plainQuantity(math.NaN()), nil
-		case !isBool || c.Min != 0 || c.Max != 1:
-			return quantity{}, errNotANumber
-		case truth:
-			return c.plainQuantity(1), nil
 		}
-		return c.plainQuantity(0), nil
+		return quantity{}, errNotANumber
 	}
 	value, err := column.readMeasure(m, markOf(c.DecimalComma))
 	if m.unit == "" || c.Units == nil || math.IsNaN(value) { // older models do not know their units

@@ -66,6 +66,8 @@ func (c *InputColumn) interpret(column *Column, found finding, asIs bool) (value
 		c.Kind, c.Timestamp, c.Units, c.DecimalComma = Date, stamp, nil, false
 		values, err = c.trainingValues(column)
 		return values, false, err
+	case isBare && column.storage.IsRowLabels && numberingOf(column, values).isUnique:
+		c.LeftOut = reasonCounter
 	case isBare && (found.spellingsDiffer || found.isUnordered):
 		c.Kind, c.Units = Text, nil
 		return nil, false, nil
@@ -80,9 +82,9 @@ func (c *InputColumn) trainingValues(column *Column) ([]float64, error) {
 	switch {
 	case c.Kind == Date:
 		days, offsets, err := column.daysAsWritten("")
-		c.Dates, c.Zone = column.dateOrder(), zoneOf(days, offsets)
+		c.Dates, c.Zone, c.LocalClock = column.dateOrder(), zoneOf(days, offsets), true
 		return days, err
-	case column.codes != nil && !c.readsWords(): // a model guesses at a decimal mark that training must be sure of
+	case column.kind == Number && column.codes != nil && !c.readsWords(): // a model guesses at a decimal mark that training must be sure of
 		if _, err := column.floats(0); err != nil {
 			return nil, err
 		}

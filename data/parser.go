@@ -27,6 +27,7 @@ type Parser struct {
 	Missing []string
 	// Verbatim, with the Kind Text, keeps cells such as NA. Only an empty one is then missing.
 	Verbatim bool
+	Storage  Storage
 	// Rows, unless nil, lists in ascending order the only cells to keep.
 	Rows []int
 	// Source, if set, makes the column [Unread], so that no cell is kept.
@@ -194,7 +195,7 @@ func TableFromParsers(parsers []Parser) (*Table, error) {
 
 func (p *Parser) newColumn(kind Kind) *Column {
 	c := &Column{
-		name: p.Name, kind: cmp.Or(p.Kind, kind), rows: p.rows, firstRow: p.firstRow, isParsed: true,
+		name: p.Name, kind: cmp.Or(p.Kind, kind), rows: p.rows, firstRow: p.firstRow, isParsed: true, storage: p.Storage,
 		decimal: p.Decimal, evidence: p.Evidence, order: cmp.Or(p.Dates, p.provedOrder), orderIsStated: p.Dates != "",
 		reading: Reading{Missing: p.Missing, Lenient: p.Kind == Number || p.Kind == Date},
 	}

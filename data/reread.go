@@ -24,7 +24,7 @@ func (r Reading) apply(c *Column, kind Kind) *Column {
 	if c.kind == Image || c.unread != nil || !slices.ContainsFunc(r.Missing, func(word string) bool { return !isKnown(word) }) && (!r.Lenient || c.reading.Lenient) {
 		return c
 	}
-	p := Parser{Name: c.name, Decimal: c.decimal, Evidence: c.evidence, Missing: r.Missing, firstRow: c.firstRow, provedOrder: c.order}
+	p := Parser{Name: c.name, Decimal: c.decimal, Evidence: c.evidence, Missing: r.Missing, Storage: c.storage, firstRow: c.firstRow, provedOrder: c.order}
 	if c.numbers != nil {
 		p.Decimal, p.Evidence = '.', Stated
 	}
@@ -35,15 +35,15 @@ func (r Reading) apply(c *Column, kind Kind) *Column {
 		p.Kind = kind
 	}
 	for row := range c.rows {
-		p.Add(c.written(row))
+		p.Add(c.Written(row))
 	}
 	again := p.Column()
 	again.origin, again.offsets = c.origin, c.offsets
 	return again
 }
 
-// written is [Column.Text] that also gives a missing cell such as NA as it was written.
-func (c *Column) written(row int) string {
+// Written is [Column.Text] that also gives a missing cell such as NA as it was written.
+func (c *Column) Written(row int) string {
 	if marker, ok := c.markers.find(row); ok {
 		return marker
 	}
@@ -65,7 +65,7 @@ func (e *TargetEncoder) Reread(target *Column) *Column {
 	in := e.asInput()
 	in.Lenient = in.Lenient && (e.Task == Regress || e.Values != nil)
 	target = in.reread(target)
-	if e.Task == Regress && in.readsWords() && target.codes != nil {
+	if e.Task == Regress && e.Units != nil && target.codes != nil {
 		target = target.respelled(func(row int) string {
 			if q, err := in.readQuantity(target, target.Text(row)); err == nil && math.IsNaN(q.value) {
 				return ""
@@ -82,7 +82,7 @@ func (c *Column) withMarkers(names []string) *Column {
 		return c
 	}
 	named := c.respelled(func(row int) string {
-		if written := c.written(row); slices.Contains(names, written) {
+		if written := c.Written(row); slices.Contains(names, written) {
 			return written
 		}
 		return c.Text(row)

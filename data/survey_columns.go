@@ -79,7 +79,7 @@ func (t *columnTests) followsClasses(c sampledColumn, all []sampledColumn) bool 
 // takeBackTrend uses a counter along which a quantity rises or falls, as it may along the days of a year.
 func (t *columnTests) takeBackTrend() {
 	i := slices.IndexFunc(t.leftOut, func(c sampledColumn) bool {
-		return c.LeftOut == reasonCounter && screen.Trend(c.Feature, t.model.Residuals()) > 0.5
+		return c.LeftOut == reasonCounter && !c.cells.storage.IsRowLabels && screen.Trend(c.Feature, t.model.Residuals()) > 0.5
 	})
 	if i < 0 || t.isClasses || len(t.first.Codes) < minRowsToTest || t.sortsTheFile() {
 		return

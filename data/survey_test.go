@@ -59,7 +59,11 @@ func TestOrdinaryTablesShowNothing(t *testing.T) {
 		age, last := floatsOf(t, columns[0]), floatsOf(t, columns[len(columns)-1])
 		noise := random.Float64() / 4
 		y := func(row int) float64 { return math.Sin(age[row]/10) + last[row]/4 + noise*random.NormFloat64() }
-		for _, target := range []*Column{drawn("y", rows, func(row int) any { return y(row) }), drawn("y", rows, func(row int) any { return y(row) > 0.5 })} {
+		for _, target := range []*Column{
+			drawn("y", rows, func(row int) any { return y(row) }),
+			drawn("y", rows, func(row int) any { return y(row) > 0.5 }),
+			drawn("y", rows, func(row int) any { return age[row] > 40 }),
+		} {
 			s, got := surveyed(t, target, columns...)
 			assert.Nil(t, s.Originals)
 			assert.Empty(t, s.Group+s.Time)

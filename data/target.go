@@ -57,7 +57,7 @@ func (e *TargetEncoder) asInput() *InputColumn {
 // Floats is [Column.Floats], with cells such as 8.500 and 395万 read as they were in training. A unit with
 // no fixed rate to those of training is an error.
 func (e *TargetEncoder) Floats(target *Column) ([]float64, error) {
-	if e.Units == nil || target.codes == nil {
+	if target.codes == nil || e.Units == nil && target.storage.SecondsPerCount == 0 {
 		return target.boundedFloats(markOf(e.DecimalComma))
 	}
 	cells, err := e.asInput().quantitiesOf(target)

@@ -75,7 +75,7 @@ func (c *targetChoice) merge(tally map[string]int, words [][]string) {
 }
 
 func (c *targetChoice) isWritten(text string) func(row int) bool {
-	return func(row int) bool { return c.target.written(row) == text }
+	return func(row int) bool { return c.target.Written(row) == text }
 }
 
 // markersThatAreClasses finds words such as NA whose rows are unlike those of every class. Rows that only lack
@@ -91,7 +91,7 @@ func (c *targetChoice) markersThatAreClasses(tally map[string]int) (classes []st
 	}
 	markers := map[string]bool{}
 	for _, row := range c.target.markers.rows {
-		markers[c.target.written(int(row))] = true
+		markers[c.target.Written(int(row))] = true
 	}
 	isLabelled := func(row int) bool { return !c.target.isMissing(row) }
 	for marker := range markers {

@@ -82,7 +82,7 @@ func (c *InputColumn) fitUnits(column *Column) {
 	if c.Kind == Text {
 		varies := distinct > maxAutoClasses && distinct > 4*len(units) && 10*t.words <= max(distinct, 30) && t.wordCells < cells
 		isClean := t.words == 0 && !isMixed && (distinct >= minRowsToJudge || t.clocks > 2)
-		if !hasWords || len(units) > maxUnits || !varies && !isClean {
+		if len(names) == 0 || len(names) == 1 && names[0] == "" || len(units) > maxUnits || !varies && !isClean {
 			return
 		}
 		c.Kind, c.Lenient = Number, t.words > 0

@@ -360,8 +360,8 @@ func TestSmallAmountsOfSkewedMoneyAreRight(t *testing.T) {
 			last := math.Exp(9 + 1.5*random.NormFloat64())
 			return []any{last, 1.1 * last * math.Exp(0.04*random.NormFloat64())}
 		}))
-		predictions, _ := u.predict(t, "last year\n200\n500\n1000\n400000\n")
-		assert.InEpsilonSlice(t, []float64{220, 550, 1100, 440_000}, numbersOf(t, predictions), 0.08)
+		predictions, _ := u.predict(t, "last year\n400\n700\n1000\n400000\n")
+		assert.InEpsilonSlice(t, []float64{440, 770, 1100, 440_000}, numbersOf(t, predictions), 0.08)
 	})
 }
 

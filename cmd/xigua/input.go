@@ -30,6 +30,7 @@ var optionsAsFlags = strings.NewReplacer(
 	"the Dates option", "--date-order",
 	"the Missing option", "--missing",
 	"the Sheet option", "--sheet",
+	"the Use option", "--use",
 	"in the Positive setting", "with --positive",
 	"the Shape setting", "--shape",
 	"the IgnoreGaps setting", "--gaps ignore",

@@ -107,6 +107,7 @@ func openParquetParts(ctx context.Context, parts []parquetPart, options Options)
 		if !c.isText {
 			r.parsers[i].Decimal = '.'
 		}
+		r.parsers[i].Storage = c.storage
 	}
 	s := parsedSource(r.parsers, options, r.fill)
 	s.rows, s.mayHaveTotals = rows, true

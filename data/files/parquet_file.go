@@ -57,6 +57,7 @@ func openParquetFile(stored *io.SectionReader) (_ *parquetFile, err error) {
 			if column.spell == nil {
 				column.spell, column.isText = spellBytes, true
 			}
+			column.storage = data.Storage{IsInstant: !column.isText, SecondsPerCount: annotations[c.Name()].durationUnit.Seconds()}
 			f.columns = append(f.columns, column)
 		}
 	}
@@ -84,8 +85,9 @@ func checkRowCounts(metadata *format.FileMetaData) error {
 
 // parquetColumn is a column of one file, or a partition's value.
 type parquetColumn struct {
-	name   string
-	isText bool
+	name    string
+	isText  bool
+	storage data.Storage
 
 	isConstant bool
 	constant   string

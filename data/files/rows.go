@@ -17,6 +17,8 @@ type rowReader struct {
 	// next returns a record or io.EOF. The cells may borrow text that it appends to space.
 	next func(space *[]byte) (record, error)
 	hint string // for a row of the wrong length
+	// secondsPerCount is the unit in which durations are stored, or 0.
+	secondsPerCount float64
 
 	held     []heldRecord // blank rows and notes, which are no rows if they end the table
 	heldText int          // how many of them are notes
@@ -56,6 +58,10 @@ func (r *rowReader) open(decimal rune, evidence data.Evidence) (*source, error) 
 	parsers, err := r.options.newParsers(names, decimal, evidence)
 	if err != nil {
 		return nil, err
+	}
+	parsers[0].Storage.IsRowLabels = r.hasHeader && strings.TrimSpace(r.first.cells[r.dropped]) == ""
+	for i := range parsers {
+		parsers[i].Storage.SecondsPerCount = r.secondsPerCount
 	}
 	s := rowSource(parsers, r.options, r.nextRow)
 	s.mayHaveTotals = true

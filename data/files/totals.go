@@ -224,7 +224,7 @@ func (s *source) withoutTotals(ctx context.Context, table *data.Table, options O
 		for i := from; i < to; i++ {
 			for row := range table.Len() {
 				if !slices.Contains(totals, row) {
-					parsers[i].Add(columns[i].Text(row))
+					parsers[i].Add(columns[i].Written(row))
 				}
 			}
 		}

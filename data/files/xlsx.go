@@ -136,5 +136,5 @@ func openSheet(records []record, options Options) (*source, error) {
 		}
 		return padded(r), nil
 	}
-	return (&rowReader{layout: l, options: options, next: next}).open('.', data.Stated)
+	return (&rowReader{layout: l, options: options, next: next, secondsPerCount: secondsPerDay}).open('.', data.Stated)
 }

@@ -146,11 +146,19 @@ func (a *Additive) Effect(i int, f Factor) Effect {
 
 // Roughness is what the single values of feature i tell beyond a smooth function of them.
 func (a *Additive) Roughness(i int) Effect {
+	// A step or a sharp bend shows as much in runs of adjacent values as in single ones. Codes average out.
+	const run = 3
+	values := a.features[i].Factor
+	runs := NewFactor(len(values.Codes), func(row int) int32 { return values.Codes[row] / run })
 	effect := a.strongest(i, func(responses [][]float64) Effect {
 		for _, response := range responses {
 			a.terms[i].subtract(response, nil)
 		}
-		return EffectOf(a.features[i].Factor, responses...)
+		own, shared := EffectOf(values, responses...), EffectOf(runs, responses...)
+		if shared.Share > 0.7*own.Share {
+			return Effect{}
+		}
+		return own
 	})
 	// With no noise, even a smooth curve leaves a pattern beside its few straight pieces.
 	const leastNoise = 0.02
