@@ -119,7 +119,7 @@ func inOrderOfTime(column *Column) (order, starts []int, err error) {
 	if column == nil {
 		return nil, nil, errors.New("there is no column of times")
 	}
-	times, err := column.Floats()
+	times, err := InputColumn{}.Instants(column)
 	if err != nil {
 		return nil, nil, fmt.Errorf("a split by time needs dates or numbers: %w", err)
 	}

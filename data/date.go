@@ -81,6 +81,27 @@ func (c *Column) days(trained *InputColumn) ([]float64, error) {
 	return days, err
 }
 
+// Instants is [InputColumn.Floats] for putting rows in order of time: dates with a zone are in UTC, so that a
+// change of the clocks makes no gap, and numbers such as 20240301 are days. c may be the zero value.
+func (c InputColumn) Instants(column *Column) ([]float64, error) {
+	if c.Kind != Date && column.kind != Date {
+		values, err := column.floats(0)
+		if c.Kind == Number {
+			values, err = c.Floats(column)
+		}
+		if err != nil || timestampOf(values) != YearMonthDay {
+			return values, err
+		}
+	}
+	days, offsets, err := column.daysAsWritten(c.Dates)
+	for row, offset := range offsets {
+		if offset != noOffset {
+			days[row] = Zone{{Seconds: 0}}.clockTime(days[row], offset, 0)
+		}
+	}
+	return days, err
+}
+
 func (c *Column) daysAsWritten(trained DateOrder) (days []float64, offsets []int32, err error) {
 	if c.kind == Image {
 		return nil, nil, fmt.Errorf("column %q holds images, not dates", c.name)
@@ -89,7 +110,10 @@ func (c *Column) daysAsWritten(trained DateOrder) (days []float64, offsets []int
 		days   float64
 		offset int32
 	}
-	cells, _ := c.asText()
+	cells, err := c.asText()
+	if err != nil {
+		return nil, nil, err
+	}
 	order := c.dateOrder()
 	dates, err := readLevels(c, cells, func(cell string) (date, error) {
 		written, ok := parseDate(cell)

@@ -157,7 +157,7 @@ func (s Forecaster) draft(ctx context.Context, table *data.Table, validation flo
 	if a.Time, err = timeColumn(table, s.Goal.Time); err != nil {
 		return nil, nil, err
 	}
-	order, err := a.timeOrder(table, (*data.Column).Floats)
+	order, err := a.timeOrder(table, data.InputColumn{})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 	"time"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -146,4 +147,15 @@ func TestAForecasterRefusesByName(t *testing.T) {
 	require.ErrorContains(t, err, "cannot be cross-validated")
 	_, err = must(brief.Fit(t.Context(), months, y)).Predict(t.Context(), months)
 	assert.ErrorContains(t, err, "earlier values of its target")
+}
+
+func TestAChangeOfTheClocksIsNoGap(t *testing.T) {
+	text, start := "when,load\n", time.Date(2024, 10, 26, 0, 0, 0, 0, time.UTC)
+	for hour := range 48 {
+		zone := time.FixedZone("", 7200-3600*(hour/25))
+		text += fmt.Sprintf("%s,%d\n", start.Add(time.Duration(hour)*time.Hour).In(zone).Format(time.RFC3339), hour%24)
+	}
+	x, y := split(t, parse(t, text), "")
+	m := must(models.Forecaster{Epochs: 1}.Fit(t.Context(), x, y))
+	assert.Len(t, must(m.Forecast(t.Context(), parse(t, text), 2)), 2)
 }

@@ -40,7 +40,7 @@ func (m *Model) readSeries(table *data.Table, ahead int) (s series, err error) {
 			times = c
 		}
 	}
-	if s.rows, err = m.Architecture.timeOrder(table, times.Floats); err != nil {
+	if s.rows, err = m.Architecture.timeOrder(table, times); err != nil {
 		return s, err
 	}
 	pairs, err := data.EncodeInputs[float32](&flagging, table) // of a value, and whether it is missing

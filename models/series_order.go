@@ -41,7 +41,7 @@ func timeColumn(table *data.Table, given string) (string, error) {
 
 // timeOrder lists the rows from the earliest to the latest. It refuses times that are missing or
 // repeat, and gaps.
-func (a Architecture) timeOrder(table *data.Table, read func(*data.Column) ([]float64, error)) ([]int, error) {
+func (a Architecture) timeOrder(table *data.Table, trained data.InputColumn) ([]int, error) {
 	order := rowRange(0, table.Len())
 	if a.Time == "" {
 		return order, nil
@@ -50,7 +50,7 @@ func (a Architecture) timeOrder(table *data.Table, read func(*data.Column) ([]fl
 	if err != nil {
 		return nil, fmt.Errorf("the times are missing: %w", err)
 	}
-	times, err := read(column)
+	times, err := trained.Instants(column)
 	if err != nil {
 		return nil, fmt.Errorf("the times must be dates or numbers: %w", err)
 	}

@@ -144,23 +144,21 @@ func (a *Additive) Effect(i int, f Factor) Effect {
 	return a.strongest(i, func(responses [][]float64) Effect { return EffectOf(f, responses...) })
 }
 
-// Roughness is what the single values of feature i tell beyond a smooth function of them.
+// Roughness is what the single values of feature i tell beyond their neighbours. A trend, a curve and a
+// step have none, since the median of three adjacent values follows them.
 func (a *Additive) Roughness(i int) Effect {
-	// A step or a sharp bend shows as much in runs of adjacent values as in single ones. Codes average out.
-	const run = 3
 	values := a.features[i].Factor
-	runs := NewFactor(len(values.Codes), func(row int) int32 { return values.Codes[row] / run })
 	effect := a.strongest(i, func(responses [][]float64) Effect {
 		for _, response := range responses {
-			a.terms[i].subtract(response, nil)
+			means := term{Factor: values}.subtract(slices.Clone(response), nil)
+			for row, code := range values.Codes {
+				below, own, above := means[max(code-1, 0)].mean, means[code].mean, means[min(int(code)+1, len(means)-1)].mean
+				response[row] -= max(min(below, above), min(max(below, above), own))
+			}
 		}
-		own, shared := EffectOf(values, responses...), EffectOf(runs, responses...)
-		if shared.Share > 0.7*own.Share {
-			return Effect{}
-		}
-		return own
+		return EffectOf(values, responses...)
 	})
-	// With no noise, even a smooth curve leaves a pattern beside its few straight pieces.
+	// With no noise at all, even the tip of a smooth peak would stand out.
 	const leastNoise = 0.02
 	unexplained := sumOfSquares(a.residuals)
 	effect.Share *= unexplained / (unexplained + leastNoise*a.variation + negligible)
