@@ -2,11 +2,11 @@ package models_test
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 	"time"
 
 	"github.com/stretchr/testify/assert"
