@@ -1,10 +1,19 @@
 package data
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
+
+// spokenClock matches 14h52, 14:52 Uhr and 14時52分.
+var spokenClock = regexp.MustCompile(`^(\D*\d\d?) ?[h時时点시:.] ?(\d\d)( ?Uhr| ?h|分|분)?$`)
 
 // parseClock reads a time of day, such as 13:41 or 1:41 PM, or a duration, such as 27:05:00 or pandas'
-// 2 days 03:00:00. Both give seconds.
+// 2 days 03:00:00.
 func parseClock(cell string) (measure, bool) {
+	if parts := spokenClock.FindStringSubmatch(cell); parts != nil && (parts[3] == " Uhr" || !strings.Contains(cell, ".")) {
+		cell = parts[1] + ":" + parts[2]
+	}
 	s, sign, days := dateScanner{cell}, 1.0, 0.0
 	if s.take("-") {
 		sign = -1
@@ -30,9 +39,14 @@ func parseClock(cell string) (measure, bool) {
 	if half > 0 {
 		parts[0] = parts[0]%12 + 12*(half-1)
 	}
+	m := measure{unit: seconds}
+	if len(parts) < 3 && !hasDays {
+		m.unit = twoFields
+	}
 	parts = append(parts, 0, 0)
 	total := sign * (float64(parts[0]*3600+parts[1]*60+parts[2]) + max(fraction, 0))
-	return measure{total: days*secondsPerDay + total, unit: seconds, isClock: !hasDays && sign > 0 && total <= secondsPerDay}, true
+	m.total, m.isClock = (days*secondsPerDay+total)/conversion(m.unit, seconds), !hasDays && sign > 0 && total <= secondsPerDay
+	return m, true
 }
 
 // clockParts takes up to three numbers with colons between them. The fraction after them is −1 if there is none.

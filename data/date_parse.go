@@ -80,7 +80,7 @@ func (s *dateScanner) date() (writtenDate, bool) {
 	return writtenDate{}, false
 }
 
-// afterYear reads the rest of 2024-01-05, 2024-01, 2024/1/5, 2024-Jan-05 or 2024年1月5日.
+// afterYear reads the rest of 2024-01-05, 2024-01, 2024/1/5, 2024-Jan-05, 2024Q1 or 2024年1月5日.
 func (s *dateScanner) afterYear(year string) (writtenDate, bool) {
 	if s.take("年") {
 		month, day := s.digits(), "1"
@@ -89,6 +89,10 @@ func (s *dateScanner) afterYear(year string) (writtenDate, bool) {
 			day, ok = written, ok && (s.take("日") || s.take("号"))
 		}
 		return certain(year, number(month), number(day)), ok
+	}
+	if quarter, ok := strings.CutPrefix(strings.TrimLeft(s.rest, "- "), "Q"); ok {
+		s.rest = ""
+		return certain(year, 3*number(quarter)-2, 1), true
 	}
 	separator := s.oneOf("-/.")
 	if month := s.name(months); month > 0 {
@@ -132,7 +136,7 @@ func (s *dateScanner) clock() (seconds float64, ok bool) {
 	if s.rest == "" {
 		return 0, true
 	}
-	s.skip("T, \u00a0")
+	s.skip("T,: \u00a0")
 	hours := s.digits()
 	hour, minute, second := number(hours), 0, 0
 	hasMinutes := s.take(":")

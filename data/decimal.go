@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"strings"
 )
 
 // Evidence says how a table's decimal mark is known. That decides how a model which was trained
@@ -52,4 +53,54 @@ func (c *Column) readCell(cell string, trained rune) (float64, error) {
 		return 0, errTrainedMark
 	}
 	return value, nil
+}
+
+// ownMarkOf returns the decimal mark that the numbers of one column prove, or 0. Beside 1,5, there are two more
+// proofs of a decimal comma: 1.851.960, and 1.200 among 950, 990 and 730 with no fraction of another length.
+func ownMarkOf(numbers []string) rune {
+	if mark := DecimalMark(numbers); mark != 0 {
+		return mark
+	}
+	for _, mark := range ".," {
+		grouped, whole, isOnlyWay := 0, map[float64]bool{}, false
+		for _, number := range numbers {
+			value, ok := ParseNumber(number, mark)
+			hasMarks := strings.ContainsAny(number, ".,")
+			switch {
+			case math.IsNaN(value):
+			case !ok || value != math.Trunc(value) || hasMarks == (math.Abs(value) < 1000):
+				grouped = math.MinInt
+			case hasMarks:
+				grouped++
+				isOnlyWay = isOnlyWay || !parses(number, otherMark(mark))
+			default:
+				whole[value] = true
+			}
+		}
+		if grouped > 0 && isOnlyWay || grouped >= 3 && len(whole) >= 3 {
+			return mark
+		}
+	}
+	return 0
+}
+
+// fitMark takes the file's decimal mark, unless the column proves another and the user has stated none.
+func (c *InputColumn) fitMark(column *Column, numbers []string) {
+	c.DecimalComma = column.decimal == ','
+	if column.evidence == Stated {
+		return
+	}
+	if own := ownMarkOf(numbers); own != 0 && own != column.decimal && (own == ',' || column.compact == nil || column.decimal != 0) {
+		c.DecimalComma, c.OwnMark = own == ',', true
+	}
+}
+
+// withOwnMark keeps the other columns of a file from deciding the mark of a column that had its own in training.
+func (c *InputColumn) withOwnMark(column *Column) *Column {
+	if !c.OwnMark || column.evidence != Proved {
+		return column
+	}
+	own := *column
+	own.evidence = Guessed
+	return &own
 }

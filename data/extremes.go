@@ -38,7 +38,7 @@ func sentinelOf(sorted []float64, minCount int) (sentinel, bool) {
 		s := sentinel{value: end.value, low: end.others[0], high: end.others[len(end.others)-1]}
 		gap, span := max(s.low-s.value, s.value-s.high), s.high-s.low
 		isNines := nines.MatchString(formatNumber(s.value, '.')) && gap > span/4 && span > 0
-		s.isPlain = isNines || s.value < 0 && s.low >= 0 && standsOut(end.others, gap, count)
+		s.isPlain = isNines || s.value <= -1 && s.low >= 0 && standsOut(end.others, gap, count)
 		if isNines && s.value < 0 && gap > span || count >= minCount && !areFew(end.others) && (s.isPlain || gap > span) {
 			return s, true
 		}
@@ -48,8 +48,8 @@ func sentinelOf(sorted []float64, minCount int) (sentinel, bool) {
 
 // standsOut reports whether so many equal numbers, a gap below the sorted others, are more than their lower tail.
 func standsOut(others []float64, gap float64, count int) bool {
-	beside := sort.SearchFloat64s(others, others[0]+1.5*gap)
-	return count > 2*beside+minRowsToJudge || gap > 3*(quantile(others, 0.02)-others[0]) && gap > 1 || gap == 1 && others[0] == 0 && 4*beside > len(others)
+	lowest := sort.SearchFloat64s(others, others[0]+0.5)
+	return gap > 1 || !areWhole(others) || count > 2*lowest+minRowsToJudge || 10*lowest > len(others)
 }
 
 // maxOutliers is the most values that are taken for slips of the hand. More are a tail of the distribution.
@@ -85,14 +85,20 @@ func outliersOf(values []float64) []int {
 	return nil
 }
 
-// IsSkewed reports whether numbers have a long upper tail, beside which their small values would be lost,
-// as incomes and claims do. They may be negative only by a little.
-func IsSkewed(values []float64) bool {
+// Skew returns 1 if numbers have a long upper tail, beside which their small values would be lost, as incomes and
+// claims do. They may be negative only by a little. It returns −1 for the mirror image of that, and otherwise 0.
+func Skew(values []float64) float64 {
 	sorted := sortedSample(values, allRows(len(values)))
 	if areFew(sorted) {
-		return false
+		return 0
 	}
 	s := summarize(values, allRows(len(values)), nil)
-	floor := min(s.min, 0)
-	return -floor < s.deviation/4 && s.deviation > 0.9*(s.mean-floor) && s.mean-floor > 1.3*(quantile(sorted, 0.5)-floor)
+	for _, sign := range []float64{1, -1} {
+		floor := min(sign*s.min, sign*s.max, 0)
+		mean, median := sign*s.mean-floor, sign*quantile(sorted, 0.5)-floor
+		if -floor < s.deviation/4 && s.deviation > 0.9*mean && mean > 1.3*median {
+			return sign
+		}
+	}
+	return 0
 }

@@ -35,7 +35,7 @@ type InputColumn struct {
 	Fill   float64 `json:"fill,omitempty"`
 	// Limit, if set, then bends that z into z / √(1 + (z/Limit)²).
 	Limit float64 `json:"limit,omitempty"`
-	// A date, in days since 1970, or a time of day, in seconds, next gives its sine and cosine in each of the Periods.
+	// A date, in days since 1970, or a time of day next gives its sine and cosine in each of the Periods.
 	Periods []float64 `json:"periods,omitempty"`
 	// Log, if set, adds an input for the logarithm.
 	Log *LogScale `json:"log,omitempty"`
@@ -49,6 +49,8 @@ type InputColumn struct {
 
 	// DecimalComma says that training read 8.500 as 8500 and 1,234 as 1.234.
 	DecimalComma bool `json:"decimal_comma,omitempty"`
+	// OwnMark says that the column's own cells proved that, whatever the other columns had.
+	OwnMark bool `json:"own_mark,omitempty"`
 	// Units lists those in which the numbers were written, the commonest first. x is in that one.
 	Units []Unit `json:"units,omitempty"`
 	// MixedUnits says that there is no fixed rate between them, so that the unit is a category.
@@ -78,14 +80,17 @@ type InputColumn struct {
 	Shape []int `json:"shape,omitempty"`
 }
 
-// LogScale turns x into (ln(max(x, 0) + Shift) - Center) / Scale, and a missing x into 0.
+// LogScale turns x into (ln(max(Sign·x, 0) + Shift) - Center) / Scale, and a missing x into 0.
 type LogScale struct {
+	Sign   float64 `json:"sign"`
 	Shift  float64 `json:"shift"`
 	Center float64 `json:"center"`
 	Scale  float64 `json:"scale"`
 }
 
-func (l *LogScale) of(x float64) float64 { return (math.Log(max(x, 0)+l.Shift) - l.Center) / l.Scale }
+func (l *LogScale) of(x float64) float64 {
+	return (math.Log(max(l.Sign*x, 0)+l.Shift) - l.Center) / l.Scale
+}
 
 // Width returns how many inputs the column gives the network.
 func (c InputColumn) Width() int {
@@ -130,7 +135,7 @@ func (c InputColumn) validate() error {
 		return fmt.Errorf("impossible center %v, scale %v, fill %v or limit %v", c.Center, c.Scale, c.Fill, c.Limit)
 	case c.Effects != nil && c.Effects.index.exact == nil:
 		return errors.New("its effects must come from FitEffects or from JSON")
-	case c.Log != nil && !(bounded(c.Log.Shift, c.Log.Center, c.Log.Scale) && c.Log.Shift > 0 && c.Log.Scale > 0):
+	case c.Log != nil && !(bounded(c.Log.Shift, c.Log.Center, c.Log.Scale) && math.Abs(c.Log.Sign) == 1 && c.Log.Shift > 0 && c.Log.Scale > 0):
 		return fmt.Errorf("impossible logarithm %v", *c.Log)
 	case !validUnits(c.Units) || c.MixedUnits && c.Units == nil:
 		return fmt.Errorf("impossible units %v", c.Units)

@@ -83,7 +83,7 @@ func (c InputColumn) format(value float64) string {
 	case c.Kind == Date:
 		return dateOf(value).Format(time.DateOnly)
 	case c.isTimeOfDay():
-		return dateOf(value / secondsPerDay).Format("15:04")
+		return dateOf(value / c.Periods[0]).Format("15:04")
 	}
 	return FormatNumber(value, 1000*(c.Max-c.Min), 7)
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sort"
 )
 
 const defaultMaxLevels = 100
@@ -157,7 +156,7 @@ func (c *InputColumn) fitNumbers(values []float64, rows []int, options InputOpti
 	if c.Kind == Date {
 		c.Periods = cyclesOf(pick(values, Sample(rows, quantileRows)), s)
 	}
-	if options.AddLogs && len(sample) > 0 && IsSkewed(sample) {
+	if options.AddLogs {
 		c.Log = newLogScale(sample)
 	}
 	c.Fill, c.Min, c.Max, c.Complete = s.mean, s.min, s.max, !slices.ContainsFunc(values, math.IsNaN)
@@ -175,13 +174,17 @@ func (c *InputColumn) fitNumbers(values []float64, rows []int, options InputOpti
 	}
 }
 
-// newLogScale shifts by a part of the smallest positive numbers, so that 0 lies a little below them.
+// newLogScale returns nil unless the numbers are skewed. It shifts by a part of the smallest size, so that 0 lies a little below that.
 func newLogScale(sorted []float64) *LogScale {
-	positive := sorted[sort.SearchFloat64s(sorted, math.SmallestNonzeroFloat32):]
-	if len(positive) == 0 {
+	l := &LogScale{Sign: Skew(sorted), Shift: math.Inf(1), Scale: 1}
+	for _, v := range sorted {
+		if l.Sign*v > 0 {
+			l.Shift = min(l.Shift, l.Sign*v/4)
+		}
+	}
+	if l.Shift == 0 || math.IsInf(l.Shift, 1) {
 		return nil
 	}
-	l := &LogScale{Shift: positive[0] / 4, Scale: 1}
 	logs := make([]float64, len(sorted))
 	for i, v := range sorted {
 		logs[i] = l.of(v)

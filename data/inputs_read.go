@@ -95,6 +95,10 @@ func (c *InputColumn) readQuantity(column *Column, cell string) (quantity, error
 		return c.plainQuantity(m.total / unit), nil
 	}
 	if !ok || !m.isFormatted && !c.readsWords() {
+		if isAnyNumber(cell) { // as 50,- is, to a model that has not met it as a price
+			value, err := column.readCell(cell, markOf(c.DecimalComma))
+			return quantity{value: value, unit: notFound, isForeign: c.Units != nil}, err
+		}
 		truth, isBool := truthOf(cell)
 		switch {
 		case isBool && truth && c.Min == 0 && c.Max == 1:
@@ -115,7 +119,8 @@ func (c *InputColumn) readQuantity(column *Column, cell string) (quantity, error
 	}
 	for i, u := range c.Units {
 		if rate := conversion(m.unit, u.Name); rate > 0 {
-			return quantity{value * rate * u.Factor, int32(i), true, m.unit != "%"}, err
+			isNew := !m.isClock || !c.isTimeOfDay()
+			return quantity{value * rate * u.Factor, int32(i), isNew, isNew && m.unit != "%"}, err
 		}
 	}
 	return quantity{value: value, unit: notFound, isForeign: true}, err
@@ -138,6 +143,7 @@ type quantities struct {
 
 // quantitiesOf names the first cell that it cannot read, unless the column holds plain numbers.
 func (c *InputColumn) quantitiesOf(column *Column) (q quantities, err error) {
+	column = c.withOwnMark(column)
 	q = quantities{in: c, column: column}
 	switch {
 	case column.unread != nil:
@@ -189,7 +195,7 @@ func (c InputColumn) Floats(column *Column) ([]float64, error) {
 	case err != nil || q.days != nil:
 		return q.days, err
 	case q.byCode == nil && len(c.Units) < 2 && c.Sentinel == nil:
-		return column.boundedFloats(markOf(c.DecimalComma))
+		return q.column.boundedFloats(markOf(c.DecimalComma))
 	}
 	values := make([]float64, column.rows)
 	err = q.each(values, 0, func(row int, cell quantity) error {

@@ -44,7 +44,6 @@ type finding struct {
 // and dates, and whether numbers are to be categories too. A column that is to be used as it is gets only its units.
 func (c *InputColumn) interpret(column *Column, found finding, asIs bool) (values []float64, alsoCategories bool, err error) {
 	if c.Kind == Number || c.Kind == Text && !column.isText {
-		c.DecimalComma = c.Kind == Number && column.decimal == ','
 		c.fitUnits(column)
 	}
 	if c.Kind == Text {
@@ -69,7 +68,7 @@ func (c *InputColumn) interpret(column *Column, found finding, asIs bool) (value
 	case isBare && column.storage.IsRowLabels && numberingOf(column, values).isUnique:
 		c.LeftOut = reasonCounter
 	case isBare && (found.spellingsDiffer || found.isUnordered):
-		c.Kind, c.Units = Text, nil
+		c.Kind, c.Units, c.DecimalComma = Text, nil, column.decimal == ','
 		return nil, false, nil
 	case isBare && !column.isFeature:
 		c.LeftOut = reasonToLeaveNumbers(numberingOf(column, values), found)
@@ -84,7 +83,7 @@ func (c *InputColumn) trainingValues(column *Column) ([]float64, error) {
 		days, offsets, err := column.daysAsWritten("")
 		c.Dates, c.Zone, c.LocalClock = column.dateOrder(), zoneOf(days, offsets), true
 		return days, err
-	case column.kind == Number && column.codes != nil && !c.readsWords(): // a model guesses at a decimal mark that training must be sure of
+	case column.kind == Number && column.codes != nil && !c.readsWords() && !c.OwnMark: // a model guesses at a decimal mark that training must be sure of
 		if _, err := column.floats(0); err != nil {
 			return nil, err
 		}

@@ -20,6 +20,8 @@ type Survey struct {
 	Group string
 	// Time names a column that puts the rows in order of time.
 	Time string
+	// IsSeries says that the rows seem to be in order of time, though no column has it.
+	IsSeries bool
 	// Outliers lists, for each target, up to three rows whose value lies very far from all others, for no
 	// reason that the inputs show.
 	Outliers [][]int
@@ -153,14 +155,15 @@ const minCopyColumns, copyCells = 16, 2_000_000
 
 // findCopies returns [Survey.Originals]. It reads all rows only if the sample has copies.
 func findCopies(ctx context.Context, inputs *Table, sample []sampledColumn, r response) ([]int, error) {
-	sample = slices.DeleteFunc(slices.Clone(sample), func(c sampledColumn) bool { return c.LeftOut != "" })
+	sample = slices.DeleteFunc(slices.Clone(sample), func(c sampledColumn) bool { return c.LeftOut != "" || c.isUnique() })
 	if len(sample) == 0 {
 		return nil, nil
 	}
 	slices.SortStableFunc(sample, func(a, b sampledColumn) int { return cmp.Compare(b.Factor.Levels, a.Factor.Levels) })
 	sample = sample[:min(len(sample), max(minCopyColumns, copyCells/inputs.rows))]
-	copies := screen.Copies(featuresOf(sample))
-	if !r.isCopiedWith(copies, float64(len(copies.Codes))/float64(inputs.rows)) {
+	share := float64(len(sample[0].Codes)) / float64(inputs.rows)
+	likeness, copies, found := r.likenessOfCopies(sample, share)
+	if !found {
 		return nil, nil
 	}
 	if len(copies.Codes) < inputs.rows {
@@ -179,13 +182,30 @@ func findCopies(ctx context.Context, inputs *Table, sample []sampledColumn, r re
 		if features == nil {
 			return nil, nil
 		}
-		copies = screen.Copies(features)
+		copies = screen.Copies(features, likeness)
 	}
 	originals := make([]int, len(copies.Codes))
 	for row, code := range copies.Codes {
 		originals[row] = int(code)
 	}
 	return originals, nil
+}
+
+// likenessOfCopies returns the loosest likeness by which rows are copies. Rows that are only alike, and share
+// a value of a column as no other rows do, are rather the visits of one patient.
+func (r response) likenessOfCopies(sample []sampledColumn, share float64) (screen.Likeness, screen.Factor, bool) {
+	features := featuresOf(sample)
+	exact := screen.Copies(features, screen.Equal)
+	for _, likeness := range []screen.Likeness{screen.AllButOne, screen.Near} {
+		copies := screen.Copies(features, likeness)
+		namesThem := func(c sampledColumn) bool {
+			return (c.Kind == Text || areWhole(c.Values)) && 10*c.Factor.Levels > 9*copies.Levels && 10*c.Factor.Levels < 11*copies.Levels && screen.Nests(copies, c.Factor)
+		}
+		if copies.Levels < exact.Levels && r.isCopiedWith(copies, share) && !slices.ContainsFunc(sample, namesThem) {
+			return likeness, copies, true
+		}
+	}
+	return screen.Equal, exact, r.isCopiedWith(exact, share)
 }
 
 // isCopiedWith reports whether rows with like inputs are enough to move a score, and mostly have like

@@ -49,6 +49,7 @@ func (s *Survey) testColumns(columns []sampledColumn, r response) {
 		s.findings[c.Name] = t.found[i]
 	}
 	s.Group, s.Time = t.likeliestGroup(), t.likeliestTime()
+	s.IsSeries = s.Time == "" && t.isSeries()
 }
 
 func (t *columnTests) fit() {
@@ -106,14 +107,14 @@ func (t *columnTests) findSpellings() {
 func (t *columnTests) findCodes() {
 	var candidates []int
 	for i, c := range t.used {
-		if c.Kind == Number && !c.asIs && c.Factor.Levels >= minRowsToJudge && c.Factor.Levels < len(c.Codes) && areWhole(c.Values) {
+		if c.Kind == Number && !c.asIs && c.Factor.Levels >= minRowsToJudge && c.Factor.Levels < len(c.Codes) && c.mayBeCodes() {
 			candidates = append(candidates, i)
 		}
 	}
 	for range maxCoded {
 		shares := map[int]float64{}
 		for _, i := range candidates {
-			if effect := t.model.Roughness(i); t.isSignificant(effect) && effect.Share > minRoughness(t.used[i].Factor.Levels) {
+			if effect := t.model.Roughness(i); t.isSignificant(effect) && effect.Share > t.used[i].minRoughness() {
 				shares[i] = effect.Share
 			}
 		}
@@ -123,16 +124,24 @@ func (t *columnTests) findCodes() {
 		}
 		slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
 		i := candidates[0]
-		t.found[i].isRough = true
+		t.found[i].isRough = areWhole(t.used[i].Values)
 		t.found[i].isUnordered = t.used[i].Factor.Levels >= minGroups && !t.model.NeighboursAlike(i)
 		t.model.AsCategories(i)
 		candidates = candidates[1:]
 	}
 }
 
-// minRoughness asks more of a column with few values, since a network can follow a curve through each of them.
-func minRoughness(values int) float64 {
-	if values <= maxAutoClasses {
+// mayBeCodes admits fractions, such as the 250.1 of a diagnosis, only if each has many rows.
+func (c sampledColumn) mayBeCodes() bool {
+	return areWhole(c.Values) || c.Factor.Levels >= minGroups && 5*c.Factor.Levels <= len(c.Codes)
+}
+
+// minRoughness asks more of fractions, and of a column with few values, through which a network can draw a curve.
+func (c sampledColumn) minRoughness() float64 {
+	switch {
+	case !areWhole(c.Values):
+		return 0.3
+	case c.Factor.Levels <= maxAutoClasses:
 		return 0.15
 	}
 	return 0.04
@@ -237,19 +246,38 @@ func (t *columnTests) likeliestTime() (name string) {
 			return c.Name
 		}
 	}
-	for _, c := range t.leftOut {
-		if c.countsSteps() && drifts(screen.EffectOf(c.Bins(periods), t.model.Residuals()...)) {
-			return c.Name
-		}
-	}
 	return ""
 }
 
-// countsSteps reports whether whole numbers run through the file in order, with few skipped.
+// countsSteps reports whether numbers run through the file in order, mostly by one step.
 func (c sampledColumn) countsSteps() bool {
-	if c.Kind != Number || c.Factor.Levels < minGroups || !areWhole(c.Values) || !isInOrder(c.Values) {
+	if c.Kind != Number || c.Factor.Levels < minGroups || !isInOrder(c.Values) {
 		return false
 	}
-	span := math.Abs(c.Values[len(c.Values)-1] - c.Values[0])
-	return span < 1.5*float64(c.Factor.Levels) || numberingOf(c.cells, c.Values).isCounter
+	var steps []float64
+	for i, v := range c.Values[1:] {
+		if step := math.Abs(v - c.Values[i]); step > 0 {
+			steps = append(steps, step)
+		}
+	}
+	slices.Sort(steps)
+	if len(steps) > 0 && quantile(steps, 0.85) < 1.2*quantile(steps, 0.15) {
+		return true
+	}
+	// A sample skips rows, but a clock still keeps pace with them.
+	first, last, middle := 0, len(c.Values)-1, len(c.Values)/2
+	pace := func(to int) float64 {
+		return (c.Values[to] - c.Values[first]) / float64(c.cells.originalRow(to)-c.cells.originalRow(first))
+	}
+	return math.Abs(pace(middle)/pace(last)-1) < 1e-3 && math.Abs(pace(middle/2)/pace(last)-1) < 1e-3
+}
+
+// isSeries reports whether the target and most inputs change little from row to row, as the readings of sensors do.
+func (t *columnTests) isSeries() bool {
+	const minPersistence = 0.9
+	if len(t.first.Codes) < minRowsToTest || t.sortsTheFile() || screen.Persistence(t.columns[0]) < 0.8 {
+		return false
+	}
+	slow, others := divide(len(t.used), func(i int) bool { return screen.Persistence(t.used[i].Score()) > minPersistence })
+	return len(slow) > 0 && len(slow) >= len(others)
 }

@@ -40,25 +40,26 @@ type TargetEncoder struct {
 	// Merged gives the class of each other spelling that training met, such as Yes beside yes.
 	Merged map[string]string `json:"merged,omitempty"`
 
-	// A regression target y becomes (y - Center) / Scale.
+	// A regression target y becomes (y - Center) / Scale. Scale is negative for debts with a long lower tail.
 	Center float64 `json:"center,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
 	// NonNegative makes Decode give 0 in place of a negative number.
 	NonNegative bool `json:"non_negative,omitempty"`
-	// DecimalComma and Units are as for [InputColumn]. Quantities are in the first of the units, if there are any.
+	// DecimalComma, OwnMark and Units are as for [InputColumn]. Quantities are in the first of the units, if there are any.
 	DecimalComma bool   `json:"decimal_comma,omitempty"`
+	OwnMark      bool   `json:"own_mark,omitempty"`
 	Units        []Unit `json:"units,omitempty"`
 }
 
 func (e *TargetEncoder) asInput() *InputColumn {
-	return &InputColumn{Kind: Number, Reading: e.Reading, DecimalComma: e.DecimalComma, Units: e.Units, Center: e.Center, Scale: e.Scale}
+	return &InputColumn{Kind: Number, Reading: e.Reading, DecimalComma: e.DecimalComma, OwnMark: e.OwnMark, Units: e.Units, Center: e.Center, Scale: e.Scale}
 }
 
 // Floats is [Column.Floats], with cells such as 8.500 and 395万 read as they were in training. A unit with
 // no fixed rate to those of training is an error.
 func (e *TargetEncoder) Floats(target *Column) ([]float64, error) {
 	if target.codes == nil || e.Units == nil && target.storage.SecondsPerCount == 0 {
-		return target.boundedFloats(markOf(e.DecimalComma))
+		return e.asInput().withOwnMark(target).boundedFloats(markOf(e.DecimalComma))
 	}
 	cells, err := e.asInput().quantitiesOf(target)
 	if err != nil {
@@ -95,7 +96,7 @@ func (e *TargetEncoder) Validate() error {
 	case Classify:
 		err = e.validateClasses()
 	case Regress:
-		if !bounded(e.Center, e.Scale) || e.Scale <= 0 || len(e.Classes) > 0 || !validUnits(e.Units) {
+		if !bounded(e.Center, e.Scale) || e.Scale == 0 || len(e.Classes) > 0 || !validUnits(e.Units) {
 			err = fmt.Errorf("regression cannot have center %v, scale %v and %d classes", e.Center, e.Scale, len(e.Classes))
 		}
 	default:

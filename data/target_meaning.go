@@ -85,7 +85,6 @@ func (c *targetChoice) choose(ctx context.Context) error {
 	}
 	in := newInputColumn(target)
 	if in.Kind == Number || in.Kind == Text && c.Task != Classify && (!target.isText || c.Task == Regress) {
-		in.DecimalComma = target.decimal == ','
 		in.fitUnits(target)
 	}
 	switch {
@@ -96,7 +95,7 @@ func (c *targetChoice) choose(ctx context.Context) error {
 	case in.MixedUnits:
 		return fmt.Errorf("target %q mixes units with no fixed rate between them, %s: bring its numbers into one unit", target.name, listNames(in.unitNames()))
 	case in.Kind == Text:
-		in.Kind = Number
+		in.Kind, in.DecimalComma = Number, target.decimal == ','
 	}
 	values, err := in.trainingValues(target)
 	if err != nil {
@@ -109,15 +108,15 @@ func (c *targetChoice) choose(ctx context.Context) error {
 	if err := c.checkForSentinel(values, known); err != nil {
 		return err
 	}
+	e.DecimalComma, e.OwnMark = in.DecimalComma, in.OwnMark
 	if c.Task == Classify || c.Task == Auto && c.areClasses(ctx, values, known) {
 		if in.readsWords() {
 			return c.chooseClasses()
 		}
-		e.DecimalComma = in.DecimalComma
 		return c.chooseNumberedClasses(values, known)
 	}
 	s := summarize(values, known, nil)
-	e.Task, e.Center, e.Scale, e.DecimalComma, e.Lenient = Regress, s.mean, cmp.Or(s.deviation, 1), in.DecimalComma, in.Lenient
+	e.Task, e.Center, e.Scale, e.Lenient = Regress, s.mean, cmp.Or(s.deviation, 1), in.Lenient
 	if len(in.Units) > 1 || in.unitNames() != nil {
 		e.Units = in.Units
 	}
@@ -146,19 +145,35 @@ func mayBeClasses(values []float64) bool {
 	return areWhole(values) && countDistinct(values, maxAutoClasses+1) <= maxAutoClasses
 }
 
-// areClasses takes a few whole numbers for classes, unless they are spread as counts are and the inputs keep to their order.
+// areClasses takes a few whole numbers for classes, unless they are spread as counts are and the inputs keep to
+// their order. More are classes only if the inputs plainly do not.
 func (c *targetChoice) areClasses(ctx context.Context, values []float64, known []int) bool {
-	if !mayBeClasses(values) {
-		return false
-	}
-	if c.PreferClasses || !areCounts(pick(values, known)) {
+	isFew, distinct := mayBeClasses(values), countDistinct(values, maxNumberedClasses)
+	switch values := pick(values, known); {
+	case isFew && c.PreferClasses:
 		return true
-	}
-	if c.Inputs == nil {
+	case isFew && distinct > minRowsToJudge && 3*distinct > 2*len(known): // a class has several rows
+		return false
+	case isFew && !areCounts(values):
+		return true
+	case c.Inputs == nil || !isFew && !numberClasses(values, distinct):
 		return false
 	}
 	rows := sampleOf(c.Inputs, known)
-	return screen.Unordered(c.readInputs(ctx, rows), screen.Numbers(pick(values, rows)))
+	features, target := c.readInputs(ctx, rows), screen.Numbers(pick(values, rows))
+	if isFew {
+		return screen.Unordered(features, target)
+	}
+	return screen.Scattered(features, target)
+}
+
+// maxNumberedClasses is the most classes that numbers are taken for.
+const maxNumberedClasses = 1000
+
+// numberClasses reports whether so many different numbers count up from 0 or 1, with several rows each.
+func numberClasses(values []float64, distinct int) bool {
+	low, high := slices.Min(values), slices.Max(values)
+	return (low == 0 || low == 1) && high-low < 1.1*float64(distinct) && 5*distinct <= len(values) && areWhole(values)
 }
 
 // areCounts reports whether whole numbers have one peak and thin out above it. A heap of zeros may stand beside that.
@@ -168,12 +183,18 @@ func areCounts(values []float64) bool {
 		tally[v]++
 	}
 	low, high := slices.Min(values), slices.Max(values)
-	if len(tally) < 3 || low < 0 || high-low > 5*float64(len(tally)) {
+	step := 0.0 // as when goods come in packs
+	for v := range tally {
+		for v > 0 {
+			step, v = v, math.Mod(step, v)
+		}
+	}
+	if len(tally) < 3 || low < 0 || high-low > 5*step*float64(len(tally)) || step > 1 && low > 0 {
 		return false
 	}
-	var counts []int // of each number from the lowest to the highest
-	for i := range int(high-low) + 1 {
-		counts = append(counts, tally[low+float64(i)])
+	var counts []int // of each step from the lowest number to the highest
+	for i := range int((high-low)/step) + 1 {
+		counts = append(counts, tally[low+step*float64(i)])
 	}
 	thinning := 5
 	if len(tally) == 3 { // three numbered classes of unequal size are common

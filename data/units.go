@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,15 +27,28 @@ const maxMeasureLength = 48
 // parseMeasure reads 75.2 kg, R$ 2,042.40, 395万, 2h 50m and 1:41 PM, as well as plain numbers.
 func parseMeasure(cell string) (measure, bool) {
 	cell = strings.TrimSpace(cell)
+	if len(cell) > maxMeasureLength {
+		return measure{number: cell, isFormatted: true}, isAnyNumber(cell)
+	}
+	for _, noCents := range []string{",-", ".-", ",–", ".–"} {
+		if amount, ok := strings.CutSuffix(cell, noCents); ok {
+			m, ok := parseMeasure(amount)
+			m.unit, m.isFormatted = cmp.Or(m.unit, noCents), false
+			return m, ok && amount != ""
+		}
+	}
+	if share, ok := strings.CutPrefix(cell, "%"); ok && isAnyNumber(share+"%") { // as in Turkish
+		return measure{number: share + "%", unit: "% first"}, true
+	}
 	if isAnyNumber(cell) {
 		return measure{number: cell, unit: symbolOf(cell), isFormatted: true}, true
-	}
-	if len(cell) > maxMeasureLength {
-		return measure{}, false
 	}
 	cell = typography.Replace(norm.NFKC.String(cell))
 	if m, ok := parseClock(cell); ok {
 		return m, true
+	}
+	if duration, ok := strings.CutPrefix(cell, "PT"); ok { // ISO 8601
+		return parseParts(strings.ToLower(duration), false)
 	}
 	if feet, inches, ok := strings.Cut(cell, "'"); ok && strings.HasSuffix(inches, `"`) { // no mark between thousands
 		cell = feet + "ft" + inches

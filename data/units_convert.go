@@ -21,11 +21,17 @@ func newUnitFamily(base string, namesBySize map[float64]string) unitFamily {
 	return f
 }
 
-const seconds = "s"
+const (
+	seconds = "s"
+	// twoFields is the unit of 13:41. It counts the first field, which is right for minutes and seconds too.
+	twoFields = "h:mm"
+)
 
 var unitFamilies = []unitFamily{
 	newUnitFamily(seconds, map[float64]string{
-		1e-9: "ns", 1e-6: "μs,us", 1e-3: "ms", 1: "s,sec,second,秒", 60: "m,min,minute,分,分钟", 3600: "h,H,hr,hour,小时,時間",
+		1e-9: "ns", 1e-6: "μs,us", 1e-3: "ms", 1: "s,sec,second,sek,seg,秒,초,сек", 60: "m,min,minute,minuto,minuten,分,分钟,분,мин",
+		3600: "h,H,hr,hour,hora,heure,std,stunden,小时,時間,시간,ч," + twoFields,
+
 		secondsPerDay: "d,day,天", week * secondsPerDay: "w,wk,week,周", year * secondsPerDay / 12: "mo,month,个月", year * secondsPerDay: "y,yr,year,年",
 	}),
 	newUnitFamily("cm", map[float64]string{
@@ -39,7 +45,7 @@ var unitFamilies = []unitFamily{
 
 // multipliers may also stand beside another unit, as in $5k and 395万元. A % has been divided by 100 already.
 var multipliers = newUnitFamily("", map[float64]string{
-	1: ",%", 1e3: "k,K,thousand,千", 1e4: "万,萬,만", 1e5: "lakh,lac", 1e6: "m,M,mn,mio,million,百万", 1e7: "cr,crore,千万", 1e8: "亿,億,억", 1e9: "b,B,bn,billion",
+	1: ",%,% first", 1e3: "k,K,thousand,千", 1e4: "万,萬,만", 1e5: "lakh,lac", 1e6: "m,M,mn,mio,million,百万", 1e7: "cr,crore,千万", 1e8: "亿,億,억", 1e9: "b,B,bn,billion",
 })
 
 // familiesOf lists the families that have all the units.

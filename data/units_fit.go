@@ -1,7 +1,6 @@
 package data
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -66,6 +65,7 @@ func (t *unitTally) units() (names []string) {
 func (c *InputColumn) fitUnits(column *Column) {
 	if column.codes == nil {
 		c.Units = []Unit{{"", 1}}
+		c.fitMark(column, column.mayBeGrouped())
 		return
 	}
 	t := tallyUnits(column)
@@ -78,7 +78,6 @@ func (c *InputColumn) fitUnits(column *Column) {
 		units, isMixed = append(units, Unit{name, factor}), isMixed || isGuess
 		cells, distinct = cells+t.cells[name], distinct+t.distinct[name]
 	}
-	hasWords := (&InputColumn{Units: units}).readsWords()
 	if c.Kind == Text {
 		varies := distinct > maxAutoClasses && distinct > 4*len(units) && 10*t.words <= max(distinct, 30) && t.wordCells < cells
 		isClean := t.words == 0 && !isMixed && (distinct >= minRowsToJudge || t.clocks > 2)
@@ -91,29 +90,51 @@ func (c *InputColumn) fitUnits(column *Column) {
 	if units == nil {
 		c.Units = []Unit{{"", 1}}
 	}
-	if hasWords && column.evidence != Stated {
-		c.DecimalComma = cmp.Or(DecimalMark(t.numbers), column.decimal) == ','
-	}
+	c.fitMark(column, t.numbers)
 	if t.clocks > 0 && t.clocks == distinct {
-		c.Periods = []float64{secondsPerDay, secondsPerDay / 2, secondsPerDay / 3}
+		day := conversion("d", units[0].Name)
+		c.Periods = []float64{day, day / 2, day / 3}
 	}
+}
+
+// mayBeGrouped returns the texts of some plain numbers, or none if one of them could have no mark between thousands.
+func (c *Column) mayBeGrouped() (texts []string) {
+	step := 1 + c.rows/quantileRows
+	for row := 0; row < c.rows && c.compact != nil; row += step {
+		if number := c.compact.at(row); number.decimals() != 0 && number.decimals() != 3 || math.Abs(number.value()) >= 1000 {
+			return nil
+		}
+	}
+	for row := 0; row < c.rows && c.compact != nil; row += step * (1 + c.rows/step/500) {
+		texts = append(texts, c.Text(row))
+	}
+	return texts
 }
 
 // factor returns the Factor of a unit that comes after others, and whether that is only a guess.
 func (t *unitTally) factor(name string, others []Unit) (factor float64, isGuess bool) {
 	for _, other := range others {
 		if rate := conversion(name, other.Name); rate > 0 {
-			return rate * other.Factor, false
+			return rate * t.asMinutes(name) / t.asMinutes(other.Name) * other.Factor, false
 		}
 	}
 	if len(others) == 0 || name == "" || len(others) == 1 && others[0].Name == "" { // $5 among 5 is only a way to write it
 		return 1, false
 	}
-	typical := func(name string) float64 {
-		if len(t.sizes[name]) == 0 {
-			return 1
-		}
-		return quantile(slices.Sorted(slices.Values(t.sizes[name])), 0.5)
+	return t.typical(others[0].Name) / t.typical(name), true
+}
+
+// asMinutes returns 1/60 for the unit of 59:30 if it stands beside 1:02:03, and so is minutes and seconds. Otherwise it returns 1.
+func (t *unitTally) asMinutes(name string) float64 {
+	if name == twoFields && t.cells[seconds] > 0 && 3600*t.typical(twoFields) > 10*t.typical(seconds) {
+		return 1.0 / 60
 	}
-	return typical(others[0].Name) / typical(name), true
+	return 1
+}
+
+func (t *unitTally) typical(name string) float64 {
+	if len(t.sizes[name]) == 0 {
+		return 1
+	}
+	return quantile(slices.Sorted(slices.Values(t.sizes[name])), 0.5)
 }

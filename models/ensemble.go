@@ -52,8 +52,8 @@ func (s Ensemble) FitRows(ctx context.Context, inputs *data.Table, target *data.
 	if err != nil {
 		return nil, err
 	}
-	w := &workshop{Ensemble: s, job: j, variants: variantsFor(j.len()), skewed: j.skewedTargets()}
-	w.Inputs.AddLogs = w.Inputs.AddLogs || w.skewed != nil // which make a product a sum
+	w := &workshop{Ensemble: s, job: j, variants: variantsFor(j.len()), skews: j.skews()}
+	w.Inputs.AddLogs = w.Inputs.AddLogs || w.skews != nil // which make a product a sum
 	if w.stricter, err = j.stricterSplits(ctx); err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ type workshop struct {
 	Ensemble
 	job      *job
 	variants []variant
-	skewed   []bool // by target
+	skews    []float64 // by target
 	stricter []stricterSplit
 
 	fits    int // in all
@@ -42,7 +42,7 @@ func (w *workshop) prepare(ctx context.Context, trained, held []int) (b bench, e
 	for i := 0; i < len(m.Targets) && !m.classifies(); i++ {
 		m.Targets[i].NonNegative = slices.Min(pick(b.quantities(i), b.learnedFrom(trained))) >= 0
 	}
-	b.useLogLink(w.skewed)
+	b.useLogLink(w.skews)
 	for _, v := range w.variants {
 		if err := checkLayers(m, v.Hidden, memberBatch(len(trained)), membersFor(w.job.len())); err != nil {
 			return b, err

@@ -56,6 +56,10 @@ func (j *job) stricterSplits(ctx context.Context) (splits []stricterSplit, err e
 		s.splitter.rows = len(s.rows)
 		splits = append(splits, s)
 	}
+	if j.survey.IsSeries {
+		rows := rowRange(0, j.len())
+		splits = append(splits, stricterSplit{splitter{by: ByTime, column: data.Numbers("", rows), rows: len(rows)}, rows})
+	}
 	return splits, nil
 }
 
@@ -96,7 +100,11 @@ func (all *scores) add(s stricterSplit, own, main Metrics) {
 	name := s.column.Name()
 	known, unknown := fmt.Sprintf("with a %q that training has seen", name), fmt.Sprintf("rows with a new %q", name)
 	if s.by == ByTime {
-		known, unknown = fmt.Sprintf("from the period of training, by %q", name), fmt.Sprintf("rows later than those of training, by %q", name)
+		by := fmt.Sprintf("by %q", name)
+		if name == "" {
+			by = "by their order in the table"
+		}
+		known, unknown = "from the period of training, "+by, "rows later than those of training, "+by
 	}
 	if all.question == "" {
 		all.question = "rows " + known

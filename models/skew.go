@@ -17,29 +17,33 @@ import (
 // give the logarithm of the mean (a log link), and learn it by the Tweedie deviance of power 1.5, which lies
 // between that of counts and that of relative errors.
 
-// skewedTargets says which of the job's targets get the log link. It returns nil if none does.
-func (j *job) skewedTargets() []bool {
-	var skewed []bool
+// skews returns the [data.Skew] of each of the job's targets, or nil if none has any.
+func (j *job) skews() []float64 {
+	var skews []float64
 	for i := 0; i < len(j.targets) && !j.blank.classifies(); i++ {
-		skewed = append(skewed, data.IsSkewed(pick(j.quantities(i), j.learnedFrom(rowRange(0, j.len())))))
+		skews = append(skews, data.Skew(pick(j.quantities(i), j.learnedFrom(rowRange(0, j.len())))))
 	}
-	if !slices.Contains(skewed, true) {
+	if !slices.ContainsFunc(skews, func(skew float64) bool { return skew != 0 }) {
 		return nil
 	}
-	return skewed
+	return skews
 }
 
 // useLogLink encodes the skewed targets as numbers from 0 up, with a mean of 1.
-func (d *draft) useLogLink(skewed []bool) {
-	if skewed == nil {
+func (d *draft) useLogLink(skews []float64) {
+	if skews == nil {
 		return
 	}
-	ceilings := make([]float64, len(skewed))
+	ceilings := make([]float64, len(skews))
 	for i, target := range d.model.Targets {
 		values := pick(d.quantities(i), d.learnedFrom(rowRange(0, d.len())))
-		if floor := min(slices.Min(values), 0); skewed[i] && target.Center > floor {
-			target.Center, target.Scale = floor, target.Center-floor
-			ceilings[i] = math.Log1p((slices.Max(values) - floor) / target.Scale)
+		start, end := min(slices.Min(values), 0), slices.Max(values)
+		if skews[i] < 0 {
+			start, end = max(slices.Max(values), 0), slices.Min(values)
+		}
+		if skews[i]*(target.Center-start) > 0 {
+			target.Center, target.Scale = start, target.Center-start
+			ceilings[i] = math.Log1p((end - start) / target.Scale)
 		}
 	}
 	d.model.Architecture.LogCeilings = ceilings

@@ -90,7 +90,7 @@ func (f *draft) daysOfDigits(x string) string {
 
 func (f *draft) logarithm(x string, l *data.LogScale) string {
 	zero := f.scalar(asDouble, 0)
-	log := f.op("Log", f.op("Add", f.op("Max", x, zero), f.scalar(asDouble, l.Shift)))
+	log := f.op("Log", f.op("Add", f.op("Max", f.op("Mul", x, f.scalar(asDouble, l.Sign)), zero), f.scalar(asDouble, l.Shift)))
 	scaled := f.op("Div", f.op("Sub", log, f.scalar(asDouble, l.Center)), f.scalar(asDouble, l.Scale))
 	return f.cast(f.op("Where", f.op("IsNaN", x), zero, scaled), asDouble, f.precision)
 }

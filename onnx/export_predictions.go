@@ -33,7 +33,7 @@ func (f *draft) decodeOutputs(m *models.Model, y string, width int) {
 func (f *draft) quantities(m *models.Model, y string) string {
 	var scales, centers, least []float64
 	for _, target := range m.Targets {
-		scales, centers, least = append(scales, target.Scale), append(centers, target.Center), append(least, target.Decode(math.Inf(-1)))
+		scales, centers, least = append(scales, target.Scale), append(centers, target.Center), append(least, min(target.Decode(math.Inf(-1)), target.Decode(math.Inf(1))))
 	}
 	vector := func(values []float64) string { return f.numbers(asDouble, values, len(values)) }
 	y = f.op("Add", f.op("Mul", f.cast(y, f.precision, asDouble), vector(scales)), vector(centers))

@@ -77,7 +77,7 @@ func (*csvAnswers) finish() error { return nil }
 // formatQuantity keeps the digits that a network's float32 arithmetic bears out.
 func formatQuantity(target *data.TargetEncoder, value float64) json.Number {
 	const digits = 8
-	return json.Number(data.FormatNumber(value, 100*target.Scale, digits))
+	return json.Number(data.FormatNumber(value, 100*math.Abs(target.Scale), digits))
 }
 
 // inert puts an apostrophe before text that a spreadsheet would run as a formula.

@@ -144,20 +144,9 @@ func (a *Additive) Effect(i int, f Factor) Effect {
 	return a.strongest(i, func(responses [][]float64) Effect { return EffectOf(f, responses...) })
 }
 
-// Roughness is what the single values of feature i tell beyond their neighbours. A trend, a curve and a
-// step have none, since the median of three adjacent values follows them.
+// Roughness is what the single values of feature i tell beyond their neighbours.
 func (a *Additive) Roughness(i int) Effect {
-	values := a.features[i].Factor
-	effect := a.strongest(i, func(responses [][]float64) Effect {
-		for _, response := range responses {
-			means := term{Factor: values}.subtract(slices.Clone(response), nil)
-			for row, code := range values.Codes {
-				below, own, above := means[max(code-1, 0)].mean, means[code].mean, means[min(int(code)+1, len(means)-1)].mean
-				response[row] -= max(min(below, above), min(max(below, above), own))
-			}
-		}
-		return EffectOf(values, responses...)
-	})
+	effect := a.strongest(i, func(responses [][]float64) Effect { return roughness(a.features[i].Factor, responses) })
 	// With no noise at all, even the tip of a smooth peak would stand out.
 	const leastNoise = 0.02
 	unexplained := sumOfSquares(a.residuals)
@@ -201,9 +190,15 @@ func (a *Additive) Tests() int { return len(a.features) * (1 + len(a.partners)) 
 // Residuals returns what the model leaves unexplained. Do not change it.
 func (a *Additive) Residuals() [][]float64 { return a.residuals }
 
-// IsIdle reports whether feature i shows no effect. In a small table a fair sign of a large one is enough.
+// IsIdle reports whether feature i shows no effect, and follows no other feature as a measurement may. In a
+// small table a fair sign of a large effect is enough.
 func (a *Additive) IsIdle(i int) bool {
 	f, partial := a.features[i], a.Partial(i)
+	for j, other := range a.features[:min(len(a.features), 4*maxPartners)] {
+		if j != i && Trend(f, [][]float64{other.Score()}) > 0.25 {
+			return false
+		}
+	}
 	share := Trend(f, partial)
 	trend := Effect{share, math.Sqrt(share * float64(len(f.Codes)))}
 	shows := func(e Effect) bool { return e.Significant(1) || e.Z > 2.5 && e.Share > 0.04 }

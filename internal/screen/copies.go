@@ -17,46 +17,148 @@ const (
 	probes    = 256
 )
 
-// Copies numbers the rows from 0, in order of first appearance, so that copies and near copies share a number.
-func Copies(features []Feature) Factor {
-	rows := len(features[0].Codes)
-	sets := newDisjointSets(rows)
-	distinct := joinEqualRows(features, sets)
-	if radius := jitterOf(features, distinct); radius > 0 {
-		joinNearRows(features, distinct, radius, sets)
+// Likeness is how alike rows must be to count as copies. Each includes those before it.
+type Likeness int
+
+// The likenesses.
+const (
+	Equal     Likeness = iota
+	Near               // in every column
+	AllButOne          // or equal but for one column, such as the time of a second import
+)
+
+// Copies numbers the rows from 0, in order of first appearance, so that copies share a number.
+func Copies(features []Feature, likeness Likeness) Factor {
+	keys := newRowKeys(features)
+	sets := newDisjointSets(len(keys.hashes))
+	distinct := keys.joinEqual(sets)
+	if likeness >= Near {
+		if radius := jitterOf(features, distinct); radius > 0 {
+			joinNearRows(features, distinct, radius, sets)
+		}
 	}
-	copies := NewFactor(rows, sets.find)
+	if likeness >= AllButOne {
+		keys.joinAllButOne(distinct, sets)
+	}
+	copies := NewFactor(len(sets), sets.find)
 	if copies.Levels < minOriginals {
-		return NewFactor(rows, func(row int) int { return row })
+		return NewFactor(len(sets), func(row int) int { return row })
 	}
 	return copies
 }
 
-// joinEqualRows joins the rows whose values are too rare to be equal by chance. It returns one of each different row.
-func joinEqualRows(features []Feature, sets disjointSets) (distinct []int) {
-	hashes, expected := make([]uint64, len(sets)), slices.Repeat([]float64{float64(len(sets))}, len(sets))
-	for _, f := range features {
+// Nests reports whether the rows of each level of inner share a level of outer.
+func Nests(inner, outer Factor) bool {
+	return NewFactor(len(inner.Codes), func(row int) [2]int32 { return [2]int32{inner.Codes[row], outer.Codes[row]} }).Levels == inner.Levels
+}
+
+// rowKeys tells equal rows, and how likely they are by chance.
+type rowKeys struct {
+	features []Feature
+	hashes   []uint64  // the sum of one hash for each cell, so that a column can be taken away again
+	expected []float64 // how many equal rows independent columns would give
+	rare     []int     // how many of the row's values few other rows have
+}
+
+func cellHash(column int, code int32) uint64 {
+	return mix(mix(mix(1, uint64(column)), uint64(code)), 0)
+}
+
+func newRowKeys(features []Feature) rowKeys {
+	rows := len(features[0].Codes)
+	k := rowKeys{features, make([]uint64, rows), slices.Repeat([]float64{float64(rows)}, rows), make([]int, rows)}
+	for column, f := range features {
 		counts := f.Counts()
 		for row, code := range f.Codes {
-			hashes[row] = mix(hashes[row], uint64(code))
-			expected[row] = max(expected[row]*float64(counts[code])/float64(len(sets)), negligible)
+			share := float64(counts[code]) / float64(rows)
+			k.hashes[row] += cellHash(column, code)
+			k.expected[row] = max(k.expected[row]*share, negligible)
+			if share < byChance {
+				k.rare[row]++
+			}
 		}
 	}
+	return k
+}
+
+// joinEqual joins the equal rows that chance does not explain. It returns one of each different row.
+func (k rowKeys) joinEqual(sets disjointSets) (distinct []int) {
 	first := make(map[uint64]int, len(sets))
-	for row, hash := range hashes {
-		original, seen := first[hash]
-		switch {
-		case !seen:
-			first[hash] = row
-			distinct = append(distinct, row)
-		case expected[row] < byChance:
-			sets.join(row, original)
+	for row, hash := range k.hashes {
+		if _, seen := first[hash]; !seen {
+			first[hash], distinct = row, append(distinct, row)
+		}
+	}
+	limit := byChance
+	if len(distinct) < len(sets) && k.exceedsChance(distinct) {
+		limit = 1
+	}
+	for row, hash := range k.hashes {
+		if k.expected[row] < limit {
+			sets.join(row, first[hash])
 		}
 	}
 	return distinct
 }
 
-func mix(hash, value uint64) uint64 { return bits.RotateLeft64(hash^value, 31)*0x9e3779b97f4a7c15 + 1 }
+// exceedsChance reports whether the table as a whole has several times the equal rows of chance. Columns that
+// depend on each other make equal rows likelier, but then also rows that differ in just one column.
+func (k rowKeys) exceedsChance(distinct []int) bool {
+	const factor = 4
+	equal, expected := float64(pairsOf(k.hashes)), 0.0
+	for _, own := range k.expected {
+		expected += own / 2
+	}
+	if equal < factor*expected+minOriginals || len(k.hashes) > 10*len(distinct) {
+		return false
+	}
+	others := make([]uint64, len(k.hashes))
+	for column, f := range k.features {
+		for row, code := range f.Codes {
+			others[row] = k.hashes[row] - cellHash(column, code)
+		}
+		match := 0.0 // the chance that two rows have one value
+		for _, count := range f.Counts() {
+			match += math.Pow(float64(count)/float64(len(others)), 2)
+		}
+		if equal < factor*(float64(pairsOf(others))-equal)*match/(1-match) {
+			return false
+		}
+	}
+	return true
+}
+
+func pairsOf(hashes []uint64) (pairs int) {
+	counts := make(map[uint64]int, len(hashes))
+	for _, hash := range hashes {
+		pairs += counts[hash]
+		counts[hash]++
+	}
+	return pairs
+}
+
+// joinAllButOne joins rows that differ in one column, if several of their equal values are rare.
+func (k rowKeys) joinAllButOne(distinct []int, sets disjointSets) {
+	const minRare, maxColumns = 4, 32
+	rows := slices.DeleteFunc(slices.Clone(distinct), func(row int) bool { return k.rare[row] < minRare })
+	first := make(map[uint64]int, len(rows))
+	for column, f := range k.features[:min(len(k.features), maxColumns)] {
+		clear(first)
+		for _, row := range rows {
+			hash := k.hashes[row] - cellHash(column, f.Codes[row])
+			if other, seen := first[hash]; seen {
+				sets.join(row, other)
+			} else {
+				first[hash] = row
+			}
+		}
+	}
+}
+
+func mix(hash, value uint64) uint64 {
+	high, low := bits.Mul64(hash^value^0xa0761d6478bd642f, 0x9e3779b97f4a7c15)
+	return high ^ low
+}
 
 // squaredDistance is that between the ranks of two rows, or any number above limit if it is beyond that.
 func squaredDistance(features []Feature, a, b int, limit float64) (sum float64) {

@@ -1,6 +1,9 @@
 package screen
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Effect is how much something tells of the responses.
 type Effect struct {
@@ -149,4 +152,37 @@ func determines(f, target Factor) bool {
 		indicators = append(indicators, Indicator(target, level))
 	}
 	return EffectOf(f, indicators...).Share > 0.6
+}
+
+// Scattered reports whether the levels of a numbered target differ far more from their neighbours in the
+// features than a curve through them would.
+func Scattered(features []Feature, target Feature) bool {
+	var scores [][]float64
+	for _, f := range features[:min(len(features), maxPartners)] {
+		scores = append(scores, f.Score())
+	}
+	if scores == nil {
+		return false
+	}
+	explained := EffectOf(target.Factor, scores...).Share * sumOfSquares(scores)
+	rough := roughness(target.Factor, scores)
+	return rough.Significant(1) && rough.Share*sumOfSquares(scores) > explained/2
+}
+
+// roughness is what single values tell beyond their neighbours. A trend, a curve and a step have none, since
+// the median of three adjacent values follows them. It leaves in the responses what those medians do not explain.
+func roughness(values Factor, responses [][]float64) Effect {
+	for _, response := range responses {
+		means := term{Factor: values}.subtract(slices.Clone(response), nil)
+		for row, code := range values.Codes {
+			below, own, above := means[max(code-1, 0)].mean, means[code].mean, means[min(int(code)+1, len(means)-1)].mean
+			response[row] -= max(min(below, above), min(max(below, above), own))
+		}
+	}
+	return EffectOf(values, responses...)
+}
+
+// Persistence is the correlation of each number with the next. The numbers have mean 0.
+func Persistence(numbers []float64) float64 {
+	return dot(numbers[1:], numbers) / max(dot(numbers, numbers), negligible)
 }
