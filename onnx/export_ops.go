@@ -63,6 +63,8 @@ func (e *exporter) elementwise(n *ir.Node) string {
 		return e.op("Sub", e.op("Exp", args[0]), number(1))
 	case n.Op == ir.Log1p:
 		return e.op("Log", e.op("Add", args[0], number(1)))
+	case n.Op == ir.Gate: // ONNX cannot read the sign of −0, but a graph gates only by 0 and −1
+		return e.op("Where", e.op("Less", args[1], number(0)), number(0), args[0])
 	case n.Op == ir.NotEqual:
 		return e.truth(e.op("Not", e.op("Equal", args...)), e.precision)
 	case n.Op.IsComparison():

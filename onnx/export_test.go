@@ -63,6 +63,28 @@ func layersToExport() map[string]layers.Layer {
 		"concat": func(b *graph.Builder, x node) node {
 			return b.Do(gorgonia.Concat(1, x, b.GatherRows(make([]int, x.Shape()[0]), b.Param("a", nil, 1, 3)), layers.Tanh(b, x)))
 		},
+		"zero where": func(b *graph.Builder, x node) node {
+			return b.ZeroWhere(b.AtLeast(b.Const(0), x), b.Apply(gorgonia.Log, x))
+		},
+		"cross-entropies": func(b *graph.Builder, x node) node {
+			var losses gorgonia.Nodes
+			for row := range x.Shape()[0] {
+				logits := b.GatherRows([]int{row}, x)
+				target := layers.Step(b, logits)
+				losses = append(losses, b.Reshape(b.Add(layers.SoftmaxCrossEntropy(b, logits, target), layers.BinaryCrossEntropy(b, logits, target)), 1, 1))
+			}
+			return b.GatherRows(indicesTo(len(losses)), losses...)
+		},
+		"slopes of a root and a power": func(b *graph.Builder, x node) node {
+			positive := layers.ReLU(b, x)
+			sum := b.Sum(b.Add(b.Apply(gorgonia.Sqrt, positive), b.Do(gorgonia.Pow(positive, b.Const(0.7)))))
+			grads, err := graph.Grad(sum, x)
+			if err != nil {
+				return b.Do(nil, err)
+			}
+			return grads[0]
+		},
+		"log-sum-exp": apply(func(x node) (node, error) { return graph.LogSumExp(x, 1) }),
 		"gorgonia's images": chain(layers.Shaped(2, 6, 4), func(b *graph.Builder, x node) node {
 			x = b.Do(gorgonia.Conv2d(x, b.Param("a", nil, 3, 2, 3, 3), []int{3, 3}, []int{1, 1}, []int{1, 1}, []int{1, 1}))
 			return b.Do(gorgonia.MaxPool2D(x, []int{2, 2}, []int{0, 0}, []int{2, 2}))
@@ -75,6 +97,13 @@ func layersToExport() map[string]layers.Layer {
 		all[name] = apply(f)
 	}
 	return all
+}
+
+func indicesTo(end int) (indices []int) {
+	for i := range end {
+		indices = append(indices, i)
+	}
+	return indices
 }
 
 func randomRows[T graph.Float](rows, cols int) data.Matrix[T] {
