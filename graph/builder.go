@@ -41,7 +41,8 @@ type Builder struct {
 	named      []LayerSummary
 	summarised int // how many of the parameters those count
 	states     map[*gorgonia.Node]stateKey
-	scope      uint64 // of the states that are being declared
+	scope      uint64           // of the states that are being declared
+	owners     map[uint64][]any // of the scopes
 	updates    []update
 
 	rowWeights *gorgonia.Node
@@ -55,6 +56,7 @@ func NewBuilder(params *Params, mode Mode) *Builder {
 	return &Builder{
 		graph: gorgonia.NewGraph(), dtype: params.dtype, params: params, mode: mode,
 		names: map[string]bool{}, shared: map[string]*gorgonia.Node{}, states: map[*gorgonia.Node]stateKey{},
+		owners: map[uint64][]any{},
 	}
 }
 

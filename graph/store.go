@@ -3,6 +3,7 @@ package graph
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -30,6 +31,7 @@ type Store[T Float] struct {
 
 	stateNames map[stateKey]string // of the states in a scope
 	isTaken    map[string]bool     // by one of those
+	owners     map[uint64][]any    // held, so that no later owner gets the address of an earlier one
 }
 
 // NewStore returns a store that copies each parameter from params when a function first needs it.
@@ -37,7 +39,7 @@ type Store[T Float] struct {
 func NewStore[T Float](params *Params, threads int) *Store[T] {
 	return &Store[T]{
 		Params: params, threads: threads, variables: map[string]*compile.Matrix[T]{},
-		stateNames: map[stateKey]string{}, isTaken: map[string]bool{},
+		stateNames: map[stateKey]string{}, isTaken: map[string]bool{}, owners: map[uint64][]any{},
 	}
 }
 
@@ -58,6 +60,7 @@ func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (_ *Funct
 	if err := setTraining(b.graph, b.mode == Training); err != nil {
 		return nil, err
 	}
+	maps.Copy(s.owners, b.owners)
 	f := &Function[T]{outputs: len(outputs), store: s, updates: len(b.updates) > 0}
 	stream := &f.stream
 	if f.updates {

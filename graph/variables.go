@@ -81,12 +81,15 @@ func (b *Builder) State(name string, shape ...int) *gorgonia.Node {
 }
 
 // Scope keeps the states that are declared until end is called apart from those of any other owner.
-// Owners are equal if they print alike, and scopes nest. An optimiser names itself and its parameters,
-// so that its steps for several batch sizes share a step count, but two optimisers do not.
+// Values are compared by content and pointers by address, and scopes nest. An optimiser names itself and its
+// parameters, so that its steps for several batch sizes share a step count, but two optimisers do not.
 func (b *Builder) Scope(owner ...any) (end func()) {
 	outer, hash := b.scope, fnv.New64a()
 	fmt.Fprintf(hash, "%d %#v", outer, owner)
 	b.scope = hash.Sum64()
+	if b.err == nil {
+		b.owners[b.scope] = owner
+	}
 	return func() { b.scope = outer }
 }
 
@@ -103,7 +106,7 @@ func (b *Builder) Update(variable, next *gorgonia.Node) {
 		switch {
 		case !variable.IsVar() && earlier < 0 || !translate.ShapeOf(variable).Equal(translate.ShapeOf(next)):
 			return b.Failf("cannot update %s with %s", translate.Describe(variable), translate.Describe(next))
-		case slices.ContainsFunc(b.updates, func(u update) bool { return u.variable == variable }):
+		case b.Updates(variable):
 			return b.Failf("%s is updated twice", translate.Describe(variable))
 		case earlier >= 0:
 			b.updates[earlier] = update{variable: b.updates[earlier].variable, next: next}
@@ -112,6 +115,11 @@ func (b *Builder) Update(variable, next *gorgonia.Node) {
 		}
 		return next
 	}, variable, next)
+}
+
+// Updates reports whether [Builder.Update] has been called for a variable.
+func (b *Builder) Updates(variable *gorgonia.Node) bool {
+	return slices.ContainsFunc(b.updates, func(u update) bool { return u.variable == variable })
 }
 
 // KeepsState reports whether a state has been declared, or an update other than of a buffer in training.

@@ -9,6 +9,18 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
+// counting is a rule from outside the package, whose nth step is n times that of SGD.
+type counting struct{ rate float64 }
+
+func (o counting) LearningRate() float64 { return o.rate }
+
+func (counting) Step(b *graph.Builder, rate *gorgonia.Node, params, grads gorgonia.Nodes) gorgonia.Nodes {
+	before := b.State("steps")
+	steps := b.Add(before, b.Const(1))
+	b.Update(before, steps)
+	return optim.SGD{}.Step(b, b.Mul(rate, steps), params, grads)
+}
+
 // The gradient is 1, so the first step of Adam is its rate, and that of a warm-up is a tenth of it.
 func TestOptimisersOnOneStoreAreIndependent(t *testing.T) {
 	adam, warm := optim.Adam{Rate: 0.1}, optim.WarmedUp{Optimizer: optim.SGD{Rate: 1}, Steps: 10}
@@ -20,10 +32,12 @@ func TestOptimisersOnOneStoreAreIndependent(t *testing.T) {
 		params    []string
 	}
 	for name, jobs := range map[string][2]job{
-		"Adams":             {{adam, []string{"v"}}, {adam, []string{"w"}}},
-		"warm-ups":          {{warm, []string{"v"}}, {warm, []string{"w"}}},
-		"frozen in turn":    {{frozen("w"), []string{"v", "w"}}, {frozen("v"), []string{"v", "w"}}},
-		"on the same param": {{optim.Momentum{Beta: 0.5}, []string{"w"}}, {optim.Momentum{Rate: 0.1}, []string{"w"}}},
+		"Adams":                   {{adam, []string{"v"}}, {adam, []string{"w"}}},
+		"warm-ups":                {{warm, []string{"v"}}, {warm, []string{"w"}}},
+		"frozen in turn":          {{frozen("w"), []string{"v", "w"}}, {frozen("v"), []string{"v", "w"}}},
+		"values of a user's type": {{counting{1}, []string{"w"}}, {counting{0.1}, []string{"w"}}},
+		"pointers to it":          {{&counting{0.1}, []string{"w"}}, {&counting{0.1}, []string{"w"}}},
+		"on the same param":       {{optim.Momentum{Beta: 0.5}, []string{"w"}}, {optim.Momentum{Rate: 0.1}, []string{"w"}}},
 	} {
 		params := graph.NewParams[float64](1)
 		store := graph.NewStore[float64](params, 0)

@@ -19,7 +19,7 @@ type Optimizer interface {
 
 	// Step declares the next value of each parameter. rate is a scalar node. What the rule keeps
 	// from step to step, it declares with b.State and advances with b.Update. In one graph.Store, two
-	// steps share that only if they are of the same rule on the same parameters.
+	// steps share that only if their optimisers are equal values, or one pointer, and train the same parameters.
 	Step(b *graph.Builder, rate *gorgonia.Node, params, grads gorgonia.Nodes) gorgonia.Nodes
 }
 

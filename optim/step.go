@@ -1,7 +1,6 @@
 package optim
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
@@ -44,7 +43,7 @@ func DeclareUpdate(b *graph.Builder, o Optimizer, rate *gorgonia.Node, grads gor
 // nextValues is o.Step, checked. It returns nil after a failure.
 func nextValues(b *graph.Builder, o Optimizer, rate *gorgonia.Node, params, grads gorgonia.Nodes) (next gorgonia.Nodes) {
 	b.Try(func() *gorgonia.Node {
-		defer b.Scope(fmt.Sprintf("%T", o), namesOf(params))() // which also serves a rule that has no scope of its own
+		defer b.Scope(o, namesOf(params))() // for a rule that has no scope of its own
 		if next = o.Step(b, rate, params, grads); len(next) != len(params) {
 			return b.Failf("the optimiser %T returned %d nodes for %d parameters", o, len(next), len(params))
 		}
