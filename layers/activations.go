@@ -53,12 +53,13 @@ func GELU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 // Step returns 1 where x ≥ 0 and 0 elsewhere. No gradient flows through it.
 func Step(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.AtLeast(x, b.Const(0)) }
 
-// Softmax turns each row of logits into probabilities.
+// Softmax turns each row of logits into probabilities. As in PyTorch, a logit of −∞ gives 0, and a row
+// with no finite maximum gives NaN.
 func Softmax(b *graph.Builder, logits *gorgonia.Node) *gorgonia.Node {
 	return b.Apply(func(x *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.SoftMax(x) }, b.Apply(graph.Fresh, logits))
 }
 
-// LogSoftmax returns the logarithm of [Softmax], which is finite for all finite logits.
+// LogSoftmax returns the logarithm of [Softmax], which is finite for all finite logits, and NaN where that is.
 func LogSoftmax(b *graph.Builder, logits *gorgonia.Node) *gorgonia.Node {
 	shifted := belowZero(b, logits)
 	return b.Sub(shifted, b.Apply(gorgonia.Log, b.Sum(b.Apply(gorgonia.Exp, shifted), -1)))

@@ -1,6 +1,7 @@
 package layers_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -22,8 +23,6 @@ func TestCrossEntropiesOfInfiniteLogitsOnEveryTier(t *testing.T) {
 	}{
 		"a class ruled out":     {layers.SoftmaxCrossEntropy, list{1, -inf, 2}, list{0, 0, 1}, list{p, 0, -p}, 0.3132617},
 		"the right one too":     {layers.SoftmaxCrossEntropy, list{1, -inf, 2}, list{0, 1, 0}, list{p, -1, 1 - p}, inf},
-		"a row of padding":      {layers.SoftmaxCrossEntropy, list{-inf, -inf, -inf}, list{0, 0, 0}, list{0, 0, 0}, 0},
-		"a certain class":       {layers.SoftmaxCrossEntropy, list{1, inf, 2}, list{0, 1, 0}, list{0, 0, 0}, 0},
 		"binary, surely right":  {layers.BinaryCrossEntropy, list{-inf, inf, 0}, list{0, 1, 1}, list{0, 0, -0.5}, math.Ln2},
 		"binary, wrongly false": {layers.BinaryCrossEntropy, list{-inf, 0, 0}, list{1, 0, 1}, list{-1, 0.5, -0.5}, inf},
 		"binary, wrongly true":  {layers.BinaryCrossEntropy, list{inf, 0, 0}, list{0, 0, 1}, list{1, 0.5, -0.5}, inf},
@@ -44,4 +43,22 @@ func TestCrossEntropiesOfInfiniteLogitsOnEveryTier(t *testing.T) {
 			require.InDeltaSlice(t, c.slope, slope, 1e-6, name)
 		})
 	}
+}
+
+// PyTorch gives NaN throughout such a row, and leaves the other rows alone.
+func TestSoftmaxOfARowWithEveryClassRuledOutIsNaNOnEveryTier(t *testing.T) {
+	inf := float32(math.Inf(1))
+	tiertest.Each(t, func(t *testing.T) {
+		params := graph.NewParams[float32](1)
+		b := graph.NewBuilder(params, graph.Predicting)
+		logits := b.Input("logits", 2, 2)
+		f, err := graph.NewStore[float32](params, 0).Compile(b, gorgonia.Nodes{logits}, gorgonia.Nodes{layers.Softmax(b, logits), layers.LogSoftmax(b, logits)})
+		require.NoError(t, err)
+		require.NoError(t, f.Run(nil, []float32{-inf, -inf, 1, -inf}))
+		for output, want := range []string{"[NaN NaN 1 0]", "[NaN NaN 0 -Inf]"} {
+			got := make([]float32, 4)
+			f.Read(output, got)
+			require.Equal(t, want, fmt.Sprint(got))
+		}
+	})
 }

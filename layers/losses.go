@@ -49,34 +49,30 @@ func Huber(delta float64) Loss {
 // infinite one that is right.
 func BinaryCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
 	return perRow(b, 1, logits, target, func() *gorgonia.Node {
-		isInfinite := b.AtLeast(b.Apply(gorgonia.Abs, logits), b.Const(math.Inf(1)))
-		isFalse, isRight := compare(b, gorgonia.Eq, target, b.Const(0)), compare(b, gorgonia.Eq, target, Step(b, logits))
-		terms := b.Sub(Softplus(b, logits), b.ZeroWhere(b.Mul(isInfinite, isFalse), b.Mul(target, logits)))
-		return b.ZeroWhere(b.Mul(isInfinite, isRight), terms)
+		isCertain := b.AtLeast(b.Mul(b.AtLeast(target, b.Const(1)), logits), b.Const(math.Inf(1))) // or it would be ∞ − ∞
+		return b.ZeroWhere(isCertain, b.Sub(Softplus(b, logits), timesTarget(b, logits, target)))
 	})
 }
 
 // SoftmaxCrossEntropy is the mean over the rows of −Σ y log p, where p is the [Softmax] of the
 // logits and y is one-hot or a distribution. It is finite for all finite logits, and a logit of −∞ rules
-// its class out.
+// its class out. A row whose softmax is NaN gives NaN.
 func SoftmaxCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
 	return perRow(b, 1, logits, target, func() *gorgonia.Node {
 		if logits.Shape()[logits.Dims()-1] == 1 {
 			return b.Failf("a softmax over one column is always 1: give each class a column, or use BinaryCrossEntropy")
 		}
 		// This is −Σ y (shifted − log total), arranged so that the log-probabilities are never stored.
-		// Only an infinite maximum is as large as itself plus 1, and its shift would be ∞ − ∞.
-		shifted := b.ZeroWhere(b.AtLeast(logits, b.Add(b.Max(logits, -1), b.Const(1))), belowZero(b, logits))
+		shifted := belowZero(b, logits)
 		logTotal := b.Apply(gorgonia.Log, b.Sum(b.Apply(gorgonia.Exp, shifted), -1))
-		terms := b.Mul(target, shifted)
-		terms = b.ZeroWhere(compare(b, gorgonia.Ne, terms, terms), terms) // 0·−∞; any other NaN shows in the first product
-		return b.Sub(b.Mul(b.Sum(target, -1), logTotal), b.Sum(terms, -1))
+		return b.Sub(b.Mul(b.Sum(target, -1), logTotal), b.Sum(timesTarget(b, shifted, target), -1))
 	})
 }
 
-// compare returns 1 where one of gorgonia's comparisons holds, and 0 elsewhere.
-func compare(b *graph.Builder, holds func(x, y *gorgonia.Node, asNumber bool) (*gorgonia.Node, error), x, y *gorgonia.Node) *gorgonia.Node {
-	return b.Apply(func(x *gorgonia.Node) (*gorgonia.Node, error) { return holds(x, y, true) }, x)
+// timesTarget returns target·x, with 0·∞ as 0.
+func timesTarget(b *graph.Builder, x, target *gorgonia.Node) *gorgonia.Node {
+	isZero := func(y *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.Eq(y, b.Const(0), true) }
+	return b.ZeroWhere(b.Apply(isZero, target), b.Mul(target, x))
 }
 
 // WithLabelSmoothing returns a loss that, in training, spreads a share of each target evenly over
