@@ -245,8 +245,8 @@ func TestCheckLeavesTheGraphAsItWas(t *testing.T) {
 }
 
 func TestCheckDoesNotBlameAGraphForGorgoniasSigmoid(t *testing.T) {
-	report := requireOK(t, usual(func(p *plain) { p.equal, p.biases, p.sizes = 1, true, []int{2, 30, 1} }))
-	assert.Greater(t, report.Params[2].TapeMachine, 1e-12)
+	report := requireOK(t, usual(func(p *plain) { p.equal, p.biases, p.sizes = 1, true, []int{2, 27, 1, 1} }))
+	assert.Greater(t, report.Params[4].TapeMachine, 1e-12)
 	assert.Contains(t, report.String(), "TapeMachine does not count: a net input is above 19")
 }
 

@@ -65,7 +65,7 @@ func ExampleNetwork() {
 	must(err)
 	_, err = trainer.Step([]int{0})
 	must(err)
-	trainer.Commit()
+	must(trainer.Commit())
 
 	for _, name := range start.Names() {
 		fmt.Printf("%s %.3f\n", name, model.Params().Values(name))

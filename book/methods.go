@@ -100,7 +100,9 @@ func fusedSteps[T graph.Float](g Graph, l layout, eta float64, batches ...number
 			return nil, err
 		}
 	}
-	trainer.Commit()
+	if err := trainer.Commit(); err != nil {
+		return nil, err
+	}
 	after, params := numbers{}, model.Params()
 	for i, n := range g.params() {
 		after[n] = params.Values(twinName(i))

@@ -1,20 +1,23 @@
 package train
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+	"math"
 
 	"github.com/xigua-nn/xigua/graph"
 )
 
+// fewRows is the length from which a last batch has statistics that are worth a step of its own.
+const fewRows = 8
+
 // planBatches works out the steps of an epoch. If the network cannot train on one row, as with batch
-// normalisation, a last row that is left over joins the batch before it.
+// normalisation, a last batch of very few rows joins the one before it.
 func (f *fit[T]) planBatches() error {
-	f.leastRows, f.stepsPerEpoch = 1, (len(f.rows)-1)/f.batch+1
-	leavesOneRow := len(f.rows)%f.batch == 1
-	if f.batch > 1 && !leavesOneRow && f.team == nil {
+	f.leastRows = 1
+	f.joinLastBatchBelow(0)
+	limit, leftOver := min(max(f.batch/2, 2), fewRows), len(f.rows)%f.batch
+	if f.batch > 1 && f.team == nil && (leftOver == 0 || leftOver >= limit) {
 		return nil
 	}
 	b, _, _ := f.declareLoss(1)
@@ -22,29 +25,24 @@ func (f *fit[T]) planBatches() error {
 		return nil // a step reports any other failure
 	}
 	f.leastRows = 2
-	if least := f.leastRows * f.team.Size(); f.batch < least {
-		return fmt.Errorf("the setting Batch is %d for %d training rows, but both must be at least %d: %w", f.settings.Batch, len(f.rows), least, b.Err())
+	if f.batch < f.leastRows {
+		return fmt.Errorf("the setting Batch is %d for %d training rows, but both must be at least %d: %w", f.settings.Batch, len(f.rows), f.leastRows, b.Err())
 	}
-	if leavesOneRow {
-		f.stepsPerEpoch--
-	}
+	f.joinLastBatchBelow(limit)
 	return nil
+}
+
+func (f *fit[T]) joinLastBatchBelow(rows int) {
+	f.joinsBelow = max(rows, f.leastRows)
+	f.stepsPerEpoch = (len(f.rows)-f.joinsBelow)/f.batch + 1
+	f.progress.Steps = f.stepsPerEpoch * min(f.settings.Epochs, math.MaxInt/f.stepsPerEpoch)
 }
 
 // nextBatch returns the rows of the next step.
 func (f *fit[T]) nextBatch() []int {
 	rest := f.rows[min(f.row, len(f.rows)-f.leastRows):] // an earlier version's checkpoint may stand before the last row
-	if len(rest) >= f.batch+f.leastRows {
+	if len(rest) >= f.batch+f.joinsBelow {
 		return rest[:f.batch]
 	}
-	if len(rest) > f.batch && f.team != nil {
-		slices.SortStableFunc(rest, byRank)
-	}
 	return rest
-}
-
-// byRank puts this rank's rows between those of the earlier and the later ranks.
-func byRank(a, b int) int {
-	side := map[int]int{earlierRow: -1, laterRow: 1}
-	return cmp.Compare(side[a], side[b])
 }

@@ -15,8 +15,8 @@ var normalisedClassifier = train.Network{
 	Loss:    layers.SoftmaxCrossEntropy,
 }
 
-func TestBatchNormTrainsWithALastBatchOfOneRow(t *testing.T) {
-	for _, ends := range [][]int{{64}, {65}, {30, 65}, {20, 40, 66}} { // the last leaves ranks with one row each
+func TestBatchNormTrainsWithAShortLastBatch(t *testing.T) {
+	for _, ends := range [][]int{{64}, {65}, {66}, {67}, {71}, {72}, {30, 65}, {20, 40, 66}} {
 		x, y := blobs(ends[len(ends)-1], 3)
 		for i := range x.Values {
 			x.Values[i] += 100

@@ -16,7 +16,7 @@ import (
 // Checkpoint is a file that holds the whole state of the fits of one job. A fit that finds its state
 // there continues from it, and ends with the same bits as if it had never stopped.
 //
-// A write that fails does not stop a fit, and is tried again later: see [Checkpoint.Err].
+// A write that fails does not stop a fit, and is tried again later: see [History] and [Checkpoint.Err].
 type Checkpoint struct {
 	*checkpointFile
 	path          string // as it was given; empty for one that is only in memory

@@ -2,6 +2,7 @@ package train_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -54,7 +55,12 @@ func TestAFitOutlivesACheckpointThatCannotBeWritten(t *testing.T) {
 	c.OnError(func(error) { reports = append(reports, c.Err()) })
 	want := fitUntil(t, 8, x, y, s, nil)
 	s.Checkpoint = c
-	require.Equal(t, want, fitUntil(t, 8, x, y, s, nil))
+	got := fitUntil(t, 8, x, y, s, nil)
+	require.ErrorIs(t, got.history.CheckpointErr, os.ErrNotExist)
+	wantJSON, _ := json.Marshal(want.history)
+	gotJSON, _ := json.Marshal(got.history)
+	require.JSONEq(t, string(wantJSON), string(gotJSON))
+	require.Equal(t, want.weights, got.weights)
 	require.Len(t, reports, 1)
 	require.ErrorIs(t, reports[0], os.ErrNotExist)
 

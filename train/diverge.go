@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
@@ -47,10 +48,11 @@ func (f *fit[T]) explain(ctx context.Context, diverged error) error {
 		return diverged
 	}
 	t.store.WriteBack()
-	if len(f.failedRows) == 0 { // other ranks had them all
+	own := slices.DeleteFunc(slices.Clone(f.failedRows), isOtherRanks)
+	if len(own) == 0 {
 		return diverged
 	}
-	if err := t.watch(f.failedRows); errors.Is(err, graph.ErrNotFinite) {
+	if err := t.watch(own); errors.Is(err, graph.ErrNotFinite) {
 		return fmt.Errorf("%w (%w)", diverged, err)
 	}
 	return diverged

@@ -61,17 +61,16 @@ func (f *fit[T]) runStep(rows []int) (err error) {
 		return errHalted
 	}
 	var loss T
-	own := rows
 	if f.pool == nil {
 		loss, err = f.Step(rows)
 	} else {
-		own, loss, err = f.pool.step(rows)
+		loss, err = f.pool.step(rows)
 	}
 	if err != nil {
 		return err
 	}
 	if notFinite(loss) {
-		f.failedRows = own
+		f.failedRows = rows
 		return fmt.Errorf("%w: the loss is %v in epoch %d; try a lower learning rate, or scale the inputs", ErrDiverged, loss, len(f.Epochs)+1)
 	}
 	if f.settings.MinUpdate > 0 {

@@ -20,6 +20,7 @@ type savedNetwork struct {
 	Inputs  int      `json:"inputs"`
 	Forward []string `json:"forward"` // the parameters that prediction uses; a loss may have more
 	Layout  string   `json:"layout,omitempty"`
+	Trained position `json:"trained,omitzero"`
 }
 
 // Save writes the model to path as one safetensors file. The file has the weights and the Metadata, but
@@ -52,8 +53,8 @@ func (m *Model[T]) file() (*modelfile.File, error) {
 	if _, taken := m.Metadata[networkKey]; taken {
 		return nil, fmt.Errorf("the metadata key %q is reserved", networkKey)
 	}
-	params := m.weights.Load().params
-	network, err := json.Marshal(savedNetwork{m.inputs, m.forward, m.layout})
+	params, trained := m.current()
+	network, err := json.Marshal(savedNetwork{m.inputs, m.forward, m.layout, trained})
 	file := &modelfile.File{Tensors: map[string]modelfile.Tensor{}, Metadata: map[string]string{networkKey: string(network)}}
 	maps.Copy(file.Metadata, m.Metadata)
 	for _, name := range params.Names() {
@@ -125,7 +126,7 @@ func Restore[T graph.Float](saved *Saved, network Network) (*Model[T], error) {
 			return nil, fmt.Errorf("the saved weights do not fit the network: it does not declare their parameter %q", name)
 		}
 	}
-	m.layout = saved.network.Layout
+	m.layout, m.trained = saved.network.Layout, saved.network.Trained
 	maps.Copy(m.Metadata, saved.Metadata)
 	return m, nil
 }

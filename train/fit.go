@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -21,16 +20,19 @@ import (
 var ErrDiverged = optim.ErrDiverged
 
 // Fit trains the model, from its current weights, to give the rows of y for those of x.
-// One seed gives the same weights on one CPU tier, whatever the number of threads. A later fit starts
-// its optimiser and schedule afresh, but goes on with new shuffles and dropout masks. Fitting a model
-// that is being fitted is an error.
+// One seed gives the same weights on one CPU tier, whatever the number of threads. Fitting a model that is
+// being fitted is an error.
+//
+// A later fit goes on as one longer fit would: with new shuffles and dropout masks, and with the state of
+// an equal optimiser if the model still has the weights of its last step. Only a schedule starts again.
 //
 // If ctx ends, the model keeps the weights reached so far, and Fit returns the history with the
 // context's error. After any other error the model is unchanged.
 //
 // Under the context of a cluster.World, x and y are this rank's rows, and Batch counts those of all ranks.
-// The result is that of one process with the ranks' rows one after another. With a Search the starts are
-// shared instead, so every rank needs every row.
+// The result is that of one process with the ranks' rows one after another, except that a batch
+// normalisation sees a random part of a large batch. With a Search the starts are shared instead,
+// so every rank needs every row.
 func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settings) (*History, error) {
 	if ctx == nil {
 		return nil, errors.New("the context is nil: use context.Background()")
@@ -50,6 +52,9 @@ func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settin
 	if err := errors.Join(checkFinite("input", x), checkFinite("target", y)); err != nil {
 		return nil, err
 	}
+	if settings.Search == nil { // or else the weights may be others
+		t.initialState = m.optimizer.of(t.settings.Optimizer) // which nothing changes during a fit
+	}
 	f, err := newFit(t)
 	if err != nil {
 		return nil, err
@@ -65,9 +70,8 @@ func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settin
 	if err != nil {
 		return nil, err
 	}
-	steps := max(f.progress.Step, len(history.Epochs)*f.stepsPerEpoch) // a search counts only its history
-	begunEpochs := (steps + f.stepsPerEpoch - 1) / f.stepsPerEpoch
-	m.publishTrained(t.store.Params, position{f.before.Epochs + begunEpochs, f.before.Steps + steps})
+	f.handOver(history)
+	history.CheckpointErr = settings.Checkpoint.Err()
 	if history.Reason == Interrupted {
 		return history, cmp.Or(context.Cause(ctx), context.Canceled) // it may be another rank's that ended
 	}
@@ -83,6 +87,7 @@ type fit[T graph.Float] struct {
 	rows                      []int // the rows trained on, in this epoch's order
 	batch, stepsPerEpoch      int
 	leastRows                 int // in a step
+	joinsBelow                int // a last batch of fewer rows joins the one before
 	validationLoss, errorRate func() (float64, error)
 	row                       int   // how many rows of the current epoch are done
 	current                   Epoch // its figures so far; the loss is still a sum
@@ -91,6 +96,7 @@ type fit[T graph.Float] struct {
 	seed                      uint64
 	source                    *rand.PCG
 	random                    *rand.Rand
+	finalState                map[string][]T // see stateAtEnd
 
 	pool      *pool[T]            // set in a team
 	fullBatch *lbfgs.FullBatch[T] // set for L-BFGS, whose iterations take the place of epochs
@@ -127,6 +133,7 @@ func (f *fit[T]) run(ctx context.Context, start int) (*History, error) {
 			return nil, err
 		}
 	}
+	f.finalState = f.stateAtEnd()
 	if !f.choosesEpoch() || f.Kept == 0 {
 		f.keep()
 	}
@@ -183,11 +190,10 @@ func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 		if err := f.declareFullBatch(); err != nil {
 			return nil, err
 		}
-		f.stepsPerEpoch = 1
+		f.stepsPerEpoch, f.progress.Steps = 1, s.Epochs
 	} else if err := f.planBatches(); err != nil {
 		return nil, err
 	}
-	f.progress.Steps = f.stepsPerEpoch * min(s.Epochs, math.MaxInt/f.stepsPerEpoch)
 	if t.team != nil {
 		f.stepsPerCheck = min(f.stepsPerCheck, stepsPerVote)
 		f.pool, err = newPool(f)

@@ -10,6 +10,9 @@ type History struct {
 
 	// Search is nil without Settings.Search. With it, the fields above are of the start that was kept.
 	Search *SearchHistory `json:"search,omitempty"`
+
+	// CheckpointErr is [Checkpoint.Err] as the fit ended: it went on, but its last write failed.
+	CheckpointErr error `json:"-"`
 }
 
 // SearchHistory says what a search did.

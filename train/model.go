@@ -26,14 +26,8 @@ type Model[T graph.Float] struct {
 	changing  sync.Mutex // guards the fields below, and is held while the weights are replaced
 	isFitting bool
 	trained   position
+	optimizer optimizerState[T]
 	versions  int // of the weights so far
-}
-
-// position counts the training that weights have had. Shuffles and dropout masks go on from there, so
-// that many short fits draw what one long fit would.
-type position struct {
-	Epochs int `json:"epochs"`
-	Steps  int `json:"steps"`
 }
 
 var errFitting = errors.New("the model is being fitted, and that fit would overwrite its weights: wait for Fit to return")
@@ -124,7 +118,8 @@ func (m *Model[T]) Params() *graph.Params {
 	return graph.NewParams[T](0)
 }
 
-// SetParams copies params into the model's parameters of the same names. That is an error during a fit.
+// SetParams copies params into the model's parameters of the same names, so that the next fit starts its
+// optimiser afresh. That is an error during a fit.
 func (m *Model[T]) SetParams(params *graph.Params) error {
 	if err := m.check(); err != nil {
 		return err
@@ -156,21 +151,14 @@ func (m *Model[T]) SetParams(params *graph.Params) error {
 func (m *Model[T]) publish(params *graph.Params) {
 	m.weights.Store(newWeights[T](params, m.versions))
 	m.versions++
+	m.optimizer = optimizerState[T]{} // which belonged to the old weights
 }
 
-// publishTrained is [Model.publish] for the result of training.
-func (m *Model[T]) publishTrained(params *graph.Params, trained position) {
+// current returns the weights, which must not be changed, and the training that they have had.
+func (m *Model[T]) current() (*graph.Params, position) {
 	m.changing.Lock()
 	defer m.changing.Unlock()
-	m.trained = trained
-	m.publish(params)
-}
-
-// startOfTraining returns a copy of the weights, and the training that they have had.
-func (m *Model[T]) startOfTraining() (*graph.Params, position) {
-	m.changing.Lock()
-	defer m.changing.Unlock()
-	return m.Params(), m.trained
+	return m.weights.Load().params, m.trained
 }
 
 // beginFit fails if another fit has begun and not ended.

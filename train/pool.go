@@ -15,7 +15,8 @@ type pool[T graph.Float] struct {
 	update  *graph.Function[T]
 	block   []T             // the signals, then the gradients
 	learns  map[string]bool // the parameters that are not frozen
-	buffers []string
+	buffers []string        // those that training updates
+	shared  *sharedBatch[T] // set if the network compares the rows of a batch
 
 	wantsToStop, mustStop bool
 }
@@ -42,7 +43,12 @@ func newPool[T graph.Float](f *fit[T]) (p *pool[T], err error) {
 		return nil, network.Err()
 	}
 	for _, buffer := range network.Buffers() {
-		p.buffers = append(p.buffers, buffer.Name())
+		if network.Updates(buffer) {
+			p.buffers = append(p.buffers, buffer.Name())
+		}
+	}
+	if len(p.buffers) > 0 || f.leastRows > 1 {
+		p.shared, usualRows = &sharedBatch[T]{}, f.batch/p.groups(f.batch)
 	}
 	b := graph.NewBuilder(f.store.Params, graph.Training)
 	var grads gorgonia.Nodes
@@ -94,8 +100,15 @@ func (p *pool[T]) part(rows, batchRows int) (f *graph.Function[T], err error) {
 	return f, err
 }
 
-// step is [Trainer.Step] for a batch from [stretch.shuffle]. It also returns this rank's rows of it.
-func (p *pool[T]) step(batch []int) (own []int, loss T, err error) {
+// share is the rows of a batch that one rank works on, and the tables that they lie in.
+type share[T graph.Float] struct {
+	rows          []int
+	before        int // how many rows of the batch the earlier ranks have
+	x, y, weights []T
+}
+
+// ownShare picks this rank's rows from a batch.
+func (p *pool[T]) ownShare(batch []int) share[T] {
 	from, to := 0, len(batch)
 	for from < to && batch[from] == earlierRow {
 		from++
@@ -103,50 +116,51 @@ func (p *pool[T]) step(batch []int) (own []int, loss T, err error) {
 	for from < to && batch[to-1] == laterRow {
 		to--
 	}
-	own = batch[from:to]
-	if len(own) < p.leastRows { // a row that is alone on its rank sits this step out
-		own = nil
+	return share[T]{rows: batch[from:to], before: from, x: p.x.Values, y: p.y.Values, weights: p.weights}
+}
+
+// computeShare fills the block with this rank's terms of the loss and the gradients.
+func (p *pool[T]) computeShare(batch []int) (err error) {
+	var s share[T]
+	if p.shared == nil {
+		s = p.ownShare(batch)
+	} else if s, err = p.regroup(batch); err != nil {
+		return err
+	}
+	if len(s.rows) == 0 {
 		clear(p.block)
-	} else {
-		f, err := p.part(len(own), len(batch))
-		if err != nil {
-			return nil, 0, err
-		}
-		p.store.Seek(p.before.Steps+p.progress.Step, from, len(own))
-		if p.block[lossSignal], err = p.Trainer.run(f, own); err != nil {
-			return nil, 0, err
-		}
+		return nil
+	}
+	f, err := p.part(len(s.rows), len(batch))
+	if err != nil {
+		return err
+	}
+	p.store.Seek(p.before.Steps+p.progress.Step, s.before, len(s.rows))
+	if err := f.Run(s.rows, s.x, s.y, s.weights); err != nil {
+		return err
+	}
+	p.block[lossSignal] = f.Scalar(0)
+	return nil
+}
+
+// step is [Trainer.Step] for a batch from [stretch.shuffle].
+func (p *pool[T]) step(batch []int) (loss T, err error) {
+	if err := p.computeShare(batch); err != nil {
+		return 0, err
 	}
 	if p.block[stopSignal] = 0; p.wantsToStop {
 		p.block[stopSignal] = 1
 	}
 	if err := ranks.Sum(p.team, p.block); err != nil {
-		return nil, 0, err
+		return 0, err
 	}
 	p.mustStop = p.block[stopSignal] > 0
 	p.store.Seek(p.before.Steps+p.progress.Step, 0, 0)
-	return own, p.block[lossSignal], p.update.Run(nil)
+	return p.block[lossSignal], p.update.Run(nil)
 }
 
 // vote reports whether any rank wanted to stop at the vote before, so that all stop at one step.
 func (p *pool[T]) vote(wantsToStop bool) bool {
 	p.wantsToStop = wantsToStop
 	return p.mustStop
-}
-
-// averageBuffers gives every rank the same running statistics, in proportion to the ranks' rows.
-func (p *pool[T]) averageBuffers() error {
-	for _, name := range p.buffers {
-		values := p.store.Get(name)
-		for i := range values {
-			values[i] *= T(len(p.trained.rows)) / T(p.trained.total)
-		}
-		if err := ranks.Sum(p.team, values); err != nil {
-			return err
-		}
-		if err := p.store.Set(name, values...); err != nil && values != nil { // nil if nothing uses it
-			return err
-		}
-	}
-	return nil
 }

@@ -26,6 +26,6 @@ func TestProfileShowsTheFusedStepAndLeavesTheWeights(t *testing.T) {
 	require.Subset(t, stages, []string{"16×20×5 matmul add rectify", "16×20×3 matmul gate", "5×20×16 matmul " + adam, "20×3×16 matmul " + adam})
 	require.Contains(t, profile.String(), "matmul add rectify")
 
-	trainer.Commit()
+	require.NoError(t, trainer.Commit())
 	require.Equal(t, before, m.Params().Values("hidden.weight"))
 }

@@ -1,7 +1,9 @@
 package train_test
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/ranks/rankstest"
 	"github.com/xigua-nn/xigua/layers"
 	"github.com/xigua-nn/xigua/optim"
 	"github.com/xigua-nn/xigua/train"
@@ -25,10 +28,11 @@ func untrained(t require.TestingT, n train.Network, inputs int) *train.Model[flo
 	return m
 }
 
-func TestShortFitsDrawWhatOneLongFitWould(t *testing.T) {
+func TestShortFitsEqualOneLongFit(t *testing.T) {
 	x, y := blobs(40, 4)
+	optimizers := []optim.Optimizer{nil, optim.SGD{}, &optim.Momentum{}, optim.WarmedUp{Optimizer: optim.Frozen{Names: []string{"output"}}}}
 	rapid.Check(t, func(t *rapid.T) {
-		s := train.Settings{Optimizer: optim.SGD{}, Batch: rapid.IntRange(8, 40).Draw(t, "batch")}
+		s := train.Settings{Optimizer: rapid.SampledFrom(optimizers).Draw(t, "optimiser"), Batch: rapid.IntRange(8, 40).Draw(t, "batch")}
 		parts, whole, total := untrained(t, noisy(6), x.Cols), untrained(t, noisy(6), x.Cols), 0
 		for _, s.Epochs = range rapid.SliceOfN(rapid.IntRange(1, 3), 2, 3).Draw(t, "epochs") {
 			_, err := parts.Fit(t.Context(), x, y, s)
@@ -38,8 +42,89 @@ func TestShortFitsDrawWhatOneLongFitWould(t *testing.T) {
 		s.Epochs = total
 		_, err := whole.Fit(t.Context(), x, y, s)
 		require.NoError(t, err)
-		require.Equal(t, whole.Params().Values("hidden.weight"), parts.Params().Values("hidden.weight"))
+		require.Equal(t, savedBytes(t, whole), savedBytes(t, parts))
 	})
+}
+
+func savedBytes(t require.TestingT, m *train.Model[float32]) []byte {
+	var file bytes.Buffer
+	require.NoError(t, m.Write(&file))
+	return file.Bytes()
+}
+
+func fitFurther(t *testing.T, m *train.Model[float32], s train.Settings) *train.History {
+	x, y := blobs(40, 4)
+	history, err := m.Fit(t.Context(), x, y, s)
+	require.NoError(t, err)
+	return history
+}
+
+func reloaded(t *testing.T, m *train.Model[float32]) *train.Model[float32] {
+	saved, err := train.Read(bytes.NewReader(savedBytes(t, m)))
+	require.NoError(t, err)
+	m, err = train.Restore[float32](saved, m.Network())
+	require.NoError(t, err)
+	return m
+}
+
+func TestALoadedModelGoesOnWithNewMasks(t *testing.T) {
+	parts := reloaded(t, untrained(t, noisy(6), 4))
+	whole := reloaded(t, parts)
+	for range 3 {
+		fitFurther(t, parts, train.Settings{Optimizer: optim.SGD{}, Epochs: 1})
+		parts = reloaded(t, parts)
+	}
+	fitFurther(t, whole, train.Settings{Optimizer: optim.SGD{}, Epochs: 3})
+	require.Equal(t, savedBytes(t, whole), savedBytes(t, parts))
+}
+
+// A file has no optimiser's state, so a model that was loaded shows what a fresh start gives.
+func TestAnOptimiserStartsAfreshOnOtherWeights(t *testing.T) {
+	adam := optim.Adam{Rate: 0.5}
+	for name, before := range map[string]func(m *train.Model[float32]){
+		"another optimiser": func(m *train.Model[float32]) { fitFurther(t, m, train.Settings{Epochs: 1}) },
+		"a search": func(m *train.Model[float32]) {
+			fitFurther(t, m, train.Settings{Optimizer: adam, Epochs: 1, Search: optim.Restarts{Starts: 2}})
+		},
+		"new weights": func(m *train.Model[float32]) { require.NoError(t, m.SetParams(m.Params())) },
+		"an earlier epoch kept": func(m *train.Model[float32]) {
+			history := fitFurther(t, m, train.Settings{Optimizer: adam, Validation: []int{0, 1, 2}, Patience: 1})
+			require.Equal(t, train.EarlyStop, history.Reason)
+		},
+	} {
+		m, s := untrained(t, classifier(6), 4), train.Settings{Optimizer: adam, Epochs: 1}
+		fitFurther(t, m, s)
+		before(m)
+		fresh := reloaded(t, m)
+		fitFurther(t, m, s)
+		fitFurther(t, fresh, s)
+		require.Equal(t, savedBytes(t, fresh), savedBytes(t, m), name)
+	}
+}
+
+func TestAFitGoesOnFromOneThatACheckpointHeld(t *testing.T) {
+	unbroken, resumed, checkpoint := untrained(t, noisy(6), 4), untrained(t, noisy(6), 4), train.NewCheckpoint("", 0)
+	for _, m := range []*train.Model[float32]{unbroken, resumed} {
+		fitFurther(t, m, train.Settings{Epochs: 2, Checkpoint: checkpoint})
+		fitFurther(t, m, train.Settings{Epochs: 2})
+	}
+	require.Equal(t, savedBytes(t, unbroken), savedBytes(t, resumed))
+}
+
+func TestShortFitsOnRanksEqualOneLongFit(t *testing.T) {
+	x, y := blobs(40, 4)
+	weightsAfter := func(fits, epochs int) [][]float64 {
+		weights, failures := rankstest.Run(t.Context(), 2, func(ctx context.Context, rank int) (_ []float64, err error) {
+			m, rows := untrained(t, noisy(6), x.Cols), []int{rank, rank + 2, rank + 4}
+			for i := 0; i < fits && err == nil; i++ {
+				_, err = m.Fit(ctx, x, y, train.Settings{Epochs: epochs, Rows: rows, Batch: 4})
+			}
+			return m.Params().Values("hidden.weight"), err
+		})
+		require.NoError(t, errors.Join(failures...))
+		return weights
+	}
+	require.Equal(t, weightsAfter(1, 3), weightsAfter(3, 1))
 }
 
 func TestANewTrainerGoesOnWithNewMasks(t *testing.T) {
@@ -53,7 +138,7 @@ func TestANewTrainerGoesOnWithNewMasks(t *testing.T) {
 				_, err := trainer.Step([]int{0, 1, 2, 3})
 				require.NoError(t, err)
 			}
-			trainer.Commit()
+			require.NoError(t, trainer.Commit())
 		}
 		return m.Params().Values("hidden.weight")
 	}
@@ -118,14 +203,18 @@ func TestRandomNodesAreFreshForEachPrediction(t *testing.T) {
 func TestNothingElseChangesAModelDuringItsFit(t *testing.T) {
 	x, y := blobs(8, 3)
 	m := untrained(t, classifier(2), x.Cols)
-	var fitErr, setErr error
-	_, err := m.Fit(t.Context(), x, y, train.Settings{Epochs: 1, OnProgress: func(train.Progress) {
+	trainer, err := train.NewTrainer(m, x, y, train.Settings{})
+	require.NoError(t, err)
+	var fitErr, setErr, commitErr error
+	_, err = m.Fit(t.Context(), x, y, train.Settings{Epochs: 1, OnProgress: func(train.Progress) {
 		_, fitErr = m.Fit(t.Context(), x, y, train.Settings{})
 		setErr = m.SetParams(m.Params())
+		commitErr = trainer.Commit()
 	}})
 	require.NoError(t, err)
 	require.ErrorContains(t, fitErr, "is being fitted")
 	require.ErrorContains(t, setErr, "is being fitted")
+	require.ErrorContains(t, commitErr, "is being fitted")
 	_, err = m.Fit(t.Context(), x, y, train.Settings{Epochs: 1})
 	require.NoError(t, err)
 }

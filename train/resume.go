@@ -22,13 +22,15 @@ type savedFit struct {
 	Before  position `json:"before,omitzero"`   // the model's earlier fits
 	Row     int      `json:"row"`               // how many rows of the current epoch are done
 	Current Epoch    `json:"current"`
+
+	JoinsBelow int `json:"joins_below,omitempty"` // so that a fit ends with the batches that it began with
 }
 
 // The tensors of a saved fit.
 const (
 	historyName = "history" // a row for each epoch
 	keptPrefix  = "kept/"
-	statePrefix = "state/" // the current weights, and what the optimiser remembers
+	statePrefix = "state/" // the current weights, and what the optimiser remembers; only the latter once the fit has ended
 
 	epochFields = 5
 )
@@ -57,13 +59,14 @@ func (f *fit[T]) save(urgent bool) error {
 		t := f.store.Params.Tensor(name)
 		tensors[keptPrefix+name] = modelfile.NewTensor(t.Shape(), slices.Clone(t.Data().([]T)))
 	}
-	state := savedFit{Job: f.job, Kept: f.Kept, Reason: f.Reason, Steps: f.progress.Step, Row: f.row, Current: f.current, Before: f.before}
+	state := savedFit{Job: f.job, Kept: f.Kept, Reason: f.Reason, Steps: f.progress.Step, Row: f.row, Current: f.current, Before: f.before, JoinsBelow: f.joinsBelow}
+	variables := f.finalState
 	if f.Reason == "" {
 		snapshot := f.store.Snapshot()
-		state.Draws, state.Samples = snapshot.Runs, snapshot.Samples
-		for name, values := range snapshot.Variables {
-			tensors[statePrefix+name] = modelfile.NewTensor([]int{len(values)}, values)
-		}
+		state.Draws, state.Samples, variables = snapshot.Runs, snapshot.Samples, snapshot.Variables
+	}
+	for name, values := range variables {
+		tensors[statePrefix+name] = modelfile.NewTensor([]int{len(values)}, values)
 	}
 	record, err := json.Marshal(state)
 	if err != nil {
@@ -82,7 +85,7 @@ func (f *fit[T]) resume(start int) (err error) {
 	if f.job, err = f.fingerprint(f.checkpoint); err != nil {
 		return err
 	}
-	if err := f.team.Agree("their settings, networks or starting weights", f.job, f.before, f.checkpoint == nil); err != nil || f.checkpoint == nil {
+	if err := f.team.Agree("their settings, networks or starting weights", f.job, f.before, len(f.initialState), f.checkpoint == nil); err != nil || f.checkpoint == nil {
 		return err
 	}
 	if f.saved = time.Now(); f.team != nil {
@@ -114,6 +117,9 @@ func (f *fit[T]) restore(record string, tensors map[string]modelfile.Tensor) err
 	}
 	f.Kept, f.Reason, f.progress.Step, f.row, f.current = state.Kept, state.Reason, state.Steps, state.Row, state.Current
 	f.before = state.Before
+	if f.fullBatch == nil {
+		f.joinLastBatchBelow(min(state.JoinsBelow, f.batch))
+	}
 	snapshot := graph.Snapshot[T]{Runs: state.Draws, Samples: state.Samples, Variables: map[string][]T{}}
 	for name, t := range tensors {
 		if variable, ok := strings.CutPrefix(name, statePrefix); ok {
@@ -125,6 +131,7 @@ func (f *fit[T]) restore(record string, tensors map[string]modelfile.Tensor) err
 		}
 	}
 	if f.Reason != "" {
+		f.finalState = snapshot.Variables
 		f.report()
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 type Settings struct {
 	Optimizer optim.Optimizer // default optim.Adam; with optim.LBFGS an epoch is one iteration on all the rows
 	Epochs    int             // the most passes over the rows; default 100
-	Batch     int             // rows in a step; default 32; the last step of an epoch takes what is left, but never one row for a BatchNorm
+	Batch     int             // rows in a step; default 32; the last step of an epoch takes what is left, but never very few for a BatchNorm
 	Seed      uint64          // for shuffling, and for Search
 	InOrder   bool            // do not shuffle the rows before each epoch
 	Threads   int             // default GOMAXPROCS; the weights are the same for any number

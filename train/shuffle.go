@@ -30,6 +30,8 @@ const (
 	laterRow   = -2
 )
 
+func isOtherRanks(row int) bool { return row == earlierRow || row == laterRow }
+
 func (s stretch) at(place int) int {
 	switch place -= s.first; {
 	case place < 0:

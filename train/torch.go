@@ -33,6 +33,5 @@ func (m *Model[T]) ReadTorch(r io.Reader) error {
 			return err
 		}
 	}
-	m.publish(params)
-	return nil
+	return m.SetParams(params)
 }

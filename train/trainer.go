@@ -24,9 +24,11 @@ type Trainer[T graph.Float] struct {
 	before position // of the model
 	taken  int      // steps since
 
-	store   *graph.Store[T]
-	steps   planCache[T]
-	hasRate bool // the store has a variable for the rate
+	initialState map[string][]T // of the optimiser, if it goes on from an earlier fit
+
+	store    *graph.Store[T]
+	steps    planCache[T]
+	hasState bool // the store has the optimiser's variables, and that of a scheduled rate
 
 	lastSize int
 	last     *graph.Function[T]
@@ -36,7 +38,7 @@ const rateName = "(learning rate)"
 
 // NewTrainer prepares to train m to give the rows of y for those of x. It keeps x and y without
 // copying, and never changes them. Of the settings it uses Optimizer, Weights and Threads, and
-// Batch for a profile.
+// Batch for a profile. Each trainer's optimiser starts afresh.
 func NewTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settings) (*Trainer[T], error) {
 	return newTrainer(m, x, y, settings, nil)
 }
@@ -55,9 +57,9 @@ func newTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settin
 	if t.weights, err = rowWeights[T](settings, x.Rows, team); err != nil {
 		return nil, err
 	}
-	params, before := m.startOfTraining()
+	params, before := m.current()
 	t.before = before
-	return t.in(graph.NewStore[T](params, settings.Threads)), nil
+	return t.in(graph.NewStore[T](params.Clone(), settings.Threads)), nil
 }
 
 // in returns a new trainer for the same job, which works on store's weights.
@@ -65,7 +67,7 @@ func (t *Trainer[T]) in(store *graph.Store[T]) *Trainer[T] {
 	store.Seek(t.before.Steps, 0, 0)
 	return &Trainer[T]{
 		model: t.model, x: t.x, y: t.y, weights: t.weights, settings: t.settings, rate: t.settings.Optimizer.LearningRate(),
-		team: t.team, before: t.before, store: store,
+		team: t.team, before: t.before, initialState: t.initialState, store: store,
 	}
 }
 
@@ -92,10 +94,18 @@ func (t *Trainer[T]) Profile() (graph.Profile, error) {
 	return f.Profile(nil, t.x.Values, t.y.Values, t.weights)
 }
 
-// Commit gives the model the weights as they now are.
-func (t *Trainer[T]) Commit() {
+// Commit gives the model the weights as they now are. That is an error while the model is being fitted.
+func (t *Trainer[T]) Commit() error {
+	m := t.model
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	if m.isFitting {
+		return errFitting
+	}
 	t.store.WriteBack()
-	t.model.publishTrained(t.store.Params.Clone(), position{t.before.Epochs, t.before.Steps + t.taken})
+	m.publish(t.store.Params.Clone())
+	m.trained = position{t.before.Epochs, t.before.Steps + t.taken}
+	return nil
 }
 
 func (t *Trainer[T]) run(f *graph.Function[T], rows []int) (T, error) {
@@ -146,12 +156,20 @@ func (t *Trainer[T]) compileUpdate(b *graph.Builder, inputs gorgonia.Nodes, loss
 	if err != nil {
 		return nil, err
 	}
-	t.hasRate = t.settings.Schedule != nil
+	if !t.hasState {
+		t.hasState = true
+		for name, values := range t.initialState {
+			if err := t.store.Set(name, values...); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return f, t.setRate(t.rate)
 }
 
 func (t *Trainer[T]) setRate(rate float64) error {
-	if t.rate = rate; !t.hasRate {
+	t.rate = rate
+	if !t.hasState || t.settings.Schedule == nil {
 		return nil
 	}
 	return errors.Join(checkRate(rate), t.store.Set(rateName, T(rate)))
