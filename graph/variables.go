@@ -18,6 +18,9 @@ func (b *Builder) Param(name string, init Init, shape ...int) *gorgonia.Node {
 	return b.kept(&b.declared, name, init, shape)
 }
 
+// Holds reports whether the builder's [Params] has values under that name already.
+func (b *Builder) Holds(name string) bool { return b.params != nil && b.params.Tensor(name) != nil }
+
 // Buffer declares a value that is kept and saved with the parameters, but is no weight: optimisers
 // leave it alone, and [Builder.Update] changes it. Running statistics are such values.
 // Declared again after an update, it gives the updated value, which may be updated in turn.

@@ -190,6 +190,7 @@ func TestExportRefusalsNameTheirCause(t *testing.T) {
 		"declare the graph for one example":  export(pair),
 		"needs both a name and a node":       export(nil),
 		"are the same node":                  onnx.ExportGraph(path, train.Nodes{"a": x, "b": x}, train.Nodes{"y": x}),
+		"the builder's own cause":            export(graph.NewBuilder(graph.NewParams[float32](1), graph.Training).Failf("the builder's own cause")),
 		"has no outputs":                     onnx.ExportGraph(path, train.Nodes{"x": x}, nil),
 		"has no weights":                     onnx.Export(path, &models.Model{}),
 		"there is no model":                  onnx.ExportNetwork(path, nil),

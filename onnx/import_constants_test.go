@@ -123,3 +123,29 @@ func TestNilImportsHaveNoPorts(t *testing.T) {
 	require.Empty(t, imported.Outputs())
 	require.Empty(t, imported.Declare(nil))
 }
+
+func TestImportedModelLoadsAFileInWhichMergedWeightsWereTied(t *testing.T) {
+	encoded, err := os.ReadFile("testdata/import/twins.dynamo21.open.onnx")
+	require.NoError(t, err)
+	file := &onnxpb.ModelProto{}
+	require.NoError(t, proto.Unmarshal(encoded, file))
+	parted, err := importCrafted(t, file)
+	require.NoError(t, err)
+	require.Subset(t, trainedNames(t, file), []string{"norm2.weight", "norm2.bias", "first.bias", "copied.bias"})
+	for _, node := range file.Graph.Node {
+		node.MetadataProps = nil
+	}
+	tied, err := importCrafted(t, file)
+	require.NoError(t, err)
+	saved, err := onnx.NewModel[float32](tied, layers.SquaredError)
+	require.NoError(t, err)
+	x, path := randomRows[float32](4, 12), filepath.Join(t.TempDir(), "m")
+	_, err = saved.Fit(t.Context(), x, x, train.Settings{Epochs: 2})
+	require.NoError(t, errors.Join(err, saved.Save(path)))
+	loaded, err := train.Load[float32](path, parted.Network(nil))
+	require.NoError(t, err)
+	want, _ := saved.Predict(x)
+	got, err := loaded.Predict(x)
+	require.NoError(t, err)
+	require.Equal(t, want, got)
+}

@@ -176,6 +176,9 @@ func (im *importer) broadcast(x operand, axes int) {
 
 // param declares a weight, once.
 func (im *importer) param(w operand) *gorgonia.Node {
+	if w.mergedInto != "" && im.model.trial != nil && !im.Holds(w.weight) { // the model was saved with the two tied
+		w.weight = w.mergedInto
+	}
 	if im.params[w.weight] != nil {
 		return im.params[w.weight]
 	}

@@ -20,8 +20,9 @@ type importStep struct {
 	op, output string
 	inputs     []string // an empty name is an optional input that is left out
 	attributes map[string]*onnxpb.AttributeProto
-	tensor     operand // the value of its tensor attribute, if it has one
-	layer      string  // what the parameters of a BatchNormalization are named after
+	tensor     operand  // the value of its tensor attribute, if it has one
+	layer      string   // what the parameters of a BatchNormalization are named after
+	parameters []string // of the exported module, that the file says it was given
 }
 
 func (s importStep) String() string { return fmt.Sprintf("the %s that gives %q", s.op, s.output) }
@@ -34,13 +35,13 @@ func importWithin(r io.Reader, folder string, limit int) (*Imported, error) {
 	}
 	m, g := &Imported{stored: map[string]operand{}, limit: limit}, file.Graph
 	tensors := &tensorReader{allowance{limit: limit}, folder}
-	if err := m.readSteps(g, tensors); err != nil {
+	origins := originsIn(g)
+	if err := m.readSteps(g, tensors, origins); err != nil {
 		return nil, err
 	}
 	if err := m.readOpset(file); err != nil {
 		return nil, err
 	}
-	origins := originsIn(g)
 	for _, t := range g.Initializer {
 		v, err := tensors.read(t)
 		if err != nil {
@@ -63,6 +64,7 @@ func importWithin(r io.Reader, folder string, limit int) (*Imported, error) {
 	}
 	m.dropUnused()
 	m.prepareWeights()
+	m.separateMerged(origins)
 	if err := m.try(); err != nil {
 		return nil, err
 	}
@@ -109,7 +111,7 @@ func (m *Imported) readOpset(file *onnxpb.ModelProto) error {
 	return nil
 }
 
-func (m *Imported) readSteps(g *onnxpb.GraphProto, tensors *tensorReader) error {
+func (m *Imported) readSteps(g *onnxpb.GraphProto, tensors *tensorReader, origins origins) error {
 	var unknown []string
 	used := map[string]bool{}
 	for _, node := range g.Node {
@@ -132,7 +134,7 @@ func (m *Imported) readSteps(g *onnxpb.GraphProto, tensors *tensorReader) error 
 		if len(node.Output) == 0 {
 			return fmt.Errorf("a %s has no output", node.GetOpType())
 		}
-		step := importStep{op: node.GetOpType(), output: node.Output[0], inputs: node.Input}
+		step := importStep{op: node.GetOpType(), output: node.Output[0], inputs: node.Input, parameters: origins.parametersOf(node)}
 		if i := slices.IndexFunc(node.Output[1:], func(name string) bool { return used[name] }); i >= 0 {
 			return fmt.Errorf("%v: %w", step, cannotImport("its further output %q", node.Output[i+1]))
 		}

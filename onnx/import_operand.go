@@ -14,13 +14,14 @@ type operand struct {
 	shape []int // in ONNX's order
 	order []int // axis i of the node is axis order[i] of shape
 
-	node     *gorgonia.Node // of any shape with the right elements; nil for a constant or a weight
-	numbers  []float64      // of a constant or a weight, in ONNX's order
-	weight   string         // the name of a weight
-	role     role           // of a weight
-	whole    bool           // a constant of integers or truth values
-	compared bool           // the result of a comparison, perhaps moved about
-	varies   bool           // computed from the inputs' values
+	node       *gorgonia.Node // of any shape with the right elements; nil for a constant or a weight
+	numbers    []float64      // of a constant or a weight, in ONNX's order
+	weight     string         // the name of a weight
+	mergedInto string         // the initialiser that the file has in place of this weight, if any
+	role       role           // of a weight
+	whole      bool           // a constant of integers or truth values
+	compared   bool           // the result of a comparison, perhaps moved about
+	varies     bool           // computed from the inputs' values
 }
 
 func knownOperand(numbers []float64, whole bool, shape ...int) operand {

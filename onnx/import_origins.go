@@ -27,6 +27,7 @@ const (
 
 var (
 	signatureEntry = regexp.MustCompile(`(PARAMETER|BUFFER|CONSTANT_TENSOR)\b.*?target='([^']*)'`)
+	parameterEntry = regexp.MustCompile(`(\w+): PARAMETER target='([^']*)'`)
 	quotedName     = regexp.MustCompile(`'([^']*)'`)
 	// The exporter names a value after the op that made it.
 	maskName     = regexp.MustCompile(`^(lifted_tensor|tril|triu|eye|masked_fill)(_\d+)?$`)
@@ -36,22 +37,29 @@ var (
 // origins is what a file tells about its initialisers.
 type origins struct {
 	roles       map[string]role     // of the module's own tensors
-	foldedFrom  map[string][]string // every value that went into one that the exporter computed
+	parameters  map[string]string   // the module's name for each argument that is a parameter
+	foldedFrom  map[string][]string // every value that went into one that the exporter computed, sorted
 	layerWeight map[string]bool     // the right factor of a product, or the filters of a convolution
 }
 
 func originsIn(g *onnxpb.GraphProto) origins {
-	o := origins{map[string]role{}, map[string][]string{}, map[string]bool{}}
+	o := origins{map[string]role{}, map[string]string{}, map[string][]string{}, map[string]bool{}}
 	for _, entry := range signatureEntry.FindAllStringSubmatch(property(g.MetadataProps, signatureKey), -1) {
 		o.roles[entry[2]] = bufferRole
 		if entry[1] == "PARAMETER" {
 			o.roles[entry[2]] = trainedRole
 		}
 	}
+	for _, entry := range parameterEntry.FindAllStringSubmatch(property(g.MetadataProps, signatureKey), -1) {
+		o.parameters[entry[1]] = entry[2]
+	}
 	for _, value := range g.ValueInfo {
 		for _, source := range quotedName.FindAllStringSubmatch(property(value.MetadataProps, foldedFromKey), -1) {
 			o.foldedFrom[value.GetName()] = append(o.foldedFrom[value.GetName()], source[1])
 		}
+	}
+	for _, sources := range o.foldedFrom {
+		slices.Sort(sources)
 	}
 	for _, node := range g.Node {
 		if slices.Contains([]string{"MatMul", "Gemm", "Conv"}, node.GetOpType()) && len(node.Input) > 1 {

@@ -148,7 +148,7 @@ func (im *importer) opPow(in []operand) operand {
 		exponent = knownOperand(exponent.numbers, false, exponent.shape...)
 	}
 	return im.combine(func(b *graph.Builder, x, y *gorgonia.Node) *gorgonia.Node {
-		if y != nil && y.Dims() == 0 {
+		if y.Dims() == 0 {
 			return b.Apply(func(x *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.Pow(x, y) }, x)
 		}
 		return sameShaped(b, gorgonia.Pow, x, y)

@@ -112,7 +112,7 @@ func (s *stepper[T]) compile(model []gorgonia.ValueGrad) (*graph.Function[T], er
 		if n, ok := param.(gorgonia.Namer); ok {
 			name = n.Name()
 		}
-		if slices.ContainsFunc(weights, func(w *gorgonia.Node) bool { return w != nil && w.Name() == name }) {
+		if slices.ContainsFunc(weights, func(w *gorgonia.Node) bool { return w.Name() == name }) {
 			name = fmt.Sprint(name, ".", i+1) // gorgonia lets two nodes have one name
 		}
 		w, g := b.Input(name, size), b.Input(fmt.Sprintf("(gradient %d)", i+1), size)

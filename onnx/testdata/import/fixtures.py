@@ -3,6 +3,7 @@
 Run it with torch, onnx and onnxscript installed. It writes into its own folder.
 """
 
+import copy
 import json
 import warnings
 from collections.abc import Callable
@@ -102,6 +103,24 @@ class Causal(nn.Module):
         return (scores.softmax(-1) + torch.ones(3, 3).tril() / 4) @ x / 4
 
 
+def causal() -> Case:
+    return Case(Causal(), (3, 4), named=False)
+
+
+def twins() -> Case:
+    """Equal weights, which the exporter merges, beside weights that really are tied."""
+
+    def forward(m: nn.ModuleDict, x: Tensor) -> Tensor:
+        y: Tensor = m["norm1"](m["tied"](m["copied"](m["norm2"](m["first"](m["norm1"](x))))))
+        return y
+
+    first, tied = nn.Linear(4, 4), nn.Linear(4, 4)
+    nn.init.zeros_(first.bias)
+    tied.weight = first.weight
+    parts = {"norm1": nn.LayerNorm(4), "norm2": nn.LayerNorm(4), "copied": copy.deepcopy(first)}
+    return Case(module(forward, first=first, tied=tied, **parts), (3, 4), named=False)
+
+
 def export(name: str, case: Case, opset: int, dynamo: bool, batch: int | None) -> None:
     """Write a file for batches of one size, or of any."""
     path = HERE / f"{name}.{'dynamo' if dynamo else 'script'}{opset}.{'fixed' if batch else 'open'}.onnx"
@@ -114,8 +133,10 @@ def export(name: str, case: Case, opset: int, dynamo: bool, batch: int | None) -
     example = torch.zeros(batch or 2, *case.shape)
     torch.onnx.export(case.network, (example,), path, input_names=["x"], opset_version=opset, dynamo=dynamo, **options)
     model = onnx.load(path)
-    for node in model.graph.node:  # these hold the paths of the machine
+    for node in model.graph.node:  # the others hold the paths of the machine
+        kept = [entry for entry in node.metadata_props if entry.key == "pkg.torch.onnx.fx_node"]
         node.ClearField("metadata_props")
+        node.metadata_props.extend(kept)
         node.ClearField("doc_string")
     onnx.save(model, path)
 
@@ -156,10 +177,12 @@ def main() -> None:
         export(name, case, 18, dynamo=True, batch=3)
         export(name, case, 21, dynamo=True, batch=None)
         record(name, case)
-    torch.manual_seed(1)
-    case = Case(Causal().eval(), (3, 4), named=False)
-    export("causal", case, 21, dynamo=True, batch=None)
-    record("causal", case)
+    for make in causal, twins:
+        torch.manual_seed(1)
+        name, case = make.__name__, make()
+        case.network.eval()
+        export(name, case, 21, dynamo=True, batch=None)
+        record(name, case)
 
 
 if __name__ == "__main__":
