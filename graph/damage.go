@@ -12,7 +12,7 @@ import (
 
 // findDamage looks for traces of mistakes that gorgonia made while the nodes were declared.
 func findDamage(nodes gorgonia.Nodes) error {
-	return cmp.Or(findFailure(nodes), findWrongGradient(nodes), findSkippedElement(nodes), findCollision(nodes))
+	return cmp.Or(translate.FindFailure(nodes...), findWrongGradient(nodes), findSkippedElement(nodes), findCollision(nodes))
 }
 
 // isFromGorgoniaGrad reports whether gorgonia.Grad differentiated n. Unlike Grad, it marks every

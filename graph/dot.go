@@ -22,6 +22,9 @@ func WriteDOT(w io.Writer, outputs ...*gorgonia.Node) (err error) {
 		return errors.New("there is no node to draw, or one is nil")
 	}
 	forward := translate.OperandsFirst(outputs...)
+	if err := translate.FindFailure(forward...); err != nil {
+		return err
+	}
 	d := drawing{ids: map[*gorgonia.Node]int{}, gradientOf: map[*gorgonia.Node]gorgonia.Nodes{}}
 	roots := slices.Clone(outputs)
 	for _, n := range forward {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
@@ -16,12 +17,6 @@ var ErrOneRow = errors.New("cannot train on a batch of 1 row")
 // goes on to where it checks the error.
 const placeholderAxes = 8
 
-// failureOp makes the node that a builder returns after a failure, and carries the cause.
-type failureOp struct {
-	gorgonia.Iop
-	cause error
-}
-
 func (b *Builder) placeholder() *gorgonia.Node {
 	if b.failed != nil {
 		return b.failed
@@ -32,7 +27,7 @@ func (b *Builder) placeholder() *gorgonia.Node {
 	}
 	b.failed = gorgonia.NewUniqueNode(
 		gorgonia.WithType(gorgonia.TensorType{Dims: placeholderAxes, Of: dtype}), gorgonia.WithShape(slices.Repeat([]int{1}, placeholderAxes)...),
-		gorgonia.WithOp(failureOp{cause: b.err}), gorgonia.WithName("(failed: "+b.err.Error()+")"), gorgonia.In(g),
+		gorgonia.WithOp(translate.FailureOp{Cause: b.err}), gorgonia.WithName("(failed: "+b.err.Error()+")"), gorgonia.In(g),
 	)
 	return b.failed
 }
@@ -43,14 +38,4 @@ func (b *Builder) result(n *gorgonia.Node) (*gorgonia.Node, error) {
 		return nil, b.err
 	}
 	return n, nil
-}
-
-// findFailure returns the error of the builder that declared the nodes, if it had one.
-func findFailure(nodes gorgonia.Nodes) error {
-	for _, n := range nodes {
-		if op, ok := n.Op().(failureOp); ok {
-			return op.cause
-		}
-	}
-	return nil
 }

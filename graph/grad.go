@@ -36,7 +36,7 @@ func checkCost(cost *gorgonia.Node, wrt gorgonia.Nodes) error {
 	if cost == nil || slices.Contains(wrt, nil) {
 		return errors.New("cannot differentiate a nil node, or with respect to one")
 	}
-	if err := findFailure(translate.OperandsFirst(append(gorgonia.Nodes{cost}, wrt...)...)); err != nil {
+	if err := translate.FindFailure(translate.OperandsFirst(append(gorgonia.Nodes{cost}, wrt...)...)...); err != nil {
 		return err
 	}
 	if translate.ShapeOf(cost).Size() != 1 || cost.Graph() == nil {

@@ -71,6 +71,9 @@ func (t *Translator) Translate(roots ...*gorgonia.Node) error {
 		if t.nodes[n] != nil {
 			continue
 		}
+		if err := FindFailure(n); err != nil {
+			return err
+		}
 		if err := t.translate(n); err != nil {
 			return err
 		}
