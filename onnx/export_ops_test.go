@@ -16,7 +16,7 @@ import (
 func TestEveryElementwiseOpExportsOrIsRefusedOnPurpose(t *testing.T) {
 	onlyInCompiledPlans := []ir.Op{ir.Assign, ir.Rectify}
 	x, y := []float64{0.3, 1.5, 2, 0.7}, []float64{-1, 0, 2, 0.9}
-	for op := range ir.Op(ir.Call + 1) {
+	for op := range ir.Call + 1 {
 		if !op.IsElementwise() {
 			continue
 		}
