@@ -77,9 +77,9 @@ func fileTables(ctx context.Context, path string, options Options, cells int) it
 			return
 		}
 		defer file.Close()
-		open := func(in *input) (*source, error) { return in.open(file, options) }
+		open := func(in *input, options Options) (*source, error) { return in.open(file, options) }
 		if info, err := file.Stat(); err == nil && info.IsDir() {
-			open = func(in *input) (*source, error) { return openFolder(in, path, options) }
+			open = func(in *input, options Options) (*source, error) { return openFolder(in, path, options) }
 		}
 		for table, err := range sourceTables(ctx, open, options, cells) {
 			if err != nil {
@@ -93,14 +93,19 @@ func fileTables(ctx context.Context, path string, options Options, cells int) it
 }
 
 func tables(ctx context.Context, r io.Reader, options Options, cells int) iter.Seq2[*data.Table, error] {
-	return sourceTables(ctx, func(in *input) (*source, error) { return in.open(r, options) }, options, cells)
+	return sourceTables(ctx, func(in *input, options Options) (*source, error) { return in.open(r, options) }, options, cells)
 }
 
-func sourceTables(ctx context.Context, open func(*input) (*source, error), options Options, cells int) iter.Seq2[*data.Table, error] {
-	return func(yield func(*data.Table, error) bool) {
-		in := &input{ctx: ctx}
+func sourceTables(ctx context.Context, open func(*input, Options) (*source, error), options Options, cells int) iter.Seq2[*data.Table, error] {
+	return func(toCaller func(*data.Table, error) bool) {
+		in, options := &input{ctx: ctx}, options
 		defer in.close()
-		s, err := open(in)
+		options.Note = guardedNote(&in.relay, options.Note)
+		yield := func(table *data.Table, err error) bool {
+			in.relay.Resume()
+			return toCaller(table, err)
+		}
+		s, err := open(in, options)
 		if err == nil && options.Labels != "" {
 			s, err = withLabels(in, s, options)
 		}
@@ -115,6 +120,7 @@ func sourceTables(ctx context.Context, open func(*input) (*source, error), optio
 		rows := max(1, cells/s.width)
 		for isFirst := true; ; isFirst = false {
 			table, err := s.read(rows)
+			in.relay.Resume()
 			if err == nil && table.Len() == 0 && !isFirst {
 				return
 			}

@@ -38,7 +38,7 @@ func openFolder(in *input, root string, options Options) (*source, error) {
 			if current, err = os.Open(filepath.Join(root, name)); err != nil {
 				return nil, err
 			}
-			return remainder(current), nil
+			return in.remainder(current), nil
 		}}
 	}
 	return openParquetParts(in.ctx, parts, options)

@@ -10,6 +10,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/xigua-nn/xigua/internal/panics"
 )
 
 // input is the content of a file, unzipped. Reading it stops when ctx does.
@@ -18,6 +20,7 @@ type input struct {
 	io.Reader
 	seekable *io.SectionReader // the same content, if it can be read in any order
 	cleanups []func() error
+	relay    panics.Relay // for the caller's reader and Note
 }
 
 func (in *input) close() {
@@ -32,8 +35,8 @@ func (in *input) open(r io.Reader, options Options) (s *source, err error) {
 		return nil, err
 	}
 	defer explainDamage(&err)
-	in.seekable = remainder(r)
-	start, err := in.peek(r)
+	in.seekable = in.remainder(r)
+	start, err := in.peek(guardedReader{&in.relay, r})
 	if err == nil && bytes.HasPrefix(start, []byte("\x1f\x8b")) {
 		var unzipped io.Reader
 		if unzipped, err = gzip.NewReader(in.Reader); err == nil {
@@ -126,7 +129,7 @@ func (c contextReader) Read(p []byte) (int, error) {
 }
 
 // remainder returns the unread part of r, or nil if r cannot seek, as a pipe cannot.
-func remainder(r io.Reader) *io.SectionReader {
+func (in *input) remainder(r io.Reader) *io.SectionReader {
 	file, ok := r.(interface {
 		io.ReaderAt
 		io.Seeker
@@ -142,7 +145,7 @@ func remainder(r io.Reader) *io.SectionReader {
 	if _, err := file.Seek(start, io.SeekStart); err != nil || endErr != nil {
 		return nil
 	}
-	return io.NewSectionReader(file, start, end-start)
+	return io.NewSectionReader(guardedReaderAt{&in.relay, file}, start, end-start)
 }
 
 // randomAccess returns the content after the bytes that have been read, to read in any order.

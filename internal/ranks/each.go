@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/xigua-nn/xigua/internal/panics"
 )
 
 // Work does one job. No two calls that overlap have the same seat.
@@ -28,9 +30,12 @@ type Ledger interface {
 // In a team each job is first done by one rank, alone, and its entries reach the ledger of rank 0 as
 // soon as it ends. The other ranks call work for that job once they have those entries too.
 func Each(ctx context.Context, jobs, seats int, ledger Ledger, work Work) error {
-	var relay panicRelay
-	defer relay.resume()
-	work = relay.guard(work)
+	var relay panics.Relay
+	defer relay.Resume()
+	unguarded := work
+	work = func(ctx context.Context, seat, job int) error {
+		return relay.Guard(func() error { return unguarded(ctx, seat, job) })
+	}
 
 	t, done := In(ctx), make([]bool, jobs)
 	if t != nil {
