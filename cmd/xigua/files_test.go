@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,6 +90,39 @@ func TestEveryLayoutTrainsAsTheCleanFileDoes(t *testing.T) {
 	notes, got := trainAndPredict(t, "examples", "examples")
 	assert.Contains(t, notes, `learning "label"`)
 	assert.Equal(t, strings.Split(want, "\n")[1:], strings.Split(got, "\n")[1:])
+}
+
+func TestARowLabelledTotalIsKeptOnlyOnRequest(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "filtered.csv", "farm,a,y\n"+harvestLines("farm%[2]d,%[1]d,%[3]d")+"Total,70,210\n")
+	notes, _ := trainAndPredict(t, "filtered.csv", "filtered.csv")
+	assert.Contains(t, notes, "skipped row 41, as totals or means of other rows: set --keep-totals to keep such rows")
+	assert.Contains(t, notes, "from 40 rows")
+	for _, flag := range []string{"--keep-totals", "--text farm"} {
+		notes, _ = trainAndPredict(t, "filtered.csv "+flag, "filtered.csv")
+		assert.Contains(t, notes, "from 41 rows", flag)
+	}
+}
+
+// The table was sorted by its target and then shuffled, so its row labels give the target away.
+func TestShuffledRowLabelsAreLeftOut(t *testing.T) {
+	t.Chdir(t.TempDir())
+	rows := ""
+	for _, label := range rand.New(rand.NewPCG(1, 2)).Perm(300) {
+		rows += fmt.Sprintf("%d,%d,%.1f\n", label, label*37%11, 0.5*float64(label)+float64(label*37%11))
+	}
+	write(t, "unnamed.csv", ",a,y\n"+rows)
+	write(t, "named.csv", "x1,a,y\n"+rows)
+	write(t, "later.csv", "x1,a\n0,3\n299,3\n")
+
+	notes, answers := trainAndPredict(t, "unnamed.csv", "later.csv")
+	assert.Contains(t, notes, `column "x1": left out`)
+	lines := strings.Fields(answers)
+	assert.Equal(t, lines[1], lines[2])
+
+	_, answers = trainAndPredict(t, "named.csv", "later.csv")
+	lines = strings.Fields(answers)
+	assert.NotEqual(t, lines[1], lines[2], "with a name, the same numbers are an input")
 }
 
 func TestPartitionsAreNotTheDefaultTarget(t *testing.T) {

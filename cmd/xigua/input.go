@@ -24,6 +24,7 @@ var optionsAsFlags = strings.NewReplacer(
 	"the Decimal option", "--decimal",
 	"the Header option", "--header",
 	"the Text option", "--text",
+	"the KeepTotals option", "--keep-totals",
 	"the Keep option", "--keep",
 	"the Number option", "--number",
 	"the Date option", "--date",
@@ -55,6 +56,7 @@ func (f *inputFlags) addTo(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.options.Date, "date", nil, "`COLUMNS` to read as dates, such as 20240105, with anything else in them as missing")
 	flags.StringVar((*string)(&f.options.Dates), "date-order", "", "whether 01/02/2024 is `dmy|mdy` (default: found from the file)")
 	flags.StringSliceVar(&f.options.Missing, "missing", nil, "more `WORDS` or numbers that mean no value, such as unknown,-999")
+	flags.BoolVar(&f.options.KeepTotals, "keep-totals", false, "keep rows that look like totals, subtotals or means of other rows")
 	flags.StringVar(&f.options.Sheet, "sheet", "", "`NAME` or number of a workbook's sheet (default: the first with cells)")
 }
 

@@ -35,5 +35,5 @@ func openDelimited(text io.Reader, sample []byte, options Options) (*source, err
 	if options.Decimal != 0 {
 		return rows.open(options.Decimal, data.Stated)
 	}
-	return rows.open(findDecimal(records, best.separator))
+	return rows.open(findDecimal(records, best.separator, options))
 }

@@ -124,7 +124,8 @@ func sourceTables(ctx context.Context, open func(*input, Options) (*source, erro
 			if err == nil && table.Len() == 0 && !isFirst {
 				return
 			}
-			if isWhole := err == nil && isFirst && table.Len() < rows; isWhole && s.mayHaveTotals && options.EveryRow {
+			if isWhole := err == nil && isFirst && table.Len() < rows; isWhole && s.mayHaveTotals {
+				options.EveryRow = true
 				_, err = findTotals(ctx, table, options) // for the note
 			}
 			if !yield(table, err) || err != nil || table.Len() < rows {

@@ -55,6 +55,8 @@ type Options struct {
 	// EveryRow suits a caller that answers row by row. A row of empty cells with a row below it is
 	// then a row of missing values, a row of totals stays, and a header alone is a table with no rows.
 	EveryRow bool
+	// KeepTotals keeps the rows that would be skipped as totals, subtotals or means of other rows.
+	KeepTotals bool
 	// Note, if set, is told of each guess and of lines that were not rows.
 	Note func(message string)
 

@@ -44,11 +44,7 @@ func Outline(ctx context.Context, path string, options Options, columns ...strin
 	if err != nil || len(whole.totals) == 0 || options.EveryRow {
 		return table, err
 	}
-	for row := range table.Len() {
-		if !slices.Contains(whole.totals, row) {
-			dataRows = append(dataRows, row)
-		}
-	}
+	dataRows = rowsExcept(table.Len(), whole.totals)
 	options.Note, options.part = nil, &part{among: dataRows, columns: columns, dates: dates, source: source}
 	return ReadFile(ctx, path, options)
 }

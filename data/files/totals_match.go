@@ -7,28 +7,78 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/xigua-nn/xigua/data"
 )
 
 const (
 	// A row holds totals if a real one would match so well with less than this chance.
-	maxChance, maxChanceWithLabel = 1e-6, 1e-4
+	maxChance = 1e-6
 
 	// The middle one of so few levels is their mean by design.
 	maxDesignLevels = 5
+
+	sumError = 1e-7 // as a share, in float32
 )
 
-// holdsTotals tries each run of rows that an edge could sum up, since its neighbours may be totals too.
-func (s *totalsSearch) holdsTotals(edge int) bool {
-	row := s.edges[edge]
+// standsOut reports whether some of a row's numbers lie far outside those between the edges, or all close to their mean.
+func (g *grid) standsOut(row int) bool {
+	far, central, ordinary := 0, 0, 0
+	for _, c := range g.numbers() {
+		value, others := c.values[row], sampleOf(c.values[headRows:g.len()-tailRows])
+		if math.IsNaN(value) || len(others) < minSummedRows {
+			continue
+		}
+		mean, deviation := stat.MeanStdDev(others, nil)
+		switch distance := math.Abs(value - mean); {
+		case distance > 3*deviation && (value > slices.Max(others) || value < slices.Min(others)):
+			far++
+		case distance <= 4*deviation/math.Sqrt(float64(len(others)))+roundingOf(value):
+			central++
+		default:
+			ordinary++
+		}
+	}
+	return far > 0 && 4*(far+central) >= ordinary || central > 0 && ordinary == 0
+}
+
+// grandTotals returns those of the first and the last rows that equal the sums or the means of the rest.
+// It tries each range of rows that they could sum up, since their neighbours may be totals too.
+func (g *grid) grandTotals() (totals []int) {
 	for from := range headRows + 1 {
-		for to := max(s.rows-tailRows, from+minSummedRows); to <= s.rows; to++ {
-			isMost := 2*(to-from) > s.rows
-			if isMost && (row < from || row >= to) && s.weigh(edge, from, to).isConvincing() {
-				return true
+		for to := max(g.len()-tailRows, from+minSummedRows, from+g.len()/2+1); to <= g.len(); to++ {
+			summed := g.sum(from, to)
+			for _, row := range slices.Concat(span(0, from), span(to, g.len())) {
+				if g.weigh(row, summed).isConvincing() {
+					totals = append(totals, row)
+				}
 			}
 		}
 	}
-	return false
+	slices.Sort(totals)
+	return slices.Compact(totals)
+}
+
+// summedColumn is a range of rows in a column of numbers.
+type summedColumn struct {
+	gridColumn
+	sum    float64
+	count  int
+	sample []float64
+}
+
+func (g *grid) sum(from, to int) (columns []summedColumn) {
+	for _, c := range g.numbers() {
+		summed := summedColumn{gridColumn: c, sample: sampleOf(c.values[from:to])}
+		for _, value := range c.values[from:to] {
+			if !math.IsNaN(value) {
+				summed.sum += value
+				summed.count++
+			}
+		}
+		columns = append(columns, summed)
+	}
+	return columns
 }
 
 // totalsEvidence is how a row compares with the sums and the means of some others.
@@ -40,17 +90,12 @@ type totalsEvidence struct {
 	hasFinerMean        bool // with more decimals than any value
 	hasLabel            bool
 	hasCategory         bool
-	isAlone             bool // the row is the only one that was left out of the sums
 }
 
 func (e totalsEvidence) isConvincing() bool {
 	hasLabel := e.hasLabel && !e.hasCategory
-	limit := maxChance
-	if hasLabel && e.isAlone && (e.hasSum || e.hasFinerMean) {
-		limit = maxChanceWithLabel
-	}
 	switch {
-	case e.chance >= limit:
+	case e.chance >= maxChance:
 		return false
 	case !e.hasSum: // a real row may have means in place of its missing inputs
 		return e.mismatches == 0 && !e.hasCategory && (e.matches > 1 || hasLabel && e.hasFinerMean)
@@ -60,65 +105,83 @@ func (e totalsEvidence) isConvincing() bool {
 	return e.mismatches <= e.matches+e.echoes || hasLabel // a total of ratios is neither a sum nor a mean
 }
 
-// weigh compares an edge with the rows in [from, to).
-func (s *totalsSearch) weigh(edge, from, to int) totalsEvidence {
-	e := totalsEvidence{chance: 1, isAlone: to-from == s.rows-1}
+// weigh compares a row with the sums of others.
+func (g *grid) weigh(row int, columns []summedColumn) totalsEvidence {
+	e := totalsEvidence{chance: 1}
 	var matched [][]float64
-	for _, c := range s.columns {
-		cell := c.cells[edge]
-		e.hasLabel, e.hasCategory = e.hasLabel || cell.isLabel, e.hasCategory || cell.isCategory
-		if !c.isSummed || math.IsNaN(cell.value) {
+	for _, c := range columns {
+		value := c.values[row]
+		if math.IsNaN(value) {
 			continue
 		}
-		sample, sum, count := slices.Clone(c.sample), c.sum, c.count
-		for i, row := range s.edges {
-			if value := c.cells[i].value; row >= from && row < to && !math.IsNaN(value) {
-				sample, sum, count = append(sample, value), sum+value, count+1
-			}
+		// 2.732 may be 2732, if the rows that showed the decimal mark were too few to reach it.
+		if grouped := math.Round(1000 * value); grouped == c.sum && groupedByPoints.MatchString(g.text(c.gridColumn, row)) {
+			value = grouped
 		}
-		if grouped := math.Round(1000 * cell.value); cell.mayBeGrouped && grouped == sum {
-			cell.value = grouped
-		}
-		if len(sample) < minSummedRows {
-			e.mismatches++
-			continue
-		}
-		isSum := roundsToSum(cell.value, sum, count, sample)
+		isSum := c.roundsToSum(value)
+		isMean := math.Abs(value-c.sum/float64(c.count)) <= roundingOf(value)
 		switch {
-		case !isSum && !(math.Abs(cell.value-sum/float64(count)) <= roundingOf(cell.value)):
+		case len(c.sample) < minSummedRows || !isSum && !isMean:
 			e.mismatches++
 			continue
-		case slices.ContainsFunc(matched, func(other []float64) bool { return moveTogether(sample, other) }):
+		case slices.ContainsFunc(matched, func(other []float64) bool { return moveTogether(c.sample, other) }):
 			e.echoes++
 		case isSum:
-			e.addSum(cell.value, sum, count, sample)
+			e.addSum(value, c)
 		default:
-			e.addMean(cell.value, sample)
+			e.addMean(value, c.sample)
 		}
-		matched = append(matched, sample)
+		matched = append(matched, c.sample)
+	}
+	if e.chance < maxChance {
+		e.hasLabel, e.hasCategory = g.textsOf(row)
 	}
 	return e
 }
 
+// textsOf reports whether a row has a label, which is a word among numbers or dates or a text that no
+// other row has, and whether it has a category, which other rows share.
+func (g *grid) textsOf(row int) (hasLabel, hasCategory bool) {
+	for _, c := range g.columns {
+		text := g.text(c, row)
+		if c.values != nil || c.Kind() == data.Date {
+			hasLabel = hasLabel || isText(text) && !startsWithDigit(text)
+			continue
+		}
+		isShared := slices.ContainsFunc(g.rows, func(other int) bool { return other != g.rows[row] && c.Text(other) == text })
+		hasLabel = hasLabel || !isShared
+		hasCategory = hasCategory || isShared && text != ""
+	}
+	return hasLabel, hasCategory
+}
+
 // roundsToSum lets a total that dwarfs the numbers differ by their rounding, which may have come after it.
-func roundsToSum(value, sum float64, count int, sample []float64) bool {
-	gap, size := math.Abs(value-sum), math.Abs(value)
+func (c summedColumn) roundsToSum(value float64) bool {
+	gap, size := math.Abs(value-c.sum), math.Abs(value)
 	if gap <= roundingOf(value) {
 		return true
 	}
-	return gap < size/100 && size > 2*largestOf(sample) && gap <= math.Pow10(-decimalsOf(sample...))*math.Sqrt(float64(count))
+	return gap < size/100 && size > 2*largestOf(c.sample) && gap <= math.Pow10(-decimalsOf(c.sample...))*math.Sqrt(float64(c.count))
 }
 
-func largestOf(sample []float64) float64 { return max(slices.Max(sample), -slices.Min(sample)) }
+// largestOf returns the largest magnitude, and passes over missing values.
+func largestOf(values []float64) (largest float64) {
+	for _, value := range values {
+		if math.Abs(value) > largest {
+			largest = math.Abs(value)
+		}
+	}
+	return largest
+}
 
-func (e *totalsEvidence) addSum(value, sum float64, count int, sample []float64) {
-	size, largest := math.Abs(value), largestOf(sample)
+func (e *totalsEvidence) addSum(value float64, c summedColumn) {
+	size, largest := math.Abs(value), largestOf(c.sample)
 	if size <= largest {
-		e.add(chanceNear(value, sample))
+		e.add(chanceNear(value, c.sample))
 		return
 	}
-	chanceOfSize := (largest / size) * (largest / size) / float64(count) // even under a heavy tail
-	chanceOfMatch := 2 * max(roundingOf(value), math.Abs(value-sum)) / size
+	chanceOfSize := (largest / size) * (largest / size) / float64(c.count) // even under a heavy tail
+	chanceOfMatch := 2 * max(roundingOf(value), math.Abs(value-c.sum)) / size
 	e.add(chanceOfSize * chanceOfMatch)
 	e.hasSum = true
 }
@@ -159,7 +222,6 @@ func moveTogether(a, b []float64) bool {
 
 // roundingOf is how far a written number may lie from the one that it stands for.
 func roundingOf(value float64) float64 {
-	const sumError = 1e-7 // as a share, in float32
 	return 0.5*math.Pow10(-decimalsOf(value)) + sumError*math.Abs(value)
 }
 
