@@ -29,7 +29,7 @@ func noting(options Options) (Options, *[]string) {
 	return options, notes
 }
 
-const melons = `weight[1.5 NaN 0.3 -1e-07] seeds[12 0 -3 1.23456789012345e+14] colour["green" "青绿" "" "pale, striped"] ` +
+const melons = `weight[1.5 NaN 0.30000000000000004 -1e-07] seeds[12 0 -3 1.23456789012345e+14] colour["green" "青绿" "" "pale, striped"] ` +
 	`ripe["True" "False" "True" "True"] picked[19727 -0.25 NaN 19782.5]`
 
 func TestFormats(t *testing.T) {
@@ -37,7 +37,7 @@ func TestFormats(t *testing.T) {
 	t.Setenv("TMPDIR", spool)
 	for name, want := range map[string]string{
 		"melons.csv":     melons,
-		"melons.xlsx":    melons,
+		"melons.xlsx":    strings.Replace(melons, "0.30000000000000004", "0.3", 1), // openpyxl writes 16 digits
 		"melons.parquet": melons,
 		"types.parquet": `i8[-5 NaN] u32[4.294967295e+09 0] u64[1.8446744073709552e+19 0] f16[1.5 -0.25] f32[0.1 NaN] small[-0.05 12.5] ` +
 			`wide[-1.5 128] day[-1 NaN] ms[1.5 NaN] ns[1.5 NaN] clock["13:30:00" ""] bytes["0xff00" "ok"] none[NaN NaN]`,
