@@ -76,7 +76,7 @@ func isText(cell string) bool {
 func (p *profile) isNote(r record, followsNote, everyRow bool) bool {
 	width := len(p.columns)
 	isFull := len(r.cells) == width && !isBlank(r.cells[width-1])
-	if isFull && p.lastValue >= 0 && startsWithDigit(r.cells[p.lastValue]) { // nearly every row
+	if isFull && p.lastValue >= 0 && startsWithDigit(r.cells[p.lastValue]) {
 		return false
 	}
 	if isFull && p.lastValue < 0 {

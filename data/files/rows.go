@@ -20,6 +20,8 @@ type rowReader struct {
 	// secondsPerCount is the unit in which durations are stored, or 0.
 	secondsPerCount float64
 
+	namesStartWithDigits bool // some do, so that a repeated header may look like a row
+
 	held     []heldRecord // blank rows and notes, which are no rows if they end the table
 	heldText int          // how many of them are notes
 	released []heldRecord // the same, once a row has followed them
@@ -63,6 +65,7 @@ func (r *rowReader) open(decimal rune, evidence data.Evidence) (*source, error) 
 	for i := range parsers {
 		parsers[i].Storage.SecondsPerCount = r.secondsPerCount
 	}
+	r.namesStartWithDigits = r.skipsRepeats && slices.ContainsFunc(names, startsWithDigit)
 	s := rowSource(parsers, r.options, r.nextRow)
 	s.mayHaveTotals = true
 	return s, nil
@@ -74,16 +77,17 @@ func (r *rowReader) nextRow(space *[]byte) ([]string, error) {
 			*space = nil
 		}
 		record, err := r.next(space)
-		if errors.Is(err, io.EOF) {
+		switch {
+		case err == nil && r.isOrdinary(record):
+			r.rows++
+			return record.cells[r.dropped:], nil
+		case errors.Is(err, io.EOF):
 			return nil, r.finish()
-		}
-		if err != nil {
+		case err != nil:
 			return nil, explain(err)
-		}
-		if r.setAside(record) {
+		case r.setAside(record):
 			continue
-		}
-		if len(r.held) == 0 {
+		case len(r.held) == 0:
 			return r.cellsOf(record)
 		}
 		r.released = append(r.released, r.held...)
@@ -96,6 +100,15 @@ func (r *rowReader) nextRow(space *[]byte) ([]string, error) {
 		r.released = r.released[1:]
 	}
 	return r.cellsOf(first.record)
+}
+
+// isOrdinary spares nearly every row the other checks: one with a number in its place is no blank row, header or note.
+func (r *rowReader) isOrdinary(record record) bool {
+	cells, column := record.cells, r.profile.lastValue
+	if column < 0 || len(cells) != r.width || r.rows == 0 || len(r.held) > 0 || r.namesStartWithDigits {
+		return false
+	}
+	return startsWithDigit(cells[column]) && (column == r.width-1 || !isBlank(cells[r.width-1]))
 }
 
 func (r *rowReader) cellsOf(record record) ([]string, error) {

@@ -83,6 +83,9 @@ func (s *splitter) split(line []byte) bool {
 	separator, trims := byte(s.separator), s.csv.TrimLeadingSpace
 	hasQuotes := bytes.IndexByte(line, '"') >= 0
 	s.cells = s.cells[:0]
+	if !hasQuotes {
+		s.cells, line = splitBare(s.cells, line, separator)
+	}
 	for {
 		if trims && len(line) > 0 && (line[0] <= ' ' || line[0] >= utf8.RuneSelf) {
 			line = bytes.TrimLeftFunc(line, unicode.IsSpace)
@@ -108,6 +111,21 @@ func (s *splitter) split(line []byte) bool {
 		}
 		line = line[1:]
 	}
+}
+
+// splitBare is the fast part of split, for a line without quotes. It leaves the last cell, and stops
+// sooner at one that may start with a space.
+func splitBare(cells []string, line []byte, separator byte) (_ []string, rest []byte) {
+	text := borrow(line)
+	for text != "" && text[0] > ' ' && text[0] < utf8.RuneSelf {
+		end := strings.IndexByte(text, separator)
+		if end < 0 {
+			break
+		}
+		cells = append(cells, text[:end])
+		text = text[end+1:]
+	}
+	return cells, line[len(line)-len(text):]
 }
 
 // unquote reads up to the closing quote, and turns each "" into " in place.
