@@ -1,9 +1,11 @@
 package files
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/xigua-nn/xigua/data"
 )
@@ -72,7 +74,7 @@ func groupedIn(records []record, column int) (grouped []string, hasWhole bool) {
 		if column >= len(r.cells) {
 			continue
 		}
-		switch cell := strings.TrimSpace(r.cells[column]); {
+		switch cell := bareNumber(r.cells[column]); {
 		case groupedByPoints.MatchString(cell):
 			grouped = append(grouped, cell)
 		case belowThousand.MatchString(cell):
@@ -82,4 +84,37 @@ func groupedIn(records []record, column int) (grouped []string, hasWhole bool) {
 		}
 	}
 	return grouped, hasWhole
+}
+
+// bareNumber strips a cell of a unit or a currency's symbol.
+func bareNumber(cell string) string {
+	return strings.TrimFunc(withoutUnit(cell), func(r rune) bool { return r == ' ' || unicode.Is(unicode.Sc, r) })
+}
+
+// refusingLatePoints is for a file whose sample left the decimal mark open. If a column had only numbers
+// such as 950 there, and goes on with 1.200, it is too late to choose the mark.
+func refusingLatePoints(next func(*[]byte) (record, error), sample []record) func(*[]byte) (record, error) {
+	var watched []int
+	for column := range tableWidth(sample) {
+		if grouped, hasWhole := groupedIn(sample, column); hasWhole && grouped == nil {
+			watched = append(watched, column)
+		}
+	}
+	lastSampled := sample[len(sample)-1].line
+	return func(space *[]byte) (record, error) {
+		r, err := next(space)
+		if err != nil || r.line <= lastSampled {
+			return r, err
+		}
+		for i, column := range slices.Backward(watched) {
+			switch {
+			case column >= len(r.cells) || !strings.ContainsAny(r.cells[column], ".,"):
+			case groupedByPoints.MatchString(bareNumber(r.cells[column])):
+				return r, fmt.Errorf("line %d: %.80q may have a decimal point or a thousands mark: say which with the Decimal option", r.line, r.cells[column])
+			case data.DecimalMark([]string{bareNumber(r.cells[column])}) != 0:
+				watched = slices.Delete(watched, i, i+1)
+			}
+		}
+		return r, nil
+	}
 }

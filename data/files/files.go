@@ -35,7 +35,7 @@ func ReadFile(ctx context.Context, path string, options Options) (*data.Table, e
 }
 
 // Read reads a table, with its rows in the order of the file. Images give one
-// column called "image", and IDX labels one called "label". Rows of totals, repeats
+// column called "image", and IDX labels one called "label". Totals, subtotals, repeats
 // of the header and notes under the table are left out.
 func Read(ctx context.Context, r io.Reader, options Options) (*data.Table, error) {
 	return only(tables(ctx, r, options, wholeTable))
