@@ -19,6 +19,7 @@ const (
 type grid struct {
 	rows    []int // in the table
 	columns []gridColumn
+	labels  map[string]label // of the first texts that were met
 }
 
 type gridColumn struct {
@@ -77,7 +78,7 @@ func withoutUnit(cell string) string {
 }
 
 func newGrid(table *data.Table, columns []int) *grid {
-	g, all := &grid{rows: span(0, table.Len())}, table.Columns()
+	g, all := &grid{rows: span(0, table.Len()), labels: map[string]label{}}, table.Columns()
 	for _, i := range columns {
 		c := gridColumn{Column: all[i], hasWords: true}
 		if c.Kind() == data.Number {
@@ -127,7 +128,7 @@ func (g *grid) without(rows []int) *grid {
 		return g
 	}
 	kept := rowsExcept(g.len(), rows)
-	rest := &grid{rows: pick(g.rows, kept), columns: slices.Clone(g.columns)}
+	rest := &grid{rows: pick(g.rows, kept), columns: slices.Clone(g.columns), labels: g.labels}
 	for i, c := range rest.columns {
 		if c.values != nil {
 			rest.columns[i].values = pick(c.values, kept)

@@ -54,6 +54,19 @@ func labelOf(cell string) label {
 	return noLabel
 }
 
+// labelOf reads each category's name once.
+func (g *grid) labelOf(text string) label {
+	const maxRemembered = 10_000
+	found, isKnown := g.labels[text]
+	if !isKnown {
+		found = labelOf(text)
+		if len(g.labels) < maxRemembered {
+			g.labels[text] = found
+		}
+	}
+	return found
+}
+
 // labelledRow has a label of totals in one of its first two texts, as "Total,," and "North,Total," do.
 type labelledRow struct {
 	row    int
@@ -73,7 +86,7 @@ func (g *grid) labelAt(row int) (found labelledRow, ok bool) {
 			continue
 		}
 		// After another text, Average is more likely a rating.
-		if label := labelOf(text); label >= totalLabel || label != noLabel && texts == 0 {
+		if label := g.labelOf(text); label >= totalLabel || label != noLabel && texts == 0 {
 			return labelledRow{row, c.Name(), text, label}, true
 		}
 		texts++

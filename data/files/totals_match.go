@@ -47,9 +47,11 @@ func (g *grid) standsOut(row int) bool {
 func (g *grid) grandTotals() (totals []int) {
 	for from := range headRows + 1 {
 		for to := max(g.len()-tailRows, from+minSummedRows, from+g.len()/2+1); to <= g.len(); to++ {
-			summed := g.sum(from, to)
-			for _, row := range slices.Concat(span(0, from), span(to, g.len())) {
-				if g.weigh(row, summed).isConvincing() {
+			summed, outside := g.sum(from, to), slices.Concat(span(0, from), span(to, g.len()))
+			for _, row := range outside {
+				e := g.weigh(row, summed)
+				e.chance *= math.Pow10(len(outside) - 1) // each other row that is left out is one more way to match
+				if e.isConvincing() {
 					totals = append(totals, row)
 				}
 			}
