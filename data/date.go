@@ -73,7 +73,7 @@ func (c *Column) days(trained *InputColumn) ([]float64, error) {
 	days, offsets, err := c.daysAsWritten(trained.Dates)
 	zone := trained.Zone
 	if c.storage.IsInstant && !trained.LocalClock {
-		zone = Zone{{Seconds: 0}}
+		zone = inUTC
 	}
 	for row := range days {
 		days[row] = zone.clockTime(days[row], offsets[row], trained.Max)
@@ -84,6 +84,9 @@ func (c *Column) days(trained *InputColumn) ([]float64, error) {
 // Instants is [InputColumn.Floats] for putting rows in order of time: dates with a zone are in UTC, so that a
 // change of the clocks makes no gap, and numbers such as 20240301 are days. c may be the zero value.
 func (c InputColumn) Instants(column *Column) ([]float64, error) {
+	if column == nil {
+		return nil, errors.New("there is no column of times")
+	}
 	if c.Kind != Date && column.kind != Date {
 		values, err := column.floats(0)
 		if c.Kind == Number {
@@ -96,7 +99,7 @@ func (c InputColumn) Instants(column *Column) ([]float64, error) {
 	days, offsets, err := column.daysAsWritten(c.Dates)
 	for row, offset := range offsets {
 		if offset != noOffset {
-			days[row] = Zone{{Seconds: 0}}.clockTime(days[row], offset, 0)
+			days[row] = inUTC.clockTime(days[row], offset, 0)
 		}
 	}
 	return days, err

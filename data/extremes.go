@@ -12,8 +12,13 @@ import (
 type sentinel struct {
 	value     float64
 	low, high float64 // of the other numbers
-	// isPlain says that it is written as such codes are: a run of nines, or negative where nothing else is.
-	isPlain bool
+	// looksLikeCode says that it is written as such codes are: a run of nines, or negative where nothing else is.
+	looksLikeCode bool
+}
+
+// isNoAmount asks more of an input than of a target, since no one is asked whether it is real.
+func (s sentinel) isNoAmount() bool {
+	return s.looksLikeCode || max(s.low-s.value, s.value-s.high) > 10*(s.high-s.low)
 }
 
 var nines = regexp.MustCompile(`^-?99+(\.9+)?$`)
@@ -38,8 +43,8 @@ func sentinelOf(sorted []float64, minCount int) (sentinel, bool) {
 		s := sentinel{value: end.value, low: end.others[0], high: end.others[len(end.others)-1]}
 		gap, span := max(s.low-s.value, s.value-s.high), s.high-s.low
 		isNines := nines.MatchString(formatNumber(s.value, '.')) && gap > span/4 && span > 0
-		s.isPlain = isNines || s.value <= -1 && s.low >= 0 && standsOut(end.others, gap, count)
-		if isNines && s.value < 0 && gap > span || count >= minCount && !areFew(end.others) && (s.isPlain || gap > span) {
+		s.looksLikeCode = isNines || s.value <= -1 && s.low >= 0 && standsOut(end.others, gap, count)
+		if isNines && s.value < 0 && gap > span || count >= minCount && !areFew(end.others) && (s.looksLikeCode || gap > span) {
 			return s, true
 		}
 	}
@@ -96,7 +101,7 @@ func Skew(values []float64) float64 {
 	for _, sign := range []float64{1, -1} {
 		floor := min(sign*s.min, sign*s.max, 0)
 		mean, median := sign*s.mean-floor, sign*quantile(sorted, 0.5)-floor
-		if -floor < s.deviation/4 && s.deviation > 0.9*mean && mean > 1.3*median {
+		if -floor < s.deviation/4 && s.deviation > 1.1*mean && mean > 1.3*median {
 			return sign
 		}
 	}

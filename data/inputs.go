@@ -139,6 +139,8 @@ func (c InputColumn) validate() error {
 		return fmt.Errorf("impossible logarithm %v", *c.Log)
 	case !validUnits(c.Units) || c.MixedUnits && c.Units == nil:
 		return fmt.Errorf("impossible units %v", c.Units)
+	case c.Timestamp != "" && c.Timestamp != YearMonthDay && c.Timestamp.PerSecond() == 0:
+		return fmt.Errorf("unknown timestamp %q", c.Timestamp)
 	case c.Among < 0 || c.Among > maxAmong:
 		return fmt.Errorf("it cannot be among %d columns", c.Among)
 	case slices.ContainsFunc(c.Periods, func(days float64) bool { return days*secondsPerDay < 1 }):

@@ -141,7 +141,7 @@ func (c *InputColumn) fitNumbers(values []float64, rows []int, options InputOpti
 	if c.Kind == Number && !asIs && options.Scaling != Raw {
 		sample = sortedSample(values, rows)
 	}
-	if code, found := sentinelOf(sample, minRowsToJudge); found {
+	if code, found := sentinelOf(sample, minRowsToJudge); found && code.isNoAmount() {
 		c.Sentinel, values = &code.value, slices.Clone(values)
 		for row, v := range values {
 			values[row] = c.withoutSentinel(quantity{value: v}).value

@@ -15,7 +15,7 @@ type Unit struct {
 }
 
 func validUnits(units []Unit) bool {
-	return !slices.ContainsFunc(units, func(u Unit) bool { return !bounded(u.Factor) || u.Factor <= 0 })
+	return (units == nil || len(units) > 0) && !slices.ContainsFunc(units, func(u Unit) bool { return !bounded(u.Factor) || u.Factor <= 0 })
 }
 
 // unitNames leaves out the lack of a unit.

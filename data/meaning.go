@@ -33,7 +33,7 @@ const (
 type finding struct {
 	isIdle          bool // it tells nothing of the target
 	followsClasses  bool // it rises through a file that is sorted by class
-	hasTrend        bool // the target rises or falls along it, though the file is not sorted by the target
+	isFeature       bool // it explains the target, though it looks like a counter
 	isRough         bool // its single values tell more than a smooth curve through them
 	isUnordered     bool // and neighbouring values are not alike
 	isUnixTime      bool
@@ -68,7 +68,7 @@ func (c *InputColumn) interpret(column *Column, found finding, asIs bool) (value
 	case isBare && column.storage.IsRowLabels && numberingOf(column, values).isUnique:
 		c.LeftOut = reasonCounter
 	case isBare && (found.spellingsDiffer || found.isUnordered):
-		c.Kind, c.Units, c.DecimalComma = Text, nil, column.decimal == ','
+		c.Kind, c.Units, c.DecimalComma, c.Exact = Text, nil, column.decimal == ',', found.spellingsDiffer
 		return nil, false, nil
 	case isBare && !column.isFeature:
 		c.LeftOut = reasonToLeaveNumbers(numberingOf(column, values), found)
@@ -111,7 +111,7 @@ func areWhole(values []float64) bool {
 
 func reasonToLeaveNumbers(n numbering, found finding) string {
 	switch {
-	case n.isCounter && !found.hasTrend:
+	case n.isCounter && !found.isFeature:
 		return reasonCounter
 	case n.isUnique && found.followsClasses:
 		return reasonOrder

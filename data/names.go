@@ -2,6 +2,7 @@ package data
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -55,7 +56,30 @@ func looseName(name string) string {
 	if whole, ok := strings.CutSuffix(name, ".0"); ok && whole != "" && strings.Trim(whole, "0123456789") == "" {
 		return whole
 	}
+	return withoutNoise(name)
+}
+
+// withoutNoise rounds a fraction of over 15 digits to 11, so that 0.30000000000000004 is the category 0.3.
+// Models of format version 1 know such categories only in that form.
+func withoutNoise(name string) string {
+	if len(name) <= exactDigits || countDigits(strings.TrimPrefix(name, "-")) <= exactDigits {
+		return name
+	}
+	for _, mark := range ".," {
+		if value, _, ok := parsePlain(name, mark); ok && strings.ContainsRune(name, mark) {
+			return formatNumber(rounded(value), mark)
+		}
+	}
 	return name
+}
+
+// rounded keeps 11 digits of a number, and all of its whole part.
+func rounded(value float64) float64 {
+	if math.Abs(value) >= 1e10 {
+		return math.Round(value)
+	}
+	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'e', 10, 64), 64)
+	return value
 }
 
 // DefaultName returns the name of a column that was given none: x1 for index 0.

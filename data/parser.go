@@ -121,7 +121,9 @@ func (p *Parser) addNumber(cell string) bool {
 			p.keepMarker(cell)
 		}
 	}
-	p.hasNumbers = p.hasNumbers || ok
+	if ok && !p.hasNumbers { // a store for every cell would slow the reading of a file
+		p.hasNumbers = true
+	}
 	if keepSpelling {
 		p.numbers.spellings.add(p.rows, cell)
 	}

@@ -39,7 +39,7 @@ func (s *Survey) finding(column string) finding {
 // NewSurvey tests the inputs against the targets, on up to 20,000 rows. Every row needs its targets,
 // which have the given encoders. use is as in [InputOptions].
 func NewSurvey(ctx context.Context, inputs *Table, targets []*Column, encoders []*TargetEncoder, use []string) (*Survey, error) {
-	if inputs == nil || len(targets) == 0 || len(targets) != len(encoders) || slices.ContainsFunc(targets, func(c *Column) bool { return c == nil || c.rows != inputs.rows }) {
+	if inputs == nil || inputs.rows == 0 || len(targets) == 0 || len(targets) != len(encoders) || slices.ContainsFunc(targets, func(c *Column) bool { return c == nil || c.rows != inputs.rows }) {
 		return nil, errors.New("a survey needs inputs, and targets of as many rows with an encoder for each")
 	}
 	s := &Survey{Outliers: make([][]int, len(targets)), findings: map[string]finding{}}
@@ -87,7 +87,7 @@ func (e *TargetEncoder) valuesOrIndices(target *Column) ([]float64, error) {
 func (s *Survey) dropExplainedOutliers(features []screen.Feature, rows []int) {
 	for i, outliers := range s.Outliers {
 		far, others := divide(len(rows), func(place int) bool { return slices.Contains(outliers, rows[place]) })
-		if len(far) > 1 && screen.TellApart(features, far, others) {
+		if len(far) > 1 && screen.TellApart(screen.Coarse(features), far, others) {
 			s.Outliers[i] = nil
 		}
 	}
@@ -121,18 +121,18 @@ type response struct {
 	isClasses bool
 }
 
-// maxResponses bounds the work. Further classes share columns.
-const maxResponses = 6
+// maxTargetColumns bounds the work. Further classes share columns.
+const maxTargetColumns = 6
 
 func newResponse(encoders []*TargetEncoder, values [][]float64, rows []int) response {
 	r := response{first: screen.Numbers(pick(values[0], rows)), isClasses: encoders[0].Task == Classify}
 	if !r.isClasses {
-		for _, own := range values[:min(len(values), maxResponses)] {
+		for _, own := range values[:min(len(values), maxTargetColumns)] {
 			r.columns = append(r.columns, screen.Tempered(pick(own, rows)))
 		}
 		return r
 	}
-	classes := screen.NewFactor(len(rows), func(row int) int32 { return r.first.Codes[row] % maxResponses })
+	classes := screen.NewFactor(len(rows), func(row int) int32 { return r.first.Codes[row] % maxTargetColumns })
 	for level := range classes.Levels {
 		r.columns = append(r.columns, screen.Indicator(classes, level))
 	}
@@ -142,12 +142,14 @@ func newResponse(encoders []*TargetEncoder, values [][]float64, rows []int) resp
 	return r
 }
 
-// sortsTheFile reports whether the rows of each class stand together, or the quantities are in order.
-func (r response) sortsTheFile() bool {
+func (r response) sortsTheFile() bool { return r.isSortedIn(allRows(len(r.first.Codes))) }
+
+// isSortedIn reports whether, in an order of the rows, those of each class stand together or the quantities only rise or fall.
+func (r response) isSortedIn(order []int) bool {
 	if r.isClasses {
-		return len(slices.Compact(slices.Clone(r.first.Codes))) == r.first.Levels
+		return len(slices.Compact(pick(r.first.Codes, order))) == r.first.Levels
 	}
-	return isInOrder(r.first.Values)
+	return isInOrder(pick(r.first.Values, order))
 }
 
 // A large table is searched for copies in its most varied columns only.

@@ -34,14 +34,14 @@ func (s *Survey) testColumns(columns []sampledColumn, r response) {
 		switch {
 		case c.LeftOut != "":
 			t.leftOut = append(t.leftOut, c)
-		case t.followsClasses(c, columns):
+		case t.isClasses && len(c.Codes) >= minRowsToTest && c.isUnique() && isInOrder(c.Values) && t.followsTheTarget(c, columns):
 			s.findings[c.Name] = finding{followsClasses: true}
 		default:
 			t.used = append(t.used, c)
 		}
 	}
 	t.fit()
-	t.takeBackTrend()
+	t.takeBackCounter(columns)
 	t.findSpellings()
 	t.findCodes()
 	t.findTimesAndIDs()
@@ -66,29 +66,48 @@ func (c sampledColumn) isUnique() bool {
 	return c.Kind == Number && !c.asIs && numberingOf(c.cells, c.Values).isUnique
 }
 
-// followsClasses finds IDs with gaps in a file that is sorted by class. They look like a feature whose
-// threshold is the class, so they are taken for IDs only if another column tells the class too.
-func (t *columnTests) followsClasses(c sampledColumn, all []sampledColumn) bool {
-	if !t.isClasses || len(c.Codes) < minRowsToTest || !c.isUnique() || !isInOrder(c.Values) || !t.sortsTheFile() {
+// followsTheTarget reports whether numbers could have been given out in a file that was sorted by the target. They
+// then look like a feature that decides it. So they are taken for IDs only if another column tells the target too,
+// and none follows them within a class.
+func (t *columnTests) followsTheTarget(c sampledColumn, all []sampledColumn) bool {
+	order := allRows(len(c.Codes))
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(c.Codes[a], c.Codes[b]) })
+	if !t.isSortedIn(order) {
 		return false
 	}
-	return slices.ContainsFunc(all, func(other sampledColumn) bool {
-		return other.Name != c.Name && other.LeftOut == "" && screen.EffectOf(other.Bins(8), t.columns...).Significant(len(all))
-	})
+	within, isTold := screen.Within(t.first.Factor, c.Score()), false
+	for _, other := range all {
+		if other.Name == c.Name || other.LeftOut != "" {
+			continue
+		}
+		if t.isClasses && screen.Trend(other.Feature, [][]float64{within}).Significant(len(all)) {
+			return false
+		}
+		isTold = isTold || screen.EffectOf(other.Bins(8), t.columns...).Significant(len(all))
+	}
+	return isTold
 }
 
-// takeBackTrend uses a counter along which a quantity rises or falls, as it may along the days of a year.
-func (t *columnTests) takeBackTrend() {
+// takeBackCounter uses a column that looks like a counter, if it explains most of what the others leave: as the days
+// of a year may do by a trend, or a rank, in rows that are not in its order, in any way.
+func (t *columnTests) takeBackCounter(all []sampledColumn) {
+	const minShare = 0.5
 	i := slices.IndexFunc(t.leftOut, func(c sampledColumn) bool {
-		return c.LeftOut == reasonCounter && !c.cells.storage.IsRowLabels && screen.Trend(c.Feature, t.model.Residuals()) > 0.5
+		switch {
+		case c.LeftOut != reasonCounter || c.cells.storage.IsRowLabels || len(c.Codes) < minRowsToTest:
+			return false
+		case isInOrder(c.Values):
+			return !t.isClasses && !t.sortsTheFile() && screen.Trend(c.Feature, t.model.Residuals()).Share > minShare
+		}
+		return screen.EffectOf(c.Bins(16), t.model.Residuals()...).Share > minShare && !t.followsTheTarget(c, all)
 	})
-	if i < 0 || t.isClasses || len(t.first.Codes) < minRowsToTest || t.sortsTheFile() {
+	if i < 0 {
 		return
 	}
 	t.used = append(t.used, t.leftOut[i])
 	t.leftOut = slices.Delete(t.leftOut, i, i+1)
 	t.fit()
-	t.found[len(t.used)-1].hasTrend = true
+	t.found[len(t.used)-1].isFeature = true
 }
 
 func (t *columnTests) findSpellings() {
@@ -98,7 +117,7 @@ func (t *columnTests) findSpellings() {
 		}
 		if spellings := c.spellings(); spellings.Levels > c.Factor.Levels {
 			effect := t.model.Nested(i, spellings, c.Factor)
-			t.found[i].spellingsDiffer = t.isSignificant(effect) && (c.Kind == Text || effect.Share > minGroupShare)
+			t.found[i].spellingsDiffer = t.isSignificant(effect) && (c.Kind == Text || effect.Share > minGroupShare && spellings.Levels <= defaultMaxLevels)
 		}
 	}
 }
@@ -124,8 +143,9 @@ func (t *columnTests) findCodes() {
 		}
 		slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
 		i := candidates[0]
-		t.found[i].isRough = areWhole(t.used[i].Values)
-		t.found[i].isUnordered = t.used[i].Factor.Levels >= minGroups && !t.model.NeighboursAlike(i)
+		values, isOrdered := t.used[i].Factor.Levels, t.model.NeighboursAlike(i)
+		t.found[i].isRough = areWhole(t.used[i].Values) && (values > maxAutoClasses || !isOrdered)
+		t.found[i].isUnordered = values >= minGroups && !isOrdered
 		t.model.AsCategories(i)
 		candidates = candidates[1:]
 	}
@@ -153,7 +173,7 @@ func (t *columnTests) findTimesAndIDs() {
 			continue
 		}
 		t.found[i].isUnixTime = t.isUnixTime(i)
-		if len(c.Codes) >= minRowsToTest && c.isUnique() && !t.found[i].hasTrend {
+		if len(c.Codes) >= minRowsToTest && c.isUnique() && !t.found[i].isFeature {
 			t.found[i].isIdle = t.model.IsIdle(i)
 		}
 	}

@@ -126,9 +126,16 @@ func TestUniqueNumbersAreKeptIfTheyTellTheTarget(t *testing.T) {
 		assert.Empty(t, leftOut(allRows(rows), func(row int) any { return float64(row)/50 + noisy(row) }))
 		assert.Equal(t, reasonCounter, leftOut(allRows(rows), func(row int) any { return math.Sqrt(float64(row)) }))
 
-		slices.Sort(others)
-		other = drawn("other", rows, func(row int) any { return noisy(row) })
-		assert.Equal(t, reasonOrder, leftOut(sorted, func(row int) any { return row > rows/2 }))
+		ranks := random.Perm(rows)
+		assert.Empty(t, leftOut(ranks, func(row int) any { return ranks[row] > rows/3 }))
+
+		isLate := func(row int) any { return 2*row >= rows }
+		other = drawn("other", rows, func(row int) any { return float64(2*(2*row/rows)) + noisy(row) })
+		assert.Equal(t, reasonOrder, leftOut(sorted, isLate))
+		other = drawn("other", rows, func(row int) any { return float64(2*(2*ranks[row]/rows)) + noisy(row) })
+		assert.Equal(t, reasonCounter, leftOut(ranks, func(row int) any { return isLate(ranks[row]) }), "a file that was sorted by class, numbered and shuffled")
+		other = drawn("other", rows, func(row int) any { return 5*float64(row)/float64(rows) + noisy(row) })
+		assert.Empty(t, leftOut(sorted, isLate), "a measurement that another follows")
 	})
 }
 
@@ -229,4 +236,45 @@ func TestAnyTableCanBeSurveyedAndEncoded(t *testing.T) {
 			require.True(rt, bounded(encode(t, reloaded(t, encoder), inputs).Values...))
 		}
 	})
+}
+
+func TestCopiesThatAreHardToSee(t *testing.T) {
+	const originals, rows = 250, 750
+	random := rand.New(rand.NewPCG(3, 4))
+	copied := func(count int, cell func(int) any) (columns []*Column) {
+		for i := range count {
+			own := drawn("", originals, cell)
+			columns = append(columns, drawn(fmt.Sprint("x", i), rows, func(row int) any { return own.Text(row % originals) }))
+		}
+		return columns
+	}
+	measured := func(int) any { return random.NormFloat64() }
+	for name, columns := range map[string][]*Column{
+		"categories alone":      copied(6, func(int) any { return string(rune('a' + random.IntN(4))) }),
+		"two columns":           copied(2, measured),
+		"each with its own ID":  append(copied(3, measured), drawn("id", rows, func(row int) any { return 100_000 + row*7919%900_000 })),
+		"one column is unalike": append(copied(5, measured), normal(random, "new", rows)),
+	} {
+		s, _ := surveyed(t, copied(1, func(int) any { return random.IntN(2) == 0 })[0].Renamed("y"), columns...)
+		require.NotNil(t, s.Originals, name)
+		assert.Equal(t, s.Originals[:originals], s.Originals[originals:2*originals], name)
+	}
+}
+
+func TestDriftIsFoundWithoutDates(t *testing.T) {
+	const rows = 600
+	random := rand.New(rand.NewPCG(3, 4))
+	walk := func(name string) *Column {
+		value := 0.0
+		return drawn(name, rows, func(int) any {
+			value += random.NormFloat64()
+			return value
+		})
+	}
+	s, _ := surveyed(t, walk("y"), drawn("t", rows, func(row int) any { return float64(row) / 4 }), normal(random, "a", rows))
+	assert.Equal(t, "t", s.Time)
+	s, _ = surveyed(t, walk("y"), walk("a"), walk("b"))
+	assert.True(t, s.IsSeries)
+	s, _ = surveyed(t, walk("y"), normal(random, "a", rows))
+	assert.False(t, s.IsSeries, "no input could tell a row's neighbours")
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 )
 
 // chooseClasses makes a class of each text, but for spellings of one word that no input tells apart.
@@ -59,7 +60,7 @@ func (c *targetChoice) merge(tally map[string]int, words [][]string) {
 	for _, spellings := range words {
 		kept := []string{spellings[0]}
 		for _, text := range spellings[1:] {
-			i := slices.IndexFunc(kept, func(class string) bool { return isBool || !c.tellApart(c.isWritten(text), c.isWritten(class)) })
+			i := slices.IndexFunc(kept, func(class string) bool { return isBool || !c.tellApart(c.spelled(text), c.spelled(class)) })
 			if i < 0 {
 				kept = append(kept, text)
 				continue
@@ -72,10 +73,6 @@ func (c *targetChoice) merge(tally map[string]int, words [][]string) {
 			delete(tally, text)
 		}
 	}
-}
-
-func (c *targetChoice) isWritten(text string) func(row int) bool {
-	return func(row int) bool { return c.target.Written(row) == text }
 }
 
 // markersThatAreClasses finds words such as NA whose rows are unlike those of every class. Rows that only lack
@@ -93,12 +90,18 @@ func (c *targetChoice) markersThatAreClasses(tally map[string]int) (classes []st
 	for _, row := range c.target.markers.rows {
 		markers[c.target.Written(int(row))] = true
 	}
-	isLabelled := func(row int) bool { return !c.target.isMissing(row) }
+	labelled := c.where(func(row int) bool { return !c.target.isMissing(row) })
+	// Where the inputs tell nothing, NA among EU and APAC goes by its looks.
+	isCode := func(class string) bool {
+		return len(class) > 1 && class == strings.ToUpper(class) && class != strings.ToLower(class)
+	}
+	goesByLooks := len(markers) > 0 && len(others) > 1 && !slices.ContainsFunc(others, func(class string) bool { return !isCode(class) }) &&
+		slices.ContainsFunc(others, func(class string) bool { return len(class) == len("NA") }) && !c.tellApart(c.spelled(others[0]), c.spelled(others[1]))
 	for marker := range markers {
 		isLike := func(class string) bool {
-			return tally[class] >= minRowsToTest/2 && !c.tellApart(c.isWritten(marker), c.isWritten(class))
+			return tally[class] >= minRowsToTest/2 && !c.tellApart(c.spelled(marker), c.spelled(class))
 		}
-		if c.tellApart(c.isWritten(marker), isLabelled) && !slices.ContainsFunc(others[:min(len(others), maxAutoClasses)], isLike) {
+		if marker == "NA" && goesByLooks || c.tellApart(c.spelled(marker), labelled) && !slices.ContainsFunc(others[:min(len(others), maxAutoClasses)], isLike) {
 			classes = append(classes, marker)
 		}
 	}

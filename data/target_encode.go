@@ -3,6 +3,7 @@ package data
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -57,9 +58,13 @@ func (e *TargetEncoder) indicesByValue(target *Column) ([]int, error) {
 	}
 	indices := make([]int, target.rows)
 	for row, v := range values {
-		var found bool
-		if indices[row], found = slices.BinarySearch(e.Values, v); !found {
-			indices[row] = notFound
+		class, found := slices.BinarySearch(e.Values, v)
+		if !found && v != math.Trunc(v) { // see withoutNoise
+			class, found = slices.BinarySearch(e.Values, rounded(v))
+		}
+		indices[row] = notFound
+		if found {
+			indices[row] = class
 		}
 	}
 	return indices, nil

@@ -30,6 +30,8 @@ func ChooseTarget(ctx context.Context, target *Column, options TargetOptions) (*
 	switch {
 	case target == nil:
 		return nil, errors.New("there is no target column")
+	case target.rows == 0:
+		return nil, errors.New("there are no rows to learn from")
 	case options.Inputs != nil && options.Inputs.rows != target.rows:
 		return nil, fmt.Errorf("the inputs have %d rows, but the target %q has %d", options.Inputs.rows, target.name, target.rows)
 	}
@@ -41,7 +43,7 @@ func ChooseTarget(ctx context.Context, target *Column, options TargetOptions) (*
 	if c.Inputs != nil {
 		c.rows = sampleOf(c.Inputs, allRows(target.rows))
 	}
-	c.features = sync.OnceValue(func() []screen.Feature { return c.readInputs(ctx, c.rows) })
+	c.factors = sync.OnceValue(func() []screen.Factor { return screen.Coarse(c.readInputs(ctx, c.rows)) })
 	if err := cmp.Or(c.choose(ctx), c.readErr); err != nil {
 		return nil, err
 	}
@@ -57,9 +59,10 @@ type targetChoice struct {
 	target  *Column
 	encoder *TargetEncoder
 
-	rows     []int // a sample
-	features func() []screen.Feature
-	readErr  error
+	rows       []int // a sample
+	factors    func() []screen.Factor
+	bySpelling map[string][]int // places in rows
+	readErr    error
 }
 
 func (c *targetChoice) readInputs(ctx context.Context, rows []int) []screen.Feature {
@@ -68,14 +71,30 @@ func (c *targetChoice) readInputs(ctx context.Context, rows []int) []screen.Feat
 	}
 	columns, err := readSample(ctx, c.Inputs, rows, nil)
 	c.readErr = cmp.Or(c.readErr, err)
-	return featuresOf(columns)
+	// The latest rows may lack their label, or spell it otherwise.
+	return featuresOf(slices.DeleteFunc(columns, func(c sampledColumn) bool { return c.Kind == Date || c.countsSteps() || timestampOf(c.Values) != "" }))
+}
+
+// where returns the places in the sample of the rows that pass a test.
+func (c *targetChoice) where(passes func(row int) bool) []int {
+	places, _ := divide(len(c.rows), func(i int) bool { return passes(c.rows[i]) })
+	return places
+}
+
+// spelled returns the places in the sample of the rows whose target is written so.
+func (c *targetChoice) spelled(text string) []int {
+	if c.bySpelling == nil {
+		c.bySpelling = map[string][]int{}
+		for i, row := range c.rows {
+			c.bySpelling[c.target.Written(row)] = append(c.bySpelling[c.target.Written(row)], i)
+		}
+	}
+	return c.bySpelling[text]
 }
 
 // tellApart reports whether the inputs of two sets of rows differ by more than chance.
-func (c *targetChoice) tellApart(isOne, isOther func(row int) bool) bool {
-	one, _ := divide(len(c.rows), func(i int) bool { return isOne(c.rows[i]) })
-	other, _ := divide(len(c.rows), func(i int) bool { return isOther(c.rows[i]) })
-	return len(one) > 1 && len(other) > 1 && screen.TellApart(c.features(), one, other)
+func (c *targetChoice) tellApart(one, other []int) bool {
+	return len(one) > 1 && len(other) > 1 && screen.TellApart(c.factors(), one, other)
 }
 
 func (c *targetChoice) choose(ctx context.Context) error {
@@ -90,7 +109,9 @@ func (c *targetChoice) choose(ctx context.Context) error {
 	switch {
 	case in.Kind == Date && c.Task != Classify:
 		return fmt.Errorf("target %q holds dates: choose another target, or predict a number of days", target.name)
-	case in.Kind == Date || in.Kind == Text && c.Task != Regress:
+	case in.Kind == Date || in.Kind == Text && c.Task != Regress || in.MixedUnits && c.Task == Classify:
+		return c.chooseClasses()
+	case in.MixedUnits && c.Task == Auto && 3*len(target.levels) <= target.rows: // such as the forms 1A to 12E of a school
 		return c.chooseClasses()
 	case in.MixedUnits:
 		return fmt.Errorf("target %q mixes units with no fixed rate between them, %s: bring its numbers into one unit", target.name, listNames(in.unitNames()))
@@ -124,7 +145,7 @@ func (c *targetChoice) choose(ctx context.Context) error {
 }
 
 // checkForSentinel refuses a number that is probably a code for no value. One that the inputs foretell, as they
-// might a fixed payout, is real unless it is written as such codes are.
+// might a fixed payout, is real unless it is negative and looks like a code: a sensor that fails gives one in the inputs too.
 func (c *targetChoice) checkForSentinel(values []float64, known []int) error {
 	s, found := sentinelOf(sortedSample(values, known), maxOutliers)
 	if !found || c.AsIs || c.Task == Classify {
@@ -134,7 +155,7 @@ func (c *targetChoice) checkForSentinel(values []float64, known []int) error {
 	isOther := func(row int) bool { return !isCode(row) && !math.IsNaN(values[row]) }
 	coded, _ := divide(len(values), isCode)
 	others, _ := divide(len(values), isOther)
-	if c.Task == Auto && mayBeClasses(values) && !areCounts(pick(values, others)) || !s.isPlain && c.tellApart(isCode, isOther) {
+	if c.Task == Auto && mayBeClasses(values) && !areCounts(pick(values, others)) || !(s.looksLikeCode && s.value < 0) && c.tellApart(c.where(isCode), c.where(isOther)) {
 		return nil
 	}
 	return fmt.Errorf("the target %q is %s in %d rows, and from %s to %s in the others. If that stands for no value, list it in the Missing option; if it is real, list the target in the Use option",

@@ -22,6 +22,8 @@ func TestInputsShowWhichSpellingsAreClasses(t *testing.T) {
 		want    []string
 	}{
 		{[]string{"EU", "NA", "APAC"}, []float64{0, 3, 6}, []string{"APAC", "EU", "NA"}},
+		{[]string{"EU", "NA", "APAC"}, []float64{0, 0, 0}, []string{"APAC", "EU", "NA"}},
+		{[]string{"EU", "NA", "APAC", "NA"}, []float64{0, 0, 6, 6}, []string{"APAC", "EU"}},
 		{[]string{"eng", "nan", "deu"}, []float64{0, 3, 6}, []string{"deu", "eng", "nan"}},
 		{[]string{"yes", "NA", "no"}, []float64{0, 3, 6}, []string{"no", "yes"}},
 		{[]string{"cat", "NA", "dog", "NA"}, []float64{0, 0, 6, 6}, []string{"cat", "dog"}},
@@ -114,4 +116,29 @@ func TestSplitsRefuseImpossiblyManyRows(t *testing.T) {
 	_, _, err := HoldOut(math.MaxInt, 0.5, nil, 0)
 	assert.ErrorContains(t, err, "limit")
 	assert.Error(t, NewMatrix[float32](math.MaxInt/2, 1).Validate())
+}
+
+func TestCountsInPacksAndManyNumberedClasses(t *testing.T) {
+	eachSeed(t, func(random *rand.Rand, rows int) {
+		x := normal(random, "x", rows)
+		xs := floatsOf(t, x)
+		assert.Equal(t, Regress, chosen(t, drawn("y", rows, func(int) any { return 6 * poisson(random, 1) }), x).Task)
+		assert.Equal(t, Regress, chosen(t, drawn("y", rows, func(row int) any { return min(int(12*math.Abs(xs[row])), 30) }), x).Task)
+
+		centres := floatsOf(t, normal(random, "", 40))
+		clusters := drawn("x", rows, func(row int) any { return centres[row%40] + xs[row]/20 })
+		assert.Equal(t, Classify, chosen(t, drawn("y", rows, func(row int) any { return row % 40 }), clusters).Task)
+
+		topics := drawn("y", rows, func(int) any { return min(int(2*random.ExpFloat64()), 7) })
+		words := drawn("x", rows, func(row int) any { return "w" + topics.Text([]int{row, row, row, random.IntN(rows)}[row%4]) })
+		assert.Equal(t, Classify, chosen(t, topics, words).Task)
+	})
+}
+
+func TestLateRowsWithNoLabelAreNoClass(t *testing.T) {
+	const rows = 400
+	x := drawn("x", rows, func(row int) any { return row % 2 })
+	days := drawn("day", rows, func(row int) any { return dateOf(float64(19_000 + row)).Format("2006-01-02") })
+	outcome := drawn("y", rows, func(row int) any { return []string{"won", "lost", "Won", "Lost", "NA", "NA"}[row%2+2*(row/160)] })
+	assert.Equal(t, []string{"Lost", "Won"}, chosen(t, outcome, x, days).Classes)
 }

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,8 +17,9 @@ func fitTarget(t *testing.T, target *Column, task Task) *TargetEncoder {
 func TestTaskAndClassOrder(t *testing.T) {
 	assert.Equal(t, []string{"-1", "2", "10"}, fitTarget(t, parsed("y", "10", "2", "-1", "2.0"), Auto).Classes)
 	assert.Equal(t, []string{"2", "10", "a"}, fitTarget(t, Texts("y", []string{"a", "10", "2"}), Auto).Classes)
-	assert.Equal(t, Classify, fitTarget(t, parsed("y", counting(20)...), Auto).Task)
-	assert.Equal(t, Regress, fitTarget(t, parsed("y", counting(21)...), Auto).Task)
+	assert.Equal(t, Classify, fitTarget(t, parsed("y", slices.Repeat(counting(20), 2)...), Auto).Task)
+	assert.Equal(t, Regress, fitTarget(t, parsed("y", slices.Repeat(counting(21), 2)...), Auto).Task)
+	assert.Equal(t, Regress, fitTarget(t, parsed("y", counting(20)...), Auto).Task)
 	assert.Equal(t, Regress, fitTarget(t, parsed("y", "0", "0.5"), Auto).Task)
 	assert.Len(t, fitTarget(t, parsed("y", counting(21)...), Classify).Classes, 21)
 }

@@ -129,8 +129,11 @@ func isUnit(unit string) bool {
 // unitName gives one name to Days and day, but keeps M and m apart.
 func unitName(written string) string {
 	name := strings.TrimRight(strings.TrimSpace(written), ".")
-	if utf8.RuneCountInString(name) > 1 {
-		name = strings.ToLower(name)
+	lower := strings.ToLower(name)
+	if isMega := len(name) <= 3 && strings.HasPrefix(name, "M") && len(familiesOf(lower)) == 0; isMega { // MW is not mW
+		name = "M" + lower[1:]
+	} else if utf8.RuneCountInString(name) > 1 {
+		name = lower
 	}
 	if singular, ok := strings.CutSuffix(name, "s"); ok && len(singular) > 1 && len(familiesOf(singular)) > 0 {
 		return singular

@@ -49,7 +49,7 @@ func tallyUnits(column *Column) unitTally {
 // units lists the units, the commonest first. A word that follows only a number or two, as in 5more, is none.
 func (t *unitTally) units() (names []string) {
 	for _, name := range slices.SortedFunc(maps.Keys(t.cells), commonestFirst(t.cells)) {
-		converts := len(names) > 0 && conversion(name, names[0]) > 0
+		converts := len(names) > 0 && names[0] != "" && conversion(name, names[0]) > 0
 		if name == symbolOf(name) || converts || t.distinct[name] > 2 {
 			names = append(names, name)
 		} else {

@@ -123,6 +123,10 @@ func TestAZoneWithSummerTimeIsOneZone(t *testing.T) {
 	assert.Equal(t, got.Row(1), got.Row(0))
 	assert.Equal(t, got.Row(3), got.Row(2))
 
+	london := fit(t, InputOptions{Scaling: Raw}, parsed("when", "2023-01-10T09:00:00Z", "2023-04-01T09:00:00+01:00", "2023-11-01T09:00:00Z", "2023-12-30T09:00:00Z"))
+	got = encode(t, london, table(t, parsed("when", "2024-07-01T11:00:00Z", "2024-07-01T12:00:00+01:00")))
+	assert.Equal(t, got.Row(1), got.Row(0))
+
 	worldwide := fit(t, InputOptions{}, parsed("when", append(trained, "2023-05-05T09:00:00+09:00")...))
 	assert.Nil(t, worldwide.Columns[0].Zone, "where each row has its own zone, the local clock counts")
 }
@@ -144,4 +148,45 @@ func TestNumbersAreWrittenAsPeopleWriteThem(t *testing.T) {
 	assert.Equal(t, "-0.00012", FormatNumber(-0.00012, 0, 7))
 	assert.Equal(t, "1000000.00000123", FormatNumber(1000000.00000123, 1e-4, 5))
 	assert.Equal(t, "0", FormatNumber(0, 5, 7))
+}
+
+func TestAColumnProvesItsOwnThousandsMark(t *testing.T) {
+	for _, c := range []struct {
+		cells []string
+		want  float64 // of the last
+	}{
+		{[]string{"950", "730", "990", "1.450", "2.700", "1.200"}, 1200},
+		{[]string{"950 €", "730 €", "990 €", "1.450 €", "2.700 €", "1.200 €"}, 1200},
+		{[]string{"1.851.960", "40.585"}, 40585},
+		{[]string{"950", "730", "990", "1.45", "2.700", "1.200"}, 1.2},
+		{[]string{"0", "1.450", "2.700", "1.200"}, 1.2},
+	} {
+		for _, evidence := range []Evidence{Guessed, Proved} {
+			column := func(cells ...string) *Column {
+				p := Parser{Name: "c", Decimal: '.', Evidence: evidence}
+				for _, cell := range cells {
+					p.Add(cell)
+				}
+				return p.Column()
+			}
+			e := fit(t, InputOptions{Scaling: Raw}, column(c.cells...))
+			assert.Equal(t, []float64{c.want}, encode(t, e, table(t, column(c.cells[len(c.cells)-1]))).Values, c.cells)
+		}
+	}
+}
+
+func TestMinutesAndSecondsBesideHoursAreMinutes(t *testing.T) {
+	times := parsed("c", "45:30", "59:00", "51:00", "48:12", "1:02:00", "1:10:30", "1:30:00")
+	got := encode(t, fit(t, InputOptions{Scaling: Raw}, times), table(t, times))
+	assert.InDelta(t, 45.5, got.Row(0)[0], 1e-9)
+	assert.InDelta(t, 62, got.Row(4)[0], 1e-9)
+}
+
+func TestLongFractionsMatchTheCategoriesOfOlderModels(t *testing.T) {
+	e := &InputEncoder{Columns: []InputColumn{{Name: "c", Kind: Text, Levels: []string{"0.33333333333", "none"}}}}
+	assert.Equal(t, []float64{1, 0}, encode(t, e, table(t, parsed("c", "0.3333333333333333"))).Values)
+	target := &TargetEncoder{Name: "y", Task: Classify, Classes: []string{"0.33333333333", "1"}, Values: []float64{0.33333333333, 1}}
+	classes, err := target.Indices(parsed("y", "1", "0.3333333333333333"))
+	require.NoError(t, err)
+	assert.Equal(t, []int{1, 0}, classes)
 }

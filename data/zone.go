@@ -16,6 +16,8 @@ type Offset struct {
 	Seconds int     `json:"seconds"`
 }
 
+var inUTC = Zone{{Since: math.Inf(-1)}}
+
 // noOffset stands for the offset of a date that names no zone.
 const noOffset = math.MinInt32
 
@@ -50,16 +52,23 @@ func zoneOf(days []float64, offsets []int32) (zone Zone) {
 // clockTime returns what the zone's clocks show at a date that was written with an offset. Beyond the
 // end of training, the offset is that of the same day in training's last year.
 func (z Zone) clockTime(days float64, offset int32, end float64) float64 {
-	if len(z) == 0 || offset == noOffset || slices.ContainsFunc(z, func(o Offset) bool { return o.Seconds == int(offset) }) {
+	if len(z) == 0 || offset == noOffset {
 		return days
 	}
 	utc := days - float64(offset)/secondsPerDay
-	like := utc - year*max(0, math.Ceil((utc-end)/year))
-	if like < z[0].Since {
-		like = utc
+	like := utc - year*max(0, math.Ceil((utc-end-1)/year))
+	// The day on which the clocks change is known only roughly, and not at all in a season that training lacked.
+	const margin = 14
+	from, to := like-margin, like+margin
+	if like < z[0].Since-margin {
+		like, from, to = utc, math.Inf(-1), math.Inf(1)
 	}
 	own := z[0]
-	for _, o := range z {
+	for i, o := range z {
+		isNear := o.Since <= to && (i+1 == len(z) || z[i+1].Since >= from)
+		if isNear && o.Seconds == int(offset) {
+			return days
+		}
 		if o.Since <= like {
 			own = o
 		}

@@ -88,7 +88,6 @@ func (c *contest) scoreWinnerStrictly(ctx context.Context, result *Comparison) e
 	if err != nil || best.Diverged != nil {
 		return err
 	}
-	var all scores
 	for _, s := range splits {
 		strict := contest{CrossValidation: c.CrossValidation, job: c.job}
 		if strict.folds, strict.trained, err = s.folds(min(len(c.folds), maxFolds), c.Seed); err != nil {
@@ -97,14 +96,15 @@ func (c *contest) scoreWinnerStrictly(ctx context.Context, result *Comparison) e
 		strict.Checkpoint, strict.OnProgress = c.Checkpoint.Part(string(s.by), best.Candidate), nil
 		strict.Invert, strict.Score = c.Invert && s.by == ByGroup, "" // a fold of whole groups may lack a class, and so an AUC
 		strict.entries = []entrant{{c.entries[best.Candidate].Learner, make([]foldFit, len(strict.folds))}}
-		if err := strict.runAll(ctx); err != nil {
-			return fmt.Errorf("the folds by %q: %w", s.column.Name(), err)
+		if err := strict.runAll(ctx); endsTheJob(ctx, err) {
+			return err
+		} else if err != nil {
+			continue
 		}
 		if own := strict.entries[0].standing(0, result.Score); own.Diverged == nil {
-			all.add(s, meanOf(own.Folds), meanOf(best.Folds))
+			result.add(s, meanOf(own.Folds), meanOf(best.Folds))
 		}
 	}
-	result.Question, result.Others = all.question, all.others
 	return nil
 }
 

@@ -79,13 +79,9 @@ func settingsOf(l Learner) string {
 	return text
 }
 
-func diverges(err error) bool {
-	return errors.Is(err, train.ErrDiverged) || errors.Is(err, errOverflow)
-}
-
 func (c *contest) run(ctx context.Context, candidate, fold int) (foldFit, error) {
 	switch fit, err := c.score(ctx, candidate, fold); {
-	case diverges(err):
+	case errors.Is(err, train.ErrDiverged) || errors.Is(err, errOverflow):
 		return foldFit{Diverged: ranks.Failure(fmt.Sprintf("fold %d: %v", fold+1, err))}, nil
 	case err != nil:
 		return fit, fmt.Errorf("candidate %d, fold %d: %w", candidate+1, fold+1, err)

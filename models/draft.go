@@ -43,7 +43,7 @@ func (j *job) draft(ctx context.Context, trained, held []int, options data.Input
 	if d.weights, err = j.goal.withClassWeights(j.weights, d.model.Target, j.classes, trained); err != nil {
 		return nil, err
 	}
-	options.Weights, options.Use, options.Survey = j.weights, j.use, j.survey
+	options.Weights, options.Use, options.Survey = j.weights, j.inputsAsIs(), j.survey
 	d.model.Inputs, err = fitInputs(ctx, j.features, trained, options)
 	return d, err
 }

@@ -58,12 +58,14 @@ type findings struct {
 
 	histories [][]*train.History // by variant, then by round
 	evidence  evidence
+	copyShare float64 // of the rows
 }
 
 // runTrials trains each variant in each round. A round's tested rows have no part in its encoders,
 // its weights, its epochs or its blend.
 func (w *workshop) runTrials(ctx context.Context, rounds []round) (f *findings, err error) {
 	f = &findings{histories: make([][]*train.History, len(w.variants)), evidence: newEvidence(w.job, w.variants)}
+	f.copyShare = float64(w.job.copies()) / float64(w.job.len())
 	if f.scorer, err = newScorer(&w.job.blank, w.job.targets); err != nil {
 		return nil, err
 	}
@@ -116,43 +118,45 @@ func (w *workshop) stricterFits() (fits int) {
 	return fits
 }
 
-// runStricterTrials scores new groups and later times. To be quick it trains one member in each round: of
-// the kind with the most votes, for as long as in the model.
+// runStricterTrials scores new groups and later times.
 func (w *workshop) runStricterTrials(ctx context.Context, f *findings, t *Training) error {
-	votes := f.evidence.blend(w.job.len())
-	variant := slices.Index(votes, slices.Max(votes))
-	var all scores
 	for _, s := range w.stricter {
-		rounds := w.stricterRounds(s)
-		orders := make([]order, len(rounds))
-		for i, r := range rounds {
-			b, err := w.prepare(ctx, r.trained, nil)
-			if err != nil {
-				return err
-			}
-			orders[i] = order{b, variant, f.bestShare(variant)}
-		}
-		members, err := w.train(ctx, orders)
-		if err != nil {
+		own, err := w.scoreRounds(ctx, f, w.stricterRounds(s))
+		if endsTheJob(ctx, err) {
 			return err
 		}
-		var tested []int
-		for i, o := range orders {
-			net, err := o.join(ctx, members[i:i+1], []float64{1})
-			if err == nil {
-				err = predictRows(ctx, net, o.x, rounds[i].tested, o.model.decoding(f.scorer.add))
-			}
-			if err != nil {
-				return err
-			}
-			tested = append(tested, rounds[i].tested...)
-		}
-		if tested != nil {
-			all.add(s, f.scorer.metrics(tested), *t.HeldOut)
+		t.add(s, own, *t.HeldOut)
+	}
+	return nil
+}
+
+// scoreRounds is quick since it trains one member in each round: of the kind with the most votes, for as long as in the model.
+func (w *workshop) scoreRounds(ctx context.Context, f *findings, rounds []round) (none Metrics, err error) {
+	votes := f.evidence.blend(w.job.len())
+	variant := slices.Index(votes, slices.Max(votes))
+	orders := make([]order, len(rounds))
+	for i, r := range rounds {
+		orders[i] = order{variant: variant, length: f.bestShare(variant)}
+		if orders[i].bench, err = w.prepare(ctx, r.trained, nil); err != nil {
+			return none, err
 		}
 	}
-	t.Question, t.Others = all.question, all.others
-	return nil
+	members, err := w.train(ctx, orders)
+	if err != nil || len(rounds) == 0 {
+		return none, err
+	}
+	var tested []int
+	for i, o := range orders {
+		net, err := o.join(ctx, members[i:i+1], []float64{1})
+		if err == nil {
+			err = predictRows(ctx, net, o.x, rounds[i].tested, o.model.decoding(f.scorer.add))
+		}
+		if err != nil {
+			return none, err
+		}
+		tested = append(tested, rounds[i].tested...)
+	}
+	return f.scorer.metrics(tested), nil
 }
 
 // meanHistory averages a variant's rounds, at equal shares of their schedules.
@@ -168,7 +172,8 @@ func (f *findings) meanHistory(variant int) (mean train.History) {
 		}
 	}
 	// Of epochs that are about as good, the latest has the lowest rate, and so the least noise.
-	const aboutAsGood = 1.03
+	// Some new rows will be copies too, which a longer fit gets right and no validated row can show.
+	aboutAsGood := 1.03 + min(f.copyShare, 0.1)
 	lowest := math.Inf(1)
 	for i, e := range mean.Epochs {
 		if lowest = min(lowest, e.ValidationLoss); e.ValidationLoss <= aboutAsGood*lowest {

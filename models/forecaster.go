@@ -167,7 +167,6 @@ func (s Forecaster) draft(ctx context.Context, table *data.Table, validation flo
 	if err := j.chooseTask(ctx, order); err != nil {
 		return nil, nil, err
 	}
-	j.use = append(j.use, target.Name())
 	j.features = j.inputs
 	testFrom := j.len() - int(math.Round(float64(j.len())/5))
 	heldFrom := testFrom - int(math.Ceil(validation*float64(testFrom)))

@@ -116,7 +116,6 @@ func (j *job) chooseTask(ctx context.Context, rows []int) (err error) {
 			return err
 		}
 		j.targets[i] = encoders[i].Reread(target)
-		j.use = slices.DeleteFunc(slices.Clone(j.use), func(name string) bool { return name == target.Name() })
 	}
 	if err := j.blank.setTargets(encoders); err != nil {
 		return err
@@ -138,19 +137,30 @@ func (j *job) quantities(target int) []float64 {
 	return values
 }
 
+// inputsAsIs lists the inputs that are to be used as they are.
+func (j *job) inputsAsIs() []string {
+	if j.blank.Architecture.Kind == KindLeNet { // pixels are amounts, whatever they look like
+		return j.features.Names()
+	}
+	if j.blank.Architecture.Kind.Forecasts() { // which reads its own target
+		return append(slices.Clip(j.use), j.blank.Target.Name)
+	}
+	return slices.DeleteFunc(slices.Clone(j.use), func(name string) bool { return slices.Contains(j.blank.TargetNames(), name) })
+}
+
 // learnedFrom returns the rows that are no outliers.
 func (j *job) learnedFrom(rows []int) []int { return without(rows, j.outliers) }
 
 // surveyTable finds the copies, and gives no weight to the few targets that look like slips of the hand. One of
 // those would take up nearly all of the squared error.
 func (j *job) surveyTable(ctx context.Context) (err error) {
-	if j.survey, err = data.NewSurvey(ctx, j.features, j.targets, j.blank.Targets, j.use); err != nil {
+	if j.survey, err = data.NewSurvey(ctx, j.features, j.targets, j.blank.Targets, j.inputsAsIs()); err != nil {
 		return err
 	}
 	j.originals = j.survey.Originals
 	for i, rows := range j.survey.Outliers {
 		target := j.targets[i]
-		if len(rows) == 0 || slices.Contains(aimOf(j.learner).use, target.Name()) {
+		if len(rows) == 0 || slices.Contains(j.use, target.Name()) {
 			continue
 		}
 		j.outliers = append(j.outliers, rows...)

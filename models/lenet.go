@@ -61,7 +61,6 @@ func (s LeNet) FitRows(ctx context.Context, inputs *data.Table, target *data.Col
 		s.Schedule, stopping{s.Validation, s.MaxErrorRate, s.MinUpdate, s.Patience},
 	}
 	share := own.stop.share(min(defaultShare(j), enoughImages/float64(j.len())))
-	j.use = j.features.Names() // pixels are amounts, whatever they look like
 	d, err := j.holdOut(ctx, share, s.Seed, data.InputOptions{})
 	if err != nil {
 		return nil, err

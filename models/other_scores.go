@@ -2,6 +2,7 @@ package models
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -86,14 +87,18 @@ func (s stricterSplit) rounds(count int, seed uint64) (rounds []round) {
 	return rounds
 }
 
-// scores is a main score with the question that it answers, if there are others.
-type scores struct {
-	question string
-	others   []OtherScore
+// Relatives is what a random split has to make of rows that are related.
+type Relatives struct {
+	// Copies counts the rows that copy another, exactly or nearly. No split parted them from it.
+	Copies int `json:"copies,omitempty"`
+	// Others has the scores for new groups or later times, where those are clearly worse, or a forecaster's for
+	// inputs that are known in advance. Question then names the rows that the main score holds for.
+	Question string       `json:"held_out_question,omitempty"`
+	Others   []OtherScore `json:"other_scores,omitempty"`
 }
 
 // add keeps the score of a stricter split if it is clearly worse than the main one.
-func (all *scores) add(s stricterSplit, own, main Metrics) {
+func (all *Relatives) add(s stricterSplit, own, main Metrics) {
 	if own.Rows == 0 || !own.isClearlyWorse(main) {
 		return
 	}
@@ -106,12 +111,12 @@ func (all *scores) add(s stricterSplit, own, main Metrics) {
 		}
 		known, unknown = "from the period of training, "+by, "rows later than those of training, "+by
 	}
-	if all.question == "" {
-		all.question = "rows " + known
+	if all.Question == "" {
+		all.Question = "rows " + known
 	} else {
-		all.question += ", and " + known
+		all.Question += ", and " + known
 	}
-	all.others = append(all.others, OtherScore{unknown, s.by, name, own})
+	all.Others = append(all.Others, OtherScore{unknown, s.by, name, own})
 }
 
 // isClearlyWorse asks for a gap that matters, and that is over twice what the choice of rows would explain.
@@ -145,18 +150,22 @@ func (j *job) scoreStricterSplits(ctx context.Context, t *Training, settings tra
 	if err != nil {
 		return err
 	}
-	var all scores
 	for _, s := range splits {
 		for _, r := range s.rounds(1, settings.Seed) {
 			own, _, err := j.fitAndScore(ctx, j.learner.quietly(settings.Checkpoint.Part(string(s.by))), r.trained, r.tested)
-			if err != nil && !diverges(err) {
-				return fmt.Errorf("the split by %q: %w", s.column.Name(), err)
+			if endsTheJob(ctx, err) {
+				return err
 			}
-			all.add(s, own, *t.HeldOut)
+			t.add(s, own, *t.HeldOut)
 		}
 	}
-	t.Question, t.Others = all.question, all.others
 	return nil
+}
+
+// endsTheJob tells an interruption, or another job's checkpoint, from a stricter split that cannot be fitted, as when
+// the early rows all have one target. That only goes without its score.
+func endsTheJob(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || errors.Is(err, context.Canceled) || errors.Is(err, train.ErrOtherFit))
 }
 
 // fitAndScore fits a learner to some of the job's rows, and scores it on others.

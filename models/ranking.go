@@ -27,10 +27,7 @@ type Comparison struct {
 	// candidate. The winner was chosen on these folds, so its score is better than new rows will get.
 	Ranking []Standing
 
-	// Copies, Question and Others are as in [Training]. Others has the mean scores of the best candidate.
-	Copies   int
-	Question string
-	Others   []OtherScore
+	Relatives // with the mean scores of the best candidate
 }
 
 // Standing is how one candidate did.
@@ -58,7 +55,7 @@ func (c *contest) comparison() (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &Comparison{Target: c.blank.Target, Inputs: c.entries[0].fits[len(c.folds)-1].Inputs, Split: c.by, Rows: rows, Unlabelled: c.unlabelled, Folds: len(c.folds), Copies: c.copies()}
+	result := &Comparison{Target: c.blank.Target, Inputs: c.entries[0].fits[len(c.folds)-1].Inputs, Split: c.by, Rows: rows, Unlabelled: c.unlabelled, Folds: len(c.folds), Relatives: Relatives{Copies: c.copies()}}
 	result.Score, result.Constant = s.metrics(slices.Concat(c.folds...)).Constant.headline(c.Score)
 	for i, e := range c.entries {
 		result.Ranking = append(result.Ranking, e.standing(i, result.Score))

@@ -26,12 +26,7 @@ type Training struct {
 	// HeldOut scores the rows that were held out, and is nil if there were none.
 	HeldOut *Metrics `json:"held_out,omitempty"`
 	Split   Split    `json:"split"`
-	// Copies counts the rows that copy another, exactly or nearly. No split parted them from it.
-	Copies int `json:"copies,omitempty"`
-	// Others has the scores for new groups or later times, where those are clearly worse. Question then names
-	// the rows that HeldOut holds for.
-	Question string       `json:"held_out_question,omitempty"`
-	Others   []OtherScore `json:"other_scores,omitempty"`
+	Relatives
 	// HeldOutChoseEpoch says that those rows also chose the epoch whose weights were kept, which
 	// makes their score somewhat better than new rows will get.
 	HeldOutChoseEpoch bool `json:"held_out_chose_epoch"`
@@ -63,14 +58,11 @@ type Summary struct {
 	Refitted          bool     `json:"refitted"`
 	Giveaways         []string `json:"giveaways,omitempty"`
 	Warnings          []string `json:"warnings,omitempty"`
-
-	Copies   int          `json:"copies,omitempty"`
-	Question string       `json:"held_out_question,omitempty"`
-	Others   []OtherScore `json:"other_scores,omitempty"`
+	Relatives
 }
 
 func (t *Training) summary() *Summary {
-	return &Summary{t.Trained.Rows, t.HeldOut, t.Split, t.HeldOutChoseEpoch, t.Refitted, t.Giveaways, t.Warnings, t.Copies, t.Question, t.Others}
+	return &Summary{t.Trained.Rows, t.HeldOut, t.Split, t.HeldOutChoseEpoch, t.Refitted, t.Giveaways, t.Warnings, t.Relatives}
 }
 
 // Caveat says in a sentence or two where the scores come from.
@@ -78,7 +70,7 @@ func (s *Summary) Caveat() string {
 	if s.HeldOut == nil {
 		return "No rows were held out, so these scores do not show how the model does on new rows."
 	}
-	rows := fmt.Sprintf("%sThe %d %s", DescribeCopies(s.Copies), s.HeldOut.Rows, map[Split]string{ByTime: "latest rows", ByGroup: "rows of the held-out groups", AtRandom: "held-out rows"}[s.Split])
+	rows := fmt.Sprintf("%sThe %d %s", s.DescribeCopies(), s.HeldOut.Rows, map[Split]string{ByTime: "latest rows", ByGroup: "rows of the held-out groups", AtRandom: "held-out rows"}[s.Split])
 	switch {
 	case s.Refitted:
 		return fmt.Sprintf("%s were each scored by a trial model that they took no part in fitting or choosing. The saved model was then trained on every row (%d).", rows, s.Rows)
@@ -88,10 +80,10 @@ func (s *Summary) Caveat() string {
 	return rows + " took no part in the fit."
 }
 
-// DescribeCopies says in a sentence what became of so many copied rows. For none it is empty.
-func DescribeCopies(count int) string {
-	if count == 0 {
+// DescribeCopies says in a sentence what became of the copied rows. For none it is empty.
+func (all Relatives) DescribeCopies() string {
+	if all.Copies == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d rows are copies or near copies of others, and were held out only together with those. ", count)
+	return fmt.Sprintf("%d rows are copies or near copies of others, and were held out only together with those. ", all.Copies)
 }

@@ -355,14 +355,18 @@ func TestExtremesThatTheInputsForetellArePredicted(t *testing.T) {
 }
 
 func TestSmallAmountsOfSkewedMoneyAreRight(t *testing.T) {
-	eachUser(t, func(t *testing.T, u user, random *rand.Rand) {
-		trainedBy(t, u, csvOf("last year,this year", 1000, func(int) []any {
-			last := math.Exp(9 + 1.5*random.NormFloat64())
-			return []any{last, 1.1 * last * math.Exp(0.04*random.NormFloat64())}
-		}))
-		predictions, _ := u.predict(t, "last year\n400\n700\n1000\n400000\n")
-		assert.InEpsilonSlice(t, []float64{440, 770, 1100, 440_000}, numbersOf(t, predictions), 0.08)
-	})
+	for _, sign := range []float64{1, -1} {
+		eachUser(t, func(t *testing.T, u user, random *rand.Rand) {
+			trainedBy(t, u, csvOf("last year,this year", 1000, func(int) []any {
+				last := sign * math.Exp(9+1.5*random.NormFloat64())
+				return []any{last, 1.1 * last * math.Exp(0.04*random.NormFloat64())}
+			}))
+			for _, last := range []float64{600, 1000, 100_000} {
+				predictions, _ := u.predict(t, fmt.Sprintln("last year\n", sign*last))
+				assert.InEpsilon(t, 1.1*sign*last, numbersOf(t, predictions)[0], 0.08)
+			}
+		})
+	}
 }
 
 func TestLargePredictionsAndUndefinedPrecisionsArePrintedPlainly(t *testing.T) {

@@ -150,3 +150,13 @@ func TestAForecastReadsWhatIsKnownInAdvanceAndNothingLeaks(t *testing.T) {
 		assert.InDelta(t, want, p.Values[500], 12)
 	}
 }
+
+func TestAStricterSplitThatCannotBeFittedEndsNothing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	launch := csvOf("day,sales", 200, func(row int) []any {
+		return []any{time.Date(2023, 1, 1+row, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), 1.5 * float64(max(row-170, 0))}
+	})
+	for _, command := range []string{"train", "cv"} {
+		succeed(t, command+" - --hidden 4 --epochs 5", launch)
+	}
+}

@@ -28,9 +28,7 @@ type cvResults struct {
 	// RefitEpochs is set if the folds chose it.
 	RefitEpochs int `json:"refit_epochs,omitempty"`
 
-	Copies   int                 `json:"copies,omitempty"`
-	Question string              `json:"held_out_question,omitempty"`
-	Others   []models.OtherScore `json:"other_scores,omitempty"`
+	models.Relatives
 }
 
 type cvStanding struct {
@@ -48,7 +46,7 @@ func newCVResults(c *models.Comparison, choices []choice, inverted bool) cvResul
 	r := cvResults{
 		Target: c.Target.Name, Task: c.Target.Task, Rows: c.Rows, Unlabelled: c.Unlabelled, Folds: c.Folds,
 		Inverted: inverted, Split: c.Split, Score: c.Score, Constant: c.Constant, Optimistic: len(c.Ranking) > 1,
-		Copies: c.Copies, Question: c.Question, Others: c.Others,
+		Relatives: c.Relatives,
 	}
 	for _, s := range c.Ranking {
 		row := cvStanding{Settings: map[string]string{}, Architecture: s.Architecture, Folds: s.Folds, varied: choices[s.Candidate].varied}
@@ -83,7 +81,7 @@ func (r cvResults) print(cmd *cobra.Command, asJSON bool) error {
 	if r.Question != "" {
 		fmt.Fprintf(&text, "For %s:\n", r.Question)
 	}
-	fmt.Fprintf(&text, "%s%sA constant guess scores %s. The spread is the standard deviation over the folds.\n", r.table(), models.DescribeCopies(r.Copies), r.format(r.Constant))
+	fmt.Fprintf(&text, "%s%sA constant guess scores %s. The spread is the standard deviation over the folds.\n", r.table(), r.DescribeCopies(), r.format(r.Constant))
 	for _, other := range r.Others {
 		fmt.Fprintf(&text, "For %s:\n%s", other.Question, formatScoreLines("rank 1's ", other.HeldOut))
 	}

@@ -35,9 +35,5 @@ func openDelimited(text io.Reader, sample []byte, options Options) (*source, err
 	if options.Decimal != 0 {
 		return rows.open(options.Decimal, data.Stated)
 	}
-	mark, evidence := findDecimal(records, best.separator, options)
-	if mark == 0 && best.separator == ';' && !options.EveryRow { // in predicting, the model's mark holds
-		rows.next = refusingLatePoints(rows.next, records)
-	}
-	return rows.open(mark, evidence)
+	return rows.open(findDecimal(records, best.separator))
 }

@@ -2,6 +2,7 @@ package files
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/xigua-nn/xigua/data"
 )
+
+var groupedByPoints = regexp.MustCompile(`^-?[1-9]\d{0,2}(\.\d{3})+$`)
 
 const (
 	// A row holds totals if a real one would match so well with less than this chance.

@@ -86,8 +86,8 @@ type Additive struct {
 }
 
 const (
-	maxPartners  = 24 // features among which interactions are looked for
-	maxResponses = 8  // features that stand for the rest in a fingerprint
+	maxPartners      = 24 // features among which interactions are looked for
+	maxFingerprinted = 8  // features that stand for the rest in a fingerprint
 )
 
 // NewAdditive fits the model by backfitting. The responses have mean 0.
@@ -170,18 +170,22 @@ func (a *Additive) strongest(i int, measure func(responses [][]float64) Effect) 
 		if j == i {
 			continue
 		}
-		products := a.Partial(i)
-		for _, product := range products {
-			for row := range product {
-				product[row] *= partner[row]
-			}
-			centred(product)
-		}
-		if effect := measure(products); effect.Z > best.Z {
+		if effect := measure(products(a.Partial(i), partner)); effect.Z > best.Z {
 			best = effect
 		}
 	}
 	return best
+}
+
+func products(responses [][]float64, factor []float64) [][]float64 {
+	all := clones(responses)
+	for _, product := range all {
+		for row := range product {
+			product[row] *= factor[row]
+		}
+		centred(product)
+	}
+	return all
 }
 
 // Tests is about how many tests the model's methods make of a table.
@@ -193,16 +197,27 @@ func (a *Additive) Residuals() [][]float64 { return a.residuals }
 // IsIdle reports whether feature i shows no effect, and follows no other feature as a measurement may. In a
 // small table a fair sign of a large effect is enough.
 func (a *Additive) IsIdle(i int) bool {
+	const maxFeatures = 128 // among more, the search for an interaction would take too long
+	if len(a.features) > maxFeatures {
+		return false
+	}
 	f, partial := a.features[i], a.Partial(i)
-	for j, other := range a.features[:min(len(a.features), 4*maxPartners)] {
-		if j != i && Trend(f, [][]float64{other.Score()}) > 0.25 {
+	for j, other := range a.features {
+		if j != i && Trend(f, [][]float64{other.Score()}).Share > 0.25 {
 			return false
 		}
 	}
-	share := Trend(f, partial)
-	trend := Effect{share, math.Sqrt(share * float64(len(f.Codes)))}
 	shows := func(e Effect) bool { return e.Significant(1) || e.Z > 2.5 && e.Share > 0.04 }
-	return !shows(trend) && !shows(f.effect(partial)) && !a.Effect(i, f.Bins(maxPieces/2)).Significant(1)
+	if shows(Trend(f, partial)) || shows(f.effect(partial)) {
+		return false
+	}
+	bins := f.Bins(maxPieces / 2)
+	for j, other := range a.features {
+		if j != i && EffectOf(bins, products(partial, other.Score())...).Significant(len(a.features)) {
+			return false
+		}
+	}
+	return true
 }
 
 // Fingerprint is what the values of feature i tell of the other numbers beyond a smooth function, as a speaker's
@@ -210,7 +225,7 @@ func (a *Additive) IsIdle(i int) bool {
 func (a *Additive) Fingerprint(i int) Effect {
 	var scores [][]float64
 	for j, f := range a.features {
-		if j != i && f.Ranks != nil && len(scores) < maxResponses {
+		if j != i && f.Ranks != nil && len(scores) < maxFingerprinted {
 			scores = append(scores, f.Score())
 		}
 	}
@@ -223,14 +238,15 @@ func (a *Additive) Fingerprint(i int) Effect {
 	return EffectOf(a.features[i].Factor, scores...)
 }
 
-// Trend is the share of the responses that a straight line in a feature's ranks explains.
-func Trend(f Feature, responses [][]float64) float64 {
+// Trend is the effect of a straight line in a feature's ranks.
+func Trend(f Feature, responses [][]float64) Effect {
 	score := f.Score()
 	explained := 0.0
 	for _, response := range responses {
 		explained += math.Pow(dot(response, score), 2) / dot(score, score)
 	}
-	return explained / max(sumOfSquares(responses), negligible)
+	share := explained / max(sumOfSquares(responses), negligible)
+	return Effect{share, math.Sqrt(share * float64(len(score)))}
 }
 
 // NeighboursAlike reports whether adjacent values of feature i have similar effects, as those of a

@@ -178,6 +178,9 @@ func squaredDistance(features []Feature, a, b int, limit float64) (sum float64) 
 // independent rows, the pairs up to twice a distance are at least twice those up to that distance.
 // Copies show as many close pairs with a gap after them.
 func jitterOf(features []Feature, rows []int) float64 {
+	if len(rows) < 2*minOriginals {
+		return 0
+	}
 	widest := maxJitter * math.Sqrt(float64(len(features)))
 	reach, count := 4*widest*widest, min(probes, len(rows))
 	var distances []float64

@@ -80,14 +80,29 @@ func NestedEffect(fine, coarse Factor, responses ...[]float64) Effect {
 	return EffectOf(fine, within...)
 }
 
-// TellApart reports whether any feature is distributed otherwise in the rows a than in the rows b, by a G-test.
-func TellApart(features []Feature, a, b []int) bool {
-	rows := float64(len(a) + len(b))
+// Within returns numbers less the mean of their level.
+func Within(f Factor, numbers []float64) []float64 {
+	numbers = slices.Clone(numbers)
+	term{Factor: f}.subtract(numbers, nil)
+	return numbers
+}
+
+// Coarse returns the bins of those features that have several rows in a bin.
+func Coarse(features []Feature) (factors []Factor) {
 	for _, f := range features {
-		bins := f.Bins(min(max((len(f.Codes))/20, 2), 12))
-		if 4*bins.Levels > len(f.Codes) { // the test needs several rows in a level
-			continue
+		if bins := f.Bins(min(max(len(f.Codes)/20, 2), 12)); 4*bins.Levels <= len(f.Codes) {
+			factors = append(factors, bins)
 		}
+	}
+	return factors
+}
+
+// TellApart reports whether any factor tells the rows a from the rows b: beyond chance by a G-test, and well enough
+// to take away a tenth of the doubt about a row's side.
+func TellApart(factors []Factor, a, b []int) bool {
+	rows := float64(len(a) + len(b))
+	doubt := 2 * (float64(len(a))*math.Log(rows/float64(len(a))) + float64(len(b))*math.Log(rows/float64(len(b))))
+	for _, bins := range factors {
 		counts := make([][2]float64, bins.Levels)
 		for side, own := range [][]int{a, b} {
 			for _, row := range own {
@@ -106,7 +121,7 @@ func TellApart(features []Feature, a, b []int) bool {
 		}
 		// G runs high where the levels have few rows (Williams' correction).
 		g /= 1 + (freedom+2)/(6*float64(max(min(len(a), len(b)), 1)))*min(1, freedom/12)
-		if freedom > 0 && (Effect{Z: chiSquaredZ(g/freedom, freedom)}).Significant(len(features)) {
+		if freedom > 0 && g-freedom > doubt/10 && (Effect{Z: chiSquaredZ(g/freedom, freedom)}).Significant(len(factors)) {
 			return true
 		}
 	}
@@ -120,7 +135,7 @@ func Unordered(features []Feature, target Feature) bool {
 	var along, across, freedom float64
 	for _, f := range features {
 		if f.Ranks == nil {
-			if determines(f.Factor, target.Factor) {
+			if picksLevels(f.Factor, target) {
 				return true
 			}
 			continue
@@ -145,28 +160,32 @@ func Unordered(features []Feature, target Feature) bool {
 	return freedom > 0 && across-freedom > along/2 && Effect{Z: chiSquaredZ(across/freedom, freedom)}.Significant(1)
 }
 
-// determines reports whether the rows of a level of f nearly always have one level of the target.
-func determines(f, target Factor) bool {
+// picksLevels reports whether categories tell a target's single levels about as well as its size. Of a count
+// they would tell the size far better.
+func picksLevels(f Factor, target Feature) bool {
 	var indicators [][]float64
 	for level := range target.Levels {
-		indicators = append(indicators, Indicator(target, level))
+		indicators = append(indicators, Indicator(target.Factor, level))
 	}
-	return EffectOf(f, indicators...).Share > 0.6
+	levels := EffectOf(f, indicators...)
+	return levels.Significant(1) && levels.Share > max(0.1, 0.6*EffectOf(f, target.Score()).Share)
 }
 
 // Scattered reports whether the levels of a numbered target differ far more from their neighbours in the
 // features than a curve through them would.
 func Scattered(features []Feature, target Feature) bool {
 	var scores [][]float64
-	for _, f := range features[:min(len(features), maxPartners)] {
-		scores = append(scores, f.Score())
+	for _, f := range features {
+		if f.Ranks != nil && len(scores) < maxPartners {
+			scores = append(scores, f.Score())
+		}
 	}
 	if scores == nil {
 		return false
 	}
 	explained := EffectOf(target.Factor, scores...).Share * sumOfSquares(scores)
 	rough := roughness(target.Factor, scores)
-	return rough.Significant(1) && rough.Share*sumOfSquares(scores) > explained/2
+	return rough.Significant(1) && rough.Share*sumOfSquares(scores) > explained/4
 }
 
 // roughness is what single values tell beyond their neighbours. A trend, a curve and a step have none, since
