@@ -193,21 +193,29 @@ func findCopies(ctx context.Context, inputs *Table, sample []sampledColumn, r re
 	return originals, nil
 }
 
-// likenessOfCopies returns the loosest likeness by which rows are copies. Rows that are only alike, and share
-// a value of a column as no other rows do, are rather the visits of one patient.
+// likenessOfCopies returns the loosest likeness by which rows are copies. Rows that are only alike, and share a
+// name that no others have, are rather the visits of one patient. So are rows that hold nothing but such names.
 func (r response) likenessOfCopies(sample []sampledColumn, share float64) (screen.Likeness, screen.Factor, bool) {
 	features := featuresOf(sample)
 	exact := screen.Copies(features, screen.Equal)
 	for _, likeness := range []screen.Likeness{screen.AllButOne, screen.Near} {
 		copies := screen.Copies(features, likeness)
-		namesThem := func(c sampledColumn) bool {
-			return (c.Kind == Text || areWhole(c.Values)) && 10*c.Factor.Levels > 9*copies.Levels && 10*c.Factor.Levels < 11*copies.Levels && screen.Nests(copies, c.Factor)
-		}
-		if copies.Levels < exact.Levels && r.isCopiedWith(copies, share) && !slices.ContainsFunc(sample, namesThem) {
+		if copies.Levels < exact.Levels && r.isCopiedWith(copies, share) && countNames(sample, copies) == 0 {
 			return likeness, copies, true
 		}
 	}
-	return screen.Equal, exact, r.isCopiedWith(exact, share)
+	hasText := slices.ContainsFunc(sample, func(c sampledColumn) bool { return c.Kind == Text })
+	return screen.Equal, exact, r.isCopiedWith(exact, share) && (!hasText || countNames(sample, exact) < len(sample))
+}
+
+// countNames counts the columns of texts or whole numbers that have about one value for each set of rows.
+func countNames(columns []sampledColumn, sets screen.Factor) (count int) {
+	for _, c := range columns {
+		if (c.Kind == Text || areWhole(c.Values)) && 10*c.Factor.Levels > 9*sets.Levels && screen.Nests(sets, c.Factor) {
+			count++
+		}
+	}
+	return count
 }
 
 // isCopiedWith reports whether rows with like inputs are enough to move a score, and mostly have like

@@ -174,7 +174,7 @@ func (t *columnTests) findTimesAndIDs() {
 		}
 		t.found[i].isUnixTime = t.isUnixTime(i)
 		if len(c.Codes) >= minRowsToTest && c.isUnique() && !t.found[i].isFeature {
-			t.found[i].isIdle = t.model.IsIdle(i)
+			t.found[i].isIdle = t.model.IsIdle(i) && (isInOrder(c.Values) || !t.model.FollowsAnother(i))
 		}
 	}
 }

@@ -194,19 +194,24 @@ func (a *Additive) Tests() int { return len(a.features) * (1 + len(a.partners)) 
 // Residuals returns what the model leaves unexplained. Do not change it.
 func (a *Additive) Residuals() [][]float64 { return a.residuals }
 
-// IsIdle reports whether feature i shows no effect, and follows no other feature as a measurement may. In a
-// small table a fair sign of a large effect is enough.
+// FollowsAnother reports whether feature i rises or falls with another, as measurements do and random IDs do not.
+func (a *Additive) FollowsAnother(i int) bool {
+	score := [][]float64{a.features[i].Score()}
+	for j, other := range a.features {
+		if j != i && Trend(other, score).Share > 0.25 {
+			return true
+		}
+	}
+	return false
+}
+
+// IsIdle reports whether feature i shows no effect. In a small table a fair sign of a large one is enough.
 func (a *Additive) IsIdle(i int) bool {
 	const maxFeatures = 128 // among more, the search for an interaction would take too long
 	if len(a.features) > maxFeatures {
 		return false
 	}
 	f, partial := a.features[i], a.Partial(i)
-	for j, other := range a.features {
-		if j != i && Trend(f, [][]float64{other.Score()}).Share > 0.25 {
-			return false
-		}
-	}
 	shows := func(e Effect) bool { return e.Significant(1) || e.Z > 2.5 && e.Share > 0.04 }
 	if shows(Trend(f, partial)) || shows(f.effect(partial)) {
 		return false
