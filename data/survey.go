@@ -184,7 +184,7 @@ func findCopies(ctx context.Context, inputs *Table, sample []sampledColumn, r re
 		if features == nil {
 			return nil, nil
 		}
-		copies = screen.Copies(features, likeness)
+		copies = screen.Copies(features)[likeness]
 	}
 	originals := make([]int, len(copies.Codes))
 	for row, code := range copies.Codes {
@@ -196,10 +196,10 @@ func findCopies(ctx context.Context, inputs *Table, sample []sampledColumn, r re
 // likenessOfCopies returns the loosest likeness by which rows are copies. Rows that are only alike, and share a
 // name that no others have, are rather the visits of one patient. So are rows that hold nothing but such names.
 func (r response) likenessOfCopies(sample []sampledColumn, share float64) (screen.Likeness, screen.Factor, bool) {
-	features := featuresOf(sample)
-	exact := screen.Copies(features, screen.Equal)
+	byLikeness := screen.Copies(featuresOf(sample))
+	exact := byLikeness[screen.Equal]
 	for _, likeness := range []screen.Likeness{screen.AllButOne, screen.Near} {
-		copies := screen.Copies(features, likeness)
+		copies := byLikeness[likeness]
 		if copies.Levels < exact.Levels && r.isCopiedWith(copies, share) && countNames(sample, copies) == 0 {
 			return likeness, copies, true
 		}

@@ -16,7 +16,7 @@ const (
 	// minGroupShare is the least of the unexplained variance that groups or times must hold to move a score.
 	minGroupShare = 0.05
 	// minFingerprint is that of the other inputs' variance, for groups of at least minGroupRows on average.
-	minFingerprint, minGroupRows = 0.2, 3
+	minFingerprint, minGroupRows = 0.12, 3
 )
 
 // columnTests holds each column against what an additive model of the others leaves unexplained.

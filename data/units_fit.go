@@ -99,14 +99,21 @@ func (c *InputColumn) fitUnits(column *Column) {
 
 // mayBeGrouped returns the texts of some plain numbers, or none if one of them could have no mark between thousands.
 func (c *Column) mayBeGrouped() (texts []string) {
-	step := 1 + c.rows/quantileRows
-	for row := 0; row < c.rows && c.compact != nil; row += step {
-		if number := c.compact.at(row); number.decimals() != 0 && number.decimals() != 3 || math.Abs(number.value()) >= 1000 {
+	const enough = 500
+	if c.compact == nil {
+		return nil
+	}
+	var rows []int
+	hasMark := false
+	for row := 0; row < c.rows; row += 1 + c.rows/enough {
+		number := c.compact.at(row)
+		if number.decimals() != 0 && number.decimals() != 3 || math.Abs(number.value()) >= 1000 {
 			return nil
 		}
+		rows, hasMark = append(rows, row), hasMark || number.decimals() > 0
 	}
-	for row := 0; row < c.rows && c.compact != nil; row += step * (1 + c.rows/step/500) {
-		texts = append(texts, c.Text(row))
+	for i := 0; i < len(rows) && hasMark; i++ {
+		texts = append(texts, c.Text(rows[i]))
 	}
 	return texts
 }

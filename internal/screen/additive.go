@@ -160,21 +160,46 @@ func (a *Additive) Nested(i int, fine, coarse Factor) Effect {
 }
 
 // strongest measures an effect on the partial residuals and, if there is none, on their products with
-// each other feature. So it also finds a shop that changes only the slope of the price.
+// another feature. So it also finds a shop that changes only the slope of the price.
 func (a *Additive) strongest(i int, measure func(responses [][]float64) Effect) Effect {
 	best := measure(a.Partial(i))
 	if best.Significant(a.Tests()) {
 		return best
 	}
-	for j, partner := range a.partners {
-		if j == i {
-			continue
-		}
+	if partner := a.likeliestPartner(i); partner != nil {
 		if effect := measure(products(a.Partial(i), partner)); effect.Z > best.Z {
-			best = effect
+			return effect
 		}
 	}
 	return best
+}
+
+// likeliestPartner returns the score of the feature whose slope differs most among the values of feature i.
+func (a *Additive) likeliestPartner(i int) (likeliest []float64) {
+	values, partial := a.features[i].Factor, a.Partial(i)
+	counts, sums, most := values.Counts(), make([]float64, values.Levels+maxPieces), 0.0
+	if values.Levels == len(values.Codes) { // no value recurs, so go by bins
+		values = a.features[i].Bins(maxPieces)
+		counts = values.Counts()
+	}
+	for j, partner := range a.partners {
+		var between, total float64
+		for _, response := range partial {
+			clear(sums)
+			for row, v := range response {
+				product := v * partner[row]
+				sums[values.Codes[row]] += product
+				total += product * product
+			}
+			for level, count := range counts {
+				between += sums[level] * sums[level] / float64(max(count, 1))
+			}
+		}
+		if j != i && between > most*total {
+			likeliest, most = partner, between/total
+		}
+	}
+	return likeliest
 }
 
 func products(responses [][]float64, factor []float64) [][]float64 {
