@@ -1,6 +1,7 @@
 package data_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 
@@ -41,4 +42,21 @@ func ExampleFitTarget() {
 	indices, err := encoder.Indices(ripe)
 	fmt.Println(encoder.Task, encoder.Classes, indices, err)
 	// Output: classify [no yes] [1 0 1] <nil>
+}
+
+func ExampleNewSurvey() {
+	var shops []int
+	var sales []float64
+	for row := range 400 {
+		shop := row % 40
+		shops, sales = append(shops, shop), append(sales, float64(shop*shop*shop%41)+float64(row%7)/10)
+	}
+	inputs, _ := data.NewTable(data.Numbers("shop", shops))
+	target := data.Numbers("sales", sales)
+
+	encoder, _ := data.ChooseTarget(context.Background(), target, data.TargetOptions{Inputs: inputs})
+	survey, _ := data.NewSurvey(context.Background(), inputs, []*data.Column{target}, []*data.TargetEncoder{encoder}, nil)
+	e, _ := data.FitInputs(inputs, nil, data.InputOptions{Survey: survey})
+	fmt.Println(encoder.Task, e.Columns[0].Kind, survey.Group)
+	// Output: regress text shop
 }

@@ -75,6 +75,15 @@ func (e *TargetEncoder) Floats(target *Column) ([]float64, error) {
 	})
 }
 
+// Unit returns the unit that a quantity is predicted in, such as 万, or "" if its cells named none. A percentage
+// is predicted as a plain share.
+func (e *TargetEncoder) Unit() string {
+	if len(e.Units) == 0 || conversion(e.Units[0].Name, "") == 1 {
+		return ""
+	}
+	return e.Units[0].Name
+}
+
 // Width returns the number of columns that [EncodeTarget] gives.
 func (e *TargetEncoder) Width() int { return max(1, len(e.Classes)) }
 

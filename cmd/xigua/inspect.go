@@ -72,6 +72,9 @@ func (d description) String() string {
 	text.WriteString(d.layers)
 	for _, target := range d.Targets {
 		what := "a quantity"
+		if target.Unit() != "" {
+			what = fmt.Sprintf("a quantity in %q", target.Unit())
+		}
 		if target.Task == data.Classify {
 			what = fmt.Sprintf("%d classes: %s", len(target.Classes), firstFew(quoted(target.Classes)))
 		}

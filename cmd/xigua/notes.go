@@ -16,8 +16,8 @@ func noteTask(cmd *cobra.Command, target *data.TargetEncoder, names []string) {
 	switch {
 	case len(names) > 1:
 		notef(cmd, "task: regress on %s", firstFew(quoted(names)))
-	case target.Task == data.Regress && len(target.Units) > 0 && target.Units[0].Name != "" && target.Units[0].Name != "%":
-		notef(cmd, "task: regress, since %q is taken for a quantity in %q", target.Name, target.Units[0].Name)
+	case target.Task == data.Regress && target.Unit() != "":
+		notef(cmd, "task: regress, since %q is taken for a quantity in %q", target.Name, target.Unit())
 	case target.Task == data.Regress:
 		notef(cmd, "task: regress, since %q is taken for a quantity", target.Name)
 	case len(target.Values) > 2:
