@@ -45,7 +45,11 @@ func TestLayoutIsSafetensors(t *testing.T) {
 	assert.JSONEq(t, `{"dtype":"F32","shape":[1,2],"data_offsets":[8,16]}`, string(header["w"]))
 	assert.Equal(t, []byte{0, 0, 0, 0, 0, 0, 0xe0, 0x3f, 0, 0, 0x80, 0x3f, 0, 0, 0, 0xc0}, content[end:])
 	// Computed with Python's hashlib. If this changes, saved models stop loading.
-	assert.Contains(t, string(header["__metadata__"]), "406b1327a707fcf38a02e07bed6db920d170af4431dc13051ea65e687d6416bd")
+	const version1, version2 = "406b1327a707fcf38a02e07bed6db920d170af4431dc13051ea65e687d6416bd", "9fec16684e3aae9aebf9b2cac15296cb2be36de719e3ec3d19264c9631f04b7d"
+	assert.Contains(t, string(header["__metadata__"]), version2)
+	older := strings.NewReplacer(version2, version1, `version":"2"`, `version":"1"`).Replace(string(content))
+	_, err := Read(strings.NewReader(older))
+	assert.NoError(t, err)
 }
 
 func TestRoundTripGivesTheSameBytes(t *testing.T) {
