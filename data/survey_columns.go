@@ -9,6 +9,8 @@ import (
 )
 
 const (
+	// minCodes is the fewest values that a network cannot tell apart well enough as numbers.
+	minCodes = 7
 	// maxCoded is the most columns of numbers that also get an input for each value.
 	maxCoded = 8
 	// minGroups is the fewest values of a column that may get new ones, as patients do and weekdays do not.
@@ -124,7 +126,7 @@ func (t *columnTests) findSpellings() {
 func (t *columnTests) findCodes() {
 	var candidates []int
 	for i, c := range t.used {
-		if c.Kind == Number && !c.asIs && c.Factor.Levels >= minRowsToJudge && c.Factor.Levels < len(c.Codes) && c.mayBeCodes() {
+		if c.Kind == Number && !c.asIs && c.Factor.Levels >= minCodes && c.Factor.Levels < len(c.Codes) && c.mayBeCodes() {
 			candidates = append(candidates, i)
 		}
 	}
