@@ -54,7 +54,7 @@ func NewBuilder(params *Params, mode Mode) *Builder {
 		return &Builder{err: errors.New("a builder needs parameters: use NewParams")}
 	}
 	return &Builder{
-		graph: gorgonia.NewGraph(), dtype: params.dtype, params: params, mode: mode,
+		graph: gorgonia.NewGraph(), dtype: params.set().Dtype(), params: params, mode: mode,
 		names: map[string]bool{}, shared: map[string]*gorgonia.Node{}, states: map[*gorgonia.Node]stateKey{},
 		owners: map[uint64][]any{},
 	}

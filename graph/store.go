@@ -10,6 +10,7 @@ import (
 	"github.com/xigua-nn/xigua/internal/compile"
 	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/translate"
+	"github.com/xigua-nn/xigua/internal/weights"
 	"gorgonia.org/gorgonia"
 )
 
@@ -27,6 +28,7 @@ type Store[T Float] struct {
 	stream    translate.Stream // of the functions that update
 	samples   atomic.Uint64    // the runs so far of the other functions with random nodes
 	variables map[string]*compile.Matrix[T]
+	constants constants[T]
 	inBlock   []string
 
 	stateNames map[stateKey]string // of the states in a scope
@@ -38,7 +40,7 @@ type Store[T Float] struct {
 // Its functions use at most so many threads; 0 means GOMAXPROCS.
 func NewStore[T Float](params *Params, threads int) *Store[T] {
 	return &Store[T]{
-		Params: params, threads: threads, variables: map[string]*compile.Matrix[T]{},
+		Params: params, threads: threads, variables: map[string]*compile.Matrix[T]{}, constants: constants[T]{},
 		stateNames: map[stateKey]string{}, isTaken: map[string]bool{}, owners: map[uint64][]any{},
 	}
 }
@@ -66,7 +68,7 @@ func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (_ *Funct
 	if f.updates {
 		stream = &s.stream
 	}
-	stream.Seed = b.params.seed
+	stream.Seed = b.params.set().Seed()
 	t := translate.New(ir.Variable, stream)
 	for _, n := range inputs {
 		t.Leaf(ir.Input, n)
@@ -100,28 +102,33 @@ func (s *Store[T]) variable(b *Builder, leaf translate.Leaf) (*compile.Matrix[T]
 	if n == nil {
 		return nil, errors.New("an op keeps statistics of its own, as gorgonia.BatchNorm does, and those could not be saved: use layers.BatchNorm, or run this graph with NewMachine")
 	}
-	name, isParam := n.Name(), slices.Contains(b.declared, n) || slices.Contains(b.buffers, n)
-	key, isState := b.states[n]
-	if isState {
-		name = s.nameOf(key)
-	}
-	if m := s.variables[name]; m != nil && (isState || isParam) {
+	if m := weights.Buffer[T](n.Value()); m != nil { // a model's weights, which prediction only reads
 		return m, nil
 	}
+	if key, isState := b.states[n]; isState {
+		name := s.nameOf(key)
+		if s.variables[name] == nil {
+			s.variables[name] = compile.NewVariable[T](translate.ShapeOf(n))
+		}
+		return s.variables[name], nil
+	}
+	isParam := slices.Contains(b.declared, n) || slices.Contains(b.buffers, n)
+	switch {
+	case isParam && s.variables[n.Name()] != nil:
+		return s.variables[n.Name()], nil
+	case !isParam && n.IsVar():
+		return nil, fmt.Errorf("%s is neither an input nor declared with Param or State, so it could not be trained or saved", translate.Describe(n))
+	}
+	values, err := translate.ReadLeaf[T](leaf, nil)
+	if err != nil {
+		return nil, err
+	}
+	if !isParam {
+		return s.constants.matrix(translate.ShapeOf(n), values), nil
+	}
 	m := compile.NewVariable[T](translate.ShapeOf(n))
-	if !isState {
-		if !isParam && n.IsVar() {
-			return nil, fmt.Errorf("%s is neither an input nor declared with Param or State, so it could not be trained or saved", translate.Describe(n))
-		}
-		values, err := translate.ReadLeaf[T](leaf, nil)
-		if err != nil {
-			return nil, err
-		}
-		m.Write(values)
-	}
-	if isState || isParam {
-		s.variables[name] = m
-	}
+	m.Write(values)
+	s.variables[n.Name()] = m
 	return m, nil
 }
 

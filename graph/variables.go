@@ -19,7 +19,9 @@ func (b *Builder) Param(name string, init Init, shape ...int) *gorgonia.Node {
 }
 
 // Holds reports whether the builder's [Params] has values under that name already.
-func (b *Builder) Holds(name string) bool { return b.params != nil && b.params.Tensor(name) != nil }
+func (b *Builder) Holds(name string) bool {
+	return b.params != nil && b.params.set().Value(name) != nil
+}
 
 // Buffer declares a value that is kept and saved with the parameters, but is no weight: optimisers
 // leave it alone, and [Builder.Update] changes it. Running statistics are such values.
@@ -49,7 +51,7 @@ func (b *Builder) kept(list *gorgonia.Nodes, name string, init Init, shape ir.Sh
 		if b.err != nil {
 			return n
 		}
-		value, err := b.params.get(n.Name(), init, shape)
+		value, err := b.params.set().Declare(n.Name(), init, shape)
 		if err != nil {
 			return b.Do(nil, err)
 		}

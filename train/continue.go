@@ -39,7 +39,7 @@ func (f *fit[T]) handOver(history *History) {
 	m := f.model
 	m.changing.Lock()
 	defer m.changing.Unlock()
-	m.publish(f.store.Params)
+	m.publish(pack(f.store.Params))
 	m.trained = position{f.before.Epochs + begunEpochs, f.before.Steps + steps}
 	m.optimizer = optimizerState[T]{describe(f.settings.Optimizer), f.finalState}
 }

@@ -11,6 +11,9 @@ import (
 
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/internal/modelfile"
+	"github.com/xigua-nn/xigua/internal/tensorfile"
+	"github.com/xigua-nn/xigua/internal/weights"
+	"gorgonia.org/tensor"
 )
 
 // networkKey is the metadata entry that holds a savedNetwork.
@@ -27,11 +30,11 @@ type savedNetwork struct {
 // not the network's code. It replaces only a model or an empty file, whose owner and permissions it keeps.
 // After a failure the path still holds what it held before.
 func (m *Model[T]) Save(path string) error {
-	file, err := m.file()
+	content, err := m.content()
 	if err != nil {
 		return err
 	}
-	return modelfile.Save(path, file)
+	return content.Save(path)
 }
 
 // Write writes to w what [Model.Save] would save.
@@ -39,29 +42,33 @@ func (m *Model[T]) Write(w io.Writer) error {
 	if w == nil {
 		return errors.New("the writer is nil")
 	}
-	file, err := m.file()
+	content, err := m.content()
 	if err != nil {
 		return err
 	}
-	return modelfile.Write(w, file)
+	return content.Write(w)
 }
 
-func (m *Model[T]) file() (*modelfile.File, error) {
+func (m *Model[T]) content() (*modelfile.Content, error) {
 	if err := m.check(); err != nil {
 		return nil, err
 	}
 	if _, taken := m.Metadata[networkKey]; taken {
 		return nil, fmt.Errorf("the metadata key %q is reserved", networkKey)
 	}
-	params, trained := m.current()
+	packed, trained := m.current()
 	network, err := json.Marshal(savedNetwork{m.inputs, m.forward, m.layout, trained})
-	file := &modelfile.File{Tensors: map[string]modelfile.Tensor{}, Metadata: map[string]string{networkKey: string(network)}}
-	maps.Copy(file.Metadata, m.Metadata)
-	for _, name := range params.Names() {
-		t := params.Tensor(name)
-		file.Tensors[name] = modelfile.NewTensor(t.Shape(), t.Data().([]T))
+	if err != nil {
+		return nil, err
 	}
-	return file, err
+	metadata := map[string]string{networkKey: string(network)}
+	maps.Copy(metadata, m.Metadata)
+	sources := map[string]modelfile.Source{}
+	for _, name := range packed.Names() {
+		t := packed.Value(name).(*weights.Packed)
+		sources[name] = modelfile.Source{Shape: t.Shape(), IsFloat64: t.Dtype() == tensor.Float64, ReadAt: t.ReadAt}
+	}
+	return modelfile.NewContent(metadata, sources)
 }
 
 // Load opens a saved model of the given network. It is an error if the network declares a
@@ -69,7 +76,7 @@ func (m *Model[T]) file() (*modelfile.File, error) {
 // The weights are converted to precision T.
 func Load[T graph.Float](path string, network Network) (*Model[T], error) {
 	return modelfile.Load(path, func(r io.Reader) (*Model[T], error) {
-		saved, err := Read(r)
+		saved, err := readIn[T](r)
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +90,7 @@ type Saved struct {
 	Metadata map[string]string
 
 	network savedNetwork
-	tensors map[string]modelfile.Tensor
+	tensors map[string]*weights.Packed // which the restored models share
 }
 
 // Read reads a model file. It refuses one that is cut short or was altered.
@@ -91,12 +98,36 @@ func Read(r io.Reader) (*Saved, error) {
 	if r == nil {
 		return nil, errors.New("the reader is nil")
 	}
-	file, err := modelfile.Read(r)
+	file, err := modelfile.NewReader(r)
 	if err != nil {
 		return nil, err
 	}
-	s := &Saved{Metadata: file.Metadata, tensors: file.Tensors}
-	if err := json.Unmarshal([]byte(file.Metadata[networkKey]), &s.network); err != nil {
+	if file.HasFloat64() {
+		return readTensors(file, tensor.Float64)
+	}
+	return readTensors(file, tensor.Float32)
+}
+
+// readIn is [Read] for a model of precision T. It converts the weights as they arrive.
+func readIn[T graph.Float](r io.Reader) (*Saved, error) {
+	file, err := modelfile.NewReader(r)
+	if err != nil {
+		return nil, err
+	}
+	return readTensors(file, graph.DtypeOf[T]())
+}
+
+func readTensors(file *modelfile.Reader, dtype tensor.Dtype) (*Saved, error) {
+	tensors := map[string]*weights.Packed{}
+	metadata, err := file.Read(func(e tensorfile.Entry) modelfile.Sink {
+		tensors[e.Name] = weights.NewCompact(dtype, e.Dims())
+		return tensors[e.Name].WriteAt
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &Saved{Metadata: metadata, tensors: tensors}
+	if err := json.Unmarshal([]byte(metadata[networkKey]), &s.network); err != nil {
 		return nil, fmt.Errorf("%w: its description of the network cannot be read: %w", modelfile.ErrForeign, err)
 	}
 	delete(s.Metadata, networkKey)
@@ -108,16 +139,16 @@ func Restore[T graph.Float](saved *Saved, network Network) (*Model[T], error) {
 	if saved == nil {
 		return nil, errors.New("the saved model is nil: get one from train.Read")
 	}
-	params := graph.NewParams[T](0)
+	packed := pack(graph.NewParams[T](0))
 	for _, name := range slices.Concat(saved.network.Forward, slices.Sorted(maps.Keys(saved.tensors))) {
-		if t, ok := saved.tensors[name]; ok && params.Tensor(name) == nil {
-			if err := params.Set(name, modelfile.Values[float64](t), t.Shape...); err != nil {
+		if t, ok := saved.tensors[name]; ok && packed.Value(name) == nil {
+			if err := packed.Put(name, t); err != nil {
 				return nil, err
 			}
 		}
 	}
-	params.Seal()
-	m, err := newModel[T](network, saved.network.Inputs, params)
+	packed.Seal()
+	m, err := newModel[T](network, saved.network.Inputs, packed)
 	if err != nil {
 		return nil, fmt.Errorf("the saved weights do not fit the network: %w", err)
 	}
@@ -133,6 +164,11 @@ func Restore[T graph.Float](saved *Saved, network Network) (*Model[T], error) {
 
 // isMask reports whether t holds an infinity, which no fit can give. A file may have such a mask of an
 // imported network among its weights, while the network declares it as a constant.
-func isMask(t modelfile.Tensor) bool {
-	return slices.ContainsFunc(modelfile.Values[float64](t), func(x float64) bool { return math.IsInf(x, 0) })
+func isMask(t *weights.Packed) bool {
+	if t == nil {
+		return false
+	}
+	values := make([]float64, t.Size())
+	t.ReadAt(values, 0)
+	return slices.ContainsFunc(values, func(x float64) bool { return math.IsInf(x, 0) })
 }

@@ -3,11 +3,13 @@ package train
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/weights"
 )
 
 // Model is a network with its weights, in precision T. Any number of goroutines may predict with
@@ -21,7 +23,7 @@ type Model[T graph.Float] struct {
 	largestPiece    int
 	forward         []string // the parameters that prediction uses
 	layout          string   // of a [MultiModel]: the names and shapes of the parts of a row
-	weights         atomic.Pointer[weights[T]]
+	version         atomic.Pointer[version[T]]
 
 	changing  sync.Mutex // guards the fields below, and is held while the weights are replaced
 	isFitting bool
@@ -34,7 +36,7 @@ var errFitting = errors.New("the model is being fitted, and that fit would overw
 
 // New returns an untrained model for rows of so many inputs. Its starting weights depend on seed.
 func New[T graph.Float](network Network, inputs int, seed uint64) (*Model[T], error) {
-	return newModel[T](network, inputs, graph.NewParams[T](seed))
+	return newModel[T](network, inputs, pack(graph.NewParams[T](seed)))
 }
 
 // NewFrom returns a model that starts from a copy of params. Those must be in precision T, and hold
@@ -43,17 +45,20 @@ func NewFrom[T graph.Float](network Network, inputs int, params *graph.Params) (
 	if params == nil {
 		return nil, errors.New("the parameters are nil")
 	}
-	params = params.Clone()
-	params.Seal()
-	return newModel[T](network, inputs, params)
+	packed := pack(params)
+	packed.Seal()
+	return newModel[T](network, inputs, packed)
 }
 
-func newModel[T graph.Float](network Network, inputs int, params *graph.Params) (*Model[T], error) {
+// pack copies params into the form in which a model holds them.
+func pack(params *graph.Params) *weights.Set { return (*weights.Set)(params).Packed() }
+
+func newModel[T graph.Float](network Network, inputs int, packed *weights.Set) (*Model[T], error) {
 	if inputs < 1 {
 		return nil, fmt.Errorf("a network needs at least 1 input, not %d", inputs)
 	}
 	// Two rows, since one would hide an output whose rows are not the examples.
-	b := network.declare(params, graph.Predicting, 2, inputs)
+	b := network.declare((*graph.Params)(packed), graph.Predicting, 2, inputs)
 	prediction := b.prediction(network)
 	if b.Err() != nil {
 		return nil, b.Err()
@@ -62,7 +67,7 @@ func newModel[T graph.Float](network Network, inputs int, params *graph.Params) 
 	for _, n := range append(b.Params(), b.Buffers()...) {
 		m.forward = append(m.forward, n.Name())
 	}
-	m.publish(params)
+	m.publish(packed)
 	if err := m.checkRowsApart(); err != nil {
 		return nil, err
 	}
@@ -79,7 +84,7 @@ func (m *Model[T]) checkRowsApart() error {
 		if err := m.PredictInto(y[2*try*m.outputs:][:2*m.outputs], x); err != nil {
 			return err
 		}
-		m.weights.Load().store.Reset() // so that random nodes draw the same numbers in both tries
+		m.version.Load().store.Reset() // so that random nodes draw the same numbers in both tries
 	}
 	for i, first := range y[:m.outputs] {
 		if second := y[2*m.outputs+i]; first != second && !notFinite(first+second) {
@@ -90,7 +95,7 @@ func (m *Model[T]) checkRowsApart() error {
 }
 
 func (m *Model[T]) check() error {
-	if m == nil || m.weights.Load() == nil {
+	if m == nil || m.version.Load() == nil {
 		return errors.New("the model is nil or empty: get one from train.New or train.Load")
 	}
 	return nil
@@ -107,13 +112,15 @@ func (m *Model[T]) Network() Network { return m.network }
 
 // Summary lists the network's layers, with their shapes and their numbers of weights.
 func (m *Model[T]) Summary() graph.Summary {
-	return m.network.declare(m.Params(), graph.Predicting, 2, m.inputs).Summary()
+	return m.network.declare(m.packedParams(), graph.Predicting, 2, m.inputs).Summary()
 }
 
 // Params returns a copy of the weights.
-func (m *Model[T]) Params() *graph.Params {
-	if w := m.weights.Load(); w != nil {
-		return w.params.Clone()
+func (m *Model[T]) Params() *graph.Params { return m.packedParams().Clone() }
+
+func (m *Model[T]) packedParams() *graph.Params {
+	if v := m.version.Load(); v != nil {
+		return v.params()
 	}
 	return graph.NewParams[T](0)
 }
@@ -127,38 +134,47 @@ func (m *Model[T]) SetParams(params *graph.Params) error {
 	if params == nil {
 		return errors.New("the parameters are nil")
 	}
+	own := m.version.Load().weights
+	replacements := map[string]*weights.Packed{}
+	for _, name := range params.Names() {
+		if own.Value(name) == nil {
+			return fmt.Errorf("the model has no parameter %q among %q", name, own.Names())
+		}
+		replacements[name] = weights.Pack(params.Tensor(name))
+	}
+	return m.replace(replacements)
+}
+
+// replace publishes a version that shares all other weights with the current one.
+func (m *Model[T]) replace(replacements map[string]*weights.Packed) error {
 	m.changing.Lock()
 	defer m.changing.Unlock()
 	if m.isFitting {
 		return errFitting
 	}
-	own := m.Params()
-	names := own.Names()
-	for _, name := range params.Names() {
-		if !slices.Contains(names, name) {
-			return fmt.Errorf("the model has no parameter %q among %q", name, names)
-		}
-		if err := own.Set(name, params.Values(name), params.Tensor(name).Shape()...); err != nil {
+	next := m.version.Load().weights.Packed()
+	for _, name := range slices.Sorted(maps.Keys(replacements)) {
+		if err := next.Put(name, replacements[name]); err != nil {
 			return err
 		}
 	}
-	m.publish(own)
+	m.publish(next)
 	return nil
 }
 
-// publish makes params, which must not change afterwards, the model's weights.
+// publish makes packed, which must not change afterwards, the model's weights.
 // The caller holds the lock, or is the only one who has the model.
-func (m *Model[T]) publish(params *graph.Params) {
-	m.weights.Store(newWeights[T](params, m.versions))
+func (m *Model[T]) publish(packed *weights.Set) {
+	m.version.Store(newVersion[T](packed, m.versions))
 	m.versions++
 	m.optimizer = optimizerState[T]{} // which belonged to the old weights
 }
 
-// current returns the weights, which must not be changed, and the training that they have had.
-func (m *Model[T]) current() (*graph.Params, position) {
+// current returns the packed weights, which must not be changed, and the training that they have had.
+func (m *Model[T]) current() (*weights.Set, position) {
 	m.changing.Lock()
 	defer m.changing.Unlock()
-	return m.weights.Load().params, m.trained
+	return m.version.Load().weights, m.trained
 }
 
 // beginFit fails if another fit has begun and not ended.

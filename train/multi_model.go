@@ -45,7 +45,7 @@ func LoadMulti[T graph.Float](path string, network MultiNetwork) (*MultiModel[T]
 		return nil, err
 	}
 	return modelfile.Load(path, func(r io.Reader) (*MultiModel[T], error) {
-		saved, err := Read(r)
+		saved, err := readIn[T](r)
 		switch {
 		case err != nil:
 			return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/weights"
 	"gorgonia.org/gorgonia"
 )
 
@@ -29,9 +30,9 @@ func largestPiece(g *gorgonia.ExprGraph) int {
 	return max(1, 2*pieceValues/largest)
 }
 
-// weights is one version of a model's parameters, with the plans that predict from it.
-type weights[T graph.Float] struct {
-	params *graph.Params
+// version is a model's weights at one time, with the plans that predict from them.
+type version[T graph.Float] struct {
+	weights *weights.Set // packed, so the plans read them in place
 
 	compiling sync.Mutex // guards store
 	store     *graph.Store[T]
@@ -49,11 +50,14 @@ type desk[T graph.Float] struct {
 	_     [64]byte // keeps the locks of two desks out of one cache line
 }
 
-func newWeights[T graph.Float](params *graph.Params, version int) *weights[T] {
-	store := graph.NewStore[T](params, 0)
-	store.Seek(version, 0, 0) // or random nodes would repeat what they drew for the last version
-	return &weights[T]{params: params, store: store, desks: make([]desk[T], runtime.GOMAXPROCS(0))}
+func newVersion[T graph.Float](packed *weights.Set, number int) *version[T] {
+	store := graph.NewStore[T]((*graph.Params)(packed), 0)
+	store.Seek(number, 0, 0) // or random nodes would repeat what they drew for the last version
+	return &version[T]{weights: packed, store: store, desks: make([]desk[T], runtime.GOMAXPROCS(0))}
 }
+
+// params is for declaring a prediction. To read or train the weights, clone it.
+func (v *version[T]) params() *graph.Params { return v.store.Params }
 
 // Predict returns one row of predictions for each row of x.
 func (m *Model[T]) Predict(x data.Matrix[T]) (data.Matrix[T], error) {
@@ -75,10 +79,10 @@ func (m *Model[T]) PredictInto(y, x []T) error {
 		return fmt.Errorf("the model maps rows of %d numbers to rows of %d, but was given %d numbers and room for %d",
 			m.inputs, m.outputs, len(x), len(y))
 	}
-	w := m.weights.Load()
+	v := m.version.Load()
 	for rows > 0 {
 		size := min(bits.Len(uint(min(rows, m.largestPiece))), pieceSizes) - 1
-		if err := m.predictPiece(w, size, y, x); err != nil {
+		if err := m.predictPiece(v, size, y, x); err != nil {
 			return err
 		}
 		rows, x, y = rows-1<<size, x[m.inputs<<size:], y[m.outputs<<size:]
@@ -87,11 +91,11 @@ func (m *Model[T]) PredictInto(y, x []T) error {
 }
 
 // predictPiece predicts the first 2^size rows.
-func (m *Model[T]) predictPiece(w *weights[T], size int, y, x []T) (err error) {
-	d := w.take()
-	defer w.giveBack(d)
+func (m *Model[T]) predictPiece(v *version[T], size int, y, x []T) (err error) {
+	d := v.take()
+	defer v.giveBack(d)
 	if d.plans[size] == nil {
-		if d.plans[size], err = m.compilePrediction(w, 1<<size); err != nil {
+		if d.plans[size], err = m.compilePrediction(v, 1<<size); err != nil {
 			return err
 		}
 	}
@@ -112,32 +116,32 @@ func (m *Model[T]) checkInputs(x data.Matrix[T]) error {
 	return x.Validate()
 }
 
-func (m *Model[T]) compilePrediction(w *weights[T], rows int) (*graph.Function[T], error) {
-	w.compiling.Lock()
-	defer w.compiling.Unlock()
-	b := m.network.declare(w.params, graph.Predicting, rows, m.inputs)
+func (m *Model[T]) compilePrediction(v *version[T], rows int) (*graph.Function[T], error) {
+	v.compiling.Lock()
+	defer v.compiling.Unlock()
+	b := m.network.declare(v.params(), graph.Predicting, rows, m.inputs)
 	prediction := b.prediction(m.network)
 	if b.Err() == nil && prediction.DataSize() != rows*m.outputs {
 		b.Failf("the network gives %d outputs a row for 2 rows, but shape %v for %d", m.outputs, prediction.Shape(), rows)
 	}
-	return w.store.Compile(b.Builder, gorgonia.Nodes{b.x}, gorgonia.Nodes{prediction})
+	return v.store.Compile(b.Builder, gorgonia.Nodes{b.x}, gorgonia.Nodes{prediction})
 }
 
-func (w *weights[T]) take() *desk[T] {
-	if d, ok := w.lastUsed.Get().(*desk[T]); ok && d.TryLock() {
+func (v *version[T]) take() *desk[T] {
+	if d, ok := v.lastUsed.Get().(*desk[T]); ok && d.TryLock() {
 		return d
 	}
-	for i := range w.desks {
-		if w.desks[i].TryLock() {
-			return &w.desks[i]
+	for i := range v.desks {
+		if v.desks[i].TryLock() {
+			return &v.desks[i]
 		}
 	}
-	d := &w.desks[rand.IntN(len(w.desks))]
+	d := &v.desks[rand.IntN(len(v.desks))]
 	d.Lock()
 	return d
 }
 
-func (w *weights[T]) giveBack(d *desk[T]) {
+func (v *version[T]) giveBack(d *desk[T]) {
 	d.Unlock()
-	w.lastUsed.Put(d)
+	v.lastUsed.Put(d)
 }

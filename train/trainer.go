@@ -57,9 +57,9 @@ func newTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settin
 	if t.weights, err = rowWeights[T](settings, x.Rows, team); err != nil {
 		return nil, err
 	}
-	params, before := m.current()
+	packed, before := m.current()
 	t.before = before
-	return t.in(graph.NewStore[T](params.Clone(), settings.Threads)), nil
+	return t.in(graph.NewStore[T]((*graph.Params)(packed.RowMajor()), settings.Threads)), nil
 }
 
 // in returns a new trainer for the same job, which works on store's weights.
@@ -103,7 +103,7 @@ func (t *Trainer[T]) Commit() error {
 		return errFitting
 	}
 	t.store.WriteBack()
-	m.publish(t.store.Params.Clone())
+	m.publish(pack(t.store.Params))
 	m.trained = position{t.before.Epochs, t.before.Steps + t.taken}
 	return nil
 }

@@ -53,6 +53,9 @@ func NewVariable[T Float](shape ir.Shape) *Matrix[T] {
 	return &Matrix[T]{l, kernel.Aligned[T](l.size)}
 }
 
+// PaddedSize is how many numbers [NewVariable] allocates.
+func PaddedSize[T Float](shape ir.Shape) int { return targetFor[T](1).layoutOf(shape, true).size }
+
 // NewBlock is [NewVariable] for several that lie side by side, with the memory that holds them all.
 func NewBlock[T Float](shapes []ir.Shape) (variables []*Matrix[T], block []T) {
 	size := 0
@@ -103,6 +106,35 @@ func (m *Matrix[T]) Write(values []T) {
 
 // Read copies the matrix into values, in row-major order.
 func (m *Matrix[T]) Read(values []T) { m.readRows(interval{0, m.rows}, values) }
+
+// WriteAt sets the elements that start at a position in row-major order.
+func (m *Matrix[T]) WriteAt(values []float64, from int) {
+	for len(values) > 0 {
+		run := m.runAt(from, len(values))
+		for i, v := range values[:len(run)] {
+			run[i] = T(v)
+		}
+		values, from = values[len(run):], from+len(run)
+	}
+}
+
+// ReadAt copies the elements that start at a position in row-major order.
+func (m *Matrix[T]) ReadAt(values []float64, from int) {
+	for len(values) > 0 {
+		run := m.runAt(from, len(values))
+		for i, v := range run {
+			values[i] = float64(v)
+		}
+		values, from = values[len(run):], from+len(run)
+	}
+}
+
+// runAt returns at most so many elements that lie side by side, from a position in row-major order.
+func (m *Matrix[T]) runAt(from, most int) []T {
+	row, col := from/m.cols, from%m.cols
+	panel, inPanel := col/m.run(), col%m.run()
+	return m.data[row*m.pitch+panel*m.across+inPanel:][:min(most, m.run()-inPanel, m.cols-col)]
+}
 
 // readRows copies some rows to their places in values.
 func (m *Matrix[T]) readRows(rows interval, values []T) {

@@ -7,16 +7,20 @@ const LineBytes = 64
 
 const hugePageBytes = 2 << 20
 
-// Aligned returns zeros that start on a cache line or, if they fill one, on a huge page.
+// Aligned returns zeros that start on a cache line. If they fill a huge page, they lie on such pages.
 func Aligned[T Float](count int) []T {
-	unit := LineBytes
-	if count*sizeOf[T]() >= hugePageBytes {
-		unit = hugePageBytes
+	data := make([]T, count)
+	if toNextLine(data) > 0 { // which is rare, since Go aligns all but some small sizes
+		data = make([]T, count+LineBytes/sizeOf[T]())
+		data = data[toNextLine(data):][:count]
 	}
-	data := make([]T, count+unit/sizeOf[T]())
-	skip := int(-uintptr(unsafe.Pointer(&data[0]))%uintptr(unit)) / sizeOf[T]()
-	if data = data[skip : skip+count]; unit == hugePageBytes {
+	if count*sizeOf[T]() >= hugePageBytes {
 		useHugePages(data)
 	}
 	return data
+}
+
+// toNextLine is the number of elements before the first that starts a cache line.
+func toNextLine[T Float](data []T) int {
+	return int(-uintptr(unsafe.Pointer(unsafe.SliceData(data)))%LineBytes) / sizeOf[T]()
 }

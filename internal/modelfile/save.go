@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,14 +14,8 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// Save writes f to path, as [Replace] does.
-func Save(path string, f *File) error {
-	content, err := f.Marshal()
-	if err != nil {
-		return err
-	}
-	return Replace(path, content)
-}
+// Save writes the file to path, as [Replace] does.
+func (c *Content) Save(path string) error { return Output{Path: path}.replace(c.header, c.Write) }
 
 // Replace is [Output.Replace] for a path.
 func Replace(path string, content []byte) error { return Output{Path: path}.Replace(content) }
@@ -35,12 +30,22 @@ type Output struct {
 }
 
 // Replace writes content over an empty file or one of the same [Kind], or where there is none.
-func (o Output) Replace(content []byte) error {
-	kind, err := kindOf(bytes.NewReader(content))
+func (o Output) Replace(content []byte) error { return o.replace(content, writing(content)) }
+
+func writing(content []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	}
+}
+
+// replace is Replace for what fill writes, whose start tells its kind.
+func (o Output) replace(start []byte, fill func(io.Writer) error) error {
+	kind, err := kindOf(bytes.NewReader(start))
 	if err = cmp.Or(err, checkReplaceable(o.Path, kind)); err != nil {
 		return writeError(o.Path, err)
 	}
-	return writeError(o.Path, o.write(content, atomic.ReplaceFile))
+	return writeError(o.Path, o.write(fill, atomic.ReplaceFile))
 }
 
 // Create writes content only if there is no file. Of several processes that try at once, all but one
@@ -49,7 +54,7 @@ func (o Output) Create(content []byte) error {
 	if _, err := os.Stat(o.Path); err == nil {
 		return writeError(o.Path, fs.ErrExist)
 	}
-	return writeError(o.Path, o.write(content, renameIfFree))
+	return writeError(o.Path, o.write(writing(content), renameIfFree))
 }
 
 func renameIfFree(from, to string) error {
@@ -65,7 +70,7 @@ func renameIfFree(from, to string) error {
 }
 
 // write fills a draft beside the destination, and lets publish give it its name.
-func (o Output) write(content []byte, publish func(draft, destination string) error) error {
+func (o Output) write(fill func(io.Writer) error, publish func(draft, destination string) error) error {
 	destination, err := followLinks(o.Path)
 	if err != nil {
 		return err
@@ -76,8 +81,7 @@ func (o Output) write(content []byte, publish func(draft, destination string) er
 		return err
 	}
 	defer os.Remove(draft.Name())
-	_, err = draft.Write(content)
-	if err = cmp.Or(err, draft.Sync(), draft.Close()); err != nil {
+	if err := cmp.Or(fill(draft), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
 	if err := publish(draft.Name(), destination); err != nil {
@@ -127,7 +131,7 @@ func CheckWritable(path string, kind Kind) error {
 	if err := checkReplaceable(path, kind); err != nil {
 		return writeError(path, err)
 	}
-	return writeError(path, Output{Path: path}.write(nil, func(string, string) error { return nil }))
+	return writeError(path, Output{Path: path}.write(writing(nil), func(string, string) error { return nil }))
 }
 
 // Remove deletes the file that path leads to, if it is one that a file of that kind could replace.

@@ -8,14 +8,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xigua-nn/xigua/internal/tensorfile"
+	"github.com/xigua-nn/xigua/internal/weights"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
 
 // Convert reads a state dict and returns the values of each of params, which output is computed from.
 // Every parameter must be in the file with PyTorch's shape for it, and every tensor must be used.
-func Convert(r io.Reader, params gorgonia.Nodes, output *gorgonia.Node) (map[string][]float64, error) {
-	tensors, err := read(r)
+func Convert(r io.Reader, params gorgonia.Nodes, output *gorgonia.Node) (map[string]*weights.Packed, error) {
+	entries, err := readHeader(r)
 	if err != nil {
 		return nil, err
 	}
@@ -23,31 +25,54 @@ func Convert(r io.Reader, params gorgonia.Nodes, output *gorgonia.Node) (map[str
 	if err != nil {
 		return nil, err
 	}
-	converted, unused := map[string][]float64{}, maps.Clone(tensors)
-	for _, param := range params {
-		values := make([]float64, param.Shape().TotalSize())
-		for _, s := range network.sources(param, tensors) {
-			t, ok := tensors[s.name]
-			switch {
-			case !ok:
-				return nil, fmt.Errorf("the state dict has no %q for the parameter %q: it has %s", s.name, param.Name(), list(tensors))
-			case !slices.Equal(t.shape, s.shape):
-				return nil, fmt.Errorf("%q has shape %v in the state dict, but the network needs %v", s.name, t.shape, s.shape)
-			}
-			if err := t.addTo(values, s.index); err != nil {
-				return nil, fmt.Errorf("tensor %q: %w", s.name, err)
-			}
-			delete(unused, s.name)
-		}
-		converted[param.Name()] = values
+	sources, err := network.match(params, entries)
+	if err != nil {
+		return nil, err
 	}
-	if len(unused) > 0 {
-		return nil, fmt.Errorf("the network has no parameter for the state dict's %s", list(unused))
+	converted := map[string]*weights.Packed{}
+	destinations := map[string][]destination{}
+	for _, param := range params {
+		packed := weights.New(param.Dtype(), param.Shape())
+		converted[param.Name()] = packed
+		for _, s := range sources[param] {
+			destinations[s.name] = append(destinations[s.name], destination{s, packed, len(sources[param]) > 1})
+		}
+	}
+	if err := readTensors(r, entries, destinations); err != nil {
+		return nil, err
 	}
 	return converted, nil
 }
 
-func list(tensors map[string]stored) string {
+// match finds the sources of each parameter among the file's tensors.
+func (n network) match(params gorgonia.Nodes, entries []tensorfile.Entry) (map[*gorgonia.Node][]source, error) {
+	tensors := map[string]tensorfile.Entry{}
+	for _, e := range entries {
+		if !strings.HasSuffix(e.Name, "num_batches_tracked") { // a counter of batch normalisation that we do not need
+			tensors[e.Name] = e
+		}
+	}
+	sources, unused := map[*gorgonia.Node][]source{}, maps.Clone(tensors)
+	for _, param := range params {
+		sources[param] = n.sources(param, tensors)
+		for _, s := range sources[param] {
+			t, ok := tensors[s.name]
+			switch {
+			case !ok:
+				return nil, fmt.Errorf("the state dict has no %q for the parameter %q: it has %s", s.name, param.Name(), list(tensors))
+			case !slices.Equal(t.Dims(), s.shape):
+				return nil, fmt.Errorf("%q has shape %v in the state dict, but the network needs %v", s.name, t.Dims(), s.shape)
+			}
+			delete(unused, s.name)
+		}
+	}
+	if len(unused) > 0 {
+		return nil, fmt.Errorf("the network has no parameter for the state dict's %s", list(unused))
+	}
+	return sources, nil
+}
+
+func list(tensors map[string]tensorfile.Entry) string {
 	const shown = 20
 	names := slices.Sorted(maps.Keys(tensors))
 	if len(names) > shown {
@@ -58,18 +83,25 @@ func list(tensors map[string]stored) string {
 
 // source is a tensor that gives a parameter, or a term of it.
 type source struct {
-	name  string
-	shape []int
-	index func(i int) int // where the parameter's ith value lies in it
+	name   string
+	shape  []int
+	offset int // where the parameter's values start in it
+
+	// These are set if its axes are (output, channel, place), and the parameter's (place, channel, output).
+	places, channels int
 }
+
+func (s source) isReversed() bool { return s.places > 0 }
 
 // part narrows s to one of several parameters that PyTorch stacks in one tensor.
 func (s source) part(name string, position, parts int) source {
-	size := tensor.ProdInts(s.shape)
-	return source{name, append([]int{parts * s.shape[0]}, s.shape[1:]...), func(i int) int { return position*size + s.index(i) }}
+	s.name = name
+	s.offset = position * tensor.ProdInts(s.shape)
+	s.shape = append([]int{parts * s.shape[0]}, s.shape[1:]...)
+	return s
 }
 
-func (n network) sources(param *gorgonia.Node, tensors map[string]stored) []source {
+func (n network) sources(param *gorgonia.Node, tensors map[string]tensorfile.Entry) []source {
 	s := n.arranged(param)
 	path := strings.Split(param.Name(), ".")
 	if _, ok := tensors[s.name]; ok || len(path) < 3 {
@@ -111,15 +143,10 @@ func (n network) arranged(param *gorgonia.Node) source {
 	switch flattened, isFactor := n.factors[param]; {
 	case isFilters(param): // from taps, channels and filters to filters, channels and taps
 		taps, channels, filters := shape[:len(shape)-2], shape[len(shape)-2], shape[len(shape)-1]
-		return source{param.Name(), append([]int{filters, channels}, taps...), reversed(param.Shape().TotalSize()/channels/filters, channels, filters)}
+		return source{name: param.Name(), shape: append([]int{filters, channels}, taps...), places: tensor.ProdInts(taps), channels: channels}
 	case isFactor && isLayerWeight(param):
 		channels := cmp.Or(flattened, shape[0])
-		return source{param.Name(), []int{shape[1], shape[0]}, reversed(shape[0]/channels, channels, shape[1])}
+		return source{name: param.Name(), shape: []int{shape[1], shape[0]}, places: shape[0] / channels, channels: channels}
 	}
-	return source{param.Name(), shape, func(i int) int { return i }}
-}
-
-// reversed maps an index into the shape (a, b, c) to that of the same value in the shape (c, b, a).
-func reversed(a, b, c int) func(int) int {
-	return func(i int) int { return (i%c*b+i/c%b)*a + i/c/b }
+	return source{name: param.Name(), shape: shape}
 }

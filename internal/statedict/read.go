@@ -5,67 +5,87 @@ package statedict
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"strings"
 
 	"github.com/nlpodyssey/safetensors"
-	"github.com/x448/float16"
+	"github.com/xigua-nn/xigua/internal/tensorfile"
 )
 
-// stored is a tensor of the file.
-type stored struct {
-	shape []int
-	safetensors.TensorView
-}
+const maxHeaderBytes = 100_000_000 // the format's own limit
 
-func read(r io.Reader) (map[string]stored, error) {
-	content, err := io.ReadAll(r)
-	if err != nil {
-		return nil, err
-	}
-	file, err := safetensors.Deserialize(content)
+var errNotWhole = errors.New("the file is not whole, or not safetensors")
+
+// readHeader lists the tensors in the order in which r gives them next.
+func readHeader(r io.Reader) ([]tensorfile.Entry, error) {
+	var length [8]byte
+	_, err := io.ReadFull(r, length[:])
+	size := binary.LittleEndian.Uint64(length[:])
 	switch {
-	case err != nil && bytes.HasPrefix(content, []byte("PK\x03\x04")):
+	case bytes.HasPrefix(length[:], []byte("PK\x03\x04")):
 		return nil, errors.New("the file is a pickle of torch.save: write it with safetensors.torch.save_file instead")
 	case err != nil:
-		return nil, fmt.Errorf("the file is not whole, or not safetensors: %w", err)
+		return nil, explainEOF(err)
+	case size > maxHeaderBytes:
+		return nil, fmt.Errorf("%w: its header would have %d bytes", errNotWhole, size)
 	}
-	tensors := map[string]stored{}
-	for _, t := range file.Tensors() {
-		if strings.HasSuffix(t.Name, "num_batches_tracked") { // a counter of batch normalisation that we do not need
-			continue
-		}
-		s := stored{TensorView: t.TensorView}
-		for _, n := range s.Shape() {
-			s.shape = append(s.shape, int(min(n, math.MaxInt32)))
-		}
-		tensors[t.Name] = s
+	var text bytes.Buffer
+	if _, err := io.CopyN(&text, r, int64(size)); err != nil {
+		return nil, explainEOF(err)
 	}
-	return tensors, nil
+	var header safetensors.Metadata
+	if err := json.Unmarshal(text.Bytes(), &header); err != nil {
+		return nil, fmt.Errorf("%w: %w", errNotWhole, err)
+	}
+	entries, err := tensorfile.Entries(header)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNotWhole, err)
+	}
+	return entries, nil
 }
 
-var decoders = map[safetensors.DType]func([]byte) float64{
-	safetensors.F64: func(b []byte) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(b)) },
-	safetensors.F32: func(b []byte) float64 { return float64(math.Float32frombits(binary.LittleEndian.Uint32(b))) },
-	safetensors.BF16: func(b []byte) float64 {
-		return float64(math.Float32frombits(uint32(binary.LittleEndian.Uint16(b)) << 16))
-	},
-	safetensors.F16: func(b []byte) float64 { return float64(float16.Frombits(binary.LittleEndian.Uint16(b)).Float32()) },
-}
-
-// addTo adds the tensor's value at index(i) to each values[i].
-func (t stored) addTo(values []float64, index func(int) int) error {
-	number, ok := decoders[t.DType()]
-	if !ok {
-		return fmt.Errorf("its type is %v, but weights are floats", t.DType())
-	}
-	for i := range values {
-		if values[i] += number(t.Data()[index(i)*int(t.DType().Size()):]); !(math.Abs(values[i]) <= math.MaxFloat32) {
-			return fmt.Errorf("it holds %v", values[i])
+// readTensors streams each tensor to its destinations, and skips one that has none.
+func readTensors(r io.Reader, entries []tensorfile.Entry, destinations map[string][]destination) error {
+	var chunks tensorfile.Chunks
+	for _, e := range entries {
+		if err := readTensor(r, e, destinations[e.Name], &chunks); err != nil {
+			return fmt.Errorf("tensor %q: %w", e.Name, explainEOF(err))
 		}
+	}
+	if n, err := io.CopyN(io.Discard, r, 1); n > 0 {
+		return fmt.Errorf("%w: there are bytes after its last tensor", errNotWhole)
+	} else if !errors.Is(err, io.EOF) {
+		return err
 	}
 	return nil
+}
+
+func readTensor(r io.Reader, e tensorfile.Entry, destinations []destination, chunks *tensorfile.Chunks) error {
+	if len(destinations) == 0 {
+		_, err := io.CopyN(io.Discard, r, int64(e.Bytes()))
+		return err
+	}
+	chunkSize := tensorfile.ChunkSize
+	for _, d := range destinations {
+		if d.isReversed() {
+			chunkSize = d.chunkSize()
+		}
+	}
+	return chunks.Read(r, e, chunkSize, func(values []float64, from int) error {
+		for _, d := range destinations {
+			if err := d.take(values, from); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func explainEOF(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("%w: it is cut short", errNotWhole)
+	}
+	return err
 }

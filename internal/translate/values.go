@@ -92,6 +92,9 @@ func Numbers[T Float](v gorgonia.Value, buffer []T) ([]T, error) {
 	if v == nil {
 		return nil, errors.New("there is no value")
 	}
+	if packed, ok := v.(interface{ Dense() *tensor.Dense }); ok { // a model's weight, in the back end's layout
+		v = packed.Dense()
+	}
 	if own := Memory[T](v); own != nil {
 		return own, nil
 	}
