@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -67,11 +68,27 @@ func TestRoundTripGivesTheSameBytes(t *testing.T) {
 	})
 }
 
+func TestTensorsOfManyChunksComeBackFromAStream(t *testing.T) {
+	values := make([]float32, 100_003)
+	for i := range values {
+		values[i] = float32(i)
+	}
+	f := &File{Tensors: map[string]Tensor{"a": NewTensor([]int{len(values)}, values), "b": NewTensor([]int{7}, values[3:10])}, Metadata: map[string]string{}}
+	content := written(t, f)
+	got, err := Read(iotest.HalfReader(bytes.NewReader(content)))
+	require.NoError(t, err)
+	require.Equal(t, f, got)
+	_, err = Read(iotest.HalfReader(bytes.NewReader(content[:len(content)-50_000])))
+	require.ErrorContains(t, err, "50000 bytes of its tensors are missing")
+}
+
 func TestEveryTruncationIsRefused(t *testing.T) {
 	content := written(t, sample())
 	for n := range content {
 		_, err := Read(bytes.NewReader(content[:n]))
 		require.ErrorIs(t, err, ErrTruncated, "%d bytes", n)
+		_, streamErr := Read(bytes.NewBuffer(content[:n])) // whose length Read does not know
+		require.EqualError(t, streamErr, err.Error())
 	}
 }
 
@@ -115,6 +132,8 @@ func TestClaimedSizesAreNotAllocated(t *testing.T) {
 		append(binary.LittleEndian.AppendUint64(nil, maxHeaderBytes), `{"a`...),
 	} {
 		_, err := Read(bytes.NewReader(content))
+		assert.ErrorIs(t, err, ErrTruncated)
+		_, err = Read(bytes.NewBuffer(content))
 		assert.ErrorIs(t, err, ErrTruncated)
 	}
 	runtime.ReadMemStats(&after)
