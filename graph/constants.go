@@ -22,7 +22,7 @@ func (c constants[T]) matrix(shape ir.Shape, values []T) *compile.Matrix[T] {
 	key := [sha256.Size]byte(hash.Sum(nil))
 	m := c[key].Value()
 	if m == nil {
-		m = compile.NewVariable[T](shape)
+		m = compile.NewCompactVariable[T](shape)
 		m.Write(values)
 		c[key] = weak.Make(m)
 	}

@@ -10,8 +10,8 @@ import (
 	"gorgonia.org/tensor"
 )
 
-// Init fills the starting values of a parameter, which arrive as zeros in row-major order.
-// Package layers has the usual ones.
+// Init fills the starting values of a parameter, which arrive as zeros in row-major order. It must not
+// keep the slice. Package layers has the usual ones.
 type Init func(values []float64, shape []int, random *rand.Rand)
 
 // Params is a set of named parameters. It outlives any graph: every [Builder] that is given the

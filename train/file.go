@@ -120,7 +120,7 @@ func readIn[T graph.Float](r io.Reader) (*Saved, error) {
 func readTensors(file *modelfile.Reader, dtype tensor.Dtype) (*Saved, error) {
 	tensors := map[string]*weights.Packed{}
 	metadata, err := file.Read(func(e tensorfile.Entry) modelfile.Sink {
-		tensors[e.Name] = weights.NewCompact(dtype, e.Dims())
+		tensors[e.Name] = weights.NewBounded(dtype, e.Dims())
 		return tensors[e.Name].WriteAt
 	})
 	if err != nil {

@@ -67,7 +67,7 @@ func newModel[T graph.Float](network Network, inputs int, packed *weights.Set) (
 	for _, n := range append(b.Params(), b.Buffers()...) {
 		m.forward = append(m.forward, n.Name())
 	}
-	m.publish(packed)
+	m.publish(packed.Packed()) // the same buffers, without the scratch memory of initialising
 	if err := m.checkRowsApart(); err != nil {
 		return nil, err
 	}

@@ -53,6 +53,12 @@ func NewVariable[T Float](shape ir.Shape) *Matrix[T] {
 	return &Matrix[T]{l, kernel.Aligned[T](l.size)}
 }
 
+// NewCompactVariable is [NewVariable] with no memory to spare: see [kernel.Compact].
+func NewCompactVariable[T Float](shape ir.Shape) *Matrix[T] {
+	l := targetFor[T](1).layoutOf(shape, true)
+	return &Matrix[T]{l, kernel.Compact[T](l.size)}
+}
+
 // PaddedSize is how many numbers [NewVariable] allocates.
 func PaddedSize[T Float](shape ir.Shape) int { return targetFor[T](1).layoutOf(shape, true).size }
 

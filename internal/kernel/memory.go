@@ -7,12 +7,22 @@ const LineBytes = 64
 
 const hugePageBytes = 2 << 20
 
-// Aligned returns zeros that start on a cache line. If they fill a huge page, they lie on such pages.
+// Aligned returns zeros that start on a cache line or, if they fill one, on a huge page.
 func Aligned[T Float](count int) []T {
+	if count*sizeOf[T]() < hugePageBytes {
+		return alignedTo[T](LineBytes, count)
+	}
+	data := alignedTo[T](hugePageBytes, count)
+	useHugePages(data)
+	return data
+}
+
+// Compact is [Aligned] without the spare 2 MB that it takes to start on a huge page. It is for many
+// matrices that are allocated in a row, as a model's weights are, and so share such pages.
+func Compact[T Float](count int) []T {
 	data := make([]T, count)
-	if toNextLine(data) > 0 { // which is rare, since Go aligns all but some small sizes
-		data = make([]T, count+LineBytes/sizeOf[T]())
-		data = data[toNextLine(data):][:count]
+	if elementsBefore(LineBytes, data) > 0 { // which is rare, since Go aligns all but some small sizes
+		data = alignedTo[T](LineBytes, count)
 	}
 	if count*sizeOf[T]() >= hugePageBytes {
 		useHugePages(data)
@@ -20,7 +30,12 @@ func Aligned[T Float](count int) []T {
 	return data
 }
 
-// toNextLine is the number of elements before the first that starts a cache line.
-func toNextLine[T Float](data []T) int {
-	return int(-uintptr(unsafe.Pointer(unsafe.SliceData(data)))%LineBytes) / sizeOf[T]()
+func alignedTo[T Float](unit, count int) []T {
+	data := make([]T, count+unit/sizeOf[T]())
+	return data[elementsBefore(unit, data):][:count]
+}
+
+// elementsBefore counts the elements before the first whose address is a multiple of unit.
+func elementsBefore[T Float](unit int, data []T) int {
+	return int(-uintptr(unsafe.Pointer(unsafe.SliceData(data)))%uintptr(unit)) / sizeOf[T]()
 }

@@ -18,9 +18,9 @@ type buffer interface {
 
 func newBuffer(dtype tensor.Dtype, shape ir.Shape) buffer {
 	if dtype == tensor.Float32 {
-		return bufferOf[float32]{compile.NewVariable[float32](shape)}
+		return bufferOf[float32]{compile.NewCompactVariable[float32](shape)}
 	}
-	return bufferOf[float64]{compile.NewVariable[float64](shape)}
+	return bufferOf[float64]{compile.NewCompactVariable[float64](shape)}
 }
 
 // paddedSize is how many numbers newBuffer would allocate.

@@ -17,7 +17,7 @@ import (
 // It is the gorgonia.Value of a parameter's node. Data gives a row-major copy.
 type Packed struct {
 	shape  ir.Shape
-	isFlat bool // the buffer is one long row, which no plan can use: see [NewCompact]
+	isFlat bool // the buffer is one long row, which no plan can use: see [NewBounded]
 	buffer
 }
 
@@ -26,9 +26,9 @@ func New(dtype tensor.Dtype, shape []int) *Packed {
 	return &Packed{shape: slices.Clone(shape), buffer: newBuffer(dtype, shape)}
 }
 
-// NewCompact is [New] for a shape that a file claims. The back end pads short rows, a single column
+// NewBounded is [New] for a shape that a file claims. The back end pads short rows, a single column
 // to as much as 16, so such a tensor stays flat until a network declares it.
-func NewCompact(dtype tensor.Dtype, shape ir.Shape) *Packed {
+func NewBounded(dtype tensor.Dtype, shape ir.Shape) *Packed {
 	if CheckShape(shape) == nil && paddedSize(dtype, shape) <= 2*shape.Size() {
 		return New(dtype, shape)
 	}
@@ -57,7 +57,7 @@ func (p *Packed) In(dtype tensor.Dtype) *Packed {
 	if p.Dtype() == dtype {
 		return p
 	}
-	return p.copyTo(NewCompact(dtype, p.shape))
+	return p.copyTo(NewBounded(dtype, p.shape))
 }
 
 // laidOut returns p in the layout that plans need: p itself, or else a copy.

@@ -27,6 +27,8 @@ type Set struct {
 	names  []string
 	values map[string]gorgonia.Value // each a *Packed if isPacked, and otherwise a *tensor.Dense
 	sealed bool
+
+	scratch []float64 // of a packed set, for the starting values of one parameter after another
 }
 
 // NewSet returns an empty row-major set.
@@ -146,21 +148,26 @@ func (s *Set) put(name string, v gorgonia.Value) {
 
 // start makes the starting values, which depend only on the seed and the name.
 func (s *Set) start(name string, init func([]float64, []int, *rand.Rand), shape ir.Shape) gorgonia.Value {
-	var values []float64
-	if init != nil {
-		values = make([]float64, shape.Size())
+	fill := func(zeros []float64) {
 		stream := fnv.New64a()
 		_, _ = stream.Write([]byte(name))
-		init(values, shape, rand.New(rand.NewPCG(s.seed, stream.Sum64())))
+		init(zeros, shape, rand.New(rand.NewPCG(s.seed, stream.Sum64())))
 	}
 	switch {
-	case s.isPacked:
-		p := New(s.dtype, shape)
-		p.WriteAt(values, 0)
-		return p
+	case init == nil && s.isPacked:
+		return New(s.dtype, shape)
 	case init == nil:
 		return tensor.New(tensor.Of(s.dtype), tensor.WithShape(shape...))
+	case s.isPacked:
+		s.scratch = slices.Grow(s.scratch[:0], shape.Size())[:shape.Size()]
+		clear(s.scratch)
+		fill(s.scratch)
+		p := New(s.dtype, shape)
+		p.WriteAt(s.scratch, 0)
+		return p
 	}
+	values := make([]float64, shape.Size())
+	fill(values)
 	return translate.NewDense(s.dtype, values, shape)
 }
 

@@ -19,7 +19,7 @@ func TestAPackedTensorActsAsARowMajorSlice(t *testing.T) {
 			from = rapid.IntRange(0, shape.Size()).Draw(t, "from")
 			return from, rapid.IntRange(from, shape.Size()).Draw(t, "to")
 		}
-		p, want := NewCompact(dtypes.Draw(t, "dtype"), shape), make([]float64, shape.Size())
+		p, want := NewBounded(dtypes.Draw(t, "dtype"), shape), make([]float64, shape.Size())
 		for round := range 3 {
 			from, to := span()
 			for i := from; i < to; i++ {
@@ -43,7 +43,7 @@ func TestAClaimedShapeGetsNoPaddingUntilItIsDeclared(t *testing.T) {
 	shape := ir.Shape{1 << 18, 1}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	column := NewCompact(tensor.Float32, shape)
+	column := NewBounded(tensor.Float32, shape)
 	runtime.ReadMemStats(&after)
 	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(5*shape.Size()))
 
