@@ -23,6 +23,8 @@ func TestCrossEntropiesOfInfiniteLogitsOnEveryTier(t *testing.T) {
 	}{
 		"a class ruled out":     {layers.SoftmaxCrossEntropy, list{1, -inf, 2}, list{0, 0, 1}, list{p, 0, -p}, 0.3132617},
 		"the right one too":     {layers.SoftmaxCrossEntropy, list{1, -inf, 2}, list{0, 1, 0}, list{p, -1, 1 - p}, inf},
+		"by class number":       {layers.SoftmaxCrossEntropy, list{1, -inf, 2}, list{2}, list{p, 0, -p}, 0.3132617},
+		"its class ruled out":   {layers.SoftmaxCrossEntropy, list{1, -inf, 2}, list{1}, list{p, -1, 1 - p}, inf},
 		"binary, surely right":  {layers.BinaryCrossEntropy, list{-inf, inf, 0}, list{0, 1, 1}, list{0, 0, -0.5}, math.Ln2},
 		"binary, wrongly false": {layers.BinaryCrossEntropy, list{-inf, 0, 0}, list{1, 0, 1}, list{-1, 0.5, -0.5}, inf},
 		"binary, wrongly true":  {layers.BinaryCrossEntropy, list{inf, 0, 0}, list{0, 0, 1}, list{1, 0.5, -0.5}, inf},
@@ -30,7 +32,7 @@ func TestCrossEntropiesOfInfiniteLogitsOnEveryTier(t *testing.T) {
 		tiertest.Each(t, func(t *testing.T) {
 			params := graph.NewParams[float32](1)
 			b := graph.NewBuilder(params, graph.Training)
-			logits, target := b.Input("logits", 1, 3), b.Input("target", 1, 3)
+			logits, target := b.Input("logits", 1, 3), b.Input("target", 1, len(c.target))
 			loss := c.loss(b, logits, target)
 			grads, err := graph.Grad(loss, logits)
 			require.NoError(t, err)

@@ -6,10 +6,11 @@ import (
 
 	"github.com/xigua-nn/xigua/graph"
 	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 )
 
 // Each loss adds up over the columns and averages over the rows, with their weights if the fit has any.
-// The target must have exactly the shape of the output.
+// The target must have exactly the shape of the output, unless the loss takes class numbers.
 
 // Loss is the type of the losses.
 type Loss = func(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node
@@ -54,19 +55,48 @@ func BinaryCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgon
 	})
 }
 
-// SoftmaxCrossEntropy is the mean over the rows of −Σ y log p, where p is the [Softmax] of the
-// logits and y is one-hot or a distribution. It is finite for all finite logits, and a logit of −∞ rules
-// its class out. A row whose softmax is NaN gives NaN.
+// SoftmaxCrossEntropy is the mean over the rows of −log p, where p is what the [Softmax] of the logits
+// gives the target's class. The target holds class numbers, counted from 0, in the logits' shape with
+// the last axis left out or of length 1. A number that is no class is an error of the run. A target y of
+// the logits' own shape is one-hot or a distribution, and gives −Σ y log p.
+//
+// The loss is finite for all finite logits, and a logit of −∞ rules its class out. A row whose softmax
+// is NaN gives NaN.
 func SoftmaxCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
-	return perRow(b, 1, logits, target, func() *gorgonia.Node {
-		if logits.Shape()[logits.Dims()-1] == 1 {
+	return b.Try(func() *gorgonia.Node {
+		switch {
+		case logits.Dims() == 0 || classesOf(logits) == 1:
 			return b.Failf("a softmax over one column is always 1: give each class a column, or use BinaryCrossEntropy")
+		case !holdsClassNumbers(logits, target) && !slices.Equal(logits.Shape(), target.Shape()):
+			return b.Failf("%s has shape %v, so its target must be class numbers of shape %v or one-hot rows of its own shape, but %s has shape %v",
+				logits.Name(), logits.Shape(), classNumbersShape(logits), target.Name(), target.Shape())
 		}
-		// This is −Σ y (shifted − log total), arranged so that the log-probabilities are never stored.
-		shifted := belowZero(b, logits)
+		// log p is shifted − logTotal, which is never stored. No gradient needs to flow through the shift.
+		largest := b.Apply(graph.StopGradient, b.Max(logits, -1))
+		shifted := b.Sub(logits, largest)
 		logTotal := b.Apply(gorgonia.Log, b.Sum(b.Apply(gorgonia.Exp, shifted), -1))
-		return b.Sub(b.Mul(b.Sum(target, -1), logTotal), b.Sum(timesTarget(b, shifted, target), -1))
-	})
+		if holdsClassNumbers(logits, target) {
+			own := b.TakeAlong(logits, b.Reshape(target, classNumbersShape(logits)...), -1)
+			return meanOverRows(b, 1, logits, b.Sub(logTotal, b.Sub(own, largest)))
+		}
+		return meanOverRows(b, 1, logits, b.Sub(b.Mul(b.Sum(target, -1), logTotal), b.Sum(timesTarget(b, shifted, target), -1)))
+	}, logits, target)
+}
+
+// holdsClassNumbers reports whether the target has one number where the logits have several classes.
+func holdsClassNumbers(logits, target *gorgonia.Node) bool {
+	if logits.Dims() == 0 || classesOf(logits) == 1 {
+		return false
+	}
+	column := classNumbersShape(logits)
+	return slices.Equal(target.Shape(), column) || slices.Equal(target.Shape(), column[:len(column)-1])
+}
+
+func classesOf(n *gorgonia.Node) int { return n.Shape()[n.Dims()-1] }
+
+// classNumbersShape is the logits' shape with a last axis of length 1.
+func classNumbersShape(logits *gorgonia.Node) tensor.Shape {
+	return append(slices.Clone(logits.Shape()[:logits.Dims()-1]), 1)
 }
 
 // timesTarget returns target·x, with 0·∞ as 0.
@@ -77,13 +107,17 @@ func timesTarget(b *graph.Builder, x, target *gorgonia.Node) *gorgonia.Node {
 
 // WithLabelSmoothing returns a loss that, in training, spreads a share of each target evenly over
 // the classes. When predicting it is the loss itself, so that held-out rows measure only the fit.
+// The target may hold class numbers, as for [SoftmaxCrossEntropy]; the loss then gets them one-hot.
 func WithLabelSmoothing(loss Loss, share float64) Loss {
 	return func(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
 		return b.Try(func() *gorgonia.Node {
 			if !(share >= 0 && share <= 1) {
 				return b.Failf("the label smoothing is %v, but it must be from 0 to 1", share)
 			}
-			if classes := max(2, target.Shape()[target.Dims()-1]); b.Mode() == graph.Training { // one column stands for two
+			if holdsClassNumbers(logits, target) {
+				target = b.Reshape(b.OneHot(target, classesOf(logits)), logits.Shape()...)
+			}
+			if classes := max(2, classesOf(target)); b.Mode() == graph.Training { // one column stands for two
 				target = b.Add(b.Scale(1-share, target), b.Const(share/float64(classes)))
 			}
 			return loss(b, logits, target)
@@ -103,6 +137,10 @@ func perRow(b *graph.Builder, factor float64, output, target *gorgonia.Node, ter
 			return b.Failf("a loss needs an output and a target of one shape, but %s has shape %v and %s has shape %v",
 				output.Name(), output.Shape(), target.Name(), target.Shape())
 		}
-		return b.Scale(factor/float64(output.Shape()[0]), b.Sum(b.Weighted(terms())))
+		return meanOverRows(b, factor, output, terms())
 	}, output, target)
+}
+
+func meanOverRows(b *graph.Builder, factor float64, output, terms *gorgonia.Node) *gorgonia.Node {
+	return b.Scale(factor/float64(output.Shape()[0]), b.Sum(b.Weighted(terms)))
 }
