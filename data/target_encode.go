@@ -87,21 +87,66 @@ func EncodeTarget[T Float](e *TargetEncoder, target *Column) (Matrix[T], error) 
 	return m, nil
 }
 
-// EncodeBinary returns one column for a target with two classes: 0 for the
-// first of Classes and 1 for the second.
-func EncodeBinary[T Float](e *TargetEncoder, target *Column) (Matrix[T], error) {
+// EncodeClasses returns one column with each row's class number, an index into Classes.
+// layers.SoftmaxCrossEntropy takes that as its target.
+func EncodeClasses[T Float](e *TargetEncoder, target *Column) (Matrix[T], error) {
 	indices, err := e.Indices(target)
 	if err != nil {
 		return Matrix[T]{}, err
-	}
-	if len(e.Classes) != 2 {
-		return Matrix[T]{}, fmt.Errorf("target %q needs exactly two classes, but has %d: %s", e.Name, len(e.Classes), listNames(e.Classes))
 	}
 	m := NewMatrix[T](len(indices), 1)
 	for row, class := range indices {
 		m.Values[row] = T(class)
 	}
 	return m, nil
+}
+
+// EncodeBinary returns one column for a target with two classes: 0 for the
+// first of Classes and 1 for the second.
+func EncodeBinary[T Float](e *TargetEncoder, target *Column) (Matrix[T], error) {
+	m, err := EncodeClasses[T](e, target)
+	if err == nil && len(e.Classes) != 2 {
+		return Matrix[T]{}, fmt.Errorf("target %q needs exactly two classes, but has %d: %s", e.Name, len(e.Classes), listNames(e.Classes))
+	}
+	return m, err
+}
+
+// FitClassEffects is [FitEffects] for the class number of each row. It gives the same result as
+// one-hot targets do, without the memory for them.
+func FitClassEffects[T Float](e *InputEncoder, t *Table, classes, rows []int, weights []float64) (Matrix[T], error) {
+	fitted, err := fittingRows(rows, len(classes))
+	if err := cmp.Or(e.Validate(), err, checkWeights(weights, len(classes))); err != nil {
+		return Matrix[T]{}, err
+	}
+	var used []targetColumn
+	if slices.ContainsFunc(e.Columns, func(in InputColumn) bool { return in.LeftOut == "" && in.Categories > len(in.Levels) }) {
+		used = mostVariedClasses(classes, fitted, weights)
+	}
+	indicators := NewMatrix[T](len(classes), len(used))
+	for row, class := range classes {
+		if j := slices.IndexFunc(used, func(c targetColumn) bool { return c.index == class }); j >= 0 {
+			indicators.Row(row)[j] = 1
+		}
+	}
+	return FitEffects(e, t, indicators, rows, weights)
+}
+
+// mostVariedClasses is mostVaried for one-hot columns, of which it holds one at a time.
+func mostVariedClasses(classes, rows []int, weights []float64) (columns []targetColumn) {
+	isClass := make([]float64, len(classes))
+	for _, class := range slices.Compact(slices.Sorted(slices.Values(classes))) {
+		for _, row := range rows {
+			isClass[row] = 0
+			if classes[row] == class {
+				isClass[row] = 1
+			}
+		}
+		if s := summarize(isClass, rows, weights); s.deviation > 0 {
+			columns = append(columns, targetColumn{class, s})
+		}
+	}
+	slices.SortStableFunc(columns, func(a, b targetColumn) int { return cmp.Compare(b.deviation, a.deviation) })
+	return columns[:min(len(columns), maxEffectTargets)]
 }
 
 func encodeQuantity[T Float](e *TargetEncoder, target *Column) (Matrix[T], error) {
