@@ -140,7 +140,7 @@ func TestASavedCheckpointStillResumes(t *testing.T) {
 	for row := range x.Rows {
 		x.Row(row)[0], x.Row(row)[1], y.Row(row)[row%3] = float32(row%3), float32(row%8)/8, 1
 	}
-	fit := func(c *train.Checkpoint) (reports int, weights []float64) {
+	fit := func(y data.Matrix[float32], c *train.Checkpoint) (reports int, weights []float64) {
 		params := graph.NewParams[float32](0) // set by hand, since drawn weights may round differently on another CPU
 		require.NoError(t, params.Set("output.weight", []float64{1, 0, -1, 0.5, 0.25, 0}, 2, 3))
 		require.NoError(t, params.Set("output.bias", []float64{0, 0, 0}, 3))
@@ -152,10 +152,12 @@ func TestASavedCheckpointStillResumes(t *testing.T) {
 		require.NoError(t, err)
 		return reports, m.Params().Values("output.weight")
 	}
-	path := filepath.Join(t.TempDir(), "checkpoint")
-	require.NoError(t, os.WriteFile(path, testFile(t, "version1.checkpoint"), 0o600))
-	_, want := fit(nil)
-	epochs, got := fit(reopened(t, path))
-	require.Equal(t, 2, epochs)
-	require.InDeltaSlice(t, want, got, 1e-5)
+	_, want := fit(y, nil)
+	for _, targets := range []data.Matrix[float32]{y, classNumbers(y)} {
+		path := filepath.Join(t.TempDir(), "checkpoint")
+		require.NoError(t, os.WriteFile(path, testFile(t, "version1.checkpoint"), 0o600))
+		epochs, got := fit(targets, reopened(t, path))
+		require.Equal(t, 2, epochs)
+		require.InDeltaSlice(t, want, got, 1e-5)
+	}
 }

@@ -61,7 +61,7 @@ func (f *fit[T]) explain(ctx context.Context, diverged error) error {
 // watch computes the loss of some rows, node by node.
 func (t *Trainer[T]) watch(rows []int) error {
 	b := t.model.network.declare(t.store.Params, graph.Training, len(rows), t.x.Cols)
-	inputs, loss := b.measure(t.model.network.Loss, t.y.Cols, false)
+	inputs, loss := b.measure(t.loss, t.y.Cols, false)
 	if b.Err() != nil {
 		return b.Err()
 	}

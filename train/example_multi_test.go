@@ -30,7 +30,7 @@ func ExampleMultiNetwork() {
 	}
 	pictures, _ := data.FromRows([][]float32{{1, 1, 0, 0}, {1, 1, 0, 0}, {1, 0, 1, 0}, {1, 0, 1, 0}})
 	kilos, _ := data.FromRows([][]float32{{1}, {2}, {1}, {2}})
-	stripes, _ := data.FromRows([][]float32{{1, 0}, {1, 0}, {0, 1}, {0, 1}})
+	stripes, _ := data.FromRows([][]float32{{0}, {0}, {1}, {1}}) // class numbers
 	prices, _ := data.FromRows([][]float32{{2}, {4}, {3}, {6}})
 	x := train.Matrices[float32]{"picture": pictures, "kilos": kilos}
 	y := train.Matrices[float32]{"stripes": stripes, "price": prices}

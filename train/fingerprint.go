@@ -13,15 +13,15 @@ import (
 
 // fingerprint sums up all that decides the course of a fit, as far as it is data. It does not depend
 // on the number of ranks, so that a job may resume with another.
-func (f *fit[T]) fingerprint(c *Checkpoint) (string, error) {
+func (f *fit[T]) fingerprint(c *Checkpoint, targetCols int, targetOf func(row int) []T) (string, error) {
 	s := f.settings
-	trained, held := f.sumOfRows(f.trained), f.sumOfRows(f.held)
+	trained, held := f.sumOfRows(f.trained, targetOf), f.sumOfRows(f.held, targetOf)
 	err := f.team.Total(&trained, &held)
 	optimizer, _ := json.Marshal(s.Optimizer) // one that has no JSON is known by its type
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%T %s %T %s", s.Optimizer, optimizer, T(0), c.orInMemory().details)
 	fmt.Fprintln(hash, s.Epochs, s.Batch, f.seed, s.InOrder, s.Patience, s.MaxErrorRate, s.MinUpdate)
-	fmt.Fprintln(hash, f.x.Cols, f.y.Cols, f.trained.total, f.held.total, uint32(uint64(trained)), uint32(uint64(held)))
+	fmt.Fprintln(hash, f.x.Cols, targetCols, f.trained.total, f.held.total, uint32(uint64(trained)), uint32(uint64(held)))
 	for _, name := range slices.Sorted(slices.Values(f.model.forward)) {
 		start := f.store.Params.Tensor(name)
 		fmt.Fprintln(hash, name, start.Shape(), checksum(0, start.Data().([]T)))
@@ -29,11 +29,35 @@ func (f *fit[T]) fingerprint(c *Checkpoint) (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
+// checkJob returns [ErrOtherFit] unless a saved fingerprint is that of this fit. A column of class numbers
+// also matches its one-hot rows, on which earlier versions trained their classifiers.
+func (f *fit[T]) checkJob(saved string) error {
+	if saved == f.job {
+		return nil
+	}
+	if f.y.Cols != 1 || f.model.outputs == 1 {
+		return ErrOtherFit
+	}
+	oneHot := make([]T, f.model.outputs)
+	job, err := f.fingerprint(f.checkpoint, len(oneHot), func(row int) []T {
+		clear(oneHot)
+		number := f.y.Values[row]
+		if class := int(number); class >= 0 && class < len(oneHot) && T(class) == number {
+			oneHot[class] = 1
+		}
+		return oneHot
+	})
+	if err == nil && saved != job {
+		return ErrOtherFit
+	}
+	return err
+}
+
 // sumOfRows adds up, modulo 2³², a hash of each row with its place in the whole list.
-func (f *fit[T]) sumOfRows(s stretch) float64 {
+func (f *fit[T]) sumOfRows(s stretch, targetOf func(row int) []T) float64 {
 	var sum uint32
 	for i, row := range s.rows {
-		hash := checksum(checksum(uint32(s.first+i), f.x.Row(row)), f.y.Row(row))
+		hash := checksum(checksum(uint32(s.first+i), f.x.Row(row)), targetOf(row))
 		if f.weights != nil {
 			hash = checksum(hash, f.settings.Weights[row:row+1])
 		}

@@ -34,6 +34,13 @@ var ErrDiverged = optim.ErrDiverged
 // normalisation sees a random part of a large batch. With a Search the starts are shared instead,
 // so every rank needs every row.
 func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settings) (*History, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	return m.fitWithLoss(ctx, m.network.Loss, x, y, settings)
+}
+
+func (m *Model[T]) fitWithLoss(ctx context.Context, loss Measure, x, y data.Matrix[T], settings Settings) (*History, error) {
 	if ctx == nil {
 		return nil, errors.New("the context is nil: use context.Background()")
 	}
@@ -49,6 +56,7 @@ func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settin
 	if err != nil {
 		return nil, err
 	}
+	t.loss = loss
 	if err := errors.Join(checkFinite("input", x), checkFinite("target", y)); err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 const pieceRows = 256
 
 func (t *Trainer[T]) lossMeter(rows []int) func() (float64, error) {
-	return t.meter(t.model.network.Loss, rows, t.weights != nil)
+	return t.meter(t.loss, rows, t.weights != nil)
 }
 
 // meter returns a function that gives the mean of m over rows, and over those of the other ranks, at the trainer's current weights.

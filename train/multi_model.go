@@ -63,14 +63,15 @@ func LoadMulti[T graph.Float](path string, network MultiNetwork) (*MultiModel[T]
 }
 
 // Fit is [Model.Fit] with a matrix for each input, and one of targets for each output. It works on a
-// copy of them.
+// copy of them. A target has its output's Shape, or holds a class number in place of the last axis.
 func (m *MultiModel[T]) Fit(ctx context.Context, x, y Matrices[T], settings Settings) (*History, error) {
 	if err := m.checkMade(); err != nil {
 		return nil, err
 	}
 	inputs, outputs := m.multi.parts()
+	targetParts := targetPartsOf(outputs, y)
 	rows, inputErr := joinMatrices(inputs, "input", x)
-	targets, targetErr := joinMatrices(outputs, "target", y)
+	targets, targetErr := joinMatrices(targetParts, "target", y)
 	if err := errors.Join(inputErr, targetErr); err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func (m *MultiModel[T]) Fit(ctx context.Context, x, y Matrices[T], settings Sett
 		details = append(details, o.Weight)
 	}
 	settings.Checkpoint = settings.Checkpoint.Part("", details...)
-	return m.Model.Fit(ctx, rows, targets, settings)
+	return m.fitWithLoss(ctx, m.multi.lossFor(targetParts), rows, targets, settings)
 }
 
 // Predict returns a matrix of predictions for each output.

@@ -35,7 +35,7 @@ type Input struct {
 // Output is one output of a [MultiNetwork].
 type Output struct {
 	Name   string
-	Shape  []int   // of one example's output, target and prediction
+	Shape  []int   // of one example's output and prediction, and of its target unless that holds class numbers
 	Loss   Measure // needed for training only
 	Weight float64 // of the loss in the sum; default 1
 
@@ -70,7 +70,7 @@ func (n MultiNetwork) joined() (Network, error) {
 		Forward: func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 			return outputs.joinNodes(b, "Forward", x.Shape()[0], n.Forward(b, inputs.splitNode(b, x)))
 		},
-		Loss: n.loss,
+		Loss: n.lossFor(outputs),
 		Activate: func(b *graph.Builder, output *gorgonia.Node) *gorgonia.Node {
 			return outputs.joinNodes(b, "Activate", output.Shape()[0], n.activate(b, outputs.splitNode(b, output)))
 		},
@@ -87,9 +87,29 @@ func (n MultiNetwork) activate(b *graph.Builder, outputs Nodes) Nodes {
 	return outputs
 }
 
-func (n MultiNetwork) loss(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node {
-	_, parts := n.parts()
-	outputs, targets, total := parts.splitNode(b, output), parts.splitNode(b, target), b.Const(0)
+// targetPartsOf returns the outputs' parts, with a last axis of length 1 where the target has only
+// the columns for class numbers.
+func targetPartsOf[T graph.Float](outputs parts, y Matrices[T]) parts {
+	targets := slices.Clone(outputs)
+	for i, o := range outputs {
+		classNumbers := Input{o.Name, append(slices.Clone(o.Shape[:len(o.Shape)-1]), 1)}
+		if y[o.Name].Cols == classNumbers.size() {
+			targets[i] = classNumbers
+		}
+	}
+	return targets
+}
+
+// lossFor returns the loss on whole rows, for a row of targets that has the given parts.
+func (n MultiNetwork) lossFor(targets parts) Measure {
+	_, outputs := n.parts()
+	return func(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node {
+		return n.loss(b, outputs.splitNode(b, output), targets.splitNode(b, target))
+	}
+}
+
+func (n MultiNetwork) loss(b *graph.Builder, outputs, targets Nodes) *gorgonia.Node {
+	total := b.Const(0)
 	for _, o := range n.Outputs {
 		switch {
 		case o.Loss == nil:

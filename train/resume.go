@@ -82,7 +82,7 @@ func (f *fit[T]) resume(start int) (err error) {
 	if f.checkpoint = f.settings.Checkpoint.Part(fmt.Sprint("start", start+1)); f.checkpoint == nil && f.team == nil {
 		return nil
 	}
-	if f.job, err = f.fingerprint(f.checkpoint); err != nil {
+	if f.job, err = f.fingerprint(f.checkpoint, f.y.Cols, f.y.Row); err != nil {
 		return err
 	}
 	if err := f.team.Agree("their settings, networks or starting weights", f.job, f.before, len(f.initialState), f.checkpoint == nil); err != nil || f.checkpoint == nil {
@@ -112,7 +112,10 @@ func (f *fit[T]) restore(record string, tensors map[string]modelfile.Tensor) err
 	for e := tensors[historyName].Float64; len(e) >= epochFields; e = e[epochFields:] {
 		f.Epochs = append(f.Epochs, Epoch{Rate: e[0], Loss: e[1], ValidationLoss: e[2], ErrorRate: e[3], LargestUpdate: e[4]})
 	}
-	if state.Job != f.job || state.Kept < 0 || state.Kept > len(f.Epochs) || state.Row < 0 || state.Row >= len(f.rows) {
+	if err := f.checkJob(state.Job); err != nil {
+		return err
+	}
+	if state.Kept < 0 || state.Kept > len(f.Epochs) || state.Row < 0 || state.Row >= len(f.rows) {
 		return ErrOtherFit
 	}
 	f.Kept, f.Reason, f.progress.Step, f.row, f.current = state.Kept, state.Reason, state.Steps, state.Row, state.Current

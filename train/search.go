@@ -37,8 +37,7 @@ func (f *fit[T]) runSearch(ctx context.Context) (*History, error) {
 		Ledger: ledger,
 		Params: f.store.Params, Trainable: optim.Trainable(f.settings.Optimizer), Seed: f.settings.Seed, Threads: f.settings.Threads,
 		Objective: func(b *graph.Builder) *gorgonia.Node {
-			network := f.model.network
-			_, loss := network.declareIn(b, f.batch, f.x.Cols).measure(network.Loss, f.y.Cols, false)
+			_, loss := f.model.network.declareIn(b, f.batch, f.x.Cols).measure(f.loss, f.y.Cols, false)
 			return loss
 		},
 		NewWorker: func(store *graph.Store[T]) (search.Worker, error) {
@@ -71,7 +70,7 @@ func (f *fit[T]) shareStarts(team *ranks.Team) (ranks.Ledger, error) {
 		return nil, nil
 	}
 	f.settings.Checkpoint = f.settings.Checkpoint.orInMemory()
-	job, _ := f.fingerprint(f.settings.Checkpoint) // it fails only where the rows are shared
+	job, _ := f.fingerprint(f.settings.Checkpoint, f.y.Cols, f.y.Row) // it fails only where the rows are shared
 	return f.settings.Checkpoint.ledger(team), team.Agree("their rows or settings, though a search needs every row on every rank", job, f.settings.Seed)
 }
 

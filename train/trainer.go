@@ -15,6 +15,7 @@ import (
 // It works on its own copy of the weights until [Trainer.Commit]. It is for one goroutine at a time.
 type Trainer[T graph.Float] struct {
 	model    *Model[T]
+	loss     Measure // the network's, unless a [MultiModel] has fitted it to its targets
 	x, y     data.Matrix[T]
 	weights  []T // of the rows, with a mean of 1 over those trained on; nil for none
 	settings Settings
@@ -53,7 +54,7 @@ func newTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settin
 	case x.Rows != y.Rows || x.Rows == 0 && team == nil:
 		return nil, fmt.Errorf("there are %d rows of inputs and %d of targets", x.Rows, y.Rows)
 	}
-	t := Trainer[T]{model: m, x: x, y: y, settings: settings, team: team}
+	t := Trainer[T]{model: m, loss: m.network.Loss, x: x, y: y, settings: settings, team: team}
 	if t.weights, err = rowWeights[T](settings, x.Rows, team); err != nil {
 		return nil, err
 	}
@@ -66,7 +67,7 @@ func newTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settin
 func (t *Trainer[T]) in(store *graph.Store[T]) *Trainer[T] {
 	store.Seek(t.before.Steps, 0, 0)
 	return &Trainer[T]{
-		model: t.model, x: t.x, y: t.y, weights: t.weights, settings: t.settings, rate: t.settings.Optimizer.LearningRate(),
+		model: t.model, loss: t.loss, x: t.x, y: t.y, weights: t.weights, settings: t.settings, rate: t.settings.Optimizer.LearningRate(),
 		team: t.team, before: t.before, initialState: t.initialState, store: store,
 	}
 }
@@ -134,7 +135,7 @@ func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
 
 func (t *Trainer[T]) declareLoss(rows int) (b batch, inputs gorgonia.Nodes, loss *gorgonia.Node) {
 	b = t.model.network.declare(t.store.Params, graph.Training, rows, t.x.Cols)
-	inputs, loss = b.measure(t.model.network.Loss, t.y.Cols, t.weights != nil)
+	inputs, loss = b.measure(t.loss, t.y.Cols, t.weights != nil)
 	return b, inputs, loss
 }
 
