@@ -55,9 +55,12 @@ func (d *draft) weightOf(row int) float64 {
 	return d.weights[row]
 }
 
-// encodeTargets gives, for the draft's share, one-hot rows for classes, and else a standardised column
-// for each target.
+// encodeTargets gives, for the draft's share, a column of class numbers, or a standardised column
+// for each quantity.
 func encodeTargets[T data.Float](d *draft) (y data.Matrix[T], err error) {
+	if d.model.classifies() {
+		return encodeShare(d, data.EncodeClasses[T])
+	}
 	rows := rowRange(0, d.len())
 	for _, row := range d.outliers { // even with no weight, they could overflow
 		rows[row] = d.learnedFrom(d.trained)[0]
@@ -81,4 +84,13 @@ func encodeTargets[T data.Float](d *draft) (y data.Matrix[T], err error) {
 		}
 	}
 	return y, nil
+}
+
+// encodeShare encodes the classes of the draft's share.
+func encodeShare[T data.Float](d *draft, encode func(*data.TargetEncoder, *data.Column) (data.Matrix[T], error)) (data.Matrix[T], error) {
+	target, err := d.share.of(d.targets[0])
+	if err != nil {
+		return data.Matrix[T]{}, err
+	}
+	return encode(d.model.Target, target)
 }

@@ -51,7 +51,11 @@ func (w *workshop) prepare(ctx context.Context, trained, held []int) (b bench, e
 	if b.y, err = encodeTargets[float32](b.draft); err != nil {
 		return b, err
 	}
-	b.x, err = data.FitEffects(m.Inputs, b.features, b.y, trained, w.job.weights)
+	if m.classifies() {
+		b.x, err = data.FitClassEffects[float32](m.Inputs, b.features, b.classes, trained, w.job.weights)
+	} else {
+		b.x, err = data.FitEffects(m.Inputs, b.features, b.y, trained, w.job.weights)
+	}
 	if err := cmp.Or(err, checkVaries(b.draft, b.x)); err != nil {
 		return b, err
 	}

@@ -31,7 +31,7 @@ func giveaways[T data.Float](d *draft, x, y data.Matrix[T]) (names []string, err
 	if err := cmp.Or(inputErr, targetErr); err != nil {
 		return nil, err
 	}
-	targets := leakTargets(y)
+	targets := leakTargets(y, pick(d.classes, rows))
 	first := 0
 	for _, column := range e.Columns {
 		if width := column.Width(); width > 0 && column.Kind != data.Image {
@@ -63,23 +63,24 @@ type leakTarget struct {
 	least, usual float64 // the jumps in the best order, and in a random one
 }
 
-func leakTargets[T data.Float](y data.Matrix[T]) (targets []leakTarget) {
-	add := func(isClass bool, value func(row []T) float64) {
+// leakTargets is given the sample's encoded targets and, unless those are quantities, its classes.
+func leakTargets[T data.Float](y data.Matrix[T], classes []int) (targets []leakTarget) {
+	add := func(isClass bool, value func(row int) float64) {
 		t := leakTarget{values: make([]float64, y.Rows), isClass: isClass}
 		for row := range y.Rows {
-			t.values[row] = value(y.Row(row))
+			t.values[row] = value(row)
 		}
 		t.least, t.usual = t.jumps(sortedBy(y.Rows, func(i int) []float64 { return t.values[i : i+1] })), t.jumps(rowRange(0, y.Rows))
 		if t.usual-t.least >= 7 { // in a handful of rows a column can match by luck
 			targets = append(targets, t)
 		}
 	}
-	if !slices.ContainsFunc(y.Values, func(v T) bool { return v != 0 && v != 1 }) {
-		add(true, func(row []T) float64 { return float64(slices.Index(row, 1)) })
+	if classes != nil {
+		add(true, func(row int) float64 { return float64(classes[row]) })
 		return targets
 	}
 	for i := range y.Cols {
-		add(false, func(row []T) float64 { return float64(row[i]) })
+		add(false, func(row int) float64 { return float64(y.Row(row)[i]) })
 	}
 	return targets
 }
