@@ -112,15 +112,24 @@ func (w Workload) bits() int {
 	return 32
 }
 
-// examples returns normal inputs and random one-hot targets.
+// examples returns normal inputs and random classes: their numbers for a softmax, and else one-hot rows.
 func examples[T graph.Float](w Workload, rows int) (x, y data.Matrix[T]) {
 	random := rand.New(rand.NewPCG(1, 2))
-	x, y = data.NewMatrix[T](rows, w.Sizes[0]), data.NewMatrix[T](rows, w.Sizes[len(w.Sizes)-1])
+	x = data.NewMatrix[T](rows, w.Sizes[0])
 	for i := range x.Values {
 		x.Values[i] = T(random.NormFloat64())
 	}
+	outputs := w.Sizes[len(w.Sizes)-1]
+	if w.Loss != "squared" {
+		y = data.NewMatrix[T](rows, 1)
+		for row := range rows {
+			y.Values[row] = T(random.IntN(outputs))
+		}
+		return x, y
+	}
+	y = data.NewMatrix[T](rows, outputs)
 	for row := range rows {
-		if class := random.IntN(max(2, y.Cols)); class < y.Cols {
+		if class := random.IntN(max(2, outputs)); class < outputs {
 			y.Row(row)[class] = 1
 		}
 	}
@@ -196,7 +205,8 @@ func (w Workload) Predictor(rows int) (func() error, error) {
 	if err != nil {
 		return nil, err
 	}
-	x, y := examples[float32](w, rows)
-	predict := func() error { return model.PredictInto(y.Values, x.Values) }
+	x, _ := examples[float32](w, rows)
+	y := make([]float32, rows*model.Outputs())
+	predict := func() error { return model.PredictInto(y, x.Values) }
 	return predict, predict()
 }

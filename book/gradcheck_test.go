@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -99,7 +98,7 @@ func TestDeclareModelBuildsTheModelsOwnNetwork(t *testing.T) {
 	require.NoError(t, err)
 	p, err := model.Probabilities(t.Context(), row)
 	require.NoError(t, err)
-	require.InDelta(t, -math.Log(p.Values[slices.Index(valueOf(g.ByName("y")[0]), 1)]), valueOf(subject.Cost)[0], 1e-5)
+	require.InDelta(t, -math.Log(p.Values[int(valueOf(g.ByName("y")[0])[0])]), valueOf(subject.Cost)[0], 1e-5)
 
 	layers, err := book.LayersOfModel(model)
 	require.NoError(t, err)

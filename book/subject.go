@@ -94,7 +94,7 @@ func (d Design) declare(kind models.Kind, weights *graph.Params) (*Subject, erro
 		params = graph.NewParams[float32](d.Seed)
 	}
 	b := graph.NewBuilder(params, graph.Training)
-	x, y := b.Param("x", layers.Uniform(-1, 1), d.Batch, d.Sizes[0]), b.Param("y", d.drawTargets, d.Batch, d.Sizes[len(d.Sizes)-1])
+	x, y := b.Param("x", layers.Uniform(-1, 1), d.Batch, d.Sizes[0]), d.declareTargets(b)
 	if weights != nil {
 		for _, name := range weights.Names() {
 			if err := params.Set(name, weights.Values(name), weights.Tensor(name).Shape()...); err != nil {
@@ -137,16 +137,19 @@ func (d Design) network(kind models.Kind) (network train.Network, units string, 
 	return network, units, nil
 }
 
-func (d Design) drawTargets(values []float64, shape []int, random *rand.Rand) {
-	for row := range slices.Chunk(values, shape[1]) {
-		if d.Loss == Softmax {
-			row[random.IntN(len(row))] = 1
-			continue
-		}
-		for j := range row {
-			row[j] = float64(random.IntN(2))
+// declareTargets draws a class number for each row of a softmax, and else 0 or 1 for each output.
+func (d Design) declareTargets(b *graph.Builder) *gorgonia.Node {
+	outputs := d.Sizes[len(d.Sizes)-1]
+	columns, choices := outputs, 2
+	if d.Loss == Softmax {
+		columns, choices = 1, outputs
+	}
+	draw := func(values []float64, _ []int, random *rand.Rand) {
+		for i := range values {
+			values[i] = float64(random.IntN(choices))
 		}
 	}
+	return b.Param("y", draw, d.Batch, columns)
 }
 
 // A check holds several copies of the weights, and runs the network some hundred times.

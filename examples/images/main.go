@@ -63,12 +63,14 @@ func classify(ctx context.Context, path string) (float64, error) {
 	var right float64
 	for _, row := range held {
 		p := probabilities.Row(row)
-		right += float64(y.Row(row)[slices.Index(p, slices.Max(p))])
+		if slices.Index(p, slices.Max(p)) == int(y.Values[row]) {
+			right++
+		}
 	}
 	return right / float64(len(held)), nil
 }
 
-// read returns the pixels as they are, which batch normalisation makes good enough, and one-hot digits.
+// read returns the pixels as they are, which batch normalisation makes good enough, and the digits' class numbers.
 func read(ctx context.Context, path string) (x, y data.Matrix[float32], err error) {
 	table, err := files.ReadFile(ctx, path, files.Options{})
 	if err != nil {
@@ -84,6 +86,6 @@ func read(ctx context.Context, path string) (x, y data.Matrix[float32], err erro
 		return x, y, err
 	}
 	x, inputsErr = data.EncodeInputs[float32](inputs, pixels)
-	y, targetErr = data.EncodeTarget[float32](target, digits)
+	y, targetErr = data.EncodeClasses[float32](target, digits)
 	return x, y, cmp.Or(inputsErr, targetErr)
 }

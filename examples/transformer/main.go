@@ -44,7 +44,7 @@ var network = train.Network{
 		layers.Named(layers.Dense, "output", len(alphabet)),
 	),
 	Loss: func(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
-		return b.Scale(1.0/steps, layers.SoftmaxCrossEntropy(b, logits, layers.Shaped(steps, len(alphabet))(b, target)))
+		return b.Scale(1.0/steps, layers.SoftmaxCrossEntropy(b, logits, target))
 	},
 }
 
@@ -67,15 +67,13 @@ func tokens(s string) (list []float32) {
 	return list
 }
 
-// learn trains on every stretch of the text. Its target is the same stretch one character later, one-hot.
+// learn trains on every stretch of the text. Its target is the same stretch one character later.
 func learn(ctx context.Context) (*train.Model[float32], error) {
 	all := tokens(text)
-	x, y := data.NewMatrix[float32](len(all)-steps, steps), data.NewMatrix[float32](len(all)-steps, steps*len(alphabet))
+	x, y := data.NewMatrix[float32](len(all)-steps, steps), data.NewMatrix[float32](len(all)-steps, steps)
 	for row := range x.Rows {
 		copy(x.Row(row), all[row:])
-		for step, next := range all[row+1:][:steps] {
-			y.Row(row)[step*len(alphabet)+int(next)] = 1
-		}
+		copy(y.Row(row), all[row+1:])
 	}
 	model, err := train.New[float32](network, steps, 0)
 	if err != nil {
