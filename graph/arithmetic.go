@@ -34,12 +34,6 @@ func (b *Builder) AtLeast(x, y *gorgonia.Node) *gorgonia.Node {
 	return b.elementwise("compare", func(x, y *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.Gte(x, y, true) }, x, y)
 }
 
-// ZeroWhere returns x with 0 wherever the condition, which holds 0s and 1s in x's shape, is 1. It is for
-// points at which a formula should give 0 but gives NaN, as 0·log 0 does. So the gradient is that of x, there too.
-func (b *Builder) ZeroWhere(condition, x *gorgonia.Node) *gorgonia.Node {
-	return b.declare(func() (*gorgonia.Node, error) { return translate.ZeroWhere(condition, x) }, condition, x)
-}
-
 // Scale returns factor·x.
 func (b *Builder) Scale(factor float64, x *gorgonia.Node) *gorgonia.Node {
 	return b.Mul(b.Const(factor), x)
@@ -54,6 +48,9 @@ func (b *Builder) Apply(f func(*gorgonia.Node) (*gorgonia.Node, error), x *gorgo
 func (b *Builder) MatMul(x, y *gorgonia.Node) *gorgonia.Node {
 	x, y = b.adopt(x), b.adopt(y)
 	return b.Try(func() *gorgonia.Node {
+		if x.Dtype() != y.Dtype() && (!translate.IsFloat(x.Dtype()) || !translate.IsFloat(y.Dtype())) {
+			return b.Failf("cannot take the matrix product of %s, which is %v, and %s, which is %v: use Convert", translate.Describe(x), x.Dtype(), translate.Describe(y), y.Dtype())
+		}
 		if x.Dims() != 2 || y.Dims() != 2 || x.Shape()[1] != y.Shape()[0] {
 			return b.Failf("cannot take the matrix product of %s and %s: it needs two matrices, the first with as many columns as the second has rows",
 				translate.Describe(x), translate.Describe(y))
@@ -76,7 +73,12 @@ func (b *Builder) Sum(x *gorgonia.Node, axes ...int) *gorgonia.Node {
 // Mean is like [Builder.Sum] for the mean.
 func (b *Builder) Mean(x *gorgonia.Node, axes ...int) *gorgonia.Node {
 	sum := b.Sum(x, axes...)
-	return b.Try(func() *gorgonia.Node { return b.Scale(float64(sum.DataSize())/float64(x.DataSize()), sum) })
+	return b.Try(func() *gorgonia.Node {
+		if !translate.IsFloat(x.Dtype()) {
+			return b.Failf("cannot take the mean of %s, which is %v: use Convert", translate.Describe(x), x.Dtype())
+		}
+		return b.Scale(float64(sum.DataSize())/float64(x.DataSize()), sum)
+	})
 }
 
 // Max is like [Builder.Sum] for the maximum.
@@ -101,10 +103,13 @@ func (b *Builder) Reshape(x *gorgonia.Node, shape ...int) *gorgonia.Node {
 
 func (b *Builder) elementwise(verb string, op func(x, y *gorgonia.Node) (*gorgonia.Node, error), x, y *gorgonia.Node) *gorgonia.Node {
 	x, y = b.adopt(x), b.adopt(y)
-	return b.Try(func() *gorgonia.Node {
+	return b.once(request{verb: verb, x: x, y: y}, func() *gorgonia.Node {
 		shape, ok := ir.Join(translate.ShapeOf(x), translate.ShapeOf(y))
 		if !ok || shape.Size() > max(translate.ShapeOf(x).Size(), translate.ShapeOf(y).Size()) {
 			return b.Failf("cannot %s %s and %s: neither shape broadcasts to the other", verb, translate.Describe(x), translate.Describe(y))
+		}
+		if x.Dtype() != y.Dtype() && (!translate.IsFloat(x.Dtype()) || !translate.IsFloat(y.Dtype())) {
+			return b.Failf("cannot %s %s, which is %v, and %s, which is %v: use Convert", verb, translate.Describe(x), x.Dtype(), translate.Describe(y), y.Dtype())
 		}
 		if !x.IsScalar() && !y.IsScalar() {
 			x, y = b.Reshape(x, translate.ShapeOf(x).Padded(len(shape))...), b.Reshape(y, translate.ShapeOf(y).Padded(len(shape))...)

@@ -3,6 +3,7 @@ package graph
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
@@ -46,6 +47,7 @@ type Builder struct {
 	updates    []update
 
 	rowWeights *gorgonia.Node
+	answers    map[request]*gorgonia.Node
 }
 
 // NewBuilder starts a graph whose parameters, and precision, are those of params.
@@ -102,15 +104,43 @@ func (b *Builder) Try(declare func() *gorgonia.Node, nodes ...*gorgonia.Node) (n
 	return declare()
 }
 
+// request is a constant, or an op on two nodes.
+type request struct {
+	value uint64
+	verb  string
+	x, y  *gorgonia.Node
+}
+
+// once is Try, but remembers the result. Gorgonia would give the same node again, but slowly, and an
+// optimiser asks for the same scalars for every parameter.
+func (b *Builder) once(r request, declare func() *gorgonia.Node, nodes ...*gorgonia.Node) *gorgonia.Node {
+	if b.answers == nil {
+		b.answers = map[request]*gorgonia.Node{}
+	}
+	if b.answers[r] == nil || b.err != nil {
+		b.answers[r] = b.Try(declare, nodes...)
+	}
+	return b.answers[r]
+}
+
 // Input declares a value that is given for each run. With no shape it is a scalar.
 // An empty name gets a fresh one.
 func (b *Builder) Input(name string, shape ...int) *gorgonia.Node {
-	return b.leaf("input", name, shape)
+	return b.InputOf(b.dtype, name, shape...)
+}
+
+// InputOf is [Builder.Input] for elements of another type, such as tensor.Int for tokens. Integers are
+// exact, whatever the precision of the floats.
+func (b *Builder) InputOf(dtype tensor.Dtype, name string, shape ...int) *gorgonia.Node {
+	if err := translate.CheckDtype(dtype); err != nil {
+		return b.Failf("input %q: %w", name, err)
+	}
+	return b.leaf("input", name, dtype, shape)
 }
 
 // Const declares a scalar constant.
 func (b *Builder) Const(x float64) *gorgonia.Node {
-	return b.Try(func() *gorgonia.Node {
+	return b.once(request{value: math.Float64bits(x)}, func() *gorgonia.Node {
 		var value gorgonia.Value = gorgonia.NewF64(x)
 		if b.dtype == tensor.Float32 {
 			value = gorgonia.NewF32(float32(x))
@@ -120,6 +150,12 @@ func (b *Builder) Const(x float64) *gorgonia.Node {
 		}
 		return b.Do(translate.Constant(b.graph, value)) // gorgonia merged it with the other precision's
 	})
+}
+
+// Zeros declares a constant of zeros, such as the first state of a loop. It takes no memory.
+func (b *Builder) Zeros(shape ...int) *gorgonia.Node {
+	shape = slices.Clone(shape)
+	return b.define("zeros", func(g *ir.Graph, _ []*ir.Node) *ir.Node { return g.Const(0, shape...) }, b.Const(0))
 }
 
 // Table declares a constant of the given shape, from row-major values.
@@ -143,7 +179,7 @@ func (b *Builder) Name(name string, n *gorgonia.Node) *gorgonia.Node {
 	}, n)
 }
 
-func (b *Builder) leaf(kind, name string, shape []int) *gorgonia.Node {
+func (b *Builder) leaf(kind, name string, dtype tensor.Dtype, shape []int) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
 		for i := len(b.declared) + 1; name == ""; i++ {
 			if fresh := fmt.Sprint(kind, i); !b.names[fresh] {
@@ -155,11 +191,11 @@ func (b *Builder) leaf(kind, name string, shape []int) *gorgonia.Node {
 		}
 		b.names[name] = true
 		if len(shape) == 0 && kind != "param" {
-			return gorgonia.NewScalar(b.graph, b.dtype, gorgonia.WithName(name))
+			return gorgonia.NewScalar(b.graph, dtype, gorgonia.WithName(name))
 		}
 		if err := checkShape(shape); err != nil {
 			return b.Failf("%s %q: %w", kind, name, err)
 		}
-		return gorgonia.NewTensor(b.graph, b.dtype, len(shape), gorgonia.WithShape(shape...), gorgonia.WithName(name))
+		return gorgonia.NewTensor(b.graph, dtype, len(shape), gorgonia.WithShape(shape...), gorgonia.WithName(name))
 	})
 }

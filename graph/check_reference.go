@@ -15,7 +15,8 @@ import (
 // reference is a graph with the value of each node in float64, computed without the kernels.
 type reference struct {
 	*translate.Translator
-	values [][]float64 // by ID
+	values []ir.Value // by ID
+	live   []bool
 }
 
 // decisions holds the results that compiled code got for a graph's comparisons.
@@ -26,7 +27,8 @@ var comparisonKinds = []string{"<", "<=", ">", ">=", "==", "!="}
 // newReference evaluates the outputs. If cut is not nil it becomes the first leaf, with its own value.
 func newReference(made decisions, cut *gorgonia.Node, outputs ...*gorgonia.Node) (*reference, error) {
 	r := &reference{Translator: translate.New(ir.Input, &translate.Stream{})}
-	var slots [][]float64
+	r.Unrolls = true // so that comparisons and stopped gradients show in every step
+	var slots []ir.Value
 	if cut != nil {
 		before, err := newReference(made, nil, cut)
 		if err != nil {
@@ -48,13 +50,20 @@ func newReference(made decisions, cut *gorgonia.Node, outputs ...*gorgonia.Node)
 	for n, results := range made {
 		compiled[r.Of(n)] = results
 	}
-	r.values = make([][]float64, len(r.Nodes))
+	r.values = make([]ir.Value, len(r.Nodes))
+	r.live = r.Live(r.Outputs...)
 	for _, n := range r.Nodes {
 		if n.Op == ir.Input {
 			r.values[n.ID] = slots[n.Slot]
 			continue
 		}
-		if r.values[n.ID] = compute(n, r.values); n.Op.IsComparison() && compiled[n] != nil {
+		if !r.live[n.ID] {
+			continue
+		}
+		if r.values[n.ID], err = compute(n, r.values); err != nil {
+			return nil, err
+		}
+		if n.Op.IsComparison() && compiled[n] != nil && !n.TouchesIntegers() {
 			r.settleTies(n, compiled[n])
 		}
 	}
@@ -66,10 +75,10 @@ func newReference(made decisions, cut *gorgonia.Node, outputs ...*gorgonia.Node)
 func (r *reference) settleTies(comparison *ir.Node, compiled []float64) {
 	difference := *comparison
 	difference.Op = ir.Sub
-	near := 1e-4 * max(1, magnitude(r.values[comparison.Args[0].ID]), magnitude(r.values[comparison.Args[1].ID]))
-	for i, margin := range compute(&difference, r.values) {
+	near := 1e-4 * max(1, magnitude(r.values[comparison.Args[0].ID].Floats), magnitude(r.values[comparison.Args[1].ID].Floats))
+	for i, margin := range recompute(&difference, r.values).Floats {
 		if math.Abs(margin) <= near {
-			r.values[comparison.ID][i] = compiled[i]
+			r.values[comparison.ID].Floats[i] = compiled[i]
 		}
 	}
 }
@@ -84,7 +93,7 @@ func magnitude(values []float64) (most float64) {
 
 // isFlat reports whether n passes on no gradient. Such a node keeps its value when others move.
 func isFlat(n *ir.Node) bool {
-	return n.Op.IsComparison() || n.Op == ir.Stop || n.Op == ir.Floor || n.Op == ir.Ceil
+	return !n.Type.HasGradient() || n.Op == ir.Stop || n.Op == ir.Floor || n.Op == ir.Ceil
 }
 
 // sensitivities estimates, for each output, how far it moves per unit of relative error in every
@@ -97,17 +106,17 @@ func (r *reference) sensitivities(roundoff float64) []float64 {
 	for range draws {
 		shaken := slices.Clone(r.values)
 		for _, n := range r.Nodes {
-			if n.Op.IsLeaf() || isFlat(n) {
+			if n.Op.IsLeaf() || isFlat(n) || !r.live[n.ID] {
 				continue
 			}
-			shaken[n.ID] = compute(n, shaken)
-			for i := range shaken[n.ID] {
-				shaken[n.ID][i] *= 1 + jitter*randomFactor(random)
+			shaken[n.ID] = recompute(n, shaken)
+			for i := range shaken[n.ID].Floats {
+				shaken[n.ID].Floats[i] *= 1 + jitter*randomFactor(random)
 			}
 		}
 		for k, n := range r.Outputs {
-			for i, value := range r.values[n.ID] {
-				if moved := math.Abs(shaken[n.ID][i]-value) / jitter; moved <= math.MaxFloat64 {
+			for i, value := range r.values[n.ID].Floats {
+				if moved := math.Abs(shaken[n.ID].Floats[i]-value) / jitter; moved <= math.MaxFloat64 {
 					most[k] = max(most[k], moved, math.Abs(value))
 				}
 			}
@@ -122,29 +131,36 @@ func randomFactor(random *rand.Rand) float64 {
 	return x + math.Copysign(1, x)
 }
 
+// recompute is compute at a point that has moved. If an op fails there, the result is NaN.
+func recompute(n *ir.Node, values []ir.Value) ir.Value {
+	result, err := compute(n, values)
+	if err != nil {
+		return ir.Value{Floats: slices.Repeat([]float64{math.NaN()}, n.Shape.Size())}
+	}
+	return result
+}
+
 // compute returns n's value in new memory, given those of its arguments by ID. A check runs it
 // very often, so the commonest cases do not go through the IR's own evaluator.
-func compute(n *ir.Node, values [][]float64) []float64 {
+func compute(n *ir.Node, values []ir.Value) (ir.Value, error) {
 	size := n.Shape.Size()
 	switch {
 	case n.Op == ir.MatMul:
 		product := blas64.General{Rows: n.Shape[0], Cols: n.Shape[1], Stride: n.Shape[1], Data: make([]float64, size)}
 		blas64.Gemm(blasTranspose[n.TransA], blasTranspose[n.TransB], 1, general(n.Args[0], values), general(n.Args[1], values), 0, product)
-		return product.Data
-	case n.Op == ir.Reshape:
-		return slices.Clone(values[n.Args[0].ID])
-	case n.Op.IsElementwise() && !slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return len(values[arg.ID]) != size }):
-		x, y, result := values[n.Args[0].ID], values[n.Args[len(n.Args)-1].ID], make([]float64, size)
+		return ir.Value{Floats: product.Data}, nil
+	case n.Op.IsElementwise() && !slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return len(values[arg.ID].Floats) != size }):
+		x, y, result := values[n.Args[0].ID].Floats, values[n.Args[len(n.Args)-1].ID].Floats, make([]float64, size)
 		for i := range result {
 			result[i] = n.Op.Apply(x[i], y[i])
 		}
-		return result
+		return ir.Value{Floats: result}, nil
 	}
 	return n.Eval(values)
 }
 
 var blasTranspose = map[bool]blas.Transpose{false: blas.NoTrans, true: blas.Trans}
 
-func general(n *ir.Node, values [][]float64) blas64.General {
-	return blas64.General{Rows: n.Shape[0], Cols: n.Shape[1], Stride: n.Shape[1], Data: values[n.ID]}
+func general(n *ir.Node, values []ir.Value) blas64.General {
+	return blas64.General{Rows: n.Shape[0], Cols: n.Shape[1], Stride: n.Shape[1], Data: values[n.ID].Floats}
 }

@@ -3,6 +3,7 @@ package graph
 import (
 	"slices"
 
+	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 )
@@ -50,10 +51,14 @@ func (b *Builder) copyOne(n *gorgonia.Node, copies map[*gorgonia.Node]*gorgonia.
 }
 
 func (b *Builder) constantFrom(n *gorgonia.Node) *gorgonia.Node {
-	values, err := translate.ReadLeaf[float64](translate.Leaf{Node: n, Size: n.DataSize()}, nil)
+	data, err := translate.ReadLeaf(translate.Leaf{Node: n, Size: n.DataSize()}, ir.Value{})
 	if err != nil {
 		return b.Do(nil, err)
 	}
+	if data.Ints != nil {
+		return b.Do(translate.Constant(b.graph, n.Value()))
+	}
+	values := data.Floats
 	if n.IsScalar() {
 		return b.Const(values[0])
 	}

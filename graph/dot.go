@@ -127,7 +127,7 @@ func (d *drawing) formula(n *gorgonia.Node) string {
 	for _, child := range translate.Children(n) {
 		operands = append(operands, d.name(child))
 	}
-	switch kind := strings.TrimSuffix(translate.KindOf(n), "Op"); {
+	switch kind := strings.TrimSuffix(translate.NameOf(n), "Op"); {
 	case numberIn(n) != "":
 		return numberIn(n)
 	case kind == "constantTensor":

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/xigua-nn/xigua/internal/backend"
 	"github.com/xigua-nn/xigua/internal/compile"
+	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -15,7 +17,8 @@ import (
 //
 // Each run reads the current value of every input and parameter, so gorgonia.Let and gorgonia's
 // solvers work as usual. Afterwards every node has its Value, and every differentiated input its
-// Grad. The next run overwrites both in place. Gradients do not add up from run to run.
+// Grad. The next run overwrites both in place. Gradients do not add up from run to run. Only the nodes
+// within the body of a loop, and those that gorgonia.Conv2d declares on the way to its result, have no Value.
 type Machine struct {
 	graph   *gorgonia.ExprGraph
 	options options
@@ -38,6 +41,7 @@ type options struct {
 	seed       uint64
 	evaluating bool
 	watching   bool
+	reference  bool
 }
 
 // Outputs makes the machine compute only these nodes and the gorgonia.Read nodes, so that the others
@@ -58,6 +62,10 @@ func Seed(seed uint64) Option { return func(o *options) { o.seed = seed } }
 // Their SetTraining methods switch them at any time.
 func EvalMode() Option { return func(o *options) { o.evaluating = true } }
 
+// Reference runs the graph as it was declared, in plain loops that compute in float64 and share no code with
+// the compiler. It is slow, and is there to hold results against.
+func Reference() Option { return func(o *options) { o.reference = true } }
+
 // NewMachine compiles the graph as it now stands, and again after any later call of Grad. It refuses, by name, an op that it does not know.
 func NewMachine(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
 	var o options
@@ -75,7 +83,7 @@ func NewMachine(g *gorgonia.ExprGraph, opts ...Option) (*Machine, error) {
 		}
 	}
 	m := &Machine{graph: g, options: o}
-	if err := cmp.Or(setTraining(g, !o.evaluating), m.compile()); err != nil {
+	if err := cmp.Or(translate.SetTraining(g.AllNodes(), !o.evaluating), m.compile()); err != nil {
 		return nil, err
 	}
 	return m, nil
@@ -98,15 +106,6 @@ func (m *Machine) compile() (err error) {
 		m.inputs, m.grads = m.graph.Inputs(), nil
 		for _, n := range m.inputs {
 			m.grads = append(m.grads, n.Deriv())
-		}
-	}
-	return err
-}
-
-func setTraining(g *gorgonia.ExprGraph, training bool) (err error) {
-	for _, n := range g.AllNodes() {
-		if op, ok := n.Op().(gorgonia.TrainModeOp); ok {
-			err = errors.Join(err, op.SetTraining(training))
 		}
 	}
 	return err
@@ -146,6 +145,14 @@ type Profile = compile.Profile
 
 // StageProfile is one line of a [Profile].
 type StageProfile = compile.StageProfile
+
+func profile[T Float](plan backend.Plan[T], rows []int, tables []ir.Data[T]) (Profile, error) {
+	compiled, ok := plan.(*compile.Plan[T])
+	if !ok {
+		return Profile{}, errors.New("the reference evaluator has no stages to profile")
+	}
+	return compiled.Profile(rows, tables)
+}
 
 // Profile runs the graph, and then times each of its stages for about a fifth of a second in all.
 func (m *Machine) Profile() (Profile, error) {

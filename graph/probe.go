@@ -29,14 +29,14 @@ func newProbe(cost *gorgonia.Node, c claim, tolerance float64) (*probe, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &probe{claim: c, reference: r, tolerance: tolerance, largest: magnitude(c.gradient), point: r.values[0]}
-	p.base, p.noise = r.values[r.Outputs[0].ID][0], 0x1p-51*r.sensitivities(0)[0]
+	p := &probe{claim: c, reference: r, tolerance: tolerance, largest: magnitude(c.gradient), point: r.values[0].Floats}
+	p.base, p.noise = r.values[r.Outputs[0].ID].Floats[0], 0x1p-51*r.sensitivities(0)[0]
 	if p.longer = 2; slices.ContainsFunc(translate.OperandsFirst(cost), translate.RoundsToFloat32) {
 		p.noise, p.longer = 0x1p27*p.noise, 3
 	}
 	moves := map[*ir.Node]bool{r.Nodes[0]: true}
 	for _, n := range r.Nodes {
-		if !isFlat(n) && slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return moves[arg] }) {
+		if r.live[n.ID] && !isFlat(n) && slices.ContainsFunc(n.Args, func(arg *ir.Node) bool { return moves[arg] }) {
 			moves[n], p.moving = true, append(p.moving, n)
 		}
 	}
@@ -46,9 +46,9 @@ func newProbe(cost *gorgonia.Node, c claim, tolerance float64) (*probe, error) {
 // rise is how far the cost is from its base, now that the point has moved.
 func (p *probe) rise() float64 {
 	for _, n := range p.moving {
-		p.values[n.ID] = compute(n, p.values)
+		p.values[n.ID] = recompute(n, p.values)
 	}
-	return p.values[p.Outputs[0].ID][0] - p.base
+	return p.values[p.Outputs[0].ID].Floats[0] - p.base
 }
 
 // slope is the difference quotient for moving one element by step.

@@ -137,24 +137,25 @@ func differentiatedGraph(seed uint64) (r *randomGraph, cost *G.Node, how string,
 // plainRun is a graph as the reference evaluator computes it.
 type plainRun struct {
 	*translate.Translator
-	values [][]float64
+	values []ir.Value
 }
 
 func newPlainRun(outputs G.Nodes) (p plainRun, err error) {
 	p.Translator = translate.New(ir.Input, &translate.Stream{})
+	p.Unrolls = true
 	if err := p.Output(outputs...); err != nil {
 		return p, err
 	}
 	slots, err := p.LeafValues(0)
 	if err == nil {
-		p.values = p.Eval(slots)
+		p.values, err = p.Eval(slots)
 	}
 	return p, err
 }
 
 // isSteep reports whether repeated squaring made a sine swing faster than any step can follow.
 func (p plainRun) isSteep() bool {
-	return slices.ContainsFunc(p.Nodes, func(n *ir.Node) bool { return n.Op == ir.Sin && largestOf(p.values[n.Args[0].ID]) > 1e6 })
+	return slices.ContainsFunc(p.Nodes, func(n *ir.Node) bool { return n.Op == ir.Sin && largestOf(p.values[n.Args[0].ID].Floats) > 1e6 })
 }
 
 // compare runs the machine. Its results must be close to the reference's, or else no further off
@@ -178,8 +179,8 @@ func (p plainRun) compare(r *randomGraph, outputs G.Nodes) (near bool, err error
 			return false, err
 		}
 		id := p.Of(n).ID
-		tolerance := 1000 * rounding * max(1, largestOf(p.values[id]))
-		for i, want := range p.values[id] {
+		tolerance := 1000 * rounding * max(1, largestOf(p.values[id].Float64s()))
+		for i, want := range p.values[id].Float64s() {
 			if math.Abs(got[i]-want) <= tolerance {
 				continue
 			}
@@ -196,20 +197,20 @@ func (p plainRun) compare(r *randomGraph, outputs G.Nodes) (near bool, err error
 
 // spreads finds how far each node moves when every rounded number has such a relative error.
 func (p plainRun) spreads(rounding float64) []float64 {
-	exact := []ir.Op{ir.Reshape, ir.Transpose, ir.Take, ir.Greatest, ir.Max, ir.Neg, ir.Abs, ir.Stop}
+	exact := []ir.Op{ir.Reshape, ir.Transpose, ir.Permute, ir.Slice, ir.Concat, ir.Gather, ir.Unfold, ir.MaxPool, ir.ReduceMax, ir.Max, ir.Neg, ir.Abs, ir.Stop}
 	random, most := rand.New(rand.NewPCG(1, 2)), make([]float64, len(p.Nodes))
 	for range 32 {
 		shaken := slices.Clone(p.values)
 		for _, n := range p.Nodes {
-			if n.Op.IsLeaf() {
+			if n.Op.IsLeaf() || n.Op == ir.Scan || n.Op == ir.Final || n.Op == ir.Stack {
 				continue
 			}
-			shaken[n.ID] = n.Eval(shaken)
-			for i, x := range shaken[n.ID] {
+			shaken[n.ID], _ = n.Eval(shaken)
+			for i, x := range shaken[n.ID].Floats {
 				if !slices.Contains(exact, n.Op) && x != math.Trunc(x) {
-					shaken[n.ID][i] *= 1 + rounding*(2*random.Float64()-1)
+					shaken[n.ID].Floats[i] *= 1 + rounding*(2*random.Float64()-1)
 				}
-				most[n.ID] = max(most[n.ID], math.Abs(shaken[n.ID][i]-p.values[n.ID][i]))
+				most[n.ID] = max(most[n.ID], math.Abs(shaken[n.ID].Floats[i]-p.values[n.ID].Floats[i]))
 			}
 		}
 	}

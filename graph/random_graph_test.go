@@ -330,6 +330,97 @@ var randomSteps = []randomStep{
 			r.wholeInput(2*longest-1, frames, batch), r.wholeInput(1, longest, batch), oneOf(r, G.ReductionMean, G.ReductionSum))
 	},
 	func(r *randomGraph, x *G.Node) (*G.Node, error) { return graph.LogSumExp(x, r.axis(x)) },
+
+	withBuilder(func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node {
+		return oneOf(r, b.Softmax, b.LogSoftmax, b.CumSum)(b.Erf(x), r.axis(x))
+	}),
+	withBuilder(func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node {
+		return b.Where(r.wholeInput(0, 1, x.Shape()[r.axis(x):]...), x, r.partner(x))
+	}),
+	withBuilder(func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node {
+		axis := r.axis(x)
+		greatest, _ := b.TopK(r.untied(x), 1+r.IntN(x.Shape()[axis]), axis)
+		return timesAsFloats(b, greatest, b.ArgMax(r.input(x.Shape()...), axis))
+	}),
+	withBuilder(func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node {
+		axis := r.axis(x)
+		return b.Concat(axis, r.operand(withLength(x.Shape(), axis, r.length())...), x)
+	}),
+	withBuilder(func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node {
+		axis := r.axis(x)
+		shape := r.pair(1, 2, 3)
+		if x.Dims() == 4 || r.IntN(2) == 0 { // other steps take four axes or more for images
+			shape = shape[1:]
+		}
+		return b.Gather(x, r.wholeInput(0, x.Shape()[axis]-1, shape...), axis)
+	}),
+	withBuilder(func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node {
+		axis, count := r.axis(x), r.length()
+		indices := r.wholeInput(0, x.Shape()[axis]-1, count)
+		return oneOf(r, b.Scatter, b.ScatterAdd)(x, indices, r.operand(withLength(x.Shape(), axis, count)...), axis)
+	}),
+	withBuilder(func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node {
+		axis := r.axis(x)
+		return b.TakeAlong(x, r.wholeInput(0, x.Shape()[axis]-1, withLength(x.Shape(), axis, r.length())...), axis)
+	}),
+	withBuilder(func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node {
+		classes := x.Shape()[x.Dims()-1]
+		return b.Add(x, b.OneHot(r.wholeInput(0, classes-1, x.Shape()[0]), classes))
+	}),
+	withBuilder(func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node {
+		return b.Resize(x, r.length(), r.length(), oneOf(r, graph.Nearest, graph.Bilinear))
+	}),
+	withBuilder(func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node {
+		window := func() graph.Window {
+			return graph.Window{Size: 1 + r.IntN(3), Stride: 1 + r.IntN(2), Padding: r.IntN(2), Dilation: oneOf(r, 1, 1, 2)}
+		}
+		down, across, channels := window(), window(), x.Shape()[3]
+		groups := oneOf(r, 1, channels, 2-channels%2)
+		filters := r.operand(down.Size, across.Size, channels/groups, groups*(1+r.IntN(2)))
+		y := b.Convolve(x, filters, down, across)
+		if r.IntN(2) == 0 {
+			return y
+		}
+		return b.ConvolveTransposed(y, filters, down, across, x.Shape()[1], x.Shape()[2], channels)
+	}),
+	withBuilder(func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node { return r.loop(b, x, 1) }),
+	withBuilder(func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node { return r.loop(b, x, 2) }),
+}
+
+func withBuilder(step func(r *randomGraph, b *graph.Builder, x *G.Node) *G.Node) randomStep {
+	return func(r *randomGraph, x *G.Node) (*G.Node, error) {
+		return built(x, func(b *graph.Builder) *G.Node { return step(r, b, x) })
+	}
+}
+
+// loop runs along the first axis of x, with loops within it to the given depth. Its factors are at most 1.
+func (r *randomGraph) loop(b *graph.Builder, x *G.Node, depth int) *G.Node {
+	steps, shape := x.Shape()[0], x.Shape()[1:]
+	if steps > 9 {
+		return b.Failf("a long recurrence may be chaotic")
+	}
+	l := graph.Loop{States: G.Nodes{r.operand(shape...), b.Zeros(shape...)}, Sequences: G.Nodes{b.Erf(x)}, Reverse: r.IntN(2) == 0}
+	if r.IntN(2) == 0 {
+		l.Count = r.wholeInput(0, steps, 1)
+	}
+	final, stacked := b.Scan(l, func(states, parts G.Nodes) (next, outputs G.Nodes) {
+		y := oneOf(r, b.Add, b.Mul)(states[0], parts[0])
+		switch choice := r.IntN(5); {
+		case depth > 1 && len(shape) > 0:
+			y = b.Add(y, b.Mean(r.loop(b, y, depth-1)))
+		case choice == 0 && len(shape) == 2:
+			y = b.MatMul(y, b.Softmax(r.operand(shape[1], shape[1]), 0))
+		case choice == 1 && len(shape) > 0:
+			y = b.Apply(G.Log, b.Softmax(y, r.axis(y)))
+		case choice == 2:
+			y = b.Do(graph.Dropout(y, 0.25))
+		default:
+			y = b.Mul(y, b.Erf(r.operand(shape...)))
+		}
+		y = b.Apply(G.Sin, b.Add(y, states[1]))
+		return G.Nodes{y, oneOf(r, y, states[0], states[1], parts[0])}, G.Nodes{oneOf(r, y, y, states[0])}
+	})
+	return oneOf(r, final[0], stacked[0], b.Add(stacked[0], final[1]))
 }
 
 // String lists the nodes, for a failure's message.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/xigua-nn/xigua/internal/backend"
 	"github.com/xigua-nn/xigua/internal/compile"
 	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/translate"
@@ -15,24 +16,24 @@ import (
 type runner[T Float] struct {
 	options
 	stream   translate.Stream
-	results  []result
+	results  []result[T]
 	sets     []int // the results that gorgonia.Set gives to inputs
 	views    []view
 	skipped  gorgonia.Nodes
 	readOnly bool // leave the nodes, and the tensors inside ops, alone
 
 	translation     *translate.Translator
-	plan            *compile.Plan[T]
-	tables, buffers [][]T // by slot: the leaves' numbers, and room for those that must be converted
-	scratch         []T
+	plan            backend.Plan[T]
+	tables, buffers []ir.Data[T] // by slot: the leaves' numbers, and room for those that must be converted
 }
 
 // result is where one node's value goes.
-type result struct {
+type result[T Float] struct {
 	node, shaped *gorgonia.Node
 	publish      func(gorgonia.Value) error
 	value        gorgonia.Value
 	output       int // of the plan, or −1 if the plan writes to value itself
+	room         ir.Data[T]
 }
 
 func newRunner[T Float](g *gorgonia.ExprGraph, o options) (*runner[T], error) {
@@ -46,6 +47,7 @@ func newRunner[T Float](g *gorgonia.ExprGraph, o options) (*runner[T], error) {
 	for _, n := range g.AllNodes() {
 		inGraph[n] = true
 	}
+	withinConv2d := translate.WithinConv2d(g.AllNodes())
 	for _, n := range g.AllNodes() {
 		switch kind := translate.KindOf(n); {
 		case kind == "constantScalar" || kind == "constantTensor":
@@ -60,7 +62,9 @@ func newRunner[T Float](g *gorgonia.ExprGraph, o options) (*runner[T], error) {
 			// Each input needs a buffer of its own, because solvers zero it and two inputs may
 			// share one gradient node.
 			r.want(n.Deriv(), n, attachGradient(n))
-		case !o.narrow && canBeView(n):
+		case (withinConv2d[n] || translate.IsWithinLoop(n)) && !named[n]:
+			r.skipped = append(r.skipped, n)
+		case !o.narrow && canBeView(n) && !withinConv2d[translate.Children(n)[0]]:
 			r.views = append(r.views, view{node: n})
 		case kind != "input" && (!o.narrow || named[n]):
 			r.want(n, n, func(v gorgonia.Value) error { translate.Bind(n, v); return nil })
@@ -80,7 +84,7 @@ func newRunner[T Float](g *gorgonia.ExprGraph, o options) (*runner[T], error) {
 
 // want has each run pass the value of n, in the shape of another node, to publish.
 func (r *runner[T]) want(n, shaped *gorgonia.Node, publish func(gorgonia.Value) error) {
-	r.results = append(r.results, result{node: n, shaped: shaped, publish: publish})
+	r.results = append(r.results, result[T]{node: n, shaped: shaped, publish: publish})
 }
 
 func (r *runner[T]) compile() error {
@@ -112,13 +116,17 @@ func (r *runner[T]) compile() error {
 			result.output, t.Outputs = len(t.Outputs), append(t.Outputs, t.Of(result.node))
 		}
 	}
-	plan, err := compile.Compile[T](t.Graph, nil, r.threads)
+	var runs backend.Backend[T] = compile.CPU[T]{Threads: r.threads}
+	if r.reference {
+		runs = backend.Reference[T]{}
+	}
+	plan, err := runs.Compile(t.Graph, nil)
 	if err != nil {
 		return err
 	}
-	plan.Exports = exports
+	plan.ExportTo(exports)
 	r.translation, r.plan = t, plan
-	r.tables, r.buffers = make([][]T, len(t.Leaves)), make([][]T, len(t.Leaves))
+	r.tables, r.buffers = make([]ir.Data[T], len(t.Leaves)), make([]ir.Data[T], len(t.Leaves))
 	return nil
 }
 
@@ -143,7 +151,7 @@ func attachGradient(n *gorgonia.Node) func(gorgonia.Value) error {
 	}
 }
 
-func (r *runner[T]) profile() (Profile, error) { return r.plan.Profile(nil, r.tables...) }
+func (r *runner[T]) profile() (Profile, error) { return profile(r.plan, nil, r.tables) }
 
 func (r *runner[T]) run() error {
 	err := r.compute()
@@ -165,13 +173,13 @@ func (r *runner[T]) compute() error {
 	if err := r.readLeaves(); err != nil {
 		return err
 	}
-	return r.plan.Run(nil, r.tables...)
+	return r.plan.Run(nil, r.tables)
 }
 
 func (r *runner[T]) readLeaves() (err error) {
 	for slot, leaf := range r.translation.Leaves {
-		if leaf.Node != nil && leaf.Node.Dtype() != translate.DtypeOf[T]() && r.buffers[slot] == nil {
-			r.buffers[slot] = make([]T, leaf.Size)
+		if leaf.Node != nil && leaf.Node.Dtype() != translate.DtypeOf[T]() && r.buffers[slot].Len() == 0 {
+			r.buffers[slot] = ir.NewData[T](translate.TypeOf(leaf.Node.Dtype()), leaf.Size)
 		}
 		if r.tables[slot], err = translate.ReadLeaf(leaf, r.buffers[slot]); err != nil {
 			return err
@@ -182,8 +190,9 @@ func (r *runner[T]) readLeaves() (err error) {
 
 func (r *runner[T]) publish() error {
 	defer func() { r.stream.Run++ }()
-	for _, result := range r.results {
-		if err := cmp.Or(r.read(result.output, result.value), result.publish(result.value)); err != nil {
+	for i := range r.results {
+		result := &r.results[i]
+		if err := cmp.Or(r.read(result.output, result.value, &result.room), result.publish(result.value)); err != nil {
 			return err
 		}
 	}
@@ -193,7 +202,7 @@ func (r *runner[T]) publish() error {
 		}
 	}
 	for i, write := range r.translation.Writes {
-		if err := r.read(i, write.State); err != nil {
+		if err := r.read(i, write.State, new(ir.Data[T])); err != nil {
 			return err
 		}
 	}
@@ -215,16 +224,9 @@ func (r *runner[T]) unbind(n *gorgonia.Node) {
 	}
 }
 
-func (r *runner[T]) read(output int, into gorgonia.Value) error {
+func (r *runner[T]) read(output int, into gorgonia.Value, room *ir.Data[T]) error {
 	if output < 0 {
 		return nil
 	}
-	m := r.plan.Output(output)
-	if own := translate.Memory[T](into); len(own) == m.Size() {
-		m.Read(own)
-		return nil
-	}
-	r.scratch = slices.Grow(r.scratch[:0], m.Size())[:m.Size()]
-	m.Read(r.scratch)
-	return translate.Fill(into, r.scratch)
+	return readValue(r.plan.Output(output), into, room)
 }

@@ -49,7 +49,7 @@ func LogSumExp(x *gorgonia.Node, axis int) (n *gorgonia.Node, err error) {
 	b := &Builder{graph: x.Graph(), dtype: x.Dtype()}
 	x = b.Reshape(x, shape[:axis].Size(), shape[axis], shape[axis+1:].Size()) // gorgonia broadcasts only 4 axes
 	greatest := b.Apply(StopGradient, b.Max(x, 1))
-	shifted := b.Sub(b.Apply(translate.Finite, x), b.Apply(translate.Finite, greatest)) // ∞ − ∞ would be NaN
+	shifted := b.Sub(b.finite(x), b.finite(greatest)) // ∞ − ∞ would be NaN
 	total := b.Sum(b.Apply(gorgonia.Exp, shifted), 1)
 	return b.result(b.Reshape(b.Add(b.Apply(gorgonia.Log, total), greatest), slices.Concat(shape[:axis], shape[axis+1:])...))
 }

@@ -3,6 +3,7 @@ package graph
 import (
 	"fmt"
 
+	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
 )
@@ -30,9 +31,9 @@ func (r *runner[T]) applySets() error {
 		if target.Value() == nil {
 			translate.Bind(target, translate.NewValue(target))
 		}
-		numbers, err := translate.Numbers[T](value, nil)
+		data, err := translate.DataOf(value, ir.Data[T]{})
 		if err == nil {
-			err = translate.Fill(target.Value(), numbers)
+			err = translate.FillData(target.Value(), data)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot set %s: %w", translate.Describe(target), err)

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 
+	"github.com/xigua-nn/xigua/internal/backend"
 	"github.com/xigua-nn/xigua/internal/compile"
 	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/translate"
@@ -24,13 +26,16 @@ type Store[T Float] struct {
 	// Params is where the parameters come from, and where WriteBack puts them.
 	Params *Params
 
-	threads   int
-	stream    translate.Stream // of the functions that update
-	samples   atomic.Uint64    // the runs so far of the other functions with random nodes
-	variables map[string]*compile.Matrix[T]
+	compiling sync.Mutex // since symbolic functions that run at once may each meet a new size
+	cpu       compile.CPU[T]
+	arena     compile.SharedArena[T] // of the functions that update, which run one at a time
+	stream    translate.Stream       // of the functions that update
+	samples   atomic.Uint64          // the runs so far of the other functions with random nodes
+	variables map[string]backend.Buffer[T]
 	constants constants[T]
 	inBlock   []string
 
+	shapes     map[string]ir.Shape // of the states
 	stateNames map[stateKey]string // of the states in a scope
 	isTaken    map[string]bool     // by one of those
 	owners     map[uint64][]any    // held, so that no later owner gets the address of an earlier one
@@ -40,14 +45,21 @@ type Store[T Float] struct {
 // Its functions use at most so many threads; 0 means GOMAXPROCS.
 func NewStore[T Float](params *Params, threads int) *Store[T] {
 	return &Store[T]{
-		Params: params, threads: threads, variables: map[string]*compile.Matrix[T]{}, constants: constants[T]{},
-		stateNames: map[stateKey]string{}, isTaken: map[string]bool{}, owners: map[uint64][]any{},
+		Params: params, cpu: compile.CPU[T]{Threads: threads}, variables: map[string]backend.Buffer[T]{}, constants: constants[T]{},
+		shapes: map[string]ir.Shape{}, stateNames: map[stateKey]string{}, isTaken: map[string]bool{}, owners: map[uint64][]any{},
 	}
 }
 
 // Compile compiles what b declared into a function from inputs to outputs that also makes b's
 // updates. Any other leaf is one of the store's variables, by name.
-func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (_ *Function[T], err error) {
+func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (*Function[T], error) {
+	s.compiling.Lock()
+	defer s.compiling.Unlock()
+	return s.compile(b, inputs, outputs, nil)
+}
+
+// compile takes the arena for a function that updates nothing, or nil to give it its own.
+func (s *Store[T]) compile(b *Builder, inputs, outputs gorgonia.Nodes, arena *compile.SharedArena[T]) (_ *Function[T], err error) {
 	defer translate.Recover(&err)
 	switch {
 	case b == nil:
@@ -59,14 +71,17 @@ func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (_ *Funct
 	case slices.Contains(inputs, nil) || slices.Contains(outputs, nil):
 		return nil, errors.New("an input or an output is nil")
 	}
-	if err := setTraining(b.graph, b.mode == Training); err != nil {
+	if err := translate.SetTraining(b.graph.AllNodes(), b.mode == Training); err != nil {
 		return nil, err
 	}
 	maps.Copy(s.owners, b.owners)
-	f := &Function[T]{outputs: len(outputs), store: s, updates: len(b.updates) > 0}
+	f := &Function[T]{
+		store: s, inputs: portsOf[T](inputs), outputs: portsOf[T](outputs), tables: make([]ir.Data[T], len(inputs)), updates: len(b.updates) > 0,
+		takesIntegers: slices.ContainsFunc(inputs, func(n *gorgonia.Node) bool { return translate.TypeOf(n.Dtype()).IsInteger() }),
+	}
 	stream := &f.stream
 	if f.updates {
-		stream = &s.stream
+		stream, arena = &s.stream, &s.arena
 	}
 	stream.Seed = b.params.set().Seed()
 	t := translate.New(ir.Variable, stream)
@@ -82,22 +97,25 @@ func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (_ *Funct
 		}
 		t.Assign(t.Of(u.variable).Slot, t.Of(u.next))
 	}
-	variables := map[int]*compile.Matrix[T]{}
+	variables := map[int]backend.Buffer[T]{}
 	for slot := len(inputs); slot < len(t.Leaves); slot++ {
 		var err error
 		if variables[slot], err = s.variable(b, t.Leaves[slot]); err != nil {
 			return nil, err
 		}
 	}
-	plan, err := compile.Compile(t.Graph, variables, s.threads)
+	plan, err := compile.CPU[T]{Threads: s.cpu.Threads, Arena: arena}.Compile(t.Graph, variables)
 	if err != nil {
 		return nil, err
 	}
 	f.plan, f.draws = plan, t.Draws()
+	for i := range outputs {
+		f.results = append(f.results, plan.Output(i))
+	}
 	return f, nil
 }
 
-func (s *Store[T]) variable(b *Builder, leaf translate.Leaf) (*compile.Matrix[T], error) {
+func (s *Store[T]) variable(b *Builder, leaf translate.Leaf) (backend.Buffer[T], error) {
 	n := leaf.Node
 	if n == nil {
 		return nil, errors.New("an op keeps statistics of its own, as gorgonia.BatchNorm does, and those could not be saved: use layers.BatchNorm, or run this graph with NewMachine")
@@ -108,7 +126,10 @@ func (s *Store[T]) variable(b *Builder, leaf translate.Leaf) (*compile.Matrix[T]
 	if key, isState := b.states[n]; isState {
 		name := s.nameOf(key)
 		if s.variables[name] == nil {
-			s.variables[name] = compile.NewVariable[T](translate.ShapeOf(n))
+			s.variables[name], s.shapes[name] = s.newBuffer(n), translate.ShapeOf(n)
+		}
+		if had, isKnown := s.shapes[name]; isKnown && !had.Equal(translate.ShapeOf(n)) {
+			return nil, fmt.Errorf("state %q has shape %v in the store, but is now declared with shape %v", key.name, had, translate.ShapeOf(n))
 		}
 		return s.variables[name], nil
 	}
@@ -119,17 +140,23 @@ func (s *Store[T]) variable(b *Builder, leaf translate.Leaf) (*compile.Matrix[T]
 	case !isParam && n.IsVar():
 		return nil, fmt.Errorf("%s is neither an input nor declared with Param or State, so it could not be trained or saved", translate.Describe(n))
 	}
-	values, err := translate.ReadLeaf[T](leaf, nil)
+	data, err := translate.ReadLeaf(leaf, ir.Data[T]{})
 	if err != nil {
 		return nil, err
 	}
-	if !isParam {
-		return s.constants.matrix(translate.ShapeOf(n), values), nil
+	if !isParam && data.Ints == nil {
+		return s.constants.matrix(translate.ShapeOf(n), data.Floats), nil
 	}
-	m := compile.NewVariable[T](translate.ShapeOf(n))
-	m.Write(values)
-	s.variables[n.Name()] = m
+	m := s.newBuffer(n)
+	backend.Write(m, data)
+	if isParam {
+		s.variables[n.Name()] = m
+	}
 	return m, nil
+}
+
+func (s *Store[T]) newBuffer(n *gorgonia.Node) backend.Buffer[T] {
+	return s.cpu.NewBuffer(translate.TypeOf(n.Dtype()), translate.ShapeOf(n))
 }
 
 // nameOf returns the name under which the store keeps a state. That is the state's own name for the first
@@ -176,7 +203,7 @@ func (s *Store[T]) Set(name string, values ...T) error {
 	if m == nil || m.Size() != len(values) {
 		return fmt.Errorf("the store has no variable %q of %d numbers", name, len(values))
 	}
-	m.Write(values)
+	m.(*compile.Matrix[T]).Write(values) // through the interface, a schedule's rate would be allocated in each epoch
 	return nil
 }
 

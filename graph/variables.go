@@ -47,7 +47,7 @@ func (b *Builder) kept(list *gorgonia.Nodes, name string, init Init, shape ir.Sh
 			}
 			return n
 		}
-		n := b.leaf("param", name, shape)
+		n := b.leaf("param", name, b.dtype, shape)
 		if b.err != nil {
 			return n
 		}
@@ -79,7 +79,7 @@ func (b *Builder) State(name string, shape ...int) *gorgonia.Node {
 		if b.scope != 0 && b.names[name] && b.states[b.graph.ByName(name)[0]].scope != b.scope {
 			nodeName = fmt.Sprintf("%s (%x)", name, b.scope)
 		}
-		n := b.leaf("state", nodeName, shape)
+		n := b.leaf("state", nodeName, b.dtype, shape)
 		b.states[n] = stateKey{b.scope, cmp.Or(name, n.Name())}
 		return n
 	})
@@ -109,7 +109,7 @@ func (b *Builder) Update(variable, next *gorgonia.Node) {
 	b.Try(func() *gorgonia.Node {
 		earlier := slices.IndexFunc(b.updates, func(u update) bool { return u.latest == variable })
 		switch {
-		case !variable.IsVar() && earlier < 0 || !translate.ShapeOf(variable).Equal(translate.ShapeOf(next)):
+		case !variable.IsVar() && earlier < 0 || !translate.ShapeOf(variable).Equal(translate.ShapeOf(next)) || translate.TypeOf(next.Dtype()).IsInteger():
 			return b.Failf("cannot update %s with %s", translate.Describe(variable), translate.Describe(next))
 		case b.Updates(variable):
 			return b.Failf("%s is updated twice", translate.Describe(variable))

@@ -38,7 +38,7 @@ func watched(g *gorgonia.ExprGraph) gorgonia.Nodes {
 		switch {
 		case n.IsVar() && n.Deriv() != nil:
 			grads = append(grads, n.Deriv())
-		case isCost(n):
+		case isCost(n) && !translate.IsWithinLoop(n):
 			costs = append(costs, n)
 		}
 		for _, child := range translate.Children(n) {
@@ -48,7 +48,7 @@ func watched(g *gorgonia.ExprGraph) gorgonia.Nodes {
 	if grads != nil {
 		return append(costs, grads...)
 	}
-	return slices.DeleteFunc(slices.Clone(g.AllNodes()), func(n *gorgonia.Node) bool { return used[n] || n.Type() == nil })
+	return slices.DeleteFunc(slices.Clone(g.AllNodes()), func(n *gorgonia.Node) bool { return used[n] || n.Type() == nil || translate.IsWithinLoop(n) })
 }
 
 // firstNotFinite returns the index of the first number that is NaN or infinite, or −1.
@@ -57,7 +57,7 @@ func firstNotFinite[T Float](numbers []T) int {
 }
 
 func (r *runner[T]) checkFinite(n *gorgonia.Node, v gorgonia.Value) error {
-	if numbers, err := translate.Numbers(v, r.scratch); err != nil || firstNotFinite(numbers) < 0 {
+	if numbers, err := translate.Numbers[T](v, nil); err != nil || firstNotFinite(numbers) < 0 {
 		return err
 	}
 	return r.blame(n)

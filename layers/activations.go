@@ -56,17 +56,10 @@ func Step(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.AtLeast(
 // Softmax turns each row of logits into probabilities. As in PyTorch, a logit of −∞ gives 0, and a row
 // with no finite maximum gives NaN.
 func Softmax(b *graph.Builder, logits *gorgonia.Node) *gorgonia.Node {
-	return b.Apply(func(x *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.SoftMax(x) }, b.Apply(graph.Fresh, logits))
+	return b.Softmax(logits, -1)
 }
 
 // LogSoftmax returns the logarithm of [Softmax], which is finite for all finite logits, and NaN where that is.
 func LogSoftmax(b *graph.Builder, logits *gorgonia.Node) *gorgonia.Node {
-	shifted := belowZero(b, logits)
-	return b.Sub(shifted, b.Apply(gorgonia.Log, b.Sum(b.Apply(gorgonia.Exp, shifted), -1)))
-}
-
-// belowZero shifts each row so that exp cannot overflow. A softmax does not depend on the shift,
-// so no gradient needs to flow through it.
-func belowZero(b *graph.Builder, logits *gorgonia.Node) *gorgonia.Node {
-	return b.Sub(logits, b.Apply(graph.StopGradient, b.Max(logits, -1)))
+	return b.LogSoftmax(logits, -1)
 }

@@ -53,15 +53,12 @@ func (h Heads) masked(b *graph.Builder, scores *gorgonia.Node, examples, queries
 	const maskedScore, laterScore = -1e30, -1e32
 	return b.Try(func() *gorgonia.Node {
 		rows, keys := scores.Shape()[0], scores.Shape()[1]
+		scores := b.Reshape(scores, examples, rows/examples/queries, queries, keys)
 		if h.Mask != nil {
-			perExample := rows / examples
-			rowOf := func(row int) int { return row / perExample }
-			if slices.Equal(h.Mask.Shape(), []int{examples, queries, keys}) {
-				rowOf = func(row int) int { return row/perExample*queries + row%queries }
-			} else if !slices.Equal(h.Mask.Shape(), []int{examples, keys}) {
+			if !slices.Equal(h.Mask.Shape(), []int{examples, queries, keys}) && !slices.Equal(h.Mask.Shape(), []int{examples, keys}) {
 				return b.Failf("an attention mask must have shape %v or %v, not %v", []int{examples, keys}, []int{examples, queries, keys}, []int(h.Mask.Shape()))
 			}
-			hidden := b.GatherRows(indices(rows, rowOf), Step(b, b.Scale(-1, h.Mask)))
+			hidden := b.Reshape(Step(b, b.Scale(-1, h.Mask)), examples, 1, h.Mask.DataSize()/examples/keys, keys)
 			scores = b.Add(b.Mul(scores, b.Sub(b.Const(1), hidden)), b.Scale(maskedScore, hidden))
 		}
 		if h.Causal {
@@ -71,8 +68,8 @@ func (h Heads) masked(b *graph.Builder, scores *gorgonia.Node, examples, queries
 					penalties[i] = laterScore
 				}
 			}
-			scores = b.Add(scores, b.GatherRows(indices(rows, func(row int) int { return row % queries }), b.Table(penalties, queries, keys)))
+			scores = b.Add(scores, b.Table(penalties, queries, keys))
 		}
-		return scores
+		return b.Reshape(scores, rows, keys)
 	}, scores)
 }

@@ -41,7 +41,7 @@ func TestLayersNameWhatDoesNotFit(t *testing.T) {
 		"size 3, stride 1, padding 0 and dilation 1":   layers.Sequential(images, layers.Named(layers.Conv2D, "l", layers.Conv{Filters: 1, Size: 3})),
 		"stride -1":                        layers.Sequential(sequences, layers.With(layers.AveragePool, layers.Pool{Size: 2, Stride: -1})),
 		"no more padding than half":        layers.Sequential(images, layers.With(layers.MaxPool, layers.Pool{Size: 2, Padding: 2})),
-		"has an axis shorter than 1":       layers.Sequential(sequences, layers.Named(layers.GRU, "l", layers.Recurrent{})),
+		"has 0 units":                      layers.Sequential(sequences, layers.Named(layers.GRU, "l", layers.Recurrent{})),
 		"among 4 heads":                    layers.Sequential(sequences, layers.Named(layers.Attention, "l", layers.Heads{Count: 4})),
 		"must keep the shape [5 24]":       layers.Residual(layers.Named(layers.Dense, "l", 3)),
 		"cannot reshape":                   layers.Shaped(5, 5),

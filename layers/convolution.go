@@ -14,6 +14,10 @@ type Conv struct {
 	Stride   int // default 1
 	Padding  int // zeros on each side
 	Dilation int // default 1
+	// Groups divides the channels, and the filters, into groups that do not meet. As many as there are
+	// channels make the convolution depthwise. The default is 1.
+	Groups int
+
 	// Across, if set, is the window along the width, and the fields above hold for the height alone.
 	Across graph.Window
 	// NoBias suits a convolution before [BatchNorm], which would undo a bias.
@@ -25,26 +29,35 @@ func (c Conv) window() graph.Window {
 }
 
 // Conv2D convolves images with the axes batch, height, width and channel. Its parameters are
-// name.weight, of shape (height, width, channels, filters) and drawn as [He], and name.bias.
+// name.weight, of shape (height, width, channels ÷ groups, filters) and drawn as [He], and name.bias.
 func Conv2D(b *graph.Builder, name string, x *gorgonia.Node, c Conv) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
 		channels, across := expect(b, name, x, "batch", "height", "width", "channel")[3], cmp.Or(c.Across, c.window())
-		filters := b.Param(paramName(name, "weight"), He, c.Size, across.Size, channels, c.Filters)
+		filters := b.Param(paramName(name, "weight"), He, c.Size, across.Size, c.perGroup(b, name, channels), c.Filters)
 		return c.withBias(b, name, b.Convolve(x, filters, c.window(), across))
 	}, x)
 }
 
 // Conv1D is [Conv2D] for sequences with the axes batch, step and channel. The weights have the shape
-// (size, channels, filters).
+// (size, channels ÷ groups, filters).
 func Conv1D(b *graph.Builder, name string, x *gorgonia.Node, c Conv) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
-		channels := expect(b, name, x, "batch", "step", "channel")[2]
+		channels := c.perGroup(b, name, expect(b, name, x, "batch", "step", "channel")[2])
 		if c.Across != (graph.Window{}) {
 			return b.Failf("layer %q has one axis to move along, so it takes no Across", name)
 		}
 		filters := b.Reshape(b.Param(paramName(name, "weight"), He, c.Size, channels, c.Filters), 1, c.Size, channels, c.Filters)
 		return c.withBias(b, name, asImages(b, x, func(x *gorgonia.Node) *gorgonia.Node { return b.Convolve(x, filters, still, c.window()) }))
 	}, x)
+}
+
+func (c Conv) perGroup(b *graph.Builder, name string, channels int) int {
+	groups := cmp.Or(c.Groups, 1)
+	if groups < 1 || channels%groups != 0 || c.Filters%groups != 0 {
+		b.Failf("layer %q cannot divide %d channels and %d filters into %d groups", name, channels, c.Filters, groups)
+		return channels
+	}
+	return channels / groups
 }
 
 func (c Conv) withBias(b *graph.Builder, name string, x *gorgonia.Node) *gorgonia.Node {

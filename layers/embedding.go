@@ -22,16 +22,6 @@ func Positions(b *graph.Builder, name string, x *gorgonia.Node) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
 		shape := expect(b, name, x, "batch", "step", "feature")
 		vectors := b.Param(paramName(name, "weight"), Uniform(-0.5, 0.5), shape[1], shape[2])
-		return onLastAxis(b, name, x, func(x *gorgonia.Node) *gorgonia.Node {
-			return b.Add(x, b.GatherRows(indices(shape[0]*shape[1], func(row int) int { return row % shape[1] }), vectors))
-		})
+		return b.Name(name, b.Add(x, vectors))
 	}, x)
-}
-
-func indices(count int, at func(i int) int) []int {
-	list := make([]int, count)
-	for i := range list {
-		list[i] = at(i)
-	}
-	return list
 }

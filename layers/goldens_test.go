@@ -21,6 +21,8 @@ var goldenCases = map[string]layers.Layer{
 	"conv, strided": layers.Named(layers.Conv2D, "l", layers.Conv{Filters: 2, Size: 3, Stride: 2, Padding: 2}),
 	"conv, unlike axes": layers.Named(layers.Conv2D, "l",
 		layers.Conv{Filters: 3, Size: 2, Stride: 3, Padding: 3, Across: graph.Window{Size: 3, Padding: 1, Dilation: 2}}),
+	"conv, grouped":          layers.Named(layers.Conv2D, "l", layers.Conv{Filters: 6, Size: 2, Groups: 2}),
+	"conv 1D, depthwise":     layers.Named(layers.Conv1D, "l", layers.Conv{Filters: 3, Size: 3, Padding: 1, Groups: 3}),
 	"conv 1D":                layers.Named(layers.Conv1D, "l", layers.Conv{Filters: 3, Size: 3, Stride: 2, Padding: 1, Dilation: 2}),
 	"max pool":               layers.With(layers.MaxPool, layers.Pool{Size: 2}),
 	"max pool, overlapping":  layers.With(layers.MaxPool, layers.Pool{Size: 3, Stride: 2, Padding: 1}),

@@ -33,6 +33,15 @@ func evaluate(t *testing.T, f loss, rows int, z, y []float64) (float64, []float6
 }
 
 // It includes scikit-learn 16117, and go-deep 12 and 15.
+func TestGroupsMustDivideTheChannelsAndTheFilters(t *testing.T) {
+	for _, c := range []layers.Conv{{Filters: 6, Groups: 3}, {Filters: 3, Groups: 2}, {Filters: 4, Groups: -1}} {
+		b := graph.NewBuilder(graph.NewParams[float32](0), graph.Training)
+		c.Size = 1
+		layers.Conv2D(b, "conv", b.Input("x", 1, 2, 2, 4), c)
+		require.ErrorContains(t, b.Err(), `layer "conv" cannot divide 4 channels`)
+	}
+}
+
 func TestLossesAndTheirGradients(t *testing.T) {
 	total := func(f func(*graph.Builder, *gorgonia.Node) *gorgonia.Node) loss {
 		return func(b *graph.Builder, z, _ *gorgonia.Node) *gorgonia.Node { return b.Sum(f(b, z)) }

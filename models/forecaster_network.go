@@ -65,8 +65,8 @@ func checkForecaster(m *Model, batch int) error {
 		return fmt.Errorf("the column of times %q is not among the forecaster's columns", a.Time)
 	case len(a.Hidden) == 0:
 		return errors.New("a forecaster needs at least one hidden layer")
-	case a.Window < 2 || a.Window > maxUnrolled/len(a.Hidden):
-		return fmt.Errorf("the window is %d rows, but with hidden layers %v it must be from 2 to %d", a.Window, a.Hidden, maxUnrolled/len(a.Hidden))
+	case a.Window < 2 || a.Window > maxWindow:
+		return fmt.Errorf("the window is %d rows, but it must be from 2 to %d", a.Window, maxWindow)
 	}
 	const gates = 4 // at most
 	inputs := float64(m.Inputs.Width())

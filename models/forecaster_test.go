@@ -135,7 +135,7 @@ func TestAForecasterRefusesByName(t *testing.T) {
 	require.ErrorContains(t, fitOn(brief, func(rows []int) []int { return append(rows, 2) }), "rows 3 and 41 both have the time")
 	require.ErrorContains(t, fitOn(brief, func(rows []int) []int { return rows[:10] }), "at least 20")
 	for want, s := range map[string]models.Forecaster{
-		"too long": {Window: 35}, "from 2 to 1000": {Window: 1}, `kind "mlp"`: {Kind: models.KindMLP}, "quantity": {Task: data.Classify},
+		"too long": {Window: 35}, "from 2 to 100000": {Window: 1}, `kind "mlp"`: {Kind: models.KindMLP}, "quantity": {Task: data.Classify},
 		"no groups": {Goal: models.Goal{Group: "month"}}, `"when"`: {Goal: models.Goal{Time: "when"}}, "one hidden layer": {Hidden: []int{}},
 		"share is 2": {Validation: 2}, "weights, more than the limit": {Hidden: []int{90_000}},
 	} {

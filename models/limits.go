@@ -14,7 +14,7 @@ const (
 	maxSavedRamps   = 10_000
 	maxBatchValues  = 500_000_000 // in all the layers, for one batch
 	maxImageValues  = 512 * 512   // height times width times channels
-	maxUnrolled     = 1000        // a forecaster's window times its layers
+	maxWindow       = 100_000     // of a forecaster
 	maxStepsAhead   = 100_000
 )
 

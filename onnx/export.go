@@ -10,6 +10,7 @@ import (
 	"github.com/xigua-nn/xigua/internal/translate"
 	"github.com/xigua-nn/xigua/models"
 	"github.com/xigua-nn/xigua/train"
+	"gorgonia.org/gorgonia"
 )
 
 // Export writes a model to an ONNX file, with its encoders inside. The file has an input for each column
@@ -21,14 +22,13 @@ func Export(path string, m *models.Model) error {
 		return err
 	}
 	x, y := inputs["input"], outputs["output"]
-	f := newDraft(y, predictionName, probabilitiesName)
-	encoded := f.encodeColumns(m)
-	e, err := newExporter(f, train.Nodes{encoded: x}, y)
+	e, err := newExporter(gorgonia.Nodes{x}, gorgonia.Nodes{y}, predictionName, probabilitiesName)
 	if err != nil {
 		return err
 	}
-	f.decodeOutputs(m, e.batch(e.Of(y), ir.Shape{y.DataSize()}), y.DataSize())
-	return f.save(path)
+	e.inputs = []batchValue{{e.encodeColumns(m), translate.ShapeOf(x)[1:], e.precision}}
+	e.decodeOutputs(m, e.batch(e.Outputs[0], ir.Shape{y.DataSize()}, e.precision), y.DataSize())
+	return e.save(path)
 }
 
 // Exportable is a *[train.Model] or a *[train.MultiModel], of either precision.
@@ -56,22 +56,40 @@ func ExportGraph(path string, inputs, outputs train.Nodes) error {
 	if err := errors.Join(checkOneExample("input", inputs), checkOneExample("output", outputs)); err != nil {
 		return err
 	}
-	names := slices.Sorted(maps.Keys(outputs))
-	f, named := newDraft(outputs[names[0]], names...), train.Nodes{}
-	wanted := slices.Sorted(maps.Keys(inputs))
-	for i, name := range f.claim(wanted) {
-		named[name] = inputs[wanted[i]]
-		f.input(name, f.precision, translate.ShapeOf(named[name])[1:], "")
+	inputNames, in := sortedByName(inputs)
+	outputNames, out := sortedByName(outputs)
+	for i, n := range in {
+		if first := slices.Index(in, n); first < i {
+			return fmt.Errorf("the inputs %q and %q are the same node", inputNames[first], inputNames[i])
+		}
 	}
-	e, err := newExporter(f, named, slices.Collect(maps.Values(outputs))...)
+	e, err := newExporter(in, out, outputNames...)
 	if err != nil {
 		return err
 	}
-	for _, name := range names {
-		shape := translate.ShapeOf(outputs[name])[1:]
-		f.output(name, e.batch(e.Of(outputs[name]), shape), f.precision, shape, "")
+	for i, name := range e.claim(inputNames) {
+		shape, kind := e.portOf(in[i])
+		e.input(name, kind, shape, "")
+		e.inputs = append(e.inputs, batchValue{name, shape, kind})
 	}
-	return f.save(path)
+	for i, name := range outputNames {
+		shape, kind := e.portOf(out[i])
+		e.output(name, e.batch(e.Outputs[i], shape, kind), kind, shape, "")
+	}
+	return e.save(path)
+}
+
+// portOf returns the shape of one example of an input or an output, and its type in the file.
+func (e *exporter) portOf(n *gorgonia.Node) (ir.Shape, elementType) {
+	return translate.ShapeOf(n)[1:], e.storedAs(translate.TypeOf(n.Dtype()))
+}
+
+func sortedByName(named train.Nodes) (names []string, nodes gorgonia.Nodes) {
+	names = slices.Sorted(maps.Keys(named))
+	for _, name := range names {
+		nodes = append(nodes, named[name])
+	}
+	return names, nodes
 }
 
 func checkOneExample(kind string, nodes train.Nodes) error {
@@ -82,6 +100,8 @@ func checkOneExample(kind string, nodes train.Nodes) error {
 		switch {
 		case name == "" || n == nil:
 			return fmt.Errorf("%s %q needs both a name and a node", kind, name)
+		case translate.CheckDtype(n.Dtype()) != nil && translate.FindFailure(n) == nil:
+			return fmt.Errorf("%s %q: %w", kind, name, translate.CheckDtype(n.Dtype()))
 		case len(n.Shape()) == 0 || n.Shape()[0] != 1:
 			return fmt.Errorf("%s %q has shape %v, but its first axis must have length 1: declare the graph for one example", kind, name, translate.ShapeOf(n))
 		}

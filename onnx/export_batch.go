@@ -1,66 +1,98 @@
 package onnx
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/passes"
 	"github.com/xigua-nn/xigua/internal/translate"
-	"github.com/xigua-nn/xigua/train"
 	"gorgonia.org/gorgonia"
 )
 
-// exporter writes a graph that is declared for one example as ops on a whole batch: every value that
-// depends on an input gets one more axis in front, and every other value becomes a constant. So no
-// length in the file depends on the batch size.
-//
-// It reads the compiler's IR, whose few ops cover all of gorgonia's. Only the ops of export_whole.go,
-// which the IR takes apart, are read from gorgonia's graph.
+// exporter writes an IR graph for one example as ops on a whole batch: every value that depends on an
+// input gets one more axis in front, and every other value becomes a constant. So no length in the
+// file depends on the batch size.
 type exporter struct {
 	*draft
-	*translate.Translator
+	*ir.Graph
 
-	order     gorgonia.Nodes
-	anyInput  string // tells the batch size
-	written   map[*ir.Node]batchValue
+	leaves    []translate.Leaf // by slot, the inputs first
+	inputs    []batchValue     // by slot
 	varying   map[*ir.Node]bool
-	constants [][]float64 // by ID
+	written   map[*ir.Node]batchValue
+	adapted   map[string]string // the casts and reshapes so far
+	constants []ir.Value        // by ID
 }
 
-// batchValue is a value in the file. It is reshaped only when an op needs that.
+// batchValue is a value in the file. It is reshaped and cast only when an op needs that.
 type batchValue struct {
 	name  string
 	shape ir.Shape // of one example
+	kind  elementType
 }
 
-// newExporter takes each input under the name of its value in the file.
-func newExporter(f *draft, inputs train.Nodes, outputs ...*gorgonia.Node) (*exporter, error) {
-	e := &exporter{
-		draft: f, Translator: translate.New(ir.Variable, nil), order: translate.OperandsFirst(outputs...),
-		written: map[*ir.Node]batchValue{}, varying: map[*ir.Node]bool{},
+// newExporter translates a network, and starts a file with those names for its outputs.
+// The caller then gives the exporter a value for each input.
+func newExporter(inputs, outputs gorgonia.Nodes, outputNames ...string) (*exporter, error) {
+	t := translate.New(ir.Variable, nil)
+	t.Unrolls = true // Import does not read ONNX's Scan
+	for _, n := range inputs {
+		t.Leaf(ir.Input, n)
 	}
-	varies := map[*gorgonia.Node]bool{}
-	for _, name := range slices.Sorted(maps.Keys(inputs)) {
-		n := inputs[name]
-		if varies[n] {
-			return nil, fmt.Errorf("the inputs %q and %q are the same node", e.written[e.Of(n)].name, name)
-		}
-		e.Leaf(ir.Input, n)
-		e.anyInput, varies[n], e.written[e.Of(n)] = name, true, batchValue{name, translate.ShapeOf(n)[1:]}
-	}
-	for _, n := range e.order {
-		if !varies[n] && slices.ContainsFunc(translate.Children(n), func(operand *gorgonia.Node) bool { return varies[operand] }) {
-			if varies[n] = true; wholeOpFor(n) != nil {
-				e.Leaf(ir.Input, n)
-			}
-		}
-	}
-	if err := e.Translate(outputs...); err != nil {
+	if err := t.Output(outputs...); err != nil {
 		return nil, fmt.Errorf("cannot export the network: %w", err)
 	}
+	e := &exporter{
+		draft: newDraft(precisionOf(t.Graph, outputs), outputNames...), leaves: t.Leaves,
+		varying: map[*ir.Node]bool{}, written: map[*ir.Node]batchValue{}, adapted: map[string]string{},
+	}
+	// The passes forget where each node came from, so refusals come first.
+	live := t.Live(t.Outputs...)
+	for _, n := range t.Nodes {
+		if live[n.ID] && e.varies(n) && writers[n.Op] == nil {
+			source := t.SourceOf(n)
+			return nil, fmt.Errorf("cannot export the op %s, since it has no counterpart in ONNX: it is used in %s",
+				translate.NameOf(source), translate.Describe(source))
+		}
+	}
+	e.Graph = passes.FindConvolutions(passes.Fold(t.Graph))
 	return e, nil
+}
+
+// precisionOf looks at the outputs too, since the IR needs no node to turn a truth value into a float.
+func precisionOf(g *ir.Graph, outputs gorgonia.Nodes) elementType {
+	if slices.ContainsFunc(g.Nodes, func(n *ir.Node) bool { return n.Type == ir.Float64 }) ||
+		slices.ContainsFunc(outputs, func(n *gorgonia.Node) bool { return translate.TypeOf(n.Dtype()) == ir.Float64 }) {
+		return asDouble
+	}
+	return asFloat
+}
+
+// storedAs returns the file's type for one of the IR's.
+func (e *exporter) storedAs(t ir.Type) elementType {
+	switch t {
+	case ir.Bool:
+		return asBool
+	case ir.Uint8:
+		return asUint8
+	case ir.Int32:
+		return asInt32
+	case ir.Int64:
+		return asInt64
+	}
+	return e.precision
+}
+
+// computedAs is storedAs for the operands of an op. Runtimes lack many ops for the narrowest types.
+func (e *exporter) computedAs(t ir.Type) elementType {
+	switch t {
+	case ir.Bool:
+		return e.precision
+	case ir.Uint8:
+		return asInt32
+	}
+	return e.storedAs(t)
 }
 
 // varies reports whether n depends on an input.
@@ -74,73 +106,111 @@ func (e *exporter) varies(n *ir.Node) bool {
 // value writes a node that varies, if that is not done yet.
 func (e *exporter) value(n *ir.Node) batchValue {
 	if _, done := e.written[n]; !done {
-		e.written[n] = e.write(n)
+		v := writers[n.Op](e, n)
+		if n.Type.IsInteger() { // so that a result wraps around as its own type does
+			kind := e.storedAs(n.Type)
+			v = batchValue{e.cast(v.name, v.kind, kind), v.shape, kind}
+		}
+		e.written[n] = v
 	}
 	return e.written[n]
 }
 
-// operand returns n in the given shape, after a batch axis if it varies. A constant is left to ONNX's broadcasting.
-func (e *exporter) operand(n *ir.Node, shape ir.Shape) string {
+// operand returns n in a shape and a type, after a batch axis if it varies. A constant is left to ONNX's broadcasting.
+func (e *exporter) operand(n *ir.Node, shape ir.Shape, kind elementType) string {
 	if !e.varies(n) {
-		return e.numbers(e.precision, e.evaluate(n), shape...)
+		return e.elements(kind, e.evaluate(n), shape)
 	}
 	v := e.value(n)
-	if !v.shape.Equal(shape) {
-		return e.reshape(v.name, shape...)
+	key := fmt.Sprint(v.name, shape, kind)
+	if e.adapted[key] == "" {
+		name := e.cast(v.name, v.kind, kind)
+		if !v.shape.Equal(shape) {
+			name = e.reshape(name, shape...)
+		}
+		e.adapted[key] = name
 	}
-	return v.name
+	return e.adapted[key]
 }
 
 // batch is operand with a batch axis even for a constant.
-func (e *exporter) batch(n *ir.Node, shape ir.Shape) string {
+func (e *exporter) batch(n *ir.Node, shape ir.Shape, kind elementType) string {
 	if e.varies(n) {
-		return e.operand(n, shape)
+		return e.operand(n, shape, kind)
 	}
-	size := e.opWith("Shape", opSettings{"end": 1}, e.anyInput)
-	return e.op("Expand", e.operand(n, shape), e.concat(0, size, e.ints(shape...)))
+	stored := shape
+	switch source := e.unstretched(n); {
+	case source.Shape.Size() == 1:
+		n, stored = source, nil
+	case trimmed(shape).Equal(trimmed(n.Shape)):
+		n, stored = source, trimmed(source.Shape)
+	}
+	return e.op("Expand", e.operand(n, stored, kind), e.batchShape(e.inputs[0].name, shape))
+}
+
+// batchShape returns the first length of x, followed by a shape.
+func (e *exporter) batchShape(x string, shape ir.Shape) string {
+	return e.concat(0, e.opWith("Shape", opSettings{"end": 1}, x), e.ints(shape...))
+}
+
+// unstretched returns what n repeats, or else n.
+func (e *exporter) unstretched(n *ir.Node) *ir.Node {
+	switch n.Op {
+	case ir.Const:
+		return e.ConstLike(n, n.Value, nil)
+	case ir.Broadcast:
+		return n.Args[0]
+	}
+	return n
 }
 
 // evaluate computes a node that does not vary.
-func (e *exporter) evaluate(n *ir.Node) []float64 {
-	e.constants = append(e.constants, make([][]float64, len(e.Nodes)-len(e.constants))...)
-	switch {
-	case e.constants[n.ID] != nil:
-	case n.Op == ir.Variable:
-		values, err := translate.ReadLeaf[float64](e.Leaves[n.Slot], nil)
+func (e *exporter) evaluate(n *ir.Node) ir.Value {
+	e.constants = append(e.constants, make([]ir.Value, len(e.Nodes)-len(e.constants))...)
+	if e.constants[n.ID].Len() == 0 {
+		value, err := e.compute(n)
 		if err != nil {
-			e.fail(fmt.Errorf("cannot export a leaf that is not among the inputs: %w", err))
-			values = make([]float64, n.Shape.Size())
+			e.fail(err)
+			value = ir.NewData[float64](n.Type, n.Shape.Size())
 		}
-		e.constants[n.ID] = values
-	default:
-		for _, arg := range n.Args {
-			e.evaluate(arg)
-		}
-		e.constants[n.ID] = n.Eval(e.constants)
+		e.constants[n.ID] = value
 	}
 	return e.constants[n.ID]
 }
 
-// refuse fails with the name of the gorgonia op that n is a part of. Those were translated in order.
-func (e *exporter) refuse(n *ir.Node) batchValue {
-	i := slices.IndexFunc(e.order, func(source *gorgonia.Node) bool { return e.Of(source).ID >= n.ID })
-	return e.refuseNode(e.order[max(i, 0)], "it has no counterpart in ONNX")
-}
-
-func (e *exporter) refuseNode(n *gorgonia.Node, reason string) batchValue {
-	e.fail(fmt.Errorf("cannot export the op %s, since %s: it is used in %s", opName(n), reason, translate.Describe(n)))
-	return batchValue{}
-}
-
-func opName(n *gorgonia.Node) string {
-	name, _ := translate.DefinitionOf(n)
-	return cmp.Or(name, translate.KindOf(n))
+func (e *exporter) compute(n *ir.Node) (value ir.Value, err error) {
+	if n.Op == ir.Variable {
+		if value, err = translate.ReadLeaf(e.leaves[n.Slot], value); err != nil {
+			return value, fmt.Errorf("cannot export a leaf that is not among the inputs: %w", err)
+		}
+		return value, nil
+	}
+	for _, arg := range n.Args {
+		e.evaluate(arg)
+	}
+	if value, err = n.Eval(e.constants); err != nil {
+		return value, fmt.Errorf("cannot export a constant part of the network: %w", err)
+	}
+	return value, nil
 }
 
 // trimmed drops the leading axes of length 1, among them the one for which the batch now stands.
 func trimmed(shape ir.Shape) ir.Shape {
-	for len(shape) > 1 && shape[0] == 1 {
-		shape = shape[1:]
+	shape = shape.Padded(1)
+	return shape[leadingOnes(shape, len(shape)-1):]
+}
+
+// leadingOnes counts the axes of length 1 that a shape starts with, up to a limit.
+func leadingOnes(shape ir.Shape, limit int) (count int) {
+	for count < limit && shape[count] == 1 {
+		count++
 	}
-	return shape.Padded(1)
+	return count
+}
+
+// trimmedAlong is trimmed for an op on an axis of n. It returns the shapes of n's first argument and of n,
+// and where the axis is in the file.
+func trimmedAlong(n *ir.Node) (from, to ir.Shape, axis int) {
+	dropped := leadingOnes(n.Shape, n.Axis)
+	return n.Args[0].Shape[dropped:], n.Shape[dropped:], 1 + n.Axis - dropped
 }

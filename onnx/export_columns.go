@@ -127,5 +127,9 @@ func (f *draft) assemble(parts []rowPart) string {
 
 // counting returns so many whole numbers from start up.
 func counting(start, count int) []int {
-	return converted[int](ir.Walk(start, ir.Shape{count}, []int{1}))
+	numbers := make([]int, count)
+	for i := range numbers {
+		numbers[i] = start + i
+	}
+	return numbers
 }

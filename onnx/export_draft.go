@@ -12,8 +12,6 @@ import (
 	"github.com/xigua-nn/xigua/internal/modelfile"
 	"github.com/xigua-nn/xigua/internal/onnxpb"
 	"google.golang.org/protobuf/proto"
-	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 )
 
 // These versions are old enough for most runtimes, and have every op that is needed.
@@ -24,7 +22,12 @@ const (
 	mlDomain         = "ai.onnx.ml"
 )
 
+type elementType = onnxpb.TensorProto_DataType
+
 const (
+	asBool   = onnxpb.TensorProto_BOOL
+	asUint8  = onnxpb.TensorProto_UINT8
+	asInt32  = onnxpb.TensorProto_INT32
 	asFloat  = onnxpb.TensorProto_FLOAT
 	asDouble = onnxpb.TensorProto_DOUBLE
 	asInt64  = onnxpb.TensorProto_INT64
@@ -36,18 +39,15 @@ const (
 type draft struct {
 	graph     *onnxpb.GraphProto
 	metadata  []*onnxpb.StringStringEntryProto
-	precision onnxpb.TensorProto_DataType // of the network
+	precision elementType // of the network
 	taken     map[string]bool
 	stored    map[string]string // the name of each constant, by its content
 	err       error
 }
 
-// newDraft starts a file in the precision of a node, and keeps some names free for the outputs.
-func newDraft(like *gorgonia.Node, outputs ...string) *draft {
-	f := &draft{graph: &onnxpb.GraphProto{Name: new("xigua")}, precision: asFloat, taken: map[string]bool{}, stored: map[string]string{}}
-	if like.Dtype() == tensor.Float64 {
-		f.precision = asDouble
-	}
+// newDraft starts a file, and keeps some names free for the outputs.
+func newDraft(precision elementType, outputs ...string) *draft {
+	f := &draft{graph: &onnxpb.GraphProto{Name: new("xigua")}, precision: precision, taken: map[string]bool{}, stored: map[string]string{}}
 	f.claim(outputs)
 	return f
 }
@@ -76,13 +76,13 @@ func (f *draft) fail(err error) string {
 }
 
 // input declares a batch of examples of the given shape.
-func (f *draft) input(name string, kind onnxpb.TensorProto_DataType, shape ir.Shape, doc string) {
+func (f *draft) input(name string, kind elementType, shape ir.Shape, doc string) {
 	f.graph.Input = append(f.graph.Input, batchInfo(name, kind, shape, doc))
 }
 
 // optionalInput declares a column of numbers that is NaN unless it is given. Its first axis has a name of
 // its own, since that default has one row.
-func (f *draft) optionalInput(name string, kind onnxpb.TensorProto_DataType, doc string) {
+func (f *draft) optionalInput(name string, kind elementType, doc string) {
 	info := batchInfo(name, kind, ir.Shape{1}, doc)
 	info.Type.GetTensorType().Shape.Dim[0].Value = &onnxpb.TensorShapeProto_Dimension_DimParam{DimParam: "N_" + name}
 	byDefault := &onnxpb.TensorProto{Name: &name, DataType: new(int32(kind)), Dims: []int64{1, 1}, DoubleData: []float64{math.NaN()}}
@@ -93,12 +93,12 @@ func (f *draft) optionalInput(name string, kind onnxpb.TensorProto_DataType, doc
 }
 
 // output publishes a value, a batch of examples of the given shape.
-func (f *draft) output(name, value string, kind onnxpb.TensorProto_DataType, shape ir.Shape, doc string) {
+func (f *draft) output(name, value string, kind elementType, shape ir.Shape, doc string) {
 	f.graph.Node = append(f.graph.Node, &onnxpb.NodeProto{OpType: new("Identity"), Input: []string{value}, Output: []string{name}})
 	f.graph.Output = append(f.graph.Output, batchInfo(name, kind, shape, doc))
 }
 
-func batchInfo(name string, kind onnxpb.TensorProto_DataType, shape ir.Shape, doc string) *onnxpb.ValueInfoProto {
+func batchInfo(name string, kind elementType, shape ir.Shape, doc string) *onnxpb.ValueInfoProto {
 	dims := []*onnxpb.TensorShapeProto_Dimension{{Value: &onnxpb.TensorShapeProto_Dimension_DimParam{DimParam: "N"}}}
 	for _, length := range shape {
 		dims = append(dims, &onnxpb.TensorShapeProto_Dimension{Value: &onnxpb.TensorShapeProto_Dimension_DimValue{DimValue: int64(length)}})
@@ -137,8 +137,16 @@ func (f *draft) opWith(kind string, settings opSettings, inputs ...string) strin
 	return name
 }
 
+// furtherOutput gives the latest node one more output.
+func (f *draft) furtherOutput() string {
+	n := f.graph.Node[len(f.graph.Node)-1]
+	name := f.fresh(n.GetOpType())
+	n.Output = append(n.Output, name)
+	return name
+}
+
 // cast converts x, unless the two types are the same.
-func (f *draft) cast(x string, from, to onnxpb.TensorProto_DataType) string {
+func (f *draft) cast(x string, from, to elementType) string {
 	if from == to {
 		return x
 	}
@@ -146,8 +154,8 @@ func (f *draft) cast(x string, from, to onnxpb.TensorProto_DataType) string {
 }
 
 // truth turns booleans into 1 and 0.
-func (f *draft) truth(x string, to onnxpb.TensorProto_DataType) string {
-	return f.cast(x, onnxpb.TensorProto_BOOL, to)
+func (f *draft) truth(x string, to elementType) string {
+	return f.cast(x, asBool, to)
 }
 
 func (f *draft) concat(axis int, parts ...string) string {
@@ -168,14 +176,32 @@ func (f *draft) reshape(x string, shape ...int) string {
 }
 
 // numbers stores a constant of type float or double.
-func (f *draft) numbers(kind onnxpb.TensorProto_DataType, values []float64, shape ...int) string {
+func (f *draft) numbers(kind elementType, values []float64, shape ...int) string {
 	if kind == asFloat {
 		return f.store(kind, converted[float32](values), shape)
 	}
 	return f.store(kind, values, shape)
 }
 
-func (f *draft) scalar(kind onnxpb.TensorProto_DataType, value float64) string {
+// elements stores a constant of the IR. Integers may become only integers.
+func (f *draft) elements(kind elementType, value ir.Value, shape ir.Shape) string {
+	switch kind {
+	case asBool:
+		return f.store(kind, converted[uint8](value.Floats), shape)
+	case asUint8:
+		return f.store(kind, converted[uint8](value.Ints), shape)
+	case asInt32:
+		return f.store(kind, converted[int32](value.Ints), shape)
+	case asInt64:
+		return f.store(kind, value.Ints, shape)
+	}
+	return f.numbers(kind, value.Floats, shape...)
+}
+
+// integer stores a whole number with no axes.
+func (f *draft) integer(value int) string { return f.store(asInt64, int64(value), nil) }
+
+func (f *draft) scalar(kind elementType, value float64) string {
 	return f.numbers(kind, []float64{value})
 }
 
@@ -189,7 +215,7 @@ func (f *draft) texts(values []string) string {
 }
 
 // store keeps equal constants once, such as the weights that every step of a recurrent layer uses.
-func (f *draft) store(kind onnxpb.TensorProto_DataType, values any, shape []int) string {
+func (f *draft) store(kind elementType, values any, shape []int) string {
 	raw, err := binary.Append(nil, binary.LittleEndian, values)
 	if err != nil {
 		return f.fail(err)
@@ -227,7 +253,7 @@ func (f *draft) save(path string) error {
 	return modelfile.Replace(path, content)
 }
 
-func converted[To, From int | int32 | int64 | float32 | float64](values []From) []To {
+func converted[To, From uint8 | int | int32 | int64 | float32 | float64](values []From) []To {
 	result := make([]To, len(values))
 	for i, value := range values {
 		result[i] = To(value)

@@ -7,146 +7,172 @@ import (
 	"github.com/xigua-nn/xigua/internal/ir"
 )
 
-// sameInONNX lists the element-wise ops that need only another name.
-var sameInONNX = map[ir.Op]string{
-	ir.Neg: "Neg", ir.Abs: "Abs", ir.Sqrt: "Sqrt", ir.Exp: "Exp", ir.Log: "Log", ir.Tanh: "Tanh", ir.Sigmoid: "Sigmoid",
-	ir.Sin: "Sin", ir.Floor: "Floor", ir.Ceil: "Ceil",
-	ir.Add: "Add", ir.Sub: "Sub", ir.Mul: "Mul", ir.Div: "Div", ir.Max: "Max", ir.Pow: "Pow",
-	ir.Less: "Less", ir.LessEq: "LessOrEqual", ir.Equal: "Equal",
+// mapTo is for an element-wise op that needs only another name.
+func mapTo(op string) writer {
+	return func(e *exporter, n *ir.Node) batchValue {
+		kind := e.computedAs(n.Type)
+		return batchValue{e.op(op, e.mapOperands(n, kind, kind)...), trimmed(n.Shape), kind}
+	}
 }
 
-// write adds the ops for a node that varies.
-func (e *exporter) write(n *ir.Node) batchValue {
-	switch n.Op {
-	case ir.Input:
-		source := e.Leaves[n.Slot].Node
-		return wholeOpFor(source)(e, source)
-	case ir.Reshape, ir.Copy, ir.Stop:
-		return e.value(n.Args[0])
-	case ir.Transpose:
-		return batchValue{e.opWith("Transpose", opSettings{"perm": []int{0, 2, 1}}, e.operand(n.Args[0], n.Args[0].Shape)), n.Shape}
-	case ir.MatMul:
-		return e.product(n)
-	case ir.Sum, ir.Greatest:
-		return e.reduction(n)
-	case ir.Take:
-		return batchValue{e.gather(n, nil), ir.Shape{n.Shape.Size()}}
-	case ir.SumRows:
-		return e.sumOfRows(n)
+func compareBy(op string) writer {
+	return func(e *exporter, n *ir.Node) batchValue {
+		kind := e.computedAs(max(n.Args[0].Type, n.Args[1].Type))
+		return batchValue{e.op(op, e.mapOperands(n, kind, kind)...), trimmed(n.Shape), asBool}
 	}
-	if !n.Op.IsElementwise() {
-		return e.refuse(n)
-	}
-	return batchValue{e.elementwise(n), trimmed(n.Shape)}
 }
 
-func (e *exporter) elementwise(n *ir.Node) string {
-	shape := trimmed(n.Shape)
-	if x := rectified(n); x != nil {
-		return e.op("Relu", e.operand(x, shape))
-	}
-	var args []string
-	for _, arg := range unstretched(n) {
-		args = append(args, e.operand(arg, trimmed(arg.Shape).Padded(len(shape))))
-	}
-	number := func(x float64) string { return e.scalar(e.precision, x) }
-	switch kind := sameInONNX[n.Op]; {
-	case n.Op == ir.Broadcast:
-		return e.op("Expand", args[0], e.ints(shape...))
-	case n.Op == ir.Sigmoid && e.precision == asDouble: // ONNX Runtime's own rounds small results to 0
-		return e.op("Reciprocal", e.op("Add", e.op("Exp", e.op("Neg", args[0])), number(1)))
-	case n.Op == ir.Cos && e.precision == asDouble: // few runtimes have it
-		return e.op("Sin", e.op("Add", args[0], number(math.Pi/2)))
-	case n.Op == ir.Cos:
-		return e.op("Cos", args[0])
-	case n.Op == ir.Expm1:
-		return e.op("Sub", e.op("Exp", args[0]), number(1))
-	case n.Op == ir.Log1p:
-		return e.op("Log", e.op("Add", args[0], number(1)))
-	case n.Op == ir.Gate: // ONNX cannot read the sign of −0, but a graph gates only by 0 and −1
-		return e.op("Where", e.op("Less", args[1], number(0)), number(0), args[0])
-	case n.Op == ir.NotEqual:
-		return e.truth(e.op("Not", e.op("Equal", args...)), e.precision)
-	case n.Op.IsComparison():
-		return e.truth(e.op(kind, args...), e.precision)
-	case kind != "":
-		return e.op(kind, args...)
-	}
-	return e.refuse(n).name
-}
-
-// rectified returns x if n is x·(0 ≤ x), which is how a ReLU is declared.
-func rectified(n *ir.Node) *ir.Node {
-	if n.Op == ir.Mul {
-		if x, step := n.Args[0], n.Args[1]; step.Op == ir.LessEq && step.Args[0].Is(0) && step.Args[1] == x && x.Shape.Equal(n.Shape) {
-			return x
+// mapOperands returns the arguments of an element-wise op, each in its type, without the repeats that ONNX makes by itself.
+func (e *exporter) mapOperands(n *ir.Node, kinds ...elementType) (names []string) {
+	args, rank := slices.Clone(n.Args), len(trimmed(n.Shape))
+	for i, arg := range n.Args {
+		args[i] = e.unstretched(arg)
+		if !slices.ContainsFunc(args, func(other *ir.Node) bool { return other.Shape.Size() == n.Shape.Size() }) {
+			args[i] = arg
 		}
+		shape := trimmed(args[i].Shape).Padded(rank)
+		// With no axes, Import does not take a number for a weight. But ONNX Runtime is slow to apply that to a column.
+		if args[i].Op == ir.Const && shape.Size() == 1 && n.Shape.Cols() > 1 {
+			shape = nil
+		}
+		names = append(names, e.operand(args[i], shape, kinds[i]))
 	}
-	return nil
+	return names
 }
 
-// unstretched returns the arguments of an element-wise op, without a Broadcast that ONNX does by itself.
-func unstretched(n *ir.Node) []*ir.Node {
-	args := slices.Clone(n.Args)
-	for i, arg := range args {
-		if len(args) == 2 && arg.Op == ir.Broadcast && args[1-i].Shape.Equal(n.Shape) {
-			args[i] = arg.Args[0]
-		}
+func (e *exporter) broadcast(n *ir.Node) batchValue {
+	x, shape, kind := n.Args[0], trimmed(n.Shape), e.computedAs(n.Type)
+	return batchValue{e.op("Expand", e.operand(x, trimmed(x.Shape).Padded(len(shape)), kind), e.ints(shape...)), shape, kind}
+}
+
+// convert goes through int64 to any integer type, as the IR does.
+func (e *exporter) convert(n *ir.Node) batchValue {
+	v, kind := e.value(n.Args[0]), e.precision
+	if n.Type.IsInteger() {
+		kind = asInt64
 	}
-	return args
+	return batchValue{e.operand(n.Args[0], v.shape, kind), v.shape, kind}
+}
+
+func (e *exporter) notEqual(n *ir.Node) batchValue {
+	equal := e.value(e.Map(ir.Equal, n.Args...))
+	return batchValue{e.op("Not", equal.name), equal.shape, asBool}
+}
+
+func (e *exporter) where(n *ir.Node) batchValue {
+	kind := e.computedAs(n.Type)
+	return batchValue{e.op("Where", e.mapOperands(n, asBool, kind, kind)...), trimmed(n.Shape), kind}
+}
+
+// gateByWhere cannot read the sign of −0, but only a Rectify gates by that.
+func gateByWhere(e *exporter, n *ir.Node) *ir.Node {
+	sign := n.Args[1]
+	if sign.Op == ir.Rectify {
+		sign = sign.Args[0]
+	}
+	return e.Where(e.Map(ir.Less, sign, e.Const(0)), e.Const(0), n.Args[0])
+}
+
+func expm1ByExp(e *exporter, n *ir.Node) *ir.Node {
+	return e.Map(ir.Sub, e.Map(ir.Exp, n.Args[0]), e.Const(1))
+}
+
+func log1pByLog(e *exporter, n *ir.Node) *ir.Node {
+	return e.Map(ir.Log, e.Map(ir.Add, n.Args[0], e.Const(1)))
+}
+
+func cosBySin(e *exporter, n *ir.Node) *ir.Node {
+	return e.Map(ir.Sin, e.Map(ir.Add, n.Args[0], e.Const(math.Pi/2)))
+}
+
+// sigmoidByExp keeps the small results that ONNX Runtime's Sigmoid rounds to 0.
+func (e *exporter) sigmoidByExp(n *ir.Node) batchValue {
+	v := e.value(e.Map(ir.Add, e.Map(ir.Exp, e.Map(ir.Neg, n.Args[0])), e.Const(1)))
+	return batchValue{e.op("Reciprocal", v.name), v.shape, v.kind}
+}
+
+// erf runs in float, since ONNX Runtime has no other.
+func (e *exporter) erf(n *ir.Node) batchValue {
+	return batchValue{e.op("Erf", e.mapOperands(n, asFloat)...), trimmed(n.Shape), asFloat}
 }
 
 func (e *exporter) product(n *ir.Node) batchValue {
-	a, b := n.Args[0], n.Args[1]
-	if n.TransA {
-		a = e.Transpose(a)
+	a, b, kind := e.oriented(n.Args[0], n.TransA), e.oriented(n.Args[1], n.TransB), e.precision
+	right, left, shape := e.operand, a.Shape, n.Shape
+	switch {
+	case n.Op == ir.BatchMatMul:
+		right = e.batch
+	case a.Shape[0] == 1 && !e.varies(b): // the examples are the rows of one product
+		return batchValue{e.op("Gemm", e.operand(a, a.Shape[1:], kind), e.operand(b, b.Shape, kind)), n.Shape[1:], kind}
+	case !e.varies(b) && isPermuted(a):
+		// ONNX Runtime would fuse the two into an op that fails on an empty batch. A Reshape keeps them apart.
+		rank := len(e.value(a).shape.Padded(2)) + 1
+		left, shape = left.Padded(rank), shape.Padded(rank)
 	}
-	if n.TransB {
-		b = e.Transpose(b)
-	}
-	if a.Shape[0] == 1 && !e.varies(b) { // the examples are the rows of one product
-		return batchValue{e.op("Gemm", e.operand(a, a.Shape[1:]), e.operand(b, b.Shape)), n.Shape[1:]}
-	}
-	return batchValue{e.matMul(e.batch(a, a.Shape), e.operand(b, b.Shape)), n.Shape}
-}
-
-// matMul multiplies two matrices of each example, or two stacks of them.
-func (e *exporter) matMul(a, b string) string {
-	if e.precision == asDouble {
+	x, y := e.batch(a, left, kind), right(b, b.Shape, kind)
+	if kind == asDouble {
 		// ONNX Runtime would fuse it with its neighbours into an op that it has only for floats. Sums of one term keep them apart.
-		return e.op("Sum", e.op("MatMul", e.op("Sum", a), e.op("Sum", b)))
+		return batchValue{e.op("Sum", e.op("MatMul", e.op("Sum", x), e.op("Sum", y))), shape, kind}
 	}
-	return e.op("MatMul", a, b)
+	return batchValue{e.op("MatMul", x, y), shape, kind}
 }
 
-func (e *exporter) reduction(n *ir.Node) batchValue {
-	shape := trimmed(n.Args[0].Shape)
-	x, axis := e.operand(n.Args[0], shape), n.Axis-len(n.Shape)+len(shape)
-	if n.Op == ir.Sum {
-		return batchValue{e.op("ReduceSum", x, e.ints(1+axis)), shape.With(axis, 1)}
+// isPermuted reports whether x is a Transpose or a Permute that moves the last axis, perhaps scaled.
+func isPermuted(x *ir.Node) bool {
+	switch x.Op {
+	case ir.Reshape, ir.Mul, ir.Div:
+		return isPermuted(x.Args[0])
+	case ir.Transpose, ir.Permute:
+		return x.Order()[len(x.Shape)-1] != len(x.Shape)-1
 	}
-	return batchValue{e.opWith("ReduceMax", opSettings{"axes": []int{1 + axis}}, x), shape.With(axis, 1)}
+	return false
 }
 
-// gather lays n's arguments end to end as items of some shape, and picks those in its table.
-func (e *exporter) gather(n *ir.Node, item ir.Shape) string {
-	var parts []string
-	for _, arg := range n.Args {
-		parts = append(parts, e.batch(arg, append(ir.Shape{arg.Shape.Size() / item.Size()}, item...)))
+// oriented returns a matrix or a stack of them, transposed if need be.
+func (e *exporter) oriented(x *ir.Node, transposed bool) *ir.Node {
+	switch {
+	case !transposed:
+		return x
+	case len(x.Shape) == 2:
+		return e.Transpose(x)
 	}
-	all, places := e.concat(1, parts...), converted[int](n.Table.At)
-	if slices.Contains(places, -1) { // which is none to us and the last to ONNX, so the filler goes there
-		rank := 2 + len(item)
-		all = e.op("Pad", all, e.ints(make(ir.Shape, 2*rank).With(rank+1, 1)...), e.scalar(e.precision, n.Value))
-	}
-	return e.pick(all, 1, places)
+	return e.Permute(x, 0, 2, 1)
 }
 
-func (e *exporter) sumOfRows(n *ir.Node) batchValue {
-	rows, cols := n.Shape.Rows(), n.Shape.Cols()
-	picked := e.gather(n, ir.Shape{cols})
-	if n.Depth() == 1 {
-		return batchValue{picked, ir.Shape{rows, cols}}
+// axisOp adds the op for n, on an axis of x in the file.
+type axisOp func(e *exporter, n *ir.Node, x string, axis int) string
+
+func alongAxis(op axisOp) writer {
+	return func(e *exporter, n *ir.Node) batchValue {
+		from, to, axis := trimmedAlong(n)
+		x := e.operand(n.Args[0], from, e.computedAs(n.Args[0].Type))
+		return batchValue{op(e, n, x, axis), to, e.computedAs(n.Type)}
 	}
-	return batchValue{e.op("ReduceSum", e.reshape(picked, rows, n.Depth(), cols), e.ints(2)), ir.Shape{rows, 1, cols}}
+}
+
+func withAxis(op string) axisOp {
+	return func(e *exporter, _ *ir.Node, x string, axis int) string {
+		return e.opWith(op, opSettings{"axis": axis}, x)
+	}
+}
+
+func sumAlong(e *exporter, _ *ir.Node, x string, axis int) string {
+	return e.op("ReduceSum", x, e.ints(axis))
+}
+
+func maxAlong(e *exporter, _ *ir.Node, x string, axis int) string {
+	return e.opWith("ReduceMax", opSettings{"axes": []int{axis}}, x)
+}
+
+func cumSumAlong(e *exporter, _ *ir.Node, x string, axis int) string {
+	return e.op("CumSum", x, e.integer(axis))
+}
+
+// topKAlong adds an example for the time of the op, since an empty batch crashes ONNX Runtime's TopK.
+func topKAlong(e *exporter, n *ir.Node, x string, axis int) string {
+	_, shape, _ := trimmedAlong(n)
+	rank := 1 + len(shape)
+	x = e.op("Pad", x, e.ints(make(ir.Shape, 2*rank).With(rank, 1)...))
+	e.opWith("TopK", opSettings{"axis": axis}, x, e.ints(n.Shape[n.Axis]))
+	return e.op("Slice", e.furtherOutput(), e.ints(0), e.ints(-1))
 }

@@ -34,17 +34,18 @@ func layersToExport() map[string]layers.Layer {
 		"mean pool":  chain(images, layers.With(layers.AveragePool, layers.Pool{Size: 3, Stride: 2, Padding: 1})),
 		"wide pool":  chain(steps, layers.With(layers.AveragePool, layers.Pool{Size: 2, Padding: 3})),
 		"global max": chain(images, layers.GlobalMaxPool), "global mean": chain(images, layers.GlobalAveragePool),
-		"batch norm": chain(images, layers.Named(layers.BatchNorm, "a", layers.Norm{})),
-		"layer norm": chain(steps, layers.Named(layers.LayerNorm, "a", layers.Norm{})),
-		"embedding":  chain(layers.Step, layers.Named(layers.Embedding, "a", layers.Vocabulary{Size: 2, Width: 3})),
-		"positions":  chain(steps, func(b *graph.Builder, x node) node { return layers.Positions(b, "a", x) }),
-		"elman":      chain(steps, layers.Named(layers.Elman, "a", layers.Recurrent{Units: 3})),
-		"lstm":       chain(steps, layers.Named(layers.LSTM, "a", layers.Recurrent{Units: 3, EveryStep: true})),
-		"gru":        chain(steps, layers.Named(layers.GRU, "a", layers.Recurrent{Units: 1, EveryStep: true})),
-		"attention":  chain(steps, layers.Residual(layers.Named(layers.Attention, "a", layers.Heads{Count: 2, Causal: true}))),
-		"rbf":        chain(steps, layers.Named(layers.RBF, "a", layers.Gaussians{Units: 4})),
-		"ramps":      layers.With(layers.Ramps, slices.Repeat([][]float64{{-0.5, 0, 0.7}}, 48)),
-		"sigmoid":    layers.Sigmoid, "tanh": layers.Tanh, "relu": layers.ReLU, "leaky relu": layers.With(layers.LeakyReLU, 0.1),
+		"batch norm":           chain(images, layers.Named(layers.BatchNorm, "a", layers.Norm{})),
+		"layer norm":           chain(steps, layers.Named(layers.LayerNorm, "a", layers.Norm{})),
+		"embedding":            chain(layers.Step, layers.Named(layers.Embedding, "a", layers.Vocabulary{Size: 2, Width: 3})),
+		"positions":            chain(steps, func(b *graph.Builder, x node) node { return layers.Positions(b, "a", x) }),
+		"elman":                chain(steps, layers.Named(layers.Elman, "a", layers.Recurrent{Units: 3})),
+		"lstm":                 chain(steps, layers.Named(layers.LSTM, "a", layers.Recurrent{Units: 3, EveryStep: true})),
+		"gru":                  chain(steps, layers.Named(layers.GRU, "a", layers.Recurrent{Units: 1, EveryStep: true})),
+		"two recurrent layers": chain(steps, layers.Named(layers.GRU, "a", layers.Recurrent{Units: 4, EveryStep: true}), layers.Named(layers.LSTM, "b", layers.Recurrent{Units: 3})),
+		"attention":            chain(steps, layers.Residual(layers.Named(layers.Attention, "a", layers.Heads{Count: 2, Causal: true}))),
+		"rbf":                  chain(steps, layers.Named(layers.RBF, "a", layers.Gaussians{Units: 4})),
+		"ramps":                layers.With(layers.Ramps, slices.Repeat([][]float64{{-0.5, 0, 0.7}}, 48)),
+		"sigmoid":              layers.Sigmoid, "tanh": layers.Tanh, "relu": layers.ReLU, "leaky relu": layers.With(layers.LeakyReLU, 0.1),
 		"softplus": layers.Softplus, "silu": layers.SiLU, "gelu": layers.GELU, "softmax": layers.Softmax, "log softmax": layers.LogSoftmax,
 		"scaled and transposed": func(b *graph.Builder, x node) node {
 			x = steps(b, b.Scale(2, layers.Dense(b, "a", b.Scale(3, x), 48)))
@@ -127,7 +128,17 @@ func stirWeights[T graph.Float](t *testing.T, m *train.Model[T]) {
 	require.NoError(t, m.SetParams(params))
 }
 
-func layerAgrees[T graph.Float](agree agreement, layer layers.Layer) func(*testing.T) {
+func requireImportGives[T graph.Float](t *testing.T, path string, x data.Matrix[T], want []T) {
+	imported, err := onnx.Import(path)
+	require.NoError(t, err)
+	m, err := onnx.NewModel[T](imported, nil)
+	require.NoError(t, err)
+	got, err := m.Predict(x)
+	require.NoError(t, err)
+	require.Less(t, greatestDifference(t, flatList(want), flatList(got.Values)), 1e-4)
+}
+
+func layerAgrees[T graph.Float](agree agreement, layer layers.Layer, reimports bool) func(*testing.T) {
 	return func(t *testing.T) {
 		m, err := train.New[T](train.Network{Forward: layer}, 48, 1)
 		require.NoError(t, err)
@@ -136,6 +147,9 @@ func layerAgrees[T graph.Float](agree agreement, layer layers.Layer) func(*testi
 		y, err := m.Predict(x)
 		require.NoError(t, err)
 		require.NoError(t, onnx.ExportNetwork(path, m))
+		if reimports {
+			requireImportGives(t, path, x, y.Values)
+		}
 		agree(t, path, flatValues{"input": flatList(x.Values)}, flatValues{"output": flatList(y.Values)})
 	}
 }
@@ -143,8 +157,9 @@ func layerAgrees[T graph.Float](agree agreement, layer layers.Layer) func(*testi
 func TestExportedLayersAgree(t *testing.T) {
 	agree := startONNXRuntime(t)
 	for name, layer := range layersToExport() {
-		t.Run(name+" in float32", layerAgrees[float32](agree, layer))
-		t.Run(name+" in float64", layerAgrees[float64](agree, layer))
+		reimports := name != "embedding" // Import takes no computed indices
+		t.Run(name+" in float32", layerAgrees[float32](agree, layer, reimports))
+		t.Run(name+" in float64", layerAgrees[float64](agree, layer, reimports))
 	}
 }
 

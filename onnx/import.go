@@ -118,7 +118,7 @@ func (m *Imported) forward(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 			}
 			outputs[i] = b.Reshape(y, rows, y.DataSize()/rows)
 		}
-		return sideBySide(b, outputs)
+		return b.Concat(1, outputs...)
 	}, x)
 }
 

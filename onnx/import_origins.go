@@ -62,7 +62,7 @@ func originsIn(g *onnxpb.GraphProto) origins {
 		slices.Sort(sources)
 	}
 	for _, node := range g.Node {
-		if slices.Contains([]string{"MatMul", "Gemm", "Conv"}, node.GetOpType()) && len(node.Input) > 1 {
+		if slices.Contains([]string{"MatMul", "Gemm", "Conv", "ConvTranspose"}, node.GetOpType()) && len(node.Input) > 1 {
 			o.layerWeight[node.Input[1]] = true
 		}
 	}

@@ -82,7 +82,6 @@ func TestImportNamesWhatItRefuses(t *testing.T) {
 	for want, model := range map[string]*onnxpb.ModelProto{
 		"the op GRU, and the op LSTM": images(craftNode("LSTM", "x", "h"), craftNode("GRU", "h", "y")),
 		`the attribute "alpha"`:       images(craftNode("Relu", "x", "y", craftInt("alpha", 1))),
-		"group = 2":                   images(craftNode("Conv", "x x", "y", craftInt("group", 2))),
 		"dilations = 2":               images(craftNode("MaxPool", "x", "y", craftInts("kernel_shape", 2, 2), craftInts("dilations", 2, 2))),
 		`further output "y"`:          images(craftNode("Dropout", "x", "h y")),
 		"the type FLOAT16":            images(craftNode("Cast", "x", "y", craftInt("to", 10))),

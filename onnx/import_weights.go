@@ -26,7 +26,7 @@ func (m *Imported) prepareWeights() {
 	})
 	for i, step := range m.steps {
 		switch step.op {
-		case "Conv":
+		case "Conv", "ConvTranspose":
 			m.keepIn(step.inputs[1], filtersLast)
 		case "Gemm":
 			if step.attributes["transB"].GetI() != 0 {

@@ -53,28 +53,8 @@ func hardSwish(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	return b.Mul(x, hardSigmoid(b, x, 1.0/6, 0.5))
 }
 
-// erfSeries is a polynomial P, lowest power first, fitted so that tanh(x·P(x²)) is erf(x) within 6e-8.
-var erfSeries = []float64{1.12837970546, 0.102765481627, -0.000184384248067, -0.000625718891395, 8.97122264873e-05, -5.9856083243e-06, 1.58953644642e-07}
-
-// erfArgument returns the number whose tanh is erf(x).
-func erfArgument(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	x = clamped(b, x, -6, 6) // beyond, erf is ±1 in float64, and the powers could overflow
-	square, sum := b.Apply(gorgonia.Square, x), b.Const(erfSeries[len(erfSeries)-1])
-	for _, coefficient := range slices.Backward(erfSeries[:len(erfSeries)-1]) {
-		sum = b.Add(b.Mul(sum, square), b.Const(coefficient))
-	}
-	return b.Mul(x, sum)
-}
-
-func errorFunction(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	return b.Pointwise(x, func(x *gorgonia.Node) *gorgonia.Node { return layers.Tanh(b, erfArgument(b, x)) })
-}
-
 func exactGELU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	return b.Pointwise(x, func(x *gorgonia.Node) *gorgonia.Node {
-		// ½(1 + tanh u) is the sigmoid of 2u.
-		return b.Mul(x, layers.Sigmoid(b, b.Scale(2, erfArgument(b, b.Scale(1/math.Sqrt2, x)))))
-	})
+	return b.Mul(b.Scale(0.5, x), b.Add(b.Erf(b.Scale(1/math.Sqrt2, x)), b.Const(1)))
 }
 
 func (im *importer) opGelu(in []operand) operand {
@@ -84,15 +64,18 @@ func (im *importer) opGelu(in []operand) operand {
 	return activationOp(exactGELU)(im, in)
 }
 
-// softmaxOp applies f, which works on the rows of a matrix, along an axis.
-func softmaxOp(f layers.Layer) declareOp {
+func softmaxOp(f func(b *graph.Builder, x *gorgonia.Node, axis int) *gorgonia.Node) declareOp {
+	along := func(im *importer, x operand, axis int) operand {
+		im.actOn(x, axis)
+		return im.each(x, func(n *gorgonia.Node) *gorgonia.Node { return f(im.Builder, n, slices.Index(x.order, axis)) })
+	}
 	return func(im *importer, in []operand) operand {
 		x := in[0]
 		if im.model.opset < 13 { // then all the axes from that one on counted as one
 			x = im.rowsBefore(x, im.axis(im.integer("axis", 1), len(x.shape)))
-			return im.reshaped(im.alongAxis(x, 1, f), in[0].shape...)
+			return im.reshaped(along(im, x, 1), in[0].shape...)
 		}
-		return im.alongAxis(x, im.axis(im.integer("axis", -1), len(x.shape)), f)
+		return along(im, x, im.axis(im.integer("axis", -1), len(x.shape)))
 	}
 }
 

@@ -1,6 +1,8 @@
 package onnx
 
 import (
+	"slices"
+
 	"github.com/xigua-nn/xigua/graph"
 	"gorgonia.org/gorgonia"
 )
@@ -23,27 +25,33 @@ func comparisonOp(f func(x, y *gorgonia.Node, asNumbers bool) (*gorgonia.Node, e
 	}
 }
 
-// maxChoices keeps the places that Where looks up exact in float32.
-const maxChoices = 1 << 23
+func (im *importer) opNot(in []operand) operand {
+	return comparisonOp(gorgonia.Eq, func(x, y int64) bool { return x == y })(im, []operand{in[0], knownOperand([]float64{0}, in[0].whole)})
+}
 
-// opWhere looks each element up. A sum of products would let in a NaN from the side not chosen.
 func (im *importer) opWhere(in []operand) operand {
 	shape := im.jointShape(in[0].shape, im.jointShape(in[1].shape, in[2].shape))
-	size := elementsIn(shape)
-	flat := func(v operand) operand { return im.reshaped(im.expanded(v, shape), size) }
-	condition, both := flat(in[0]), im.joined(0, flat(in[2]), flat(in[1]))
-	if condition.isConstant() {
-		return im.reshaped(im.taken(both, 0, size, func(i int) int {
-			if condition.numbers[i] != 0 {
-				return size + i
+	if !slices.ContainsFunc(in[:3], func(v operand) bool { return !v.isConstant() }) { // as for a shape
+		condition, x, y := im.expanded(in[0], shape), im.expanded(in[1], shape), im.expanded(in[2], shape)
+		im.spend(shape...)
+		numbers := slices.Clone(y.numbers)
+		for i, holds := range condition.numbers {
+			if holds != 0 {
+				numbers[i] = x.numbers[i]
 			}
-			return i
-		}), shape...)
+		}
+		return knownOperand(numbers, x.whole, shape...)
 	}
-	if size > maxChoices {
-		im.refuse("a choice among more than %d elements", maxChoices)
+	in[0].whole = false // stored truth values are 0 and 1
+	order, nodes := plainOrder(len(shape)), make(gorgonia.Nodes, 3)
+	for _, v := range in[:3] {
+		if v.node != nil && slices.Equal(v.shape, shape) {
+			order = v.order
+		}
 	}
-	im.spend(size)
-	places := im.Add(im.Table(appendWidened(nil, plainOrder(size)), size), im.Scale(float64(size), im.nodeOf(condition, condition.order)))
-	return computedOperand(im.LookUp(im.matrixOf(both, both.order, 1), places), shape, plainOrder(len(shape)))
+	for i, v := range in[:3] {
+		im.broadcast(v, len(shape))
+		nodes[i] = im.nodeOf(im.reshaped(v, paddedAxes(v.shape, len(shape))...), order)
+	}
+	return computedOperand(im.Where(nodes[0], nodes[1], nodes[2]), shape, order)
 }

@@ -79,24 +79,71 @@ func (im *importer) slide(x operand, sweeps []sweep, channels int, mode string, 
 	return computedOperand(f(images, windows[last-1], windows[last]), shape, order)
 }
 
-func (im *importer) opConv(in []operand) operand {
-	x, w, bias := in[0], in[1], in[2]
-	if group := im.integer("group", 1); group != 1 {
-		im.refuse("group = %d", group)
-	}
-	im.need(len(x.shape) > 2 && len(w.shape) == len(x.shape) && w.shape[1] == x.shape[1] && slices.Equal(im.integers("kernel_shape", w.shape[2:]), w.shape[2:]),
+// groups checks the weights of a convolution against the rank of x, and returns the number of its groups.
+func (im *importer) groups(x, w operand) int {
+	im.need(len(x.shape) > 2 && len(w.shape) == len(x.shape) && slices.Equal(im.integers("kernel_shape", w.shape[2:]), w.shape[2:]),
 		"its kernel_shape and its weights of shape %v do not suit shape %v", w.shape, x.shape)
-	y := im.slide(x, im.sweeps(x, w.shape[2:]), w.shape[0], "constant", func(x *gorgonia.Node, down, across graph.Window) *gorgonia.Node {
-		filters := im.Reshape(im.nodeOf(w, filtersLast(len(w.shape))), down.Size, across.Size, w.shape[1], w.shape[0])
-		return im.Convolve(x, filters, down, across)
-	})
+	groups := im.integer("group", 1)
+	im.need(groups > 0 && w.shape[0]%groups == 0, "its weights of shape %v do not suit group = %d", w.shape, groups)
+	return groups
+}
+
+func (im *importer) filters(w operand, down, across graph.Window) *gorgonia.Node {
+	return im.Reshape(im.nodeOf(w, filtersLast(len(w.shape))), down.Size, across.Size, w.shape[1], w.shape[0])
+}
+
+// biased adds a number to each channel, if they are given.
+func (im *importer) biased(y, bias operand) operand {
 	if !bias.given() {
 		return y
 	}
-	return im.combine((*graph.Builder).Add, y, im.reshaped(bias, withLength(paddedAxes(nil, len(y.shape)), 1, w.shape[0])...))
+	return im.combine((*graph.Builder).Add, y, im.reshaped(bias, withLength(paddedAxes(nil, len(y.shape)), 1, y.shape[1])...))
 }
 
-// poolSweeps also counts the table of each tap at each stop, which a pool makes as it is declared.
+func (im *importer) opConv(in []operand) operand {
+	x, w := in[0], in[1]
+	groups := im.groups(x, w)
+	im.need(w.shape[1]*groups == x.shape[1], "its weights of shape %v do not suit shape %v with group = %d", w.shape, x.shape, groups)
+	y := im.slide(x, im.sweeps(x, w.shape[2:]), w.shape[0], "constant", func(x *gorgonia.Node, down, across graph.Window) *gorgonia.Node {
+		return im.Convolve(x, im.filters(w, down, across), down, across)
+	})
+	return im.biased(y, in[2])
+}
+
+// opConvTranspose computes every pixel that a tap reaches, and then cuts the pads off, which may be uneven.
+func (im *importer) opConvTranspose(in []operand) operand {
+	x, w := in[0], in[1]
+	groups := im.groups(x, w)
+	if len(x.shape) != 4 {
+		im.refuse("a transposed convolution over other than 2 axes")
+	}
+	strides, dilations := im.integers("strides", []int{1, 1}), im.integers("dilations", []int{1, 1})
+	pads, extra := im.integers("pads", make([]int, 4)), im.integers("output_padding", make([]int, 2))
+	im.need(len(strides) == 2 && len(dilations) == 2 && len(pads) == 4 && len(extra) == 2 &&
+		slices.Min(slices.Concat(strides, dilations)) > 0 && slices.Min(slices.Concat(pads, extra)) >= 0,
+		"the strides %v, dilations %v, pads %v and output_padding %v do not suit shape %v", strides, dilations, pads, extra, x.shape)
+	var windows [2]graph.Window
+	shape, order := withLength(x.shape, 1, w.shape[1]*groups), channelsLastOrder(4)
+	for i := range windows {
+		windows[i] = graph.Window{Size: w.shape[i+2], Stride: strides[i], Dilation: dilations[i]}
+		shape[i+2] = (x.shape[i+2]-1)*strides[i] + (w.shape[i+2]-1)*dilations[i] + 1
+	}
+	im.spendPerExample(shape...)
+	down, across := windows[0], windows[1]
+	images := im.ConvolveTransposed(im.nodeOf(x, order), im.filters(w, down, across), down, across, shape[2], shape[3], shape[1])
+	y := computedOperand(images, shape, order)
+	for i := range windows {
+		y = im.padded(y, i+2, 0, max(extra[i]-pads[i+2], 0), "constant")
+		length := shape[i+2] + extra[i] - pads[i] - pads[i+2]
+		im.need(length > 0, "its pads %v leave nothing of shape %v", pads, shape)
+		if length < y.shape[i+2] {
+			y = im.taken(y, i+2, length, func(place int) int { return pads[i] + place })
+		}
+	}
+	return im.biased(y, in[2])
+}
+
+// poolSweeps also counts each tap at each stop, which bounds the work of declaring a pool.
 func (im *importer) poolSweeps(x operand) []sweep {
 	sweeps, table := im.sweeps(x, im.integers("kernel_shape", nil)), []int{x.shape[0]}
 	for _, s := range sweeps {

@@ -3,7 +3,6 @@ package onnx
 import (
 	"slices"
 
-	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/internal/onnxpb"
 	"gorgonia.org/gorgonia"
 )
@@ -170,7 +169,7 @@ func (im *importer) joined(axis int, in ...operand) operand {
 		for i, x := range in {
 			parts[i] = im.matrixOf(x, order, x.size()/max(outer, 1))
 		}
-		return computedOperand(sideBySide(im.Builder, parts), shape, order)
+		return computedOperand(im.Concat(1, parts...), shape, order)
 	}
 	im.spend(shape...)
 	numbers := make([]float64, 0, elementsIn(shape))
@@ -181,12 +180,4 @@ func (im *importer) joined(axis int, in ...operand) operand {
 		}
 	}
 	return knownOperand(numbers, first.whole, shape...)
-}
-
-// sideBySide joins matrices with as many rows.
-func sideBySide(b *graph.Builder, parts gorgonia.Nodes) *gorgonia.Node {
-	if len(parts) == 1 {
-		return parts[0]
-	}
-	return declareAfresh(b, func() (*gorgonia.Node, error) { return gorgonia.Concat(1, parts...) }, parts...)
 }

@@ -30,9 +30,7 @@ func (o Adam) Step(b *graph.Builder, rate *gorgonia.Node, params, grads gorgonia
 func (o Adam) stepFrom(b *graph.Builder, rate *gorgonia.Node, params, grads, starts gorgonia.Nodes) (next gorgonia.Nodes) {
 	defer b.Scope(o, namesOf(params))()
 	beta1, beta2 := setting(b, "Adam's Beta1", o.Beta1, 0.9, 1), setting(b, "Adam's Beta2", o.Beta2, 0.999, 1)
-	weight1 := accumulate(b, "adam/weight1", beta1, b.Const(1))
-	root2 := b.Apply(gorgonia.Sqrt, accumulate(b, "adam/weight2", beta2, b.Const(1)))
-	rate = b.Div(b.Mul(rate, root2), weight1)
+	rate, root2 := correctedRate(b, "adam", rate, beta1, beta2)
 	epsilon := b.Scale(setting(b, "Adam's Epsilon", o.Epsilon, 1e-8, unlimited), root2)
 	for i, w := range params {
 		sum := accumulate(b, "adam/sum/"+w.Name(), beta1, grads[i])
@@ -40,4 +38,11 @@ func (o Adam) stepFrom(b *graph.Builder, rate *gorgonia.Node, params, grads, sta
 		next = append(next, descend(b, starts[i], rate, overRoot(b, sum, squares, epsilon)))
 	}
 	return next
+}
+
+// correctedRate returns the rate with the bias corrections of both moments, and the root of the second's.
+func correctedRate(b *graph.Builder, prefix string, rate *gorgonia.Node, beta1, beta2 float64) (corrected, root2 *gorgonia.Node) {
+	weight1 := accumulate(b, prefix+"/weight1", beta1, b.Const(1))
+	root2 = b.Apply(gorgonia.Sqrt, accumulate(b, prefix+"/weight2", beta2, b.Const(1)))
+	return b.Div(b.Mul(rate, root2), weight1), root2
 }

@@ -115,7 +115,11 @@ func (s *stepper[T]) compile(model []gorgonia.ValueGrad) (*graph.Function[T], er
 		if slices.ContainsFunc(weights, func(w *gorgonia.Node) bool { return w.Name() == name }) {
 			name = fmt.Sprint(name, ".", i+1) // gorgonia lets two nodes have one name
 		}
-		w, g := b.Input(name, size), b.Input(fmt.Sprintf("(gradient %d)", i+1), size)
+		shape := []int{size} // the fastest layout
+		if goesByRows(s.optimizer) && param.Value().Shape().Dims() == 2 {
+			shape = param.Value().Shape()
+		}
+		w, g := b.Input(name, shape...), b.Input(fmt.Sprintf("(gradient %d)", i+1), shape...)
 		inputs, weights, grads = append(inputs, w, g), append(weights, w), append(grads, g)
 	}
 	return graph.NewStore[T](params, 0).Compile(b, inputs, nextValues(b, s.optimizer, inputs[0], weights, grads))

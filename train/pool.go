@@ -2,6 +2,7 @@ package train
 
 import (
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/plancache"
 	"github.com/xigua-nn/xigua/internal/ranks"
 	"github.com/xigua-nn/xigua/optim"
 	"gorgonia.org/gorgonia"
@@ -11,7 +12,7 @@ import (
 // its part of the batch in one block, one sum over the ranks completes them, and each makes the same update.
 type pool[T graph.Float] struct {
 	*fit[T]
-	parts   planCache[T]
+	parts   plancache.Cache[batchPart, graph.Function[T]]
 	update  *graph.Function[T]
 	block   []T             // the signals, then the gradients
 	learns  map[string]bool // the parameters that are not frozen
@@ -76,7 +77,7 @@ func newPool[T graph.Float](f *fit[T]) (p *pool[T], err error) {
 
 // part compiles what some rows add to the loss of their batch, and to its gradients.
 func (p *pool[T]) part(rows, batchRows int) (f *graph.Function[T], err error) {
-	if f = p.parts.get(batchPart{rows, batchRows}); f != nil {
+	if f = p.parts.Get(batchPart{rows, batchRows}); f != nil {
 		return f, nil
 	}
 	b, inputs, loss := p.declareLoss(rows)
@@ -95,7 +96,7 @@ func (p *pool[T]) part(rows, batchRows int) (f *graph.Function[T], err error) {
 	}
 	f, err = p.store.Compile(b.Builder, inputs, gorgonia.Nodes{loss})
 	if err == nil {
-		p.parts.put(batchPart{rows, batchRows}, f)
+		p.parts.Put(batchPart{rows, batchRows}, f, rows)
 	}
 	return f, err
 }
@@ -164,3 +165,6 @@ func (p *pool[T]) vote(wantsToStop bool) bool {
 	p.wantsToStop = wantsToStop
 	return p.mustStop
 }
+
+// batchPart is the size of a step: its own rows, and those of the batch that all ranks share.
+type batchPart struct{ rows, batchRows int }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/plancache"
 	"github.com/xigua-nn/xigua/internal/ranks"
 	"github.com/xigua-nn/xigua/optim"
 	"gorgonia.org/gorgonia"
@@ -28,8 +29,8 @@ type Trainer[T graph.Float] struct {
 	initialState map[string][]T // of the optimiser, if it goes on from an earlier fit
 
 	store    *graph.Store[T]
-	steps    planCache[T]
-	hasState bool // the store has the optimiser's variables, and that of a scheduled rate
+	steps    plancache.Cache[int, graph.Function[T]] // by rows
+	hasState bool                                    // the store has the optimiser's variables, and that of a scheduled rate
 
 	lastSize int
 	last     *graph.Function[T]
@@ -74,7 +75,7 @@ func (t *Trainer[T]) in(store *graph.Store[T]) *Trainer[T] {
 
 // Step updates the weights once, on the given rows, and returns their loss before the update.
 // The first step of each batch size compiles; the later ones allocate nothing. The compiled steps of at least
-// the last 16 sizes are kept.
+// the last 64 sizes are kept.
 func (t *Trainer[T]) Step(rows []int) (loss T, err error) {
 	if len(rows) != t.lastSize || t.last == nil {
 		if t.last, err = t.stepFor(len(rows)); err != nil {
@@ -118,7 +119,7 @@ func (t *Trainer[T]) run(f *graph.Function[T], rows []int) (T, error) {
 
 // stepFor compiles the whole step: forward, loss, gradients and update.
 func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
-	if f := t.steps.get(batchPart{rows, rows}); f != nil {
+	if f := t.steps.Get(rows); f != nil {
 		return f, nil
 	}
 	if rows == 0 {
@@ -128,7 +129,7 @@ func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
 	next := optim.DeclareStep(b.Builder, t.settings.Optimizer, t.declareRate(b.Builder), loss)
 	f, err := t.compileUpdate(b.Builder, inputs, loss, next)
 	if err == nil {
-		t.steps.put(batchPart{rows, rows}, f)
+		t.steps.Put(rows, f, rows)
 	}
 	return f, err
 }

@@ -37,6 +37,8 @@ func (c choice) rule() optim.Optimizer {
 		return optim.Momentum{Rate: c.rate}
 	case c.optimizer == "adam":
 		return optim.Adam{Rate: c.rate}
+	case c.optimizer == "sparseadam":
+		return optim.SparseAdam{Rate: c.rate}
 	case c.optimizer == "adamw" || c.rate != 0:
 		return optim.AdamW{Rate: c.rate}
 	}

@@ -134,7 +134,7 @@ func TestFlagsShapeTheFit(t *testing.T) {
 	seen := map[string]string{}
 	for _, flags := range []string{
 		"", "--seed 1", "--batch 7", "--lr 0.1", "--activation tanh", "--activation sigmoid", "--hidden none", "--drop 1",
-		"--optimizer sgd", "--optimizer momentum", "--optimizer adam", "--optimizer adamw", "--target 1",
+		"--optimizer sgd", "--optimizer momentum", "--optimizer adam", "--optimizer adamw", "--optimizer sparseadam", "--target 1",
 	} {
 		succeed(t, base+flags, "")
 		earlier, same := seen[read(t, "m")]

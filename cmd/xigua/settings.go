@@ -54,9 +54,9 @@ var modelSettings = []setting{
 		func(c *choice, text string) bool {
 			return parseOneOf(&c.activation, text, "relu", "gelu", "tanh", "sigmoid")
 		}},
-	{"optimizer", anyOptimizer, "`sgd|momentum|adam|adamw` (default adamw; for rbf, adam)", "sgd, momentum, adam or adamw",
+	{"optimizer", anyOptimizer, "`sgd|momentum|adam|adamw|sparseadam` (default adamw; for rbf, adam)", "sgd, momentum, adam, adamw or sparseadam",
 		func(c *choice, text string) bool {
-			return parseOneOf(&c.optimizer, text, "sgd", "momentum", "adam", "adamw")
+			return parseOneOf(&c.optimizer, text, "sgd", "momentum", "adam", "adamw", "sparseadam")
 		}},
 	{"init", onlyBP, "bp: range `LOW,HIGH` of the starting weights, such as 0,1 (default -1,1)", "a range such as 0,1 or -1,1", setInit},
 	{"lambda", onlyBP, "bp: `λ` in the error λE + (1 − λ)Σw², such as 0.9999 (default 1)", "one number above 0 and at most 1",

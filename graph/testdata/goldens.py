@@ -10,6 +10,7 @@ and a digest of the gradient of sum(sin(result)) for each input. Inputs and dige
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -242,6 +243,68 @@ def networks() -> Iterator[Op]:
     yield Op("CTCLoss sum", ctc("sum"), each((6, 2, 4)))
 
 
+def builder_functions() -> Iterator[Op]:
+    cube = (2, 3, 4)
+    yield Op("Erf", torch.erf, ANY + each((33,)))
+    yield Op("Where", lambda c, a, b: torch.where(c >= 0, a, b), [(MATRIX,) * 3, ((3, 1), (17,), ()), ((), (), ())])
+    yield Op("Convert", lambda x: x * x.int(), ANY)
+    for axis in (0, 1, -1):
+        yield Op(f"Softmax {axis}", partial(torch.softmax, dim=axis), each(cube, MATRIX, (1, 1)))
+    yield Op("LogSoftmax 1", partial(torch.log_softmax, dim=1), each(cube, MATRIX))
+    for axis in (0, -1):
+        yield Op(f"CumSum {axis}", partial(torch.cumsum, dim=axis), each(cube, MATRIX, (1,)))
+        yield Op(f"ArgMax {axis}", lambda x, a=axis: x * x.argmax(a, keepdim=True), each(cube, MATRIX, (9,)))
+        yield Op(f"TopK {axis}", lambda x, a=axis: torch.add(*x.topk(2, a)), each(cube, MATRIX, (2,)))
+    yield Op("Concat 1", lambda a, b: torch.cat([a, b, a], 1), [(cube, (2, 1, 4)), (MATRIX, (3, 2))])
+    yield Op("Concat -1", lambda a, b: torch.cat([a, b, a], -1), [(cube, (2, 3, 9)), ((1,), (7,))])
+
+
+def builder_indexing() -> Iterator[Op]:
+    listed = torch.tensor([3, 0, 3, 1])
+    square = listed.reshape(2, 2)
+    yield Op("Gather 0", lambda x: x[square], each((5, 17), (4,), (20, 2, 3)))
+    yield Op("Gather -1", lambda x: x[..., square], each(MATRIX, (2, 3, 4)))
+    slices: list[Shapes] = [[((5, 17), (4, 17)), ((20,), (4,))], [(MATRIX, (3, 4)), ((2, 5, 3), (2, 4, 3))]]
+    for axis, shapes in enumerate(slices):
+        # PyTorch leaves open which of equal indices counts, so it gets only the last.
+        yield Op(f"Scatter {axis}", lambda x, y, a=axis: x.index_copy(a, listed[1:], y.narrow(a, 1, 3)), shapes)
+        yield Op(f"ScatterAdd {axis}", lambda x, y, a=axis: x.index_add(a, listed, y), shapes)
+    yield Op("TakeAlong 0", lambda x: x.gather(0, square), each((5, 2)))
+    yield Op("TakeAlong -1", lambda x: x.gather(1, square), each((2, 17)))
+    yield Op("OneHot", lambda x: x * F.one_hot(square, 9), each((2, 2, 9)))
+
+
+def channels_last(compute: Function) -> Function:
+    return lambda x, *filters: compute(x.movedim(3, 1), *(w.permute(3, 2, 0, 1) for w in filters)).movedim(1, 3)
+
+
+def elman(state: Tensor, sequence: Tensor, weights: Tensor) -> Tensor:
+    states = [state]
+    for part in sequence:
+        states.append(torch.tanh(states[-1] @ weights + part))
+    return torch.stack(states[1:])
+
+
+def builder_networks() -> Iterator[Op]:
+    for name, mode in {"Resize": "nearest", "Bilinear": "bilinear"}.items():
+        for way, size in {"up": (7, 9), "down": (3, 2)}.items():
+            resize = channels_last(partial(F.interpolate, size=size, mode=mode))
+            yield Op(f"{name} {way}", resize, each((2, 4, 5, 3), (1, 1, 3, 17)))
+    # On 4 channels: in two groups, plain, depthwise, and depthwise with several filters for each channel.
+    filters = [(3, 2, 2, 6), (3, 2, 4, 17), (3, 2, 1, 4), (3, 2, 1, 12)]
+    yield Op(
+        "Convolve",
+        channels_last(lambda x, w: F.conv2d(x, w, None, (2, 1), (1, 0), (1, 2), x.shape[1] // w.shape[1])),
+        [((2, 6, 5, 4), w) for w in filters] + [((1, 3, 4, 17), (3, 2, 1, 17))],
+    )
+    yield Op(
+        "ConvolveTransposed",
+        channels_last(lambda x, w: F.conv_transpose2d(x, w, None, (2, 1), (1, 0), (1, 0), 4 // w.shape[1], (1, 2))),
+        [((2, 3, 3, w[3]), w) for w in filters],
+    )
+    yield Op("Scan", elman, [((2, 3), (4, 2, 3), (3, 3)), ((1, 1), (1, 1, 1), (1, 1)), ((3, 9), (2, 3, 9), (9, 9))])
+
+
 def golden(op: Op, shapes: tuple[Shape, ...]) -> dict[str, object]:
     inputs = [numbers(1 + 700 * i, math.prod(shape)).reshape(shape) for i, shape in enumerate(shapes)]
     inputs = [(x.abs() + 0.25 if op.positive else x).requires_grad_() for x in inputs]
@@ -253,6 +316,8 @@ def golden(op: Op, shapes: tuple[Shape, ...]) -> dict[str, object]:
 
 def main() -> None:
     ops = [*elementwise(), *reductions(), *products(), *movements(), *networks()]
+    of_builder = [*builder_functions(), *builder_indexing(), *builder_networks()]
+    ops += [op._replace(name="Builder." + op.name) for op in of_builder]
     lines = [json.dumps(golden(op, shapes), separators=(",", ":")) + "\n" for op in ops for shapes in op.shapes]
     Path(__file__).with_suffix(".jsonl").write_text("".join(lines))
 

@@ -1,6 +1,6 @@
 package compile
 
-// carry keeps the sums of an AddRows short. Whenever a row has had longestSum terms, its sums move
+// carry keeps the sums of a Scatter short. Whenever a row has had longestSum terms, its sums move
 // into float64 totals, and it starts again from zeros.
 type carry[T Float] struct {
 	rows   interval

@@ -7,14 +7,14 @@ import (
 )
 
 // collectors each make one node of several like terms of a sum. Such sums are the gradients of a
-// value with many uses: a weight of a recurrent network, or a sequence that is sliced step by step.
+// value with many uses: a weight in a loop that is written out, or a sequence that is sliced step by step.
 var collectors = []struct {
 	least   int
 	accepts func(*ir.Node) bool
 	merge   merger
 }{
-	{2, func(n *ir.Node) bool { return n.Op == ir.SumRows }, mergeRowSums},
-	{3, func(n *ir.Node) bool { return n.Op == ir.Put }, mergePuts},
+	{2, func(n *ir.Node) bool { return isSparse(n) && movesRows(n) }, mergeMoves},
+	{3, func(n *ir.Node) bool { return isSparse(n) && !movesRows(n) }, mergeMoves},
 	{4, func(n *ir.Node) bool { return n.Op == ir.MatMul && n.TransA && !n.TransB }, inRuns(func(g *ir.Graph, terms []*ir.Node) *ir.Node {
 		return g.MatMul(stacked(g, terms, 0), stacked(g, terms, 1), true, false)
 	})},
@@ -95,34 +95,24 @@ func argsOf(nodes []*ir.Node, i int) (args []*ir.Node) {
 
 // stacked puts the i'th arguments of some nodes one below the other.
 func stacked(g *ir.Graph, nodes []*ir.Node, i int) *ir.Node {
-	args, rows := argsOf(nodes, i), 0
-	for _, arg := range args {
-		rows += arg.Shape.Rows()
-	}
-	return g.SumRows(ir.Steps(rows, 1), rows, args...)
+	all := g.Concat(0, argsOf(nodes, i)...)
+	return g.Move(all.Blocks(), all.Shape, 0, all.Args...)
 }
 
-func mergePuts(g *ir.Graph, terms []*ir.Node) *ir.Node {
-	var at []int32
-	for _, term := range terms {
-		at = append(at, term.Table.At...)
-	}
-	return g.Put(g.Take(ir.Steps(len(at), 1), 0, ir.Shape{1, len(at)}, argsOf(terms, 0)...), ir.NewTable(at), terms[0].Shape)
+// isSparse reports whether n is a Move that leaves zeros, or adds to them.
+func isSparse(n *ir.Node) bool {
+	return n.Op == ir.Move && n.Value == 0 && (n.Blocks().Adds || !fillsAll(n))
 }
 
-func mergeRowSums(g *ir.Graph, terms []*ir.Node) *ir.Node {
+func mergeMoves(g *ir.Graph, terms []*ir.Node) *ir.Node {
 	var args []*ir.Node
-	lists, first := make([][]int32, terms[0].Shape.Rows()), 0
+	blocks := &ir.Blocks{Adds: true}
 	for _, term := range terms {
-		depth := term.Depth()
-		for i, source := range term.Table.At {
-			if source >= 0 {
-				lists[i/depth] = append(lists[i/depth], int32(first)+source)
-			}
+		for _, b := range term.Blocks().List {
+			b.Arg += len(args)
+			blocks.List = append(blocks.List, b)
 		}
-		for _, arg := range term.Args {
-			args, first = append(args, arg), first+arg.Shape.Rows()
-		}
+		args = append(args, term.Args...)
 	}
-	return g.SumRows(ir.RaggedTable(lists), len(lists), args...)
+	return g.Move(blocks, terms[0].Shape, 0, args...)
 }

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"flag"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -9,18 +10,30 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/xigua-nn/xigua/internal/backend"
 	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/kernel"
 	"github.com/xigua-nn/xigua/internal/kernel/tiertest"
+	"github.com/xigua-nn/xigua/internal/passes"
 )
 
-var graphs = flag.Uint64("graphs", 600, "how many random graphs each property is tried on")
+var (
+	graphs    = flag.Uint64("graphs", 600, "how many random graphs each property is tried on")
+	firstSeed = flag.Uint64("first", 0, "the seed of the first, so that several processes can share a long run")
+)
 
-func seeds() uint64 {
+func seeds() iter.Seq[uint64] {
+	count := *graphs
 	if testing.Short() {
-		return *graphs / 10
+		count /= 10
 	}
-	return *graphs
+	return func(yield func(uint64) bool) {
+		for i := range count {
+			if !yield(*firstSeed + i) {
+				return
+			}
+		}
+	}
 }
 
 func requireClose(t *testing.T, want, got [][]float64, tolerance float64, context ...any) {
@@ -30,7 +43,8 @@ func requireClose(t *testing.T, want, got [][]float64, tolerance float64, contex
 		require.Len(t, got[i], len(want[i]))
 		for j, w := range want[i] {
 			if !(math.Abs(w-got[i][j]) <= tolerance) {
-				t.Fatalf("result %d, element %d: want %v, got %v\n%v", i, j, w, got[i][j], context)
+				t.Errorf("result %d, element %d: want %v, got %v\n%v", i, j, w, got[i][j], context)
+				return
 			}
 		}
 	}
@@ -39,86 +53,104 @@ func requireClose(t *testing.T, want, got [][]float64, tolerance float64, contex
 func TestEveryPassKeepsTheMeaning(t *testing.T) {
 	for seed := range seeds() {
 		s := newSample(seed)
-		g, want, scale := s.Graph, s.results(s.Graph), s.scale()
-		for _, pass := range passes {
-			g = pass.run(g, targetFor[float32](1))
-			require.NoError(t, g.Verify(0), "seed %d, pass %s", seed, pass.name)
-			requireClose(t, want, s.results(g), 1e-11*scale, seed, pass.name, s.Graph, g)
+		g, want, scale := s.Graph, s.results(t, s.Graph), s.scale()
+		for _, pass := range allPasses() {
+			g = pass.Run(g)
+			require.NoError(t, g.Verify(), "seed %d, pass %s", seed, pass.Name)
+			requireClose(t, want, s.results(t, g), 1e-11*scale, seed, pass.Name, s.Graph, g)
 		}
 	}
 }
 
-func convert[To, From Float](values []From) []To {
-	result := make([]To, len(values))
-	for i, x := range values {
-		result[i] = To(x)
+func allPasses() []passes.Pass {
+	all := passes.All()
+	for _, pass := range lowering {
+		all = append(all, passes.Pass{Name: pass.name, Run: func(g *ir.Graph) *ir.Graph { return pass.run(g, targetFor[float64](1)) }})
 	}
-	return result
+	return all
 }
 
-// compiled returns what a plan gives for the outputs and then for every slot.
+// compiled returns what a plan for the CPU gives for the outputs and then for every slot.
 func compiled[T Float](t *testing.T, s *sample, threads int, changes ...func(*Plan[T])) [][]float64 {
 	t.Helper()
-	variables := map[int]*Matrix[T]{}
+	return computedBy(t, CPU[T]{Threads: threads}, s, changes...)
+}
+
+func computedBy[T Float](t *testing.T, b backend.Backend[T], s *sample, changes ...func(*Plan[T])) (results [][]float64) {
+	t.Helper()
+	variables := map[int]backend.Buffer[T]{}
 	for _, n := range s.Nodes {
 		if n.Op == ir.Variable {
-			variables[n.Slot] = NewVariable[T](n.Shape)
+			variables[n.Slot] = b.NewBuffer(n.Type, n.Shape)
 		}
 	}
-	plan, err := Compile(s.Graph, variables, threads)
+	plan, err := b.Compile(s.Graph, variables)
 	require.NoError(t, err)
 	for _, change := range changes {
-		change(plan)
+		change(plan.(*Plan[T]))
 	}
+	var exports [][]T
+	for _, n := range s.exports {
+		exports = append(exports, make([]T, n.Shape.Size()))
+	}
+	plan.ExportTo(exports)
+	tables := make([]ir.Data[T], len(s.slots))
 	for range 2 { // the second run finds the arena dirty
-		tables := make([][]T, len(s.slots))
 		for slot, values := range s.slots {
-			if tables[slot] = convert[T](values); variables[slot] != nil {
-				variables[slot].Write(tables[slot])
+			tables[slot] = ir.Data[T]{Floats: make([]T, len(values.Floats)), Ints: slices.Clone(values.Ints)}
+			ir.CopyData(tables[slot], values)
+			if variables[slot] != nil {
+				backend.Write(variables[slot], tables[slot])
 			}
 		}
-		require.NoError(t, plan.Run(nil, tables...))
+		require.NoError(t, plan.Run(nil, tables))
 	}
-	read := func(m *Matrix[T]) []float64 {
-		values := make([]T, m.Size())
-		m.Read(values)
-		return convert[float64](values)
+
+	for i, n := range s.Outputs {
+		values := ir.NewData[T](n.Type, n.Shape.Size())
+		backend.Read(plan.Output(i), values)
+		results = append(results, values.Float64s())
 	}
-	var results [][]float64
-	for i := range s.Outputs {
-		results = append(results, read(plan.Output(i)))
-	}
-	for slot, values := range s.slots {
-		if m := variables[slot]; m != nil {
-			values = read(m)
+	for slot, values := range tables {
+		if variables[slot] != nil {
+			backend.Read(variables[slot], values)
 		}
-		results = append(results, values)
+		results = append(results, values.Float64s())
+	}
+	for _, values := range exports {
+		results = append(results, ir.Data[T]{Floats: values}.Float64s())
 	}
 	return results
 }
 
-func requireRight(t *testing.T, s *sample, context any) {
-	t.Helper()
-	want, scale := s.results(s.Graph), s.scale()
-	requireClose(t, want, compiled[float64](t, s, 0), 1e-11*scale, context, "float64", s.Graph)
-	requireClose(t, want, compiled[float32](t, s, 0), 2e-4*scale, context, "float32", s.Graph)
+func TestTheReferenceBackEndAgreesWithTheEvaluator(t *testing.T) {
+	for seed := range uint64(60) {
+		s := newSample(seed)
+		requireClose(t, s.results(t, s.Graph), computedBy(t, backend.Reference[float64]{}, s), 0, seed)
+	}
 }
 
 func TestPlansAgreeWithTheReferenceOnEveryTier(t *testing.T) {
-	check := func(t *testing.T) {
-		for seed := range seeds() {
-			requireRight(t, newSample(seed), seed)
+	defer func(active kernel.Tier) { kernel.Active = active }(kernel.Active)
+	// The widest tiles must work even when this CPU cannot run their assembly.
+	tiers := kernel.Tiers()
+	if tiers[0].VectorBytes < 64 {
+		tiers = append(tiers, kernel.Tier{Name: "wide", VectorBytes: 64, Vectors: 4})
+	}
+	for seed := range seeds() {
+		s := newSample(seed)
+		want, scale := s.results(t, s.Graph), s.scale()
+		for _, kernel.Active = range tiers {
+			requireClose(t, want, compiled[float64](t, s, 0), 1e-11*scale, seed, Tier(), "float64", s.Graph)
+			requireClose(t, want, compiled[float32](t, s, 0), 2e-4*scale, seed, Tier(), "float32", s.Graph)
 		}
 	}
-	tiertest.Each(t, check)
-	// The widest tiles must work even when this CPU cannot run their assembly.
-	tiertest.On(t, kernel.Tier{Name: "wide", VectorBytes: 64, Vectors: 4}, check)
 }
 
 // layer is a large graph of the kind that is cut into parts.
 func layer(rows, depth, cols int, transA, transB bool) *sample {
 	s := newSample(0)
-	s.Graph, s.slots, s.pool = &ir.Graph{}, nil, nil
+	s.Graph, s.slots, s.pool, s.exports = &ir.Graph{}, nil, nil, nil
 	leaf := func(op ir.Op, transposed bool, shape ...int) *ir.Node {
 		if transposed {
 			slices.Reverse(shape)
@@ -127,14 +159,14 @@ func layer(rows, depth, cols int, transA, transB bool) *sample {
 		for i := range values {
 			values[i] = float64(float32(s.NormFloat64()))
 		}
-		s.slots = append(s.slots, values)
-		return s.Leaf(op, len(s.slots)-1, shape)
+		s.slots = append(s.slots, ir.Value{Floats: values})
+		return s.Leaf(op, len(s.slots)-1, ir.Float32, shape)
 	}
 	a, b, c := leaf(ir.Input, transA, rows, depth), leaf(ir.Input, transB, depth, cols), leaf(ir.Variable, false, rows, cols)
 	sum := s.Map(ir.Add, s.MatMul(a, b, transA, transB), c)
 	s.Assign(c.Slot, sum)
 	s.adamStep(s.Map(ir.Tanh, sum))
-	s.Outputs = append(s.Outputs, s.Reduce(ir.Sum, sum, 0), s.Reduce(ir.Greatest, sum, 1), s.Reduce(ir.Sum, b, 1))
+	s.Outputs = append(s.Outputs, s.Reduce(ir.Sum, sum, 0), s.Reduce(ir.ReduceMax, sum, 1), s.Reduce(ir.Sum, b, 1))
 	return s
 }
 
@@ -147,7 +179,7 @@ func TestLargeProductsInEveryTranspositionOnEveryTier(t *testing.T) {
 	for _, size := range largeSizes {
 		for turns := range 4 {
 			s := layer(size[0], size[1], size[2], turns&1 != 0, turns&2 != 0)
-			want := s.results(s.Graph)
+			want := s.results(t, s.Graph)
 			tiertest.Each(t, func(t *testing.T) {
 				requireClose(t, want, compiled[float64](t, s, 0), 1e-10, size, turns)
 				requireClose(t, want, compiled[float32](t, s, 0), 1e-2, size, turns)
@@ -171,8 +203,8 @@ func TestRandomGraphsReachTheAdamKernel(t *testing.T) {
 	found := 0
 	for seed := range uint64(600) {
 		g := newSample(seed).Graph
-		for _, pass := range passes {
-			g = pass.run(g, targetFor[float32](1))
+		for _, pass := range allPasses() {
+			g = pass.Run(g)
 		}
 		for _, s := range fuse(g) {
 			if findAdamStep(s, func(*ir.Node) bool { return false }) != nil {
@@ -213,7 +245,7 @@ func TestPartsCanRunInAnyOrder(t *testing.T) {
 		for _, threads := range []int{2, 7} {
 			got := compiled(t, s, threads, func(p *Plan[float32]) {
 				p.team = nil
-				for _, step := range p.steps {
+				for _, step := range withBodies(p.steps) {
 					s.Shuffle(len(step.parts), func(i, j int) { step.parts[i].calls, step.parts[j].calls = step.parts[j].calls, step.parts[i].calls })
 				}
 			})

@@ -23,14 +23,18 @@ var (
 func (s *stage) cost(t target) (cost int) {
 	for _, n := range s.nodes {
 		switch {
-		case n.Op == ir.Put:
-			cost += costOf(n.Op, n.Args[0].Shape, 0, t)
 		case isNoise(n):
 			cost += s.shape.Size()
-		case !readsRows(n.Op):
+		case n.Op == ir.AssignRows:
+			cost += costOf(ir.Input, n.Args[1].Shape, 0, t)
+		case isIndexing(n):
+			cost += costOf(ir.Input, n.Shape, 0, t) + costOfRun*n.Args[1].Shape.Size()
+		case sumsRows(n):
+			cost += (1 + depthOf(n)) * costOf(ir.Add, s.shape, 0, t)
+		case n.Op == ir.Move || n.Op == ir.Export && n.Attr != nil:
+			cost += costOfMove(n)
+		case !readsRows(n):
 			cost += costOf(n.Op, s.shape, 0, t)
-		case n.Op == ir.SumRows:
-			cost += (1 + n.Depth()) * costOf(ir.Add, s.shape, 0, t)
 		case walksPanels(n):
 			cost += costOf(ir.Sum, s.shape, n.Depth(), t)
 		default:
@@ -43,6 +47,21 @@ func (s *stage) cost(t target) (cost int) {
 	return cost
 }
 
+// costOfRun is that of starting to copy some elements in Go.
+const costOfRun = 30
+
+func costOfMove(n *ir.Node) (cost int) {
+	for _, b := range n.Blocks().List {
+		b = b.Merged()
+		if last := len(b.To.Dims) - 1; b.To.Strides[last] == 1 && b.From.Strides[last] == 1 {
+			cost += b.To.Len() / min(b.To.Dims[last], n.Shape.Cols(), n.Args[b.Arg].Shape.Cols()) * costOfRun
+		} else {
+			cost += 5 * b.To.Len()
+		}
+	}
+	return cost + n.Shape.Size()/4
+}
+
 // costOf is the cost of an op with a result of the given shape. A Sum stands for any reduction of rows.
 func costOf(op ir.Op, shape ir.Shape, depth int, t target) int {
 	halfCycles := 2 // for each vector of the result
@@ -53,9 +72,9 @@ func costOf(op ir.Op, shape ir.Shape, depth int, t target) int {
 		}
 	case ir.Sum:
 		halfCycles = 2*depth/t.lanes + 14
-	case ir.Input, ir.Transpose, ir.PickRows, ir.AddRows, ir.Export:
+	case ir.Input, ir.Transpose, ir.Export:
 		halfCycles = 4
-	case ir.Take, ir.Put, ir.Call:
+	case ir.Call:
 		halfCycles = 4 * t.lanes
 	case ir.Div, ir.Sqrt:
 		halfCycles = 8

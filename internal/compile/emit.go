@@ -13,21 +13,20 @@ import (
 type emitter[T Float] struct {
 	*stage
 	target
-	mem    *memory[T]
-	spills *scratch[T]
-	turned kernel.Operand[T] // the current panel of a transposed operand
+	mem *memory[T]
+	tileCode[T]
+	free slots
 
-	code    []kernel.Instruction[T]
 	tile    *ir.Node                       // the value in the tile
 	uses    map[*ir.Node]int               // still to come
 	pending map[*ir.Node]bool              // not computed yet
-	copies  map[*ir.Node]kernel.Operand[T] // of values that this stage computed
+	copies  map[*ir.Node]kernel.Operand[T] // of values that this stage computed; empty for a spill
 	slots   map[*ir.Node]int               // of the copies that are spills
 }
 
-func emit[T Float](s *stage, mem *memory[T], spills *scratch[T], turned kernel.Operand[T], t target) []kernel.Instruction[T] {
+func emit[T Float](s *stage, mem *memory[T], t target) *tileCode[T] {
 	e := &emitter[T]{
-		stage: s, target: t, mem: mem, spills: spills, turned: turned,
+		stage: s, target: t, mem: mem, tileCode: tileCode[T]{spills: map[int]int{}, turned: map[int]int{}},
 		uses: map[*ir.Node]int{}, pending: map[*ir.Node]bool{},
 		copies: map[*ir.Node]kernel.Operand[T]{}, slots: map[*ir.Node]int{},
 	}
@@ -52,7 +51,7 @@ func emit[T Float](s *stage, mem *memory[T], spills *scratch[T], turned kernel.O
 		}
 	}
 	if s.head != nil {
-		e.emitHead()
+		e.emitTerms(interval{0, depthOf(s.head)})
 		e.finish(s.head)
 	}
 	for len(formulas) > 0 {
@@ -75,7 +74,7 @@ func emit[T Float](s *stage, mem *memory[T], spills *scratch[T], turned kernel.O
 	if d != nil {
 		e.emitAdamStep(d)
 	}
-	return e.code
+	return &e.tileCode
 }
 
 func readsVariable(formulas []formula, slot int) bool {
@@ -117,7 +116,7 @@ func (e *emitter[T]) emitFormula(f formula) {
 		case other != nil && e.isScalar(other):
 			in.Op, in.B = in.Op.WithScalar(), e.scalar(other)
 		case other != nil:
-			in.A = e.operand(other)
+			in.A = e.nextOperand(other)
 		}
 		if f.scalar != nil {
 			in.B = e.scalar(f.scalar)
@@ -177,10 +176,10 @@ func (e *emitter[T]) load(n *ir.Node) {
 	case e.isScalar(n):
 		in.Op, in.B = kernel.LoadScalar, e.scalar(n)
 	case e.isColumn(n):
-		in.Op, in.A = kernel.LoadColumn, e.operand(n)
+		in.Op, in.A = kernel.LoadColumn, e.nextOperand(n)
 		in.A.Across = 0
 	default:
-		in.A = e.operand(n)
+		in.A = e.nextOperand(n)
 	}
 	e.code, e.tile = append(e.code, in), n
 }
@@ -194,14 +193,15 @@ func (e *emitter[T]) preserve() {
 
 func (e *emitter[T]) spill() {
 	if _, ok := e.copies[e.tile]; !ok {
-		e.slots[e.tile] = e.spills.take()
-		e.store(e.spills.operand(e.slots[e.tile]))
+		e.slots[e.tile] = e.free.take()
+		e.spills[len(e.code)] = e.slots[e.tile]
+		e.store(kernel.Operand[T]{})
 	}
 }
 
 func (e *emitter[T]) release(n *ir.Node) {
 	if slot, ok := e.slots[n]; ok && e.uses[n] == 0 {
-		e.spills.release(slot)
+		e.free.release(slot)
 		delete(e.slots, n)
 	}
 }

@@ -18,20 +18,25 @@ type stage struct {
 }
 
 // isHead reports whether n cannot be computed from a tile of each argument.
-func isHead(n *ir.Node) bool { return n.Op == ir.Input || !n.Op.IsLeaf() && !hasTileOp(n.Op) }
+func isHead(n *ir.Node) bool {
+	return n.Op == ir.Input || !n.Op.IsLeaf() && (!hasTileOp(n.Op) || n.Type.IsInteger())
+}
 
 // onTiles reports whether the stage holds its results in the tile, so that more nodes can join.
-func (s *stage) onTiles() bool { return s.head == nil || readsRows(s.head.Op) }
+func (s *stage) onTiles() bool { return s.head == nil || readsRows(s.head) }
 
 func (s *stage) isTranspose() bool { return s.head != nil && s.head.Op == ir.Transpose }
 
-func (s *stage) isInput() bool { return s.head != nil && s.head.Op == ir.Input }
+func (s *stage) isInput() bool { return s.head != nil && s.head.Op == ir.Input && !s.runsInGo() }
+
+// isLoop reports whether the stage is a Scan. Its other nodes are then the results.
+func (s *stage) isLoop() bool { return s.head != nil && s.head.Op == ir.Scan }
 
 func (s *stage) runsInGo() bool { return s.head != nil && isPlain(s.head) }
 
 // isPlain reports whether n has no kernel, and runs as a loop in Go.
 func isPlain(n *ir.Node) bool {
-	return isHead(n) && !readsRows(n.Op) && n.Op != ir.Transpose && n.Op != ir.Input
+	return isHead(n) && !readsRows(n) && n.Op != ir.Transpose && (n.Op != ir.Input || n.Type.IsInteger())
 }
 
 type fuser struct {
@@ -56,6 +61,9 @@ func fuse(g *ir.Graph) []*stage {
 	for _, n := range order {
 		last := f.lastNeeded(n)
 		switch {
+		case n.Op == ir.Final || n.Op == ir.Stack:
+			f.place(n, last)
+		case n.Op == ir.AssignRows && len(f.users[n.ID]) == 0: // others may still read the old rows
 		case isHead(n):
 			f.newStage(n).head = n
 		case last != nil && last.onTiles() && last.shape.Equal(n.Shape) && (isOutput[n.ID] || !f.isBetterLate(n)):
@@ -91,7 +99,7 @@ func visitingOrder(g *ir.Graph) (order []*ir.Node, depth []int) {
 		case isHead(n):
 			depth[n.ID]++
 		}
-		if isHead(n) || !n.Op.IsLeaf() && n.Op != ir.Assign {
+		if n.Op == ir.Input || !n.Op.IsLeaf() && n.Op != ir.Assign {
 			order = append(order, n)
 		}
 	}
@@ -102,8 +110,14 @@ func visitingOrder(g *ir.Graph) (order []*ir.Node, depth []int) {
 			}
 		}
 	}
+	rank := func(n *ir.Node) int {
+		if readsItsRow(n) && n.Op != ir.Export { // it reads little, and its operand may then be overwritten
+			return -1
+		}
+		return isFinal[n.ID]
+	}
 	slices.SortStableFunc(order, func(a, b *ir.Node) int {
-		return cmp.Or(depth[a.ID]-depth[b.ID], isFinal[a.ID]-isFinal[b.ID])
+		return cmp.Or(depth[a.ID]-depth[b.ID], rank(a)-rank(b))
 	})
 	return order, depth
 }
@@ -168,7 +182,11 @@ func (f *fuser) placeAssigns(g *ir.Graph) {
 		}
 	}
 	for _, n := range g.Nodes {
-		if n.Op != ir.Assign {
+		if n.Op != ir.Assign && n.Op != ir.AssignRows || f.home[n.ID] != nil {
+			continue
+		}
+		if isHead(n) {
+			f.newStage(n).head = n
 			continue
 		}
 		s := f.home[n.Args[0].ID]

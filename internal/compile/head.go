@@ -12,15 +12,6 @@ const (
 	mostRuns   = 64
 )
 
-// emitHead leaves the head's value in the tile.
-func (e *emitter[T]) emitHead() {
-	if e.head.Op == ir.SumRows {
-		e.code = append(e.code, e.offsetInstruction(0, e.head.Depth()))
-		return
-	}
-	e.emitTerms(interval{0, e.head.Depth()})
-}
-
 // emitTerms leaves the result for some of the head's terms in the tile, and returns the op that
 // combines two such results.
 func (e *emitter[T]) emitTerms(terms interval) kernel.Op {
@@ -33,23 +24,29 @@ func (e *emitter[T]) emitTerms(terms interval) kernel.Op {
 	for ceilDiv(terms.length(), part) > mostRuns {
 		part *= mostRuns
 	}
-	slot := e.spills.take()
-	defer e.spills.release(slot)
-	sofar := e.spills.operand(slot)
+	slot := e.free.take()
+	defer e.free.release(slot)
+	withSlot := func(op kernel.Op) {
+		e.spills[len(e.code)] = slot
+		e.code = append(e.code, kernel.Instruction[T]{Op: op})
+	}
 	combine := e.emitTerms(interval{terms.from, terms.from + part})
 	for from := terms.from + part; from < terms.to; from += part {
-		e.code = append(e.code, kernel.Instruction[T]{Op: kernel.Store, A: sofar})
+		withSlot(kernel.Store)
 		e.emitTerms(interval{from, min(from+part, terms.to)})
-		e.code = append(e.code, kernel.Instruction[T]{Op: combine, A: sofar})
+		withSlot(combine)
 	}
 	return combine
 }
 
 func (e *emitter[T]) runOfTerms(from, depth int) (in kernel.Instruction[T], combine kernel.Op) {
-	if usesOffsets(e.head.Op) {
+	if usesOffsets(e.head) {
 		return e.offsetInstruction(from, depth), kernel.Add
 	}
 	in, combine = e.headInstruction()
+	if e.transposesWeights() {
+		e.turned[len(e.code)] = from
+	}
 	if in.Depth = depth; walksPanels(e.head) {
 		in.A.Data, in.B.Data = in.A.Data[from/e.panel*in.A.Step:], in.B.Data[min(from, len(in.B.Data)):]
 	} else {
@@ -60,7 +57,7 @@ func (e *emitter[T]) runOfTerms(from, depth int) (in kernel.Instruction[T], comb
 
 func (e *emitter[T]) headInstruction() (in kernel.Instruction[T], combine kernel.Op) {
 	switch a := e.mem.of[e.head.Args[0].ID]; {
-	case e.head.Op == ir.Greatest && e.head.Axis == 0:
+	case e.head.Op == ir.ReduceMax && e.head.Axis == 0:
 		return kernel.Instruction[T]{Op: kernel.MaxDown, B: a.folded()}, kernel.Max
 	case a == nil:
 		in.A = e.scalar(e.head.Args[0])
@@ -75,7 +72,7 @@ func (e *emitter[T]) headInstruction() (in kernel.Instruction[T], combine kernel
 	case e.head.Op == ir.Sum:
 		in.Op = kernel.SumAcross
 		return in, kernel.Add
-	case e.head.Op == ir.Greatest:
+	case e.head.Op == ir.ReduceMax:
 		in.Op = kernel.MaxAcross
 		return in, kernel.Max
 	case isDot(e.head):
@@ -86,7 +83,7 @@ func (e *emitter[T]) headInstruction() (in kernel.Instruction[T], combine kernel
 	in.Op, in.B = kernel.Gemm, kernel.Operand[T]{Data: b.data, Across: b.across, Step: b.pitch}
 	switch {
 	case e.transposesWeights():
-		in.B = kernel.Operand[T]{Data: e.turned.Data, Step: e.turned.Pitch}
+		in.B = kernel.Operand[T]{}
 	case e.isFolded(e.target):
 		in.A.Down = 0
 		in.Op, in.B = kernel.Gemv, b.folded()
@@ -94,9 +91,9 @@ func (e *emitter[T]) headInstruction() (in kernel.Instruction[T], combine kernel
 	return in, kernel.Add
 }
 
-// readsRows reports whether op walks along whole rows of its first argument.
-func readsRows(op ir.Op) bool {
-	return op == ir.MatMul || op == ir.Sum || op == ir.Greatest || usesOffsets(op)
+// readsRows reports whether n walks along whole rows of its first argument.
+func readsRows(n *ir.Node) bool {
+	return n.Op == ir.MatMul || n.Op == ir.Sum || n.Op == ir.ReduceMax || usesOffsets(n)
 }
 
 // isDot reports whether n is the product of a matrix and one row, transposed.
@@ -106,5 +103,5 @@ func isDot(n *ir.Node) bool {
 
 // walksPanels reports whether n can follow the rows of its first argument from panel to panel.
 func walksPanels(n *ir.Node) bool {
-	return (n.Op == ir.Sum || n.Op == ir.Greatest) && n.Axis == 1 || isDot(n)
+	return (n.Op == ir.Sum || n.Op == ir.ReduceMax) && n.Axis == 1 || isDot(n)
 }

@@ -9,92 +9,90 @@ import (
 // lower leaves only the forms that the kernels have: products, transpositions, and reductions other
 // than a sum of columns, which is a product with ones.
 func lower(g *ir.Graph, t target) *ir.Graph {
-	turnings, from := map[*ir.Node]int{}, g
+	turnings, from, users := map[*ir.Node]int{}, g, g.Users()
 	for _, n := range g.Nodes {
 		if n.TransB {
 			turnings[n.Args[1]]++
 		}
 	}
 	g = g.Rewrite(func(to *ir.Graph, n ir.Node) *ir.Node {
-		if n.Op.IsLeaf() {
+		if len(n.Args) == 0 {
 			return to.Add(n)
 		}
 		for i, arg := range n.Args {
-			if n.Op == ir.SumRows && isCutUp(arg) { // it can pick the short rows out of the long ones
-				n.Args[i], arg = arg.Args[0], arg.Args[0]
-			}
 			// A constant is one number, not a matrix in memory; a variable may be about to change.
 			needsMemory := !n.Op.IsElementwise() && (n.Op != ir.MatMul || i == 1)
-			if arg.Op == ir.Const && needsMemory || arg.Op == ir.Variable && n.Op == ir.Assign {
+			if arg.Op == ir.Const && needsMemory || arg.Op == ir.Variable && (n.Op == ir.Assign || n.Op == ir.AssignRows) {
 				n.Args[i] = to.Map(ir.Copy, arg)
 			}
 		}
-		switch n.Op {
-		case ir.Call:
-			return to.Add(n)
-		case ir.SumRows:
-			return sumRowsInRuns(to, n)
-		}
-		x := n.Args[0]
+		x, old := n.Args[0], from.Nodes[n.ID]
 		switch {
-		case n.TransB && turnings[from.Nodes[n.ID].Args[1]] > 2: // once for all, as for a recurrent weight
+		case n.Type.IsInteger():
+		case n.TransB && turnings[old.Args[1]] > 2: // once for all its uses
 			return lowerProduct(to, to.MatMul(x, to.Transpose(n.Args[1]), n.TransA, false), t)
 		case n.Op == ir.MatMul:
 			return lowerProduct(to, &n, t)
 		case n.Op == ir.Sum && n.Axis == 0:
 			x = inParts(to, x, t)
 			return to.MatMul(to.Const(1, 1, x.Shape.Rows()), x, false, false)
-		case n.Op == ir.Reshape && isVector(n.Shape) && isVector(x.Shape):
-			return to.Transpose(x)
-		case n.Op == ir.Reshape && x.Shape.Cols()%n.Shape.Cols() == 0 && n.Shape.Cols() >= min(4, t.lanes/2):
-			return to.Add(ir.Node{Op: ir.SumRows, Args: n.Args, Table: ir.Steps(n.Shape.Rows(), 1), Shape: n.Shape})
+		case n.Op == ir.Move:
+			return lowerMove(to, n)
 		case n.Op == ir.Reshape:
-			return to.Gather(x, ir.Shape{x.Shape.Size()}, []int{1}, n.Shape)
+			return lowerReshape(to, &n, len(users[old.Args[0].ID]) == 1)
 		}
 		return to.Add(n)
 	})
 	for i, n := range g.Outputs {
-		if n.Op.IsLeaf() {
+		if n.Op.IsLeaf() || isExternal(n) {
 			g.Outputs[i] = g.Map(ir.Copy, n)
 		}
 	}
 	return g
 }
 
+// lowerMove has a Move of whole rows run on tiles. A part of a variable is not worth that, since all of
+// the variable would be copied to the arena first.
+func lowerMove(g *ir.Graph, n ir.Node) *ir.Node {
+	if movesRows(&n) && (n.Blocks().Adds || !slices.ContainsFunc(n.Args, isExternal) || n.Shape.Size() >= n.Args[0].Shape.Size()*2) {
+		n.Slot = termsPerRow(&n)
+	}
+	return g.Add(n)
+}
+
+func lowerReshape(g *ir.Graph, n *ir.Node, isOnlyUser bool) *ir.Node {
+	x := n.Args[0]
+	if n.Shape.IsVector() && x.Shape.IsVector() {
+		return g.Transpose(x)
+	}
+	move := ir.Node{Op: ir.Move, Args: n.Args, Attr: n.Blocks(), Shape: n.Shape}
+	if !movesRows(&move) && isOnlyUser && x.Op == ir.Move && !x.Blocks().Adds { // one copy does for both
+		return g.Move(x.Blocks(), n.Shape, x.Value, x.Args...)
+	}
+	return lowerMove(g, move)
+}
+
 // inParts returns a matrix with the same sums of columns. A tall and narrow one is summed in stretches of
 // rows, since its one sum would be a single chain of additions, on one thread.
 func inParts(g *ir.Graph, x *ir.Node, t target) *ir.Node {
-	const parts = 48
-	rows := x.Shape.Rows()
-	if rows < tallest || x.Shape.Cols() > t.panel || x.Op.IsLeaf() && x.Op != ir.Input {
+	const mostParts = 48
+	rows, cols := x.Shape.Rows(), x.Shape.Cols()
+	if rows < tallest || cols > t.panel || x.Op == ir.Const || isExternal(x) {
 		return x
 	}
-	at := ir.Walk(0, ir.Shape{parts * ceilDiv(rows, parts)}, []int{1})
-	for i := rows; i < len(at); i++ {
-		at[i] = -1
+	blocks, height := &ir.Blocks{Adds: true}, ceilDiv(rows, mostParts)
+	addParts := func(first, count, length int) {
+		dims := ir.Shape{count, length, cols}
+		if dims.Size() > 0 {
+			blocks.List = append(blocks.List, ir.Block{
+				From: ir.Walk{Start: first * height * cols, Dims: dims, Strides: []int{height * cols, cols, 1}},
+				To:   ir.Walk{Start: first * cols, Dims: dims, Strides: []int{cols, 0, 1}},
+			})
+		}
 	}
-	return sumRowsInRuns(g, ir.Node{Op: ir.SumRows, Args: []*ir.Node{x}, Table: ir.NewTable(at), Shape: ir.Shape{parts, x.Shape.Cols()}})
-}
-
-// sumRowsInRuns adds a SumRows, as a sum of shorter sums if it has more than longestSum terms.
-func sumRowsInRuns(g *ir.Graph, n ir.Node) *ir.Node {
-	rows, depth := n.Shape.Rows(), n.Depth()
-	if depth <= longestSum {
-		return g.Add(n)
-	}
-	runs := ceilDiv(depth, longestSum)
-	padded := roundUp(depth, runs)
-	at := slices.Repeat([]int32{-1}, rows*padded)
-	for row := range rows {
-		copy(at[row*padded:], n.Table.At[row*depth:][:depth])
-	}
-	subtotals := g.Add(ir.Node{Op: ir.SumRows, Args: n.Args, Table: ir.NewTable(at), Shape: ir.Shape{rows * runs, n.Shape.Cols()}})
-	return sumRowsInRuns(g, ir.Node{Op: ir.SumRows, Args: []*ir.Node{subtotals}, Table: ir.Steps(rows*runs, 1), Shape: n.Shape})
-}
-
-// isCutUp reports whether n is its argument with each row cut into several.
-func isCutUp(n *ir.Node) bool {
-	return n.Op == ir.SumRows && len(n.Args) == 1 && n.Args[0].Shape.Size() == n.Shape.Size() && n.Table.Equal(ir.Steps(n.Shape.Rows(), 1))
+	addParts(0, rows/height, height)
+	addParts(rows/height, 1, rows%height)
+	return g.Make(ir.Node{Op: ir.Move, Args: []*ir.Node{x}, Attr: blocks, Slot: height, Shape: ir.Shape{ceilDiv(rows, height), cols}})
 }
 
 // lowerProduct picks the form of a product that fills the most lanes and moves the least data.

@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"math/bits"
+
 	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/kernel"
 )
@@ -16,6 +18,14 @@ const (
 type Matrix[T Float] struct {
 	layout
 	data []T
+	ints []int64 // in place of data, for an integer type; they lie in row-major order
+}
+
+func newMatrix[T Float](l layout, of ir.Type) *Matrix[T] {
+	if of.IsInteger() {
+		return &Matrix[T]{layout: l, ints: make([]int64, l.rows*l.cols)}
+	}
+	return &Matrix[T]{layout: l, data: kernel.Aligned[T](l.size)}
 }
 
 type layout struct {
@@ -47,22 +57,16 @@ func (t target) layoutOf(s ir.Shape, inPanels bool) layout {
 	return l
 }
 
-// NewVariable returns zeros that any number of plans can use as an ir.Variable.
-func NewVariable[T Float](shape ir.Shape) *Matrix[T] {
-	l := targetFor[T](1).layoutOf(shape, true)
-	return &Matrix[T]{l, kernel.Aligned[T](l.size)}
-}
-
-// NewCompactVariable is [NewVariable] with no memory to spare: see [kernel.Compact].
+// NewCompactVariable is [CPU.NewBuffer] for floats, with no memory to spare: see [kernel.Compact].
 func NewCompactVariable[T Float](shape ir.Shape) *Matrix[T] {
 	l := targetFor[T](1).layoutOf(shape, true)
-	return &Matrix[T]{l, kernel.Compact[T](l.size)}
+	return &Matrix[T]{layout: l, data: kernel.Compact[T](l.size)}
 }
 
-// PaddedSize is how many numbers [NewVariable] allocates.
+// PaddedSize is how many numbers [CPU.NewBuffer] allocates.
 func PaddedSize[T Float](shape ir.Shape) int { return targetFor[T](1).layoutOf(shape, true).size }
 
-// NewBlock is [NewVariable] for several that lie side by side, with the memory that holds them all.
+// NewBlock is [CPU.NewBuffer] for several that lie side by side, with the memory that holds them all.
 func NewBlock[T Float](shapes []ir.Shape) (variables []*Matrix[T], block []T) {
 	size := 0
 	for _, shape := range shapes {
@@ -80,25 +84,58 @@ func NewBlock[T Float](shapes []ir.Shape) (variables []*Matrix[T], block []T) {
 func (m *Matrix[T]) Size() int { return m.rows * m.cols }
 
 // offset returns where the i'th element in row-major order lies.
-func (l *layout) offset(i int) int32 {
-	if l.pitch == l.cols {
-		return int32(i)
-	}
-	row, col := i/l.cols, i%l.cols
+func (l *layout) offset(i int) int { return l.offsetAt(cursor{i / l.cols, i % l.cols}) }
+
+func (l *layout) offsetAt(c cursor) int {
 	if l.across == l.panel {
-		return int32(row*l.pitch + col)
+		return c.row*l.pitch + c.col
 	}
-	return int32(row*l.pitch + col/l.panel*l.across + col%l.panel)
+	return c.row*l.pitch + c.col>>bits.TrailingZeros(uint(l.panel))*l.across + c.col&(l.panel-1)
 }
 
 // row returns a row of a matrix that lies by rows.
 func (m *Matrix[T]) row(i int) []T { return m.data[i*m.pitch:][:m.cols] }
 
 // First returns the first element.
-func (m *Matrix[T]) First() T { return m.data[0] }
+func (m *Matrix[T]) First() T {
+	if m.ints != nil {
+		return T(m.ints[0])
+	}
+	return m.data[0]
+}
 
 // Clear sets the matrix to zero.
-func (m *Matrix[T]) Clear() { clear(m.data) }
+func (m *Matrix[T]) Clear() {
+	clear(m.data)
+	clear(m.ints)
+}
+
+func (m *Matrix[T]) clearRows(rows interval) {
+	if m.ints != nil {
+		clear(m.ints[rows.from*m.cols : rows.to*m.cols])
+		return
+	}
+	for row := rows.from; row < rows.to; row++ {
+		for col := 0; col < m.cols; col += m.run() {
+			clear(m.from(cursor{row, col}))
+		}
+	}
+}
+
+// copyFrom sets the matrix from one with as many elements.
+func (m *Matrix[T]) copyFrom(other *Matrix[T]) {
+	if m.ints != nil {
+		copy(m.ints, other.ints)
+	} else {
+		moveRun(m, cursor{}, other, cursor{}, m.Size(), false)
+	}
+}
+
+// WriteInts sets a matrix of integers from row-major values.
+func (m *Matrix[T]) WriteInts(values []int64) { copy(m.ints, values) }
+
+// ReadInts copies a matrix of integers into values.
+func (m *Matrix[T]) ReadInts(values []int64) { copy(values, m.ints) }
 
 // Write sets the matrix from row-major values.
 func (m *Matrix[T]) Write(values []T) {
@@ -111,35 +148,32 @@ func (m *Matrix[T]) Write(values []T) {
 }
 
 // Read copies the matrix into values, in row-major order.
-func (m *Matrix[T]) Read(values []T) { m.readRows(interval{0, m.rows}, values) }
+func (m *Matrix[T]) Read(values []T) {
+	if m.ints != nil {
+		for i, x := range m.ints {
+			values[i] = T(x)
+		}
+	} else {
+		m.readRows(interval{0, m.rows}, values)
+	}
+}
 
 // WriteAt sets the elements that start at a position in row-major order.
 func (m *Matrix[T]) WriteAt(values []float64, from int) {
-	for len(values) > 0 {
-		run := m.runAt(from, len(values))
-		for i, v := range values[:len(run)] {
-			run[i] = T(v)
-		}
-		values, from = values[len(run):], from+len(run)
+	at := m.cursorAt(from)
+	for _, x := range values {
+		m.data[m.offsetAt(at)] = T(x)
+		at = m.next(at, cursor{0, 1})
 	}
 }
 
 // ReadAt copies the elements that start at a position in row-major order.
 func (m *Matrix[T]) ReadAt(values []float64, from int) {
-	for len(values) > 0 {
-		run := m.runAt(from, len(values))
-		for i, v := range run {
-			values[i] = float64(v)
-		}
-		values, from = values[len(run):], from+len(run)
+	at := m.cursorAt(from)
+	for i := range values {
+		values[i] = float64(m.data[m.offsetAt(at)])
+		at = m.next(at, cursor{0, 1})
 	}
-}
-
-// runAt returns at most so many elements that lie side by side, from a position in row-major order.
-func (m *Matrix[T]) runAt(from, most int) []T {
-	row, col := from/m.cols, from%m.cols
-	panel, inPanel := col/m.run(), col%m.run()
-	return m.data[row*m.pitch+panel*m.across+inPanel:][:min(most, m.run()-inPanel, m.cols-col)]
 }
 
 // readRows copies some rows to their places in values.

@@ -1,10 +1,12 @@
 package compile
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
+	"github.com/xigua-nn/xigua/internal/backend"
 	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/kernel"
 )
@@ -16,17 +18,18 @@ const maxArenaBytes int64 = 256 << 30
 type memory[T Float] struct {
 	of      []*Matrix[T]                   // by node ID; nil for a constant and for a value that never leaves the tile
 	sources map[*ir.Node]*kernel.Source[T] // of the inputs
-	offsets map[*ir.Node]*kernel.Offsets
+	offsets map[*ir.Node]kernel.Offsets
 
-	arena  []T
-	starts map[*Matrix[T]]int // in the arena
-	zeros  int                // where a row of zeros starts in it
+	arena    []T
+	starts   map[*Matrix[T]]int // in the arena
+	zeros    int                // where a row of zeros starts in it
+	isShared bool
 }
 
 // layOut puts every value that outlives its stage into one arena. A place is used again once the
 // last stage that reads it has run; outputs keep theirs.
-func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], t target) (*memory[T], error) {
-	mem := &memory[T]{of: make([]*Matrix[T], len(g.Nodes)), sources: map[*ir.Node]*kernel.Source[T]{}, offsets: map[*ir.Node]*kernel.Offsets{}}
+func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], shared *SharedArena[T], t target) (*memory[T], error) {
+	mem := &memory[T]{of: make([]*Matrix[T], len(g.Nodes)), sources: map[*ir.Node]*kernel.Source[T]{}, offsets: map[*ir.Node]kernel.Offsets{}}
 	moments := momentsOf(phases)
 	inPanels, lastRead := lieInPanels(g), lastReads(g, slices.Concat(moments...))
 	var space arena
@@ -47,27 +50,44 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 		}
 		return m
 	}
+	if err := checkBytes(bytesOutsideArena(g)); err != nil {
+		return nil, err
+	}
 	for _, n := range g.Nodes {
-		if n.Op == ir.Input {
+		switch {
+		case n.Op == ir.Variable || n.Op == ir.Assign || n.Op == ir.AssignRows:
+			mem.of[n.ID] = variables[n.Slot]
+		case n.Op == ir.Export:
+			mem.of[n.ID] = &Matrix[T]{layout: layout{rows: n.Shape.Rows(), cols: n.Shape.Cols(), pitch: n.Shape.Cols()}}
+		case n.Op == ir.Literal:
+			mem.of[n.ID] = literal[T](n, t)
+		case n.Type.IsInteger(): // they are few, so they keep their own memory
+			mem.of[n.ID] = newMatrix[T](t.layoutOf(n.Shape, false), n.Type)
+		case n.Op == ir.Input:
 			mem.sources[n] = kernel.NewSource[T](n.Shape.Rows(), n.Shape.Cols())
-		}
-		if n.Op == ir.SumRows {
+		case sumsRows(n):
 			widest = max(widest, roundUp(n.Shape.Cols(), t.panel))
 		}
-		if n.Op == ir.Variable || n.Op == ir.Assign {
-			mem.of[n.ID] = variables[n.Slot]
-			if m := variables[n.Slot]; m == nil || m.layout != t.layoutOf(n.Shape, true) {
-				return nil, fmt.Errorf("no variable of the right shape for %v", n)
-			}
-		}
 	}
+
+	users := g.Users()
 	expiring := map[*stage][]*Matrix[T]{}
 	for _, moment := range moments {
 		for _, s := range moment {
 			for _, n := range s.nodes {
-				if reader, ok := lastRead[n]; ok && reader != s {
-					expiring[reader] = append(expiring[reader], reserve(n))
+				reader, isRead := lastRead[n]
+				if !isRead || reader == s || mem.of[n.ID] != nil {
+					continue
 				}
+				isFree := func(m *Matrix[T]) bool {
+					return slices.Contains(expiring[s], m) && m.layout == t.layoutOf(n.Shape, inPanels[n.ID])
+				}
+				if m := cmp.Or(mem.sequenceUnder(n, isFree), mem.operandUnder(n, s, moment, users, isFree)); m != nil {
+					mem.of[n.ID], expiring[s] = m, slices.DeleteFunc(expiring[s], func(other *Matrix[T]) bool { return other == m })
+				} else {
+					reserve(n)
+				}
+				expiring[reader] = append(expiring[reader], mem.of[n.ID])
 			}
 		}
 		for _, s := range moment {
@@ -83,14 +103,46 @@ func layOut[T Float](g *ir.Graph, phases []phase, variables map[int]*Matrix[T], 
 	if int64(largest) > math.MaxInt32 {
 		return nil, fmt.Errorf("a value would take %d numbers with its padding; the limit is %d", largest, math.MaxInt32)
 	}
-	if bytes := int64(space.size) * int64(t.size); bytes > maxArenaBytes {
-		return nil, fmt.Errorf("one run would need %d GiB of memory; the limit is %d GiB", bytes>>30, maxArenaBytes>>30)
+	if err := checkBytes(int64(space.size)*int64(t.size) + bytesOutsideArena(g)); err != nil {
+		return nil, err
 	}
-	mem.arena, mem.starts, mem.zeros = kernel.Aligned[T](space.size+widest), offsets, space.size
+	mem.starts, mem.zeros = offsets, space.size
+	mem.arena, mem.isShared = shared.take(space.size+widest, t)
 	for m, offset := range offsets {
 		m.data = mem.arena[offset : offset+m.size]
 	}
 	return mem, nil
+}
+
+func checkBytes(bytes int64) error {
+	if bytes > maxArenaBytes {
+		return fmt.Errorf("one run would need %d GiB of memory; the limit is %d GiB", bytes>>30, maxArenaBytes>>30)
+	}
+	return nil
+}
+
+// bytesOutsideArena counts the integers, and the copies in float64 that calls work on.
+func bytesOutsideArena(g *ir.Graph) (bytes int64) {
+	for _, n := range g.Nodes {
+		var copied []*ir.Node
+		if n.Op == ir.Call && !sharesRows(n) {
+			copied = n.Args
+		}
+		if n.Type.IsInteger() || copied != nil {
+			bytes += 8 * int64(n.Shape.Size())
+		}
+		for _, arg := range copied {
+			bytes += 8 * int64(arg.Shape.Size())
+		}
+	}
+	return bytes
+}
+
+func literal[T Float](n *ir.Node, t target) *Matrix[T] {
+	m, values := newMatrix[T](t.layoutOf(n.Shape, true), n.Type), ir.NewData[T](n.Type, n.Shape.Size())
+	ir.CopyData(values, n.Attr.(*ir.Elements).Value)
+	backend.Write(m, values)
+	return m
 }
 
 // momentsOf lists the stages in order, with those together that may run at the same time.
@@ -119,41 +171,4 @@ func lastReads(g *ir.Graph, stages []*stage) map[*ir.Node]*stage {
 		last[n] = nil
 	}
 	return last
-}
-
-// arena hands out offsets, first fit.
-type arena struct {
-	size int
-	gaps []gap // in order, and never adjacent
-}
-
-type gap struct{ from, to int }
-
-func (a *arena) take(size int) int {
-	for i, g := range a.gaps {
-		if g.to-g.from >= size || g.to == a.size {
-			if a.gaps[i].from += size; a.gaps[i].from >= g.to {
-				a.gaps = slices.Delete(a.gaps, i, i+1)
-			}
-			a.size = max(a.size, g.from+size)
-			return g.from
-		}
-	}
-	a.size += size
-	return a.size - size
-}
-
-func (a *arena) release(offset, size int) {
-	freed := gap{offset, offset + size}
-	first, _ := slices.BinarySearchFunc(a.gaps, offset, func(g gap, offset int) int { return g.from - offset })
-	end := first
-	if end < len(a.gaps) && a.gaps[end].from == freed.to {
-		freed.to = a.gaps[end].to
-		end++
-	}
-	if first > 0 && a.gaps[first-1].to == freed.from {
-		first--
-		freed.from = a.gaps[first].from
-	}
-	a.gaps = slices.Replace(a.gaps, first, end, freed)
 }

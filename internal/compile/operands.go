@@ -8,7 +8,7 @@ import (
 // isFolded reports whether the stage is one long row. Its panels then serve as the rows of the
 // tile, so that all the registers are used.
 func (s *stage) isFolded(t target) bool {
-	return s.shape.Rows() == 1 && s.shape.Cols() > t.panel && s.onTiles() && !s.transposesWeights() && (s.head == nil || !usesOffsets(s.head.Op))
+	return s.shape.Rows() == 1 && s.shape.Cols() > t.panel && s.onTiles() && !s.transposesWeights() && (s.head == nil || !usesOffsets(s.head))
 }
 
 // isScalar and isColumn report how n has to be spread over the tile, if no full copy is at hand.
@@ -30,8 +30,12 @@ func (e *emitter[T]) scalar(n *ir.Node) kernel.Operand[T] {
 	return kernel.Operand[T]{Data: e.mem.of[n.ID].data}
 }
 
-func (e *emitter[T]) operand(n *ir.Node) kernel.Operand[T] {
+// nextOperand returns n as operand A of the next instruction.
+func (e *emitter[T]) nextOperand(n *ir.Node) kernel.Operand[T] {
 	if copied, ok := e.copies[n]; ok {
+		if copied.Data == nil {
+			e.spills[len(e.code)] = e.slots[n]
+		}
 		return copied
 	}
 	return e.follow(e.mem.of[n.ID])

@@ -20,14 +20,14 @@ type pace struct {
 }
 
 const (
-	window = 4 * time.Millisecond // about a time slice of the operating system
+	timingWindow = 4 * time.Millisecond // about a time slice of the operating system
 
 	shortestInterval, longestInterval = 8, 1024
 )
 
 func (p *pace) record(run time.Duration) {
 	p.spent += run
-	if p.runs++; p.spent < window {
+	if p.runs++; p.spent < timingWindow {
 		return
 	}
 	mean := p.spent / time.Duration(p.runs)

@@ -9,24 +9,31 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// plainLoop returns Go code for some rows of a node for which there is no kernel.
-func (p *Plan[T]) plainLoop(n *ir.Node, rows interval) func() {
-	switch n.Op {
-	case ir.Take:
-		return p.take(n, rows)
-	case ir.Put:
-		return p.put(n, rows)
-	case ir.PickRows:
-		return p.pickRows(n, rows)
-	case ir.AddRows:
-		return p.addRows(n, rows)
-	case ir.Export:
+// sharesRows reports whether the Go code for a node can do some of its rows alone.
+func sharesRows(n *ir.Node) bool {
+	return !n.Type.IsInteger() && n.Op != ir.AssignRows && (n.Op != ir.Call || isNoise(n) || isIndexing(n))
+}
+
+// goCode returns Go code for some rows of a node for which there is no kernel.
+func (p *Plan[T]) goCode(n *ir.Node, rows interval) func() {
+	switch {
+	case n.Op == ir.Input:
+		return p.gatherInts(n)
+	case n.Op == ir.Move || n.Op == ir.Export && n.Attr != nil:
+		return p.move(n, rows)
+	case n.Op == ir.Export:
 		return p.export(n, rows)
-	case ir.Call:
-		if isNoise(n) {
-			return p.noise(n, rows)
-		}
+	case n.Op == ir.AssignRows:
+		return p.assignRows(n)
+	case isNoise(n):
+		return p.noise(n, rows)
+	case isIndexing(n):
+		return indexingCode[T](n)(p, n, rows)
+	case n.Op == ir.Call:
 		return p.call(n)
+	case n.Type.IsInteger(): // all that is left to do with them is to copy them
+		to, from := p.mem.of[n.ID], p.mem.of[n.Args[0].ID]
+		return func() { to.copyFrom(from) }
 	}
 	to, x, y := p.mem.of[n.ID], p.rowReader(n.Args[0], n.Shape.Cols()), p.rowReader(n.Args[len(n.Args)-1], n.Shape.Cols())
 	return func() {
@@ -55,13 +62,13 @@ func (p *Plan[T]) rowReader(n *ir.Node, cols int) func(row int) []T {
 	}
 }
 
-func isNoise(n *ir.Node) bool { return n.Op == ir.Call && n.Function.NoiseKey != nil }
+func isNoise(n *ir.Node) bool { return n.Op == ir.Call && n.Function().NoiseKey != nil }
 
 func (p *Plan[T]) noise(n *ir.Node, rows interval) func() {
 	to := p.mem.of[n.ID]
 	inPairs := p.target.size == 4 && to.cols%2 == 0 && !cpu.IsBigEndian
 	return func() {
-		key, before := n.Function.NoiseKey()
+		key, before := n.Function().NoiseKey()
 		for row := rows.from; row < rows.to; row++ {
 			result, first := to.row(row), before+row*to.cols
 			if inPairs && first%2 == 0 {
@@ -78,35 +85,36 @@ func (p *Plan[T]) noise(n *ir.Node, rows interval) func() {
 	}
 }
 
-// call hands a function its arguments in float64. Its first error fails the run.
+// call hands a function its floats in float64. Its first error fails the run.
 func (p *Plan[T]) call(n *ir.Node) func() {
-	largest, args := n.Shape.Size(), make([][]float64, len(n.Args))
-	for i, arg := range n.Args {
-		largest, args[i] = max(largest, arg.Shape.Size()), make([]float64, arg.Shape.Size())
+	// An integer matrix lies as the evaluator wants it.
+	room := func(n *ir.Node) ir.Value {
+		if n.Type.IsInteger() {
+			return ir.Value{}
+		}
+		return ir.NewData[float64](n.Type, n.Shape.Size())
 	}
-	result, numbers := make([]float64, n.Shape.Size()), make([]T, largest)
+	eval, to, result := n.Evaluator(), p.mem.of[n.ID], room(n)
+	args := make([]ir.Value, len(n.Args))
+	for i, arg := range n.Args {
+		args[i] = room(arg)
+	}
 	return func() {
 		defer func() {
 			if r := recover(); r != nil {
-				p.failure = cmp.Or(p.failure, fmt.Errorf("%s panicked: %v", n.Function.Name, r))
+				p.failure = cmp.Or(p.failure, fmt.Errorf("%s panicked: %v", n.Function().Name, r))
 			}
 		}()
 		for i, arg := range n.Args {
-			p.mem.of[arg.ID].Read(numbers)
-			convertInto(args[i], numbers)
+			m := p.mem.of[arg.ID]
+			args[i].Ints = m.ints
+			m.ReadAt(args[i].Floats, 0)
 		}
-		clear(result)
-		if err := n.Function.Run(result, args); err != nil {
-			p.failure = cmp.Or(p.failure, fmt.Errorf("%s: %w", n.Function.Name, err))
+		result.Ints = to.ints
+		result.Clear()
+		if err := eval(result, args); err != nil && p.failure == nil {
+			p.failure = err
 		}
-		convertInto(numbers[:len(result)], result)
-		p.mem.of[n.ID].Write(numbers)
-	}
-}
-
-// convertInto fills to from the start of from.
-func convertInto[To, From Float](to []To, from []From) {
-	for i, x := range from[:len(to)] {
-		to[i] = To(x)
+		to.WriteAt(result.Floats, 0)
 	}
 }

@@ -29,12 +29,14 @@ type StageProfile struct {
 
 // Profile runs the plan for about a fifth of a second, stage by stage, and then puts the variables
 // back as they were. It takes the arguments of [Plan.Run].
-func (p *Plan[T]) Profile(rows []int, tables ...[]T) (Profile, error) {
+func (p *Plan[T]) Profile(rows []int, tables []ir.Data[T]) (Profile, error) {
 	if err := p.feed(rows, tables); err != nil {
 		return Profile{}, err
 	}
 	defer p.forget()
+	p.clearZeros()
 	defer p.mem.snapshot()()
+	defer func() { p.failure = nil }()
 	profile := Profile{Tier: p.target.tier.Name, ArenaBytes: len(p.mem.arena) * p.target.size}
 	var steps []*step
 	for _, ph := range p.phases {
@@ -43,7 +45,11 @@ func (p *Plan[T]) Profile(rows []int, tables ...[]T) (Profile, error) {
 			if alone.threads > ph.threads {
 				alone.threads, alone.chains = ph.threads, ph.chains
 			}
-			steps = append(steps, p.schedule(alone))
+			step, err := p.schedule(alone)
+			if err != nil {
+				return Profile{}, err
+			}
+			steps = append(steps, step)
 			profile.Stages = append(profile.Stages, describe(s, p.mem, p.target, alone.threads))
 		}
 	}
@@ -69,31 +75,35 @@ func median(times []time.Duration) time.Duration {
 
 // snapshot returns a function that restores every value.
 func (mem *memory[T]) snapshot() (restore func()) {
-	saved := map[*Matrix[T]][]T{}
+	saved := map[*Matrix[T]]ir.Data[T]{}
 	for _, m := range mem.of {
 		if m != nil {
-			saved[m] = slices.Clone(m.data)
+			saved[m] = ir.Data[T]{Floats: slices.Clone(m.data), Ints: slices.Clone(m.ints)}
 		}
 	}
 	return func() {
-		for m, data := range saved {
-			copy(m.data, data)
+		for m, values := range saved {
+			copy(m.data, values.Floats)
+			copy(m.ints, values.Ints)
 		}
 	}
 }
 
 func describe[T Float](s *stage, mem *memory[T], t target, threads int) StageProfile {
 	profile := StageProfile{Rows: s.shape.Rows(), Cols: s.shape.Cols(), Threads: threads}
-	if s.head != nil && readsRows(s.head.Op) {
-		profile.Depth = s.head.Depth()
+	if s.head != nil && readsRows(s.head) {
+		profile.Depth = depthOf(s.head)
 	}
 	var ops []string
 	seen := map[*Matrix[T]]bool{nil: true}
 	for _, n := range s.nodes {
-		if n == s.head {
-			ops = slices.Insert(ops, 0, n.Op.String())
-		} else {
+		switch {
+		case n != s.head:
 			ops = append(ops, n.Op.String())
+		case n.Op == ir.Call && n.Function().Of != nil:
+			ops = append(ops, n.Function().Name)
+		default:
+			ops = slices.Insert(ops, 0, n.Op.String())
 		}
 		for _, touched := range append([]*ir.Node{n}, n.Args...) {
 			if m := mem.of[touched.ID]; !seen[m] {

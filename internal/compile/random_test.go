@@ -4,7 +4,9 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"testing"
 
+	"github.com/stretchr/testify/require"
 	"github.com/xigua-nn/xigua/internal/ir"
 )
 
@@ -12,9 +14,14 @@ import (
 type sample struct {
 	*ir.Graph
 	*rand.Rand
-	slots   [][]float64
+	slots   []ir.Value
 	pool    []*ir.Node
 	lengths []int
+	exports []*ir.Node
+
+	// Within a loop, the leaves come from the sample outside it.
+	outer *sample
+	loop  *ir.LoopBuilder
 }
 
 // awkward lengths lie around the widths of vectors, tiles and panels.
@@ -31,9 +38,27 @@ func newSample(seed uint64) *sample {
 	}
 	s.Outputs = []*ir.Node{s.pool[len(s.pool)-1], pick(s, s.pool)}
 	for _, n := range s.Nodes {
-		if n.Op == ir.Variable && s.IntN(3) > 0 {
+		switch {
+		case n.Op != ir.Variable || n.Type.IsInteger() || s.IntN(3) == 0:
+		case len(n.Shape) > 0 && s.IntN(4) == 0:
+			s.assignRows(n)
+		default:
 			s.Assign(n.Slot, s.Broadcast(s.shaped(n.Shape), n.Shape))
 		}
+	}
+	if s.IntN(3) == 0 {
+		x := pick(s, s.pool)
+		s.exports = append(s.exports, s.Export(0, s.Permute(x, s.Perm(len(x.Shape))...)))
+	}
+	if s.IntN(8) == 0 {
+		images := ir.Shape{1 + s.IntN(3), 1 + s.IntN(5), 1 + s.IntN(5), pick(s, awkward)}
+		s.exports = append(s.exports, s.Export(len(s.exports), s.Permute(s.Map(ir.Neg, s.leaf(images)), 0, 3, 1, 2)))
+	}
+	if s.IntN(6) == 0 {
+		s.embeddingStep()
+	}
+	if s.IntN(6) == 0 {
+		s.Outputs = append(s.Outputs, s.integers(s.Outputs[0].Shape))
 	}
 	if s.IntN(3) == 0 {
 		s.adamStep(s.Outputs[0])
@@ -43,16 +68,8 @@ func newSample(seed uint64) *sample {
 
 // adamStep adds an Adam step with gradient g. Now and then one of its steps has another use too.
 func (s *sample) adamStep(g *ir.Node) {
-	variable := func() *ir.Node {
-		values := make([]float64, g.Shape.Size())
-		for i := range values {
-			values[i] = float64(float32(s.Float64()))
-		}
-		s.slots = append(s.slots, values)
-		return s.Leaf(ir.Variable, len(s.slots)-1, g.Shape)
-	}
 	scaled := func(x *ir.Node) *ir.Node { return s.either(ir.Mul, x, s.positive(s.shaped(nil))) }
-	w, m, v := variable(), variable(), variable()
+	w, m, v := s.variable(g.Shape), s.variable(g.Shape), s.variable(g.Shape)
 	sum, squares := s.either(ir.Add, scaled(m), g), s.either(ir.Add, scaled(v), s.Map(ir.Mul, g, g))
 	direction := s.Map(ir.Div, sum, s.either(ir.Add, s.Map(ir.Sqrt, squares), s.Const(0.25)))
 	s.Assign(m.Slot, sum)
@@ -66,6 +83,10 @@ func (s *sample) adamStep(g *ir.Node) {
 func pick[E any](s *sample, from []E) E { return from[s.IntN(len(from))] }
 
 func (s *sample) leaf(shape ir.Shape) *ir.Node {
+	if s.outer != nil {
+		s.pool = append(s.pool, s.fromOutside(shape, s.outer.leaf))
+		return s.pool[len(s.pool)-1]
+	}
 	if s.IntN(6) == 0 {
 		s.pool = append(s.pool, s.Const(pick(s, []float64{0, 1, 2, -1, 0.5}), shape...))
 		return s.pool[len(s.pool)-1]
@@ -74,8 +95,8 @@ func (s *sample) leaf(shape ir.Shape) *ir.Node {
 	for i := range values {
 		values[i] = float64(float32(s.NormFloat64()))
 	}
-	s.slots = append(s.slots, values)
-	s.pool = append(s.pool, s.Leaf(pick(s, []ir.Op{ir.Input, ir.Variable}), len(s.slots)-1, shape))
+	s.slots = append(s.slots, ir.Value{Floats: values})
+	s.pool = append(s.pool, s.Leaf(pick(s, []ir.Op{ir.Input, ir.Variable}), len(s.slots)-1, ir.Float32, shape))
 	return s.pool[len(s.pool)-1]
 }
 
@@ -115,15 +136,25 @@ func (s *sample) either(op ir.Op, x, y *ir.Node) *ir.Node {
 func (s *sample) grow() *ir.Node {
 	x := s.pool[max(s.IntN(len(s.pool)), s.IntN(len(s.pool)))]
 	rank := len(x.Shape)
-	switch kind := s.IntN(21); {
+	switch kind := s.IntN(28); {
 	case kind == 18:
-		return s.viewed(x)
+		return s.batched(x)
 	case kind == 19:
-		return s.rowSum(x, pick(s, s.lengths))
+		return s.indexed(x)
 	case kind == 20:
 		return s.likeTerms(x)
+	case kind == 21 || kind == 22:
+		return s.onImages()
+	case kind == 23 && (s.outer == nil || s.outer.outer == nil):
+		return s.scan(x)
+	case kind == 24:
+		return s.Map(ir.Add, x, s.Convert(s.integers(x.Shape), ir.Float32))
+	case kind == 25 && rank > 0:
+		return s.Along(pick(s, []ir.Op{ir.Softmax, ir.LogSoftmax, ir.CumSum}), s.Map(ir.Tanh, x), s.IntN(rank))
+	case kind == 26:
+		return s.Where(s.Map(ir.Less, s.leaf(x.Shape), s.Const(0)), s.partner(x.Shape), s.partner(x.Shape))
 	case kind == 0:
-		return s.Map(pick(s, []ir.Op{ir.Neg, ir.Abs, ir.Tanh, ir.Sigmoid, ir.Copy, ir.Sin}), x)
+		return s.Map(pick(s, []ir.Op{ir.Neg, ir.Abs, ir.Tanh, ir.Sigmoid, ir.Copy, ir.Sin, ir.Erf, ir.Softplus}), x)
 	case kind == 1:
 		return s.Map(pick(s, []ir.Op{ir.Sqrt, ir.Log, ir.Log1p}), s.positive(x))
 	case kind == 2:
@@ -131,7 +162,7 @@ func (s *sample) grow() *ir.Node {
 	case kind == 3:
 		return s.Map(pick(s, []ir.Op{ir.Div, ir.Pow}), s.positive(s.partner(x.Shape)), s.positive(s.Map(ir.Tanh, x)))
 	case kind == 4: // on leaves, where rounding cannot tip a comparison
-		return s.either(pick(s, []ir.Op{ir.Less, ir.LessEq, ir.Equal, ir.NotEqual}), s.leaf(x.Shape), s.leaf(ones(s.IntN(2))))
+		return s.either(pick(s, []ir.Op{ir.Less, ir.LessEq, ir.Equal, ir.NotEqual}), s.leaf(x.Shape), s.leaf(ir.Shape{}.Padded(s.IntN(2))))
 	case kind == 14: // a rectifier and its gradient
 		z := s.leaf(x.Shape)
 		step := s.Map(ir.LessEq, s.Const(0), z)
@@ -143,7 +174,7 @@ func (s *sample) grow() *ir.Node {
 	case kind == 6:
 		return s.stabilisable(s.Map(ir.Tanh, x))
 	case kind == 7 && rank > 0:
-		return s.Reduce(pick(s, []ir.Op{ir.Sum, ir.Greatest}), x, s.IntN(rank))
+		return s.Reduce(pick(s, []ir.Op{ir.Sum, ir.ReduceMax}), x, s.IntN(rank))
 	case kind == 8 && rank > 1:
 		return s.Permute(x, s.Perm(rank)...)
 	case kind == 9:
@@ -157,40 +188,47 @@ func (s *sample) grow() *ir.Node {
 	return s.either(pick(s, []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Max}), x, s.partner(x.Shape))
 }
 
-// viewed multiplies a random view of x.
-func (s *sample) viewed(x *ir.Node) *ir.Node {
-	table := func(length int) *ir.Table {
-		at := make([]int32, length)
-		for i := range at {
-			at[i] = int32(s.IntN((x.Shape.Rows()+2)/3)*x.Shape.Cols() + s.IntN((x.Shape.Cols()+2)/3))
-		}
-		return ir.NewTable(at)
+func (s *sample) batched(x *ir.Node) *ir.Node {
+	batch, transA, transB := 1+s.IntN(3), s.IntN(2), s.IntN(2)
+	a := s.shaped(ir.Shape{batch, min(x.Shape.Rows(), 70), min(x.Shape.Cols(), 70)})
+	shape := ir.Shape{batch, a.Shape[2-transA], pick(s, s.lengths)}
+	scale := 1 / math.Sqrt(float64(shape[1]))
+	if transB == 1 {
+		slices.Reverse(shape[1:])
 	}
-	groups, depth := 1+s.IntN(3), pick(s, s.lengths)
-	product := s.ViewMul(x, &ir.View{Groups: table(groups), Rows: table(pick(s, s.lengths)), Terms: table(depth)}, s.shaped(ir.Shape{groups * depth, pick(s, s.lengths)}))
-	return s.Map(ir.Mul, product, s.Const(1/math.Sqrt(float64(depth))))
+	return s.Scale(scale, s.MatMul(a, s.shaped(shape), transA == 1, transB == 1))
 }
 
-func (s *sample) rowSum(x *ir.Node, rows int) *ir.Node {
-	y, at := s.shaped(ir.Shape{pick(s, s.lengths), x.Shape.Cols()}), make([]int32, rows*(1+s.IntN(3)))
-	for i := range at {
-		at[i] = int32(s.IntN(x.Shape.Rows()+y.Shape.Rows()+1) - 1)
+// spans picks evenly spaced positions on each axis, often all of them.
+func (s *sample) spans(shape ir.Shape) ir.Spans {
+	spans := ir.SpansOf(shape)
+	for axis, length := range shape {
+		if s.IntN(2) == 0 {
+			start, step := s.IntN(length), pick(s, []int{1, 1, 2, 3})
+			spans[axis] = ir.Span{Start: start, Count: 1 + s.IntN((length-1-start)/step+1), Step: step}
+		}
+		if span := &spans[axis]; s.IntN(8) == 0 {
+			span.Start, span.Step = span.Start+(span.Count-1)*span.Step, -span.Step
+		}
 	}
-	return s.SumRows(ir.NewTable(at), rows, x, y)
+	return spans
+}
+
+func (s *sample) padded(shape ir.Shape, fill float64) *ir.Node {
+	spans := s.spans(shape)
+	return s.Pad(s.shaped(spans.In(shape).Dims), spans, shape, fill)
 }
 
 // likeTerms returns a sum that collect rewrites.
 func (s *sample) likeTerms(x *ir.Node) *ir.Node {
-	kind, rows, cols := s.IntN(4), min(pick(s, s.lengths), 17), x.Shape.Cols()
+	kind, rows, cols := s.IntN(3), min(pick(s, s.lengths), 17), x.Shape.Cols()
 	sum := s.partner(ir.Shape{1, cols})
 	for range 2 + s.IntN(4) {
 		y := s.leaf(ir.Shape{1 + s.IntN(7), cols})
 		switch kind {
 		case 0:
-			y = s.rowSum(x, rows)
+			y = s.padded(ir.Shape{rows, cols}, 0)
 		case 1:
-			y = s.Put(y, ir.NewTable(ir.Walk(s.IntN(rows)*cols, y.Shape, []int{0, 1})), ir.Shape{rows, cols})
-		case 2:
 			y = s.MatMul(s.shaped(ir.Shape{y.Shape[0], rows}), y, true, false)
 		default:
 			y = s.Reduce(ir.Sum, y, 0)
@@ -200,40 +238,26 @@ func (s *sample) likeTerms(x *ir.Node) *ir.Node {
 	return sum
 }
 
-// moved returns an op that moves data, or a Call.
+// moved returns an op that moves data by strides, or a Call.
 func (s *sample) moved(x *ir.Node) *ir.Node {
-	y, shape := pick(s, s.pool), ir.Shape{pick(s, s.lengths), pick(s, s.lengths)}
-	table := func(length, limit int) *ir.Table {
-		at, jumps := make([]int32, length), pick(s, []int{1, 40})
-		for i, next := 0, 0; i < length; i, next = i+1, next+1 {
-			if s.IntN(jumps) == 0 {
-				next = s.IntN(limit + 1)
-			}
-			at[i] = int32(next%(limit+1) - 1)
-		}
-		return ir.NewTable(at)
+	switch kind := s.IntN(5); {
+	case kind == 0:
+		return s.Slice(x, s.spans(x.Shape))
+	case kind == 1:
+		return s.padded(x.Shape, pick(s, []float64{0, 0, 2}))
+	case kind == 2 && len(x.Shape) > 0:
+		axis := s.IntN(len(x.Shape))
+		return s.Concat(axis, x, s.shaped(x.Shape.With(axis, 1+s.IntN(5))), x)
+	case kind == 3: // large enough for the Transpose kernel
+		shape := ir.Shape{1 + s.IntN(3), 1 + s.IntN(12), 7 + s.IntN(4), 7 + s.IntN(12)}[s.IntN(2):]
+		return s.Permute(s.Map(ir.Tanh, s.leaf(shape)), s.Perm(len(shape))...)
 	}
-	numbers := func(count int) *ir.Node { // some of which are no row
-		return s.Map(ir.Floor, s.Map(ir.Mul, s.leaf(ir.Shape{1, count}), s.Const(4)))
-	}
-	switch matrix := s.Reshape(x, asMatrix(x.Shape)); s.IntN(6) {
-	case 4:
-		return s.PickRows(matrix, numbers(shape[0]))
-	case 5:
-		return s.AddRows(matrix, numbers(x.Shape.Rows()), shape[0])
-	case 0:
-		return s.Take(table(shape.Size(), x.Shape.Size()), 2, shape, x)
-	case 1:
-		return s.Take(table(shape.Size(), x.Shape.Size()+y.Shape.Size()), 0, shape, x, y)
-	case 2:
-		return s.Put(x, table(x.Shape.Size(), shape.Size()), shape)
-	}
-	return s.Call(&ir.Function{Name: "shift", Run: func(result []float64, args [][]float64) error {
+	return s.Call(ir.OnFloats("shift", func(result []float64, args [][]float64) error {
 		for i := range result {
 			result[i] = args[0][len(result)-1-i] + args[1][0]
 		}
 		return nil
-	}}, x.Shape, x, y)
+	}), ir.Float32, x.Shape, x, pick(s, s.pool))
 }
 
 func (s *sample) product(a *ir.Node) *ir.Node {
@@ -259,17 +283,24 @@ func (s *sample) stabilisable(x *ir.Node) *ir.Node {
 	})
 }
 
-// results returns what the reference evaluator gives for the outputs and then for every slot.
-func (s *sample) results(g *ir.Graph) [][]float64 {
-	values := g.Eval(s.slots)
-	var results [][]float64
+// results returns what the reference evaluator gives for the outputs, every slot and the exports.
+func (s *sample) results(t *testing.T, g *ir.Graph) (results [][]float64) {
+	t.Helper()
+	values, err := g.Eval(s.slots)
+	require.NoError(t, err)
 	for _, n := range g.Outputs {
-		results = append(results, values[n.ID])
+		results = append(results, values[n.ID].Float64s())
 	}
-	results = append(results, s.slots...)
+	for _, slot := range s.slots {
+		results = append(results, slot.Float64s())
+	}
+	results = append(results, make([][]float64, len(s.exports))...)
 	for _, n := range g.Nodes {
-		if n.Op == ir.Assign {
-			results[len(g.Outputs)+n.Slot] = values[n.ID]
+		switch n.Op {
+		case ir.Assign, ir.AssignRows:
+			results[len(g.Outputs)+n.Slot] = values[n.ID].Float64s()
+		case ir.Export:
+			results[len(g.Outputs)+len(s.slots)+n.Slot] = values[n.ID].Float64s()
 		}
 	}
 	return results
@@ -277,9 +308,14 @@ func (s *sample) results(g *ir.Graph) [][]float64 {
 
 // scale is the largest magnitude in the graph, which bounds the rounding errors.
 func (s *sample) scale() float64 {
+	values, _ := s.Eval(s.slots)
 	scale := 1.0
-	for _, values := range s.Eval(s.slots) {
-		scale = max(scale, slices.Max(values), -slices.Min(values))
+	for _, value := range values {
+		for _, x := range value.Floats {
+			if !math.IsInf(x, 0) { // as in the padding of a max pool
+				scale = max(scale, x, -x)
+			}
+		}
 	}
 	return scale
 }

@@ -5,46 +5,61 @@ import "slices"
 // schedule writes the code for a phase. A chain is one part, which takes its share of the stages back
 // to back, and each block of a large stage is another. No sum is ever cut, so the results are the
 // same for any number of threads.
-func (p *Plan[T]) schedule(ph phase) *step {
-	chains := make([]chain[T], ph.chains)
+func (p *Plan[T]) schedule(ph phase) (*step, error) {
+	if s := ph.stages[0]; s.isLoop() {
+		p.runsGoCode = true // which copies its states in Go
+		l, err := p.newLoop(s)
+		return &step{loop: l}, err
+	}
+	chains := make([][]piece, ph.chains)
 	blocks := make([][][]func(), ph.threads)
 	for _, s := range ph.stages {
 		regions := s.cut(p.target, ph)
+		cost := s.cost(p.target) / len(regions)
 		for i, r := range regions {
-			cost := s.cost(p.target) / len(regions)
 			if s.split == inBlocks && ph.threads > 1 {
-				var block chain[T]
-				p.extend(&block, s, r, cost)
 				thread := i * ph.threads / len(regions)
-				blocks[thread] = append(blocks[thread], block.calls)
+				blocks[thread] = append(blocks[thread], p.callsFor(piece{s, r, cost}))
 			} else {
-				p.extend(&chains[i*ph.chains/len(regions)], s, r, cost)
+				chain := i * ph.chains / len(regions)
+				chains[chain] = append(chains[chain], piece{s, r, cost})
 			}
 		}
 	}
-	for i, c := range slices.Backward(chains) {
-		if thread := i * ph.threads / ph.chains; c.calls != nil {
-			blocks[thread] = slices.Insert(blocks[thread], 0, c.calls)
+	for i, chain := range slices.Backward(chains) {
+		if thread := i * ph.threads / ph.chains; chain != nil {
+			blocks[thread] = slices.Insert(blocks[thread], 0, p.callsFor(chain...))
 		}
 	}
-	return newStep(blocks)
+	return newStep(blocks), nil
 }
 
-// chain is calls to be made in order.
-type chain[T Float] struct {
-	calls  []func()
-	writer *writer[T] // of the last call, if that is a kernel program
-	cost   int        // of the last call
+// piece is a region of a stage.
+type piece struct {
+	stage *stage
+	region
+	cost int
 }
 
-func (p *Plan[T]) extend(c *chain[T], s *stage, r region, cost int) {
-	if s.runsInGo() {
-		c.calls, c.writer = append(c.calls, p.plainLoop(s.head, r.rows)), nil
-		return
+// callsFor returns the calls that do the pieces in order. Those that have kernels join in programs.
+func (p *Plan[T]) callsFor(pieces ...piece) (calls []func()) {
+	for len(pieces) > 0 {
+		if first := pieces[0]; first.stage.runsInGo() {
+			p.runsGoCode = true
+			calls, pieces = append(calls, p.goCode(first.stage.head, first.rows)), pieces[1:]
+			continue
+		}
+		count, cost := 1, pieces[0].cost
+		for count < len(pieces) && !pieces[count].stage.runsInGo() && cost+pieces[count].cost <= longestCall {
+			count, cost = count+1, cost+pieces[count].cost
+		}
+		program := p.writer.programFor(pieces[:count])
+		if p.within != nil {
+			calls = append(calls, p.within.follow(program))
+		} else {
+			calls = append(calls, program.Run)
+		}
+		pieces = pieces[count:]
 	}
-	if c.cost += cost; c.writer == nil || c.cost > longestCall {
-		c.writer, c.cost = newWriter(p.mem, p.target), cost
-		c.calls = append(c.calls, c.writer.program.Run)
-	}
-	c.writer.write(s, r)
+	return calls
 }

@@ -35,7 +35,7 @@ func (s *stage) splitFor(t target) split {
 	rows, panels := s.shape.Rows(), ceilDiv(s.shape.Cols(), t.panel)
 	isLarge := s.cost(t) >= 2*stealable*t.threads || s.cost(t) > longestCall
 	switch {
-	case s.head != nil && s.head.Op == ir.Call && !isNoise(s.head):
+	case s.runsInGo() && !sharesRows(s.head):
 		return whole
 	case isLarge && !s.streamsRows(t):
 		return inBlocks

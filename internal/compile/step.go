@@ -8,14 +8,37 @@ import (
 
 // step is the code of a phase: parts that may run in any order, on any thread.
 type step struct {
-	parts  []part
-	shares []interval // the parts that are meant for each thread
-	index  uint64     // in its team
-	_      cpu.CacheLinePad
-	round  uint64 // how many times the step has been shared; only the caller of a plan reads it
-	_      cpu.CacheLinePad
-	done   atomic.Uint64 // parts, in all rounds
-	_      cpu.CacheLinePad
+	failure *error   // if set, the run ends after this step when there is one
+	loop    repeater // if set, the step is that loop, and has no parts
+	parts   []part
+	shares  []interval // the parts that are meant for each thread
+	index   uint64     // in its team
+	_       cpu.CacheLinePad
+	round   uint64 // how many times the step has been shared; only the caller of a plan reads it
+	_       cpu.CacheLinePad
+	done    atomic.Uint64 // parts, in all rounds
+	_       cpu.CacheLinePad
+}
+
+// repeater is a loop, whatever its precision.
+type repeater interface {
+	begin() (count int)
+	seek(i int)
+	body() []*step
+	end()
+}
+
+// repeat runs a loop, whose steps a team may share.
+func repeat(l repeater, t *team) {
+	for i := range l.begin() {
+		l.seek(i)
+		if t == nil {
+			runAlone(l.body())
+		} else {
+			t.runShared(l.body())
+		}
+	}
+	l.end()
 }
 
 type part struct {
@@ -36,6 +59,8 @@ func newStep(shares [][][]func()) *step {
 	return s
 }
 
+func (s *step) hasFailed() bool { return s.failure != nil && *s.failure != nil }
+
 func (s *step) threads() int { return len(s.shares) }
 
 func (p *part) run() {
@@ -45,6 +70,9 @@ func (p *part) run() {
 }
 
 func (s *step) runAlone() {
+	if s.loop != nil {
+		repeat(s.loop, nil)
+	}
 	for i := range s.parts {
 		s.parts[i].run()
 	}

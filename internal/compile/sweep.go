@@ -7,16 +7,25 @@ import (
 	"github.com/xigua-nn/xigua/internal/kernel"
 )
 
-// writer appends regions of stages to one program.
+// writer writes the programs of a plan, one at a time.
 type writer[T Float] struct {
 	target
 	mem     *memory[T]
 	program *kernel.Program[T]
 	scratch *scratch[T]
+	bodies  map[*stage]*tileCode[T]
 }
 
 func newWriter[T Float](mem *memory[T], t target) *writer[T] {
-	return &writer[T]{t, mem, kernel.NewProgram[T](t.tier), &scratch[T]{panel: t.panel}}
+	return &writer[T]{target: t, mem: mem, program: kernel.NewProgram[T](t.tier), bodies: map[*stage]*tileCode[T]{}}
+}
+
+func (w *writer[T]) programFor(pieces []piece) *kernel.Program[T] {
+	w.scratch = &scratch[T]{panel: w.panel}
+	for _, piece := range pieces {
+		w.write(piece.stage, piece.region)
+	}
+	return w.program.Take()
 }
 
 func (w *writer[T]) write(s *stage, r region) {
@@ -34,7 +43,10 @@ func (w *writer[T]) write(s *stage, r region) {
 		turned = w.scratch.panelOf(s.head.Depth())
 	}
 	if s.onTiles() {
-		body = emit(s, w.mem, w.scratch, turned, w.target)
+		if w.bodies[s] == nil {
+			w.bodies[s] = emit(s, w.mem, w.target)
+		}
+		body = w.scratch.bind(w.bodies[s], turned)
 	}
 	w.inGroups(s, r.rows, body, func(rows interval, body []kernel.Instruction[T]) {
 		w.sweep(s, region{rows, r.panels}, cols, body, turned)

@@ -38,6 +38,7 @@ var busy atomic.Int64
 
 // newTeam returns nil, which runs all steps on the caller, if no step is shared.
 func newTeam(steps []*step) *team {
+	steps = withBodies(steps)
 	threads := 1
 	for i, s := range steps {
 		s.index = uint64(i)
@@ -51,6 +52,17 @@ func newTeam(steps []*step) *team {
 		t.seats[i].help = func() { t.help(i) }
 	}
 	return t
+}
+
+// withBodies lists the steps and those within their loops.
+func withBodies(steps []*step) (all []*step) {
+	for _, s := range steps {
+		all = append(all, s)
+		if s.loop != nil {
+			all = append(all, withBodies(s.loop.body())...)
+		}
+	}
+	return all
 }
 
 func (t *team) run(steps []*step) {
@@ -75,22 +87,35 @@ var epoch = time.Now()
 func runAlone(steps []*step) {
 	for _, s := range steps {
 		s.runAlone()
+		if s.hasFailed() {
+			return
+		}
 	}
 }
 
 func (t *team) runShared(steps []*step) {
 	for _, s := range steps {
-		if s.threads() == 1 {
+		switch {
+		case s.loop != nil:
+			repeat(s.loop, t)
+		case s.threads() == 1:
 			s.runAlone()
-			continue
+		default:
+			t.share(s)
 		}
-		s.round++
-		t.current.Store(s.round<<indexBits | s.index)
-		t.recruit(s.threads())
-		s.work(0, s.round)
-		for spins := 1; !s.isDone(s.round); spins++ {
-			relax(spins)
+		if s.hasFailed() {
+			return
 		}
+	}
+}
+
+func (t *team) share(s *step) {
+	s.round++
+	t.current.Store(s.round<<indexBits | s.index)
+	t.recruit(s.threads())
+	s.work(0, s.round)
+	for spins := 1; !s.isDone(s.round); spins++ {
+		relax(spins)
 	}
 }
 

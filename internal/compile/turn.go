@@ -3,6 +3,8 @@ package compile
 import (
 	"math"
 
+	"github.com/xigua-nn/xigua/internal/passes"
+
 	"github.com/xigua-nn/xigua/internal/ir"
 )
 
@@ -15,7 +17,7 @@ func turn(g *ir.Graph, t target) *ir.Graph {
 	return g.Rewrite(func(to *ir.Graph, n ir.Node) *ir.Node {
 		switch {
 		case n.Op == ir.MatMul:
-			n.Args[0], n.TransA = untransposed(n.Args[0], n.TransA)
+			n.Args[0], n.TransA = passes.Untransposed(n.Args[0], n.TransA)
 			return to.MatMul(n.Args[0], n.Args[1], n.TransA, n.TransB)
 		case !canTurn(&n) || gain[part[n.ID]] <= 0:
 			return to.Add(n)
@@ -33,7 +35,7 @@ func turn(g *ir.Graph, t target) *ir.Graph {
 	})
 }
 
-func canTurn(n *ir.Node) bool { return hasTileOp(n.Op) || n.Op == ir.Sum || n.Op == ir.Greatest }
+func canTurn(n *ir.Node) bool { return hasTileOp(n.Op) || n.Op == ir.Sum || n.Op == ir.ReduceMax }
 
 func flipped(s ir.Shape) ir.Shape { return ir.Shape{s.Cols(), s.Rows()} }
 

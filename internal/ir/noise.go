@@ -8,13 +8,15 @@ import (
 // Noise returns a function of no arguments whose result is spread evenly over [1, 2). Each number
 // depends on nothing but the key and its own index, counted from first, so any part can be made alone.
 func Noise(key func() (key uint64, first int)) *Function {
-	return &Function{Name: "noise", NoiseKey: key, Run: func(result []float64, _ [][]float64) error {
+	f := OnFloats("noise", func(result []float64, _ [][]float64) error {
 		k, first := key()
 		for i := range result {
 			result[i] = float64(NoiseAt(k, first+i))
 		}
 		return nil
-	}}
+	})
+	f.NoiseKey = key
+	return f
 }
 
 // NoiseAt is one number of [Noise].

@@ -17,14 +17,22 @@ func (n *Node) String() string {
 	switch n.Op {
 	case Const:
 		fmt.Fprintf(&text, " %g", n.Value)
-	case Input, Variable, Assign, Export:
+	case Input, Variable, Assign, AssignRows, Export, Final, Stack:
 		fmt.Fprintf(&text, " #%d", n.Slot)
-	case Sum, Greatest:
+	case Sum, ReduceMax, CumSum, Softmax, LogSoftmax, ArgMax, TopK, Concat, Gather, Scatter, Overwrite, TakeAlong, ScatterAlong:
 		fmt.Fprintf(&text, " axis %d", n.Axis)
-	case Take, Put:
-		fmt.Fprintf(&text, " at %v", n.Table.At[:min(len(n.Table.At), 8)])
 	case Call:
-		fmt.Fprintf(&text, " %s", n.Function.Name)
+		fmt.Fprintf(&text, " %s", n.Function().Name)
+	case Scan:
+		fmt.Fprintf(&text, " {\n\t%s\n}", strings.ReplaceAll(n.Loop().Body.String(), "\n", "\n\t"))
+	case Literal:
+	default:
+		if n.Attr != nil {
+			fmt.Fprintf(&text, " %v", n.Attr)
+		}
+	}
+	if n.Type.IsInteger() {
+		fmt.Fprintf(&text, " %v", n.Type)
 	}
 	return text.String()
 }

@@ -2,35 +2,124 @@ package ir
 
 import "slices"
 
+// NoGradient is the error for an op or a function, by its name, through which a gradient would have to flow.
+type NoGradient string
+
+func (name NoGradient) Error() string { return "the op " + string(name) + " has no derivative rule" }
+
 // Pullback returns the gradient of f with respect to its argument, at x, given the gradient for its
 // result. The new nodes are like any others, so it can be applied to its own results.
+// It panics with [NoGradient] if it meets an op that has none.
 func (g *Graph) Pullback(x, grad *Node, f func(x *Node) *Node) *Node {
+	return g.SteepPullback(x, grad, false, f)
+}
+
+// SteepPullback is [Graph.Pullback] for a gradient that, if steep, may be infinite: 0 times that is 0.
+func (g *Graph) SteepPullback(x, grad *Node, steep bool, f func(x *Node) *Node) *Node {
 	// A fresh copy tells f's uses of x apart from those that were there before.
-	x = g.Add(Node{Op: Copy, Slot: len(g.Nodes), Args: []*Node{x}, Shape: x.Shape})
+	fresh := Node{Op: Copy, Slot: len(g.Nodes), Args: []*Node{x}, Type: max(Untyped, x.Type), Shape: x.Shape}
+	for g.Find(fresh) != nil {
+		fresh.Slot++
+	}
+	x = g.Add(fresh)
 	result := f(x)
-	nodes := g.Nodes[x.ID+1:]
-	varies := map[*Node]bool{x: true}
-	for _, n := range nodes {
-		varies[n] = slices.ContainsFunc(n.Args, func(arg *Node) bool { return varies[arg] })
-	}
-	sums := map[*Node]*Node{result: g.Reshape(grad, result.Shape)}
-	for _, n := range slices.Backward(nodes) {
-		for i, arg := range n.Args {
-			if sums[n] == nil || !varies[arg] {
-				continue
-			}
-			if term := g.derivative(n, i, sums[n]); term != nil {
-				if term = g.sumTo(term, arg.Shape); sums[arg] != nil {
-					term = g.Map(Add, sums[arg], term)
-				}
-				sums[arg] = term
-			}
-		}
-	}
-	if sums[x] == nil {
+	s := newSweep(g, x.ID, x)
+	s.add(result, g.Reshape(grad, result.Shape))
+	s.steep[result] = steep
+	s.run()
+	if s.sums[x] == nil {
 		return g.Const(0, x.Shape...)
 	}
-	return sums[x]
+	return s.sums[x]
+}
+
+// Reaches says, by ID, to which nodes a gradient could flow from a result.
+func (g *Graph) Reaches(result *Node) []bool {
+	reaches := make([]bool, len(g.Nodes))
+	reaches[result.ID] = result.Type.HasGradient()
+	for _, n := range slices.Backward(g.Nodes) {
+		for _, arg := range n.Args {
+			reaches[arg.ID] = reaches[arg.ID] || reaches[n.ID] && n.Op != Stop && arg.Type.HasGradient()
+		}
+	}
+	return reaches
+}
+
+// sweep is one pass of reverse-mode differentiation.
+type sweep struct {
+	*Graph
+	nodes   []*Node
+	varies  map[*Node]bool
+	sums    map[*Node]*Node   // of each node's gradients so far
+	steep   map[*Node]bool    // the nodes whose gradient may be infinite though their value is not
+	results map[*Node][]*Node // of each Scan, those that have a gradient
+}
+
+// newSweep prepares to differentiate the nodes from an ID onwards with respect to some of them.
+func newSweep(g *Graph, first int, wrt ...*Node) *sweep {
+	s := &sweep{g, g.Nodes[first:], map[*Node]bool{}, map[*Node]*Node{}, map[*Node]bool{}, map[*Node][]*Node{}}
+	for _, n := range wrt {
+		s.varies[n] = n.Type.HasGradient()
+	}
+	for _, n := range s.nodes {
+		if n.Type.HasGradient() && n.Op != Stop && slices.ContainsFunc(n.Args, func(arg *Node) bool { return s.varies[arg] }) {
+			s.varies[n] = true
+		}
+	}
+	return s
+}
+
+func (s *sweep) run() {
+	for _, n := range slices.Backward(s.nodes) {
+		switch {
+		case s.results[n] != nil:
+			for i, term := range s.scanGradients(n, s.results[n], s.sums) {
+				s.add(n.Args[i], term)
+			}
+		case s.sums[n] == nil:
+		case n.Op == Final || n.Op == Stack:
+			s.results[n.Args[0]] = append(s.results[n.Args[0]], n)
+		default:
+			s.passBack(n)
+		}
+	}
+}
+
+func (s *sweep) passBack(n *Node) {
+	first := len(s.Nodes) // for all the arguments, since those of x·x share one term
+	for i, arg := range n.Args {
+		if !s.varies[arg] {
+			continue
+		}
+		term := s.gradient(n, i, s.sums[n])
+		if term != nil && (s.steep[n] || hasSteepSlope(n)) && n.Op != MatMul {
+			term = s.WithStrongZeros(term, first)
+			s.steep[arg] = true
+		}
+		s.add(arg, term)
+	}
+}
+
+// add adds a term, which may be nil, to the gradient of n.
+func (s *sweep) add(n, term *Node) {
+	if term == nil || term.Is(0) || !s.varies[n] {
+		return
+	}
+	term = s.sumTo(term, n.Shape)
+	if sum := s.sums[n]; sum != nil {
+		term = s.Map(Add, sum, term)
+	}
+	s.sums[n] = term
+}
+
+// gradient returns the gradient for n's i'th argument from the op's row in the table, before any broadcast
+// is undone, or nil if n is flat in it. It panics with [NoGradient] if the row has none.
+func (g *Graph) gradient(n *Node, i int, grad *Node) *Node {
+	rule := ops[n.Op].gradient
+	if rule == nil {
+		panic(NoGradient(n.Op.String()))
+	}
+	return rule(g, n, i, grad)
 }
 
 // sumTo undoes a broadcast.
@@ -45,119 +134,42 @@ func (g *Graph) sumTo(x *Node, shape Shape) *Node {
 	return g.Reshape(x, shape)
 }
 
-// derivative returns the gradient for n's i'th argument, before any broadcast is undone, or nil if
-// n is flat in it.
-func (g *Graph) derivative(n *Node, i int, grad *Node) *Node {
-	x, other := n.Args[i], n.Args[len(n.Args)-1-i]
-	one := g.Const(1)
-	times := func(factor *Node) *Node { return g.Map(Mul, grad, factor) }
-	switch n.Op {
-	case Copy, Broadcast, Reshape, Add:
-		return grad
-	case Neg:
-		return g.Map(Neg, grad)
-	case Sub:
-		return times(g.Const(float64(1 - 2*i)))
-	case Mul:
-		return times(other)
-	case Div:
-		if i == 0 {
-			return g.Map(Div, grad, other)
-		}
-		return g.Map(Neg, times(g.Map(Div, n, x)))
-	case Pow:
-		if i == 0 {
-			return times(g.Map(Mul, other, g.Map(Pow, x, g.Map(Sub, other, one))))
-		}
-		return times(g.Map(Mul, n, g.Map(Log, other)))
-	case Max: // the first argument wins a tie
-		if i == 0 {
-			return times(g.Map(LessEq, other, x))
-		}
-		return times(g.Map(Sub, one, g.Map(LessEq, x, other))) // the same mask, so that only one is stored
-	case Abs:
-		return times(g.Sign(x))
-	case Sqrt:
-		return g.Map(Div, grad, g.Map(Add, n, n))
-	case Exp:
-		return times(n)
-	case Expm1:
-		return times(g.Map(Exp, x))
-	case Log:
-		return g.Map(Div, grad, x)
-	case Log1p:
-		return g.Map(Div, grad, g.Map(Add, x, one))
-	case Tanh:
-		return times(g.Map(Sub, one, g.Map(Mul, n, n)))
-	case Sigmoid:
-		return times(g.Map(Mul, n, g.Map(Sub, one, n)))
-	case Sin:
-		return times(g.Map(Cos, x))
-	case Cos:
-		return g.Map(Neg, times(g.Map(Sin, x)))
-	case Sum:
-		return g.Broadcast(grad, x.Shape)
-	case Greatest: // every tie gets the whole gradient
-		return times(g.Map(Equal, x, n))
-	case Transpose:
-		return g.Transpose(grad)
-	case MatMul:
-		return g.productGradient(n, i, grad)
-	case ViewMul:
-		return g.viewMulGradient(n, i, grad)
-	case SumRows:
-		return g.SumRows(n.Table.Inverses(n.Shape.Rows(), RowsOf(n.Args))[i], x.Shape.Rows(), grad)
-	case Take:
-		return g.Put(grad, n.Table.within(n.Args, i), x.Shape)
-	case Put:
-		return g.Take(n.Table, 0, x.Shape, grad)
-	case PickRows:
-		if i == 0 {
-			return g.AddRows(grad, other, x.Shape.Rows())
-		}
-	case AddRows:
-		if i == 0 {
-			return g.PickRows(grad, other)
-		}
-	case Call:
-		if n.Function.Gradient != nil {
-			return n.Function.Gradient(g, n, i, grad)
-		}
+// hasSteepSlope reports whether n is a root or a power, whose slope at 0 may be infinite.
+func hasSteepSlope(n *Node) bool {
+	isAtLeast := func(least float64) func(*Node) bool {
+		return func(x *Node) bool { return x.Op == Const && x.Value >= least }
 	}
-	return nil
+	if n.Op != Sqrt && (n.Op != Pow || isAtLeast(1)(n.Args[1])) {
+		return false
+	}
+	const leastFloat32 = 0x1p-126
+	base := n.Args[0]
+	addsEpsilon := base.Op == Add && slices.ContainsFunc(base.Args, isAtLeast(leastFloat32))
+	return !addsEpsilon
 }
 
-func (g *Graph) productGradient(n *Node, i int, grad *Node) *Node {
-	switch a, b := n.Args[0], n.Args[1]; {
-	case i == 0 && n.TransA:
-		return g.MatMul(b, grad, n.TransB, true)
-	case i == 0:
-		return g.MatMul(grad, b, false, !n.TransB)
-	case n.TransB:
-		return g.MatMul(grad, a, true, n.TransA)
-	default:
-		return g.MatMul(a, grad, !n.TransA, false)
+// WithStrongZeros returns result with each product or quotient from the ID first onwards changed to give 0
+// where it would make a NaN of two numbers. A NaN that reaches it still comes out.
+func (g *Graph) WithStrongZeros(result *Node, first int) *Node {
+	if result.ID < first {
+		return result
 	}
-}
-
-// within returns the positions that lie in the i'th of args, counted from its start.
-func (t *Table) within(args []*Node, i int) *Table {
-	if len(args) == 1 {
-		return t
-	}
-	start, size := int32(totalSize(args[:i])), int32(args[i].Shape.Size())
-	at := slices.Clone(t.At)
-	for j := range at {
-		if at[j] -= start; at[j] < 0 || at[j] >= size {
-			at[j] = -1
+	isNumber := func(x *Node) *Node { return g.Map(Equal, x, x) }
+	var guarded []*Node // by ID, from first
+	for _, original := range g.Nodes[first : result.ID+1] {
+		twin := *original
+		twin.Args = slices.Clone(twin.Args)
+		for i, arg := range twin.Args {
+			if arg.ID >= first {
+				twin.Args[i] = guarded[arg.ID-first]
+			}
 		}
+		n := g.Add(twin)
+		if (n.Op == Mul || n.Op == Div) && !n.Type.IsInteger() {
+			madeNaN := g.Map(Less, isNumber(n), g.Map(Mul, isNumber(n.Args[0]), isNumber(n.Args[1])))
+			n = g.ZeroWhere(madeNaN, n)
+		}
+		guarded = append(guarded, n)
 	}
-	return NewTable(at)
-}
-
-func totalSize(nodes []*Node) (size int) {
-	for _, n := range nodes {
-		size += n.Shape.Size()
-	}
-	return size
+	return guarded[result.ID-first]
 }

@@ -18,6 +18,24 @@ func (s Shape) Size() int {
 	return size
 }
 
+// MaxSize is the most elements that one value may have.
+const MaxSize = 1<<31 - 1
+
+// CheckSize returns an error if a shape has an empty axis, or too many elements.
+func CheckSize(s Shape) error {
+	size := 1
+	for _, length := range s {
+		if length < 1 {
+			return fmt.Errorf("shape %v has an axis shorter than 1", s)
+		}
+		if length > MaxSize/size {
+			return fmt.Errorf("shape %v is over the limit of %d numbers", s, MaxSize)
+		}
+		size *= length
+	}
+	return nil
+}
+
 // Cols is the length of the last axis.
 func (s Shape) Cols() int {
 	if len(s) == 0 {
@@ -29,8 +47,16 @@ func (s Shape) Cols() int {
 // Rows is the product of all axes but the last.
 func (s Shape) Rows() int { return s.Size() / s.Cols() }
 
+// IsVector reports whether s, as a matrix, has one row or one column.
+func (s Shape) IsVector() bool { return s.Rows() == 1 || s.Cols() == 1 }
+
 // Equal reports whether both shapes have the same axes.
 func (s Shape) Equal(other Shape) bool { return slices.Equal(s, other) }
+
+// equalsBut reports whether both shapes have the same axes, but for the length of one.
+func (s Shape) equalsBut(other Shape, axis int) bool {
+	return len(s) == len(other) && s.With(axis, 0).Equal(other.With(axis, 0))
+}
 
 // With returns s with one axis set to length.
 func (s Shape) With(axis, length int) Shape {
@@ -62,6 +88,9 @@ func (s Shape) String() string {
 
 // Join returns the shape that a and b broadcast to, and whether they do.
 func Join(a, b Shape) (Shape, bool) {
+	if len(b) == 0 || a.Equal(b) {
+		return a, true
+	}
 	a, b = a.Padded(len(b)), b.Padded(len(a))
 	ok := true
 	for axis := range a {
@@ -69,14 +98,4 @@ func Join(a, b Shape) (Shape, bool) {
 		a[axis] = max(a[axis], b[axis])
 	}
 	return a, ok
-}
-
-// offset returns where the i'th element of a row-major walk over dims lies, given strides.
-func offset(i int, dims Shape, strides []int) int {
-	at := 0
-	for axis := len(dims) - 1; axis >= 0; axis-- {
-		at += i % dims[axis] * strides[axis]
-		i /= dims[axis]
-	}
-	return at
 }

@@ -1,83 +1,137 @@
 package ir
 
-import (
-	"hash/maphash"
-	"iter"
-	"math"
-	"slices"
-	"unsafe"
-)
+import "math"
 
-// Table is a fixed list of row-major positions, for Take and Put. A position of −1 stands for none.
-type Table struct {
-	At              []int32
-	hash            uint64
-	lowest, highest []int32 // position in each block
-}
+// ops is filled in by init, since the gradients make nodes, which read it.
+var ops [opCount]opInfo
 
-const tableBlock = 4096
+func init() {
+	ops = [opCount]opInfo{
+		Input:    {name: "input", shape: givenShape, typeOf: givenType},
+		Variable: {name: "variable", shape: givenShape, typeOf: givenType},
+		Const:    {name: "const", shape: givenShape, typeOf: givenType, eval: evalConst},
+		Literal:  {name: "literal", shape: givenShape, typeOf: givenType, eval: evalLiteral},
 
-var tableSeed = maphash.MakeSeed()
+		Assign: unary("assign", identity, nil).forInts(sameInt),
+		Export: {name: "export", shape: exportShape, eval: evalExport},
 
-// NewTable returns a table that keeps at, which must not be empty or change afterwards.
-func NewTable(at []int32) *Table {
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(at))), 4*len(at))
-	t := &Table{At: at, hash: maphash.Bytes(tableSeed, bytes)}
-	for block := range slices.Chunk(at, tableBlock) {
-		lowest, highest := uint32(math.MaxInt32), int32(-1)
-		for _, position := range block {
-			lowest, highest = min(lowest, uint32(position)), max(highest, position)
-		}
-		t.lowest, t.highest = append(t.lowest, int32(lowest)), append(t.highest, highest)
+		Copy:      unary("copy", identity, passOn).forInts(sameInt),
+		Stop:      unary("stop", identity, flat).forInts(sameInt),
+		Broadcast: unary("broadcast", identity, passOn).forInts(sameInt).shaped(broadcastShape),
+		Neg:       unary("neg", func(x float64) float64 { return -x }, negGradient).forInts(func(x, _ int64) int64 { return -x }),
+		Abs:       unary("abs", math.Abs, slope(func(g *Graph, x, _ *Node) *Node { return g.Sign(x) })).forInts(func(x, _ int64) int64 { return max(x, -x) }),
+		Rectify:   unary("rectify", rectify, func(g *Graph, n *Node, _ int, grad *Node) *Node { return g.Map(Gate, grad, n) }),
+		Sqrt:      unary("sqrt", math.Sqrt, over(func(g *Graph, _, y *Node) *Node { return g.Map(Add, y, y) })),
+		Exp:       unary("exp", math.Exp, slope(func(_ *Graph, _, y *Node) *Node { return y })),
+		Expm1:     unary("expm1", math.Expm1, slope(func(g *Graph, x, _ *Node) *Node { return g.Map(Exp, x) })),
+		Log:       unary("log", math.Log, over(func(_ *Graph, x, _ *Node) *Node { return x })),
+		Log1p:     unary("log1p", math.Log1p, over(func(g *Graph, x, _ *Node) *Node { return g.Map(Add, x, g.Const(1)) })),
+		Softplus:  unary("softplus", softplus, slope(func(g *Graph, x, _ *Node) *Node { return g.Map(Sigmoid, x) })).expanded(expandSoftplus),
+		Tanh:      unary("tanh", math.Tanh, slope(func(g *Graph, _, y *Node) *Node { return g.oneMinus(g.Map(Mul, y, y)) })),
+		Sigmoid:   unary("sigmoid", sigmoid, slope(func(g *Graph, _, y *Node) *Node { return g.Map(Mul, y, g.oneMinus(y)) })),
+		Erf: unary("erf", math.Erf, slope(func(g *Graph, x, _ *Node) *Node {
+			return g.Scale(2/math.SqrtPi, g.Map(Exp, g.Map(Neg, g.Map(Mul, x, x))))
+		})),
+		Sin:   unary("sin", math.Sin, slope(func(g *Graph, x, _ *Node) *Node { return g.Map(Cos, x) })),
+		Cos:   unary("cos", math.Cos, slope(func(g *Graph, x, _ *Node) *Node { return g.Map(Neg, g.Map(Sin, x)) })),
+		Floor: unary("floor", math.Floor, flat),
+		Ceil:  unary("ceil", math.Ceil, flat),
+
+		Add:      binaryOp("add", add[float64], passOn).forInts(add[int64]),
+		Sub:      binaryOp("sub", subtract[float64], subGradient).forInts(subtract[int64]),
+		Mul:      binaryOp("mul", multiply[float64], mulGradient).forInts(multiply[int64]),
+		Div:      binaryOp("div", divide[float64], divGradient).forInts(divide[int64]),
+		Max:      binaryOp("max", greater[float64], maxGradient).forInts(greater[int64]),
+		Gate:     binaryOp("gate", gate, gateGradient),
+		Pow:      binaryOp("pow", math.Pow, powGradient),
+		Less:     comparison("less", less[float64], less[int64]),
+		LessEq:   comparison("lesseq", lessEq[float64], lessEq[int64]),
+		Equal:    comparison("equal", equal[float64], equal[int64]),
+		NotEqual: comparison("notequal", notEqual[float64], notEqual[int64]),
+
+		Convert:   {name: "convert", shape: sameShape, typeOf: givenType, eval: evalConvert, gradient: passOn},
+		Where:     {name: "where", shape: joinedShape, typeOf: whereType, eval: evalWhere, gradient: whereGradient, expand: expandWhere},
+		WithSlope: {name: "withslope", shape: sameShape, eval: evalWithSlope, gradient: withSlopeGradient},
+
+		MatMul:      {name: "matmul", shape: productShape, typeOf: commonType, eval: evalProduct, gradient: productGradient},
+		BatchMatMul: {name: "batchmatmul", shape: productShape, typeOf: commonType, eval: evalProduct, gradient: productGradient},
+		Sum:         {name: "sum", shape: reducedShape, typeOf: arithmeticType, eval: evalSum, gradient: sumGradient},
+		ReduceMax:   {name: "reducemax", shape: reducedShape, eval: evalReduceMax, gradient: reduceMaxGradient},
+		CumSum:      {name: "cumsum", shape: alongShape, typeOf: arithmeticType, eval: evalCumSum, gradient: cumSumGradient},
+		Softmax:     {name: "softmax", shape: alongShape, eval: evalSoftmax, gradient: softmaxGradient, expand: expandSoftmax},
+		LogSoftmax:  {name: "logsoftmax", shape: alongShape, eval: evalSoftmax, gradient: softmaxGradient, expand: expandSoftmax},
+		ArgMax:      {name: "argmax", shape: reducedShape, typeOf: indexType, eval: evalArgMax, gradient: flat},
+		TopK:        {name: "topk", shape: topKShape, typeOf: indexType, eval: evalTopK, gradient: flat},
+
+		Reshape:   {name: "reshape", shape: reshapeShape, eval: evalSame, gradient: passOn},
+		Transpose: {name: "transpose", shape: permuteShape, eval: evalStrided, gradient: permuteGradient},
+		Permute:   {name: "permute", shape: permuteShape, eval: evalStrided, gradient: permuteGradient},
+		Slice:     {name: "slice", shape: sliceShape, eval: evalStrided, gradient: sliceGradient},
+		Pad:       {name: "pad", shape: padShape, eval: evalStrided, gradient: padGradient},
+		Concat:    {name: "concat", shape: concatShape, typeOf: commonType, eval: evalStrided, gradient: concatGradient},
+
+		Index:          {name: "index", shape: sameShape, typeOf: indexType, eval: evalIndex, gradient: flat},
+		Gather:         {name: "gather", shape: gatherShape, eval: evalGather, gradient: gatherGradient},
+		Scatter:        {name: "scatter", shape: scatterShape, typeOf: arithmeticType, eval: evalScatter, gradient: scatterGradient},
+		Overwrite:      {name: "overwrite", shape: overwriteShape, eval: evalOverwrite, gradient: overwriteGradient},
+		TakeAlong:      {name: "takealong", shape: takeAlongShape, eval: evalTakeAlong, gradient: takeAlongGradient},
+		ScatterAlong:   {name: "scatteralong", shape: scatterAlongShape, typeOf: arithmeticType, eval: evalScatterAlong, gradient: scatterAlongGradient},
+		LastOccurrence: {name: "lastoccurrence", shape: sameShape, typeOf: indexType, eval: evalLastOccurrence, gradient: flat},
+
+		Conv:          {name: "conv", shape: convShape, eval: evalConv, gradient: convGradient},
+		ConvTranspose: {name: "convtranspose", shape: convShape, eval: evalConv, gradient: convGradient},
+		ConvFilters:   {name: "convfilters", shape: convShape, eval: evalConv, gradient: convGradient},
+		Unfold:        {name: "unfold", shape: unfoldShape, eval: evalUnfold, gradient: unfoldGradient},
+		Fold:          {name: "fold", shape: foldShape, eval: evalFold, gradient: foldGradient},
+		AveragePool:   {name: "averagepool", shape: poolShape, eval: evalAveragePool, gradient: averagePoolGradient},
+		MaxPool:       {name: "maxpool", shape: poolShape, eval: evalMaxPool, gradient: throughExpansion, expand: expandMaxPool},
+		Resize:        {name: "resize", shape: resizeShape, eval: evalResize, gradient: throughExpansion, expand: expandResize},
+
+		// The gradient of a loop comes from those of all its results at once: see scan_gradient.go.
+		Scan:  {name: "scan", shape: scanShape, typeOf: givenType, eval: evalScan},
+		Final: {name: "final", shape: resultShape, typeOf: givenType, eval: evalResult},
+		Stack: {name: "stack", shape: resultShape, typeOf: givenType, eval: evalResult},
+
+		Call: {name: "call", shape: givenShape, typeOf: givenType, eval: evalCall, gradient: callGradient},
+
+		Move:       {name: "move", shape: moveShape, eval: evalStrided},
+		ViewMul:    {name: "viewmul", shape: viewMulShape, eval: evalViewMul},
+		ChannelMul: {name: "channelmul", shape: viewMulShape, eval: evalViewMul},
+		AssignRows: {name: "assignrows", shape: givenShape, typeOf: givenType},
 	}
-	return t
-}
-
-// Equal reports whether both tables have the same positions.
-func (t *Table) Equal(other *Table) bool { return slices.Equal(t.At, other.At) }
-
-// Between yields the index and the position of each entry with from ≤ position < to, in order.
-func (t *Table) Between(from, to int) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		for block, highest := range t.highest {
-			if int(highest) < from || int(t.lowest[block]) >= to {
-				continue
-			}
-			for i := block * tableBlock; i < min((block+1)*tableBlock, len(t.At)); i++ {
-				if position := int(t.At[i]); from <= position && position < to && !yield(i, position) {
-					return
-				}
-			}
+	for op := range ops {
+		if ops[op].typeOf == nil {
+			ops[op].typeOf = firstType
 		}
 	}
 }
 
-// Walk returns the positions that a row-major walk over dims meets, from start and by strides.
-func Walk(start int, dims Shape, strides []int) []int32 {
-	at := append(make([]int32, 0, dims.Size()), int32(start))
-	for axis := len(dims) - 1; axis >= 0; axis-- {
-		inner := len(at)
-		for i := 1; i < dims[axis]; i++ {
-			for _, position := range at[:inner] {
-				at = append(at, position+int32(i*strides[axis]))
-			}
-		}
+func givenShape(n *Node) (Shape, bool) { return n.Shape, true }
+func sameShape(n *Node) (Shape, bool)  { return n.Args[0].Shape, true }
+
+func givenType(n *Node) Type      { return n.Type }
+func firstType(n *Node) Type      { return n.Args[0].Type }
+func indexType(*Node) Type        { return Int64 }
+func commonType(n *Node) Type     { return greatestType(n.Args) }
+func arithmeticType(n *Node) Type { return max(Untyped, n.Args[0].Type) }
+
+func greatestType(nodes []*Node) Type {
+	greatest := Bool
+	for _, n := range nodes {
+		greatest = max(greatest, n.Type)
 	}
-	return at
+	return greatest
 }
 
-// Function is what a Call computes: anything that the other ops cannot express.
-type Function struct {
-	Name string
+func flat(*Graph, *Node, int, *Node) *Node              { return nil }
+func passOn(_ *Graph, _ *Node, _ int, grad *Node) *Node { return grad }
 
-	// Run fills result, which holds zeros, from the arguments; all are row-major. It must not change or
-	// keep them, and within one run of a graph it must give the same result each time.
-	Run func(result []float64, args [][]float64) error
-
-	// Gradient returns the gradient for the i'th argument of call, given that for its result.
-	// If it is nil or returns nil, the result is flat in that argument.
-	Gradient func(g *Graph, call *Node, i int, grad *Node) *Node
-
-	// NoiseKey is set by [Noise].
-	NoiseKey func() (key uint64, first int)
+// throughExpansion is the gradient of an op's form in simpler ops.
+func throughExpansion(g *Graph, n *Node, i int, grad *Node) *Node {
+	return g.Pullback(n.Args[i], grad, func(x *Node) *Node {
+		twin := *n
+		twin.Args = append([]*Node{}, n.Args...)
+		twin.Args[i] = x
+		return g.Expand(&twin)
+	})
 }

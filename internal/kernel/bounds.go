@@ -4,7 +4,7 @@ import "fmt"
 
 // check proves that in stays inside its operands on every tile of a sweep, since the assembly
 // checks nothing.
-func (p *Program[T]) check(in Instruction[T], panels, rows Span) {
+func (p *Program[T]) check(in *Instruction[T], panels, rows Span) {
 	lanes := Lanes[T](p.tier)
 	width, last := panels.Size*lanes, rows.Size-1
 	length, panelWidth := padded(in.Depth, lanes), p.tier.Vectors*lanes
@@ -27,7 +27,7 @@ func (p *Program[T]) check(in Instruction[T], panels, rows Span) {
 		}
 	case op == Gemm:
 		a, b = last*in.A.Pitch+(in.Depth-1)*in.A.Step+1, (in.Depth-1)*in.B.Step+width
-	case op == GemmAt:
+	case op == GemmAt || op == MulAt:
 		a, b = reach(in, rows, width), (in.Depth-1)*in.B.Step+width
 	case op == SumAt:
 		a = reach(in, rows, width)

@@ -46,7 +46,7 @@ func testTwin[T Float](t *testing.T, tier Tier) {
 						return Operand[T]{Data: memory[i*area+3:], Down: pitch, Across: 65, Pitch: pitch, Step: step}
 					}
 					in := Instruction[T]{Op: op, A: operand(1, 1+66*int(op/SumAcross)), B: operand(2, pitch), Depth: depth, Rows: height}
-					in.Offsets = Offsets{Rows: offsets, Terms: offsets[40:]}
+					in.Offsets = NewOffsets(offsets, offsets[40:], 13)
 					body := []Instruction[T]{{Op: Load, A: operand(0, 0)}, in, {Op: Store, A: operand(0, 0)}}
 					span := Span{Size: rows, Count: 2}
 					if op == AdamStep { // after a product, between whose terms the assembly does it

@@ -766,8 +766,8 @@ TEXT GemmAt1x1<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	MOVD encoded_terms(R0), R14
@@ -807,10 +807,70 @@ TEXT GemmAt1x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop54End:
 	NEXT
 
+TEXT MulAt1x1<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
+	VMOVI $0, V0.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop36End
+	loop36:
+	MOVD 0(R14), R7
+	FMOVQ 0(R4), F24
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop36
+	loop36End:
+	NEXT
+
 TEXT SumAt1x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
 	LOCATE(encoded_a, R4)
 	LOCATE(encoded_b, R3)
-	VMOVI $0, V0.B16
+	FMOVQ 16(CONSTANTS), F0
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop4End
@@ -2124,8 +2184,8 @@ TEXT GemmAt1x2<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	MOVD encoded_terms(R0), R14
@@ -2169,11 +2229,75 @@ TEXT GemmAt1x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop57End:
 	NEXT
 
-TEXT SumAt1x2<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
+TEXT MulAt1x2<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop37End
+	loop37:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop37
+	loop37End:
+	NEXT
+
+TEXT SumAt1x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop5End
@@ -3540,8 +3664,8 @@ TEXT GemmAt1x3<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	MOVD encoded_terms(R0), R14
@@ -3592,12 +3716,81 @@ TEXT GemmAt1x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop62End:
 	NEXT
 
-TEXT SumAt1x3<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
+TEXT MulAt1x3<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop38End
+	loop38:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FMOVQ 32(R4), F26
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop38
+	loop38End:
+	NEXT
+
+TEXT SumAt1x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop6End
@@ -4829,8 +5022,8 @@ TEXT GemmAt1x4<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	MOVD encoded_terms(R0), R14
@@ -4885,13 +5078,86 @@ TEXT GemmAt1x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop65End:
 	NEXT
 
-TEXT SumAt1x4<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
+TEXT MulAt1x4<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop39End
+	loop39:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf63 // fmla v3.4s, v27.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop39
+	loop39End:
+	NEXT
+
+TEXT SumAt1x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop7End
@@ -5421,8 +5687,8 @@ TEXT GemmAt2x1<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -5472,12 +5738,79 @@ TEXT GemmAt2x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop62End:
 	NEXT
 
+TEXT MulAt2x1<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop40End
+	loop40:
+	MOVD 0(R14), R7
+	FMOVQ 0(R4), F24
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf01 // fmla v1.4s, v24.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop40
+	loop40End:
+	NEXT
+
 TEXT SumAt2x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
 	LOCATE(encoded_a, R4)
 	LOCATE(encoded_b, R3)
 	ADD R5, R3, R19
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop6End
@@ -6331,8 +6664,8 @@ TEXT GemmAt2x2<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -6390,14 +6723,89 @@ TEXT GemmAt2x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop68End:
 	NEXT
 
-TEXT SumAt2x2<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
+TEXT MulAt2x2<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop42End
+	loop42:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf02 // fmla v2.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf23 // fmla v3.4s, v25.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop42
+	loop42End:
+	NEXT
+
+TEXT SumAt2x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop8End
@@ -8251,8 +8659,8 @@ TEXT GemmAt2x3<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -8321,16 +8729,100 @@ TEXT GemmAt2x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop76End:
 	NEXT
 
-TEXT SumAt2x3<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
+TEXT MulAt2x3<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop44End
+	loop44:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FMOVQ 32(R4), F26
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf03 // fmla v3.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf24 // fmla v4.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf45 // fmla v5.4s, v26.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop44
+	loop44End:
+	NEXT
+
+TEXT SumAt2x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop10End
@@ -10251,8 +10743,8 @@ TEXT GemmAt2x4<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -10329,10 +10821,50 @@ TEXT GemmAt2x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop82End:
 	NEXT
 
-TEXT SumAt2x4<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
+TEXT MulAt2x4<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10341,6 +10873,58 @@ TEXT SumAt2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop46End
+	loop46:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf63 // fmla v3.4s, v27.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf04 // fmla v4.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf25 // fmla v5.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf46 // fmla v6.4s, v26.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf67 // fmla v7.4s, v27.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop46
+	loop46End:
+	NEXT
+
+TEXT SumAt2x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop12End
@@ -11017,8 +11601,8 @@ TEXT GemmAt3x1<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -11078,14 +11662,88 @@ TEXT GemmAt3x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop70End:
 	NEXT
 
+TEXT MulAt3x1<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop44End
+	loop44:
+	MOVD 0(R14), R7
+	FMOVQ 0(R4), F24
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf01 // fmla v1.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf02 // fmla v2.4s, v24.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop44
+	loop44End:
+	NEXT
+
 TEXT SumAt3x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
 	LOCATE(encoded_a, R4)
 	LOCATE(encoded_b, R3)
 	ADD R5, R3, R19
 	ADD R5, R19, R20
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop8End
@@ -12176,8 +12834,8 @@ TEXT GemmAt3x2<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -12249,17 +12907,103 @@ TEXT GemmAt3x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop79End:
 	NEXT
 
-TEXT SumAt3x2<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
+TEXT MulAt3x2<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop47End
+	loop47:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf02 // fmla v2.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf23 // fmla v3.4s, v25.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf04 // fmla v4.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf25 // fmla v5.4s, v25.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop47
+	loop47End:
+	NEXT
+
+TEXT SumAt3x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop11End
@@ -14328,8 +15072,8 @@ TEXT GemmAt3x3<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -14416,11 +15160,53 @@ TEXT GemmAt3x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop90End:
 	NEXT
 
-TEXT SumAt3x3<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
+TEXT MulAt3x3<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14430,6 +15216,63 @@ TEXT SumAt3x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop50End
+	loop50:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FMOVQ 32(R4), F26
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf03 // fmla v3.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf24 // fmla v4.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf45 // fmla v5.4s, v26.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf27 // fmla v7.4s, v25.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf48 // fmla v8.4s, v26.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop50
+	loop50End:
+	NEXT
+
+TEXT SumAt3x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop14End
@@ -17165,8 +18008,8 @@ TEXT GemmAt3x4<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -17265,11 +18108,53 @@ TEXT GemmAt3x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop99End:
 	NEXT
 
-TEXT SumAt3x4<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
+TEXT MulAt3x4<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -17282,6 +18167,75 @@ TEXT SumAt3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop53End
+	loop53:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf63 // fmla v3.4s, v27.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf04 // fmla v4.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf25 // fmla v5.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf46 // fmla v6.4s, v26.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf67 // fmla v7.4s, v27.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf08 // fmla v8.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf29 // fmla v9.4s, v25.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf4a // fmla v10.4s, v26.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf6b // fmla v11.4s, v27.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop53
+	loop53End:
+	NEXT
+
+TEXT SumAt3x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop17End
@@ -18105,8 +19059,8 @@ TEXT GemmAt4x1<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -18176,16 +19130,97 @@ TEXT GemmAt4x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop78End:
 	NEXT
 
+TEXT MulAt4x1<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<2, R8, R15
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop48End
+	loop48:
+	MOVD 0(R14), R7
+	FMOVQ 0(R4), F24
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf01 // fmla v1.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf02 // fmla v2.4s, v24.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf03 // fmla v3.4s, v24.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop48
+	loop48End:
+	NEXT
+
 TEXT SumAt4x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
 	LOCATE(encoded_a, R4)
 	LOCATE(encoded_b, R3)
 	ADD R5, R3, R19
 	ADD R5, R19, R20
 	ADD R5, R20, R21
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop10End
@@ -19513,8 +20548,8 @@ TEXT GemmAt4x2<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -19600,12 +20635,56 @@ TEXT GemmAt4x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop90End:
 	NEXT
 
-TEXT SumAt4x2<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
+TEXT MulAt4x2<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<2, R8, R15
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -19614,6 +20693,59 @@ TEXT SumAt4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop52End
+	loop52:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf02 // fmla v2.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf23 // fmla v3.4s, v25.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf04 // fmla v4.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf25 // fmla v5.4s, v25.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf27 // fmla v7.4s, v25.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop52
+	loop52End:
+	NEXT
+
+TEXT SumAt4x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop14End
@@ -20884,8 +22016,8 @@ TEXT GemmAt4x3<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -20990,12 +22122,56 @@ TEXT GemmAt4x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop104End:
 	NEXT
 
-TEXT SumAt4x3<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
+TEXT MulAt4x3<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<2, R8, R15
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21008,6 +22184,76 @@ TEXT SumAt4x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop56End
+	loop56:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FMOVQ 32(R4), F26
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf03 // fmla v3.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf24 // fmla v4.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf45 // fmla v5.4s, v26.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf27 // fmla v7.4s, v25.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf48 // fmla v8.4s, v26.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf09 // fmla v9.4s, v24.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf2a // fmla v10.4s, v25.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf4b // fmla v11.4s, v26.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop56
+	loop56End:
+	NEXT
+
+TEXT SumAt4x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop18End
@@ -24448,8 +25694,8 @@ TEXT GemmAt4x4<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -24570,12 +25816,56 @@ TEXT GemmAt4x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop116End:
 	NEXT
 
-TEXT SumAt4x4<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
+TEXT MulAt4x4<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<2, R8, R15
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -24592,6 +25882,92 @@ TEXT SumAt4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop60End
+	loop60:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf63 // fmla v3.4s, v27.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf04 // fmla v4.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf25 // fmla v5.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf46 // fmla v6.4s, v26.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf67 // fmla v7.4s, v27.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf08 // fmla v8.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf29 // fmla v9.4s, v25.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf4a // fmla v10.4s, v26.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf6b // fmla v11.4s, v27.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf0c // fmla v12.4s, v24.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf2d // fmla v13.4s, v25.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf4e // fmla v14.4s, v26.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf6f // fmla v15.4s, v27.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop60
+	loop60End:
+	NEXT
+
+TEXT SumAt4x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop22End
@@ -26231,8 +27607,8 @@ TEXT GemmAt5x1<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -26312,18 +27688,106 @@ TEXT GemmAt5x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop86End:
 	NEXT
 
+TEXT MulAt5x1<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<2, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<2, R8, R12
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop52End
+	loop52:
+	MOVD 0(R14), R7
+	FMOVQ 0(R4), F24
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf01 // fmla v1.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf02 // fmla v2.4s, v24.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf03 // fmla v3.4s, v24.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf04 // fmla v4.4s, v24.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop52
+	loop52End:
+	NEXT
+
 TEXT SumAt5x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
 	LOCATE(encoded_a, R4)
 	LOCATE(encoded_b, R3)
 	ADD R5, R3, R19
 	ADD R5, R19, R20
 	ADD R5, R20, R21
 	ADD R5, R21, R22
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop12End
@@ -28519,8 +29983,8 @@ TEXT GemmAt5x2<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -28620,13 +30084,59 @@ TEXT GemmAt5x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop101End:
 	NEXT
 
-TEXT SumAt5x2<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
-	ADD R5, R21, R22
+TEXT MulAt5x2<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<2, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<2, R8, R12
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -28637,6 +30147,68 @@ TEXT SumAt5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop57End
+	loop57:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf02 // fmla v2.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf23 // fmla v3.4s, v25.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf04 // fmla v4.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf25 // fmla v5.4s, v25.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf27 // fmla v7.4s, v25.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf08 // fmla v8.4s, v24.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf29 // fmla v9.4s, v25.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop57
+	loop57End:
+	NEXT
+
+TEXT SumAt5x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	ADD R5, R21, R22
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop17End
@@ -30857,8 +32429,8 @@ TEXT GemmAt5x3<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -30981,13 +32553,59 @@ TEXT GemmAt5x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop118End:
 	NEXT
 
-TEXT SumAt5x3<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
-	ADD R5, R21, R22
+TEXT MulAt5x3<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<2, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<2, R8, R12
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -31003,6 +32621,89 @@ TEXT SumAt5x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop62End
+	loop62:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FMOVQ 32(R4), F26
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf03 // fmla v3.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf24 // fmla v4.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf45 // fmla v5.4s, v26.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf27 // fmla v7.4s, v25.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf48 // fmla v8.4s, v26.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf09 // fmla v9.4s, v24.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf2a // fmla v10.4s, v25.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf4b // fmla v11.4s, v26.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf0c // fmla v12.4s, v24.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf2d // fmla v13.4s, v25.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf4e // fmla v14.4s, v26.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop62
+	loop62End:
+	NEXT
+
+TEXT SumAt5x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	ADD R5, R21, R22
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop22End
@@ -35057,8 +36758,8 @@ TEXT GemmAt5x4<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -35201,13 +36902,59 @@ TEXT GemmAt5x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop133End:
 	NEXT
 
-TEXT SumAt5x4<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
-	ADD R5, R21, R22
+TEXT MulAt5x4<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<2, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<2, R8, R12
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -35228,6 +36975,109 @@ TEXT SumAt5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop67End
+	loop67:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf63 // fmla v3.4s, v27.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf04 // fmla v4.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf25 // fmla v5.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf46 // fmla v6.4s, v26.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf67 // fmla v7.4s, v27.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf08 // fmla v8.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf29 // fmla v9.4s, v25.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf4a // fmla v10.4s, v26.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf6b // fmla v11.4s, v27.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf0c // fmla v12.4s, v24.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf2d // fmla v13.4s, v25.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf4e // fmla v14.4s, v26.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf6f // fmla v15.4s, v27.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf10 // fmla v16.4s, v24.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf31 // fmla v17.4s, v25.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf52 // fmla v18.4s, v26.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf73 // fmla v19.4s, v27.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop67
+	loop67End:
+	NEXT
+
+TEXT SumAt5x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	ADD R5, R21, R22
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V19.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop27End
@@ -36345,8 +38195,8 @@ TEXT GemmAt6x1<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -36436,7 +38286,102 @@ TEXT GemmAt6x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop94End:
 	NEXT
 
+TEXT MulAt6x1<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<2, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<2, R8, R12
+	ADD R1<<3, R7, R24
+	MOVD 40(R24), R13
+	ADD R13<<2, R8, R13
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop56End
+	loop56:
+	MOVD 0(R14), R7
+	FMOVQ 0(R4), F24
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf01 // fmla v1.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf02 // fmla v2.4s, v24.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf03 // fmla v3.4s, v24.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf04 // fmla v4.4s, v24.4s, v30.4s
+	ADD R7<<2, R13, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf05 // fmla v5.4s, v24.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop56
+	loop56End:
+	NEXT
+
 TEXT SumAt6x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
 	LOCATE(encoded_a, R4)
 	LOCATE(encoded_b, R3)
 	ADD R5, R3, R19
@@ -36444,12 +38389,12 @@ TEXT SumAt6x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADD R5, R20, R21
 	ADD R5, R21, R22
 	ADD R5, R22, R23
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop14End
@@ -38251,8 +40196,8 @@ TEXT GemmAt6x2<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -38366,14 +40311,62 @@ TEXT GemmAt6x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop112End:
 	NEXT
 
-TEXT SumAt6x2<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
-	ADD R5, R21, R22
-	ADD R5, R22, R23
+TEXT MulAt6x2<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<2, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<2, R8, R12
+	ADD R1<<3, R7, R24
+	MOVD 40(R24), R13
+	ADD R13<<2, R8, R13
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -38386,6 +40379,77 @@ TEXT SumAt6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop62End
+	loop62:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf02 // fmla v2.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf23 // fmla v3.4s, v25.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf04 // fmla v4.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf25 // fmla v5.4s, v25.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf27 // fmla v7.4s, v25.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf08 // fmla v8.4s, v24.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf29 // fmla v9.4s, v25.4s, v30.4s
+	ADD R7<<2, R13, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf0a // fmla v10.4s, v24.4s, v30.4s
+	ADD R7<<2, R13, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf2b // fmla v11.4s, v25.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop62
+	loop62End:
+	NEXT
+
+TEXT SumAt6x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	ADD R5, R21, R22
+	ADD R5, R22, R23
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop20End
@@ -40892,8 +42956,8 @@ TEXT GemmAt6x3<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -41034,14 +43098,62 @@ TEXT GemmAt6x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop132End:
 	NEXT
 
-TEXT SumAt6x3<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
-	ADD R5, R21, R22
-	ADD R5, R22, R23
+TEXT MulAt6x3<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<2, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<2, R8, R12
+	ADD R1<<3, R7, R24
+	MOVD 40(R24), R13
+	ADD R13<<2, R8, R13
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -41060,6 +43172,102 @@ TEXT SumAt6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V15.B16
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop68End
+	loop68:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FMOVQ 32(R4), F26
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf03 // fmla v3.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf24 // fmla v4.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf45 // fmla v5.4s, v26.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf06 // fmla v6.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf27 // fmla v7.4s, v25.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf48 // fmla v8.4s, v26.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf09 // fmla v9.4s, v24.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf2a // fmla v10.4s, v25.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf4b // fmla v11.4s, v26.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf0c // fmla v12.4s, v24.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf2d // fmla v13.4s, v25.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf4e // fmla v14.4s, v26.4s, v30.4s
+	ADD R7<<2, R13, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf0f // fmla v15.4s, v24.4s, v30.4s
+	ADD R7<<2, R13, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf30 // fmla v16.4s, v25.4s, v30.4s
+	ADD R7<<2, R13, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf51 // fmla v17.4s, v26.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop68
+	loop68End:
+	NEXT
+
+TEXT SumAt6x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	ADD R5, R21, R22
+	ADD R5, R22, R23
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop26End
@@ -45728,8 +47936,8 @@ TEXT GemmAt6x4<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<2, R8, R3
 	ADD R1<<3, R7, R24
@@ -45894,14 +48102,62 @@ TEXT GemmAt6x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop150End:
 	NEXT
 
-TEXT SumAt6x4<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
-	ADD R5, R21, R22
-	ADD R5, R22, R23
+TEXT MulAt6x4<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ea1fbd8 // fsqrt v24.4s, v30.4s
+	FMOVS SCALAR(2), F25
+	VDUP V25.S[0], V25.S4
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3eff18 // fdiv v24.4s, v24.4s, v30.4s
+	FMOVS SCALAR(4), F25
+	VDUP V25.S[0], V25.S4
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e3edf39 // fmul v25.4s, v25.4s, v30.4s
+	FMOVS SCALAR(3), F26
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e3acf19 // fmla v25.4s, v24.4s, v26.4s
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<2, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<2, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<2, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<2, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<2, R8, R12
+	ADD R1<<3, R7, R24
+	MOVD 40(R24), R13
+	ADD R13<<2, R8, R13
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -45926,6 +48182,126 @@ TEXT SumAt6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop74End
+	loop74:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R7<<2, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf00 // fmla v0.4s, v24.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf21 // fmla v1.4s, v25.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf42 // fmla v2.4s, v26.4s, v30.4s
+	ADD R7<<2, R3, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf63 // fmla v3.4s, v27.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf04 // fmla v4.4s, v24.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf25 // fmla v5.4s, v25.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf46 // fmla v6.4s, v26.4s, v30.4s
+	ADD R7<<2, R5, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf67 // fmla v7.4s, v27.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf08 // fmla v8.4s, v24.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf29 // fmla v9.4s, v25.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf4a // fmla v10.4s, v26.4s, v30.4s
+	ADD R7<<2, R9, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf6b // fmla v11.4s, v27.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf0c // fmla v12.4s, v24.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf2d // fmla v13.4s, v25.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf4e // fmla v14.4s, v26.4s, v30.4s
+	ADD R7<<2, R15, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf6f // fmla v15.4s, v27.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf10 // fmla v16.4s, v24.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf31 // fmla v17.4s, v25.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf52 // fmla v18.4s, v26.4s, v30.4s
+	ADD R7<<2, R12, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf73 // fmla v19.4s, v27.4s, v30.4s
+	ADD R7<<2, R13, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e3ecf14 // fmla v20.4s, v24.4s, v30.4s
+	ADD R7<<2, R13, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e3ecf35 // fmla v21.4s, v25.4s, v30.4s
+	ADD R7<<2, R13, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e3ecf56 // fmla v22.4s, v26.4s, v30.4s
+	ADD R7<<2, R13, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e3ecf77 // fmla v23.4s, v27.4s, v30.4s
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop74
+	loop74End:
+	NEXT
+
+TEXT SumAt6x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	ADD R5, R21, R22
+	ADD R5, R22, R23
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V21.B16
+	VMOV V0.B16, V22.B16
+	VMOV V0.B16, V23.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop32End
@@ -47951,6 +50327,30 @@ HANDLER(const_GemmAt, 6, 1, GemmAt6x1<>(SB))
 HANDLER(const_GemmAt, 6, 2, GemmAt6x2<>(SB))
 HANDLER(const_GemmAt, 6, 3, GemmAt6x3<>(SB))
 HANDLER(const_GemmAt, 6, 4, GemmAt6x4<>(SB))
+HANDLER(const_MulAt, 1, 1, MulAt1x1<>(SB))
+HANDLER(const_MulAt, 1, 2, MulAt1x2<>(SB))
+HANDLER(const_MulAt, 1, 3, MulAt1x3<>(SB))
+HANDLER(const_MulAt, 1, 4, MulAt1x4<>(SB))
+HANDLER(const_MulAt, 2, 1, MulAt2x1<>(SB))
+HANDLER(const_MulAt, 2, 2, MulAt2x2<>(SB))
+HANDLER(const_MulAt, 2, 3, MulAt2x3<>(SB))
+HANDLER(const_MulAt, 2, 4, MulAt2x4<>(SB))
+HANDLER(const_MulAt, 3, 1, MulAt3x1<>(SB))
+HANDLER(const_MulAt, 3, 2, MulAt3x2<>(SB))
+HANDLER(const_MulAt, 3, 3, MulAt3x3<>(SB))
+HANDLER(const_MulAt, 3, 4, MulAt3x4<>(SB))
+HANDLER(const_MulAt, 4, 1, MulAt4x1<>(SB))
+HANDLER(const_MulAt, 4, 2, MulAt4x2<>(SB))
+HANDLER(const_MulAt, 4, 3, MulAt4x3<>(SB))
+HANDLER(const_MulAt, 4, 4, MulAt4x4<>(SB))
+HANDLER(const_MulAt, 5, 1, MulAt5x1<>(SB))
+HANDLER(const_MulAt, 5, 2, MulAt5x2<>(SB))
+HANDLER(const_MulAt, 5, 3, MulAt5x3<>(SB))
+HANDLER(const_MulAt, 5, 4, MulAt5x4<>(SB))
+HANDLER(const_MulAt, 6, 1, MulAt6x1<>(SB))
+HANDLER(const_MulAt, 6, 2, MulAt6x2<>(SB))
+HANDLER(const_MulAt, 6, 3, MulAt6x3<>(SB))
+HANDLER(const_MulAt, 6, 4, MulAt6x4<>(SB))
 HANDLER(const_SumAt, 1, 1, SumAt1x1<>(SB))
 HANDLER(const_SumAt, 1, 2, SumAt1x2<>(SB))
 HANDLER(const_SumAt, 1, 3, SumAt1x3<>(SB))

@@ -856,8 +856,8 @@ TEXT GemmAt1x1<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	MOVD encoded_terms(R0), R14
@@ -897,10 +897,70 @@ TEXT GemmAt1x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop54End:
 	NEXT
 
+TEXT MulAt1x1<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
+	VMOVI $0, V0.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop36End
+	loop36:
+	MOVD 0(R14), R7
+	FMOVQ 0(R4), F24
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop36
+	loop36End:
+	NEXT
+
 TEXT SumAt1x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
 	LOCATE(encoded_a, R4)
 	LOCATE(encoded_b, R3)
-	VMOVI $0, V0.B16
+	FMOVQ 16(CONSTANTS), F0
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop4End
@@ -2160,8 +2220,8 @@ TEXT GemmAt1x2<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	MOVD encoded_terms(R0), R14
@@ -2205,11 +2265,75 @@ TEXT GemmAt1x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop57End:
 	NEXT
 
-TEXT SumAt1x2<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
+TEXT MulAt1x2<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop37End
+	loop37:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop37
+	loop37End:
+	NEXT
+
+TEXT SumAt1x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop5End
@@ -3360,8 +3484,8 @@ TEXT GemmAt1x3<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	MOVD encoded_terms(R0), R14
@@ -3412,12 +3536,81 @@ TEXT GemmAt1x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop62End:
 	NEXT
 
-TEXT SumAt1x3<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
+TEXT MulAt1x3<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop38End
+	loop38:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FMOVQ 32(R4), F26
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop38
+	loop38End:
+	NEXT
+
+TEXT SumAt1x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop6End
@@ -4754,8 +4947,8 @@ TEXT GemmAt1x4<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	MOVD encoded_terms(R0), R14
@@ -4810,13 +5003,86 @@ TEXT GemmAt1x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop65End:
 	NEXT
 
-TEXT SumAt1x4<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
+TEXT MulAt1x4<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop39End
+	loop39:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf63 // fmla v3.2d, v27.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop39
+	loop39End:
+	NEXT
+
+TEXT SumAt1x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop7End
@@ -5346,8 +5612,8 @@ TEXT GemmAt2x1<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -5397,12 +5663,79 @@ TEXT GemmAt2x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop62End:
 	NEXT
 
+TEXT MulAt2x1<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop40End
+	loop40:
+	MOVD 0(R14), R7
+	FMOVQ 0(R4), F24
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf01 // fmla v1.2d, v24.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop40
+	loop40End:
+	NEXT
+
 TEXT SumAt2x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
 	LOCATE(encoded_a, R4)
 	LOCATE(encoded_b, R3)
 	ADD R5, R3, R19
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop6End
@@ -6244,8 +6577,8 @@ TEXT GemmAt2x2<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -6303,14 +6636,89 @@ TEXT GemmAt2x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop68End:
 	NEXT
 
-TEXT SumAt2x2<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
+TEXT MulAt2x2<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop42End
+	loop42:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf02 // fmla v2.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf23 // fmla v3.2d, v25.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop42
+	loop42End:
+	NEXT
+
+TEXT SumAt2x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop8End
@@ -8207,8 +8615,8 @@ TEXT GemmAt2x3<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -8277,16 +8685,100 @@ TEXT GemmAt2x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop76End:
 	NEXT
 
-TEXT SumAt2x3<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
+TEXT MulAt2x3<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop44End
+	loop44:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FMOVQ 32(R4), F26
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf03 // fmla v3.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf24 // fmla v4.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf45 // fmla v5.2d, v26.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop44
+	loop44End:
+	NEXT
+
+TEXT SumAt2x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop10End
@@ -10403,8 +10895,8 @@ TEXT GemmAt2x4<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -10481,10 +10973,50 @@ TEXT GemmAt2x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop82End:
 	NEXT
 
-TEXT SumAt2x4<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
+TEXT MulAt2x4<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10493,6 +11025,58 @@ TEXT SumAt2x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop46End
+	loop46:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf63 // fmla v3.2d, v27.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf25 // fmla v5.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf46 // fmla v6.2d, v26.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf67 // fmla v7.2d, v27.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop46
+	loop46End:
+	NEXT
+
+TEXT SumAt2x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop12End
@@ -11169,8 +11753,8 @@ TEXT GemmAt3x1<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -11230,14 +11814,88 @@ TEXT GemmAt3x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop70End:
 	NEXT
 
+TEXT MulAt3x1<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop44End
+	loop44:
+	MOVD 0(R14), R7
+	FMOVQ 0(R4), F24
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf01 // fmla v1.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf02 // fmla v2.2d, v24.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop44
+	loop44End:
+	NEXT
+
 TEXT SumAt3x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
 	LOCATE(encoded_a, R4)
 	LOCATE(encoded_b, R3)
 	ADD R5, R3, R19
 	ADD R5, R19, R20
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop8End
@@ -12310,8 +12968,8 @@ TEXT GemmAt3x2<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -12383,17 +13041,103 @@ TEXT GemmAt3x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop79End:
 	NEXT
 
-TEXT SumAt3x2<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
+TEXT MulAt3x2<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop47End
+	loop47:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf02 // fmla v2.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf23 // fmla v3.2d, v25.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf25 // fmla v5.2d, v25.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop47
+	loop47End:
+	NEXT
+
+TEXT SumAt3x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop11End
@@ -14246,8 +14990,8 @@ TEXT GemmAt3x3<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -14334,11 +15078,53 @@ TEXT GemmAt3x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop90End:
 	NEXT
 
-TEXT SumAt3x3<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
+TEXT MulAt3x3<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14348,6 +15134,63 @@ TEXT SumAt3x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop50End
+	loop50:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FMOVQ 32(R4), F26
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf03 // fmla v3.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf24 // fmla v4.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf45 // fmla v5.2d, v26.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf27 // fmla v7.2d, v25.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop50
+	loop50End:
+	NEXT
+
+TEXT SumAt3x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop14End
@@ -17400,8 +18243,8 @@ TEXT GemmAt3x4<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -17500,11 +18343,53 @@ TEXT GemmAt3x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop99End:
 	NEXT
 
-TEXT SumAt3x4<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
+TEXT MulAt3x4<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -17517,6 +18402,75 @@ TEXT SumAt3x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop53End
+	loop53:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf63 // fmla v3.2d, v27.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf25 // fmla v5.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf46 // fmla v6.2d, v26.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf67 // fmla v7.2d, v27.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf08 // fmla v8.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf29 // fmla v9.2d, v25.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf4a // fmla v10.2d, v26.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf6b // fmla v11.2d, v27.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop53
+	loop53End:
+	NEXT
+
+TEXT SumAt3x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop17End
@@ -18340,8 +19294,8 @@ TEXT GemmAt4x1<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -18411,16 +19365,97 @@ TEXT GemmAt4x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop78End:
 	NEXT
 
+TEXT MulAt4x1<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<3, R8, R15
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop48End
+	loop48:
+	MOVD 0(R14), R7
+	FMOVQ 0(R4), F24
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf01 // fmla v1.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf02 // fmla v2.2d, v24.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf03 // fmla v3.2d, v24.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop48
+	loop48End:
+	NEXT
+
 TEXT SumAt4x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
 	LOCATE(encoded_a, R4)
 	LOCATE(encoded_b, R3)
 	ADD R5, R3, R19
 	ADD R5, R19, R20
 	ADD R5, R20, R21
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop10End
@@ -19724,8 +20759,8 @@ TEXT GemmAt4x2<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -19811,12 +20846,56 @@ TEXT GemmAt4x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop90End:
 	NEXT
 
-TEXT SumAt4x2<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
+TEXT MulAt4x2<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<3, R8, R15
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -19825,6 +20904,59 @@ TEXT SumAt4x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop52End
+	loop52:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf02 // fmla v2.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf23 // fmla v3.2d, v25.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf25 // fmla v5.2d, v25.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf27 // fmla v7.2d, v25.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop52
+	loop52End:
+	NEXT
+
+TEXT SumAt4x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop14End
@@ -21095,8 +22227,8 @@ TEXT GemmAt4x3<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -21201,12 +22333,56 @@ TEXT GemmAt4x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop104End:
 	NEXT
 
-TEXT SumAt4x3<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
+TEXT MulAt4x3<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<3, R8, R15
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -21219,6 +22395,76 @@ TEXT SumAt4x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop56End
+	loop56:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FMOVQ 32(R4), F26
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf03 // fmla v3.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf24 // fmla v4.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf45 // fmla v5.2d, v26.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf27 // fmla v7.2d, v25.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf09 // fmla v9.2d, v24.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf2a // fmla v10.2d, v25.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf4b // fmla v11.2d, v26.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop56
+	loop56End:
+	NEXT
+
+TEXT SumAt4x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop18End
@@ -25051,8 +26297,8 @@ TEXT GemmAt4x4<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -25173,12 +26419,56 @@ TEXT GemmAt4x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop116End:
 	NEXT
 
-TEXT SumAt4x4<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
+TEXT MulAt4x4<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<3, R8, R15
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -25195,6 +26485,92 @@ TEXT SumAt4x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop60End
+	loop60:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf63 // fmla v3.2d, v27.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf25 // fmla v5.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf46 // fmla v6.2d, v26.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf67 // fmla v7.2d, v27.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf08 // fmla v8.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf29 // fmla v9.2d, v25.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf4a // fmla v10.2d, v26.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf6b // fmla v11.2d, v27.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf2d // fmla v13.2d, v25.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf6f // fmla v15.2d, v27.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop60
+	loop60End:
+	NEXT
+
+TEXT SumAt4x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop22End
@@ -26527,8 +27903,8 @@ TEXT GemmAt5x1<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -26608,18 +27984,106 @@ TEXT GemmAt5x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop86End:
 	NEXT
 
+TEXT MulAt5x1<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<3, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<3, R8, R12
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop52End
+	loop52:
+	MOVD 0(R14), R7
+	FMOVQ 0(R4), F24
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf01 // fmla v1.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf02 // fmla v2.2d, v24.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf03 // fmla v3.2d, v24.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop52
+	loop52End:
+	NEXT
+
 TEXT SumAt5x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
 	LOCATE(encoded_a, R4)
 	LOCATE(encoded_b, R3)
 	ADD R5, R3, R19
 	ADD R5, R19, R20
 	ADD R5, R20, R21
 	ADD R5, R21, R22
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop12End
@@ -28616,8 +30080,8 @@ TEXT GemmAt5x2<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -28717,13 +30181,59 @@ TEXT GemmAt5x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop101End:
 	NEXT
 
-TEXT SumAt5x2<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
-	ADD R5, R21, R22
+TEXT MulAt5x2<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<3, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<3, R8, R12
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -28734,6 +30244,68 @@ TEXT SumAt5x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop57End
+	loop57:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf02 // fmla v2.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf23 // fmla v3.2d, v25.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf25 // fmla v5.2d, v25.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf27 // fmla v7.2d, v25.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf08 // fmla v8.2d, v24.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf29 // fmla v9.2d, v25.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop57
+	loop57End:
+	NEXT
+
+TEXT SumAt5x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	ADD R5, R21, R22
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop17End
@@ -30969,8 +32541,8 @@ TEXT GemmAt5x3<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -31093,13 +32665,59 @@ TEXT GemmAt5x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop118End:
 	NEXT
 
-TEXT SumAt5x3<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
-	ADD R5, R21, R22
+TEXT MulAt5x3<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<3, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<3, R8, R12
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -31115,6 +32733,89 @@ TEXT SumAt5x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop62End
+	loop62:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FMOVQ 32(R4), F26
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf03 // fmla v3.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf24 // fmla v4.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf45 // fmla v5.2d, v26.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf27 // fmla v7.2d, v25.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf09 // fmla v9.2d, v24.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf2a // fmla v10.2d, v25.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf4b // fmla v11.2d, v26.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf2d // fmla v13.2d, v25.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop62
+	loop62End:
+	NEXT
+
+TEXT SumAt5x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	ADD R5, R21, R22
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop22End
@@ -35408,8 +37109,8 @@ TEXT GemmAt5x4<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -35552,13 +37253,59 @@ TEXT GemmAt5x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop133End:
 	NEXT
 
-TEXT SumAt5x4<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
-	ADD R5, R21, R22
+TEXT MulAt5x4<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<3, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<3, R8, R12
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -35579,6 +37326,109 @@ TEXT SumAt5x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
 	VMOVI $0, V19.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop67End
+	loop67:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf63 // fmla v3.2d, v27.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf25 // fmla v5.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf46 // fmla v6.2d, v26.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf67 // fmla v7.2d, v27.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf08 // fmla v8.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf29 // fmla v9.2d, v25.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf4a // fmla v10.2d, v26.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf6b // fmla v11.2d, v27.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf2d // fmla v13.2d, v25.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf6f // fmla v15.2d, v27.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf10 // fmla v16.2d, v24.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf31 // fmla v17.2d, v25.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf73 // fmla v19.2d, v27.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop67
+	loop67End:
+	NEXT
+
+TEXT SumAt5x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	ADD R5, R21, R22
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V19.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop27End
@@ -36696,8 +38546,8 @@ TEXT GemmAt6x1<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -36787,7 +38637,102 @@ TEXT GemmAt6x1<>(SB), NOSPLIT|NOFRAME, $0
 	loop94End:
 	NEXT
 
+TEXT MulAt6x1<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<3, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<3, R8, R12
+	ADD R1<<3, R7, R24
+	MOVD 40(R24), R13
+	ADD R13<<3, R8, R13
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop56End
+	loop56:
+	MOVD 0(R14), R7
+	FMOVQ 0(R4), F24
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf01 // fmla v1.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf02 // fmla v2.2d, v24.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf03 // fmla v3.2d, v24.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
+	ADD R7<<3, R13, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf05 // fmla v5.2d, v24.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop56
+	loop56End:
+	NEXT
+
 TEXT SumAt6x1<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
 	LOCATE(encoded_a, R4)
 	LOCATE(encoded_b, R3)
 	ADD R5, R3, R19
@@ -36795,12 +38740,12 @@ TEXT SumAt6x1<>(SB), NOSPLIT|NOFRAME, $0
 	ADD R5, R20, R21
 	ADD R5, R21, R22
 	ADD R5, R22, R23
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop14End
@@ -38566,8 +40511,8 @@ TEXT GemmAt6x2<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -38681,14 +40626,62 @@ TEXT GemmAt6x2<>(SB), NOSPLIT|NOFRAME, $0
 	loop112End:
 	NEXT
 
-TEXT SumAt6x2<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
-	ADD R5, R21, R22
-	ADD R5, R22, R23
+TEXT MulAt6x2<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<3, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<3, R8, R12
+	ADD R1<<3, R7, R24
+	MOVD 40(R24), R13
+	ADD R13<<3, R8, R13
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -38701,6 +40694,77 @@ TEXT SumAt6x2<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop62End
+	loop62:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf02 // fmla v2.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf23 // fmla v3.2d, v25.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf25 // fmla v5.2d, v25.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf27 // fmla v7.2d, v25.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf08 // fmla v8.2d, v24.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf29 // fmla v9.2d, v25.2d, v30.2d
+	ADD R7<<3, R13, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf0a // fmla v10.2d, v24.2d, v30.2d
+	ADD R7<<3, R13, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf2b // fmla v11.2d, v25.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop62
+	loop62End:
+	NEXT
+
+TEXT SumAt6x2<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	ADD R5, R21, R22
+	ADD R5, R22, R23
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop20End
@@ -41207,8 +43271,8 @@ TEXT GemmAt6x3<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -41349,14 +43413,62 @@ TEXT GemmAt6x3<>(SB), NOSPLIT|NOFRAME, $0
 	loop132End:
 	NEXT
 
-TEXT SumAt6x3<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
-	ADD R5, R21, R22
-	ADD R5, R22, R23
+TEXT MulAt6x3<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<3, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<3, R8, R12
+	ADD R1<<3, R7, R24
+	MOVD 40(R24), R13
+	ADD R13<<3, R8, R13
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -41375,6 +43487,102 @@ TEXT SumAt6x3<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V15.B16
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop68End
+	loop68:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FMOVQ 32(R4), F26
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf03 // fmla v3.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf24 // fmla v4.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf45 // fmla v5.2d, v26.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf06 // fmla v6.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf27 // fmla v7.2d, v25.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf48 // fmla v8.2d, v26.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf09 // fmla v9.2d, v24.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf2a // fmla v10.2d, v25.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf4b // fmla v11.2d, v26.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf2d // fmla v13.2d, v25.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
+	ADD R7<<3, R13, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf0f // fmla v15.2d, v24.2d, v30.2d
+	ADD R7<<3, R13, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf30 // fmla v16.2d, v25.2d, v30.2d
+	ADD R7<<3, R13, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf51 // fmla v17.2d, v26.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop68
+	loop68End:
+	NEXT
+
+TEXT SumAt6x3<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	ADD R5, R21, R22
+	ADD R5, R22, R23
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop26End
@@ -46129,8 +48337,8 @@ TEXT GemmAt6x4<>(SB), NOSPLIT|NOFRAME, $0
 	CBNZ R10, round1
 	adamDone:
 	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
 	MOVD encoded_masks(R0), R7
-	MOVD A(address_base), R8
 	MOVD (R7)(R1<<3), R3
 	ADD R3<<3, R8, R3
 	ADD R1<<3, R7, R24
@@ -46295,14 +48503,62 @@ TEXT GemmAt6x4<>(SB), NOSPLIT|NOFRAME, $0
 	loop150End:
 	NEXT
 
-TEXT SumAt6x4<>(SB), NOSPLIT|NOFRAME, $0
-	LOCATE(encoded_a, R4)
-	LOCATE(encoded_b, R3)
-	ADD R5, R3, R19
-	ADD R5, R19, R20
-	ADD R5, R20, R21
-	ADD R5, R21, R22
-	ADD R5, R22, R23
+TEXT MulAt6x4<>(SB), NOSPLIT|NOFRAME, $0
+	CBZ R10, adamDone
+	MOVD R10, R11
+	round0:
+	ADD R10, R14, R24
+	FMOVQ (R24), F30
+	WORD $0x6ee1fbd8 // fsqrt v24.2d, v30.2d
+	FMOVD SCALAR(2), F25
+	VDUP V25.D[0], V25.D2
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	ADD R10, R15, R24
+	FMOVQ F24, (R24)
+	ADD $16, R10
+	CBNZ R10, round0
+	MOVD R11, R10
+	round1:
+	ADD R10, R13, R24
+	FMOVQ (R24), F24
+	ADD R10, R15, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7eff18 // fdiv v24.2d, v24.2d, v30.2d
+	FMOVD SCALAR(4), F25
+	VDUP V25.D[0], V25.D2
+	ADD R10, R12, R24
+	FMOVQ (R24), F30
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	FMOVD SCALAR(3), F26
+	VDUP V26.D[0], V26.D2
+	WORD $0x4e7acf19 // fmla v25.2d, v24.2d, v26.2d
+	ADD R10, R12, R24
+	FMOVQ F25, (R24)
+	ADD $16, R10
+	CBNZ R10, round1
+	adamDone:
+	LOCATE(encoded_b, R4)
+	LOCATE(encoded_a, R8)
+	MOVD encoded_masks(R0), R7
+	MOVD (R7)(R1<<3), R3
+	ADD R3<<3, R8, R3
+	ADD R1<<3, R7, R24
+	MOVD 8(R24), R5
+	ADD R5<<3, R8, R5
+	ADD R1<<3, R7, R24
+	MOVD 16(R24), R9
+	ADD R9<<3, R8, R9
+	ADD R1<<3, R7, R24
+	MOVD 24(R24), R15
+	ADD R15<<3, R8, R15
+	ADD R1<<3, R7, R24
+	MOVD 32(R24), R12
+	ADD R12<<3, R8, R12
+	ADD R1<<3, R7, R24
+	MOVD 40(R24), R13
+	ADD R13<<3, R8, R13
+	MOVD encoded_terms(R0), R14
+	MOVD B(address_step), R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -46327,6 +48583,126 @@ TEXT SumAt6x4<>(SB), NOSPLIT|NOFRAME, $0
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
+	MOVD encoded_depth(R0), R6
+	CMP $1, R6
+	BLT loop74End
+	loop74:
+	MOVD 0(R14), R7
+	FLDPQ 0(R4), (F24, F25)
+	FLDPQ 32(R4), (F26, F27)
+	ADD R7<<3, R3, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf00 // fmla v0.2d, v24.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf21 // fmla v1.2d, v25.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
+	ADD R7<<3, R3, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf63 // fmla v3.2d, v27.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf25 // fmla v5.2d, v25.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf46 // fmla v6.2d, v26.2d, v30.2d
+	ADD R7<<3, R5, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf67 // fmla v7.2d, v27.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf08 // fmla v8.2d, v24.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf29 // fmla v9.2d, v25.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf4a // fmla v10.2d, v26.2d, v30.2d
+	ADD R7<<3, R9, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf6b // fmla v11.2d, v27.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf0c // fmla v12.2d, v24.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf2d // fmla v13.2d, v25.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf4e // fmla v14.2d, v26.2d, v30.2d
+	ADD R7<<3, R15, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf6f // fmla v15.2d, v27.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf10 // fmla v16.2d, v24.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf31 // fmla v17.2d, v25.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf52 // fmla v18.2d, v26.2d, v30.2d
+	ADD R7<<3, R12, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf73 // fmla v19.2d, v27.2d, v30.2d
+	ADD R7<<3, R13, R24
+	FMOVQ 0(R24), F30
+	WORD $0x4e7ecf14 // fmla v20.2d, v24.2d, v30.2d
+	ADD R7<<3, R13, R24
+	FMOVQ 16(R24), F30
+	WORD $0x4e7ecf35 // fmla v21.2d, v25.2d, v30.2d
+	ADD R7<<3, R13, R24
+	FMOVQ 32(R24), F30
+	WORD $0x4e7ecf56 // fmla v22.2d, v26.2d, v30.2d
+	ADD R7<<3, R13, R24
+	FMOVQ 48(R24), F30
+	WORD $0x4e7ecf77 // fmla v23.2d, v27.2d, v30.2d
+	ADD R8, R4
+	ADD $8, R14
+	SUB $1, R6
+	CMP $1, R6
+	BGE loop74
+	loop74End:
+	NEXT
+
+TEXT SumAt6x4<>(SB), NOSPLIT|NOFRAME, $0
+	MOVD $constants<>(SB), CONSTANTS
+	LOCATE(encoded_a, R4)
+	LOCATE(encoded_b, R3)
+	ADD R5, R3, R19
+	ADD R5, R19, R20
+	ADD R5, R20, R21
+	ADD R5, R21, R22
+	ADD R5, R22, R23
+	FMOVQ 16(CONSTANTS), F0
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	VMOV V0.B16, V18.B16
+	VMOV V0.B16, V19.B16
+	VMOV V0.B16, V20.B16
+	VMOV V0.B16, V21.B16
+	VMOV V0.B16, V22.B16
+	VMOV V0.B16, V23.B16
 	MOVD encoded_depth(R0), R6
 	CMP $1, R6
 	BLT loop32End
@@ -48324,6 +50700,30 @@ HANDLER(const_GemmAt, 6, 1, GemmAt6x1<>(SB))
 HANDLER(const_GemmAt, 6, 2, GemmAt6x2<>(SB))
 HANDLER(const_GemmAt, 6, 3, GemmAt6x3<>(SB))
 HANDLER(const_GemmAt, 6, 4, GemmAt6x4<>(SB))
+HANDLER(const_MulAt, 1, 1, MulAt1x1<>(SB))
+HANDLER(const_MulAt, 1, 2, MulAt1x2<>(SB))
+HANDLER(const_MulAt, 1, 3, MulAt1x3<>(SB))
+HANDLER(const_MulAt, 1, 4, MulAt1x4<>(SB))
+HANDLER(const_MulAt, 2, 1, MulAt2x1<>(SB))
+HANDLER(const_MulAt, 2, 2, MulAt2x2<>(SB))
+HANDLER(const_MulAt, 2, 3, MulAt2x3<>(SB))
+HANDLER(const_MulAt, 2, 4, MulAt2x4<>(SB))
+HANDLER(const_MulAt, 3, 1, MulAt3x1<>(SB))
+HANDLER(const_MulAt, 3, 2, MulAt3x2<>(SB))
+HANDLER(const_MulAt, 3, 3, MulAt3x3<>(SB))
+HANDLER(const_MulAt, 3, 4, MulAt3x4<>(SB))
+HANDLER(const_MulAt, 4, 1, MulAt4x1<>(SB))
+HANDLER(const_MulAt, 4, 2, MulAt4x2<>(SB))
+HANDLER(const_MulAt, 4, 3, MulAt4x3<>(SB))
+HANDLER(const_MulAt, 4, 4, MulAt4x4<>(SB))
+HANDLER(const_MulAt, 5, 1, MulAt5x1<>(SB))
+HANDLER(const_MulAt, 5, 2, MulAt5x2<>(SB))
+HANDLER(const_MulAt, 5, 3, MulAt5x3<>(SB))
+HANDLER(const_MulAt, 5, 4, MulAt5x4<>(SB))
+HANDLER(const_MulAt, 6, 1, MulAt6x1<>(SB))
+HANDLER(const_MulAt, 6, 2, MulAt6x2<>(SB))
+HANDLER(const_MulAt, 6, 3, MulAt6x3<>(SB))
+HANDLER(const_MulAt, 6, 4, MulAt6x4<>(SB))
 HANDLER(const_SumAt, 1, 1, SumAt1x1<>(SB))
 HANDLER(const_SumAt, 1, 2, SumAt1x2<>(SB))
 HANDLER(const_SumAt, 1, 3, SumAt1x3<>(SB))

@@ -74,7 +74,8 @@ const (
 	Gemm    // t[r] = Σ (the number in row r of A) · (the vectors at B)
 	Gemv    // t[r] = Σ (the number at A) · (the vectors in row r of B)
 	GemmAt  // as Gemm, but row r's k'th number is at Offsets.Rows[r] + Offsets.Terms[k] of A
-	SumAt   // t[r] = Σ (the vectors at Offsets.Rows[r·Depth + k] of A)
+	MulAt   // t[r] = Σ (the vectors at Offsets.Rows[r] + Offsets.Terms[k] of A) · (the vectors at B)
+	SumAt   // t[r] = Σ (the vectors at Offsets.Rows[r·Offsets.PerRow + k] of A), from −0, so that one term is an exact copy
 	MaxDown // t[r] = the maximum of the vectors in row r of B
 
 	// These reduce the Depth numbers in row r of A, whose panels lie Step apart, to t[r].
@@ -120,6 +121,6 @@ type Instruction[T Float] struct {
 	Depth   int
 	Rows    int        // Transpose and Gather only
 	Source  *Source[T] // Gather only
-	Offsets Offsets    // GemmAt and SumAt only
+	Offsets Offsets    // GemmAt, MulAt and SumAt only
 	Adam    *Adam[T]   // AdamStep only
 }

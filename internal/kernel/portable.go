@@ -82,6 +82,8 @@ func (m *machine[T]) apply(in *encoded, r int, t []T) {
 		multiply(t, m.at(&in.a, 0), m.at(&in.b, r), in)
 	case op == GemmAt:
 		m.gemmAt(in, r, t)
+	case op == MulAt:
+		m.mulAt(in, r, t)
 	case op == SumAt:
 		m.sumAt(in, r, t)
 	case op == MaxDown:

@@ -12,7 +12,7 @@ type encoded struct {
 	handler       uintptr
 	a, b          address
 	depth         int
-	masks         unsafe.Pointer // see tailMasks; for GemmAt, the offsets of the rows
+	masks         unsafe.Pointer // see tailMasks; for GemmAt and MulAt, the offsets of the rows
 	terms         unsafe.Pointer
 	rows, vectors int32
 	op            Op
@@ -33,6 +33,7 @@ type Program[T Float] struct {
 	handlers *handlers
 	code     []encoded // ends in a halt
 	roots    []T       // see adamOperands
+	sliding  []slidingAddress
 }
 
 // NewProgram returns an empty program.
@@ -40,6 +41,14 @@ func NewProgram[T Float](tier Tier) *Program[T] {
 	p := &Program[T]{tier: tier, handlers: handlersFor[T](tier)}
 	p.emit(encoded{op: halt})
 	return p
+}
+
+// Take returns the program so far, in no more memory than it needs, and leaves p empty to write another.
+func (p *Program[T]) Take() *Program[T] {
+	taken := *p
+	taken.code = slices.Clone(p.code)
+	p.code, p.roots = append(p.code[:0], p.code[len(p.code)-1]), nil
+	return &taken
 }
 
 // Run runs the program. It allocates nothing.
@@ -77,7 +86,8 @@ func (p *Program[T]) nest(outer, inner Op, span Span, passes []Pass[T]) {
 		if outer == nextRow {
 			panels, rows = rows, panels
 		}
-		for _, in := range pass.Body {
+		for i := range pass.Body {
+			in := &pass.Body[i]
 			p.check(in, panels, rows)
 			p.encode(in, panels, rows)
 			postpones = postpones || in.Op == AdamStep
@@ -104,14 +114,14 @@ func (p *Program[T]) loop(op Op, start int, span Span) {
 	}
 }
 
-func (p *Program[T]) encode(in Instruction[T], panels, rows Span) {
+func (p *Program[T]) encode(in *Instruction[T], panels, rows Span) {
 	offset := rows.First*in.A.Down + panels.First*in.A.Across
-	in.A, in.B = in.A.at(rows.First, panels.First), in.B.at(rows.First, panels.First)
-	e := encoded{op: in.Op, a: in.A.address(), b: in.B.address(), depth: in.Depth, rows: int32(rows.Size), vectors: int32(panels.Size)}
+	a, b := in.A.at(rows.First, panels.First), in.B.at(rows.First, panels.First)
+	e := encoded{op: in.Op, a: a.address(), b: b.address(), depth: in.Depth, rows: int32(rows.Size), vectors: int32(panels.Size)}
 	switch in.Op {
 	case Transpose:
 		e.rows = int32(in.Rows)
-	case GemmAt, SumAt:
+	case GemmAt, MulAt, SumAt:
 		encodeOffsets(&e, in, rows)
 	case AdamStep:
 		e.b.base = p.encodeAdam(in.Adam, offset)

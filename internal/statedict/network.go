@@ -42,26 +42,37 @@ func examine(params gorgonia.Nodes, output *gorgonia.Node) (network, error) {
 	for _, param := range params {
 		n.names[param.Name()], isParam[param] = true, true
 	}
-	for _, node := range translate.OperandsFirst(output) {
-		if isParam[node] {
-			flows[node] = n.flowOf(node)
-			continue
-		}
-		operands := translate.Children(node)
-		if len(operands) == 2 && isParam[operands[1]] && translate.KindOf(node) == "matmul" {
-			n.factors[operands[1]] = flows[operands[0]].channels
-			flows[node] = flow{weighted: true}
-			continue
-		}
-		var err error
-		if flows[node], err = follow(node, flows); err != nil {
-			return n, err
-		}
+	if err := n.trace(gorgonia.Nodes{output}, flows, isParam); err != nil {
+		return n, err
 	}
 	if flows[output].channels > 0 {
 		return n, errFlattened
 	}
 	return n, nil
+}
+
+// trace finds the flows of the roots, and of all that they are computed from.
+func (n network) trace(roots gorgonia.Nodes, flows map[*gorgonia.Node]flow, isParam map[*gorgonia.Node]bool) (err error) {
+	for _, node := range translate.OperandsFirst(roots...) {
+		operands, body := translate.Children(node), translate.BodyOf(node)
+		switch _, isDone := flows[node]; {
+		case isDone:
+		case isParam[node]:
+			flows[node] = n.flowOf(node)
+		case len(operands) == 2 && isParam[operands[1]] && translate.KindOf(node) == "matmul":
+			n.factors[operands[1]] = flows[operands[0]].channels
+			flows[node] = flow{weighted: true}
+		case body != nil:
+			err = n.trace(body, flows, isParam)
+			flows[node] = flows[body[0]]
+		default:
+			flows[node], err = follow(node, flows)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // flowOf marks the parameters by which a batch norm, a layer norm and an embedding are known.
@@ -99,18 +110,20 @@ func follow(node *gorgonia.Node, flows map[*gorgonia.Node]flow) (f flow, err err
 	isMean := func(operand *gorgonia.Node) bool { return flows[operand].isMean }
 	f.isMean = len(operands) > 0 && isMean(operands[0])
 	normalisesMaps := len(operands) == 2 && isMean(operands[1]) && stacksPlaces(operands[0])
-	switch _, windows := translate.DefinitionOf(node); {
+	switch {
 	case normalisesMaps && f.layout == sameOrder && f.weighted: // they may or may not be transposed back
 		f.layout = unclear
 	case normalisesMaps && f.layout == sameOrder:
 		f.layout = channelsFirst
-	case windows != nil || node.Op() != nil && node.Dims() == 4 && f == flow{}:
+	case slices.Contains(imageOps, translate.NameOf(node)) || node.Op() != nil && node.Dims() == 4 && f == flow{}:
 		f.layout = channelsFirst
 	case f.layout == channelsFirst && (fromDense || strings.Contains(strings.ToLower(translate.KindOf(node)), "transpose")):
 		f.layout = unclear
 	}
 	return f, nil
 }
+
+var imageOps = []string{"convolve", "convolveTransposed", "maxPool", "averagePool", "resize"}
 
 // stacksPlaces reports whether node has one row for each place of each example's map.
 func stacksPlaces(node *gorgonia.Node) bool {

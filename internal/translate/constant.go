@@ -5,25 +5,30 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"github.com/xigua-nn/xigua/internal/ir"
 	"gorgonia.org/gorgonia"
 )
 
 // Constant declares a copy of value as a constant. Gorgonia tells constants apart by name and by a
 // hash of how they print, which leaves out the middle of a tensor; here both come from all numbers.
 func Constant(g *gorgonia.ExprGraph, value gorgonia.Value) (*gorgonia.Node, error) {
-	numbers, err := Numbers[float64](value, nil)
+	data, err := DataOf(value, ir.Value{})
 	if err != nil {
 		return nil, err
 	}
-	contents, err := binary.Append(fmt.Append(nil, value.Dtype(), value.Shape()), binary.LittleEndian, numbers)
+	var elements any = data.Floats
+	if data.Ints != nil {
+		elements = data.Ints
+	}
+	contents, err := binary.Append(fmt.Append(nil, value.Dtype(), value.Shape()), binary.LittleEndian, elements)
 	if err != nil {
 		return nil, err
 	}
 	digest := sha256.Sum256(contents)
 	name := fmt.Sprintf("constant %x", digest[:8])
-	var own any = NewDense(value.Dtype(), numbers, value.Shape())
-	if value.Shape().IsScalar() {
-		own = own.(gorgonia.Value).Data()
+	own := Zeros(value.Dtype(), ShapeOfValue(value))
+	if err := FillData(own, data); err != nil {
+		return nil, err
 	}
 	for hash := binary.LittleEndian.Uint32(digest[:]); ; hash++ {
 		count := len(g.AllNodes())

@@ -9,13 +9,8 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
-func init() {
-	register(map[string]rule{
-		"ctcLossOp": {forward: ctcLoss},
-		"ctcLossDiffOp": {flows: func(i int) bool { return i == 0 || i == 4 }, forward: func(s site, args []*ir.Node) *ir.Node {
-			return s.Pullback(args[0], args[4], func(x *ir.Node) *ir.Node { return ctcLoss(s, []*ir.Node{x, args[1], args[2], args[3]}) })
-		}},
-	})
+func ctcLossGradient(s site, args []*ir.Node) *ir.Node {
+	return s.Pullback(args[0], args[4], func(x *ir.Node) *ir.Node { return ctcLoss(s, []*ir.Node{x, args[1], args[2], args[3]}) })
 }
 
 // ctcLoss is the loss of connectionist temporal classification. Its operands are log-probabilities
@@ -29,9 +24,9 @@ func ctcLoss(s site, args []*ir.Node) *ir.Node {
 	}
 	batch := ctcBatch{shape, targets, s.op.get("reduction") == gorgonia.ReductionMean}
 	function := func(add func(result []float64, a alignments)) *ir.Function {
-		return &ir.Function{Name: Describe(s.node), Run: func(result []float64, args [][]float64) error {
+		return ir.OnFloats(Describe(s.node), func(result []float64, args [][]float64) error {
 			return batch.each(args, func(a alignments) { add(result, a) })
-		}}
+		})
 	}
 	loss := function(func(result []float64, a alignments) {
 		_, all := a.sweep()
@@ -44,13 +39,13 @@ func ctcLoss(s site, args []*ir.Node) *ir.Node {
 		a.visits(func(at int, chance, excess float64) { result[at] -= a.weight * chance * excess })
 	})
 	loss.Gradient = func(g *ir.Graph, call *ir.Node, _ int, grad *ir.Node) *ir.Node {
-		return g.Map(ir.Mul, grad, g.Call(slope, shape, call.Args...))
+		return g.Map(ir.Mul, grad, g.Call(slope, call.Type, shape, call.Args...))
 	}
 	slope.Gradient = func(g *ir.Graph, call *ir.Node, _ int, grad *ir.Node) *ir.Node {
-		return g.Call(curvature, shape, append(slices.Clone(call.Args), grad)...)
+		return g.Call(curvature, call.Type, shape, append(slices.Clone(call.Args), grad)...)
 	}
 	curvature.Gradient = func(*ir.Graph, *ir.Node, int, *ir.Node) *ir.Node { panic("CTCLoss has no third derivative") }
-	return s.Call(loss, nil, args...)
+	return s.Call(loss, args[0].Type, nil, args...)
 }
 
 type ctcBatch struct {

@@ -11,13 +11,7 @@ import (
 	"gorgonia.org/tensor"
 )
 
-func init() {
-	register(map[string]rule{
-		"dropoutOp":     {forward: func(s site, args []*ir.Node) *ir.Node { return s.Map(ir.Mul, args[0], mask(s, nil)) }},
-		"dropoutDiffOp": gradientOfSecondOperand,
-		"maskOp":        {forward: mask},
-	})
-}
+func dropout(s site, args []*ir.Node) *ir.Node { return s.Map(ir.Mul, args[0], mask(s, nil)) }
 
 // mask is what dropout multiplies by.
 func mask(s site, _ []*ir.Node) *ir.Node {

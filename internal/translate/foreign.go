@@ -8,8 +8,6 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
-func init() { register(map[string]rule{"ExternalOp": {forward: external}}) }
-
 // external is the op inside gorgonia.NewAddOp, NewSubOp and NewHadamardProdOp, or any other.
 func external(s site, args []*ir.Node) *ir.Node {
 	op := s.node.Op().(*gorgonia.ExternalOp)
@@ -32,26 +30,36 @@ func RoundsToFloat32(n *gorgonia.Node) bool {
 // throughDo runs an op by its own Do method, on copies of its operands, which it may overwrite.
 func throughDo(s site, args []*ir.Node) *ir.Node {
 	n := s.node
-	opaque := func(*ir.Graph, *ir.Node, int, *ir.Node) *ir.Node {
-		panic("the op " + KindOf(n) + " has no derivative rule")
-	}
-	return s.Call(&ir.Function{Name: Describe(n), Gradient: opaque, Run: func(result []float64, args [][]float64) error {
-		operands := make([]gorgonia.Value, len(args))
-		for i, child := range Children(n) {
-			operands[i] = NewValue(child)
-			if err := Fill(operands[i], args[i]); err != nil {
-				return err
-			}
+	run := func(result ir.Value, args []ir.Value) error {
+		if err := callDo(n, result, args); err != nil {
+			return fmt.Errorf("%s: %w", Describe(n), err)
 		}
-		value, err := n.Op().Do(operands...)
-		if err != nil {
+		return nil
+	}
+	f := &ir.Function{Name: Describe(n), Prepare: func() ir.Evaluator { return run }}
+	f.Gradient = func(*ir.Graph, *ir.Node, int, *ir.Node) *ir.Node { panic(ir.NoGradient(KindOf(n))) }
+	return s.Call(f, TypeOf(n.Dtype()), s.shape, args...)
+}
+
+func callDo(n *gorgonia.Node, result ir.Value, args []ir.Value) (err error) {
+	operands := make([]gorgonia.Value, len(args))
+	for i, child := range Children(n) {
+		operands[i] = NewValue(child)
+		if err := FillData(operands[i], args[i]); err != nil {
 			return err
 		}
-		numbers, err := Numbers[float64](value, nil)
-		if err == nil && len(numbers) != len(result) {
-			err = fmt.Errorf("its Do method returned shape %v", value.Shape())
-		}
-		copy(result, numbers)
+	}
+	value, err := n.Op().Do(operands...)
+	switch {
+	case err != nil:
 		return err
-	}}, s.shape, args...)
+	case value != nil && ShapeOfValue(value).Size() != result.Len():
+		return fmt.Errorf("its Do method returned shape %v", value.Shape())
+	case value != nil && result.Ints != nil:
+		_, err = converted(value, result.Ints)
+		return err
+	}
+	numbers, err := Numbers[float64](value, nil)
+	copy(result.Floats, numbers)
+	return err
 }

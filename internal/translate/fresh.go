@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"hash"
 
-	"github.com/xigua-nn/xigua/internal/ir"
 	"gorgonia.org/gorgonia"
 )
 
@@ -18,8 +17,6 @@ type freshOp struct {
 	stopOp
 	place int
 }
-
-func init() { register(map[string]rule{"freshOp": {forward: same(ir.Copy), trusted: true}}) }
 
 func (freshOp) String() string { return "fresh" }
 

@@ -15,7 +15,7 @@ import (
 // FlowsThrough reports whether n has a gradient for its i'th operand. An op without rules is taken
 // to have one, so that it is refused rather than skipped.
 func FlowsThrough(n *gorgonia.Node, i int) bool {
-	if !IsFloat(n.Dtype()) {
+	if !IsFloat(n.Dtype()) || !IsFloat(Children(n)[i].Dtype()) {
 		return false
 	}
 	if flows := ruleFor(n).flows; flows != nil {
@@ -91,21 +91,22 @@ type gradientOp struct {
 	operand int
 }
 
-func init() {
-	register(map[string]rule{
-		"gradientOp": {forward: func(s site, args []*ir.Node) *ir.Node {
-			op, last := s.node.Op().(*gradientOp), len(args)-1
-			return s.gradientOf(op.of, args[:last], op.operand, args[last])
-		}},
-	})
+func gradient(s site, args []*ir.Node) *ir.Node {
+	op, last := s.node.Op().(*gradientOp), len(args)-1
+	steep := loopOf(op.of) != nil && s.steep[Children(s.node)[last]] // guardGradient cannot reach into a loop
+	return s.gradientOf(op.of, args[:last], op.operand, args[last], steep)
+}
+
+// pullThrough returns the gradient at x of a forward rule, for an op that gorgonia.Grad declares
+// with the fields of the forward op but without its node.
+func (s site) pullThrough(f forward, x, grad *ir.Node) *ir.Node {
+	s.primary = false
+	return s.Pullback(x, grad, func(x *ir.Node) *ir.Node { return f(s, []*ir.Node{x}) })
 }
 
 // gradientOf returns the gradient for the i'th operand of n's op, at args.
-func (t *Translator) gradientOf(n *gorgonia.Node, args []*ir.Node, i int, grad *ir.Node) *ir.Node {
-	if own := ruleFor(n).gradient; own != nil {
-		return own(site{Translator: t, node: n, op: FieldsOf(n), shape: ShapeOf(n)}, args, i, t.Reshape(grad, ShapeOf(n)))
-	}
-	return t.Pullback(args[i], grad, func(x *ir.Node) *ir.Node {
+func (t *Translator) gradientOf(n *gorgonia.Node, args []*ir.Node, i int, grad *ir.Node, steep bool) *ir.Node {
+	return t.SteepPullback(args[i], grad, steep, func(x *ir.Node) *ir.Node {
 		return t.apply(n, slices.Concat(args[:i], []*ir.Node{x}, args[i+1:]), false)
 	})
 }
@@ -135,7 +136,14 @@ func (op *gradientOp) Hashcode() uint32 { return hashOf(op) }
 func (op *gradientOp) DiffWRT(operands int) []bool {
 	flows := make([]bool, operands)
 	for i := range flows {
-		flows[i] = i == operands-1 || FlowsThrough(op.of, i)
+		switch defined := definitionOf(op.of); {
+		case i == operands-1:
+			flows[i] = true
+		case defined != nil:
+			flows[i] = !slices.Contains(defined.steady, i)
+		default:
+			flows[i] = FlowsThrough(op.of, i)
+		}
 	}
 	return flows
 }
@@ -184,6 +192,10 @@ func evaluate(op gorgonia.Op, values []gorgonia.Value) (result gorgonia.Value, e
 	if err != nil {
 		return nil, err
 	}
+	results, err := t.Eval(slots)
+	if err != nil {
+		return nil, err
+	}
 	result = NewValue(n)
-	return result, Fill(result, t.Eval(slots)[t.Outputs[0].ID])
+	return result, FillData(result, results[t.Outputs[0].ID])
 }

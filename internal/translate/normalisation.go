@@ -7,17 +7,10 @@ import (
 
 // These ops only standardise. Gorgonia declares the scale and the bias as ordinary nodes.
 
-func init() {
-	register(map[string]rule{
-		"BatchNormOp": {forward: batchNorm}, "batchnormDiffOp": normGradient(batchNorm),
-		"GroupNormOp": {forward: groupNorm}, "groupNormDiffOp": normGradient(groupNorm),
-	})
-}
-
 // normGradient is the rule for an op that gorgonia.Grad declares on an operand and a gradient.
-func normGradient(norm func(site, []*ir.Node) *ir.Node) rule {
+func normGradient(norm forward) rule {
 	return rule{
-		flows:   func(int) bool { return true },
+		flows:   all,
 		forward: func(s site, args []*ir.Node) *ir.Node { return s.pullThrough(norm, args[0], args[1]) },
 	}
 }
@@ -69,4 +62,10 @@ func (s site) moments(x *ir.Node, axes ...int) (mean, variance *ir.Node) {
 func (s site) standardise(x, mean, variance *ir.Node) *ir.Node {
 	deviation := s.Map(ir.Sqrt, s.Map(ir.Add, variance, s.Const(s.op.get("epsilon").(float64))))
 	return s.Map(ir.Mul, s.Map(ir.Sub, x, mean), s.Map(ir.Div, s.Const(1), deviation))
+}
+
+// average is the mean along the axes, which stay.
+func (s site) average(x *ir.Node, axes ...int) *ir.Node {
+	sum := s.reduce(ir.Sum, x, axes...)
+	return s.Map(ir.Div, sum, s.Const(float64(x.Shape.Size()/sum.Shape.Size())))
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"gorgonia.org/gorgonia"
@@ -125,13 +126,28 @@ func KindOf(n *gorgonia.Node) string {
 	switch op := typeOf(n.Op()); {
 	case !isGorgonias(n.Op()) && op.PkgPath() != reflect.TypeFor[Fields]().PkgPath():
 		return op.String()
-	case op.Name() == "elemBinOp" || op.Name() == "elemUnaryOp":
-		return strings.Fields(n.Op().String())[0]
+	case op.Name() == "elemBinOp":
+		return operatorName(reflect.ValueOf(n.Op()).Field(0).Elem().Field(0).Uint(), n.Op())
+	case op.Name() == "elemUnaryOp":
+		return operatorName(uint64(reflect.ValueOf(n.Op()).Field(0).Elem().Pointer()), n.Op())
 	case op.Name() == "linAlgBinOp":
 		return productKinds[reflect.ValueOf(n.Op()).Field(0).Uint()]
 	default:
 		return op.Name()
 	}
+}
+
+// operatorNames saves printing an op each time. Gorgonia numbers its binary operators, and keeps the unary
+// ones in variables, so the key is a number or an address.
+var operatorNames sync.Map
+
+func operatorName(key uint64, op gorgonia.Op) string {
+	name, known := operatorNames.Load(key)
+	if !known {
+		name = strings.Fields(op.String())[0]
+		operatorNames.Store(key, name)
+	}
+	return name.(string)
 }
 
 func typeOf(op gorgonia.Op) reflect.Type {
@@ -164,7 +180,7 @@ func Expression(n *gorgonia.Node, depth int) string {
 	for _, child := range Children(n) {
 		operands = append(operands, Expression(child, depth-1))
 	}
-	return fmt.Sprintf("%s(%s)", strings.TrimSuffix(KindOf(n), "Op"), strings.Join(operands, ", "))
+	return fmt.Sprintf("%s(%s)", strings.TrimSuffix(NameOf(n), "Op"), strings.Join(operands, ", "))
 }
 
 // Recover turns a panic, which is how gorgonia reports many mistakes, into an error.

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -11,8 +12,6 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
-
-func init() { register(map[string]rule{"randomOp": {forward: random}}) }
 
 // distributions names the kinds of gorgonia's random nodes, in its order.
 var distributions = [...]string{"uniform", "gaussian", "binomial"}
@@ -40,14 +39,14 @@ func random(s site, _ []*ir.Node) *ir.Node {
 	return s.draw(func(key func() (uint64, int)) *ir.Function {
 		source := rand.NewPCG(0, 0)
 		generator := rand.New(source)
-		return &ir.Function{Name: "draw", Run: func(numbers []float64, _ [][]float64) error {
+		return ir.OnFloats("draw", func(numbers []float64, _ [][]float64) error {
 			k, first := key()
 			source.Seed(k, k+uint64(first)) // streams with the same low half would be alike
 			for i := range numbers {
 				numbers[i] = sample(generator)
 			}
 			return nil
-		}}
+		})
 	})
 }
 
@@ -72,32 +71,47 @@ func samplerFor(n *gorgonia.Node) (func(*rand.Rand) float64, error) {
 	}
 }
 
+// noiseSource makes the function that draws a node's numbers from their key.
+type noiseSource = func(key func() (key uint64, first int)) *ir.Function
+
 // draw returns numbers of the node's shape that are new in each run. The node's gradients get the
 // same ones.
-func (s site) draw(from func(key func() (uint64, int)) *ir.Function) *ir.Node {
-	stream, place, size := s.Stream, s.placeAmongDrawers(), s.shape.Size()
-	if stream == nil {
+func (s site) draw(from noiseSource) *ir.Node {
+	if s.Stream == nil {
 		s.refuse("it needs the numbers that %s drew, which only graph.NewMachine keeps", Describe(s.node))
 	}
-	if s.draws[s.node] == nil {
-		s.draws[s.node] = s.Call(from(func() (uint64, int) { return stream.key(place), stream.first(size) }), s.shape)
+	return s.drawFor(s.node, s.shape, from)
+}
+
+func (t *Translator) drawFor(n *gorgonia.Node, shape ir.Shape, from noiseSource) *ir.Node {
+	switch {
+	case t.draws[n] != nil:
+	case t.drawOutside != nil:
+		t.draws[n] = t.drawOutside(n, shape, from)
+	default:
+		stream, place, size := t.Stream, t.placeAmongDrawers(n), shape.Size()
+		t.draws[n] = t.Call(from(func() (uint64, int) { return stream.key(place), stream.first(size) }), ir.Untyped, shape)
 	}
-	return s.draws[s.node]
+	return t.draws[n]
 }
 
 // Draws reports whether any node so far draws random numbers.
 func (t *Translator) Draws() bool { return len(t.draws) > 0 }
 
+func isDrawer(n *gorgonia.Node) bool {
+	kind := KindOf(n)
+	return kind == "randomOp" || kind == "dropoutOp" || kind == "maskOp"
+}
+
 // placeAmongDrawers counts the random nodes before this one. Unlike its ID, that does not depend on the batch size.
-func (s site) placeAmongDrawers() int64 {
-	if s.drawers == nil {
-		for _, n := range s.node.Graph().AllNodes() {
-			if slices.Contains([]string{"randomOp", "dropoutOp", "maskOp"}, KindOf(n)) {
-				s.drawers = append(s.drawers, n.ID())
-			}
+// The body of a copied loop stays in its own graph, whose nodes are counted after those of the graphs met before.
+func (t *Translator) placeAmongDrawers(drawer *gorgonia.Node) int64 {
+	if _, isKnown := t.places[drawer]; !isKnown {
+		drawers := slices.DeleteFunc(slices.Clone(drawer.Graph().AllNodes()), func(n *gorgonia.Node) bool { return !isDrawer(n) })
+		slices.SortFunc(drawers, func(x, y *gorgonia.Node) int { return cmp.Compare(x.ID(), y.ID()) })
+		for _, n := range drawers {
+			t.places[n] = int64(len(t.places))
 		}
-		slices.Sort(s.drawers)
 	}
-	place, _ := slices.BinarySearch(s.drawers, s.node.ID())
-	return int64(place)
+	return t.places[drawer]
 }

@@ -2,35 +2,42 @@ package translate
 
 import "github.com/xigua-nn/xigua/internal/ir"
 
-func init() {
-	register(map[string]rule{
-		"sumOp": {trusted: true, forward: func(s site, args []*ir.Node) *ir.Node { return s.reduce(ir.Sum, args[0], s.op.Ints("along")...) }},
-		"maxOp": {forward: func(s site, args []*ir.Node) *ir.Node { return s.reduce(ir.Greatest, args[0], s.op.Ints("along")...) }},
-		"softmaxOp": {forward: softmax, gradient: func(s site, args []*ir.Node, _ int, grad *ir.Node) *ir.Node {
-			return softmaxGradient(s, softmax(s, args), grad)
-		}},
-		"softmaxDiffOp": {flows: func(i int) bool { return i > 0 }, forward: func(s site, args []*ir.Node) *ir.Node {
-			return softmaxGradient(s, args[1], s.Reshape(args[2], args[1].Shape))
-		}},
-	})
+func reduction(op ir.Op) forward {
+	return func(s site, args []*ir.Node) *ir.Node { return s.reduce(op, args[0], s.op.Ints("along")...) }
 }
 
 func softmax(s site, args []*ir.Node) *ir.Node {
-	x, axis := args[0], s.op.Int("axis")
-	shifted := s.Map(ir.Sub, x, s.reduce(ir.Greatest, x, axis))
-	powers := s.Map(ir.Exp, shifted)
-	total := s.reduce(ir.Sum, powers, axis)
+	x, op := s.Reshape(s.asFloats(args[0]), args[0].Shape.Padded(1)), ir.Softmax
 	if s.op.Bool("isLog") {
-		return s.Map(ir.Sub, shifted, s.Map(ir.Log, total))
+		op = ir.LogSoftmax
 	}
-	return s.Map(ir.Div, powers, total)
+	return s.Along(op, x, s.axisOf(x, s.op.Int("axis")))
 }
 
-// softmaxGradient has the form in which the compiler can cancel a division by the probabilities.
-func softmaxGradient(s site, out, grad *ir.Node) *ir.Node {
-	axis := s.op.Int("axis")
+// softmaxGradient is given the operand, the result and its gradient, and needs only the last two.
+func softmaxGradient(s site, args []*ir.Node) *ir.Node {
+	out, op := s.Reshape(args[1], args[1].Shape.Padded(1)), ir.Softmax
 	if s.op.Bool("isLog") {
-		return s.Map(ir.Sub, grad, s.Map(ir.Mul, s.Map(ir.Exp, out), s.reduce(ir.Sum, grad, axis)))
+		op = ir.LogSoftmax
 	}
-	return s.Map(ir.Mul, out, s.Map(ir.Sub, grad, s.reduce(ir.Sum, s.Map(ir.Mul, grad, out), axis)))
+	return s.SoftmaxGradient(op, out, s.Reshape(args[2], out.Shape), s.axisOf(out, s.op.Int("axis")))
+}
+
+// reduce reduces x along the axes, which stay.
+func (s site) reduce(op ir.Op, x *ir.Node, axes ...int) *ir.Node {
+	for _, axis := range axes {
+		if axis = s.axisOf(x, axis); len(x.Shape) > 0 {
+			x = s.Reduce(op, x, axis)
+		}
+	}
+	return x
+}
+
+// axisOf counts a negative axis from the end. A scalar counts as a vector of one.
+func (s site) axisOf(x *ir.Node, axis int) int {
+	rank := max(len(x.Shape), 1)
+	if axis < -rank || axis >= rank {
+		s.refuse("its operand of shape %v has no axis %d", x.Shape, axis)
+	}
+	return (axis + rank) % rank
 }

@@ -10,19 +10,18 @@ import (
 	"gorgonia.org/tensor"
 )
 
+// forward returns the result of an op, in any shape of the right size and in any type. It may change args.
+type forward = func(s site, args []*ir.Node) *ir.Node
+
 // rule says what one kind of op means.
 type rule struct {
-	// forward returns the result, in any shape of the right size. It may change args.
-	forward func(s site, args []*ir.Node) *ir.Node
-
-	// gradient, if set, replaces the gradient that follows from forward, for the i'th operand.
-	gradient func(s site, args []*ir.Node, i int, grad *ir.Node) *ir.Node
+	forward forward
 
 	// flows, if set, replaces the op's own account of whether its i'th operand has a gradient.
 	flows func(i int) bool
 
 	// trusted says that the op's own SymDiff is right, and declares only ops that can be
-	// differentiated again. Otherwise graph.Grad declares a gradientOp.
+	// differentiated again. Otherwise graph.Grad declares a gradientOp, and the IR's table gives its value.
 	trusted bool
 
 	// spoiled says that gorgonia.Grad declares ordinary ops with a wrong formula for this one.
@@ -31,11 +30,6 @@ type rule struct {
 	// spoiledIf, if set, picks the nodes that are spoiled, and for which the op is not trusted.
 	spoiledIf func(n *gorgonia.Node) bool
 }
-
-// rules are found by the names of KindOf.
-var rules = map[string]rule{}
-
-func register(family map[string]rule) { maps.Copy(rules, family) }
 
 // Kinds lists the ops that have a rule, by the names of KindOf.
 func Kinds() []string { return slices.Sorted(maps.Keys(rules)) }
@@ -68,11 +62,14 @@ type site struct {
 // refuse ends the translation with an error that names the node.
 func (s site) refuse(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
 
+// asFloats is for the operand of an op that the IR has for floats alone.
+func (s site) asFloats(x *ir.Node) *ir.Node { return s.Convert(x, ir.Float64) }
+
 // state returns a leaf that each run reads from a tensor inside an op.
 func (s site) state(value *tensor.Dense) *ir.Node {
 	if s.states[value] == nil {
 		shape := ir.Shape(value.Shape().Clone())
-		s.states[value] = s.Graph.Leaf(s.leafOp, len(s.Leaves), shape)
+		s.states[value] = s.Graph.Leaf(s.leafOp, len(s.Leaves), TypeOf(value.Dtype()), shape)
 		s.Leaves = append(s.Leaves, Leaf{State: value, Size: shape.Size()})
 	}
 	return s.states[value]
@@ -89,18 +86,4 @@ func (s site) write(state *tensor.Dense, value *ir.Node) {
 func (s site) watch(flag func() bool) bool {
 	s.watches = append(s.watches, watch{flag, flag()})
 	return flag()
-}
-
-// reduce reduces x along the axes, which stay. A negative axis counts from the end, and a
-// scalar counts as a vector of one.
-func (s site) reduce(op ir.Op, x *ir.Node, axes ...int) *ir.Node {
-	for _, axis := range axes {
-		switch rank := len(x.Shape); {
-		case axis < -max(rank, 1) || axis >= max(rank, 1):
-			s.refuse("its operand of shape %v has no axis %d", x.Shape, axis)
-		case rank > 0:
-			x = s.Reduce(op, x, (axis+rank)%rank)
-		}
-	}
-	return x
 }

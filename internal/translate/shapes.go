@@ -1,27 +1,32 @@
 package translate
 
 import (
+	"slices"
+
 	"github.com/xigua-nn/xigua/internal/ir"
 	"gorgonia.org/gorgonia"
 )
 
-func init() {
-	first := func(_ site, args []*ir.Node) *ir.Node { return args[0] }
-	register(map[string]rule{
-		"Iop":       {forward: first},
-		"reshapeOp": {forward: first, trusted: true},
-		"repeatOp":  {forward: repeat, trusted: true, spoiledIf: repeatsSeveral},
-		"diagFlatOp": {forward: func(s site, args []*ir.Node) *ir.Node {
-			length := args[0].Shape.Size()
-			return s.Put(args[0], ir.NewTable(ir.Walk(0, ir.Shape{length}, []int{length + 1})), s.shape)
-		}},
-		"sizeOp": {trusted: true, forward: func(s site, args []*ir.Node) *ir.Node {
-			return s.Const(float64(args[0].Shape[s.op.Int("axis")]))
-		}},
-		"transposeOp": {trusted: true, forward: func(s site, args []*ir.Node) *ir.Node {
-			return s.Permute(args[0], s.op.Ints("pattern")...)
-		}},
-	})
+func size(s site, args []*ir.Node) *ir.Node {
+	return s.Const(float64(args[0].Shape[s.op.Int("axis")]))
+}
+
+func transpose(s site, args []*ir.Node) *ir.Node {
+	return s.Permute(args[0], s.op.Ints("pattern")...)
+}
+
+func diagonal(s site, args []*ir.Node) *ir.Node {
+	length := args[0].Shape.Size()
+	return s.Pad(s.Reshape(args[0], ir.Shape{length}), ir.Spans{{Count: length, Step: length + 1}}, ir.Shape{length * length}, 0)
+}
+
+func byIndices(s site, args []*ir.Node) *ir.Node {
+	axis := s.op.Int("axis")
+	return s.Gather(args[0], s.Index(args[1], ir.Bounds{Name: Describe(s.node), Shape: args[0].Shape, Axis: axis}), axis)
+}
+
+func byIndicesGradient(s site, args []*ir.Node) *ir.Node {
+	return s.Pullback(args[0], args[1], func(x *ir.Node) *ir.Node { return byIndices(s, []*ir.Node{x, args[2]}) })
 }
 
 // repeat repeats each element along an axis.
@@ -31,8 +36,8 @@ func repeat(s site, args []*ir.Node) *ir.Node {
 	if length == 1 {
 		return s.Broadcast(s.Reshape(x, s.shape.With(axis, 1)), s.shape)
 	}
-	after := s.shape[axis+1:].Size()
-	return s.Gather(x, ir.Shape{x.Shape.Size() / after, s.shape[axis] / length, after}, []int{after, 0, 1}, s.shape)
+	once := slices.Concat(s.shape[:axis], ir.Shape{length, 1}, s.shape[axis+1:])
+	return s.Broadcast(s.Reshape(x, once), once.With(axis+1, s.shape[axis]/length))
 }
 
 // repeatsSeveral reports whether n repeats an axis longer than 1. Gorgonia's derivative adds up the

@@ -7,15 +7,10 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
-func init() {
-	register(map[string]rule{
-		"sparsemaxOp": {forward: sparsemax},
-		// It is given only the result, and takes its axis from the node that made that.
-		"sparsemaxDiffOp": {flows: only(1), forward: func(s site, args []*ir.Node) *ir.Node {
-			support := s.Map(ir.Less, s.Const(0), args[0])
-			return s.centreOn(support, s.Reshape(args[1], support.Shape), s.sparsemaxAxis(Children(s.node)[0]), 0)
-		}},
-	})
+// sparsemaxGradient is given only the result, and takes its axis from the node that made that.
+func sparsemaxGradient(s site, args []*ir.Node) *ir.Node {
+	support := s.Map(ir.Less, s.Const(0), args[0])
+	return s.centreOn(support, s.Reshape(args[1], support.Shape), s.sparsemaxAxis(Children(s.node)[0]), 0)
 }
 
 func (s site) sparsemaxAxis(n *gorgonia.Node) int {
@@ -30,10 +25,10 @@ func (s site) sparsemaxAxis(n *gorgonia.Node) int {
 // rest is linear.
 func sparsemax(s site, args []*ir.Node) *ir.Node {
 	x, axis := args[0], s.sparsemaxAxis(s.node)
-	shifted := s.Map(ir.Sub, x, s.Map(ir.Stop, s.reduce(ir.Greatest, x, axis)))
+	shifted := s.Map(ir.Sub, x, s.Map(ir.Stop, s.reduce(ir.ReduceMax, x, axis)))
 	shifted = s.Map(ir.Max, shifted, s.Const(-2)) // all below −1 gives 0, and −∞ must not give NaN
 	length, width := x.Shape[axis], x.Shape[axis+1:].Size()
-	threshold := &ir.Function{Name: Describe(s.node), Run: func(result []float64, args [][]float64) error {
+	threshold := ir.OnFloats(Describe(s.node), func(result []float64, args [][]float64) error {
 		scores := make([]float64, length)
 		for i := range result {
 			for j := range scores {
@@ -42,8 +37,8 @@ func sparsemax(s site, args []*ir.Node) *ir.Node {
 			result[i] = simplexThreshold(scores)
 		}
 		return nil
-	}}
-	support := s.Map(ir.Less, s.Call(threshold, x.Shape.With(axis, 1), shifted), shifted)
+	})
+	support := s.Map(ir.Less, s.Call(threshold, x.Type, x.Shape.With(axis, 1), shifted), shifted)
 	return s.Map(ir.Abs, s.Map(ir.Max, s.centreOn(support, shifted, axis, 1), s.Const(0))) // not even −0
 }
 

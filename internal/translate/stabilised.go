@@ -30,19 +30,17 @@ type stabilisedOp struct {
 	formula formula
 }
 
-func init() {
-	register(map[string]rule{"stabilisedOp": {flows: only(0), forward: func(s site, args []*ir.Node) *ir.Node {
-		switch x := args[0]; s.node.Op().(stabilisedOp).formula {
-		case logOf:
-			return s.Map(ir.Log, x)
-		case log1pOf:
-			return s.Map(ir.Log1p, x)
-		case minusOne:
-			return s.Map(ir.Sub, x, s.Const(1))
-		default:
-			return s.Map(ir.Sub, s.Const(1), x)
-		}
-	}}})
+func asWrittenForm(s site, args []*ir.Node) *ir.Node {
+	switch x := args[0]; s.node.Op().(stabilisedOp).formula {
+	case logOf:
+		return s.Map(ir.Log, x)
+	case log1pOf:
+		return s.Map(ir.Log1p, x)
+	case minusOne:
+		return s.Map(ir.Sub, x, s.Const(1))
+	default:
+		return s.Map(ir.Sub, s.Const(1), x)
+	}
 }
 
 // Bypassed lists the nodes that n is computed from as it was written, but not in its stable form.

@@ -11,27 +11,29 @@ import (
 // slope by an exact 0, as for the norm of a zero row or the root of a clamped number, the gradient is 0
 // and not NaN. Only the gradients that follow such a slope pay for this.
 
+var products = []ir.Op{ir.MatMul, ir.BatchMatMul, ir.Conv, ir.ConvTranspose, ir.ConvFilters}
+
 // guardGradient returns the translation of n with 0·∞ and 0 ÷ 0 as 0, if n needs that.
 // first is the ID of the first IR node that n's rule added.
 func (t *Translator) guardGradient(n *gorgonia.Node, first int) *ir.Node {
 	result, operands, isGradient := t.nodes[n], Children(n), InGroup(n, gradientGroup)
 	followsSteep := slices.ContainsFunc(operands, func(operand *gorgonia.Node) bool { return t.steep[operand] })
-	if !followsSteep && (!isGradient || !isSteepSlope(n)) {
+	if !followsSteep && (!isGradient || !isSteepSlope(n)) && !t.isSteepLoopGradient(n) {
 		return result
 	}
 	// A matrix product spreads an infinity over a whole row, so there is nothing left to save.
-	t.steep[n] = !slices.ContainsFunc(t.Nodes[first:], func(added *ir.Node) bool { return added.Op == ir.MatMul || added.Op == ir.ViewMul })
+	t.steep[n] = !slices.ContainsFunc(t.Nodes[first:], func(added *ir.Node) bool { return slices.Contains(products, added.Op) })
 	switch {
 	case !isGradient:
 		return result
 	case isSlopeByExponent(n): // 0ᵖ is flat in p
 		base := t.nodes[Children(Children(operands[0])[1])[0]]
-		return t.zeroWhere(t.Map(ir.Equal, t.shapedLike(base, result), t.Const(0)), t.withStrongZeros(result, first))
+		return t.ZeroWhere(t.Map(ir.Equal, t.shapedLike(base, result), t.Const(0)), t.WithStrongZeros(result, first))
 	case isLosersShare(n): // grad − grad·won would be ∞ − ∞
 		won := t.nodes[Children(operands[1])[1]]
-		return t.zeroWhere(t.shapedLike(won, result), result)
+		return t.ZeroWhere(t.shapedLike(won, result), result)
 	}
-	return t.withStrongZeros(result, first)
+	return t.WithStrongZeros(result, first)
 }
 
 // isSteepSlope recognises gorgonia's gradients of √x, grad ÷ (2·√x), and of xᵖ, (grad·p)·xᵖ⁻¹.
@@ -45,6 +47,12 @@ func isSteepSlope(n *gorgonia.Node) bool {
 		return !addsEpsilon(base) && (KindOf(lowered) != "-" || !isConstantFrom(Children(lowered)[0], 1))
 	}
 	return isSlopeByExponent(n)
+}
+
+// isSteepLoopGradient recognises the gradient of a loop that has such a slope in its body.
+func (t *Translator) isSteepLoopGradient(n *gorgonia.Node) bool {
+	op, isGradient := n.Op().(*gradientOp)
+	return isGradient && loopOf(op.of) != nil && t.bodies[loopOf(op.of)].HasSteepSlope()
 }
 
 // isSlopeByExponent recognises (grad·xᵖ)·log x.
@@ -84,30 +92,4 @@ func (t *Translator) shapedLike(x, like *ir.Node) *ir.Node {
 		return t.Reshape(x, like.Shape)
 	}
 	return x
-}
-
-// withStrongZeros returns result with each product or quotient from the ID first onwards changed to give 0
-// where it would make a NaN of two numbers. A NaN that reaches it still comes out.
-func (t *Translator) withStrongZeros(result *ir.Node, first int) *ir.Node {
-	if result.ID < first {
-		return result
-	}
-	isNumber := func(x *ir.Node) *ir.Node { return t.Map(ir.Equal, x, x) }
-	var guarded []*ir.Node // by ID, from first
-	for _, original := range t.Nodes[first : result.ID+1] {
-		twin := *original
-		twin.Args = slices.Clone(twin.Args)
-		for i, arg := range twin.Args {
-			if arg.ID >= first {
-				twin.Args[i] = guarded[arg.ID-first]
-			}
-		}
-		n := t.Add(twin)
-		if n.Op == ir.Mul || n.Op == ir.Div {
-			madeNaN := t.Map(ir.Less, isNumber(n), t.Map(ir.Mul, isNumber(n.Args[0]), isNumber(n.Args[1])))
-			n = t.zeroWhere(madeNaN, n)
-		}
-		guarded = append(guarded, n)
-	}
-	return guarded[result.ID-first]
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"hash"
 
-	"github.com/xigua-nn/xigua/internal/ir"
 	"gorgonia.org/gorgonia"
 )
 
@@ -13,8 +12,6 @@ func StopGradient(x *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.Ap
 
 // stopOp is gorgonia's identity without a derivative.
 type stopOp struct{ gorgonia.Iop }
-
-func init() { register(map[string]rule{"stopOp": {forward: same(ir.Stop), trusted: true}}) }
 
 func (stopOp) String() string { return "stopGradient" }
 

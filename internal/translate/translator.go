@@ -1,6 +1,6 @@
 // Package translate turns gorgonia graphs into the compiler's IR. It is the only code that reads
-// gorgonia's insides. Each family of ops has a file that adds its rules to one table; a rule gives
-// only the forward computation, from which ir.Pullback derives gradients of any order.
+// gorgonia's insides. One table has a rule for each op. A rule gives only the forward computation, from
+// which ir.Pullback derives gradients of any order, and it chooses no algorithm.
 package translate
 
 import (
@@ -12,21 +12,28 @@ import (
 	"gorgonia.org/tensor"
 )
 
-// Translator builds one IR graph. The IR has no types: whole numbers and truth values are numbers
-// like any other, in the precision that the graph is compiled for.
+// Translator builds one IR graph.
 type Translator struct {
 	*ir.Graph
 	Leaves []Leaf // by slot
 	Writes []Write
 	Stream *Stream // of the random ops, which are refused if it is nil
 
+	// Unrolls has every step of a loop written out, for a reader that must see each value.
+	Unrolls bool
+
 	leafOp  ir.Op
 	nodes   map[*gorgonia.Node]*ir.Node
 	states  map[*tensor.Dense]*ir.Node
 	draws   map[*gorgonia.Node]*ir.Node
-	steep   map[*gorgonia.Node]bool // the gradients that an infinite slope may reach
-	drawers []int64                 // the IDs of the graph's random nodes, ascending
+	steep   map[*gorgonia.Node]bool  // the gradients that an infinite slope may reach
+	places  map[*gorgonia.Node]int64 // of the random nodes
 	watches []watch
+	bodies  map[*scanOp]*body
+	sources []*gorgonia.Node // by the ID of the IR node that each gave rise to
+
+	// drawOutside is set within the body of a loop, which gets its random numbers as a sequence.
+	drawOutside func(n *gorgonia.Node, shape ir.Shape, from noiseSource) *ir.Node
 }
 
 // Leaf is where the value of a slot comes from: a node, or else a tensor inside an op.
@@ -52,22 +59,30 @@ func New(leafOp ir.Op, stream *Stream) *Translator {
 	return &Translator{
 		Graph: &ir.Graph{}, Stream: stream, leafOp: leafOp,
 		nodes: map[*gorgonia.Node]*ir.Node{}, states: map[*tensor.Dense]*ir.Node{}, draws: map[*gorgonia.Node]*ir.Node{},
-		steep: map[*gorgonia.Node]bool{},
+		steep: map[*gorgonia.Node]bool{}, bodies: map[*scanOp]*body{}, places: map[*gorgonia.Node]int64{},
 	}
 }
 
 // Leaf gives n the next slot, whether or not it is a leaf in gorgonia's graph.
 func (t *Translator) Leaf(op ir.Op, n *gorgonia.Node) {
-	t.nodes[n] = t.Graph.Leaf(op, len(t.Leaves), ShapeOf(n))
+	t.nodes[n] = t.Graph.Leaf(op, len(t.Leaves), TypeOf(n.Dtype()), ShapeOf(n))
 	t.Leaves = append(t.Leaves, Leaf{Node: n, Size: ShapeOf(n).Size()})
 }
 
 // Of returns the translation of n, if it has one yet.
 func (t *Translator) Of(n *gorgonia.Node) *ir.Node { return t.nodes[n] }
 
+// SourceOf returns the gorgonia node whose rule first made a node of the translator's own graph, or nil.
+func (t *Translator) SourceOf(n *ir.Node) *gorgonia.Node {
+	if n.ID < len(t.sources) {
+		return t.sources[n.ID]
+	}
+	return nil
+}
+
 // Translate translates the roots and all that they need.
 func (t *Translator) Translate(roots ...*gorgonia.Node) error {
-	for _, n := range OperandsFirst(roots...) {
+	for _, n := range operandsFirstUpTo(func(n *gorgonia.Node) bool { return t.nodes[n] != nil }, roots) {
 		if t.nodes[n] != nil {
 			continue
 		}
@@ -76,6 +91,9 @@ func (t *Translator) Translate(roots ...*gorgonia.Node) error {
 		}
 		if err := t.translate(n); err != nil {
 			return err
+		}
+		for len(t.sources) < len(t.Nodes) {
+			t.sources = append(t.sources, n)
 		}
 	}
 	return nil
@@ -100,14 +118,18 @@ func (t *Translator) IsCurrent() bool {
 
 func (t *Translator) translate(n *gorgonia.Node) (err error) {
 	defer func() {
-		if r := recover(); r != nil {
+		switch r := recover().(type) {
+		case nil:
+		case ir.Misfit:
+			err = fmt.Errorf("%s does not fit its operands, %s", Describe(n), describeAll(Children(n)))
+		default:
 			err = fmt.Errorf("cannot compile %s: %v", Describe(n), r)
 		}
 	}()
 	if !IsKnown(n) {
 		return fmt.Errorf("the op %s is not supported: it is used in %s", KindOf(n), Describe(n))
 	}
-	if !slices.Contains(dtypes, n.Dtype()) {
+	if CheckDtype(n.Dtype()) != nil {
 		return fmt.Errorf("%s is %v, but only %v are supported", Describe(n), n.Dtype(), dtypes)
 	}
 	if IsLeaf(n) {
@@ -115,20 +137,13 @@ func (t *Translator) translate(n *gorgonia.Node) (err error) {
 		return nil
 	}
 	var args []*ir.Node
-	var operands []string
 	for _, child := range Children(n) {
 		args = append(args, t.nodes[child])
 	}
-	checked := len(t.Nodes)
+	first := len(t.Nodes)
 	t.nodes[n] = t.apply(n, args, true)
-	if t.Verify(checked) == nil {
-		t.nodes[n] = t.guardGradient(n, checked)
-		return nil
-	}
-	for _, child := range Children(n) {
-		operands = append(operands, Describe(child))
-	}
-	return fmt.Errorf("%s does not fit its operands %q", Describe(n), operands)
+	t.nodes[n] = t.guardGradient(n, first)
+	return nil
 }
 
 // apply translates n's op on any arguments of the shapes of n's operands.
@@ -138,7 +153,7 @@ func (t *Translator) apply(n *gorgonia.Node, args []*ir.Node, primary bool) *ir.
 	if result.Shape.Size() != s.shape.Size() {
 		s.refuse("it does not fit its operands, which give shape %v", result.Shape)
 	}
-	return t.Reshape(result, s.shape)
+	return t.Reshape(t.Convert(result, TypeOf(n.Dtype())), s.shape)
 }
 
 // IsLeaf reports whether n's value is read from n at each run.
@@ -146,6 +161,11 @@ func IsLeaf(n *gorgonia.Node) bool { return n.Op() == nil || KindOf(n) == "const
 
 // OperandsFirst lists the roots and all that they are computed from, each after its operands.
 func OperandsFirst(roots ...*gorgonia.Node) gorgonia.Nodes {
+	return operandsFirstUpTo(func(*gorgonia.Node) bool { return false }, roots)
+}
+
+// operandsFirstUpTo does not go on to the operands of the nodes that isEnd picks.
+func operandsFirstUpTo(isEnd func(*gorgonia.Node) bool, roots gorgonia.Nodes) gorgonia.Nodes {
 	var order gorgonia.Nodes
 	seen := map[*gorgonia.Node]bool{}
 	var visit func(nodes gorgonia.Nodes)
@@ -153,7 +173,9 @@ func OperandsFirst(roots ...*gorgonia.Node) gorgonia.Nodes {
 		for _, n := range nodes {
 			if !seen[n] {
 				seen[n] = true
-				visit(Children(n))
+				if !isEnd(n) {
+					visit(Children(n))
+				}
 				order = append(order, n)
 			}
 		}

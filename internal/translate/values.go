@@ -13,10 +13,26 @@ import (
 )
 
 // Float is a precision that graphs are computed in.
-type Float interface{ float32 | float64 }
+type Float = ir.Float
 
 // dtypes are the types that a node may have.
 var dtypes = []tensor.Dtype{tensor.Float32, tensor.Float64, tensor.Int, tensor.Int64, tensor.Int32, tensor.Uint8, tensor.Bool}
+
+var types = map[tensor.Dtype]ir.Type{
+	tensor.Float32: ir.Float32, tensor.Float64: ir.Float64, tensor.Int: ir.Int64, tensor.Int64: ir.Int64,
+	tensor.Int32: ir.Int32, tensor.Uint8: ir.Uint8, tensor.Bool: ir.Bool,
+}
+
+// CheckDtype returns an error unless a node may have the type.
+func CheckDtype(dtype tensor.Dtype) error {
+	if !slices.Contains(dtypes, dtype) {
+		return fmt.Errorf("the type %v is not supported, only %v", dtype, dtypes)
+	}
+	return nil
+}
+
+// TypeOf returns the IR's type for a supported one.
+func TypeOf(dtype tensor.Dtype) ir.Type { return types[dtype] }
 
 // IsFloat reports whether dtype is float32 or float64.
 func IsFloat(dtype tensor.Dtype) bool { return dtype == tensor.Float32 || dtype == tensor.Float64 }
@@ -32,37 +48,50 @@ func DtypeOf[T Float]() tensor.Dtype {
 // ShapeOf returns n's shape.
 func ShapeOf(n *gorgonia.Node) ir.Shape { return ir.Shape(n.Shape()) }
 
-// ReadLeaf returns the numbers of a leaf as [Numbers] does, after checking what gorgonia.Let does not.
-func ReadLeaf[T Float](leaf Leaf, buffer []T) ([]T, error) {
+// ShapeOfValue returns v's shape.
+func ShapeOfValue(v gorgonia.Value) ir.Shape { return ir.Shape(v.Shape()) }
+
+// ReadLeaf returns the elements of a leaf as [DataOf] does, after checking what gorgonia.Let does not.
+func ReadLeaf[T Float](leaf Leaf, buffer ir.Data[T]) (ir.Data[T], error) {
 	n := leaf.Node
 	if n == nil {
-		return Numbers(leaf.State, buffer)
+		return DataOf(leaf.State, buffer)
 	}
 	switch v := n.Value(); {
 	case v == nil:
-		return nil, fmt.Errorf("%s has no value: give it one with gorgonia.Let", Describe(n))
+		return buffer, fmt.Errorf("%s has no value: give it one with gorgonia.Let", Describe(n))
 	case v.Dtype() != n.Dtype():
-		return nil, fmt.Errorf("%s is %v, but its value is %v", Describe(n), n.Dtype(), v.Dtype())
+		return buffer, fmt.Errorf("%s is %v, but its value is %v", Describe(n), n.Dtype(), v.Dtype())
 	case v.Shape().TotalSize() != leaf.Size:
-		return nil, fmt.Errorf("%s has a value of shape %v", Describe(n), ir.Shape(v.Shape()))
+		return buffer, fmt.Errorf("%s has a value of shape %v", Describe(n), ir.Shape(v.Shape()))
 	}
-	numbers, err := Numbers(n.Value(), buffer)
+	data, err := DataOf(n.Value(), buffer)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", Describe(n), err)
+		return buffer, fmt.Errorf("%s: %w", Describe(n), err)
 	}
-	return numbers, nil
+	return data, nil
 }
 
-// LeafValues returns a copy of the numbers of each leaf, from a slot onwards.
-func (t *Translator) LeafValues(from int) (slots [][]float64, err error) {
+// LeafValues returns a copy of the elements of each leaf, from a slot onwards.
+func (t *Translator) LeafValues(from int) (slots []ir.Value, err error) {
 	for _, leaf := range t.Leaves[from:] {
-		numbers, err := ReadLeaf[float64](leaf, nil)
+		data, err := ReadLeaf(leaf, ir.Value{})
 		if err != nil {
 			return nil, err
 		}
-		slots = append(slots, append([]float64(nil), numbers...))
+		slots = append(slots, ir.Value{Floats: slices.Clone(data.Floats), Ints: slices.Clone(data.Ints)})
 	}
 	return slots, nil
+}
+
+// DataOf is [Numbers], but integers stay integers.
+func DataOf[T Float](v gorgonia.Value, buffer ir.Data[T]) (data ir.Data[T], err error) {
+	if v == nil || !TypeOf(v.Dtype()).IsInteger() {
+		data.Floats, err = Numbers(v, buffer.Floats)
+	} else {
+		data.Ints, err = converted(v, buffer.Ints)
+	}
+	return data, err
 }
 
 // Memory returns v's own numbers if they are Ts in row-major order, and otherwise nil.
@@ -98,6 +127,11 @@ func Numbers[T Float](v gorgonia.Value, buffer []T) ([]T, error) {
 	if own := Memory[T](v); own != nil {
 		return own, nil
 	}
+	return converted(v, buffer)
+}
+
+// converted copies v's elements, into buffer if that has room.
+func converted[T Float | int64](v gorgonia.Value, buffer []T) ([]T, error) {
 	if start(v) == nil {
 		var err error
 		if v, err = compact(v); err != nil {
@@ -127,7 +161,7 @@ type element interface {
 	Float | int | int64 | int32 | uint8
 }
 
-func widen[T Float, E element](to []T, first *E, exactly bool) error {
+func widen[T Float | int64, E element](to []T, first *E, exactly bool) error {
 	for i, x := range unsafe.Slice(first, len(to)) {
 		if to[i] = T(x); exactly && E(to[i]) != x {
 			return fmt.Errorf("%v is too large to be held exactly in %T", x, to[i])
@@ -156,8 +190,16 @@ func compact(v gorgonia.Value) (gorgonia.Value, error) {
 	return result, nil
 }
 
+// FillData is [Fill] for elements of v's kind.
+func FillData[T Float](v gorgonia.Value, data ir.Data[T]) error {
+	if data.Ints != nil {
+		return Fill(v, data.Ints)
+	}
+	return Fill(v, data.Floats)
+}
+
 // Fill overwrites v, which is no view, with numbers.
-func Fill[T Float](v gorgonia.Value, numbers []T) error {
+func Fill[T Float | int64](v gorgonia.Value, numbers []T) error {
 	to := start(v)
 	if to == nil || v.Shape().TotalSize() != len(numbers) {
 		return fmt.Errorf("cannot write %d numbers to a view or to shape %v", len(numbers), v.Shape())
@@ -181,7 +223,7 @@ func Fill[T Float](v gorgonia.Value, numbers []T) error {
 	return nil
 }
 
-func narrow[T Float, E element](first *E, numbers []T) {
+func narrow[T Float | int64, E element](first *E, numbers []T) {
 	to := unsafe.Slice(first, len(numbers))
 	for i, x := range numbers {
 		to[i] = E(x)
@@ -190,13 +232,21 @@ func narrow[T Float, E element](first *E, numbers []T) {
 
 // NewValue returns zeros of n's type and shape.
 func NewValue(n *gorgonia.Node) gorgonia.Value {
-	if !n.IsScalar() {
-		return tensor.New(tensor.Of(n.Dtype()), tensor.WithShape(n.Shape()...))
+	if n.IsScalar() {
+		return Zeros(n.Dtype(), nil)
+	}
+	return tensor.New(tensor.Of(n.Dtype()), tensor.WithShape(n.Shape()...))
+}
+
+// Zeros is [NewValue] for a type and a shape.
+func Zeros(dtype tensor.Dtype, shape ir.Shape) gorgonia.Value {
+	if len(shape) > 0 {
+		return tensor.New(tensor.Of(dtype), tensor.WithShape(shape...))
 	}
 	return map[tensor.Dtype]gorgonia.Value{
 		tensor.Float32: new(gorgonia.F32), tensor.Float64: new(gorgonia.F64), tensor.Int: new(gorgonia.I), tensor.Int64: new(gorgonia.I64),
 		tensor.Int32: new(gorgonia.I32), tensor.Uint8: new(gorgonia.U8), tensor.Bool: new(gorgonia.B),
-	}[n.Dtype()]
+	}[dtype]
 }
 
 // NewDense returns a tensor of a supported type that holds a copy of numbers, as many as shape has.

@@ -171,23 +171,10 @@ func (s *Set) start(name string, init func([]float64, []int, *rand.Rand), shape 
 	return translate.NewDense(s.dtype, values, shape)
 }
 
-// maxElements is the most numbers that one declared tensor may hold.
-const maxElements = 1<<31 - 1
-
 // CheckShape fails unless a tensor of that shape may be declared.
 func CheckShape(shape ir.Shape) error {
 	if len(shape) == 0 {
 		return fmt.Errorf("a shape needs at least one axis; give a single number the shape (1)")
 	}
-	size := 1
-	for _, length := range shape {
-		if length < 1 {
-			return fmt.Errorf("shape %v has an axis shorter than 1", shape)
-		}
-		if length > maxElements/size {
-			return fmt.Errorf("shape %v is over the limit of %d numbers", shape, maxElements)
-		}
-		size *= length
-	}
-	return nil
+	return ir.CheckSize(shape)
 }

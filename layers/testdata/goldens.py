@@ -18,10 +18,12 @@ def on_images(x: Tensor, f: Callable[[Tensor], Tensor]) -> Tensor:
     return f(x.movedim(-1, 1)).movedim(1, -1)
 
 
-def conv(p: Param, shape: list[int], size: list[int], filters: int, **settings: int | tuple[int, int]) -> Tensor:
-    x, weight, bias = p("x", *shape), p("l.weight", *size, shape[-1], filters), p("l.bias", filters)
+def conv(
+    p: Param, shape: list[int], size: list[int], filters: int, groups: int = 1, **settings: int | tuple[int, int]
+) -> Tensor:
+    x, weight, bias = p("x", *shape), p("l.weight", *size, shape[-1] // groups, filters), p("l.bias", filters)
     f = functional.conv2d if len(size) == 2 else functional.conv1d
-    return on_images(x, lambda x: f(x, weight.movedim((-1, -2), (0, 1)), bias, **settings))
+    return on_images(x, lambda x: f(x, weight.movedim((-1, -2), (0, 1)), bias, groups=groups, **settings))
 
 
 def pool(p: Param, shape: list[int], f: Callable[[Tensor], Tensor]) -> Tensor:
@@ -78,6 +80,8 @@ CASES: dict[str, Case] = {
     "conv, unlike axes": partial(
         conv, shape=[1, 7, 6, 2], size=[2, 3], filters=3, stride=(3, 1), padding=(3, 1), dilation=(1, 2)
     ),
+    "conv, grouped": partial(conv, shape=[1, 3, 3, 4], size=[2, 2], filters=6, groups=2),
+    "conv 1D, depthwise": partial(conv, shape=[2, 4, 3], size=[3], filters=3, padding=1, groups=3),
     "conv 1D": partial(conv, shape=[2, 9, 2], size=[3], filters=3, stride=2, padding=1, dilation=2),
     "max pool": partial(pool, shape=[2, 5, 4, 2], f=nn.MaxPool2d(2)),
     "max pool, overlapping": partial(pool, shape=[1, 5, 5, 2], f=nn.MaxPool2d(3, 2, 1)),

@@ -118,8 +118,25 @@ def minimum() -> dict[str, list[float]]:
     return {"losses": [loss(w).item()], "weights": w.tolist()}
 
 
+def sparse_adam(optimizer: Callable[[list[Tensor]], optim.Optimizer]) -> dict[str, list[float]]:
+    """The table of ../sparse_test.go. The last token of each row is read, but has a weight of 0."""
+    table = numbers(3, 40, 2).requires_grad_()
+    tokens = torch.tensor([[1, 1, 2], [5, 1, 0], [2, 7, 1], [7, 7, 5], [0, 39, 7], [2, 0, 3]])
+    y, weights = numbers(2, 6, 2), torch.tensor([[1.0], [2.0], [0.0]])
+    o = optimizer([table])
+    for step in range(18):
+        rows = slice(step % 3 * 2, step % 3 * 2 + 2)
+        o.zero_grad()
+        vectors = F.embedding(tokens[rows], table, sparse=True)
+        torch.autograd.backward(((vectors * weights).sum(1) - y[rows]).square().sum() / 4)
+        o.step()
+    return {"weights": table.flatten().tolist()}
+
+
 def main() -> None:
     results = {name: train(case) for name, case in CASES.items()} | {"minimum": minimum()}
+    results["sparse adam"] = sparse_adam(optim.SparseAdam)
+    results["sparse adam, set"] = sparse_adam(partial(optim.SparseAdam, lr=0.1, betas=(0.8, 0.9), eps=0.01))
     with Path(__file__).with_suffix(".jsonl").open("w") as file:
         for name, result in results.items():
             print(json.dumps({"name": name} | result, separators=(",", ":")), file=file)

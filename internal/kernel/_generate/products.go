@@ -6,6 +6,7 @@ func describeProducts(f *file, size tile) {
 	f.handler("Gemm", size, func(v *vector) { gemm(v, size) })
 	f.handler("Gemv", size, func(v *vector) { gemv(v, size) })
 	f.handler("GemmAt", size, func(v *vector) { gemmAt(v, size) })
+	f.handler("MulAt", size, func(v *vector) { mulAt(v, size) })
 	f.handler("SumAt", size, func(v *vector) { sumAt(v, size) })
 	f.handler("MaxDown", size, func(v *vector) { maxDown(v, size) })
 	if size.vectors == 1 {

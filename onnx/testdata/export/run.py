@@ -12,7 +12,15 @@ import numpy as np
 import onnx
 import onnxruntime
 
-DTYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(string)": object}
+DTYPES = {
+    "tensor(float)": np.float32,
+    "tensor(double)": np.float64,
+    "tensor(int64)": np.int64,
+    "tensor(int32)": np.int32,
+    "tensor(uint8)": np.uint8,
+    "tensor(bool)": np.bool_,
+    "tensor(string)": object,
+}
 
 
 def run(path: str, inputs: dict[str, list[Any]], batch: int) -> dict[str, list[Any]]:

@@ -1,0 +1,42 @@
+package graph
+
+import (
+	"fmt"
+
+	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/translate"
+	"gorgonia.org/gorgonia"
+)
+
+// define declares an op by what it means in the IR. Its shape, its type and its gradients follow from that.
+// The definition may panic with the reason why it cannot take the operands.
+func (b *Builder) define(name string, definition translate.Definition, operands ...*gorgonia.Node) *gorgonia.Node {
+	for i, n := range operands {
+		operands[i] = b.adopt(n)
+	}
+	return b.declare(func() (*gorgonia.Node, error) { return translate.Define(name, b.dtype, definition, operands...) }, operands...)
+}
+
+// mapped defines an element-wise op of one operand.
+func (b *Builder) mapped(op ir.Op, x *gorgonia.Node) *gorgonia.Node {
+	return b.define(op.String(), func(g *ir.Graph, args []*ir.Node) *ir.Node { return g.Map(op, args[0]) }, x)
+}
+
+// along defines an op on each line of elements along an axis.
+func (b *Builder) along(op ir.Op, x *gorgonia.Node, axis int) *gorgonia.Node {
+	return b.define(op.String(), func(g *ir.Graph, args []*ir.Node) *ir.Node {
+		if args[0].Type.IsInteger() && (op == ir.Softmax || op == ir.LogSoftmax) {
+			panic("it needs floats")
+		}
+		return g.Along(op, args[0], axisOf(args[0], axis))
+	}, x)
+}
+
+// axisOf is for a definition. It counts a negative axis from the end.
+func axisOf(x *ir.Node, axis int) int {
+	rank := len(x.Shape)
+	if axis < -rank || axis >= rank {
+		panic(fmt.Sprintf("shape %v has no axis %d", x.Shape, axis))
+	}
+	return (axis + rank) % rank
+}
