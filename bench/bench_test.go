@@ -18,7 +18,7 @@ func repeat(b *testing.B, do func() error, err error) {
 }
 
 func BenchmarkTrainStep(b *testing.B) {
-	for _, w := range slices.Concat(Workloads, DeepWorkloads) {
+	for _, w := range slices.Concat(Workloads, DeepWorkloads, LargeWorkloads) {
 		b.Run(w.Name, func(b *testing.B) {
 			step, err := w.Stepper()
 			repeat(b, step, err)

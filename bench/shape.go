@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// denseOptimizers are those that every peer has.
+var denseOptimizers = []string{"adam", "adamw", "momentum", "sgd"}
+
 // RandomWorkload draws a classifier of 1 to 6 layers, with widths from 3 to 2,000 and a batch of
 // 1 to 1,024, all log-uniformly. Its name is what [ParseWorkload] reads.
 func RandomWorkload(random *rand.Rand) Workload {
@@ -17,7 +20,7 @@ func RandomWorkload(random *rand.Rand) Workload {
 	oneOf := func(names ...string) string { return names[random.IntN(len(names))] }
 	w := Workload{
 		Sizes: make([]int, between(1, 6)+1), Batch: between(1, 1024), Loss: "softmax",
-		Activation: oneOf(names(activations)...), Optimizer: oneOf(names(optimizers)...), Precision: oneOf("float32", "float64"),
+		Activation: oneOf(names(activations)...), Optimizer: oneOf(denseOptimizers...), Precision: oneOf("float32", "float64"),
 	}
 	widths := make([]string, len(w.Sizes))
 	for i := range w.Sizes {
@@ -31,7 +34,7 @@ func RandomWorkload(random *rand.Rand) Workload {
 // ParseWorkload reads the name of a standard workload, or a classifier's
 // sizes/batch/activation/optimizer/bits, such as 64,100,10/32/relu/adam/32.
 func ParseWorkload(text string) (Workload, error) {
-	named := slices.Concat(Workloads, DeepWorkloads)
+	named := slices.Concat(Workloads, DeepWorkloads, LargeWorkloads)
 	if i := slices.IndexFunc(named, func(w Workload) bool { return w.Name == text }); i >= 0 {
 		return named[i], nil
 	}
@@ -54,8 +57,8 @@ func ParseWorkload(text string) (Workload, error) {
 		return Workload{}, fmt.Errorf("%s needs at least two sizes: inputs and outputs", text)
 	case activations[w.Activation] == nil:
 		return Workload{}, fmt.Errorf("the activation %q is not one of %q", w.Activation, names(activations))
-	case optimizers[w.Optimizer] == nil:
-		return Workload{}, fmt.Errorf("the optimizer %q is not one of %q", w.Optimizer, names(optimizers))
+	case !slices.Contains(denseOptimizers, w.Optimizer):
+		return Workload{}, fmt.Errorf("the optimizer %q is not one of %q", w.Optimizer, denseOptimizers)
 	case fields[4] != strconv.Itoa(w.bits()):
 		return Workload{}, fmt.Errorf("the bits are 32 or 64, not %q", fields[4])
 	}

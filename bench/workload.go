@@ -12,13 +12,13 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
-// Workload is a network and how it is trained. It is dense unless it is one of the [DeepWorkloads].
+// Workload is a network and how it is trained. It is dense unless its name is that of a deep one.
 type Workload struct {
 	Name       string `json:"name"`
 	Sizes      []int  `json:"sizes"` // inputs, hidden layers, outputs
 	Batch      int    `json:"batch"`
 	Activation string `json:"activation"` // relu, sigmoid or tanh
-	Loss       string `json:"loss"`       // softmax, or squared after one more activation
+	Loss       string `json:"loss"`       // softmax, binary, or squared after one more activation
 	Optimizer  string `json:"optimizer"`  // sgd, momentum, adam or adamw
 	Precision  string `json:"precision"`  // float32 or float64
 }
@@ -54,6 +54,7 @@ var (
 	}
 	optimizers = map[string]optim.Optimizer{
 		"sgd": optim.SGD{Rate: 0.01}, "momentum": optim.Momentum{Rate: 0.001}, "adam": optim.Adam{}, "adamw": optim.AdamW{},
+		"rmsprop": optim.RMSProp{Rate: 0.001}, "sparseadam": optim.SparseAdam{},
 	}
 )
 
@@ -72,6 +73,9 @@ func (w Workload) network() train.Network {
 	}
 	if deep, ok := deepNetworks[w.Name]; ok {
 		n.Forward = layers.Sequential(deep.body, layers.Named(layers.Dense, "output", w.Sizes[1]))
+		if w.Loss == "binary" {
+			n.Forward, n.Loss = deep.body, layers.BinaryCrossEntropy
+		}
 	}
 	return n
 }
@@ -97,12 +101,22 @@ func (w Workload) MultiplyAdds() int {
 // those as many as make a short epoch and fit in 64 MiB.
 func (w Workload) Batches() int {
 	if w.IsDeep() {
-		return 16
+		return w.deepBatches()
 	}
 	const leastRows = 16 // a smaller batch is hardly quicker, since it reads all the weights too
 	byWork := int(2e10 / float64(6*max(leastRows, w.Batch)*w.weights()))
 	byMemory := 64 << 20 / (w.Batch * (w.Sizes[0] + w.Sizes[len(w.Sizes)-1]) * w.bits() / 8)
 	return max(8, min(2000, byWork, byMemory))
+}
+
+func (w Workload) deepBatches() int {
+	switch {
+	case w.Loss == "binary": // so that the rows of the tables do not stay in the cache
+		return 200
+	case w.MultiplyAdds() > 2e9:
+		return 2
+	}
+	return 16
 }
 
 func (w Workload) bits() int {
@@ -112,18 +126,21 @@ func (w Workload) bits() int {
 	return 32
 }
 
-// examples returns normal inputs and random classes: their numbers for a softmax, and else one-hot rows.
+// examples returns normal inputs, or tokens, and random classes: their numbers for a softmax, and else one-hot rows.
 func examples[T graph.Float](w Workload, rows int) (x, y data.Matrix[T]) {
 	random := rand.New(rand.NewPCG(1, 2))
 	x = data.NewMatrix[T](rows, w.Sizes[0])
 	for i := range x.Values {
 		x.Values[i] = T(random.NormFloat64())
 	}
+	if tokens := deepNetworks[w.Name].tokens; tokens > 0 {
+		drawTokens(x.Values, tokens)
+	}
 	outputs := w.Sizes[len(w.Sizes)-1]
 	if w.Loss != "squared" {
 		y = data.NewMatrix[T](rows, 1)
 		for row := range rows {
-			y.Values[row] = T(random.IntN(outputs))
+			y.Values[row] = T(random.IntN(max(2, outputs)))
 		}
 		return x, y
 	}
@@ -134,6 +151,13 @@ func examples[T graph.Float](w Workload, rows int) (x, y data.Matrix[T]) {
 		}
 	}
 	return x, y
+}
+
+func drawTokens[T graph.Float](values []T, count int) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for i := range values {
+		values[i] = T(random.IntN(count))
+	}
 }
 
 // Stepper returns a function that takes one training step, each time on the next batch.
@@ -170,6 +194,9 @@ func newTrainer[T graph.Float](w Workload, rows int) (*train.Trainer[T], error) 
 }
 
 func stepper[T graph.Float](w Workload) (func() error, error) {
+	if w.Name == droppedIn || w.Name == costAlone {
+		return droppedInStepper[T](w)
+	}
 	trainer, err := newTrainer[T](w, w.Batches()*w.Batch)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-"""The twins of the networks in bench/deep.go, for PyTorch and for JAX. Each maps rows of inputs to ten logits."""
+"""The twins of the networks in bench/deep.go and large.go, for PyTorch and for JAX. Each maps rows to logits."""
 
 from collections.abc import Callable
 from typing import Any
@@ -39,29 +39,77 @@ class Block(nn.Module):
         return y
 
 
+class Recommender(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.users, self.items = (nn.Embedding(TOKENS["recommender"], 64, sparse=True) for _ in range(2))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        y: torch.Tensor = (self.users(x[:, 0]) * self.items(x[:, 1])).sum(1, keepdim=True)
+        return y
+
+
+def images(side: int, channels: int) -> nn.Module:
+    return Apply(lambda x: x.view(-1, side, side, channels).permute(0, 3, 1, 2))
+
+
+def block(channels: int, filters: int, size: int = 3, stride: int = 1, groups: int = 1) -> list[nn.Module]:
+    conv = nn.Conv2d(channels, filters, size, stride, size // 2, groups=groups, bias=False)
+    return [conv, nn.BatchNorm2d(filters), relu]
+
+
+def separable() -> list[nn.Module]:
+    layers, width = [images(64, 3), *block(3, 32, stride=2)], 32
+    for filters, stride in [(64, 1), (128, 2), (128, 1), (256, 2), (256, 1)]:
+        layers += [*block(width, width, stride=stride, groups=width), *block(width, filters, 1)]
+        width = filters
+    return [*layers, pixel_mean, nn.Linear(width, 10)]
+
+
+def gorgonia_convnet() -> list[nn.Module]:
+    layers = [images(28, 1)]
+    for channels, filters in [(1, 32), (32, 64), (64, 128)]:
+        layers += [nn.Conv2d(channels, filters, 3, padding=1, bias=False), relu, halve, nn.Dropout(0.2)]
+    return [*layers, nn.Flatten(), nn.Linear(1152, 625, False), relu, nn.Dropout(0.55), nn.Linear(625, 10, False)]
+
+
+relu, halve = nn.ReLU(inplace=True), nn.MaxPool2d(2)
+pixel_mean, last_step = Apply(lambda y: y.mean((2, 3))), Apply(lambda y: y[0][:, -1])
+
+# The networks whose inputs are whole numbers, and how many there are.
+TOKENS = {"recommender": 1_000_000, "lstm-long": 10_000}
+
+TORCH_NETWORKS: dict[str, Callable[[], list[nn.Module]]] = {
+    "lenet": lambda: [
+        *(images(28, 1), nn.Conv2d(1, 6, 5, padding=2), relu, halve, nn.Conv2d(6, 16, 5), relu, halve),
+        *(nn.Flatten(), nn.Linear(400, 120), relu, nn.Linear(120, 84), relu, nn.Linear(84, 10)),
+    ],
+    "lstm": lambda: [
+        *(Apply(lambda x: x.view(-1, 32, 16)), nn.LSTM(16, 128, batch_first=True)),
+        *(last_step, nn.Linear(128, 10)),
+    ],
+    "transformer": lambda: [
+        *(Apply(lambda x: x.view(-1, 64, 128)), Block()),
+        *(Apply(lambda y: y.mean(1)), nn.Linear(128, 10)),
+    ],
+    "convnet": lambda: [
+        *(images(32, 3), *block(3, 32), halve, *block(32, 64), halve, *block(64, 128)),
+        *(pixel_mean, nn.Linear(128, 10)),
+    ],
+    "recommender": lambda: [Recommender()],
+    "lstm-long": lambda: [
+        *(nn.Embedding(TOKENS["lstm-long"], 128), nn.LSTM(128, 128, 2, batch_first=True)),
+        *(last_step, nn.Linear(128, 10)),
+    ],
+    "separable": separable,
+    "gorgonia-convnet": gorgonia_convnet,
+    "gorgonia-convnet-outputs": gorgonia_convnet,
+}
+
+
 def torch_network(name: str) -> nn.Module:
     """Images and filters lie with their channels last, which is PyTorch's faster layout on a CPU."""
-
-    def images(side: int, channels: int) -> nn.Module:
-        return Apply(lambda x: x.view(-1, side, side, channels).permute(0, 3, 1, 2))
-
-    def block(channels: int, filters: int) -> list[nn.Module]:
-        return [nn.Conv2d(channels, filters, 3, padding=1, bias=False), nn.BatchNorm2d(filters), relu]
-
-    relu, halve = nn.ReLU(inplace=True), nn.MaxPool2d(2)
-    layers: dict[str, list[nn.Module]] = {
-        "lenet": [
-            *(images(28, 1), nn.Conv2d(1, 6, 5, padding=2), relu, halve, nn.Conv2d(6, 16, 5), relu, halve),
-            *(nn.Flatten(), nn.Linear(400, 120), relu, nn.Linear(120, 84), relu),
-        ],
-        "lstm": [Apply(lambda x: x.view(-1, 32, 16)), nn.LSTM(16, 128, batch_first=True), Apply(lambda y: y[0][:, -1])],
-        "transformer": [Apply(lambda x: x.view(-1, 64, 128)), Block(), Apply(lambda y: y.mean(1))],
-        "convnet": [
-            *(images(32, 3), *block(3, 32), halve, *block(32, 64), halve, *block(64, 128)),
-            Apply(lambda y: y.mean((2, 3))),
-        ],
-    }
-    network = nn.Sequential(*layers[name], nn.Linear(84 if name == "lenet" else 128, 10))
+    network = nn.Sequential(*TORCH_NETWORKS[name]())
     for parameter in network.parameters():
         if parameter.dim() == 4:
             parameter.data = parameter.data.to(memory_format=torch.channels_last)

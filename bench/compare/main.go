@@ -45,7 +45,7 @@ func main() {
 }
 
 func parseFlags(arguments []string) (options, error) {
-	o := options{parts: []string{"train", "deep", "predict", "sweep", "figures"}}
+	o := options{parts: []string{"train", "deep", "large", "predict", "sweep", "figures"}}
 	for _, p := range allPeers {
 		o.peers = append(o.peers, p.key)
 	}
@@ -91,7 +91,8 @@ func narrow(choices *[]string, list string) error {
 // peersOf returns the chosen peers that a part runs.
 func (o options) peersOf(part string) []peer {
 	return slices.DeleteFunc(slices.Clone(allPeers), func(p peer) bool {
-		takesPart := map[string]bool{"train": !p.predicts, "deep": p.key == "jax" || p.key == "torch", "predict": p.predicts, "sweep": p.key == "jax", "shape": p.key == "jax"}
+		isDeep := p.key == "jax" || p.key == "torch"
+		takesPart := map[string]bool{"train": !p.predicts, "deep": isDeep, "large": isDeep, "predict": p.predicts, "sweep": p.key == "jax", "shape": p.key == "jax"}
 		return !takesPart[part] || !slices.Contains(o.peers, p.key)
 	})
 }

@@ -16,6 +16,7 @@ import (
 var targets = map[string]float64{
 	"book": 3, "tabular": 2.5, "mnist": 1.8, "wide": 1.2,
 	"lenet": 2.5, "lstm": 1.5, "transformer": 1, "convnet": 1,
+	"classes": 2, "recommender": 5, "lstm-long": 1.7, "separable": 2, "gorgonia-convnet": 1, "gorgonia-convnet-outputs": 1,
 	"tabular-1": 5, "mnist-1": 1.25, "mnist-1024": 1,
 }
 
@@ -90,6 +91,10 @@ func (c *comparison) train(peers []peer) error {
 
 func (c *comparison) deep(peers []peer) error {
 	return c.show("Images and sequences: microseconds a step", "Train", peers, trainings(bench.DeepWorkloads)...)
+}
+
+func (c *comparison) large(peers []peer) error {
+	return c.show("Large tables, sequences and images: microseconds a step", "Train", peers, trainings(bench.LargeWorkloads)...)
 }
 
 func trainings(workloads []bench.Workload) (contests []contest) {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/xigua-nn/xigua/bench"
@@ -36,12 +37,18 @@ func (p peer) start(ctx context.Context) (*bench.Process, error) {
 	return bench.StartGo(ctx, p.program)
 }
 
+// torchOnly are the workloads that have no twin in JAX.
+var torchOnly = []string{"recommender", "lstm-long", "separable", "gorgonia-convnet", "gorgonia-convnet-outputs"}
+
 // skipped stands for the time of a peer that was not run.
 var skipped = math.Inf(1)
 
 // time returns the microseconds for a step or a call, in the peer's fastest form.
 func (p peer) time(process *bench.Process, w bench.Workload) (float64, error) {
 	if p.maxMultiplyAdds > 0 && w.MultiplyAdds() > p.maxMultiplyAdds {
+		return skipped, nil
+	}
+	if p.key == "jax" && slices.Contains(torchOnly, w.Name) {
 		return skipped, nil
 	}
 	defer time.Sleep(200 * time.Millisecond) // for the peer's threads to go to sleep

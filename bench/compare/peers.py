@@ -64,7 +64,9 @@ class Job:
         """Return inputs and targets, batch by batch. Classes are indices, not one-hot."""
         random, shape = np.random.default_rng(2), (self.batches, self.batch)
         x = random.standard_normal((*shape, self.sizes[0])).astype(self.precision)
-        if self.loss == "squared":
+        if self.name in deep.TOKENS:
+            x = random.integers(deep.TOKENS[self.name], size=x.shape)
+        if self.loss != "softmax":
             return x, random.integers(2, size=(*shape, self.sizes[-1])).astype(self.precision)
         return x, random.integers(self.sizes[-1], size=shape)
 
@@ -134,7 +136,7 @@ def prepare_jax(job: Job) -> Call:
 
 def prepare_torch(job: Job) -> Call:
     """Run eagerly, with a fused optimiser and without the cost of modules."""
-    if job.name in deep.JAX_NETWORKS:
+    if job.name in deep.TORCH_NETWORKS:
         return prepare_deep_torch(job)
     torch.set_num_threads(job.threads)
     layers = [[torch.tensor(array, requires_grad=True) for array in layer] for layer in job.layers()]
@@ -170,13 +172,22 @@ def prepare_torch(job: Job) -> Call:
 def prepare_deep_torch(job: Job) -> Call:
     torch.set_num_threads(job.threads)
     network = deep.torch_network(job.name)
-    optimizer = torch.optim.Adam(network.parameters(), lr=job.rate, fused=True)
+    optimizers: dict[str, Callable[..., torch.optim.Optimizer]] = {
+        "adam": partial(torch.optim.Adam, fused=True),
+        "rmsprop": torch.optim.RMSprop,
+        "sparseadam": torch.optim.SparseAdam,
+    }
+    optimizer = optimizers[job.optimizer](list(network.parameters()), lr=job.rate)
+    losses: dict[str, Callable[..., torch.Tensor]] = {
+        "softmax": torch.nn.functional.cross_entropy,
+        "binary": torch.nn.functional.binary_cross_entropy_with_logits,
+    }
     batches = list(zip(*map(torch.tensor, job.examples()), strict=True))
 
     def epoch() -> None:
         for x, y in batches:
             optimizer.zero_grad()
-            torch.autograd.backward(torch.nn.functional.cross_entropy(network(x), y))
+            torch.autograd.backward(losses[job.loss](network(x), y))
             optimizer.step()
 
     return epoch
