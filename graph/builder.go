@@ -152,12 +152,6 @@ func (b *Builder) Const(x float64) *gorgonia.Node {
 	})
 }
 
-// Zeros declares a constant of zeros, such as the first state of a loop. It takes no memory.
-func (b *Builder) Zeros(shape ...int) *gorgonia.Node {
-	shape = slices.Clone(shape)
-	return b.define("zeros", func(g *ir.Graph, _ []*ir.Node) *ir.Node { return g.Const(0, shape...) }, b.Const(0))
-}
-
 // Table declares a constant of the given shape, from row-major values.
 func (b *Builder) Table(values []float64, shape ...int) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {

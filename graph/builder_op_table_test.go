@@ -43,6 +43,34 @@ var builderOps = map[string]builderOp{
 	"Concat 1":     func(b *graph.Builder, x G.Nodes) *G.Node { return b.Concat(1, x[0], x[1], x[0]) },
 	"Concat -1":    func(b *graph.Builder, x G.Nodes) *G.Node { return b.Concat(-1, x[0], x[1], x[0]) },
 
+	"Sub":       func(b *graph.Builder, x G.Nodes) *G.Node { return b.Sub(x[0], x[1]) },
+	"Pow":       func(b *graph.Builder, x G.Nodes) *G.Node { return b.Pow(x[0], x[1]) },
+	"Maximum":   func(b *graph.Builder, x G.Nodes) *G.Node { return b.Maximum(x[0], x[1]) },
+	"Minimum":   func(b *graph.Builder, x G.Nodes) *G.Node { return b.Minimum(x[0], x[1]) },
+	"MatMul":    func(b *graph.Builder, x G.Nodes) *G.Node { return b.MatMul(x[0], x[1]) },
+	"Min":       func(b *graph.Builder, x G.Nodes) *G.Node { return b.Min(x[0], 0, -1) },
+	"Variance":  func(b *graph.Builder, x G.Nodes) *G.Node { return b.Variance(x[0], 0, -1) },
+	"LogSumExp": func(b *graph.Builder, x G.Nodes) *G.Node { return b.LogSumExp(x[0], 0, -1) },
+	"Clip":      func(b *graph.Builder, x G.Nodes) *G.Node { return b.Clip(x[0], -0.5, 1) },
+	"Greater":   func(b *graph.Builder, x G.Nodes) *G.Node { return b.Mul(x[0], b.Greater(x[0], x[1])) },
+	"ArgMin":    func(b *graph.Builder, x G.Nodes) *G.Node { return timesAsFloats(b, x[0], b.ArgMin(x[0], -1)) },
+
+	"MatMul transposed": func(b *graph.Builder, x G.Nodes) *G.Node { return b.MatMul(x[0], b.SwapAxes(x[1], -1, -2)) },
+
+	"Transpose":   func(b *graph.Builder, x G.Nodes) *G.Node { return b.Reshape(b.Transpose(x[0], -1, 0, -2), -1, 6) },
+	"Select":      func(b *graph.Builder, x G.Nodes) *G.Node { return b.Select(x[0], 1, -1) },
+	"Stack":       func(b *graph.Builder, x G.Nodes) *G.Node { return b.Stack(-1, x...) },
+	"Pad":         func(b *graph.Builder, x G.Nodes) *G.Node { return b.Pad(x[0], -2, 2, 1) },
+	"Flip":        func(b *graph.Builder, x G.Nodes) *G.Node { return b.Flip(x[0], -2) },
+	"BroadcastTo": func(b *graph.Builder, x G.Nodes) *G.Node { return b.BroadcastTo(x[0], 2, 3, 4) },
+	"Range":       func(b *graph.Builder, x G.Nodes) *G.Node { return timesAsFloats(b, x[0], b.Range(17)) },
+	"SliceAlong": func(b *graph.Builder, x G.Nodes) *G.Node {
+		return b.Mul(b.SliceAlong(x[0], -1, -3, graph.End), b.SliceAlong(x[0], 2, 0, -1))
+	},
+	"Split": func(b *graph.Builder, x G.Nodes) *G.Node {
+		return b.Mul(b.Split(x[0], -1, 2)[1], b.SplitSizes(x[0], -1, 1, 3)[0])
+	},
+
 	"Gather 0":      func(b *graph.Builder, x G.Nodes) *G.Node { return b.Gather(x[0], someIndices(b, 2, 2), 0) },
 	"Gather -1":     func(b *graph.Builder, x G.Nodes) *G.Node { return b.Gather(x[0], someIndices(b, 2, 2), -1) },
 	"Scatter 0":     func(b *graph.Builder, x G.Nodes) *G.Node { return b.Scatter(x[0], someIndices(b, 4), x[1], 0) },

@@ -40,3 +40,31 @@ func axisOf(x *ir.Node, axis int) int {
 	}
 	return (axis + rank) % rank
 }
+
+// Apply returns f(x) for a gorgonia function that is no method, such as gorgonia.Mish.
+func (b *Builder) Apply(f func(*gorgonia.Node) (*gorgonia.Node, error), x *gorgonia.Node) *gorgonia.Node {
+	return b.declare(func() (*gorgonia.Node, error) { return f(x) }, x)
+}
+
+// declare is the one way in which the builder calls gorgonia to add an op.
+func (b *Builder) declare(op func() (*gorgonia.Node, error), operands ...*gorgonia.Node) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node { return b.Do(translate.DeclareOne(op, operands...)) }, operands...)
+}
+
+// adopt brings a constant from gorgonia.NewConstant into the builder's graph and precision.
+func (b *Builder) adopt(n *gorgonia.Node) *gorgonia.Node {
+	if n == nil || n.Graph() != nil {
+		return n
+	}
+	return b.Try(func() *gorgonia.Node { return b.constantFrom(n) })
+}
+
+// axis counts a negative axis of x from the end.
+func (b *Builder) axis(x *gorgonia.Node, axis int) int {
+	rank := len(x.Shape())
+	if axis < -rank || axis >= rank {
+		b.Failf("%s has no axis %d", translate.Describe(x), axis)
+		return 0
+	}
+	return (axis + rank) % rank
+}

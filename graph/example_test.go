@@ -49,7 +49,7 @@ func ExampleBuilder_Err() {
 	hidden := layers.Dense(b, "hidden", b.Input("x", 32, 4), 16)
 	b.Add(hidden, b.Input("skip", 32, 4))
 	fmt.Println(b.Err())
-	// Output: cannot add hidden of shape (32, 16) and skip of shape (32, 4): neither shape broadcasts to the other
+	// Output: cannot add hidden of shape (32, 16) and skip of shape (32, 4): the shapes do not broadcast
 }
 
 // The Hessian of f(x) = Σ x³ + (Σ x)², and its product with a vector without forming it.

@@ -32,6 +32,12 @@ func (b *Builder) placeholder() *gorgonia.Node {
 	return b.failed
 }
 
+// placeholders stands for a list of results. It has so many, or as many as a caller may well index.
+func (b *Builder) placeholders(count int) gorgonia.Nodes {
+	const enough = 16
+	return slices.Repeat(gorgonia.Nodes{b.placeholder()}, max(count, enough))
+}
+
 // result turns a builder's node into the results of a gorgonia function.
 func (b *Builder) result(n *gorgonia.Node) (*gorgonia.Node, error) {
 	if b.err != nil {

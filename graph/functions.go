@@ -2,7 +2,6 @@ package graph
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/translate"
@@ -19,6 +18,7 @@ func (b *Builder) Convert(x *gorgonia.Node, dtype tensor.Dtype) *gorgonia.Node {
 // Where returns x where the condition is true or not 0, and y elsewhere. All three broadcast. What it
 // leaves out may be NaN or infinite, and gets a gradient of 0.
 func (b *Builder) Where(condition, x, y *gorgonia.Node) *gorgonia.Node {
+	x, y = b.promoted(x, y)
 	// The condition comes last, since the result has the type of the first operand that fits.
 	return b.define("where", func(g *ir.Graph, args []*ir.Node) *ir.Node { return g.Where(args[2], args[0], args[1]) }, x, y, condition)
 }
@@ -33,21 +33,6 @@ func (b *Builder) ZeroWhere(condition, x *gorgonia.Node) *gorgonia.Node {
 		return g.WithSlope(args[0], g.ZeroWhere(g.Map(ir.Stop, args[1]), args[0]), g.Const(1))
 	}, x, condition)
 }
-
-// finite returns x with the largest finite numbers in place of infinities. Its gradient stays as it was.
-func (b *Builder) finite(x *gorgonia.Node) *gorgonia.Node {
-	lowest := -math.MaxFloat64
-	if b.dtype == tensor.Float32 {
-		lowest = -math.MaxFloat32
-	}
-	return b.define("finite", func(g *ir.Graph, args []*ir.Node) *ir.Node {
-		raisedAndNegated := func(x *ir.Node) *ir.Node { return g.Map(ir.Neg, g.Map(ir.Max, x, g.Const(lowest))) }
-		return g.WithSlope(args[0], raisedAndNegated(raisedAndNegated(args[0])), g.Const(1))
-	}, x)
-}
-
-// Erf returns the error function of each element.
-func (b *Builder) Erf(x *gorgonia.Node) *gorgonia.Node { return b.mapped(ir.Erf, x) }
 
 // Softmax turns the logits along an axis into probabilities; −1 is the last axis.
 func (b *Builder) Softmax(x *gorgonia.Node, axis int) *gorgonia.Node {
@@ -68,6 +53,11 @@ func (b *Builder) CumSum(x *gorgonia.Node, axis int) *gorgonia.Node {
 // length 1. As in NumPy, NaN is the greatest.
 func (b *Builder) ArgMax(x *gorgonia.Node, axis int) *gorgonia.Node {
 	return b.asInts(b.along(ir.ArgMax, x, axis))
+}
+
+// ArgMin is like [Builder.ArgMax] for the least element.
+func (b *Builder) ArgMin(x *gorgonia.Node, axis int) *gorgonia.Node {
+	return b.ArgMax(b.mirrored(x), axis)
 }
 
 // TopK returns the k greatest elements along an axis, from the greatest down, and their indices.

@@ -22,6 +22,28 @@ func Grad(cost *gorgonia.Node, wrt ...*gorgonia.Node) (gorgonia.Nodes, error) {
 	return grads, err
 }
 
+// Grad returns the gradient of cost, which is one number, with respect to each node in wrt. The gradients
+// are nodes like any other, so a loss may use them. For the slope of each example's output u by its own
+// input x, take b.Grad(b.Sum(u), x)[0].
+//
+// Unlike the function [Grad], it leaves the nodes' Grad methods alone.
+func (b *Builder) Grad(cost *gorgonia.Node, wrt ...*gorgonia.Node) (grads gorgonia.Nodes) {
+	b.Try(func() *gorgonia.Node {
+		var err error
+		grads, err = differentiate(cost, wrt)
+		return b.Do(cost, err)
+	})
+	if b.err != nil {
+		return b.placeholders(len(wrt))[:len(wrt)]
+	}
+	return grads
+}
+
+// StopGradient returns a node with the value of x that gradients treat as a constant.
+func (b *Builder) StopGradient(x *gorgonia.Node) *gorgonia.Node {
+	return b.Apply(StopGradient, b.adopt(x))
+}
+
 // wrtGroup marks a node whose gradient is one that this package declared.
 const wrtGroup = "wrt"
 

@@ -34,7 +34,7 @@ func testExactly[E int | int32 | int64](t *testing.T, big E) {
 		b.Sub(x, G.NewConstant(big)):             []E{-1, 0, -2 * big},
 		b.Mul(x, G.NewConstant(E(3))):            []E{3*big - 3, 3 * big, -3 * big},
 		b.Div(x, one):                            []E{big - 1, big, -big},
-		b.AtLeast(x, G.NewConstant(big)):         []E{0, 1, 0},
+		b.AtLeast(x, G.NewConstant(big)):         []float32{0, 1, 0},
 		b.Sum(x):                                 big - 1,
 		b.Max(x):                                 big,
 		b.CumSum(x, 0):                           []E{big - 1, 2*big - 1, big - 1},

@@ -1,23 +1,13 @@
 package graph
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 )
-
-// Slice is [Slice] in the builder's style.
-func (b *Builder) Slice(x *gorgonia.Node, ranges ...tensor.Slice) *gorgonia.Node {
-	return b.declare(func() (*gorgonia.Node, error) { return translate.Slice(x, ranges) }, x)
-}
-
-// Transpose reorders the axes of x: axis i of the result is axis order[i] of x.
-func (b *Builder) Transpose(x *gorgonia.Node, order ...int) *gorgonia.Node {
-	return b.declare(func() (*gorgonia.Node, error) { return gorgonia.Transpose(x, slices.Clone(order)...) }, x)
-}
 
 // Concat joins the parts along an axis; −1 is the last.
 func (b *Builder) Concat(axis int, parts ...*gorgonia.Node) *gorgonia.Node {
@@ -25,6 +15,32 @@ func (b *Builder) Concat(axis int, parts ...*gorgonia.Node) *gorgonia.Node {
 		return b.Failf("there is nothing to concatenate")
 	}
 	return b.define("concat", func(g *ir.Graph, args []*ir.Node) *ir.Node { return g.Concat(axisOf(args[0], axis), args...) }, slices.Clone(parts)...)
+}
+
+// Stack joins parts of one shape along a new axis; −1 is a new last one.
+func (b *Builder) Stack(axis int, parts ...*gorgonia.Node) *gorgonia.Node {
+	expanded := make(gorgonia.Nodes, len(parts))
+	for i, part := range parts {
+		expanded[i] = b.ExpandDims(part, axis)
+	}
+	return b.Concat(axis, expanded...)
+}
+
+// Pad adds so many zeros before and after x along an axis.
+func (b *Builder) Pad(x *gorgonia.Node, axis, before, after int) *gorgonia.Node {
+	return b.define("pad", func(g *ir.Graph, args []*ir.Node) *ir.Node {
+		axis, shape := axisOf(args[0], axis), args[0].Shape
+		if min(before, after) < 0 || max(before, after) > ir.MaxSize {
+			panic(fmt.Sprintf("it cannot add %d zeros before and %d after", before, after))
+		}
+		own := ir.SpansOf(shape).With(axis, ir.Span{Start: before, Count: shape[axis], Step: 1})
+		return g.Pad(args[0], own, shape.With(axis, before+shape[axis]+after), 0)
+	}, x)
+}
+
+// Flip reverses x along an axis.
+func (b *Builder) Flip(x *gorgonia.Node, axis int) *gorgonia.Node {
+	return b.define("flip", func(g *ir.Graph, args []*ir.Node) *ir.Node { return g.Flip(args[0], axisOf(args[0], axis)) }, x)
 }
 
 // GatherRows returns a matrix of the given rows of the operands, which are counted end to end.

@@ -19,10 +19,7 @@ func (b *Builder) Pointwise(x *gorgonia.Node, f func(x *gorgonia.Node) *gorgonia
 		if b.err != nil || !slices.Equal(y.Shape(), x.Shape()) {
 			return b.Failf("a pointwise function must keep the shape of %s", translate.Describe(x))
 		}
-		slopes, err := differentiate(b.Sum(y), gorgonia.Nodes{own})
-		if err != nil {
-			return b.Do(nil, err)
-		}
-		return b.declare(func() (*gorgonia.Node, error) { return translate.WithSlope(x, y, slopes[0]) }, x, y, slopes[0])
+		slope := b.Grad(b.Sum(y), own)[0]
+		return b.declare(func() (*gorgonia.Node, error) { return translate.WithSlope(x, y, slope) }, x, y, slope)
 	}, x)
 }

@@ -29,6 +29,16 @@ func Dropout(x *gorgonia.Node, rate float64) (n *gorgonia.Node, err error) {
 	return gorgonia.HadamardProd(x, mask)
 }
 
+// Normal declares noise with a mean of 0 and a variance of 1. It is drawn anew in each run, also when predicting.
+func (b *Builder) Normal(shape ...int) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node { return b.Do(GaussianRandomNode(b.graph, b.dtype, 0, 1, shape...)) })
+}
+
+// Uniform is like [Builder.Normal] for noise that lies evenly from 0 up to, but not including, 1.
+func (b *Builder) Uniform(shape ...int) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node { return b.Do(UniformRandomNode(b.graph, b.dtype, 0, 1, shape...)) })
+}
+
 // UniformRandomNode declares numbers from low up to, but not including, high that are drawn anew in
 // each run. Each call gives a node of its own, whereas gorgonia merges all its random nodes of one
 // shape. With no shape it is a scalar.

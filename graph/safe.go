@@ -2,8 +2,6 @@ package graph
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
@@ -41,17 +39,8 @@ func LogSumExp(x *gorgonia.Node, axis int) (n *gorgonia.Node, err error) {
 	if x == nil {
 		return nil, errors.New("the operand is nil")
 	}
-	shape := translate.ShapeOf(x)
-	if axis < -len(shape) || axis >= len(shape) {
-		return nil, fmt.Errorf("%s has no axis %d", translate.Describe(x), axis)
-	}
-	axis = (axis + len(shape)) % len(shape)
 	b := &Builder{graph: x.Graph(), dtype: x.Dtype()}
-	x = b.Reshape(x, shape[:axis].Size(), shape[axis], shape[axis+1:].Size()) // gorgonia broadcasts only 4 axes
-	greatest := b.Apply(StopGradient, b.Max(x, 1))
-	shifted := b.Sub(b.finite(x), b.finite(greatest)) // ∞ − ∞ would be NaN
-	total := b.Sum(b.Apply(gorgonia.Exp, shifted), 1)
-	return b.result(b.Reshape(b.Add(b.Apply(gorgonia.Log, total), greatest), slices.Concat(shape[:axis], shape[axis+1:])...))
+	return b.result(b.Squeeze(b.LogSumExp(x, axis), axis))
 }
 
 // Fresh returns a node with the value of x that gorgonia takes for no other. Give it to an op that

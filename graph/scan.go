@@ -63,10 +63,8 @@ func (b *Builder) Scan(l Loop, body Body) (final, stacked gorgonia.Nodes) {
 		return b.Do(nil, err)
 	}, slices.Concat(l.States, l.Sequences)...)
 
-	if b.err != nil { // as many placeholders as a caller may index
-		const enough = 16
-		failed := gorgonia.Nodes{b.placeholder()}
-		return slices.Repeat(failed, len(final)), slices.Repeat(failed, max(len(stacked), enough))
+	if b.err != nil {
+		return b.placeholders(len(final))[:len(final)], b.placeholders(len(stacked))
 	}
 	return final, stacked
 }

@@ -31,7 +31,7 @@ func (b *Builder) Buffer(name string, init Init, shape ...int) *gorgonia.Node {
 	for i, u := range b.updates {
 		if u.variable == buffer {
 			if u.latest == nil {
-				b.updates[i].latest = b.Apply(Fresh, b.Apply(StopGradient, u.next))
+				b.updates[i].latest = b.Apply(Fresh, b.StopGradient(u.next))
 			}
 			return b.updates[i].latest
 		}

@@ -8,10 +8,10 @@ import (
 )
 
 // Sigmoid returns 1/(1 + e⁻ˣ).
-func Sigmoid(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Apply(gorgonia.Sigmoid, x) }
+func Sigmoid(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Sigmoid(x) }
 
 // Tanh returns the hyperbolic tangent.
-func Tanh(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Apply(gorgonia.Tanh, x) }
+func Tanh(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Tanh(x) }
 
 // ReLU returns max(x, 0). As in gorgonia, its slope at 0 is 1.
 func ReLU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
@@ -24,7 +24,7 @@ func LeakyReLU(b *graph.Builder, x *gorgonia.Node, slope float64) *gorgonia.Node
 	if math.IsNaN(slope) || math.IsInf(slope, 0) {
 		return b.Failf("the slope of a leaky ReLU is %v, but it must be finite", slope)
 	}
-	return b.Mul(x, either(b, b.AtLeast(b.Const(0), x), b.Const(slope), b.Const(1)))
+	return b.Mul(x, either(b, b.GreaterEqual(b.Const(0), x), b.Const(slope), b.Const(1)))
 }
 
 // either returns x where the condition is 1 and y where it is 0. Both must be finite.
@@ -34,7 +34,7 @@ func either(b *graph.Builder, condition, x, y *gorgonia.Node) *gorgonia.Node {
 
 // Softplus returns log(1 + eˣ), a smooth [ReLU]. It is finite for all finite x.
 func Softplus(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	return b.Apply(gorgonia.Softplus, x)
+	return b.Softplus(x)
 }
 
 // SiLU returns x times its [Sigmoid]. It is also called swish.
@@ -45,13 +45,13 @@ func GELU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	// ½(1 + tanh u) is the sigmoid of 2u.
 	factor := 2 * math.Sqrt(2/math.Pi)
 	return b.Pointwise(x, func(x *gorgonia.Node) *gorgonia.Node {
-		slope := b.Add(b.Scale(factor*0.044715, b.Apply(gorgonia.Square, x)), b.Const(factor))
+		slope := b.Add(b.Scale(factor*0.044715, b.Square(x)), b.Const(factor))
 		return b.Mul(x, Sigmoid(b, b.Mul(x, slope)))
 	})
 }
 
 // Step returns 1 where x ≥ 0 and 0 elsewhere. No gradient flows through it.
-func Step(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.AtLeast(x, b.Const(0)) }
+func Step(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.GreaterEqual(x, b.Const(0)) }
 
 // Softmax turns each row of logits into probabilities. As in PyTorch, a logit of −∞ gives 0, and a row
 // with no finite maximum gives NaN.

@@ -18,14 +18,14 @@ type Loss = func(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node
 // SquaredError is the mean over the rows of ½ Σ (output − target)².
 func SquaredError(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node {
 	return perRow(b, 0.5, output, target, func() *gorgonia.Node {
-		return b.Apply(gorgonia.Square, b.Sub(output, target))
+		return b.Square(b.Sub(output, target))
 	})
 }
 
 // AbsoluteError is the mean over the rows of Σ |output − target|. Its slope at 0 is 0.
 func AbsoluteError(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node {
 	return perRow(b, 1, output, target, func() *gorgonia.Node {
-		return b.Apply(gorgonia.Abs, b.Sub(output, target))
+		return b.Abs(b.Sub(output, target))
 	})
 }
 
@@ -38,8 +38,8 @@ func Huber(delta float64) Loss {
 				return b.Failf("the Huber loss's delta is %v, but it must be a positive number", delta)
 			}
 			// Choosing between the two formulas instead would square a large miss, which overflows.
-			miss := b.Apply(gorgonia.Abs, b.Sub(output, target))
-			capped := either(b, b.AtLeast(miss, b.Const(delta)), b.Const(delta), miss)
+			miss := b.Abs(b.Sub(output, target))
+			capped := either(b, b.GreaterEqual(miss, b.Const(delta)), b.Const(delta), miss)
 			return b.Mul(capped, b.Sub(miss, b.Scale(0.5, capped)))
 		})
 	}
@@ -50,7 +50,7 @@ func Huber(delta float64) Loss {
 // infinite one that is right.
 func BinaryCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
 	return perRow(b, 1, logits, target, func() *gorgonia.Node {
-		isCertain := b.AtLeast(b.Mul(b.AtLeast(target, b.Const(1)), logits), b.Const(math.Inf(1))) // or it would be ∞ − ∞
+		isCertain := b.GreaterEqual(b.Mul(b.GreaterEqual(target, b.Const(1)), logits), b.Const(math.Inf(1))) // or it would be ∞ − ∞
 		return b.ZeroWhere(isCertain, b.Sub(Softplus(b, logits), timesTarget(b, logits, target)))
 	})
 }
@@ -72,9 +72,9 @@ func SoftmaxCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgo
 				logits.Name(), logits.Shape(), classNumbersShape(logits), target.Name(), target.Shape())
 		}
 		// log p is shifted − logTotal, which is never stored. No gradient needs to flow through the shift.
-		largest := b.Apply(graph.StopGradient, b.Max(logits, -1))
+		largest := b.StopGradient(b.Max(logits, -1))
 		shifted := b.Sub(logits, largest)
-		logTotal := b.Apply(gorgonia.Log, b.Sum(b.Apply(gorgonia.Exp, shifted), -1))
+		logTotal := b.Log(b.Sum(b.Exp(shifted), -1))
 		if holdsClassNumbers(logits, target) {
 			own := b.TakeAlong(logits, b.Reshape(target, classNumbersShape(logits)...), -1)
 			return meanOverRows(b, 1, logits, b.Sub(logTotal, b.Sub(own, largest)))

@@ -18,7 +18,7 @@ func (n Norm) scale(b *graph.Builder, variance *gorgonia.Node) *gorgonia.Node {
 	if !(n.Epsilon >= 0 && n.Momentum >= 0 && n.Momentum <= 1) {
 		return b.Failf("a normalisation cannot have an epsilon of %v and a momentum of %v", n.Epsilon, n.Momentum)
 	}
-	return b.Div(b.Const(1), b.Apply(gorgonia.Sqrt, b.Add(variance, b.Const(cmp.Or(n.Epsilon, 1e-5)))))
+	return b.Div(b.Const(1), b.Sqrt(b.Add(variance, b.Const(cmp.Or(n.Epsilon, 1e-5)))))
 }
 
 func gainAndBias(b *graph.Builder, name string, channels int) (gain, bias *gorgonia.Node) {
@@ -31,7 +31,7 @@ func LayerNorm(b *graph.Builder, name string, x *gorgonia.Node, n Norm) *gorgoni
 	return onLastAxis(b, name, x, func(x *gorgonia.Node) *gorgonia.Node {
 		gain, bias := gainAndBias(b, name, x.Shape()[1])
 		centred := b.Sub(x, b.Mean(x, 1))
-		return b.Add(b.Mul(b.Mul(centred, n.scale(b, b.Mean(b.Apply(gorgonia.Square, centred), 1))), gain), bias)
+		return b.Add(b.Mul(b.Mul(centred, n.scale(b, b.Mean(b.Square(centred), 1))), gain), bias)
 	})
 }
 
@@ -53,9 +53,9 @@ func BatchNorm(b *graph.Builder, name string, x *gorgonia.Node, n Norm) *gorgoni
 		mean := func(x *gorgonia.Node) *gorgonia.Node { return b.Reshape(b.Mean(x, 0), channels) }
 		// With x measured from a fixed point, the gradient needs only two sums over the batch.
 		centre := mean(x)
-		fixed := b.Apply(graph.StopGradient, centre)
+		fixed := b.StopGradient(centre)
 		offsets, drift := b.Sub(x, fixed), b.Sub(centre, fixed)
-		variance := b.Sub(mean(b.Apply(gorgonia.Square, offsets)), b.Apply(gorgonia.Square, drift))
+		variance := b.Sub(mean(b.Square(offsets)), b.Square(drift))
 
 		share := cmp.Or(n.Momentum, 0.1)
 		b.Update(runningMean, b.Add(b.Scale(1-share, runningMean), b.Scale(share, centre)))

@@ -51,7 +51,7 @@ func GlobalAveragePool(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 func GlobalMaxPool(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	return global(b, "(global max pool)", x, func(x *gorgonia.Node) *gorgonia.Node {
 		// The mean of the greatest, since b.Max would give each of them the whole gradient.
-		wins := b.AtLeast(x, b.Max(x, 1))
+		wins := b.GreaterEqual(x, b.Max(x, 1))
 		return b.Div(b.Sum(b.Mul(x, wins), 1), b.Sum(wins, 1))
 	})
 }

@@ -32,8 +32,8 @@ func RBF(b *graph.Builder, name string, x *gorgonia.Node, g Gaussians) *gorgonia
 		logBeta := b.Param(paramName(name, "log_beta"), Constant(math.Log(beta)), g.Units)
 
 		// −‖x − c‖² = 2x·c − ‖x‖² − ‖c‖², which takes one product for all the pairs.
-		squares := func(n *gorgonia.Node, axis int) *gorgonia.Node { return b.Sum(b.Apply(gorgonia.Square, n), axis) }
+		squares := func(n *gorgonia.Node, axis int) *gorgonia.Node { return b.Sum(b.Square(n), axis) }
 		nearness := b.Sub(b.Sub(b.Scale(2, b.MatMul(x, centres)), squares(x, 1)), squares(centres, 0))
-		return b.Apply(gorgonia.Exp, b.Mul(nearness, b.Apply(gorgonia.Exp, logBeta)))
+		return b.Exp(b.Mul(nearness, b.Exp(logBeta)))
 	})
 }

@@ -259,6 +259,37 @@ def builder_functions() -> Iterator[Op]:
     yield Op("Concat -1", lambda a, b: torch.cat([a, b, a], -1), [(cube, (2, 3, 9)), ((1,), (7,))])
 
 
+def builder_arithmetic() -> Iterator[Op]:
+    both: Shapes = [((3, 1), (1, 17)), ((2, 1, 3, 1), (5, 1, 4)), ((2, 1, 2, 3, 1), (2, 2, 1, 3)), ((3, 1), (5,))]
+    yield Op("Sub", torch.sub, both)
+    yield Op("Pow", torch.pow, [both[0], (MATRIX, ())], positive=True)
+    yield Op("Maximum", torch.maximum, [both[0], (MATRIX, ())])
+    yield Op("Minimum", torch.minimum, [both[0], ((), MATRIX)])
+    yield Op("Clip", lambda x: x.clamp(-0.5, 1), each(MATRIX))
+    yield Op("Greater", masked(torch.gt), both[:1])
+    yield Op("Min", lambda x: x.amin((0, -1), keepdim=True), each((2, 3, 4)))
+    yield Op("ArgMin", lambda x: x * x.argmin(-1, keepdim=True), each(MATRIX))
+    yield Op("Variance", lambda x: x.var((0, -1), correction=0, keepdim=True), each((2, 3, 4)))
+    yield Op("LogSumExp", lambda x: x.logsumexp((0, -1), keepdim=True), each((2, 3, 4), (2, 1, 2, 2, 3)))
+    stacks: Shapes = [((2, 1, 3, 4), (3, 4, 2)), ((2, 3, 2, 4), (2, 1, 4, 5)), ((2, 3, 4), (4, 5)), ((3, 4), (2, 4, 5))]
+    vectors: Shapes = [((4,), (4,)), ((4,), (2, 4, 3)), ((2, 3, 4), (4,)), ((4,), (4, 3)), ((2, 1, 4), (2, 4, 1))]
+    yield Op("MatMul", torch.matmul, [*stacks, *vectors])
+    yield Op("MatMul transposed", lambda a, b: a @ b.mT, [((2, 3, 4), (5, 4)), ((2, 2, 3, 4), (2, 2, 5, 4))])
+
+
+def builder_moves() -> Iterator[Op]:
+    cube = each((2, 3, 4))
+    yield Op("Transpose", lambda x: x.permute(-1, 0, -2).reshape(-1, 6), cube)
+    yield Op("SliceAlong", lambda x: x[..., -3:] * x[..., :-1], cube)
+    yield Op("Select", lambda x: x[:, -1], cube + each((1, 2)))
+    yield Op("Split", lambda x: x.chunk(2, -1)[1] * x.split([1, 3], -1)[0], cube)
+    yield Op("Stack", lambda a, b: torch.stack([a, b], -1), [(MATRIX, MATRIX), ((), ())])
+    yield Op("Pad", lambda x: F.pad(x, (0, 0, 2, 1)), cube)
+    yield Op("Flip", lambda x: x.flip(-2), cube)
+    yield Op("BroadcastTo", lambda x: x.expand(2, 3, 4), each((3, 1), ()))
+    yield Op("Range", lambda x: x * torch.arange(17), each(MATRIX))
+
+
 def builder_indexing() -> Iterator[Op]:
     listed = torch.tensor([3, 0, 3, 1])
     square = listed.reshape(2, 2)
@@ -316,7 +347,8 @@ def golden(op: Op, shapes: tuple[Shape, ...]) -> dict[str, object]:
 
 def main() -> None:
     ops = [*elementwise(), *reductions(), *products(), *movements(), *networks()]
-    of_builder = [*builder_functions(), *builder_indexing(), *builder_networks()]
+    of_builder = [*builder_functions(), *builder_arithmetic(), *builder_moves()]
+    of_builder += [*builder_indexing(), *builder_networks()]
     ops += [op._replace(name="Builder." + op.name) for op in of_builder]
     lines = [json.dumps(golden(op, shapes), separators=(",", ":")) + "\n" for op in ops for shapes in op.shapes]
     Path(__file__).with_suffix(".jsonl").write_text("".join(lines))

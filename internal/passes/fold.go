@@ -2,6 +2,7 @@ package passes
 
 import (
 	"math"
+	"sync"
 
 	"github.com/xigua-nn/xigua/internal/ir"
 )
@@ -9,6 +10,7 @@ import (
 // Fold computes constants, drops identities, and moves broadcasts and reshapes past element-wise
 // ops, where they meet and cancel. It drops what marks gradients too, so it comes after differentiation.
 func Fold(g *ir.Graph) *ir.Graph {
+	users := sync.OnceValue(g.Users)
 	return g.Rewrite(func(to *ir.Graph, n ir.Node) *ir.Node {
 		switch n.Op {
 		case ir.Broadcast:
@@ -18,6 +20,10 @@ func Fold(g *ir.Graph) *ir.Graph {
 		case ir.Transpose:
 			if x := n.Args[0]; x.Op == ir.Const || x.Shape.IsVector() {
 				return foldReshape(to, x, n.Shape)
+			}
+			// The gradient of a weight that is used transposed: (aᵀ·b)ᵀ is bᵀ·a, which needs no copy.
+			if x, old := n.Args[0], g.Nodes[n.ID].Args[0]; x.Op == ir.MatMul && x.TransA && !x.TransB && len(users()[old.ID]) == 1 {
+				return to.MatMul(x.Args[1], x.Args[0], true, false)
 			}
 			return to.Transpose(n.Args[0])
 		case ir.Permute:
