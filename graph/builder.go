@@ -45,6 +45,8 @@ type Builder struct {
 	scope      uint64           // of the states that are being declared
 	owners     map[uint64][]any // of the scopes
 	updates    []update
+	feed       feed
+	terms      []Term
 
 	rowWeights *gorgonia.Node
 	answers    map[request]*gorgonia.Node

@@ -6,7 +6,6 @@ import (
 
 	"github.com/xigua-nn/xigua/graph"
 	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 )
 
 // printValues runs the nodes' graph.
@@ -41,27 +40,6 @@ func ExampleBuilder_Scan() {
 	// 9
 	// [1 2 9]
 	// [4 2 1]
-}
-
-func ExampleStore_Symbolic() {
-	store := graph.NewStore[float32](graph.NewParams[float32](0), 0)
-	inputs := []graph.InputSpec{{Name: "counts", Shape: "length", Dtype: tensor.Int}}
-	totals, err := store.Symbolic(graph.Predicting, inputs, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
-		return gorgonia.Nodes{b.CumSum(in[0], 0)}
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	for _, counts := range [][]int{{1, 2, 3}, {1 << 24, 1}} {
-		outputs, err := totals.Call(tensor.New(tensor.WithBacking(counts)))
-		if err != nil {
-			log.Fatal(err)
-		}
-		fmt.Println(outputs[0].Data())
-	}
-	// Output:
-	// [1 3 6]
-	// [16777216 16777217]
 }
 
 func ExampleBuilder_TopK() {

@@ -3,14 +3,12 @@ package graph
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/backend"
 	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/translate"
 	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 )
 
 // Function is a compiled graph with its own scratch memory, for one goroutine at a time.
@@ -21,7 +19,6 @@ type Function[T Float] struct {
 	outputs []port[T]
 	results []backend.Buffer[T] // by output
 	tables  []ir.Data[T]        // by input, during a run
-	values  []gorgonia.Value    // that Call returns
 
 	takesIntegers  bool
 	updates, draws bool
@@ -30,22 +27,22 @@ type Function[T Float] struct {
 
 // port is an input or an output. It does not keep the node, which would keep the whole graph.
 type port[T Float] struct {
-	name  string
-	dtype tensor.Dtype
-	shape ir.Shape
-	room  ir.Data[T] // for elements that must be converted
+	name      string
+	isInteger bool
+	shape     ir.Shape
+	room      ir.Data[T] // for elements that must be converted
 }
 
 func portsOf[T Float](nodes gorgonia.Nodes) (ports []port[T]) {
 	for _, n := range nodes {
-		ports = append(ports, port[T]{name: translate.GivenName(n), dtype: n.Dtype(), shape: translate.ShapeOf(n)})
+		ports = append(ports, port[T]{name: translate.GivenName(n), isInteger: translate.TypeOf(n.Dtype()).IsInteger(), shape: translate.ShapeOf(n)})
 	}
 	return ports
 }
 
 // Run computes the outputs and makes the updates. It allocates nothing.
 // It takes a row-major table for each input, and uses the given rows of each; nil means the first.
-// A function with an input of integers needs [Function.Call].
+// A function with an input of integers needs [Function.RunOn].
 func (f *Function[T]) Run(rows []int, tables ...[]T) error {
 	given, err := f.point(tables)
 	if err == nil {
@@ -68,7 +65,7 @@ func (f *Function[T]) point(tables [][]T) ([]ir.Data[T], error) {
 	return given, nil
 }
 
-var errIntegers = errors.New("the function has an input of integers: use Call, which takes tensors")
+var errIntegers = errors.New("the function has an input of integers: use RunOn, which takes tensors")
 
 func (f *Function[T]) run(rows []int, tables []ir.Data[T]) error {
 	switch {
@@ -84,46 +81,44 @@ func (f *Function[T]) run(rows []int, tables []ir.Data[T]) error {
 	return err
 }
 
-// Call is [Function.Run] for tensors, or gorgonia's scalars, of the types and shapes that were declared.
-// It returns the outputs, which the next call overwrites. After the first, a call allocates nothing.
-func (f *Function[T]) Call(inputs ...gorgonia.Value) ([]gorgonia.Value, error) {
-	if len(inputs) != len(f.inputs) || slices.ContainsFunc(inputs, isNil) {
-		return nil, fmt.Errorf("the function takes %d inputs, none of them nil, but was given %d", len(f.inputs), len(inputs))
-	}
+// RunOn is [Function.Run] for tensors, which it finds by the names of the inputs, and converts. After the
+// first time it allocates nothing.
+func (f *Function[T]) RunOn(batch Tensors) error {
 	defer clear(f.tables)
-	for i, value := range inputs {
+	for i := range f.inputs {
 		var err error
-		if f.tables[i], err = f.inputs[i].read(value); err != nil {
-			return nil, fmt.Errorf("input %q: %w", f.inputs[i].name, err)
+		if f.tables[i], err = f.inputs[i].read(batch); err != nil {
+			return err
 		}
 	}
-	if err := f.run(nil, f.tables); err != nil {
-		return nil, err
-	}
-	for i := range f.outputs {
-		out := &f.outputs[i]
-		if len(f.values) == i {
-			f.values = append(f.values, translate.Zeros(out.dtype, out.shape))
-		}
-		if err := readValue(f.results[i], f.values[i], &out.room); err != nil {
-			return nil, err
-		}
-	}
-	return f.values, nil
+	return f.run(nil, f.tables)
 }
 
-func isNil(v gorgonia.Value) bool {
-	return v == nil || reflect.ValueOf(v).Kind() == reflect.Pointer && reflect.ValueOf(v).IsNil()
+func (p *port[T]) read(batch Tensors) (ir.Data[T], error) {
+	t, err := inputOf(batch, p.name, p.isInteger)
+	switch {
+	case err != nil:
+		return ir.Data[T]{}, err
+	case !p.shape.Equal(t.Shape) && (len(p.shape) > 0 || t.Len() > 1):
+		return ir.Data[T]{}, fmt.Errorf("input %q must have shape %v, but has %v", p.name, p.shape, ir.Shape(t.Shape))
+	case p.isInteger:
+		return ir.Data[T]{Ints: elements(t, &p.room.Ints)}, nil
+	}
+	return ir.Data[T]{Floats: elements(t, &p.room.Floats)}, nil
 }
 
-func (p *port[T]) read(value gorgonia.Value) (ir.Data[T], error) {
-	if value.Dtype() != p.dtype || !translate.ShapeOfValue(value).Equal(p.shape) {
-		return p.room, fmt.Errorf("it must be %v of shape %v, but is %v of shape %v", p.dtype, p.shape, value.Dtype(), translate.ShapeOfValue(value))
+// ReadTensor is [Function.Read] into a tensor of ints, or else of Ts. It uses the tensor's memory if that has the
+// right type and size, and otherwise replaces it.
+func (f *Function[T]) ReadTensor(output int, into *Tensor) {
+	p, size := &f.outputs[output], f.results[output].Size()
+	into.setShape(p.shape)
+	if !p.isInteger {
+		f.results[output].Read(resized[T](into, size))
+		return
 	}
-	if p.dtype != DtypeOf[T]() && p.room.Len() == 0 {
-		p.room = ir.NewData[T](translate.TypeOf(p.dtype), p.shape.Size())
-	}
-	return translate.DataOf(value, p.room)
+	p.room.Ints = slices.Grow(p.room.Ints[:0], size)[:size]
+	f.results[output].ReadInts(p.room.Ints)
+	convertAll(resized[int](into, size), p.room.Ints)
 }
 
 // readValue copies a buffer into a value, through room if its elements must be converted.

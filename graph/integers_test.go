@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/ir"
 	"github.com/xigua-nn/xigua/internal/translate"
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -61,15 +62,22 @@ func testExactly[E int | int32 | int64](t *testing.T, big E) {
 	}
 	f, err := graph.NewStore[float32](params, 0).Compile(b, G.Nodes{x}, outputs)
 	require.NoError(t, err)
-	require.ErrorContains(t, f.Run(nil, []float32{1, 2, 3}), "use Call")
-	called, err := f.Call(value)
-	require.NoError(t, err)
+	require.ErrorContains(t, f.Run(nil, []float32{1, 2, 3}), "use RunOn")
+	require.NoError(t, f.RunOn(graph.Tensors{"x": graph.NewTensor([]int64{int64(big - 1), int64(big), int64(-big)})}))
 	require.NoError(t, G.Let(x, value))
 	for _, option := range []graph.Option{nil, graph.Outputs(outputs...), graph.Reference()} {
 		run(t, b.Graph(), option)
 		for i, n := range outputs {
 			require.Equal(t, cases[n], n.Value().Data(), n.Name())
-			require.Equal(t, cases[n], called[i].Data(), n.Name())
+			var output graph.Tensor
+			f.ReadTensor(i, &output)
+			want, err := translate.DataOf(n.Value(), ir.Value{})
+			require.NoError(t, err)
+			if want.Ints != nil {
+				require.Equal(t, fmt.Sprint(want.Ints), fmt.Sprint(output.Ints()), n.Name())
+			} else {
+				require.Equal(t, want.Floats, output.Float64s(), n.Name())
+			}
 		}
 	}
 }

@@ -295,16 +295,16 @@ func TestALoopWorksWhereverAGraphDoes(t *testing.T) {
 	}
 }
 
-type caller interface {
-	Call(inputs ...G.Value) ([]G.Value, error)
-}
-
-// call returns all the outputs, end to end.
-func call(t *testing.T, f caller, inputs ...G.Value) []float64 {
+// call returns all the outputs, end to end. It takes at most one batch.
+func call[T graph.Float](t *testing.T, f *graph.Function[T], batch ...graph.Tensors) (numbers []float64) {
 	t.Helper()
-	outputs, err := f.Call(inputs...)
-	require.NoError(t, err)
-	return joined(t, outputs)
+	require.NoError(t, f.RunOn(append(batch, nil)[0]))
+	for i := range f.Outputs() {
+		var output graph.Tensor
+		f.ReadTensor(i, &output)
+		numbers = append(numbers, output.Float64s()...)
+	}
+	return numbers
 }
 
 func joined(t *testing.T, list []G.Value) (numbers []float64) {
@@ -331,15 +331,17 @@ func TestACountChangesFromRunToRunAndHidesTheOtherSteps(t *testing.T) {
 		require.NoError(t, err)
 
 		nan := float32(math.NaN())
-		sequence := func(x ...float32) G.Value { return tensor.New(tensor.WithShape(3, 1, 1), tensor.WithBacking(x)) }
-		require.Equal(t, []float64{28, 2, 8, 18, 14, 4, 8, 12}, call(t, f, sequence(1, 2, 3), G.NewI32(3)))
-		require.Equal(t, []float64{10, 2, 8, 0, 5, 4, 8, 0}, call(t, f, sequence(1, 2, nan), G.NewI32(2)))
-		require.Equal(t, make([]float64, 8), call(t, f, sequence(nan, nan, nan), G.NewI32(0)))
+		batch := func(count int32, x ...float32) graph.Tensors {
+			return graph.Tensors{"x": graph.NewTensor(x, 3, 1, 1), "count": graph.NewScalar(count)}
+		}
+		require.Equal(t, []float64{28, 2, 8, 18, 14, 4, 8, 12}, call(t, f, batch(3, 1, 2, 3)))
+		require.Equal(t, []float64{10, 2, 8, 0, 5, 4, 8, 0}, call(t, f, batch(2, 1, 2, nan)))
+		require.Equal(t, make([]float64, 8), call(t, f, batch(0, nan, nan, nan)))
 		for _, wrong := range []int32{-1, 4} {
-			_, err = f.Call(sequence(1, 2, 3), G.NewI32(wrong))
+			err = f.RunOn(batch(wrong, 1, 2, 3))
 			require.ErrorContains(t, err, fmt.Sprintf("the trip count of a loop is %d, but it must be a whole number from 0 to 3", wrong))
 		}
-		require.Equal(t, []float64{2, 2, 0, 0, 1, 4, 0, 0}, call(t, f, sequence(1, nan, 3), G.NewI32(1)))
+		require.Equal(t, []float64{2, 2, 0, 0, 1, 4, 0, 0}, call(t, f, batch(1, 1, nan, 3)))
 	}
 }
 

@@ -26,12 +26,16 @@ type Store[T Float] struct {
 	// Params is where the parameters come from, and where WriteBack puts them.
 	Params *Params
 
-	compiling sync.Mutex // since symbolic functions that run at once may each meet a new size
+	// Stream tells apart the random numbers of stores whose Params have one seed. Set it before compiling.
+	Stream uint64
+
+	compiling sync.Mutex
 	cpu       compile.CPU[T]
-	arena     compile.SharedArena[T] // of the functions that update, which run one at a time
-	stream    translate.Stream       // of the functions that update
-	samples   atomic.Uint64          // the runs so far of the other functions with random nodes
+	arena     *compile.SharedArena[T] // of the functions that update, which run one at a time
+	stream    translate.Stream        // of the functions that update
+	samples   atomic.Uint64           // the runs so far of the other functions with random nodes
 	variables map[string]backend.Buffer[T]
+	preset    map[string][]T // the values of states that no function has declared yet
 	constants constants[T]
 	inBlock   []string
 
@@ -46,6 +50,7 @@ type Store[T Float] struct {
 func NewStore[T Float](params *Params, threads int) *Store[T] {
 	return &Store[T]{
 		Params: params, cpu: compile.CPU[T]{Threads: threads}, variables: map[string]backend.Buffer[T]{}, constants: constants[T]{},
+		arena: &compile.SharedArena[T]{}, preset: map[string][]T{},
 		shapes: map[string]ir.Shape{}, stateNames: map[stateKey]string{}, isTaken: map[string]bool{}, owners: map[uint64][]any{},
 	}
 }
@@ -53,13 +58,16 @@ func NewStore[T Float](params *Params, threads int) *Store[T] {
 // Compile compiles what b declared into a function from inputs to outputs that also makes b's
 // updates. Any other leaf is one of the store's variables, by name.
 func (s *Store[T]) Compile(b *Builder, inputs, outputs gorgonia.Nodes) (*Function[T], error) {
-	s.compiling.Lock()
-	defer s.compiling.Unlock()
 	return s.compile(b, inputs, outputs, nil)
 }
 
+// ShareScratch makes later functions use the scratch memory of another store's. They must then never run at once.
+func (s *Store[T]) ShareScratch(other *Store[T]) { s.arena = other.arena }
+
 // compile takes the arena for a function that updates nothing, or nil to give it its own.
 func (s *Store[T]) compile(b *Builder, inputs, outputs gorgonia.Nodes, arena *compile.SharedArena[T]) (_ *Function[T], err error) {
+	s.compiling.Lock()
+	defer s.compiling.Unlock()
 	defer translate.Recover(&err)
 	switch {
 	case b == nil:
@@ -81,9 +89,9 @@ func (s *Store[T]) compile(b *Builder, inputs, outputs gorgonia.Nodes, arena *co
 	}
 	stream := &f.stream
 	if f.updates {
-		stream, arena = &s.stream, &s.arena
+		stream, arena = &s.stream, s.arena
 	}
-	stream.Seed = b.params.set().Seed()
+	stream.Seed = b.params.set().Seed() + s.Stream<<32
 	t := translate.New(ir.Variable, stream)
 	for _, n := range inputs {
 		t.Leaf(ir.Input, n)
@@ -120,18 +128,11 @@ func (s *Store[T]) variable(b *Builder, leaf translate.Leaf) (backend.Buffer[T],
 	if n == nil {
 		return nil, errors.New("an op keeps statistics of its own, as gorgonia.BatchNorm does, and those could not be saved: use layers.BatchNorm, or run this graph with NewMachine")
 	}
-	if m := weights.Buffer[T](n.Value()); m != nil { // a model's weights, which prediction only reads
+	if m := weights.Buffer[T](n.Value()); m != nil { // the weights of a model or a session, which need no working copy
 		return m, nil
 	}
 	if key, isState := b.states[n]; isState {
-		name := s.nameOf(key)
-		if s.variables[name] == nil {
-			s.variables[name], s.shapes[name] = s.newBuffer(n), translate.ShapeOf(n)
-		}
-		if had, isKnown := s.shapes[name]; isKnown && !had.Equal(translate.ShapeOf(n)) {
-			return nil, fmt.Errorf("state %q has shape %v in the store, but is now declared with shape %v", key.name, had, translate.ShapeOf(n))
-		}
-		return s.variables[name], nil
+		return s.state(key, n)
 	}
 	isParam := slices.Contains(b.declared, n) || slices.Contains(b.buffers, n)
 	switch {
@@ -153,6 +154,38 @@ func (s *Store[T]) variable(b *Builder, leaf translate.Leaf) (backend.Buffer[T],
 		s.variables[n.Name()] = m
 	}
 	return m, nil
+}
+
+// ErrStateShape is the error of a state that is declared with two shapes, as for two sizes of batch.
+var ErrStateShape = errors.New("a state keeps its shape")
+
+func (s *Store[T]) state(key stateKey, n *gorgonia.Node) (backend.Buffer[T], error) {
+	name, shape := s.nameOf(key), translate.ShapeOf(n)
+	if values, isPreset := s.preset[name]; isPreset && len(values) != shape.Size() {
+		return nil, fmt.Errorf("state %q was saved with %d numbers, but is now declared with shape %v", key.name, len(values), shape)
+	}
+	if s.variables[name] == nil {
+		s.variables[name], s.shapes[name] = s.newBuffer(n), shape
+	}
+	if had, isKnown := s.shapes[name]; isKnown && !had.Equal(shape) {
+		return nil, fmt.Errorf("%w: %q has shape %v, but is now declared with shape %v", ErrStateShape, key.name, had, shape)
+	}
+	if values, isPreset := s.preset[name]; isPreset {
+		s.variables[name].Write(values)
+		delete(s.preset, name)
+	}
+	return s.variables[name], nil
+}
+
+// find returns the memory of a parameter or a state, or nil.
+func (s *Store[T]) find(name string) backend.Buffer[T] {
+	if m := s.variables[name]; m != nil || s.Params == nil {
+		return m
+	}
+	if m := weights.Buffer[T](s.Params.set().Value(name)); m != nil {
+		return m
+	}
+	return nil
 }
 
 func (s *Store[T]) newBuffer(n *gorgonia.Node) backend.Buffer[T] {
@@ -199,7 +232,7 @@ func (s *Store[T]) Seek(runs, rowsBefore, rows int) {
 
 // Set overwrites the working copy of a parameter or a state.
 func (s *Store[T]) Set(name string, values ...T) error {
-	m := s.variables[name]
+	m := s.find(name)
 	if m == nil || m.Size() != len(values) {
 		return fmt.Errorf("the store has no variable %q of %d numbers", name, len(values))
 	}
@@ -209,13 +242,36 @@ func (s *Store[T]) Set(name string, values ...T) error {
 
 // Get returns a copy of a parameter or a state, or nil if no function uses one of that name.
 func (s *Store[T]) Get(name string) []T {
-	m := s.variables[name]
+	m := s.find(name)
 	if m == nil {
 		return nil
 	}
 	values := make([]T, m.Size())
 	m.Read(values)
 	return values
+}
+
+// Preset is [Store.Set] for states that may not have been declared yet. It keeps the values of those, without
+// copying, until they are.
+func (s *Store[T]) Preset(states map[string][]T) error {
+	for name, values := range states {
+		if s.variables[name] == nil {
+			s.preset[name] = values
+		} else if err := s.Set(name, values...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ClearStates makes every state zero.
+func (s *Store[T]) ClearStates() {
+	clear(s.preset)
+	for name, m := range s.variables {
+		if s.Params.Tensor(name) == nil {
+			m.Clear()
+		}
+	}
 }
 
 // Snapshot is all that a [Store] needs to carry on from where it was.
@@ -229,7 +285,7 @@ type Snapshot[T Float] struct {
 
 // Snapshot returns a copy of the store's content.
 func (s *Store[T]) Snapshot() Snapshot[T] {
-	snapshot := Snapshot[T]{map[string][]T{}, s.stream.Run, s.samples.Load()}
+	snapshot := Snapshot[T]{maps.Clone(s.preset), s.stream.Run, s.samples.Load()}
 	for name := range s.variables {
 		if !slices.Contains(s.inBlock, name) {
 			snapshot.Variables[name] = s.Get(name)
@@ -255,11 +311,10 @@ func (s *Store[T]) Restore(snapshot Snapshot[T]) error {
 func (s *Store[T]) Reset() {
 	s.stream.Run = 0
 	s.samples.Store(0)
+	s.ClearStates()
 	for name, m := range s.variables {
 		if t := s.Params.Tensor(name); t != nil {
 			m.Write(translate.Memory[T](t))
-		} else {
-			m.Clear()
 		}
 	}
 }

@@ -1,110 +1,145 @@
 package graph_test
 
 import (
+	"maps"
 	"slices"
-	"strings"
-	"sync"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/xigua-nn/xigua/graph"
-	"github.com/xigua-nn/xigua/layers"
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 )
 
-func filled[E any](x E, shape ...int) G.Value {
-	return tensor.New(tensor.WithShape(shape...), tensor.WithBacking(slices.Repeat([]E{x}, tensor.Shape(shape).TotalSize())))
+func filled[E graph.Element](x E, shape ...int) graph.Tensor {
+	return graph.NewTensor(slices.Repeat([]E{x}, tensor.Shape(shape).TotalSize()), shape...)
+}
+
+func newSymbolic(declare func(b *graph.Builder) G.Nodes) *graph.Symbolic[float32] {
+	return graph.NewSymbolic(graph.NewStore[float32](graph.NewParams[float32](0), 1), graph.Training, declare)
+}
+
+func callFor(t *testing.T, s *graph.Symbolic[float32], batch graph.Tensors) []float64 {
+	t.Helper()
+	f, err := s.For(batch)
+	require.NoError(t, err)
+	return call(t, f, batch)
 }
 
 // newCounter returns a function that adds the sum of its tokens to a parameter, counts its calls in a state,
 // and returns both, as well as the tokens times a scale for each row.
-func newCounter(t *testing.T) (f *graph.SymbolicFunction[float32], declarations *int) {
+func newCounter() (f *graph.Symbolic[float32], declarations *int) {
 	declarations = new(int)
-	specs := []graph.InputSpec{{Name: "tokens", Shape: "batch, steps", Dtype: tensor.Int}, {Name: "scale", Shape: "batch, 1"}, {Name: "rate"}}
-	f, err := graph.NewStore[float32](graph.NewParams[float32](0), 1).Symbolic(graph.Training, specs, func(b *graph.Builder, in G.Nodes) G.Nodes {
+	return newSymbolic(func(b *graph.Builder) G.Nodes {
 		*declarations++
-		tokens, total, calls := b.Convert(in[0], tensor.Float32), b.Param("total", nil, 1), b.State("calls")
-		next := G.Nodes{b.Add(total, b.Mul(in[2], b.Sum(tokens))), b.Add(calls, b.Const(1))}
+		tokens, total, calls := b.Convert(b.Ints("tokens", "batch, steps"), tensor.Float32), b.Param("total", nil, 1), b.State("calls")
+		scaled := b.Mul(tokens, b.Floats("scale", "batch, 1"))
+		next := G.Nodes{b.Add(total, b.Mul(b.Floats("rate", ""), b.Sum(tokens))), b.Add(calls, b.Const(1))}
 		b.Update(total, next[0])
 		b.Update(calls, next[1])
-		return append(next, b.Mul(tokens, in[1]))
-	})
-	require.NoError(t, err)
-	return f, declarations
+		return append(next, scaled)
+	}), declarations
 }
 
-func counterInputs(batch, steps int) []G.Value {
-	return []G.Value{filled(1, batch, steps), filled[float32](3, batch, 1), G.NewF32(1)}
+func counterInputs(batch, steps int) graph.Tensors {
+	return graph.Tensors{"tokens": filled(1, batch, steps), "scale": filled[uint8](3, batch, 1), "rate": graph.NewScalar(1.0), "unused": {}}
 }
 
 func TestOneDeclarationServesEverySize(t *testing.T) {
-	f, declarations := newCounter(t)
+	s, declarations := newCounter()
 	total, calls := 0, 0
 	for range 2 {
 		for _, batch := range []int{1, 2, 9} {
 			for _, steps := range []int{1, 2, 9, 17} {
 				total, calls = total+batch*steps, calls+1
 				want := append([]float64{float64(total), float64(calls)}, slices.Repeat([]float64{3}, batch*steps)...)
-				require.Equal(t, want, call(t, f, counterInputs(batch, steps)...))
+				require.Equal(t, want, callFor(t, s, counterInputs(batch, steps)))
 			}
 		}
 	}
 	require.Equal(t, 12, *declarations)
 
-	small, large := counterInputs(1, 1), counterInputs(9, 17)
+	batches := []graph.Tensors{counterInputs(1, 1), counterInputs(9, 17)}
 	require.Zero(t, testing.AllocsPerRun(10, func() {
-		_, _ = f.Call(small...)
-		_, _ = f.Call(large[0], large[1], large[2])
+		for _, batch := range batches {
+			f, _ := s.For(batch)
+			_ = f.RunOn(batch)
+		}
 	}))
 }
 
 func TestASymbolicFunctionForgetsOldSizesButNotItsState(t *testing.T) {
-	f, declarations := newCounter(t)
+	s, declarations := newCounter()
 	for steps := 1000; steps < 1080; steps++ {
-		call(t, f, counterInputs(1, steps)...)
+		callFor(t, s, counterInputs(1, steps))
 	}
-	call(t, f, counterInputs(1, 1016)...)
+	callFor(t, s, counterInputs(1, 1016))
 	require.Equal(t, 80, *declarations)
-	require.Equal(t, 82.0, call(t, f, counterInputs(1, 1000)...)[1])
+	require.Equal(t, 82.0, callFor(t, s, counterInputs(1, 1000))[1])
 	require.Equal(t, 81, *declarations)
 }
 
 func TestASymbolicFunctionNamesTheInputThatIsWrong(t *testing.T) {
-	f, declarations := newCounter(t)
-	for _, c := range []struct {
-		input int
-		value G.Value
-		words string
-	}{
-		{0, filled(1, 2), `input "tokens" must have shape (batch, steps), but has (2)`},
-		{1, filled[float32](1, 2, 2), `input "scale" must have shape (batch, 1), but has (2, 2)`},
-		{1, filled[float32](1, 4, 1), `input "scale" of shape (batch, 1) has (4, 1), but an earlier axis has made batch 2`},
-		{0, filled(1.0, 2, 3), `input "tokens" must be int, but is float64`},
-		{2, nil, `input "rate" is nil`},
-		{1, (*tensor.Dense)(nil), `input "scale" is nil`},
+	fresh, _ := newCounter()
+	compiled, _ := newCounter()
+	callFor(t, compiled, counterInputs(2, 3))
+	for words, wrong := range map[string]graph.Tensors{
+		`input "tokens" must have shape (batch, steps), but has (2)`:                         {"tokens": filled(1, 2)},
+		`input "scale" must have shape (batch, 1), but has (2, 2)`:                           {"scale": filled(1, 2, 2)},
+		`input "scale" of shape (batch, 1) has (4, 1), but an earlier axis has made batch 2`: {"scale": filled(1, 4, 1)},
+		`input "tokens" must hold integers, but is a []float64`:                              {"tokens": filled(1.0, 2, 3)},
+		`input "rate": it has no elements`:                                                   {"rate": {}},
+		`input "rate" must have shape (), but has (2)`:                                       {"rate": filled(1, 2)},
+		`input "tokens": its 5 elements do not fit its shape (2, 3)`:                         {"tokens": graph.NewTensor(make([]int, 5), 2, 3)},
+		`input "tokens": its 5 elements do not fit its shape (2, -1)`:                        {"tokens": graph.NewTensor(make([]int, 5), 2, -1)},
+		`input "tokens": its 1 elements do not fit its shape (-1, -1)`:                       {"tokens": graph.NewTensor(make([]int, 1), -1, -1)},
+		`input "tokens": its 1 elements do not fit its shape (0, -1)`:                        {"tokens": graph.NewTensor(make([]int, 1), 0, -1)},
 	} {
-		inputs := counterInputs(2, 3)
-		inputs[c.input] = c.value
-		_, err := f.Call(inputs...)
-		require.EqualError(t, err, c.words)
+		batch := counterInputs(2, 3)
+		maps.Copy(batch, wrong)
+		for _, s := range []*graph.Symbolic[float32]{fresh, compiled} {
+			_, err := s.For(batch)
+			require.EqualError(t, err, words)
+		}
 	}
-	_, err := f.Call()
-	require.ErrorContains(t, err, "takes 3 inputs")
-	require.Zero(t, *declarations)
+	_, err := compiled.For(graph.Tensors{"token": {}, "scale": {}})
+	require.EqualError(t, err, `input "tokens" is missing: the batch has ["scale" "token"]`)
+}
 
-	for words, spec := range map[string]graph.InputSpec{
-		`"0" in the shape`:   {Shape: "batch, 0"},
-		`"n+1" in the shape`: {Shape: "n+1"},
-		"at most 8 symbols":  {Shape: strings.Join(strings.Split("abcdefghi", ""), ",")},
-		"uint16":             {Dtype: tensor.Uint16},
+func TestInputsAreDeclaredWhereTheyAreUsed(t *testing.T) {
+	b := newBuilder()
+	b.SetLengths(func(symbol string) int { return len(symbol) })
+	x := b.Floats("x", "batch, 2, n")
+	require.Same(t, x, b.Floats("x", "batch,2,n"))
+	require.Equal(t, []graph.BatchInput{{Name: "x", Axes: []string{"batch", "2", "n"}, Node: x}}, b.BatchInputs())
+	require.Equal(t, tensor.Shape{5, 2, 1}, x.Shape())
+	b.Ints("x", "batch, 2, n")
+	require.EqualError(t, b.Err(), `input "x" is declared as x(batch, 2, n) of floats and then as x(batch, 2, n) of integers`)
+
+	for shape, words := range map[string]string{
+		"batch, 0": `"0" in the shape`, "n+1": `"n+1" in the shape`, "a,b,c,d,e,f,g,h,i": "at most 8 symbols", "batch": "no batch gives its length",
 	} {
-		spec.Name = "x"
-		_, err := graph.NewStore[float32](nil, 0).Symbolic(graph.Training, []graph.InputSpec{spec}, func(*graph.Builder, G.Nodes) G.Nodes { return nil })
-		require.ErrorContains(t, err, `input "x": `)
-		require.ErrorContains(t, err, words)
+		b := newBuilder()
+		b.Floats("x", shape)
+		require.ErrorContains(t, b.Err(), `input "x"`)
+		require.ErrorContains(t, b.Err(), words)
 	}
+}
+
+func TestATensorConvertsAndCopiesItsElements(t *testing.T) {
+	own := []float32{1.5, -2.5, 0, 4, 5, 6}
+	x := graph.NewTensor(own, -1, 3)
+	require.Equal(t, "(2, 3) [1.5 -2.5 0 4 5 6]", x.String())
+	require.Same(t, &own[0], &x.Float32s()[0])
+	require.Equal(t, []int{1, -2, 0, 4, 5, 6}, x.Ints())
+	require.Equal(t, []float64{1, 0}, graph.NewTensor([]bool{true, false}).Float64s())
+
+	var copied graph.Tensor
+	copied.CopyFrom(x)
+	own[0] = 9
+	require.Equal(t, "(2, 3) [1.5 -2.5 0 4 5 6]", copied.String())
+	require.Zero(t, testing.AllocsPerRun(5, func() { copied.CopyFrom(x) }))
+	require.Equal(t, x, copied)
 }
 
 func TestAVariableCannotChangeItsShapeWithTheInputs(t *testing.T) {
@@ -112,20 +147,19 @@ func TestAVariableCannotChangeItsShapeWithTheInputs(t *testing.T) {
 		"state": func(b *graph.Builder, shape ...int) *G.Node { return b.State("state", shape...) },
 		"param": func(b *graph.Builder, shape ...int) *G.Node { return b.Param("param", nil, shape...) },
 	} {
-		store := graph.NewStore[float32](graph.NewParams[float32](0), 0)
-		f, err := store.Symbolic(graph.Training, []graph.InputSpec{{Name: "x", Shape: "m, n"}}, func(b *graph.Builder, in G.Nodes) G.Nodes {
-			variable := declare(b, in[0].Shape()...)
-			b.Update(variable, b.Add(variable, in[0]))
+		s := newSymbolic(func(b *graph.Builder) G.Nodes {
+			x := b.Floats("x", "m, n")
+			variable := declare(b, x.Shape()...)
+			b.Update(variable, b.Add(variable, x))
 			return G.Nodes{variable}
 		})
-		require.NoError(t, err)
-		call(t, f, filled[float32](1, 2, 3))
+		callFor(t, s, graph.Tensors{"x": filled(1, 2, 3)})
 		for _, shape := range [][]int{{200, 3}, {3, 2}} {
-			_, err = f.Call(filled[float32](1, shape...))
+			_, err := s.For(graph.Tensors{"x": filled(1, shape...)})
 			require.ErrorContains(t, err, name)
 			require.ErrorContains(t, err, "shape")
 		}
-		require.Equal(t, []float64{1, 1, 1, 1, 1, 1}, call(t, f, filled[float32](1, 2, 3)))
+		require.Equal(t, []float64{1, 1, 1, 1, 1, 1}, callFor(t, s, graph.Tensors{"x": filled(1, 2, 3)}))
 	}
 }
 
@@ -151,7 +185,7 @@ func TestAStateIsWrittenOneRowAtATime(t *testing.T) {
 			require.NoError(t, f.Run(nil, []float32{3}, []float32{1, 2}))
 			require.NoError(t, f.Run(nil, []float32{0}, []float32{3, 4}))
 			require.ErrorContains(t, f.Run(nil, []float32{rows}, []float32{9, 9}), "out of range")
-			require.Equal(t, c.want, call(t, f, filled[float32](3, 1), tensor.New(tensor.WithShape(1, 2), tensor.WithBacking([]float32{5, 6}))))
+			require.Equal(t, c.want, call(t, f, graph.Tensors{"at": filled(3, 1), "row": graph.NewTensor([]float32{5, 6}, 1, 2)}))
 			require.Equal(t, append([]float32{3, 4, 0, 0, 0, 0, 5, 6}, make([]float32, 2*rows-8)...), store.Get("cache"))
 			if name != "old and new" {
 				profile, err := f.Profile(nil, []float32{3}, []float32{1, 2})
@@ -160,25 +194,4 @@ func TestAStateIsWrittenOneRowAtATime(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestSymbolicFunctionsThatUpdateNothingMayCompileAtOnce(t *testing.T) {
-	store := graph.NewStore[float64](graph.NewParams[float64](1), 1)
-	var group sync.WaitGroup
-	for range 4 {
-		f, err := store.Symbolic(graph.Predicting, []graph.InputSpec{{Name: "x", Shape: "n"}}, func(b *graph.Builder, in G.Nodes) G.Nodes {
-			weights := b.Table(slices.Repeat([]float64{2}, in[0].DataSize()), in[0].DataSize())
-			return G.Nodes{b.Sum(b.Mul(b.Mul(in[0], weights), b.Param("gain", layers.Constant(3), 1)))}
-		})
-		require.NoError(t, err)
-		group.Go(func() {
-			for n := 2; n < 20; n++ {
-				outputs, err := f.Call(tensor.New(tensor.WithBacking(slices.Repeat([]float64{1}, n))))
-				if assert.NoError(t, err) {
-					assert.InDelta(t, 6*n, outputs[0].Data(), 0)
-				}
-			}
-		})
-	}
-	group.Wait()
 }

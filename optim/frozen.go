@@ -2,9 +2,9 @@ package optim
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/weights"
 	"gorgonia.org/gorgonia"
 )
 
@@ -44,7 +44,10 @@ func (o Frozen) Step(b *graph.Builder, rate *gorgonia.Node, params, grads gorgon
 func (o Frozen) free(b *graph.Builder, params gorgonia.Nodes) gorgonia.Nodes {
 	free := slices.Clone(params)
 	for _, name := range o.Names {
-		matches := func(w *gorgonia.Node) bool { return strings.HasPrefix(w.Name()+".", strings.TrimSuffix(name, ".")+".") }
+		matches := func(w *gorgonia.Node) bool {
+			_, isUnder := weights.Under(w.Name(), name)
+			return isUnder
+		}
 		if !slices.ContainsFunc(params, matches) {
 			b.Failf("cannot freeze %q: there is no such parameter or layer among %q", name, namesOf(params))
 		}

@@ -192,20 +192,17 @@ func TestSparseAdamIsTheSameAmongRanksAndInASolver(t *testing.T) {
 func TestAllSizesOfASymbolicStepShareAWideTableAndTheOptimisersState(t *testing.T) {
 	for _, o := range []optim.Optimizer{optim.SGD{}, optim.AdaGrad{}, optim.SparseAdam{}, optim.Adam{}} {
 		trained := func(look lookUp, sizes ...[]int) []float64 {
-			store := graph.NewStore[float64](graph.NewParams[float64](1), 0)
-			specs := []graph.InputSpec{{Name: "tokens", Shape: "batch, steps", Dtype: tensor.Int}}
-			step, err := store.Symbolic(graph.Training, specs, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
-				cost := b.Mean(layers.Tanh(b, look(b, b.Param("table", layers.Uniform(-1, 1), 64, 99), in[0])))
-				optim.DeclareStep(b, o, b.Const(0.1), cost)
-				return nil
+			session := train.NewSession[float64](1)
+			step := session.Step(o, func(b *graph.Builder) *gorgonia.Node {
+				return b.Mean(layers.Tanh(b, look(b, b.Param("table", layers.Uniform(-1, 1), 64, 99), b.Ints("tokens", "batch, steps"))))
 			})
-			require.NoError(t, err)
+			require.NoError(t, step.SetRate(0.1))
 			for i := range 6 { // repeating the tokens leaves their mean as it is
 				shape := sizes[i%len(sizes)]
-				_, err := step.Call(tensor.New(tensor.WithShape(shape...), tensor.WithBacking(slices.Repeat([]int{i % 3, 63}, shape[0]*shape[1]/2))))
+				_, err := step.Run(graph.Tensors{"tokens": graph.NewTensor(slices.Repeat([]int{i % 3, 63}, shape[0]*shape[1]/2), shape...)})
 				require.NoError(t, err)
 			}
-			return store.Get("table")
+			return session.Params().Values("table")
 		}
 		require.InDeltaSlice(t, trained(byOneHot, []int{1, 2}), trained((*graph.Builder).LookUp, []int{2, 1}, []int{3, 2}, []int{1, 2}, []int{5, 8}), 1e-9, "%T", o)
 	}

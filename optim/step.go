@@ -9,10 +9,12 @@ import (
 
 const noParams = "there are no parameters: declare them with Param"
 
-// DeclareStep declares the gradient of cost, and makes o update each of b's parameters by it.
+// DeclareStep declares the gradient of cost, and makes o update each of params by it; none means all of b's.
 // It returns their next values, or nil after a failure.
-func DeclareStep(b *graph.Builder, o Optimizer, rate, cost *gorgonia.Node) gorgonia.Nodes {
-	params := b.Params()
+func DeclareStep(b *graph.Builder, o Optimizer, rate, cost *gorgonia.Node, params ...*gorgonia.Node) gorgonia.Nodes {
+	if len(params) == 0 {
+		params = b.Params()
+	}
 	var grads gorgonia.Nodes
 	b.Try(func() *gorgonia.Node {
 		if len(params) == 0 {
@@ -22,12 +24,14 @@ func DeclareStep(b *graph.Builder, o Optimizer, rate, cost *gorgonia.Node) gorgo
 		grads, err = graph.Grad(cost, params...)
 		return b.Do(nil, err)
 	}, rate, cost)
-	return DeclareUpdate(b, o, rate, grads)
+	return DeclareUpdate(b, o, rate, grads, params...)
 }
 
-// DeclareUpdate is [DeclareStep] for gradients that come from elsewhere, one for each of b's parameters.
-func DeclareUpdate(b *graph.Builder, o Optimizer, rate *gorgonia.Node, grads gorgonia.Nodes) gorgonia.Nodes {
-	params := b.Params()
+// DeclareUpdate is [DeclareStep] for gradients that come from elsewhere, one for each parameter.
+func DeclareUpdate(b *graph.Builder, o Optimizer, rate *gorgonia.Node, grads gorgonia.Nodes, params ...*gorgonia.Node) gorgonia.Nodes {
+	if len(params) == 0 {
+		params = b.Params()
+	}
 	next := nextValues(b, o, rate, params, grads)
 	for i := range next {
 		if next[i] != params[i] { // or it is frozen, and the compiler drops its gradient

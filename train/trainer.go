@@ -36,8 +36,6 @@ type Trainer[T graph.Float] struct {
 	last     *graph.Function[T]
 }
 
-const rateName = "(learning rate)"
-
 // NewTrainer prepares to train m to give the rows of y for those of x. It keeps x and y without
 // copying, and never changes them. Of the settings it uses Optimizer, Weights and Threads, and
 // Batch for a profile. Each trainer's optimiser starts afresh.

@@ -12,7 +12,7 @@ import (
 )
 
 // Packed is a tensor in a buffer of the back end, which plans read in place. Its maker fills it. After
-// that it never changes, so any number of sets, stores and goroutines may share it.
+// that a model's never changes, so any number of sets, stores and goroutines may share it. A session trains its own in place.
 //
 // It is the gorgonia.Value of a parameter's node. Data gives a row-major copy.
 type Packed struct {

@@ -28,6 +28,9 @@ type Set struct {
 	values map[string]gorgonia.Value // each a *Packed if isPacked, and otherwise a *tensor.Dense
 	sealed bool
 
+	origins []origin
+	base    *Set // see Overlay
+
 	scratch []float64 // of a packed set, for the starting values of one parameter after another
 }
 
@@ -44,6 +47,9 @@ func (s *Set) Seed() uint64 { return s.seed }
 
 // Names lists the parameters in the order in which they were added.
 func (s *Set) Names() []string {
+	if s.base != nil {
+		return s.base.Names()
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return slices.Clone(s.names)
@@ -53,6 +59,9 @@ func (s *Set) Names() []string {
 func (s *Set) Value(name string) gorgonia.Value {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.values[name] == nil && s.base != nil {
+		return s.base.Value(name)
+	}
 	return s.values[name]
 }
 
@@ -84,15 +93,14 @@ func (s *Set) Packed() *Set {
 }
 
 func (s *Set) convert(isPacked bool, convertValue func(gorgonia.Value) gorgonia.Value) *Set {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	converted := NewSet(s.dtype, s.seed)
 	converted.isPacked = isPacked
-	converted.names = slices.Clone(s.names)
-	converted.sealed = s.sealed
-	for name, v := range s.values {
-		converted.values[name] = convertValue(v)
+	for _, name := range s.Names() {
+		converted.put(name, convertValue(s.Value(name)))
 	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	converted.sealed = s.sealed
 	return converted
 }
 
@@ -114,6 +122,9 @@ func (s *Set) Put(name string, p *Packed) error {
 func (s *Set) Declare(name string, init func([]float64, []int, *rand.Rand), shape ir.Shape) (gorgonia.Value, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.values[name] == nil && s.base != nil {
+		return s.base.Declare(name, init, shape)
+	}
 	if err := s.checkFits(name, shape); err != nil {
 		return nil, err
 	}
@@ -150,7 +161,7 @@ func (s *Set) put(name string, v gorgonia.Value) {
 func (s *Set) start(name string, init func([]float64, []int, *rand.Rand), shape ir.Shape) gorgonia.Value {
 	fill := func(zeros []float64) {
 		stream := fnv.New64a()
-		_, _ = stream.Write([]byte(name))
+		_, _ = stream.Write([]byte(s.originOf(name)))
 		init(zeros, shape, rand.New(rand.NewPCG(s.seed, stream.Sum64())))
 	}
 	switch {

@@ -1,0 +1,114 @@
+package train
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/weights"
+)
+
+// Session holds named parameters, once, for any number of steps that train them and functions that predict with
+// them. A parameter comes into being when a step or a function that declares it first runs.
+//
+// A session is for one goroutine at a time, but its functions may run at once while no parameter changes.
+type Session[T graph.Float] struct {
+	// Threads is the most that later steps and functions use; 0 means GOMAXPROCS. The results are the same for any number.
+	Threads int
+
+	params    *weights.Set // packed, so that the plans work on them in place
+	steps     []*Step[T]
+	functions []*predictor[T]
+	blends    map[[2]string]*blend[T] // by the prefixes
+}
+
+var errNoSession = errors.New("the session is nil or empty: get one from train.NewSession")
+
+// NewSession returns a session with no parameters yet. The seed decides their starting values, and what dropout
+// and random nodes draw.
+func NewSession[T graph.Float](seed uint64) *Session[T] {
+	return newSession[T](pack(graph.NewParams[T](seed)))
+}
+
+func newSession[T graph.Float](packed *weights.Set) *Session[T] {
+	return &Session[T]{params: packed, blends: map[[2]string]*blend[T]{}}
+}
+
+func (s *Session[T]) check() error {
+	if s == nil || s.params == nil {
+		return errNoSession
+	}
+	return nil
+}
+
+// newStore returns a store for the states and the random numbers of one step or function.
+func (s *Session[T]) newStore(stream int) *graph.Store[T] {
+	store := graph.NewStore[T]((*graph.Params)(s.params), s.Threads)
+	store.Stream = uint64(stream)
+	return store
+}
+
+// isComplete reports whether the steps and the functions have all declared their parameters, so that any other name is a mistake.
+func (s *Session[T]) isComplete() bool {
+	return len(s.steps)+len(s.functions) > 0 &&
+		!slices.ContainsFunc(s.steps, func(step *Step[T]) bool { return !step.isDeclared }) &&
+		!slices.ContainsFunc(s.functions, func(p *predictor[T]) bool { return !p.isDeclared })
+}
+
+// Params returns a copy of the parameters and the buffers that there are so far.
+func (s *Session[T]) Params() *graph.Params {
+	if s.check() != nil {
+		return graph.NewParams[T](0)
+	}
+	return (*graph.Params)(s.params.RowMajor())
+}
+
+// SetParams copies params into the session's parameters of the same names. The optimisers keep their states.
+// A name may be one that a step or a function has yet to declare; once they have all run, an unknown name is an error.
+func (s *Session[T]) SetParams(params *graph.Params) error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	if params == nil {
+		return errors.New("the parameters are nil")
+	}
+	replacements := map[string]*weights.Packed{}
+	for _, name := range params.Names() {
+		if s.param(name) == nil && s.isComplete() {
+			return fmt.Errorf("the session has no parameter %q among %q", name, s.params.Names())
+		}
+		replacements[name] = weights.Pack(params.Tensor(name))
+	}
+	return s.replace(replacements)
+}
+
+// param returns a parameter itself, or nil if there is none of that name.
+func (s *Session[T]) param(name string) *weights.Packed {
+	p, _ := s.params.Value(name).(*weights.Packed)
+	return p
+}
+
+// replace overwrites parameters in place, where compiled plans see them. It takes the new ones without copying,
+// so nothing else may hold those. After an error the session is unchanged.
+func (s *Session[T]) replace(replacements map[string]*weights.Packed) error {
+	names := slices.Sorted(maps.Keys(replacements))
+	for _, name := range names {
+		shape := replacements[name].Shape()
+		if err := weights.CheckShape([]int(shape)); err != nil {
+			return fmt.Errorf("parameter %q: %w", name, err)
+		}
+		if own := s.param(name); own != nil && !slices.Equal(own.Shape(), shape) {
+			return fmt.Errorf("parameter %q has shape %v, but is now given shape %v", name, own.Shape(), shape)
+		}
+	}
+	for _, name := range names {
+		if own := s.param(name); own != nil {
+			own.CopyFrom(replacements[name])
+		} else if err := s.params.Put(name, replacements[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
