@@ -24,18 +24,11 @@ func LeakyReLU(b *graph.Builder, x *gorgonia.Node, slope float64) *gorgonia.Node
 	if math.IsNaN(slope) || math.IsInf(slope, 0) {
 		return b.Failf("the slope of a leaky ReLU is %v, but it must be finite", slope)
 	}
-	return b.Mul(x, either(b, b.GreaterEqual(b.Const(0), x), b.Const(slope), b.Const(1)))
-}
-
-// either returns x where the condition is 1 and y where it is 0. Both must be finite.
-func either(b *graph.Builder, condition, x, y *gorgonia.Node) *gorgonia.Node {
-	return b.Add(b.Mul(condition, x), b.Mul(b.Sub(b.Const(1), condition), y))
+	return b.Mul(x, b.Where(b.LessEqual(x, b.Const(0)), b.Const(slope), b.Const(1)))
 }
 
 // Softplus returns log(1 + eˣ), a smooth [ReLU]. It is finite for all finite x.
-func Softplus(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	return b.Softplus(x)
-}
+func Softplus(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Softplus(x) }
 
 // SiLU returns x times its [Sigmoid]. It is also called swish.
 func SiLU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return b.Mul(x, Sigmoid(b, x)) }
@@ -47,6 +40,13 @@ func GELU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	return b.Pointwise(x, func(x *gorgonia.Node) *gorgonia.Node {
 		slope := b.Add(b.Scale(factor*0.044715, b.Square(x)), b.Const(factor))
 		return b.Mul(x, Sigmoid(b, b.Mul(x, slope)))
+	})
+}
+
+// ExactGELU returns x·Φ(x) by the error function, as PyTorch's gelu does by default.
+func ExactGELU(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+	return b.Pointwise(x, func(x *gorgonia.Node) *gorgonia.Node {
+		return b.Mul(x, b.Add(b.Scale(0.5, b.Erf(b.Scale(1/math.Sqrt2, x))), b.Const(0.5)))
 	})
 }
 

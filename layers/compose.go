@@ -44,6 +44,7 @@ func Residual(layers ...Layer) Layer {
 }
 
 // Shaped returns the layer that gives each example a shape, such as 28, 28, 1 for a row of 784 pixels.
+// One length may be −1, for what the others leave.
 func Shaped(shape ...int) Layer {
 	return func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 		return b.Try(func() *gorgonia.Node { return b.Reshape(x, append([]int{x.Shape()[0]}, shape...)...) }, x)
@@ -51,6 +52,4 @@ func Shaped(shape ...int) Layer {
 }
 
 // Flatten makes each example one row.
-func Flatten(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	return b.Try(func() *gorgonia.Node { return Shaped(x.DataSize()/x.Shape()[0])(b, x) }, x)
-}
+func Flatten(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return Shaped(-1)(b, x) }

@@ -22,6 +22,10 @@ type Conv struct {
 	Across graph.Window
 	// NoBias suits a convolution before [BatchNorm], which would undo a bias.
 	NoBias bool
+
+	// OutputPadding makes the result of [ConvTranspose2D] longer at the end of each axis. It must be less than
+	// the stride. With Across it holds for the height alone, and OutputPaddingAcross for the width.
+	OutputPadding, OutputPaddingAcross int
 }
 
 func (c Conv) window() graph.Window {
@@ -51,13 +55,21 @@ func Conv1D(b *graph.Builder, name string, x *gorgonia.Node, c Conv) *gorgonia.N
 	}, x)
 }
 
+// perGroup checks the settings of a plain convolution, and returns the channels of one group.
 func (c Conv) perGroup(b *graph.Builder, name string, channels int) int {
+	if c.OutputPadding != 0 || c.OutputPaddingAcross != 0 {
+		b.Failf("layer %q is no transposed convolution, so it takes no OutputPadding", name)
+	}
+	return channels / c.groups(b, name, channels)
+}
+
+func (c Conv) groups(b *graph.Builder, name string, channels int) int {
 	groups := cmp.Or(c.Groups, 1)
 	if groups < 1 || channels%groups != 0 || c.Filters%groups != 0 {
 		b.Failf("layer %q cannot divide %d channels and %d filters into %d groups", name, channels, c.Filters, groups)
-		return channels
+		return 1
 	}
-	return channels / groups
+	return groups
 }
 
 func (c Conv) withBias(b *graph.Builder, name string, x *gorgonia.Node) *gorgonia.Node {

@@ -25,6 +25,16 @@ func DenseFrom(b *graph.Builder, name string, x *gorgonia.Node, units int, weigh
 	})
 }
 
+// Linear is [Dense] without a bias, x·W.
+func Linear(b *graph.Builder, name string, x *gorgonia.Node, units int) *gorgonia.Node {
+	return LinearFrom(b, name, x, units, Glorot)
+}
+
+// LinearFrom is [Linear] with other starting values.
+func LinearFrom(b *graph.Builder, name string, x *gorgonia.Node, units int, weights graph.Init) *gorgonia.Node {
+	return onLastAxis(b, name, x, func(x *gorgonia.Node) *gorgonia.Node { return weighted(b, name, x, units, weights) })
+}
+
 // Threshold is the textbook's form of [Dense], x·W − θ, with parameters name.weight and
 // name.threshold that both start from init.
 func Threshold(b *graph.Builder, name string, x *gorgonia.Node, units int, init graph.Init) *gorgonia.Node {
@@ -52,10 +62,7 @@ func onLastAxis(b *graph.Builder, name string, x *gorgonia.Node, layer func(rows
 
 // asRows merges all the axes but the last.
 func asRows(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	return b.Try(func() *gorgonia.Node {
-		cols := x.Shape()[x.Dims()-1]
-		return b.Reshape(x, x.DataSize()/cols, cols)
-	}, x)
+	return b.Try(func() *gorgonia.Node { return b.Reshape(x, -1, x.Shape()[x.Dims()-1]) }, x)
 }
 
 // expect returns the shape of x, or fails unless it has the named axes.

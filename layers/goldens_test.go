@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,11 +12,43 @@ import (
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/internal/kernel/tiertest"
 	"github.com/xigua-nn/xigua/layers"
+	"gonum.org/v1/gonum/floats"
 	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 )
 
 // goldenCases are the twins of those in testdata/goldens.py.
 var goldenCases = map[string]layers.Layer{
+	"linear":     layers.Named(layers.Linear, "l", 4),
+	"exact gelu": func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return layers.ExactGELU(b, b.Scale(4, x)) },
+	"tied output": func(b *graph.Builder, _ *gorgonia.Node) *gorgonia.Node {
+		words := layers.Vocabulary{Size: 5, Width: 2}
+		return layers.Unembed(b, "l", b.Tanh(layers.Embedding(b, "l", tokens(b), words)), words)
+	},
+	"positions up to": layers.Named(layers.PositionsUpTo, "l", 5),
+
+	"mean squared error": func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+		return layers.MeanSquaredError(b, x, b.Param("y", nil, 2, 3, 2))
+	},
+	"cross-entropy":           againstTokens(layers.CrossEntropy),
+	"cross-entropy, ignoring": againstTokens(layers.CrossEntropyIgnoring(4)),
+
+	"rms norm":                      layers.Named(layers.RMSNorm, "l", layers.Norm{}),
+	"group norm":                    layers.Named(layers.GroupNorm, "l", layers.Norm{Groups: 2}),
+	"group norm of single channels": layers.Named(layers.GroupNorm, "l", layers.Norm{Groups: 2}),
+
+	"packed elman": packed(layers.Elman, 3, layers.Recurrent{Layers: 3}),
+	"packed lstm":  packed(layers.LSTM, 4, layers.Recurrent{Layers: 2, Bidirectional: true, EveryStep: true}),
+	"packed gru":   packed(layers.GRU, 2, layers.Recurrent{Bidirectional: true}),
+
+	"upsample":           layers.With(layers.Upsample, layers.Upsampling{Factor: 2}),
+	"upsample, bilinear": layers.With(layers.Upsample, layers.Upsampling{Factor: 2, Mode: graph.Bilinear}),
+	"upsample 1D":        layers.With(layers.Upsample, layers.Upsampling{Factor: 3}),
+	"conv, depthwise":    layers.Named(layers.Conv2D, "l", layers.Conv{Filters: 3, Size: 3, Padding: 1, Stride: 2, Groups: 3}),
+	"conv transposed":    layers.Named(layers.ConvTranspose2D, "l", layers.Conv{Filters: 2, Size: 3, Stride: 2, Padding: 1, OutputPadding: 1}),
+	"conv transposed, grouped with unlike axes": layers.Named(layers.ConvTranspose2D, "l",
+		layers.Conv{Filters: 6, Groups: 2, Size: 2, Stride: 3, OutputPadding: 2, Across: graph.Window{Size: 3, Padding: 1, Dilation: 2}}),
+
 	"conv":          layers.Named(layers.Conv2D, "l", layers.Conv{Filters: 2, Size: 3, Padding: 1}),
 	"conv, valid":   layers.Named(layers.Conv2D, "l", layers.Conv{Filters: 5, Size: 2}),
 	"conv, strided": layers.Named(layers.Conv2D, "l", layers.Conv{Filters: 2, Size: 3, Stride: 2, Padding: 2}),
@@ -48,6 +81,32 @@ var goldenCases = map[string]layers.Layer{
 	},
 }
 
+// packed gives a recurrent layer lengths and a start, and returns its output and its final states in one row.
+func packed(layer func(*graph.Builder, string, *gorgonia.Node, layers.Recurrent) *gorgonia.Node, loops int, r layers.Recurrent) layers.Layer {
+	return func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+		r, final := r, layers.RecurrentState{}
+		r.Units, r.Lengths, r.Final = 2, b.Table([]float64{2, 4, 1}, 3), &final
+		r.Start.Hidden = b.Param("h", nil, loops, 3, 2)
+		if b.Holds("c") {
+			r.Start.Cell = b.Param("c", nil, loops, 3, 2)
+		}
+		y := layer(b, "l", x, r)
+		y = b.Concat(0, b.Reshape(y, -1), b.Reshape(final.Hidden, -1))
+		if final.Cell == nil {
+			return y
+		}
+		return b.Concat(0, y, b.Reshape(final.Cell, -1))
+	}
+}
+
+func tokens(b *graph.Builder) *gorgonia.Node {
+	return b.Convert(b.Table([]float64{3, 0, 3, 1, 3, 4}, 2, 3), tensor.Int)
+}
+
+func againstTokens(loss layers.Loss) layers.Layer {
+	return func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return loss(b, x, tokens(b)) }
+}
+
 type golden struct {
 	Shape  []int
 	Output []float64
@@ -72,6 +131,9 @@ func eachGolden(t *testing.T, test func(t *testing.T, name string, g golden)) {
 // weighedSum is the sum of the elements, each times the cosine of its index.
 func weighedSum(b *graph.Builder, y *gorgonia.Node) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
+		if y.IsScalar() {
+			return y
+		}
 		factors := make([]float64, y.DataSize())
 		for i := range factors {
 			factors[i] = math.Cos(float64(i))
@@ -100,7 +162,7 @@ func declareGolden[T graph.Float](t *testing.T, name string, g golden) (b *graph
 
 func testGolden[T graph.Float](t *testing.T, name string, g golden, tolerance float64) {
 	b, params, y, cost := declareGolden[T](t, name, g)
-	require.Equal(t, g.Shape, []int(y.Shape()))
+	require.Equal(t, g.Shape, append([]int{}, y.Shape()...))
 	grads, err := graph.Grad(cost, b.Params()...)
 	require.NoError(t, err)
 	store := graph.NewStore[T](params, 0)
@@ -144,6 +206,33 @@ func TestFirstAndSecondDerivativesOfLayers(t *testing.T) {
 			report, err := graph.Check(t.Context(), cost, b.Params()...)
 			require.NoError(t, err)
 			require.True(t, report.OK(), "%v", report)
+		}
+	})
+}
+
+// The second use reads a copy of x, so that it is not merged with the first.
+func TestEveryLayerCanBeAppliedTwiceUnderOneName(t *testing.T) {
+	eachGolden(t, func(t *testing.T, name string, g golden) {
+		b, params, y, cost := declareGolden[float64](t, name, g)
+		count := len(b.Params())
+		var x *gorgonia.Node
+		if p, ok := g.Params["x"]; ok {
+			x = b.Table(p.Values, p.Shape...)
+		}
+		again := goldenCases[name](b, x)
+		grads := b.Grad(b.Add(cost, weighedSum(b, again)), b.Params()...)
+		require.Len(t, b.Params(), count)
+		f, err := graph.NewStore[float64](params, 0).Compile(b, nil, append(grads, b.Sum(b.Abs(b.Sub(y, again)))))
+		require.NoError(t, err)
+		require.NoError(t, f.Run(nil))
+		require.InDelta(t, 0, f.Scalar(count), 1e-12)
+		for i, param := range b.Params() {
+			want, got := slices.Clone(g.Params[param.Name()].Gradient), make([]float64, param.DataSize())
+			if param.Name() != "x" {
+				floats.Scale(2, want)
+			}
+			f.Read(i, got)
+			require.InDeltaSlice(t, want, got, 1e-11, param.Name())
 		}
 	})
 }

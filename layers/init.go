@@ -16,6 +16,15 @@ func Uniform(low, high float64) graph.Init {
 	}
 }
 
+// Normal draws starting values from a normal distribution with that mean and standard deviation.
+func Normal(mean, deviation float64) graph.Init {
+	return func(values []float64, _ []int, random *rand.Rand) {
+		for i := range values {
+			values[i] = mean + deviation*random.NormFloat64()
+		}
+	}
+}
+
 // Constant starts every value at the same number.
 func Constant(value float64) graph.Init { return Uniform(value, value) }
 

@@ -9,7 +9,7 @@ import (
 	"gorgonia.org/tensor"
 )
 
-// Each loss adds up over the columns and averages over the rows, with their weights if the fit has any.
+// Each loss averages over the rows, with their weights if the fit has any. Most add up over the columns.
 // The target must have exactly the shape of the output, unless the loss takes class numbers.
 
 // Loss is the type of the losses.
@@ -20,6 +20,12 @@ func SquaredError(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Nod
 	return perRow(b, 0.5, output, target, func() *gorgonia.Node {
 		return b.Square(b.Sub(output, target))
 	})
+}
+
+// MeanSquaredError is the mean of (output − target)² over all the elements, as PyTorch's mse_loss is.
+func MeanSquaredError(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node {
+	sum := SquaredError(b, output, target)
+	return b.Try(func() *gorgonia.Node { return b.Scale(2*float64(output.Shape()[0])/float64(output.DataSize()), sum) })
 }
 
 // AbsoluteError is the mean over the rows of Σ |output − target|. Its slope at 0 is 0.
@@ -39,7 +45,7 @@ func Huber(delta float64) Loss {
 			}
 			// Choosing between the two formulas instead would square a large miss, which overflows.
 			miss := b.Abs(b.Sub(output, target))
-			capped := either(b, b.GreaterEqual(miss, b.Const(delta)), b.Const(delta), miss)
+			capped := b.Minimum(b.Const(delta), miss)
 			return b.Mul(capped, b.Sub(miss, b.Scale(0.5, capped)))
 		})
 	}
@@ -61,8 +67,36 @@ func BinaryCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgon
 // the logits' own shape is one-hot or a distribution, and gives −Σ y log p.
 //
 // The loss is finite for all finite logits, and a logit of −∞ rules its class out. A row whose softmax
-// is NaN gives NaN.
+// is NaN gives NaN. Over the steps of a sequence it adds up, where [CrossEntropy] averages.
 func SoftmaxCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
+	return b.Try(func() *gorgonia.Node { return meanOverRows(b, 1, logits, crossEntropies(b, logits, target)) }, logits)
+}
+
+// CrossEntropy is [SoftmaxCrossEntropy] as a mean over all the tokens, as PyTorch's cross_entropy is. It is the
+// loss of a language model, whose logits have the axes batch, step and class, and of a class for each pixel.
+func CrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
+	return b.Mean(b.Weighted(crossEntropies(b, logits, target)))
+}
+
+// CrossEntropyIgnoring returns the [CrossEntropy] of the tokens whose target is not the given number, such as
+// that of padding. The number need not be a class. With no token left the loss is 0.
+func CrossEntropyIgnoring(ignored int) Loss {
+	return func(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
+		return b.Try(func() *gorgonia.Node {
+			if !holdsClassNumbers(logits, target) {
+				return b.Failf("to ignore a target, logits of shape %v need a class number for each token, but %s has shape %v",
+					logits.Shape(), target.Name(), target.Shape())
+			}
+			target, zero := b.Reshape(target, classNumbersShape(logits)...), b.Const(0)
+			counts := b.NotEqual(target, b.Const(float64(ignored)))
+			terms := b.Where(counts, crossEntropies(b, logits, b.Where(counts, target, zero)), zero)
+			return b.Div(b.Sum(b.Weighted(terms)), b.Maximum(b.Sum(counts), b.Const(1)))
+		}, logits, target)
+	}
+}
+
+// crossEntropies returns that of each token, in the logits' shape with a last axis of length 1.
+func crossEntropies(b *graph.Builder, logits, target *gorgonia.Node) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
 		switch {
 		case logits.Dims() == 0 || classesOf(logits) == 1:
@@ -77,9 +111,9 @@ func SoftmaxCrossEntropy(b *graph.Builder, logits, target *gorgonia.Node) *gorgo
 		logTotal := b.Log(b.Sum(b.Exp(shifted), -1))
 		if holdsClassNumbers(logits, target) {
 			own := b.TakeAlong(logits, b.Reshape(target, classNumbersShape(logits)...), -1)
-			return meanOverRows(b, 1, logits, b.Sub(logTotal, b.Sub(own, largest)))
+			return b.Sub(logTotal, b.Sub(own, largest))
 		}
-		return meanOverRows(b, 1, logits, b.Sub(b.Mul(b.Sum(target, -1), logTotal), b.Sum(timesTarget(b, shifted, target), -1)))
+		return b.Sub(b.Mul(b.Sum(target, -1), logTotal), b.Sum(timesTarget(b, shifted, target), -1))
 	}, logits, target)
 }
 
@@ -101,8 +135,7 @@ func classNumbersShape(logits *gorgonia.Node) tensor.Shape {
 
 // timesTarget returns target·x, with 0·∞ as 0.
 func timesTarget(b *graph.Builder, x, target *gorgonia.Node) *gorgonia.Node {
-	isZero := func(y *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.Eq(y, b.Const(0), true) }
-	return b.ZeroWhere(b.Apply(isZero, target), b.Mul(target, x))
+	return b.ZeroWhere(b.Equal(target, b.Const(0)), b.Mul(target, x))
 }
 
 // WithLabelSmoothing returns a loss that, in training, spreads a share of each target evenly over

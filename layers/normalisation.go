@@ -7,10 +7,11 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
-// Norm is the settings of a normalisation. The zero value has PyTorch's defaults.
+// Norm is the settings of a normalisation. The zero value has the defaults of PyTorch's BatchNorm and LayerNorm.
 type Norm struct {
 	Epsilon  float64 // added to the variance; default 1e-5
 	Momentum float64 // the share of a batch in the running statistics; default 0.1
+	Groups   int     // into which [GroupNorm] divides the channels
 }
 
 // scale returns 1/√(variance + ε).
@@ -32,6 +33,35 @@ func LayerNorm(b *graph.Builder, name string, x *gorgonia.Node, n Norm) *gorgoni
 		gain, bias := gainAndBias(b, name, x.Shape()[1])
 		centred := b.Sub(x, b.Mean(x, 1))
 		return b.Add(b.Mul(b.Mul(centred, n.scale(b, b.Mean(b.Square(centred), 1))), gain), bias)
+	})
+}
+
+// RMSNorm divides the last axis of x by its root mean square, and then multiplies by name.weight.
+func RMSNorm(b *graph.Builder, name string, x *gorgonia.Node, n Norm) *gorgonia.Node {
+	return onLastAxis(b, name, x, func(x *gorgonia.Node) *gorgonia.Node {
+		gain := b.Param(paramName(name, "weight"), Constant(1), x.Shape()[1])
+		return b.Mul(b.Mul(x, n.scale(b, b.Mean(b.Square(x), 1))), gain)
+	})
+}
+
+// GroupNorm is like [LayerNorm] for each group of neighbouring channels, over a whole image or sequence.
+// It needs Norm.Groups.
+func GroupNorm(b *graph.Builder, name string, x *gorgonia.Node, n Norm) *gorgonia.Node {
+	return onLastAxis(b, name, x, func(rows *gorgonia.Node) *gorgonia.Node {
+		examples, channels := x.Shape()[0], rows.Shape()[1]
+		if n.Groups < 1 || channels%n.Groups != 0 {
+			return b.Failf("layer %q cannot divide %d channels into %d groups: set Groups", name, channels, n.Groups)
+		}
+		// Going by way of each channel's mean keeps the rows of the large tensors whole, which suits the kernels.
+		groupMean := func(pixels *gorgonia.Node) *gorgonia.Node {
+			grouped := b.Reshape(b.Mean(pixels, 1), examples, n.Groups, -1)
+			return b.Reshape(b.BroadcastTo(b.Mean(grouped, -1), grouped.Shape()...), examples, 1, channels)
+		}
+		gain, bias := gainAndBias(b, name, channels)
+		pixels := b.Reshape(x, examples, -1, channels)
+		centred := b.Sub(pixels, groupMean(pixels))
+		factor := b.Mul(gain, n.scale(b, groupMean(b.Square(centred))))
+		return b.Add(asRows(b, b.Mul(centred, factor)), bias)
 	})
 }
 

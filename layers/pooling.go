@@ -62,6 +62,6 @@ func global(b *graph.Builder, name string, x *gorgonia.Node, pool func(sequences
 			return b.Failf("a global pool needs sequences or images, but its input has shape %v", []int(x.Shape()))
 		}
 		examples, channels := x.Shape()[0], x.Shape()[x.Dims()-1]
-		return b.Reshape(pool(b.Reshape(x, examples, x.DataSize()/examples/channels, channels)), examples, channels)
+		return b.Reshape(pool(b.Reshape(x, examples, -1, channels)), examples, channels)
 	}, x))
 }

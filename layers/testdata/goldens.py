@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils import rnn
 
 type Param = Callable[..., Tensor]  # declares a parameter from its name and shape
 type Case = Callable[[Param], Tensor]
@@ -36,21 +37,60 @@ def batch_norm(p: Param, training: bool) -> Tensor:
     return on_images(x, lambda x: functional.batch_norm(x, mean, variance, weight, bias, training))
 
 
-def recurrent(p: Param, module: nn.Module, gates: list[str], every_step: bool) -> Tensor:
+def gate_weights(p: Param, name: str, gates: list[str], features: int, units: int) -> dict[str, Tensor]:
     def joined(kind: str, *shape: int) -> Tensor:
-        return torch.cat([p(f"l.{gate}.{kind}", *shape).t() for gate in gates])
+        return torch.cat([p(f"{name}.{gate}.{kind}", *shape).t() for gate in gates])
 
-    state_bias = torch.zeros(3 * len(gates))
-    if isinstance(module, nn.GRU):
-        state_bias = torch.cat([state_bias[:6], p("l.cell.state_bias", 3)])
-    weights = {
-        "weight_ih_l0": joined("input", 2, 3),
-        "weight_hh_l0": joined("state", 3, 3),
-        "bias_ih_l0": joined("bias", 3),
-        "bias_hh_l0": state_bias,
+    state_bias = torch.zeros(units * len(gates))
+    if gates == GRU_GATES:
+        state_bias = torch.cat([state_bias[:-units], p(f"{name}.cell.state_bias", units)])
+    return {
+        "weight_ih": joined("input", features, units),
+        "weight_hh": joined("state", units, units),
+        "bias_ih": joined("bias", units),
+        "bias_hh": state_bias,
     }
+
+
+def recurrent(p: Param, module: nn.Module, gates: list[str], every_step: bool) -> Tensor:
+    weights = {key + "_l0": value for key, value in gate_weights(p, "l", gates, 2, 3).items()}
     y: Tensor = torch.func.functional_call(module, weights, p("x", 2, 6, 2))[0]
     return y if every_step else y[:, -1]
+
+
+def stacked(p: Param, kind: type[nn.Module], gates: list[str], layers: int, both: bool, every_step: bool) -> Tensor:
+    """Packed sequences from a given state. The result is the output and then the final states, in one row."""
+    weights = {}
+    for layer in range(layers):
+        for way in ["", "reverse"] if both else [""]:
+            name = ".".join(filter(None, ["l", f"l{layer}" if layer else "", way]))
+            features = 2 * (1 + both) if layer else 3
+            suffix = f"_l{layer}_reverse" if way else f"_l{layer}"
+            weights |= {key + suffix: value for key, value in gate_weights(p, name, gates, features, 2).items()}
+    start = tuple(p(part, layers * (1 + both), 3, 2) for part in (["h", "c"] if kind is nn.LSTM else ["h"]))
+    x = rnn.pack_padded_sequence(p("x", 3, 5, 3), [2, 4, 1], batch_first=True, enforce_sorted=False)
+    module = kind(3, 2, layers, bidirectional=both)
+    y, final = torch.func.functional_call(module, weights, (x, start if kind is nn.LSTM else start[0]))
+    final = final if kind is nn.LSTM else (final,)
+    y = rnn.pad_packed_sequence(y, batch_first=True, total_length=5)[0]
+    last = torch.cat(list(final[0][-1 - both :]), -1)
+    return torch.cat([part.flatten() for part in (y if every_step else last, *final)])
+
+
+def conv_transpose(p: Param, shape: list[int], size: list[int], filters: int, groups: int, **settings: Any) -> Tensor:
+    x, weight, bias = p("x", *shape), p("l.weight", *size, filters // groups, shape[-1]), p("l.bias", filters)
+    weight = weight.permute(3, 2, 0, 1)
+    return on_images(x, lambda x: functional.conv_transpose2d(x, weight, bias, groups=groups, **settings))
+
+
+def group_norm(p: Param, shape: list[int], groups: int) -> Tensor:
+    x, weight, bias = p("x", *shape), p("l.weight", shape[-1]), p("l.bias", shape[-1])
+    return on_images(x, lambda x: functional.group_norm(x, groups, weight, bias))
+
+
+def tied(p: Param) -> Tensor:
+    weight = p("l.weight", 5, 2)
+    return functional.linear(functional.embedding(TOKENS, weight).tanh(), weight)
 
 
 def attention(p: Param, steps: int, memory_steps: int, **masks: Tensor) -> Tensor:
@@ -71,6 +111,8 @@ def attention(p: Param, steps: int, memory_steps: int, **masks: Tensor) -> Tenso
 torch.set_default_dtype(torch.float64)
 LATER = torch.ones(14, 14, dtype=torch.bool).triu(1)
 PADDING = torch.tensor([[False, False, False, True], [False, True, False, False]])
+LSTM_GATES = ["in", "forget", "cell", "out"]
+GRU_GATES = ["reset", "update", "cell"]
 TOKENS = torch.tensor([[3, 0, 3], [1, 3, 4]])
 
 CASES: dict[str, Case] = {
@@ -83,6 +125,24 @@ CASES: dict[str, Case] = {
     "conv, grouped": partial(conv, shape=[1, 3, 3, 4], size=[2, 2], filters=6, groups=2),
     "conv 1D, depthwise": partial(conv, shape=[2, 4, 3], size=[3], filters=3, padding=1, groups=3),
     "conv 1D": partial(conv, shape=[2, 9, 2], size=[3], filters=3, stride=2, padding=1, dilation=2),
+    "conv, depthwise": partial(conv, shape=[1, 4, 3, 3], size=[3, 3], filters=3, padding=1, stride=2, groups=3),
+    "conv transposed": partial(
+        conv_transpose, shape=[2, 2, 2, 3], size=[3, 3], filters=2, groups=1, stride=2, padding=1, output_padding=1
+    ),
+    "conv transposed, grouped with unlike axes": partial(
+        conv_transpose,
+        shape=[1, 2, 3, 4],
+        size=[2, 3],
+        filters=6,
+        groups=2,
+        stride=(3, 1),
+        padding=(0, 1),
+        dilation=(1, 2),
+        output_padding=(2, 0),
+    ),
+    "upsample": partial(pool, shape=[2, 2, 3, 2], f=nn.Upsample(scale_factor=2)),
+    "upsample, bilinear": partial(pool, shape=[1, 2, 3, 2], f=nn.Upsample(scale_factor=2, mode="bilinear")),
+    "upsample 1D": partial(pool, shape=[2, 3, 2], f=nn.Upsample(scale_factor=3)),
     "max pool": partial(pool, shape=[2, 5, 4, 2], f=nn.MaxPool2d(2)),
     "max pool, overlapping": partial(pool, shape=[1, 5, 5, 2], f=nn.MaxPool2d(3, 2, 1)),
     "max pool of ties": lambda p: on_images(p("x", 1, 4, 4, 1, ties=True), nn.MaxPool2d(3, 1, 1)),
@@ -91,17 +151,26 @@ CASES: dict[str, Case] = {
     "global average pool": lambda p: p("x", 2, 3, 2, 2).mean((1, 2)),
     "global max pool": lambda p: p("x", 2, 5, 2, ties=True).amax(1),
     "layer norm": lambda p: functional.layer_norm(p("x", 2, 2, 5), [5], p("l.weight", 5), p("l.bias", 5)),
+    "rms norm": lambda p: functional.rms_norm(p("x", 2, 2, 5), [5], p("l.weight", 5), 1e-5),
+    "group norm": partial(group_norm, shape=[2, 2, 2, 6], groups=2),
+    "group norm of single channels": partial(group_norm, shape=[1, 4, 2], groups=2),
+    "linear": lambda p: functional.linear(p("x", 2, 2, 3), p("l.weight", 3, 4).t()),
+    "exact gelu": lambda p: functional.gelu(4 * p("x", 2, 9)),
+    "tied output": tied,
+    "positions up to": lambda p: p("x", 2, 3, 2) + p("l.weight", 5, 2)[:3],
+    "mean squared error": lambda p: functional.mse_loss(p("x", 2, 3, 2), p("y", 2, 3, 2)),
+    "cross-entropy": lambda p: functional.cross_entropy(p("x", 2, 3, 5).mT, TOKENS),
+    "cross-entropy, ignoring": lambda p: functional.cross_entropy(p("x", 2, 3, 4).mT, TOKENS, ignore_index=4),
     "batch norm": partial(batch_norm, training=True),
     "batch norm, predicting": partial(batch_norm, training=False),
     "embedding": lambda p: functional.embedding(TOKENS, p("l.weight", 5, 2)),
     "positions": lambda p: p("x", 2, 3, 2) + p("l.weight", 3, 2),
+    "packed elman": partial(stacked, kind=nn.RNN, gates=["cell"], layers=3, both=False, every_step=False),
+    "packed lstm": partial(stacked, kind=nn.LSTM, gates=LSTM_GATES, layers=2, both=True, every_step=True),
+    "packed gru": partial(stacked, kind=nn.GRU, gates=GRU_GATES, layers=1, both=True, every_step=False),
     "elman": partial(recurrent, module=nn.RNN(2, 3, batch_first=True), gates=["cell"], every_step=True),
-    "lstm": partial(
-        recurrent, module=nn.LSTM(2, 3, batch_first=True), gates=["in", "forget", "cell", "out"], every_step=False
-    ),
-    "gru": partial(
-        recurrent, module=nn.GRU(2, 3, batch_first=True), gates=["reset", "update", "cell"], every_step=True
-    ),
+    "lstm": partial(recurrent, module=nn.LSTM(2, 3, batch_first=True), gates=LSTM_GATES, every_step=False),
+    "gru": partial(recurrent, module=nn.GRU(2, 3, batch_first=True), gates=GRU_GATES, every_step=True),
     "attention, causal": partial(attention, steps=14, memory_steps=0, attn_mask=LATER),
     "attention to a padded memory": partial(attention, steps=3, memory_steps=4, key_padding_mask=PADDING),
 }
