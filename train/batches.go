@@ -40,7 +40,7 @@ func (f *fit[T]) joinLastBatchBelow(rows int) {
 
 // nextBatch returns the rows of the next step.
 func (f *fit[T]) nextBatch() []int {
-	rest := f.rows[min(f.row, len(f.rows)-f.leastRows):] // an earlier version's checkpoint may stand before the last row
+	rest := f.rows[min(f.examples, len(f.rows)-f.leastRows):] // an earlier version's checkpoint may stand before the last row
 	if len(rest) >= f.batch+f.joinsBelow {
 		return rest[:f.batch]
 	}

@@ -217,14 +217,14 @@ func (c *checkpointFile) writeIfDue(pause time.Duration, urgent bool) (report fu
 }
 
 func (c *checkpointFile) write() error {
-	content, err := c.content.Marshal()
-	switch {
-	case err != nil:
-		return err
-	case c.file == "":
-		return c.create(content)
+	if c.file != "" {
+		return modelfile.Output{Path: c.file, Like: c.model}.Save(&c.content)
 	}
-	return modelfile.Output{Path: c.file, Like: c.model}.Replace(content)
+	content, err := c.content.Marshal()
+	if err != nil {
+		return err
+	}
+	return c.create(content)
 }
 
 func (c *checkpointFile) refuse() {

@@ -47,12 +47,9 @@ func (f *fit[T]) handOver(history *History) {
 // stateAtEnd returns the optimiser's variables, or nil if they are of no use to a later fit.
 // It is called before the last weights are kept.
 func (f *fit[T]) stateAtEnd() map[string][]T {
-	keepsLastWeights := !f.choosesEpoch() || f.Kept == 0 || f.Kept == len(f.Epochs) && f.row == 0
-	switch {
-	case !keepsLastWeights || f.settings.Search != nil || f.fullBatch != nil:
+	keepsLastWeights := !f.choosesEpoch() || f.Kept == 0 || f.Kept == len(f.Epochs) && f.examples == 0
+	if !keepsLastWeights || f.settings.Search != nil {
 		return nil
-	case f.progress.Step == 0: // so the store may not have them yet
-		return f.initialState
 	}
 	variables := f.store.Snapshot().Variables
 	maps.DeleteFunc(variables, func(name string, _ []T) bool { return name == rateName || f.store.Params.Tensor(name) != nil })

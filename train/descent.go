@@ -14,10 +14,11 @@ import (
 // The outputs of a step are its figures: the loss, and then the terms. If it measures its updates, the
 // largest change in each parameter follows.
 type descent[T graph.Float] struct {
-	store     *graph.Store[T]
-	optimizer optim.Optimizer
-	prefixes  []string // of the parameters that learn; none means all
-	terms     []string // the names of the figures after the loss
+	store      *graph.Store[T]
+	optimizer  optim.Optimizer
+	prefixes   []string  // of the parameters that learn; none means all
+	terms      []string  // the names of the figures after the loss
+	termValues []float64 // in the last step
 
 	rate            float64
 	rateVaries      bool // so it is a state, and no constant
@@ -56,7 +57,7 @@ func (d *descent[T]) declareFigures(b *graph.Builder, loss *gorgonia.Node) gorgo
 	switch {
 	case b.Err() != nil:
 	case d.terms == nil:
-		d.terms = names
+		d.terms, d.termValues = names, make([]float64, len(names))
 	case !slices.Equal(d.terms, names):
 		b.Failf("the losses and metrics must be the same for every batch, but they were %q and are now %q", d.terms, names)
 	}
@@ -66,6 +67,22 @@ func (d *descent[T]) declareFigures(b *graph.Builder, loss *gorgonia.Node) gorgo
 func (d *descent[T]) declareChanges(b *graph.Builder, params, next gorgonia.Nodes) (largest gorgonia.Nodes) {
 	for i := 0; i < len(next) && d.measuresUpdates; i++ {
 		largest = append(largest, b.Max(b.Apply(gorgonia.Abs, b.Sub(next[i], params[i]))))
+	}
+	return largest
+}
+
+// outcomeOf reads the outputs of a step that has run.
+func (d *descent[T]) outcomeOf(step *graph.Function[T], examples int) outcome {
+	for i := range d.termValues {
+		d.termValues[i] = float64(step.Scalar(1 + i))
+	}
+	return outcome{examples, float64(step.Scalar(0)), d.termValues, largestOutput(step, 1+len(d.terms))}
+}
+
+// largestOutput returns the largest of the outputs from first on, or 0.
+func largestOutput[T graph.Float](f *graph.Function[T], first int) (largest float64) {
+	for i := first; i < f.Outputs(); i++ {
+		largest = max(largest, float64(f.Scalar(i)))
 	}
 	return largest
 }
@@ -104,4 +121,9 @@ func withAddedLosses(b *graph.Builder, loss *gorgonia.Node) *gorgonia.Node {
 		}
 	}
 	return loss
+}
+
+// plusAddedLosses is [withAddedLosses] for the loss of a [Network].
+func (m Measure) plusAddedLosses(b *graph.Builder, output, target *gorgonia.Node) *gorgonia.Node {
+	return withAddedLosses(b, m(b, output, target))
 }

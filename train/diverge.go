@@ -26,6 +26,20 @@ func checkFinite[T graph.Float](kind string, m data.Matrix[T]) error {
 // errHalted ends the replay of a fit, just before the step that diverged.
 var errHalted = errors.New("halted")
 
+// halting is a stepper that fails once it has taken so many steps.
+type halting struct {
+	stepper
+	progress *Progress
+	steps    int
+}
+
+func (h halting) step(ctx context.Context) (outcome, error) {
+	if h.progress.Step == h.steps {
+		return outcome{}, errHalted
+	}
+	return h.stepper.step(ctx)
+}
+
 // explain adds to the error of a step whose loss was not finite the first node that was not.
 // That step has already spoilt the weights, so the fit is run again up to it.
 func (f *fit[T]) explain(ctx context.Context, diverged error) error {
@@ -43,12 +57,12 @@ func (f *fit[T]) explain(ctx context.Context, diverged error) error {
 	if err != nil {
 		return diverged
 	}
-	replay.haltAt = f.progress.Step + 1
+	replay.stepper = halting{replay.stepper, &replay.progress, f.progress.Step}
 	if _, err := replay.run(ctx, 0); !errors.Is(err, errHalted) {
 		return diverged
 	}
 	t.store.WriteBack()
-	own := slices.DeleteFunc(slices.Clone(f.failedRows), isOtherRanks)
+	own := slices.DeleteFunc(slices.Clone(f.nextBatch()), isOtherRanks)
 	if len(own) == 0 {
 		return diverged
 	}

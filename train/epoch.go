@@ -5,44 +5,18 @@ import (
 	"fmt"
 )
 
-func (f *fit[T]) runEpoch(ctx context.Context) (err error) {
-	s := &f.settings
-	if s.Schedule != nil && len(f.Epochs) > 0 {
-		if err := f.setRate(s.Schedule(f.Epochs)); err != nil {
+// This file has the [stepper] of plain steps on the rows of a table. A pool and L-BFGS embed it.
+
+func (f *fit[T]) beginEpoch() error {
+	if schedule := f.settings.Schedule; schedule != nil && len(f.Epochs) > 0 {
+		rate := schedule(f.Epochs)
+		if err := checkRate(rate); err != nil {
 			return fmt.Errorf("the schedule or its arguments are wrong: for epoch %d, %w", len(f.Epochs)+1, err)
 		}
+		f.setRate(rate)
 	}
 	f.shuffle(len(f.Epochs))
-	for untilCheck := 0; f.row < len(f.rows); untilCheck-- {
-		if untilCheck == 0 {
-			if untilCheck = f.stepsPerCheck; f.row > 0 {
-				f.report()
-			}
-			interrupted := ctx.Err() != nil
-			if f.pool != nil {
-				interrupted = f.pool.vote(interrupted)
-			}
-			if err := f.saveIfDue(interrupted); err != nil {
-				return err
-			}
-			if interrupted {
-				f.Reason = Interrupted
-				return f.team.Total(new(0.0)) // no rank leaves before rank 0 has saved
-			}
-		}
-		if err := f.runStep(f.nextBatch()); err != nil {
-			return err
-		}
-	}
-	epoch := f.current
-	epoch.Rate, epoch.Loss = f.rate, epoch.Loss/float64(len(f.rows))
-	f.row, f.current = 0, Epoch{}
-	if f.pool != nil {
-		if err := f.pool.averageBuffers(); err != nil {
-			return err
-		}
-	}
-	return f.finishEpoch(epoch)
+	return nil
 }
 
 func (f *fit[T]) shuffle(epoch int) {
@@ -56,28 +30,14 @@ func (f *fit[T]) shuffle(epoch int) {
 	}
 }
 
-func (f *fit[T]) runStep(rows []int) (err error) {
-	if f.progress.Step+1 == f.haltAt {
-		return errHalted
+func (f *fit[T]) isEpochOver() bool { return f.examples >= len(f.rows) }
+
+func (f *fit[T]) step(context.Context) (outcome, error) {
+	rows := f.nextBatch()
+	if _, err := f.Step(rows); err != nil {
+		return outcome{}, err
 	}
-	var loss T
-	if f.pool == nil {
-		loss, err = f.Step(rows)
-	} else {
-		loss, err = f.pool.step(rows)
-	}
-	if err != nil {
-		return err
-	}
-	if notFinite(loss) {
-		f.failedRows = rows
-		return fmt.Errorf("%w: the loss is %v in epoch %d; try a lower learning rate, or scale the inputs", ErrDiverged, loss, len(f.Epochs)+1)
-	}
-	if f.settings.MinUpdate > 0 {
-		f.current.LargestUpdate = max(f.current.LargestUpdate, float64(f.largestUpdate()))
-	}
-	f.current.Loss += float64(loss) * float64(len(rows))
-	f.row += len(rows)
-	f.progress.Step++
-	return nil
+	return f.outcomeOf(f.last, len(rows)), nil
 }
+
+func (f *fit[T]) vote(wantsToStop bool) bool { return wantsToStop }

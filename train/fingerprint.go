@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/optim"
 )
 
 // fingerprint sums up all that decides the course of a fit, as far as it is data. It does not depend
@@ -17,9 +18,8 @@ func (f *fit[T]) fingerprint(c *Checkpoint, targetCols int, targetOf func(row in
 	s := f.settings
 	trained, held := f.sumOfRows(f.trained, targetOf), f.sumOfRows(f.held, targetOf)
 	err := f.team.Total(&trained, &held)
-	optimizer, _ := json.Marshal(s.Optimizer) // one that has no JSON is known by its type
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%T %s %T %s", s.Optimizer, optimizer, T(0), c.orInMemory().details)
+	fmt.Fprintf(hash, "%s %T %s", identify(s.Optimizer), T(0), c.orInMemory().details)
 	fmt.Fprintln(hash, s.Epochs, s.Batch, f.seed, s.InOrder, s.Patience, s.MaxErrorRate, s.MinUpdate)
 	fmt.Fprintln(hash, f.x.Cols, targetCols, f.trained.total, f.held.total, uint32(uint64(trained)), uint32(uint64(held)))
 	for _, name := range slices.Sorted(slices.Values(f.model.forward)) {
@@ -27,6 +27,12 @@ func (f *fit[T]) fingerprint(c *Checkpoint, targetCols int, targetOf func(row in
 		fmt.Fprintln(hash, name, start.Shape(), checksum(0, start.Data().([]T)))
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}
+
+// identify returns the text by which a checkpoint knows an optimiser, in any process.
+func identify(o optim.Optimizer) string {
+	settings, _ := json.Marshal(o) // one that has no JSON is known by its type
+	return fmt.Sprintf("%T %s", o, settings)
 }
 
 // checkJob returns [ErrOtherFit] unless a saved fingerprint is that of this fit. A column of class numbers

@@ -1,17 +1,14 @@
 package train
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/xigua-nn/xigua/data"
 	"github.com/xigua-nn/xigua/graph"
-	"github.com/xigua-nn/xigua/internal/lbfgs"
 	"github.com/xigua-nn/xigua/internal/ranks"
 	"github.com/xigua-nn/xigua/optim"
 )
@@ -42,7 +39,7 @@ func (m *Model[T]) Fit(ctx context.Context, x, y data.Matrix[T], settings Settin
 
 func (m *Model[T]) fitWithLoss(ctx context.Context, loss Measure, x, y data.Matrix[T], settings Settings) (*History, error) {
 	if ctx == nil {
-		return nil, errors.New("the context is nil: use context.Background()")
+		return nil, errNilContext
 	}
 	if err := m.beginFit(); err != nil {
 		return nil, err
@@ -56,7 +53,7 @@ func (m *Model[T]) fitWithLoss(ctx context.Context, loss Measure, x, y data.Matr
 	if err != nil {
 		return nil, err
 	}
-	t.loss = loss
+	t.loss = loss.plusAddedLosses
 	if err := errors.Join(checkFinite("input", x), checkFinite("target", y)); err != nil {
 		return nil, err
 	}
@@ -69,7 +66,8 @@ func (m *Model[T]) fitWithLoss(ctx context.Context, loss Measure, x, y data.Matr
 	}
 	var history *History
 	if settings.Search == nil {
-		if history, err = f.run(ctx, 0); f.failedRows != nil {
+		history, err = f.run(ctx, 0)
+		if errors.As(err, new(lossError)) {
 			err = f.explain(ctx, err)
 		}
 	} else {
@@ -79,67 +77,40 @@ func (m *Model[T]) fitWithLoss(ctx context.Context, loss Measure, x, y data.Matr
 		return nil, err
 	}
 	f.handOver(history)
-	history.CheckpointErr = settings.Checkpoint.Err()
-	if history.Reason == Interrupted {
-		return history, cmp.Or(context.Cause(ctx), context.Canceled) // it may be another rank's that ended
-	}
-	return history, nil
+	return result(ctx, history, settings.Checkpoint)
 }
 
-// fit is the state of the loop. The store's Params hold the weights to keep, and the store itself
+// fit is the loop on the rows of a table, and its plain stepper. The store's Params hold the weights to keep, and the store itself
 // the current ones.
 type fit[T graph.Float] struct {
 	*Trainer[T]
-	History
+	loop[T]
 	trained, held             stretch
 	rows                      []int // the rows trained on, in this epoch's order
 	batch, stepsPerEpoch      int
 	leastRows                 int // in a step
 	joinsBelow                int // a last batch of fewer rows joins the one before
 	validationLoss, errorRate func() (float64, error)
-	row                       int   // how many rows of the current epoch are done
-	current                   Epoch // its figures so far; the loss is still a sum
-	progress                  Progress
-	stepsPerCheck             int
 	seed                      uint64
 	source                    *rand.PCG
 	random                    *rand.Rand
 	finalState                map[string][]T // see stateAtEnd
-
-	pool      *pool[T]            // set in a team
-	fullBatch *lbfgs.FullBatch[T] // set for L-BFGS, whose iterations take the place of epochs
-
-	checkpoint *Checkpoint // this start's part
-	job        string
-	saved      time.Time
-
-	failedRows []int // of a step whose loss was not finite
-	haltAt     int   // if above 0, the step, counted from 1, before which a replay ends
 }
 
 // run trains until there is a reason to stop. Each start of a search shuffles in its own way.
 func (f *fit[T]) run(ctx context.Context, start int) (*History, error) {
-	f.History, f.progress.Step, f.row, f.current = History{}, 0, 0, Epoch{}
+	f.History, f.progress.Step, f.examples, f.current, f.recent = History{}, 0, 0, Epoch{}, tally{}
 	f.store.Seek(f.before.Steps, 0, 0)
 	f.seed = f.settings.Seed + uint64(start)<<32
-	if err := f.setRate(f.settings.Optimizer.LearningRate()); err != nil {
-		return nil, err
-	}
-	if err := f.resume(start); err != nil {
+	f.setRate(f.optimizer.LearningRate())
+	if err := f.resumeStart(start); err != nil {
 		return nil, err
 	}
 	if f.Reason != "" { // it had ended before
 		return new(f.History), nil
 	}
-	advance := f.runEpoch
-	if f.fullBatch != nil {
-		f.fullBatch.Restart()
-		advance = f.runIteration
-	}
-	for f.Reason == "" {
-		if err := advance(ctx); err != nil {
-			return nil, err
-		}
+	if err := f.runEpochs(ctx); err != nil {
+		return nil, err
 	}
 	f.finalState = f.stateAtEnd()
 	if !f.choosesEpoch() || f.Kept == 0 {
@@ -147,11 +118,11 @@ func (f *fit[T]) run(ctx context.Context, start int) (*History, error) {
 	}
 	for _, name := range f.store.Params.Names() {
 		if slices.ContainsFunc(f.store.Params.Values(name), notFinite) {
-			return nil, fmt.Errorf("%w: %s is no longer finite; try a lower learning rate", ErrDiverged, name)
+			return nil, divergedWeight(name)
 		}
 	}
 	if f.Reason != Interrupted {
-		if err := f.save(false); err != nil {
+		if err := f.saveNow(false); err != nil {
 			return nil, err
 		}
 	}
@@ -164,6 +135,7 @@ const workPerCheck = 100_000_000
 func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 	s := t.settings
 	f := &fit[T]{Trainer: t, source: rand.NewPCG(0, 0)}
+	f.loop = loop[T]{descent: &t.descent, ranks: t.team, onProgress: s.OnProgress}
 	f.random = rand.New(f.source)
 	trained, err := s.trainedRows(t.x.Rows)
 	if err != nil {
@@ -191,27 +163,26 @@ func newFit[T graph.Float](t *Trainer[T]) (*fit[T], error) {
 		weights += t.store.Params.Tensor(name).Size()
 	}
 	f.stepsPerCheck = max(1, workPerCheck/weights/f.batch)
-	if f.fullBatch, err = optim.FullBatch(s.Optimizer, t.store); err != nil {
+	if err := t.store.Preset(t.initialState); err != nil {
 		return nil, err
 	}
-	if f.fullBatch != nil {
-		if err := f.declareFullBatch(); err != nil {
-			return nil, err
-		}
-		f.stepsPerEpoch, f.progress.Steps = 1, s.Epochs
-	} else if err := f.planBatches(); err != nil {
-		return nil, err
-	}
-	if t.team != nil {
-		f.stepsPerCheck = min(f.stepsPerCheck, stepsPerVote)
-		f.pool, err = newPool(f)
-	}
+	f.stepper, err = f.newStepper()
 	return f, err
 }
 
-func (f *fit[T]) report() {
-	if f.settings.OnProgress != nil {
-		f.progress.Epochs = f.Epochs
-		f.settings.OnProgress(f.progress)
+func (f *fit[T]) newStepper() (stepper, error) {
+	method, err := optim.FullBatch(f.optimizer, f.store)
+	if err != nil {
+		return nil, err
 	}
+	if method != nil {
+		return newFullBatch(f, method)
+	}
+	if err := f.planBatches(); err != nil {
+		return nil, err
+	}
+	if f.team != nil {
+		return newPool(f)
+	}
+	return f, nil
 }

@@ -104,7 +104,7 @@ func (s *Session[T]) newPredictor(declare func(b *graph.Builder) Nodes) *predict
 		return &predictor[T]{err: errors.New("the function that declares the outputs is nil")}
 	}
 	p := &predictor[T]{session: s, declare: declare}
-	p.begin(2*len(s.functions) + 1)
+	p.begin(streamsEach*len(s.functions) + functionStream)
 	s.functions = append(s.functions, p)
 	return p
 }

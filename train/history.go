@@ -42,6 +42,7 @@ type Reason string
 // The reasons.
 const (
 	EpochLimit   Reason = "epoch limit"
+	StepLimit    Reason = "step limit" // only for Step.Fit
 	EarlyStop    Reason = "validation loss stopped falling"
 	LowErrorRate Reason = "error rate low enough"
 	SmallUpdates Reason = "updates too small"
@@ -53,8 +54,14 @@ const (
 
 // Progress says how far a fit has come.
 type Progress struct {
-	Step, Steps int     // done so far, and in a fit that runs every epoch
+	Step, Steps int     // done so far, and in a fit that runs every epoch; Steps is 0 if that is not known
 	Epochs      []Epoch // the finished ones; do not change them
+
+	Loss  float64            // the mean over the examples since the last report
+	Terms map[string]float64 // the same for those of b.AddLoss and b.AddMetric
+	Rate  float64            // of the last step
+
+	ValidationTerms map[string]float64 // in [Step.Fit]: the terms in the last validation
 
 	// In a search, Step and Steps cover all starts, and each candidate counts as a step.
 	Searching bool // candidates are being tried, so there are no Epochs

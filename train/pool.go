@@ -1,100 +1,48 @@
 package train
 
 import (
+	"context"
+
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/modelfile"
 	"github.com/xigua-nn/xigua/internal/plancache"
-	"github.com/xigua-nn/xigua/internal/ranks"
-	"github.com/xigua-nn/xigua/optim"
-	"gorgonia.org/gorgonia"
 )
 
-// pool takes the steps of a fit whose rows are shared among ranks. Each rank stores the gradients of
-// its part of the batch in one block, one sum over the ranks completes them, and each makes the same update.
+// pool is the [stepper] of a fit whose rows are shared among ranks. Each rank works on its part of a batch.
 type pool[T graph.Float] struct {
 	*fit[T]
-	parts   plancache.Cache[batchPart, graph.Function[T]]
-	update  *graph.Function[T]
-	block   []T             // the signals, then the gradients
-	learns  map[string]bool // the parameters that are not frozen
-	buffers []string        // those that training updates
-	shared  *sharedBatch[T] // set if the network compares the rows of a batch
+	sum    gradientSum[T]
+	parts  plancache.Cache[batchPart, graph.Function[T]]
+	shared *sharedBatch[T] // set if the network compares the rows of a batch
 
 	wantsToStop, mustStop bool
 }
 
-// The signals ride along with the gradients, so that a step needs no second sum.
-const (
-	lossSignal = iota
-	stopSignal
-	signals
-)
-
 // stepsPerVote bounds the delay of an interruption where the sums take longer than the steps.
 const stepsPerVote = 8
 
-func gradientState(b *graph.Builder, param *gorgonia.Node) *gorgonia.Node {
-	return b.State("(gradient) "+param.Name(), param.Shape()...)
-}
-
-func newPool[T graph.Float](f *fit[T]) (p *pool[T], err error) {
-	p = &pool[T]{fit: f, learns: map[string]bool{}}
+func newPool[T graph.Float](f *fit[T]) (*pool[T], error) {
+	p := &pool[T]{fit: f, sum: gradientSum[T]{descent: f.loop.descent}}
+	f.stepsPerCheck = min(f.stepsPerCheck, stepsPerVote)
 	usualRows := max(f.leastRows, f.batch*len(f.trained.rows)/f.trained.total)
-	network, _, _ := p.declareLoss(usualRows)
-	if network.Err() != nil {
-		return nil, network.Err()
-	}
-	for _, buffer := range network.Buffers() {
-		if network.Updates(buffer) {
-			p.buffers = append(p.buffers, buffer.Name())
-		}
-	}
-	if len(p.buffers) > 0 || f.leastRows > 1 {
-		p.shared, usualRows = &sharedBatch[T]{}, f.batch/p.groups(f.batch)
-	}
-	b := graph.NewBuilder(f.store.Params, graph.Training)
-	var grads gorgonia.Nodes
-	for _, param := range network.Params() {
-		grads = append(grads, gradientState(b, b.Param(param.Name(), nil, param.Shape()...)))
-	}
-	pooled, rate := gorgonia.Nodes{b.State("(signals)", signals)}, f.declareRate(b)
-	next := optim.DeclareUpdate(b, f.settings.Optimizer, rate, grads)
-	if b.Err() != nil {
-		return nil, b.Err()
-	}
-	for i, param := range b.Params() {
-		if next[i] != param {
-			p.learns[param.Name()], pooled = true, append(pooled, grads[i])
-		}
-	}
-	p.block = f.store.Block(pooled)
-	if p.update, err = f.compileUpdate(b, nil, rate, next); err != nil {
+	network, _, loss := p.declareLoss(usualRows)
+	if err := p.sum.prepare(network.Builder, loss); err != nil {
 		return nil, err
 	}
-	f.last = p.update
-	_, err = p.part(usualRows, f.batch) // so that the store has every variable
+	if len(p.sum.buffers) > 0 || f.leastRows > 1 {
+		p.shared, usualRows = &sharedBatch[T]{}, f.batch/p.groups(f.batch)
+	}
+	_, err := p.part(usualRows, f.batch) // so that the store has every variable
 	return p, err
 }
 
 // part compiles what some rows add to the loss of their batch, and to its gradients.
-func (p *pool[T]) part(rows, batchRows int) (f *graph.Function[T], err error) {
-	if f = p.parts.Get(batchPart{rows, batchRows}); f != nil {
+func (p *pool[T]) part(rows, batchRows int) (*graph.Function[T], error) {
+	if f := p.parts.Get(batchPart{rows, batchRows}); f != nil {
 		return f, nil
 	}
 	b, inputs, loss := p.declareLoss(rows)
-	loss = b.Scale(float64(rows)/float64(batchRows), loss)
-	if b.Err() != nil {
-		return nil, b.Err()
-	}
-	grads, err := graph.Grad(loss, b.Params()...)
-	if err != nil {
-		return nil, err
-	}
-	for i, param := range b.Params() {
-		if p.learns[param.Name()] {
-			b.Update(gradientState(b.Builder, param), grads[i])
-		}
-	}
-	f, err = p.store.Compile(b.Builder, inputs, gorgonia.Nodes{loss})
+	f, err := p.store.Compile(b.Builder, inputs, p.sum.declarePart(b.Builder, loss, float64(rows)/float64(batchRows)))
 	if err == nil {
 		p.parts.Put(batchPart{rows, batchRows}, f, rows)
 	}
@@ -129,7 +77,7 @@ func (p *pool[T]) computeShare(batch []int) (err error) {
 		return err
 	}
 	if len(s.rows) == 0 {
-		clear(p.block)
+		p.sum.begin(0)
 		return nil
 	}
 	f, err := p.part(len(s.rows), len(batch))
@@ -137,27 +85,40 @@ func (p *pool[T]) computeShare(batch []int) (err error) {
 		return err
 	}
 	p.store.Seek(p.before.Steps+p.progress.Step, s.before, len(s.rows))
+	p.sum.begin(1)
 	if err := f.Run(s.rows, s.x, s.y, s.weights); err != nil {
 		return err
 	}
-	p.block[lossSignal] = f.Scalar(0)
+	p.sum.add(f, len(s.rows))
 	return nil
 }
 
-// step is [Trainer.Step] for a batch from [stretch.shuffle].
-func (p *pool[T]) step(batch []int) (loss T, err error) {
-	if err := p.computeShare(batch); err != nil {
-		return 0, err
+func (p *pool[T]) step(context.Context) (outcome, error) {
+	if err := p.computeShare(p.nextBatch()); err != nil {
+		return outcome{}, err
 	}
-	if p.block[stopSignal] = 0; p.wantsToStop {
-		p.block[stopSignal] = 1
+	if p.wantsToStop {
+		p.sum.block[stopSignal] = 1
 	}
-	if err := ranks.Sum(p.team, p.block); err != nil {
-		return 0, err
-	}
-	p.mustStop = p.block[stopSignal] > 0
 	p.store.Seek(p.before.Steps+p.progress.Step, 0, 0)
-	return p.block[lossSignal], p.update.Run(nil)
+	o, err := p.sum.finish(p.team)
+	p.mustStop = p.sum.block[stopSignal] > 0
+	o.examples = len(p.nextBatch()) // which a float32 might have rounded
+	return o, err
+}
+
+func (p *pool[T]) endEpoch(epoch Epoch) error {
+	groups := p.groups(p.batch)
+	if err := p.sum.averageBuffers(p.team, p.team.Rank() < groups, groups); err != nil {
+		return err
+	}
+	return p.fit.endEpoch(epoch)
+}
+
+// restore has no step to compile first, since a pool has declared its variables.
+func (p *pool[T]) restore(state savedFit, tensors map[string]modelfile.Tensor) error {
+	p.joinLastBatchBelow(min(state.JoinsBelow, p.batch))
+	return p.restoreTable(state, tensors)
 }
 
 // vote reports whether any rank wanted to stop at the vote before, so that all stop at one step.

@@ -55,24 +55,3 @@ func (p *pool[T]) regroup(batch []int) (share[T], error) {
 	from, to := rows*rank/groups, rows*(rank+1)/groups
 	return share[T]{rows: s.order[from:to], before: from, x: x, y: y, weights: weights}, nil
 }
-
-// averageBuffers gives every rank the mean of the running statistics of those that had groups.
-func (p *pool[T]) averageBuffers() error {
-	groups := p.groups(p.batch)
-	for _, name := range p.buffers {
-		values := p.store.Get(name)
-		for i := range values {
-			values[i] /= T(groups)
-		}
-		if p.team.Rank() >= groups {
-			clear(values)
-		}
-		if err := ranks.Sum(p.team, values); err != nil {
-			return err
-		}
-		if err := p.store.Set(name, values...); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -20,10 +20,13 @@ type savedFit struct {
 	Draws   uint64   `json:"draws"`             // the place in the random stream
 	Samples uint64   `json:"samples,omitempty"` // and in that of validation
 	Before  position `json:"before,omitzero"`   // the model's earlier fits
-	Row     int      `json:"row"`               // how many rows of the current epoch are done
+	Row     int      `json:"row"`               // how many examples of the current epoch are done
 	Current Epoch    `json:"current"`
 
 	JoinsBelow int `json:"joins_below,omitempty"` // so that a fit ends with the batches that it began with
+
+	Session *savedSession `json:"session,omitempty"`
+	Place   streamPlace   `json:"place,omitzero"` // in the batches of an iterator
 }
 
 // The tensors of a saved fit.
@@ -36,112 +39,159 @@ const (
 )
 
 // saveIfDue is called between steps, while the fit has no reason to stop.
-func (f *fit[T]) saveIfDue(interrupted bool) error {
-	if f.checkpoint == nil || f.team.Rank() > 0 || !interrupted && !f.checkpoint.isDue(f.saved) {
+func (l *loop[T]) saveIfDue(interrupted bool) error {
+	if l.checkpoint == nil || l.ranks.Rank() > 0 || !interrupted && !l.checkpoint.isDue(l.saved) {
 		return nil
 	}
-	if f.progress.Step == 0 { // other fits may have something to save
-		return f.checkpoint.flush(interrupted)
+	if l.progress.Step == 0 { // other fits may have something to save
+		return l.checkpoint.flush(interrupted)
 	}
-	return f.save(interrupted)
+	return l.saveNow(interrupted)
 }
 
-func (f *fit[T]) save(urgent bool) error {
-	if f.checkpoint == nil {
+func (l *loop[T]) saveNow(urgent bool) error {
+	if l.checkpoint == nil {
 		return nil
 	}
 	var history []float64
-	for _, e := range f.Epochs {
+	for _, e := range l.Epochs {
 		history = append(history, e.Rate, e.Loss, e.ValidationLoss, e.ErrorRate, e.LargestUpdate)
 	}
-	tensors := map[string]modelfile.Tensor{historyName: modelfile.NewTensor([]int{len(f.Epochs), epochFields}, history)}
-	for _, name := range f.store.Params.Names() {
-		t := f.store.Params.Tensor(name)
-		tensors[keptPrefix+name] = modelfile.NewTensor(t.Shape(), slices.Clone(t.Data().([]T)))
-	}
-	state := savedFit{Job: f.job, Kept: f.Kept, Reason: f.Reason, Steps: f.progress.Step, Row: f.row, Current: f.current, Before: f.before, JoinsBelow: f.joinsBelow}
-	variables := f.finalState
-	if f.Reason == "" {
-		snapshot := f.store.Snapshot()
-		state.Draws, state.Samples, variables = snapshot.Runs, snapshot.Samples, snapshot.Variables
-	}
-	for name, values := range variables {
-		tensors[statePrefix+name] = modelfile.NewTensor([]int{len(values)}, values)
-	}
+	tensors := map[string]modelfile.Tensor{historyName: modelfile.NewTensor([]int{len(l.Epochs), epochFields}, history)}
+	state := savedFit{Job: l.job, Kept: l.Kept, Reason: l.Reason, Steps: l.progress.Step, Row: l.examples, Current: l.current}
+	l.stepper.save(&state, tensors)
+	defer func() { l.saved = time.Now() }()
+	return l.checkpoint.saveFit(state, tensors, urgent)
+}
+
+func (c *Checkpoint) saveFit(state savedFit, tensors map[string]modelfile.Tensor, urgent bool) error {
 	record, err := json.Marshal(state)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrDiverged, err) // JSON has every finite number
 	}
-	defer func() { f.saved = time.Now() }()
-	f.checkpoint.put(string(record), tensors)
-	return f.checkpoint.flush(urgent)
+	c.put(string(record), tensors)
+	return c.flush(urgent)
 }
 
-// resume takes up the state that the checkpoint has for this start of the fit, if any.
-func (f *fit[T]) resume(start int) (err error) {
-	if f.checkpoint = f.settings.Checkpoint.Part(fmt.Sprint("start", start+1)); f.checkpoint == nil && f.team == nil {
+// resume takes up the state that the checkpoint has for this fit, if any.
+func (l *loop[T]) resume() error {
+	if l.checkpoint == nil {
 		return nil
 	}
-	if f.job, err = f.fingerprint(f.checkpoint, f.y.Cols, f.y.Row); err != nil {
-		return err
-	}
-	if err := f.team.Agree("their settings, networks or starting weights", f.job, f.before, len(f.initialState), f.checkpoint == nil); err != nil || f.checkpoint == nil {
-		return err
-	}
-	if f.saved = time.Now(); f.team != nil {
-		if err := f.team.ShareLedger(f.checkpoint.ledger(f.team)); err != nil {
+	l.saved = time.Now()
+	if l.ranks != nil {
+		if err := l.ranks.ShareLedger(l.checkpoint.ledger(l.ranks)); err != nil {
 			return err
 		}
 	}
-	record, tensors := f.checkpoint.get()
+	record, tensors := l.checkpoint.get()
 	if record == "" {
 		return nil
 	}
-	if err := f.restore(record, tensors); err != nil {
-		f.checkpoint.refuse()
-		return fmt.Errorf("cannot resume from %s: %w", f.checkpoint.path, err)
+	if err := l.takeUp(record, tensors); err != nil {
+		l.checkpoint.refuse()
+		return fmt.Errorf("cannot resume from %s: %w", l.checkpoint.path, err)
+	}
+	if l.Reason != "" {
+		l.report()
 	}
 	return nil
 }
 
-func (f *fit[T]) restore(record string, tensors map[string]modelfile.Tensor) error {
+func (l *loop[T]) takeUp(record string, tensors map[string]modelfile.Tensor) error {
 	var state savedFit
 	if err := json.Unmarshal([]byte(record), &state); err != nil {
 		return err
 	}
 	for e := tensors[historyName].Float64; len(e) >= epochFields; e = e[epochFields:] {
-		f.Epochs = append(f.Epochs, Epoch{Rate: e[0], Loss: e[1], ValidationLoss: e[2], ErrorRate: e[3], LargestUpdate: e[4]})
+		l.Epochs = append(l.Epochs, Epoch{Rate: e[0], Loss: e[1], ValidationLoss: e[2], ErrorRate: e[3], LargestUpdate: e[4]})
 	}
+	if state.Kept < 0 || state.Kept > len(l.Epochs) || state.Row < 0 {
+		return ErrOtherFit
+	}
+	if err := l.stepper.restore(state, tensors); err != nil {
+		return err
+	}
+	l.Kept, l.Reason, l.progress.Step, l.examples, l.current = state.Kept, state.Reason, state.Steps, state.Row, state.Current
+	return nil
+}
+
+// resumeStart is [loop.resume] for one start of a fit on a table.
+func (f *fit[T]) resumeStart(start int) (err error) {
+	f.checkpoint = f.settings.Checkpoint.Part(fmt.Sprint("start", start+1))
+	if f.checkpoint == nil && f.team == nil {
+		return nil
+	}
+	if f.job, err = f.fingerprint(f.checkpoint, f.y.Cols, f.y.Row); err != nil {
+		return err
+	}
+	if err := f.team.Agree("their settings, networks or starting weights", f.job, f.before, len(f.initialState), f.checkpoint == nil); err != nil {
+		return err
+	}
+	return f.resume()
+}
+
+func (f *fit[T]) save(state *savedFit, tensors map[string]modelfile.Tensor) {
+	for _, name := range f.store.Params.Names() {
+		t := f.store.Params.Tensor(name)
+		tensors[keptPrefix+name] = modelfile.NewTensor(t.Shape(), slices.Clone(t.Data().([]T)))
+	}
+	state.Before, state.JoinsBelow = f.before, f.joinsBelow
+	variables := f.finalState
+	if f.Reason == "" {
+		snapshot := f.store.Snapshot()
+		state.Draws, state.Samples, variables = snapshot.Runs, snapshot.Samples, snapshot.Variables
+	}
+	putVariables(tensors, statePrefix, variables)
+}
+
+func putVariables[T graph.Float](tensors map[string]modelfile.Tensor, prefix string, variables map[string][]T) {
+	for name, values := range variables {
+		tensors[prefix+name] = modelfile.NewTensor([]int{len(values)}, values)
+	}
+}
+
+// variablesUnder undoes [putVariables].
+func variablesUnder[T graph.Float](tensors map[string]modelfile.Tensor, prefix string) map[string][]T {
+	variables := map[string][]T{}
+	for name, t := range tensors {
+		if variable, ok := strings.CutPrefix(name, prefix); ok {
+			variables[variable] = modelfile.Values[T](t)
+		}
+	}
+	return variables
+}
+
+func (f *fit[T]) restore(state savedFit, tensors map[string]modelfile.Tensor) error {
+	f.joinLastBatchBelow(min(state.JoinsBelow, f.batch))
+	if state.Reason == "" {
+		if _, err := f.stepFor(f.batch); err != nil { // which declares the variables
+			return err
+		}
+	}
+	return f.restoreTable(state, tensors)
+}
+
+// restoreTable is the part of [fit.restore] that has nothing to do with batches.
+func (f *fit[T]) restoreTable(state savedFit, tensors map[string]modelfile.Tensor) error {
 	if err := f.checkJob(state.Job); err != nil {
 		return err
 	}
-	if state.Kept < 0 || state.Kept > len(f.Epochs) || state.Row < 0 || state.Row >= len(f.rows) {
+	if state.Row >= len(f.rows) {
 		return ErrOtherFit
 	}
-	f.Kept, f.Reason, f.progress.Step, f.row, f.current = state.Kept, state.Reason, state.Steps, state.Row, state.Current
 	f.before = state.Before
-	if f.fullBatch == nil {
-		f.joinLastBatchBelow(min(state.JoinsBelow, f.batch))
-	}
-	snapshot := graph.Snapshot[T]{Runs: state.Draws, Samples: state.Samples, Variables: map[string][]T{}}
 	for name, t := range tensors {
-		if variable, ok := strings.CutPrefix(name, statePrefix); ok {
-			snapshot.Variables[variable] = modelfile.Values[T](t)
-		} else if param, ok := strings.CutPrefix(name, keptPrefix); ok {
+		if param, ok := strings.CutPrefix(name, keptPrefix); ok {
 			if err := f.store.Params.Set(param, modelfile.Values[float64](t), t.Shape...); err != nil {
 				return err
 			}
 		}
 	}
-	if f.Reason != "" {
-		f.finalState = snapshot.Variables
-		f.report()
+	variables := variablesUnder[T](tensors, statePrefix)
+	if state.Reason != "" {
+		f.finalState = variables
 		return nil
 	}
-	if f.pool == nil {
-		if _, err := f.stepFor(f.batch); err != nil { // which declares the variables, as a pool has done
-			return err
-		}
-	}
-	return f.store.Restore(snapshot)
+	return f.store.Restore(graph.Snapshot[T]{Variables: variables, Runs: state.Draws, Samples: state.Samples})
 }

@@ -100,8 +100,8 @@ func (w *searcher[T]) Cost() (float64, error) {
 
 func (w *searcher[T]) Descend(ctx context.Context, start int) (search.Outcome, error) {
 	f, reported := w.fit, 0
-	f.settings.OnProgress = func(p Progress) {
-		w.advance(p.Step-reported, Progress{Epochs: p.Epochs, Start: start + 1})
+	f.onProgress = func(p Progress) {
+		w.advance(p.Step-reported, Progress{Epochs: p.Epochs, Loss: p.Loss, Rate: p.Rate, Terms: p.Terms, Start: start + 1})
 		reported = p.Step
 	}
 	history, err := f.run(ctx, start)

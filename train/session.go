@@ -43,6 +43,13 @@ func (s *Session[T]) check() error {
 	return nil
 }
 
+// The random streams of the steps, of their validations and of the functions alternate.
+const (
+	validationStream = 1
+	functionStream   = 2
+	streamsEach      = 3
+)
+
 // newStore returns a store for the states and the random numbers of one step or function.
 func (s *Session[T]) newStore(stream int) *graph.Store[T] {
 	store := graph.NewStore[T]((*graph.Params)(s.params), s.Threads)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/ranks"
 	"github.com/xigua-nn/xigua/optim"
 	"gorgonia.org/gorgonia"
 )
@@ -20,8 +21,16 @@ type Step[T graph.Float] struct {
 
 	sizes      *graph.Symbolic[T]
 	isDeclared bool
-	runs       int // the place in the random stream
-	last       *graph.Function[T]
+	learned    []string // the names of the parameters that it trains
+	batchAxis  batchAxis
+
+	// These are for steps whose gradients are summed over several batches or ranks.
+	sum   gradientSum[T]
+	parts *graph.Symbolic[T]
+
+	count    int // of updates
+	runs     int // the place in the random stream
+	averages []*average[T]
 }
 
 // Step returns a step that lowers a loss. The function declares its inputs with b.Floats and b.Ints, and returns
@@ -42,11 +51,13 @@ func (s *Session[T]) Step(optimizer optim.Optimizer, loss func(b *graph.Builder)
 		return &Step[T]{err: err}
 	}
 	step := &Step[T]{session: s, loss: loss}
-	step.descent = descent[T]{store: s.newStore(2 * len(s.steps)), optimizer: settings.Optimizer, prefixes: slices.Clone(prefixes), rateVaries: true}
+	step.descent = descent[T]{store: s.newStore(streamsEach * len(s.steps)), optimizer: settings.Optimizer, prefixes: slices.Clone(prefixes), rateVaries: true}
 	step.setRate(settings.Optimizer.LearningRate())
 	step.sizes = graph.NewSymbolic(step.store, graph.Training, func(b *graph.Builder) gorgonia.Nodes {
 		return step.declareStep(b, step.declareLoss(b))
 	})
+	step.sum = gradientSum[T]{descent: &step.descent, accumulates: true}
+	step.parts = graph.NewSymbolic(step.store, graph.Training, step.declarePart)
 	s.steps = append(s.steps, step)
 	step.store.ShareScratch(s.steps[0].store)
 	return step
@@ -61,8 +72,53 @@ func (s *Step[T]) check() error {
 
 func (s *Step[T]) declareLoss(b *graph.Builder) *gorgonia.Node {
 	loss := withAddedLosses(b, checkLoss(b, "the loss", s.loss(b)))
-	s.isDeclared = s.isDeclared || b.Err() == nil
+	if s.isDeclared {
+		return loss
+	}
+	learners := s.learners(b)
+	if b.Err() == nil {
+		s.isDeclared, s.batchAxis = true, batchAxisOf(b)
+		for _, param := range learners {
+			s.learned = append(s.learned, param.Name())
+		}
+	}
 	return loss
+}
+
+func (s *Step[T]) declarePart(b *graph.Builder) gorgonia.Nodes {
+	loss := s.declareLoss(b)
+	if s.sum.update == nil {
+		b.Do(nil, s.sum.prepare(b, loss))
+	}
+	return s.sum.declarePart(b, loss, float64(batchAxisOf(b).length))
+}
+
+// batchAxis is the axis that counts the examples of a batch.
+type batchAxis struct {
+	input        string // empty if there is none
+	axis, length int
+}
+
+// batchAxisOf finds the axis with the symbol batch, or else the first of any input.
+func batchAxisOf(b *graph.Builder) batchAxis {
+	found := batchAxis{length: 1}
+	for _, in := range b.BatchInputs() {
+		if axis := slices.Index(in.Axes, "batch"); axis >= 0 {
+			return batchAxis{in.Name, axis, in.Node.Shape()[axis]}
+		}
+		if found.input == "" && len(in.Axes) > 0 {
+			found = batchAxis{in.Name, 0, in.Node.Shape()[0]}
+		}
+	}
+	return found
+}
+
+// examples takes a batch that has been checked.
+func (a batchAxis) examples(batch graph.Tensors) int {
+	if a.input == "" {
+		return 1
+	}
+	return batch[a.input].Shape[a.axis]
 }
 
 // Run updates the parameters once, and returns the batch's loss before the update. It ignores the tensors that
@@ -73,29 +129,79 @@ func (s *Step[T]) Run(batch graph.Tensors) (loss float64, err error) {
 	if err := s.check(); err != nil {
 		return 0, err
 	}
+	o, err := s.run(batch)
+	if err == nil && notFinite(o.loss) {
+		err = fmt.Errorf("%w: the loss is %v; try a lower learning rate, or scale the inputs", ErrDiverged, o.loss)
+	}
+	return o.loss, err
+}
+
+func (s *Step[T]) run(batch graph.Tensors) (outcome, error) {
 	f, err := s.sizes.For(batch)
 	if err != nil {
-		return 0, err
+		return outcome{}, err
 	}
 	s.store.Seek(s.runs, 0, 0)
 	if err := f.RunOn(batch); err != nil {
-		return 0, err
+		return outcome{}, err
 	}
-	s.runs++
-	s.last = f
-	loss = float64(f.Scalar(0))
-	if notFinite(loss) {
-		return loss, fmt.Errorf("%w: the loss is %v; try a lower learning rate, or scale the inputs", ErrDiverged, loss)
+	return s.outcomeOf(f, s.batchAxis.examples(batch)), s.advance(1)
+}
+
+// runParts is run for the batches of one step. Those of the other ranks count too, and some rank has one.
+// No rank has more than most.
+func (s *Step[T]) runParts(batches []graph.Tensors, most int, team *ranks.Team) (outcome, error) {
+	for i, batch := range batches {
+		f, err := s.parts.For(batch)
+		if err != nil {
+			return outcome{}, err
+		}
+		if i == 0 { // the block is there now
+			s.sum.begin(len(batches))
+		}
+		s.store.Seek(s.runs+i*team.Size()+team.Rank(), 0, 0) // so that each part draws its own numbers
+		if err := f.RunOn(batch); err != nil {
+			return outcome{}, err
+		}
+		s.sum.add(f, s.batchAxis.examples(batch))
 	}
-	return loss, nil
+	if len(batches) == 0 {
+		s.sum.begin(0)
+	}
+	s.store.Seek(s.runs, 0, 0)
+	o, err := s.sum.finish(team)
+	if err != nil {
+		return outcome{}, err
+	}
+	return o, s.advance(most * team.Size())
+}
+
+// advance follows each update.
+func (s *Step[T]) advance(runs int) error {
+	s.count++
+	s.runs += runs
+	for _, a := range s.averages {
+		if err := a.update(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Count is how many updates the step has made, including those before a checkpoint that was loaded.
+func (s *Step[T]) Count() int {
+	if s == nil {
+		return 0
+	}
+	return s.count
 }
 
 // Terms returns what b.AddLoss and b.AddMetric were given in the last run, by name.
 func (s *Step[T]) Terms() map[string]float64 {
 	terms := map[string]float64{}
-	if s.check() == nil && s.last != nil {
+	if s.check() == nil {
 		for i, name := range s.terms {
-			terms[name] = float64(s.last.Scalar(1 + i))
+			terms[name] = s.termValues[i]
 		}
 	}
 	return terms

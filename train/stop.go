@@ -5,9 +5,9 @@ import (
 	"math"
 )
 
-// finishEpoch measures the weights, keeps them if they are the best so far, and decides whether
+// endEpoch measures the weights, keeps them if they are the best so far, and decides whether
 // to stop.
-func (f *fit[T]) finishEpoch(epoch Epoch) (err error) {
+func (f *fit[T]) endEpoch(epoch Epoch) (err error) {
 	if f.errorRate != nil {
 		if epoch.ErrorRate, err = f.errorRate(); err != nil {
 			return err
@@ -31,7 +31,6 @@ func (f *fit[T]) finishEpoch(epoch Epoch) (err error) {
 		f.keep()
 	}
 	f.Reason = f.reasonToStop(epoch)
-	f.report()
 	return nil
 }
 

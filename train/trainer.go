@@ -8,19 +8,18 @@ import (
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/internal/plancache"
 	"github.com/xigua-nn/xigua/internal/ranks"
-	"github.com/xigua-nn/xigua/optim"
 	"gorgonia.org/gorgonia"
 )
 
-// Trainer takes single steps, for callers who write their own loop; [Model.Fit] is such a loop.
+// Trainer takes single steps on the rows of a table, as [Model.Fit] does. For any other loop see [Session].
 // It works on its own copy of the weights until [Trainer.Commit]. It is for one goroutine at a time.
 type Trainer[T graph.Float] struct {
+	descent[T]
 	model    *Model[T]
 	loss     Measure // the network's, unless a [MultiModel] has fitted it to its targets
 	x, y     data.Matrix[T]
 	weights  []T // of the rows, with a mean of 1 over those trained on; nil for none
 	settings Settings
-	rate     float64
 	team     *ranks.Team // whose other ranks have more rows
 
 	before position // of the model
@@ -28,10 +27,7 @@ type Trainer[T graph.Float] struct {
 
 	initialState map[string][]T // of the optimiser, if it goes on from an earlier fit
 
-	store    *graph.Store[T]
 	steps    plancache.Cache[int, graph.Function[T]] // by rows
-	hasState bool                                    // the store has the optimiser's variables, and that of a scheduled rate
-
 	lastSize int
 	last     *graph.Function[T]
 }
@@ -53,7 +49,7 @@ func newTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settin
 	case x.Rows != y.Rows || x.Rows == 0 && team == nil:
 		return nil, fmt.Errorf("there are %d rows of inputs and %d of targets", x.Rows, y.Rows)
 	}
-	t := Trainer[T]{model: m, loss: m.network.Loss, x: x, y: y, settings: settings, team: team}
+	t := Trainer[T]{model: m, loss: m.network.Loss.plusAddedLosses, x: x, y: y, settings: settings, team: team}
 	if t.weights, err = rowWeights[T](settings, x.Rows, team); err != nil {
 		return nil, err
 	}
@@ -65,10 +61,13 @@ func newTrainer[T graph.Float](m *Model[T], x, y data.Matrix[T], settings Settin
 // in returns a new trainer for the same job, which works on store's weights.
 func (t *Trainer[T]) in(store *graph.Store[T]) *Trainer[T] {
 	store.Seek(t.before.Steps, 0, 0)
-	return &Trainer[T]{
-		model: t.model, loss: t.loss, x: t.x, y: t.y, weights: t.weights, settings: t.settings, rate: t.settings.Optimizer.LearningRate(),
-		team: t.team, before: t.before, initialState: t.initialState, store: store,
+	s := t.settings
+	own := &Trainer[T]{
+		descent: descent[T]{store: store, optimizer: s.Optimizer, rateVaries: s.Schedule != nil, measuresUpdates: s.MinUpdate > 0},
+		model:   t.model, loss: t.loss, x: t.x, y: t.y, weights: t.weights, settings: s, team: t.team, before: t.before, initialState: t.initialState,
 	}
+	own.setRate(s.Optimizer.LearningRate())
+	return own
 }
 
 // Step updates the weights once, on the given rows, and returns their loss before the update.
@@ -124,8 +123,7 @@ func (t *Trainer[T]) stepFor(rows int) (*graph.Function[T], error) {
 		return nil, errors.New("a step needs at least 1 row")
 	}
 	b, inputs, loss := t.declareLoss(rows)
-	next := optim.DeclareStep(b.Builder, t.settings.Optimizer, t.declareRate(b.Builder), loss)
-	f, err := t.compileUpdate(b.Builder, inputs, loss, next)
+	f, err := t.store.Compile(b.Builder, inputs, t.declareStep(b.Builder, loss))
 	if err == nil {
 		t.steps.Put(rows, f, rows)
 	}
@@ -136,49 +134,4 @@ func (t *Trainer[T]) declareLoss(rows int) (b batch, inputs gorgonia.Nodes, loss
 	b = t.model.network.declare(t.store.Params, graph.Training, rows, t.x.Cols)
 	inputs, loss = b.measure(t.loss, t.y.Cols, t.weights != nil)
 	return b, inputs, loss
-}
-
-func (t *Trainer[T]) declareRate(b *graph.Builder) *gorgonia.Node {
-	if t.settings.Schedule != nil {
-		return b.State(rateName)
-	}
-	return b.Const(t.rate)
-}
-
-// compileUpdate compiles a graph that gives the parameters their next values. Its outputs are the loss
-// and, for Settings.MinUpdate, the largest change in each parameter.
-func (t *Trainer[T]) compileUpdate(b *graph.Builder, inputs gorgonia.Nodes, loss *gorgonia.Node, next gorgonia.Nodes) (*graph.Function[T], error) {
-	outputs, params := gorgonia.Nodes{loss}, b.Params()
-	for i := 0; i < len(next) && t.settings.MinUpdate > 0; i++ {
-		outputs = append(outputs, b.Max(b.Apply(gorgonia.Abs, b.Sub(next[i], params[i]))))
-	}
-	f, err := t.store.Compile(b, inputs, outputs)
-	if err != nil {
-		return nil, err
-	}
-	if !t.hasState {
-		t.hasState = true
-		for name, values := range t.initialState {
-			if err := t.store.Set(name, values...); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return f, t.setRate(t.rate)
-}
-
-func (t *Trainer[T]) setRate(rate float64) error {
-	t.rate = rate
-	if !t.hasState || t.settings.Schedule == nil {
-		return nil
-	}
-	return errors.Join(checkRate(rate), t.store.Set(rateName, T(rate)))
-}
-
-// largestUpdate is the most that the last step changed a weight. It needs Settings.MinUpdate.
-func (t *Trainer[T]) largestUpdate() (largest T) {
-	for i := 1; i < t.last.Outputs(); i++ {
-		largest = max(largest, t.last.Scalar(i))
-	}
-	return largest
 }

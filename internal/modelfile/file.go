@@ -140,3 +140,15 @@ func convert[To, From float32 | float64](to []To, from []From) {
 		to[i] = To(v)
 	}
 }
+
+// CopyTo gives a sink the tensor's values, some at a time.
+func (t Tensor) CopyTo(sink Sink) {
+	const chunkSize = 1 << 14
+	size := len(t.Float32) + len(t.Float64)
+	chunk := make([]float64, min(chunkSize, size))
+	for from := 0; from < size; from += chunkSize {
+		values := chunk[:min(chunkSize, size-from)]
+		t.readAt(values, from)
+		sink(values, from)
+	}
+}

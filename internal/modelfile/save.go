@@ -32,6 +32,15 @@ type Output struct {
 // Replace writes content over an empty file or one of the same [Kind], or where there is none.
 func (o Output) Replace(content []byte) error { return o.replace(content, writing(content)) }
 
+// Save is [Output.Replace] for a file's content, which it writes without first making a copy.
+func (o Output) Save(f *File) error {
+	content, err := f.content()
+	if err != nil {
+		return err
+	}
+	return o.replace(content.header, content.Write)
+}
+
 func writing(content []byte) func(io.Writer) error {
 	return func(w io.Writer) error {
 		_, err := w.Write(content)

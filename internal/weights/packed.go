@@ -69,11 +69,7 @@ func (p *Packed) laidOut() *Packed {
 }
 
 func (p *Packed) copyTo(to *Packed) *Packed {
-	const chunkSize = 1 << 14
-	chunk := make([]float64, min(chunkSize, p.Size()))
-	for from := 0; from < p.Size(); from += chunkSize {
-		values := chunk[:min(chunkSize, p.Size()-from)]
-		p.ReadAt(values, from)
+	for from, values := range p.Chunks {
 		to.WriteAt(values, from)
 	}
 	return to

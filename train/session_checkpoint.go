@@ -1,0 +1,179 @@
+package train
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/modelfile"
+	"github.com/xigua-nn/xigua/internal/weights"
+)
+
+// sessionPart is the name of a session's entry in a checkpoint.
+const sessionPart = "session"
+
+// savedSession is the part of a session's state that is no tensor. Steps and functions count in the order of their making.
+type savedSession struct {
+	Seed      uint64      `json:"seed"`
+	Steps     []savedStep `json:"steps"`
+	Functions []int       `json:"functions"` // their places in their random streams
+}
+
+type savedStep struct {
+	Setup string  `json:"setup"`
+	Rate  float64 `json:"rate"`
+	Count int     `json:"count"`
+	Runs  int     `json:"runs"`
+}
+
+// setup is what a step must have in common with a saved one.
+func (s *Step[T]) setup() string {
+	setup := identify(s.optimizer)
+	if len(s.prefixes) > 0 {
+		setup += fmt.Sprintf(" for %q", s.prefixes)
+	}
+	for _, a := range s.averages {
+		setup += fmt.Sprint(", averaged with decay ", a.decay)
+	}
+	return setup
+}
+
+func stepPrefix(step int) string { return fmt.Sprint("step", step+1, "/", statePrefix) }
+
+func averagePrefix(step, average int) string {
+	return fmt.Sprint("step", step+1, "/average", average+1, "/")
+}
+
+// SaveCheckpoint writes all that training needs in order to go on: the parameters, the place in the random streams,
+// and each step's optimiser state, rate, count and averages. The write is atomic, and replaces only a checkpoint.
+func (s *Session[T]) SaveCheckpoint(path string) error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	if path == "" {
+		return errors.New("the checkpoint's path is empty")
+	}
+	c, tensors := NewCheckpoint(path, 0).Part(sessionPart), map[string]modelfile.Tensor{}
+	err := c.saveFit(savedFit{Session: s.saveState(tensors)}, tensors, true)
+	return cmp.Or(err, c.Err())
+}
+
+// LoadCheckpoint undoes [Session.SaveCheckpoint], so that later runs give the same bits on the same CPU tier.
+// It also opens the checkpoint of a [Step.Fit]. If there is no file, the error is [io/fs.ErrNotExist].
+//
+// The session must have the same seed, and the same steps and averages, made in the same order; otherwise the error
+// is [ErrOtherFit]. They need not have run.
+func (s *Session[T]) LoadCheckpoint(path string) error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	c, err := OpenCheckpoint(path, 0)
+	if err != nil {
+		return err
+	}
+	record, tensors := c.Part(sessionPart).get()
+	if record == "" {
+		return fmt.Errorf("%s is not the checkpoint of a session", path)
+	}
+	var state savedFit
+	if err := json.Unmarshal([]byte(record), &state); err != nil {
+		return fmt.Errorf("cannot load %s: %w", path, err)
+	}
+	if err := s.restoreState(state.Session, tensors); err != nil {
+		return fmt.Errorf("cannot load %s: %w", path, err)
+	}
+	return nil
+}
+
+func (s *Session[T]) saveState(tensors map[string]modelfile.Tensor) *savedSession {
+	state := &savedSession{Seed: s.params.Seed()}
+	s.putParams(tensors, keptPrefix, s.params.Names())
+	for i, step := range s.steps {
+		state.Steps = append(state.Steps, savedStep{step.setup(), step.rate, step.count, step.runs})
+		putVariables(tensors, stepPrefix(i), step.store.Snapshot().Variables)
+		for k, a := range step.averages {
+			a.session.putParams(tensors, averagePrefix(i, k), a.names)
+		}
+	}
+	for _, f := range s.functions {
+		state.Functions = append(state.Functions, f.runs)
+	}
+	return state
+}
+
+func (s *Session[T]) putParams(tensors map[string]modelfile.Tensor, prefix string, names []string) {
+	for _, name := range names {
+		p := s.param(name)
+		tensors[prefix+name] = modelfile.NewTensor(p.Shape(), p.Dense().Data().([]T))
+	}
+}
+
+// paramsUnder undoes [Session.putParams].
+func paramsUnder[T graph.Float](tensors map[string]modelfile.Tensor, prefix string) map[string]*weights.Packed {
+	params := map[string]*weights.Packed{}
+	for name, t := range tensors {
+		if param, ok := strings.CutPrefix(name, prefix); ok {
+			params[param] = weights.NewBounded(graph.DtypeOf[T](), t.Shape)
+			t.CopyTo(params[param].WriteAt)
+		}
+	}
+	return params
+}
+
+// checkSaved fails unless the state is that of a session like s.
+func (s *Session[T]) checkSaved(state *savedSession, tensors map[string]modelfile.Tensor) error {
+	switch {
+	case state == nil:
+		return ErrOtherFit
+	case state.Seed != s.params.Seed():
+		return fmt.Errorf("%w: its seed is %d, not %d", ErrOtherFit, state.Seed, s.params.Seed())
+	case len(state.Steps) != len(s.steps):
+		return fmt.Errorf("%w: it has %d steps, but the session has %d; make them before loading", ErrOtherFit, len(state.Steps), len(s.steps))
+	}
+	for i, step := range s.steps {
+		if saved := state.Steps[i].Setup; saved != step.setup() {
+			return fmt.Errorf("%w: its step %d has %s, not %s", ErrOtherFit, i+1, saved, step.setup())
+		}
+		isMissing := func(name string) bool { return tensors[keptPrefix+name].Shape == nil }
+		if k := slices.IndexFunc(step.learned, isMissing); k >= 0 {
+			return fmt.Errorf("%w: it lacks the parameter %q", ErrOtherFit, step.learned[k])
+		}
+	}
+	return nil
+}
+
+func (s *Session[T]) restoreState(state *savedSession, tensors map[string]modelfile.Tensor) error {
+	if err := s.checkSaved(state, tensors); err != nil {
+		return err
+	}
+	if err := s.replace(paramsUnder[T](tensors, keptPrefix)); err != nil {
+		return err
+	}
+	for i, step := range s.steps {
+		step.store.ClearStates()
+		if err := step.store.Preset(variablesUnder[T](tensors, stepPrefix(i))); err != nil {
+			return err
+		}
+		step.setRate(state.Steps[i].Rate)
+		step.count, step.runs = state.Steps[i].Count, state.Steps[i].Runs
+		for k, a := range step.averages {
+			averages := paramsUnder[T](tensors, averagePrefix(i, k))
+			for name := range averages {
+				if s.param(name) == nil {
+					return fmt.Errorf("it has an average of %q, but no such parameter", name)
+				}
+			}
+			if err := a.start(averages); err != nil {
+				return err
+			}
+		}
+	}
+	for i := range min(len(s.functions), len(state.Functions)) {
+		s.functions[i].runs = state.Functions[i]
+	}
+	return nil
+}
