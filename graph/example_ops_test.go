@@ -59,3 +59,23 @@ func ExampleBuilder_Scatter() {
 	// [1 2 33]
 	// [3 3]
 }
+
+// The residual of u″ + u = 0, as a physics-informed network would minimise it.
+func ExampleBuilder_Grad() {
+	b := graph.NewBuilder(graph.NewParams[float64](1), graph.Training)
+	x := b.Uniform(16, 1)
+	u := b.Sin(x)
+	slope := b.Grad(b.Sum(u), x)[0]
+	curvature := b.Grad(b.Sum(slope), x)[0]
+	residual := b.Mean(b.Square(b.Add(curvature, u)))
+
+	machine, err := graph.NewMachine(b.Graph())
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := machine.RunAll(); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.6f\n", residual.Value().Data())
+	// Output: 0.000000
+}

@@ -197,6 +197,9 @@ func TestFirstAndSecondDerivativesOfLayers(t *testing.T) {
 		if strings.Contains(name, "ties") || name == "global max pool" {
 			t.Skip("a tie has no derivative")
 		}
+		if strings.HasPrefix(name, "packed") && (testing.Short() || name != "packed elman") {
+			t.Skip("slow: the other cases cover the cells, and one of these the lengths and the states")
+		}
 		b, _, y, _ := declareGolden[float64](t, name, g)
 		cost := weighedSum(b, layers.Tanh(b, y))
 		grads, err := graph.Grad(cost, b.Params()...)
@@ -212,6 +215,9 @@ func TestFirstAndSecondDerivativesOfLayers(t *testing.T) {
 
 // The second use reads a copy of x, so that it is not merged with the first.
 func TestEveryLayerCanBeAppliedTwiceUnderOneName(t *testing.T) {
+	if testing.Short() {
+		t.Skip("sharing does not depend on the CPU")
+	}
 	eachGolden(t, func(t *testing.T, name string, g golden) {
 		b, params, y, cost := declareGolden[float64](t, name, g)
 		count := len(b.Params())

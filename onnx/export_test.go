@@ -47,6 +47,15 @@ func layersToExport() map[string]layers.Layer {
 		"ramps":                layers.With(layers.Ramps, slices.Repeat([][]float64{{-0.5, 0, 0.7}}, 48)),
 		"sigmoid":              layers.Sigmoid, "tanh": layers.Tanh, "relu": layers.ReLU, "leaky relu": layers.With(layers.LeakyReLU, 0.1),
 		"softplus": layers.Softplus, "silu": layers.SiLU, "gelu": layers.GELU, "softmax": layers.Softmax, "log softmax": layers.LogSoftmax,
+		"group norm": chain(images, layers.Named(layers.GroupNorm, "a", layers.Norm{Groups: 2})),
+		"upsampling": chain(images, layers.With(layers.Upsample, layers.Upsampling{Factor: 2}),
+			layers.Named(layers.ConvTranspose2D, "a", layers.Conv{Filters: 1, Size: 3, Stride: 2, Padding: 1, OutputPadding: 1})),
+		"tied output": chain(layers.Step, layers.Named(layers.Embedding, "a", layers.Vocabulary{Size: 2, Width: 3}),
+			layers.Named(layers.PositionsUpTo, "b", 50), layers.Named(layers.RMSNorm, "c", layers.Norm{}), layers.Named(layers.Unembed, "a", layers.Vocabulary{Size: 2, Width: 3})),
+		"lengths": func(b *graph.Builder, x node) node {
+			lengths := b.Sum(layers.Step(b, b.SliceAlong(x, 1, 0, 6)), 1)
+			return layers.GRU(b, "a", steps(b, x), layers.Recurrent{Units: 2, Bidirectional: true, Lengths: lengths, EveryStep: true})
+		},
 		"scaled and transposed": func(b *graph.Builder, x node) node {
 			x = steps(b, b.Scale(2, layers.Dense(b, "a", b.Scale(3, x), 48)))
 			return layers.Dense(b, "b", b.Scale(2, b.Transpose(x, 0, 2, 1)), 3)
@@ -157,7 +166,7 @@ func layerAgrees[T graph.Float](agree agreement, layer layers.Layer, reimports b
 func TestExportedLayersAgree(t *testing.T) {
 	agree := startONNXRuntime(t)
 	for name, layer := range layersToExport() {
-		reimports := name != "embedding" // Import takes no computed indices
+		reimports := !slices.Contains([]string{"embedding", "tied output", "lengths"}, name) // Import takes no computed indices
 		t.Run(name+" in float32", layerAgrees[float32](agree, layer, reimports))
 		t.Run(name+" in float64", layerAgrees[float64](agree, layer, reimports))
 	}

@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -70,17 +71,11 @@ func paddedAxes(shape []int, axes int) []int {
 	return slices.Concat(slices.Repeat([]int{1}, max(axes-len(shape), 0)), shape)
 }
 
-// stretchedAxes is how many axes gorgonia can broadcast.
-const stretchedAxes = 4
-
 // combine applies f to two operands that broadcast, in the order of the larger.
 func (im *importer) combine(f pairFunc, x, y operand) operand {
 	shape := im.jointShape(x.shape, y.shape)
 	im.broadcast(x, len(shape))
 	im.broadcast(y, len(shape))
-	if max(x.size(), y.size()) < elementsIn(shape) { // the builder stretches only one of the two
-		x = im.expanded(x, shape)
-	}
 	x, y = im.reshaped(x, paddedAxes(x.shape, len(shape))...), im.reshaped(y, paddedAxes(y.shape, len(shape))...)
 	order := x.order
 	if y.size() > x.size() || y.size() == x.size() && x.node == nil {
@@ -90,14 +85,11 @@ func (im *importer) combine(f pairFunc, x, y operand) operand {
 	left, right := []int{1}, []int{1}
 	for _, axis := range order {
 		last, a, b := len(left)-1, x.shape[axis], y.shape[axis]
-		if shape[axis] == 1 || left[last]*right[last] == 1 || (a == b) == (left[last] == right[last]) {
+		if shape[axis] == 1 || left[last]*right[last] == 1 || cmp.Compare(a, b) == cmp.Compare(left[last], right[last]) {
 			left[last], right[last] = left[last]*a, right[last]*b
 		} else {
 			left, right = append(left, a), append(right, b)
 		}
-	}
-	if len(left) > stretchedAxes {
-		return im.combine(f, im.expanded(x, shape), im.expanded(y, shape))
 	}
 	side := func(v operand, merged []int) *gorgonia.Node {
 		if v.isConstant() && !v.whole && v.size() == 1 && elementsIn(shape) > 1 {

@@ -60,7 +60,7 @@ def recurrent(p: Param, module: nn.Module, gates: list[str], every_step: bool) -
 
 def stacked(p: Param, kind: type[nn.Module], gates: list[str], layers: int, both: bool, every_step: bool) -> Tensor:
     """Packed sequences from a given state. The result is the output and then the final states, in one row."""
-    weights = {}
+    weights: dict[str, Tensor] = {}
     for layer in range(layers):
         for way in ["", "reverse"] if both else [""]:
             name = ".".join(filter(None, ["l", f"l{layer}" if layer else "", way]))
@@ -77,7 +77,9 @@ def stacked(p: Param, kind: type[nn.Module], gates: list[str], layers: int, both
     return torch.cat([part.flatten() for part in (y if every_step else last, *final)])
 
 
-def conv_transpose(p: Param, shape: list[int], size: list[int], filters: int, groups: int, **settings: Any) -> Tensor:
+def conv_transpose(
+    p: Param, shape: list[int], size: list[int], filters: int, groups: int, **settings: int | tuple[int, int]
+) -> Tensor:
     x, weight, bias = p("x", *shape), p("l.weight", *size, filters // groups, shape[-1]), p("l.bias", filters)
     weight = weight.permute(3, 2, 0, 1)
     return on_images(x, lambda x: functional.conv_transpose2d(x, weight, bias, groups=groups, **settings))
