@@ -81,6 +81,9 @@ func init() {
 		ir.AveragePool:   (*exporter).averagePool,
 		ir.MaxPool:       (*exporter).maxPool,
 		ir.Resize:        byPrecision((*exporter).resize, through(expansion)),
+
+		ir.Attention:         through(expansion),
+		ir.AttentionGradient: through(expansion),
 	}
 }
 

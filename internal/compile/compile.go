@@ -97,8 +97,8 @@ func (c CPU[T]) Compile(g *ir.Graph, buffers map[int]backend.Buffer[T]) (backend
 	return p, nil
 }
 
-// compileFor compiles a whole graph or, if within is set, the body of that loop.
-func compileFor[T Float](g *ir.Graph, variables map[int]*Matrix[T], shared *SharedArena[T], t target, within *loop[T]) (*Plan[T], error) {
+// compileFor compiles a whole graph or, if within is set, a body whose variables slide.
+func compileFor[T Float](g *ir.Graph, variables map[int]*Matrix[T], shared *SharedArena[T], t target, within *slider[T]) (*Plan[T], error) {
 	for _, pass := range lowering {
 		g = pass.run(g, t)
 	}

@@ -170,7 +170,7 @@ func layer(rows, depth, cols int, transA, transB bool) *sample {
 	return s
 }
 
-var largeSizes = [][3]int{{130, 300, 70}, {1, 700, 900}, {900, 600, 1}, {3, 9000, 18}, {5000, 2, 40}, {2, 3, 9000}}
+var largeSizes = [][3]int{{130, 300, 70}, {1, 700, 900}, {900, 600, 1}, {3, 9000, 18}, {5000, 2, 40}, {2, 3, 9000}, {33, 2100, 35}}
 
 func TestLargeProductsInEveryTranspositionOnEveryTier(t *testing.T) {
 	if testing.Short() {
@@ -237,8 +237,10 @@ func TestArenaReusesAndNeverOverlaps(t *testing.T) {
 // If the parts of a step depended on each other, some order of them would change the result.
 func TestPartsCanRunInAnyOrder(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(7))
-	defer func(a, b, c, d, e int) { leastPlan, leastShare, stealable, longestCall, tallest = a, b, c, d, e }(leastPlan, leastShare, stealable, longestCall, tallest)
-	leastPlan, leastShare, stealable, longestCall, tallest = 0, 5, 1500, 20_000, 30
+	for threshold, low := range map[*int]int{&leastPlan: 0, &leastShare: 5, &stealable: 1500, &longestCall: 20_000, &tallest: 30, &deepest: 24} {
+		defer func(usual int) { *threshold = usual }(*threshold)
+		*threshold = low
+	}
 	for seed := range seeds() {
 		s := newSample(seed)
 		want := compiled[float32](t, s, 1)

@@ -16,6 +16,8 @@ var (
 	stealable = 40_000
 	// tallest is the number of rows from which a matrix counts as tall.
 	tallest = 4096
+	// deepest is the number of terms from which a product counts as deep.
+	deepest = 2048
 	// longestCall keeps calls into assembly short, since the garbage collector waits for them.
 	longestCall = 1_500_000
 )
@@ -27,6 +29,8 @@ func (s *stage) cost(t target) (cost int) {
 			cost += s.shape.Size()
 		case n.Op == ir.AssignRows:
 			cost += costOf(ir.Input, n.Args[1].Shape, 0, t)
+		case isAttention(n):
+			cost += costOfAttention(n, t)
 		case isIndexing(n):
 			cost += costOf(ir.Input, n.Shape, 0, t) + costOfRun*n.Args[1].Shape.Size()
 		case sumsRows(n):

@@ -44,6 +44,8 @@ func expandNode(g *ir.Graph, n *ir.Node) *ir.Node {
 		return batchedProduct(g, n)
 	case ir.Scatter:
 		return scatterRows(g, n)
+	case ir.Attention, ir.AttentionGradient: // they run in blocks
+		return nil
 	case ir.ScatterAlong:
 		return scatterByComparing(g, n)
 	}

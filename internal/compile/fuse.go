@@ -22,8 +22,11 @@ func isHead(n *ir.Node) bool {
 	return n.Op == ir.Input || !n.Op.IsLeaf() && (!hasTileOp(n.Op) || n.Type.IsInteger())
 }
 
-// onTiles reports whether the stage holds its results in the tile, so that more nodes can join.
+// onTiles reports whether the stage holds its results in the tile.
 func (s *stage) onTiles() bool { return s.head == nil || readsRows(s.head) }
+
+// hasEpilogue reports whether more nodes can join the stage.
+func (s *stage) hasEpilogue() bool { return s.onTiles() && !isDeep(s.head) }
 
 func (s *stage) isTranspose() bool { return s.head != nil && s.head.Op == ir.Transpose }
 
@@ -66,7 +69,7 @@ func fuse(g *ir.Graph) []*stage {
 		case n.Op == ir.AssignRows && len(f.users[n.ID]) == 0: // others may still read the old rows
 		case isHead(n):
 			f.newStage(n).head = n
-		case last != nil && last.onTiles() && last.shape.Equal(n.Shape) && (isOutput[n.ID] || !f.isBetterLate(n)):
+		case last != nil && last.hasEpilogue() && last.shape.Equal(n.Shape) && (isOutput[n.ID] || !f.isBetterLate(n)):
 			f.place(n, last)
 		case !isOutput[n.ID] && f.canWait(n):
 			f.waiting[n.ID], f.after[n.ID] = true, last
@@ -191,7 +194,7 @@ func (f *fuser) placeAssigns(g *ir.Graph) {
 		}
 		s := f.home[n.Args[0].ID]
 		tooLate := func(reader *ir.Node) bool { return reader == s.head || f.home[reader.ID].index > s.index }
-		if s != nil && s.onTiles() && !slices.ContainsFunc(readers[n.Slot], tooLate) {
+		if s != nil && s.hasEpilogue() && !slices.ContainsFunc(readers[n.Slot], tooLate) {
 			f.place(n, s)
 		} else {
 			f.newStage(n)

@@ -5,12 +5,10 @@ import (
 	"slices"
 
 	"github.com/xigua-nn/xigua/internal/ir"
-	"github.com/xigua-nn/xigua/internal/kernel"
 )
 
 // The body of a loop is compiled once, as a plan whose variables are the loop's arguments and results.
-// A sequence and a stack are windows onto one step's rows of a larger matrix. They slide from step to
-// step, so nothing is copied in or out.
+// A sequence and a stack are windows that slide from step to step.
 
 // These say, as its Axis, how a Variable of a loop's body differs from a weight.
 const (
@@ -31,35 +29,20 @@ func variableKind(role ir.Role, l *layout) int {
 // loop is the code of a Scan.
 type loop[T Float] struct {
 	*ir.Loop
+	slider[T]
 	outer, inner *Plan[T]
 	tripCount    *Matrix[T]
 	states       []carriedState[T]
-	windows      []window[T]
 	stacks       []*Matrix[T]
-	count, step  int // of the run under way
+	count        int // of the run under way
 }
 
 type carriedState[T Float] struct{ initial, current, final *Matrix[T] }
 
-type window[T Float] struct {
-	*Matrix[T]
-	whole *Matrix[T]
-}
-
-func (w window[T]) stride() int { return w.rows * w.pitch }
-
-func (w window[T]) seek(step, steps int) {
-	if w.whole.ints != nil {
-		w.ints = w.whole.ints[step*w.Size():][:w.Size()]
-	} else {
-		w.data = w.whole.data[step*w.stride():][:len(w.whole.data)-(steps-1)*w.stride()]
-	}
-}
-
 // newLoop takes the stage of a Scan, whose other nodes are its results.
 func (p *Plan[T]) newLoop(s *stage) (*loop[T], error) {
 	scan := s.head
-	l := &loop[T]{Loop: scan.Loop(), outer: p, tripCount: p.mem.of[scan.TripCount().ID]}
+	l := &loop[T]{Loop: scan.Loop(), slider: slider[T]{steps: scan.Loop().Steps}, outer: p, tripCount: p.mem.of[scan.TripCount().ID]}
 	variables, assigned := map[int]*Matrix[T]{}, map[int]*ir.Node{}
 	for slot, input := range l.Inputs {
 		variables[slot] = p.mem.of[scan.Args[slot].ID]
@@ -89,16 +72,8 @@ func (p *Plan[T]) newLoop(s *stage) (*loop[T], error) {
 		l.stacks, assigned[slot] = append(l.stacks, whole), result.InBody()
 	}
 	var err error
-	l.inner, err = compileFor(bodyOf(l.Loop, assigned, variables), variables, nil, p.target, l)
+	l.inner, err = compileFor(bodyOf(l.Loop, assigned, variables), variables, nil, p.target, &l.slider)
 	return l, err
-}
-
-func (l *loop[T]) addWindow(whole *Matrix[T]) *Matrix[T] {
-	w := window[T]{&Matrix[T]{layout: whole.layout}, whole}
-	w.rows /= l.Steps
-	w.seek(0, l.Steps)
-	l.windows = append(l.windows, w)
-	return w.Matrix
 }
 
 // bodyOf returns a loop's body as a graph that reads variables, and assigns some nodes to their slots.
@@ -124,19 +99,6 @@ func bodyOf[T Float](l *ir.Loop, assigned map[int]*ir.Node, variables map[int]*M
 	return body
 }
 
-// follow returns a call that runs one of the body's programs on the current step.
-func (l *loop[T]) follow(program *kernel.Program[T]) func() {
-	for _, w := range l.windows {
-		if w.data != nil {
-			program.Slide(w.data, w.stride(), l.Steps)
-		}
-	}
-	return func() {
-		program.Seek(l.step)
-		program.Run()
-	}
-}
-
 func (l *loop[T]) body() []*step { return l.inner.steps }
 
 func (l *loop[T]) begin() (count int) {
@@ -150,14 +112,7 @@ func (l *loop[T]) begin() (count int) {
 	return l.count
 }
 
-func (l *loop[T]) seek(i int) {
-	l.step = l.StepAt(i, l.count)
-	if l.inner.runsGoCode { // the programs slide by themselves
-		for _, w := range l.windows {
-			w.seek(l.step, l.Steps)
-		}
-	}
-}
+func (l *loop[T]) seek(i int) { l.moveTo(l.StepAt(i, l.count), l.inner) }
 
 func (l *loop[T]) end() {
 	for _, state := range l.states {

@@ -107,7 +107,7 @@ func lowerProduct(g *ir.Graph, n *ir.Node, t target) *ir.Node {
 		return g.Map(ir.Mul, b, a)
 	case n.TransA && !n.TransB && isNarrow(n, t):
 		return g.Transpose(g.MatMul(b, a, true, false))
-	case n.TransA && cols >= 16*t.panel && depth*lineBytes > level1Bytes/2:
+	case n.TransA && depth < deepest && cols >= 16*t.panel && depth*lineBytes > level1Bytes/2:
 		// Read in place, each term would take a line of its own in a cache that cannot hold them all.
 		return lowerProduct(g, g.MatMul(g.Transpose(a), b, false, n.TransB), t)
 	case n.TransA:
@@ -128,5 +128,5 @@ func lowerProduct(g *ir.Graph, n *ir.Node, t target) *ir.Node {
 // isNarrow reports whether a product leaves so many lanes empty that its transpose is quicker.
 func isNarrow(product *ir.Node, t target) bool {
 	rows, cols := product.Shape.Rows(), product.Shape.Cols()
-	return product.Depth() >= 64 && rows >= 2*t.panel && 2*max(cols, leastRows) <= roundUp(cols, t.lanes)
+	return product.Depth() >= 64 && (rows >= 2*t.panel || cols == 1 && rows >= t.lanes) && 2*max(cols, leastRows) <= roundUp(cols, t.lanes)
 }

@@ -11,7 +11,7 @@ import (
 
 // sharesRows reports whether the Go code for a node can do some of its rows alone.
 func sharesRows(n *ir.Node) bool {
-	return !n.Type.IsInteger() && n.Op != ir.AssignRows && (n.Op != ir.Call || isNoise(n) || isIndexing(n))
+	return !n.Type.IsInteger() && n.Op != ir.AssignRows && (n.Op != ir.Call || isNoise(n) || isIndexing(n) || isAttention(n))
 }
 
 // goCode returns Go code for some rows of a node for which there is no kernel.
@@ -27,6 +27,8 @@ func (p *Plan[T]) goCode(n *ir.Node, rows interval) func() {
 		return p.assignRows(n)
 	case isNoise(n):
 		return p.noise(n, rows)
+	case isAttention(n):
+		return p.attend(n, rows)
 	case isIndexing(n):
 		return indexingCode[T](n)(p, n, rows)
 	case n.Op == ir.Call:

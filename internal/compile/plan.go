@@ -26,7 +26,7 @@ type Plan[T Float] struct {
 	// only is set if a run is one kernel program. Going through the steps would slow a tiny one down.
 	only func()
 
-	within     *loop[T] // if the plan is the body of one
+	within     *slider[T] // if the plan is the body of a loop
 	runsGoCode bool
 	writer     *writer[T]
 }
@@ -41,7 +41,7 @@ type input[T Float] struct {
 	rows []int
 }
 
-func newPlan[T Float](g *ir.Graph, phases []phase, mem *memory[T], t target, within *loop[T]) (*Plan[T], error) {
+func newPlan[T Float](g *ir.Graph, phases []phase, mem *memory[T], t target, within *slider[T]) (*Plan[T], error) {
 	p := &Plan[T]{target: t, phases: phases, mem: mem, within: within, writer: newWriter(mem, t)}
 	for _, n := range g.Nodes {
 		if n.Op == ir.Export {

@@ -200,3 +200,28 @@ func isSmooth(g *ir.Graph, n *ir.Node) bool {
 		return live[n.ID] && slices.Contains([]ir.Op{ir.Call, ir.Max, ir.ReduceMax, ir.MaxPool, ir.Abs, ir.Scan}, n.Op)
 	})
 }
+
+// attention returns one with grouped heads, masks and unused keys, or one of its gradients.
+func (s *sample) attention() *ir.Node {
+	length := func() int { return pick(s, []int{1, 2, 7, 1 + s.IntN(20), 1 + s.IntN(2)*s.IntN(140)}) }
+	examples, queries, keys := 1+s.IntN(2), length(), length()
+	width, keyHeads := pick(s, []int{1, 3, 16, 1 + s.IntN(1+600/max(queries, keys, 8))}), 1+s.IntN(2)
+	heads, last := keyHeads*(1+s.IntN(2)), pick(s, []int{keys, 1 + s.IntN(keys)})
+	args := []*ir.Node{
+		s.Scale(1/math.Sqrt(float64(width)), s.leaf(ir.Shape{examples, queries, heads * width})),
+		s.leaf(ir.Shape{examples, keys, keyHeads * width}),
+		s.leaf(ir.Shape{examples, keys, keyHeads * width}),
+		s.Convert(s.Map(ir.Abs, s.intLeaf(ir.Shape{queries}, last)), ir.Float32),
+	}
+	if s.IntN(2) == 0 {
+		args = append(args, s.Map(ir.Less, s.leaf(ir.Shape{examples, pick(s, []int{1, queries}), keys}), s.Const(0)))
+	}
+	i := s.IntN(3)
+	op := func(x *ir.Node) *ir.Node {
+		return s.Make(ir.Node{Op: ir.Attention, Args: slices.Concat(args[:i], []*ir.Node{x}, args[i+1:]), Attr: ir.Heads{Count: heads}})
+	}
+	if s.IntN(2) == 0 {
+		return op(args[i])
+	}
+	return s.Pullback(args[i], s.leaf(args[0].Shape), op)
+}

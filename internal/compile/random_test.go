@@ -136,7 +136,9 @@ func (s *sample) either(op ir.Op, x, y *ir.Node) *ir.Node {
 func (s *sample) grow() *ir.Node {
 	x := s.pool[max(s.IntN(len(s.pool)), s.IntN(len(s.pool)))]
 	rank := len(x.Shape)
-	switch kind := s.IntN(28); {
+	switch kind := s.IntN(29); {
+	case kind == 28:
+		return s.attention()
 	case kind == 18:
 		return s.batched(x)
 	case kind == 19:

@@ -3,7 +3,7 @@ package compile
 import "slices"
 
 // schedule writes the code for a phase. A chain is one part, which takes its share of the stages back
-// to back, and each block of a large stage is another. No sum is ever cut, so the results are the
+// to back, and each block of a large stage is another. No sum is shared out, so the results are the
 // same for any number of threads.
 func (p *Plan[T]) schedule(ph phase) (*step, error) {
 	if s := ph.stages[0]; s.isLoop() {
@@ -19,10 +19,10 @@ func (p *Plan[T]) schedule(ph phase) (*step, error) {
 		for i, r := range regions {
 			if s.split == inBlocks && ph.threads > 1 {
 				thread := i * ph.threads / len(regions)
-				blocks[thread] = append(blocks[thread], p.callsFor(piece{s, r, cost}))
+				blocks[thread] = append(blocks[thread], p.callsFor(inSlabs(s, r, cost, p.target)...))
 			} else {
 				chain := i * ph.chains / len(regions)
-				chains[chain] = append(chains[chain], piece{s, r, cost})
+				chains[chain] = append(chains[chain], inSlabs(s, r, cost, p.target)...)
 			}
 		}
 	}
@@ -38,7 +38,8 @@ func (p *Plan[T]) schedule(ph phase) (*step, error) {
 type piece struct {
 	stage *stage
 	region
-	cost int
+	terms interval // of a deep product
+	cost  int
 }
 
 // callsFor returns the calls that do the pieces in order. Those that have kernels join in programs.

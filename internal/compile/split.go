@@ -37,7 +37,7 @@ func (s *stage) splitFor(t target) split {
 	switch {
 	case s.runsInGo() && !sharesRows(s.head):
 		return whole
-	case isLarge && !s.streamsRows(t):
+	case isAttention(s.head), isDeep(s.head), isLarge && !s.streamsRows(t):
 		return inBlocks
 	case isLarge, !s.onTiles() && !s.isTranspose() && rows > 1:
 		return byRows
@@ -98,13 +98,16 @@ func (s *stage) prefersPanels(t target) bool {
 func (s *stage) cut(t target, p phase) (regions []region) {
 	rows, panels := interval{0, s.shape.Rows()}, interval{0, ceilDiv(s.shape.Cols(), t.panel)}
 	down, across, unit := 1, 1, 1
-	switch s.split {
-	case whole:
-	case byRows:
+	switch {
+	case isAttention(s.head): // its regions count heads, not rows
+		rows.to = headsOf(s.head)
+		down = min(rows.to, 8*p.threads)
+	case s.split == whole:
+	case s.split == byRows:
 		down = min(p.chains, max(2, rows.to/leastRows))
-	case byPanels:
+	case s.split == byPanels:
 		across = min(p.threads, panels.to)
-	case inBlocks:
+	case s.split == inBlocks:
 		down, across, unit = s.blocks(t, p.threads)
 	}
 	for j := range across {
@@ -121,6 +124,8 @@ func (s *stage) blocks(t target, threads int) (down, across, unit int) {
 	parts := threads * max(ceilDiv(cost, threads*longestCall), min(8, cost/threads/stealable))
 	down, unit = 1, kernel.MaxRows
 	switch {
+	case isDeep(s.head):
+		return s.deepBlocks(t, threads)
 	case s.runsInGo(), s.isInput():
 		return min(rows, parts), 1, 1
 	case s.isTranspose():

@@ -23,7 +23,11 @@ func newWriter[T Float](mem *memory[T], t target) *writer[T] {
 func (w *writer[T]) programFor(pieces []piece) *kernel.Program[T] {
 	w.scratch = &scratch[T]{panel: w.panel}
 	for _, piece := range pieces {
-		w.write(piece.stage, piece.region)
+		if isDeep(piece.stage.head) {
+			w.addSlab(piece.stage, piece.region, piece.terms)
+		} else {
+			w.write(piece.stage, piece.region)
+		}
 	}
 	return w.program.Take()
 }

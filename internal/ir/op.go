@@ -84,6 +84,9 @@ const (
 	MaxPool       // padding is ignored
 	Resize        // of images, by an [Interpolation]
 
+	Attention         // softmax(queries·keysᵀ)·values for each of its [Heads]; see [Queries]
+	AttentionGradient // its gradients for the queries, the keys and the values of each head, end to end along axis 1
+
 	Scan  // a [Loop], whose results are the next two
 	Final // the state in Slot after the last step
 	Stack // the body's node whose ID is Slot, for each step along a new first axis

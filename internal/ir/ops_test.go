@@ -3,6 +3,7 @@ package ir
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -60,6 +61,12 @@ func horner(g *Graph, x *Node, count float64, reverse bool) (scan, state, next *
 	next = l.Body.Map(Add, l.Body.Map(Mul, state, l.Bind(Sequence, g.Transpose(x))), l.Body.Const(1))
 	l.SetNext(state, next)
 	return l.Close(g.Const(count)), state, next
+}
+
+// selfAttention is causal over the two rows, with a head for each column and a tenth of them for queries.
+func selfAttention(g *Graph, x *Node) *Node {
+	x = g.Reshape(x, Shape{1, 2, 3})
+	return g.Make(Node{Op: Attention, Args: []*Node{g.Scale(0.1, x), x, x, g.Iota(Untyped, 2)}, Attr: Heads{3}})
 }
 
 var opCases = map[Op][]opCase{
@@ -154,6 +161,13 @@ var opCases = map[Op][]opCase{
 		{func(g *Graph, x *Node) *Node { return g.Resize(image(g, x), 1, 4, Nearest) }, floats{1, 1, 2, 3}},
 		{func(g *Graph, x *Node) *Node { return g.Resize(image(g, x), 1, 6, Bilinear) }, floats{2.5, 2.75, 3.25, 3.75, 4.25, 4.5}},
 	},
+
+	// The first query sees one key. The second scores the keys 1 and 4 with 0.4 and 1.6, and so on for each head.
+	Attention: {{func(g *Graph, x *Node) *Node { return selfAttention(g, x) }, floats{1, 2, 3, 3.30557, 4.45272, 5.57445}}},
+	AttentionGradient: {{func(g *Graph, x *Node) *Node {
+		n := selfAttention(g, x)
+		return g.Make(Node{Op: AttentionGradient, Args: append(slices.Clone(n.Args), n, g.Const(1, 1, 2, 3)), Attr: n.Attr})
+	}, floats{0, 0, 0, 1.60105, 1.34232, 1.09556, -0.21347, -0.22372, -0.21911, 0.21347, 0.22372, 0.21911, 1.23148, 1.18243, 1.14185, 0.76852, 0.81757, 0.85815}}},
 
 	Final: {
 		{func(g *Graph, x *Node) *Node { scan, h, _ := horner(g, x, 3, false); return g.Final(scan, h) }, floats{16, 157}},

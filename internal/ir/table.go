@@ -87,6 +87,9 @@ func init() {
 		MaxPool:       {name: "maxpool", shape: poolShape, eval: evalMaxPool, gradient: throughExpansion, expand: expandMaxPool},
 		Resize:        {name: "resize", shape: resizeShape, eval: evalResize, gradient: throughExpansion, expand: expandResize},
 
+		Attention:         {name: "attention", shape: attentionShape, typeOf: commonType, eval: evalAttention, gradient: attentionGradient, expand: expandAttention},
+		AttentionGradient: {name: "attentiongradient", shape: attentionShape, typeOf: commonType, eval: evalExpansion, gradient: throughExpansion, expand: expandAttentionGradient},
+
 		// The gradient of a loop comes from those of all its results at once: see scan_gradient.go.
 		Scan:  {name: "scan", shape: scanShape, typeOf: givenType, eval: evalScan},
 		Final: {name: "final", shape: resultShape, typeOf: givenType, eval: evalResult},
