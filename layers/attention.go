@@ -2,8 +2,6 @@ package layers
 
 import (
 	"cmp"
-	"math"
-	"slices"
 
 	"github.com/xigua-nn/xigua/graph"
 	"gorgonia.org/gorgonia"
@@ -12,6 +10,11 @@ import (
 // Heads is the settings of [Attention].
 type Heads struct {
 	Count int // of the heads, which must divide the number of features; default 1
+	// KeyCount is the number of heads of the keys and the values, which must divide Count; default Count.
+	// Fewer make grouped-query attention.
+	KeyCount int
+	NoBias   bool
+
 	// Memory, if set, is the sequences to attend to. By default x attends to itself.
 	Memory *gorgonia.Node
 	// Causal lets step i attend only to the steps up to i.
@@ -20,56 +23,77 @@ type Heads struct {
 	// axes are batch and key, or batch, query and key. A step whose keys are all masked attends to them
 	// alike, though with Causal never to later ones.
 	Mask *gorgonia.Node
+
+	// Rotary, if above 0, gives the queries and the keys [Rotary] positions with that base. 10000 is usual.
+	Rotary float64
+
+	// Cache, if above 0, is the capacity in steps of a key-value cache. Each run then goes on where the last one
+	// ended, until the function is reset, and costs only as much as the cache holds. It is for predicting.
+	// A Mask has a key for each place in the cache.
+	Cache int
 }
 
-// Attention is multi-head attention over sequences with the axes batch, step and feature. Its
-// parameters are those of the [Dense] layers name.query, name.key, name.value and name.output.
+// Attention is multi-head attention over sequences with the axes batch, step and feature. Its memory is linear
+// in the number of steps. Its parameters are those of the [Dense] layers name.query, name.key, name.value and name.output.
 func Attention(b *graph.Builder, name string, x *gorgonia.Node, h Heads) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
 		memory, count := cmp.Or(h.Memory, x), cmp.Or(h.Count, 1)
+		keyCount := cmp.Or(h.KeyCount, count)
 		shape, remembered := expect(b, name, x, "batch", "step", "feature"), expect(b, name, memory, "batch", "step", "feature")
-		examples, queries, keys, features := shape[0], shape[1], remembered[1], shape[2]
-		if count < 1 || features%count != 0 || remembered[0] != examples {
+		features := shape[2]
+		switch {
+		case count < 1 || features%count != 0 || remembered[0] != shape[0]:
 			return b.Failf("layer %q cannot divide sequences of shape %v, which attend to some of shape %v, among %d heads", name, shape, remembered, count)
+		case keyCount < 1 || count%keyCount != 0:
+			return b.Failf("layer %q cannot share %d heads of keys among %d heads", name, keyCount, count)
 		}
-		width := features / count
-		split := func(x *gorgonia.Node, steps int) *gorgonia.Node {
-			return b.Reshape(b.Transpose(b.Reshape(x, examples, steps, count, width), 0, 2, 1, 3), examples*count, steps, width)
+		project := func(part string, x *gorgonia.Node, units int) *gorgonia.Node {
+			if h.NoBias {
+				return Linear(b, paramName(name, part), x, units)
+			}
+			return Dense(b, paramName(name, part), x, units)
 		}
-		query := split(b.Scale(1/math.Sqrt(float64(width)), Dense(b, paramName(name, "query"), x, features)), queries)
-		key, value := split(Dense(b, paramName(name, "key"), memory, features), keys), split(Dense(b, paramName(name, "value"), memory, features), keys)
+		queries := project("query", x, features)
+		keys, values := project("key", memory, features/count*keyCount), project("value", memory, features/count*keyCount)
 
-		scores := h.masked(b, asRows(b, b.BatchedMatMul(query, key, true)), examples, queries)
-		mixed := b.BatchedMatMul(b.Reshape(Softmax(b, scores), examples*count, queries, keys), value, false)
-		joined := b.Transpose(b.Reshape(mixed, examples, count, queries, width), 0, 2, 1, 3)
-		return Dense(b, paramName(name, "output"), b.Reshape(joined, examples, queries, features), features)
+		settings := graph.Attention{Heads: count, Causal: h.Causal, Mask: h.Mask}
+		if h.Cache != 0 {
+			settings.Start = h.advanceCache(b, name, shape[1])
+		}
+		if h.Rotary != 0 {
+			queries = Rotary(b, queries, Rotation{Heads: count, Base: h.Rotary, Start: settings.Start})
+			keys = Rotary(b, keys, Rotation{Heads: keyCount, Base: h.Rotary, Start: settings.Start})
+		}
+		if h.Cache != 0 {
+			keys, values = h.cached(b, name+".keys", keys, settings.Start), h.cached(b, name+".values", values, settings.Start)
+		}
+		return project("output", b.Attend(queries, keys, values, settings), features)
 	}, x)
 }
 
-// masked lowers the forbidden scores so far that their weight is 0. scores has a row for each
-// example, head and query.
-func (h Heads) masked(b *graph.Builder, scores *gorgonia.Node, examples, queries int) *gorgonia.Node {
-	// Later steps lie lower still, so that a step with all its keys masked cannot see them.
-	const maskedScore, laterScore = -1e30, -1e32
+// advanceCache returns how many steps the cache held before this run.
+func (h Heads) advanceCache(b *graph.Builder, name string, steps int) *gorgonia.Node {
+	switch {
+	case b.Mode() != graph.Predicting:
+		return b.Failf("layer %q has a Cache, which is only for predicting: leave it at 0 in training", name)
+	case h.Memory != nil || name == "":
+		return b.Failf("layer %q has a Cache, so it needs a name and can have no Memory", name)
+	case steps > h.Cache:
+		return b.Failf("layer %q has a Cache of %d steps, which cannot hold %d", name, h.Cache, steps)
+	}
+	held := b.State(name + ".held")
+	b.Update(held, b.Add(held, b.Const(float64(steps))))
+	return held
+}
+
+// cached writes some steps into a cache, and returns all of that.
+func (h Heads) cached(b *graph.Builder, name string, x, start *gorgonia.Node) *gorgonia.Node {
 	return b.Try(func() *gorgonia.Node {
-		rows, keys := scores.Shape()[0], scores.Shape()[1]
-		scores := b.Reshape(scores, examples, rows/examples/queries, queries, keys)
-		if h.Mask != nil {
-			if !slices.Equal(h.Mask.Shape(), []int{examples, queries, keys}) && !slices.Equal(h.Mask.Shape(), []int{examples, keys}) {
-				return b.Failf("an attention mask must have shape %v or %v, not %v", []int{examples, keys}, []int{examples, queries, keys}, []int(h.Mask.Shape()))
-			}
-			hidden := b.Reshape(Step(b, b.Scale(-1, h.Mask)), examples, 1, h.Mask.DataSize()/examples/keys, keys)
-			scores = b.Add(b.Mul(scores, b.Sub(b.Const(1), hidden)), b.Scale(maskedScore, hidden))
-		}
-		if h.Causal {
-			penalties := make([]float64, queries*keys)
-			for i := range penalties {
-				if i%keys > i/keys {
-					penalties[i] = laterScore
-				}
-			}
-			scores = b.Add(scores, b.Table(penalties, queries, keys))
-		}
-		return b.Reshape(scores, rows, keys)
-	}, scores)
+		cache := b.State(name, x.Shape()[0], h.Cache, x.Shape()[2])
+		places := positions(b, x, start)
+		gorgonia.WithName("the next steps of a cache that is full")(places) // as the error of such a run has it
+		written := b.Scatter(cache, places, x, 1)
+		b.Update(cache, written)
+		return written
+	}, x)
 }

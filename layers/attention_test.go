@@ -1,6 +1,7 @@
 package layers_test
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -36,4 +37,23 @@ func TestPaddingHasTheRightGradient(t *testing.T) {
 	report, err := graph.Check(t.Context(), cost)
 	require.NoError(t, err)
 	require.True(t, report.OK(), report)
+}
+
+func TestAttentionTakesMemoryLinearInTheLength(t *testing.T) {
+	bytesFor := func(steps int) uint64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		params := graph.NewParams[float32](1)
+		b := graph.NewBuilder(params, graph.Training)
+		cost := b.Sum(layers.Attention(b, "l", b.Param("x", layers.Uniform(-1, 1), 1, steps, 2), layers.Heads{Causal: true}))
+		f, err := graph.NewStore[float32](params, 1).Compile(b, nil, b.Grad(cost, b.Params()...))
+		require.NoError(t, err)
+		require.NoError(t, f.Run(nil))
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if testing.Short() {
+		t.Skip("it is slow in an emulator")
+	}
+	require.Less(t, bytesFor(4096), 4*bytesFor(1024)) // one matrix of all the scores would take 67 MB
 }

@@ -70,11 +70,19 @@ var goldenCases = map[string]layers.Layer{
 	"embedding": func(b *graph.Builder, _ *gorgonia.Node) *gorgonia.Node {
 		return layers.Embedding(b, "l", b.Table([]float64{3, 0, 3, 1, 3, 4}, 2, 3), layers.Vocabulary{Size: 5, Width: 2})
 	},
-	"positions":         func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return layers.Positions(b, "l", x) },
-	"elman":             layers.Named(layers.Elman, "l", layers.Recurrent{Units: 3, EveryStep: true}),
-	"lstm":              layers.Named(layers.LSTM, "l", layers.Recurrent{Units: 3}),
-	"gru":               layers.Named(layers.GRU, "l", layers.Recurrent{Units: 3, EveryStep: true}),
-	"attention, causal": layers.Named(layers.Attention, "l", layers.Heads{Count: 2, Causal: true}),
+	"positions":                     func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return layers.Positions(b, "l", x) },
+	"elman":                         layers.Named(layers.Elman, "l", layers.Recurrent{Units: 3, EveryStep: true}),
+	"lstm":                          layers.Named(layers.LSTM, "l", layers.Recurrent{Units: 3}),
+	"gru":                           layers.Named(layers.GRU, "l", layers.Recurrent{Units: 3, EveryStep: true}),
+	"attention, causal":             layers.Named(layers.Attention, "l", layers.Heads{Count: 2, Causal: true}),
+	"attention, grouped and rotary": layers.Named(layers.Attention, "l", layers.Heads{Count: 4, KeyCount: 2, Causal: true, NoBias: true, Rotary: 50}),
+	"attention from a start": func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+		mask := b.Table(slices.Repeat([]float64{0, 1, 1}, 24)[:70], 1, 70)
+		return b.Attend(x, b.Param("keys", nil, 1, 70, 1), b.Param("values", nil, 1, 70, 1), graph.Attention{Heads: 2, Causal: true, Mask: mask, Start: b.Const(65)})
+	},
+	"rotary": func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+		return layers.Rotary(b, x, layers.Rotation{Heads: 2, Start: b.Const(4)})
+	},
 	"attention to a padded memory": func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 		mask := b.Table([]float64{1, 1, 1, 0, 1, 0, 1, 1}, 2, 4)
 		return layers.Attention(b, "l", x, layers.Heads{Count: 2, Memory: b.Param("memory", nil, 2, 4, 6), Mask: mask})

@@ -110,6 +110,32 @@ def attention(p: Param, steps: int, memory_steps: int, **masks: Tensor) -> Tenso
     return y
 
 
+def rotated(x: Tensor, base: float, start: int = 0) -> Tensor:
+    """Turn each pair as a complex number. The axes are batch, head, step and feature."""
+    half = x.shape[-1] // 2
+    angles = (start + torch.arange(x.shape[-2]))[:, None] * base ** (-torch.arange(half) / half)
+    turned = torch.complex(*x.chunk(2, -1)) * torch.polar(torch.ones(()), angles)
+    return torch.cat([turned.real, turned.imag], -1)
+
+
+def by_head(x: Tensor, width: int) -> Tensor:
+    return torch.movedim(torch.unflatten(x, -1, (-1, width)), 2, 1)
+
+
+def grouped_attention(p: Param) -> Tensor:
+    x, sizes = p("x", 2, 5, 8), {"query": 8, "key": 4, "value": 4}
+    q, k, v = (by_head(x @ p(f"l.{part}.weight", 8, size), 2) for part, size in sizes.items())
+    mixed = functional.scaled_dot_product_attention(rotated(q, 50), rotated(k, 50), v, is_causal=True, enable_gqa=True)
+    return mixed.transpose(1, 2).flatten(2) @ p("l.output.weight", 8, 8)
+
+
+def long_attention(p: Param) -> Tensor:
+    """The queries stand at the places 65 to 67 of 70 keys, of which every third is masked."""
+    q, k, v = by_head(p("x", 1, 3, 2), 1), by_head(p("keys", 1, 70, 1), 1), by_head(p("values", 1, 70, 1), 1)
+    mask = torch.ones(3, 70, dtype=torch.bool).tril(65) & (torch.arange(70) % 3 > 0)
+    return functional.scaled_dot_product_attention(q, k, v, mask, enable_gqa=True).transpose(1, 2).flatten(2)
+
+
 torch.set_default_dtype(torch.float64)
 LATER = torch.ones(14, 14, dtype=torch.bool).triu(1)
 PADDING = torch.tensor([[False, False, False, True], [False, True, False, False]])
@@ -175,6 +201,9 @@ CASES: dict[str, Case] = {
     "gru": partial(recurrent, module=nn.GRU(2, 3, batch_first=True), gates=GRU_GATES, every_step=True),
     "attention, causal": partial(attention, steps=14, memory_steps=0, attn_mask=LATER),
     "attention to a padded memory": partial(attention, steps=3, memory_steps=4, key_padding_mask=PADDING),
+    "attention, grouped and rotary": grouped_attention,
+    "attention from a start": long_attention,
+    "rotary": lambda p: rotated(by_head(p("x", 2, 3, 12), 6), 10000, 4).transpose(1, 2).flatten(2),
 }
 
 
