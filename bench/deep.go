@@ -30,6 +30,8 @@ type deepNetwork struct {
 }
 
 var deepNetworks = map[string]deepNetwork{
+	"gpt":         gptNetwork(128),
+	"gpt-long":    gptNetwork(2048),
 	"recommender": {recommender(users), 64, 0, users},
 	"lstm-long":   {longLSTM, 2 * 256 * 256 * 4 * 128, 0, 10_000},
 	"separable":   separable(),

@@ -10,6 +10,8 @@ import (
 
 // LargeWorkloads have many classes, large embeddings, long sequences or large images.
 var LargeWorkloads = []Workload{
+	gptWorkload("gpt", 128, 4),
+	gptWorkload("gpt-long", 2048, 1),
 	{"classes", []int{64, 16, 1500}, 512, "relu", "softmax", "adam", "float32"},
 	{"recommender", []int{2, 1}, 256, "relu", "binary", "sparseadam", "float32"},
 	deepWorkload("lstm-long", 256, 32),

@@ -18,7 +18,7 @@ type Workload struct {
 	Sizes      []int  `json:"sizes"` // inputs, hidden layers, outputs
 	Batch      int    `json:"batch"`
 	Activation string `json:"activation"` // relu, sigmoid or tanh
-	Loss       string `json:"loss"`       // softmax, binary, or squared after one more activation
+	Loss       string `json:"loss"`       // softmax, tokens (a softmax for each step), binary, or squared after one more activation
 	Optimizer  string `json:"optimizer"`  // sgd, momentum, adam or adamw
 	Precision  string `json:"precision"`  // float32 or float64
 }
@@ -73,8 +73,11 @@ func (w Workload) network() train.Network {
 	}
 	if deep, ok := deepNetworks[w.Name]; ok {
 		n.Forward = layers.Sequential(deep.body, layers.Named(layers.Dense, "output", w.Sizes[1]))
-		if w.Loss == "binary" {
+		switch w.Loss {
+		case "binary":
 			n.Forward, n.Loss = deep.body, layers.BinaryCrossEntropy
+		case "tokens":
+			n.Forward, n.Loss = deep.body, layers.CrossEntropy
 		}
 	}
 	return n
@@ -137,6 +140,11 @@ func examples[T graph.Float](w Workload, rows int) (x, y data.Matrix[T]) {
 		drawTokens(x.Values, tokens)
 	}
 	outputs := w.Sizes[len(w.Sizes)-1]
+	if w.Loss == "tokens" {
+		y = data.NewMatrix[T](rows, x.Cols)
+		copy(y.Values, x.Values[1:])
+		return x, y
+	}
 	if w.Loss != "squared" {
 		y = data.NewMatrix[T](rows, 1)
 		for row := range rows {
@@ -196,6 +204,9 @@ func newTrainer[T graph.Float](w Workload, rows int) (*train.Trainer[T], error) 
 func stepper[T graph.Float](w Workload) (func() error, error) {
 	if w.Name == droppedIn || w.Name == costAlone {
 		return droppedInStepper[T](w)
+	}
+	if deepNetworks[w.Name].tokens > 0 {
+		return tokenStepper[T](w)
 	}
 	trainer, err := newTrainer[T](w, w.Batches()*w.Batch)
 	if err != nil {

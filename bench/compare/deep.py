@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import gpt
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -58,9 +59,12 @@ def block(channels: int, filters: int, size: int = 3, stride: int = 1, groups: i
     return [conv, nn.BatchNorm2d(filters), relu]
 
 
+SEPARABLE_BLOCKS = [(64, 1), (128, 2), (128, 1), (256, 2), (256, 1)]  # filters and stride
+
+
 def separable() -> list[nn.Module]:
     layers, width = [images(64, 3), *block(3, 32, stride=2)], 32
-    for filters, stride in [(64, 1), (128, 2), (128, 1), (256, 2), (256, 1)]:
+    for filters, stride in SEPARABLE_BLOCKS:
         layers += [*block(width, width, stride=stride, groups=width), *block(width, filters, 1)]
         width = filters
     return [*layers, pixel_mean, nn.Linear(width, 10)]
@@ -77,7 +81,7 @@ relu, halve = nn.ReLU(inplace=True), nn.MaxPool2d(2)
 pixel_mean, last_step = Apply(lambda y: y.mean((2, 3))), Apply(lambda y: y[0][:, -1])
 
 # The networks whose inputs are whole numbers, and how many there are.
-TOKENS = {"recommender": 1_000_000, "lstm-long": 10_000}
+TOKENS = {"recommender": 1_000_000, "lstm-long": 10_000, "gpt": gpt.VOCABULARY, "gpt-long": gpt.VOCABULARY}
 
 TORCH_NETWORKS: dict[str, Callable[[], list[nn.Module]]] = {
     "lenet": lambda: [
@@ -102,6 +106,8 @@ TORCH_NETWORKS: dict[str, Callable[[], list[nn.Module]]] = {
         *(last_step, nn.Linear(128, 10)),
     ],
     "separable": separable,
+    "gpt": lambda: [gpt.Torch(128)],
+    "gpt-long": lambda: [gpt.Torch(2048)],
     "gorgonia-convnet": gorgonia_convnet,
     "gorgonia-convnet-outputs": gorgonia_convnet,
 }
@@ -120,8 +126,8 @@ def dense(p: Tree, x: jax.Array) -> jax.Array:
     return jnp.dot(x, p[0]) + p[1]
 
 
-def conv(filters: jax.Array, x: jax.Array, padding: str) -> jax.Array:
-    return lax.conv_general_dilated(x, filters, (1, 1), padding, dimension_numbers=("NHWC", "HWIO", "NHWC"))
+def conv(filters: jax.Array, x: jax.Array, padding: str, stride: int = 1) -> jax.Array:
+    return lax.conv_general_dilated(x, filters, (stride, stride), padding, dimension_numbers=("NHWC", "HWIO", "NHWC"))
 
 
 def halved(x: jax.Array) -> jax.Array:
@@ -142,14 +148,57 @@ def lenet(p: Tree, x: jax.Array) -> jax.Array:
     return dense(p[4], jax.nn.relu(dense(p[3], jax.nn.relu(dense(p[2], x.reshape(len(x), -1))))))
 
 
-def lstm(p: Tree, x: jax.Array) -> jax.Array:
-    def cell(state: Tree, z: jax.Array) -> tuple[Tree, None]:
+def lstm_outputs(p: Tree, steps: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """Return the last output, and those of all the steps."""
+
+    def cell(state: Tree, z: jax.Array) -> tuple[Tree, jax.Array]:
         i, f, g, o = jnp.split(z + state[0] @ p[1][0], 4, 1)
         memory = jax.nn.sigmoid(f) * state[1] + jax.nn.sigmoid(i) * jnp.tanh(g)
-        return (jax.nn.sigmoid(o) * jnp.tanh(memory), memory), None
+        output = jax.nn.sigmoid(o) * jnp.tanh(memory)
+        return (output, memory), output
 
-    zero = jnp.zeros((len(x), 128))
-    return dense(p[2], lax.scan(cell, (zero, zero), dense(p[0], x.reshape(-1, 32, 16).swapaxes(0, 1)))[0][0])
+    zero = jnp.zeros((steps.shape[1], 128))
+    (last, _), outputs = lax.scan(cell, (zero, zero), dense(p[0], steps))
+    return last, outputs
+
+
+def lstm(p: Tree, x: jax.Array) -> jax.Array:
+    return dense(p[2], lstm_outputs(p, x.reshape(-1, 32, 16).swapaxes(0, 1))[0])
+
+
+def long_lstm(p: Tree, x: jax.Array) -> jax.Array:
+    return dense(p[5], lstm_outputs(p[3:], lstm_outputs(p[1:], p[0][0][x.T])[1])[0])
+
+
+def recommender(p: Tree, x: jax.Array) -> jax.Array:
+    return jnp.sum(p[0][0][x[:, 0]] * p[1][0][x[:, 1]], 1, keepdims=True)
+
+
+def depthwise(filters: jax.Array, x: jax.Array, stride: int) -> jax.Array:
+    """On a CPU, XLA is many times quicker with these sums than with the gradient of a grouped convolution."""
+    side, padded = x.shape[1], jnp.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0)))
+    taps = [padded[:, i : i + side : stride, j : j + side : stride] * filters[i, j] for i, j in np.ndindex(3, 3)]
+    return sum(taps[1:], taps[0])
+
+
+def jax_separable(p: Tree, x: jax.Array) -> jax.Array:
+    def activated(p: Tree, x: jax.Array) -> jax.Array:
+        y: jax.Array = jax.nn.relu(normalised(p, x, (0, 1, 2)))
+        return y
+
+    x = activated(p[1], conv(p[0][0], x.reshape(-1, 64, 64, 3), "SAME", 2))
+    for i, (_, stride) in enumerate(SEPARABLE_BLOCKS):
+        spatial, norm1, pointwise, norm2 = p[2 + 4 * i :][:4]
+        x = activated(norm2, activated(norm1, depthwise(spatial[0], x, stride)) @ pointwise[0])
+    return dense(p[-1], x.mean((1, 2)))
+
+
+def separable_shapes() -> list[list[int]]:
+    shapes, width = [[3, 3, 3, 32], [32]], 32
+    for filters, _ in SEPARABLE_BLOCKS:
+        shapes += [[3, 3, width], [width], [width, filters], [filters]]
+        width = filters
+    return [*shapes, [width, 10]]
 
 
 def transformer(p: Tree, x: jax.Array) -> jax.Array:
@@ -173,6 +222,11 @@ JAX_NETWORKS: dict[str, tuple[Callable[[Tree, jax.Array], jax.Array], list[list[
     "lstm": (lstm, [[16, 512], [128, 512], [128, 10]]),
     "transformer": (transformer, [[128], [128, 384], [128, 128], [128], [128, 512], [512, 128], [128, 10]]),
     "convnet": (convnet, [[3, 3, 3, 32], [32], [3, 3, 32, 64], [64], [3, 3, 64, 128], [128], [128, 10]]),
+    "recommender": (recommender, 2 * [[TOKENS["recommender"], 64]]),
+    "lstm-long": (long_lstm, [[TOKENS["lstm-long"], 128], *4 * [[128, 512]], [128, 10]]),
+    "separable": (jax_separable, separable_shapes()),
+    "gpt": (gpt.in_jax, gpt.JAX_SHAPES),
+    "gpt-long": (gpt.in_jax, gpt.JAX_SHAPES),
 }
 
 

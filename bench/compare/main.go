@@ -45,14 +45,14 @@ func main() {
 }
 
 func parseFlags(arguments []string) (options, error) {
-	o := options{parts: []string{"train", "deep", "large", "predict", "sweep", "figures"}}
+	o := options{parts: []string{"train", "deep", "large", "memory", "predict", "sweep", "figures"}}
 	for _, p := range allPeers {
 		o.peers = append(o.peers, p.key)
 	}
 	flags := flag.NewFlagSet("compare", flag.ExitOnError)
 	parts := flags.String("only", strings.Join(o.parts, ","), "the `parts` to run")
 	peers := flags.String("peers", strings.Join(o.peers, ","), "the `peers` to run, or none")
-	shape := flags.String("shape", "", "time only this `workload`, against JAX: a standard one, or sizes/batch/activation/optimizer/bits")
+	shape := flags.String("shape", "", "time only this `workload`, against JAX, and PyTorch if it is not dense: a standard one, or sizes/batch/activation/optimizer/bits")
 	flags.BoolVar(&o.profile, "profile", false, "with -shape, also print the time of each stage of the step")
 	flags.IntVar(&o.shapes, "shapes", 30, "how many shapes the sweep draws")
 	flags.Uint64Var(&o.seed, "seed", 0, "repeat the sweep that printed this seed")
@@ -92,7 +92,7 @@ func narrow(choices *[]string, list string) error {
 func (o options) peersOf(part string) []peer {
 	return slices.DeleteFunc(slices.Clone(allPeers), func(p peer) bool {
 		isDeep := p.key == "jax" || p.key == "torch"
-		takesPart := map[string]bool{"train": !p.predicts, "deep": isDeep, "large": isDeep, "predict": p.predicts, "sweep": p.key == "jax", "shape": p.key == "jax"}
+		takesPart := map[string]bool{"train": !p.predicts, "deep": isDeep, "large": isDeep, "memory": p.key == "torch", "predict": p.predicts, "sweep": p.key == "jax", "shape": p.key == "jax" || p.key == "torch" && o.shape != nil && o.shape.IsDeep()}
 		return !takesPart[part] || !slices.Contains(o.peers, p.key)
 	})
 }

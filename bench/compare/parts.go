@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"log"
 	"math/rand/v2"
@@ -16,7 +18,7 @@ import (
 var targets = map[string]float64{
 	"book": 3, "tabular": 2.5, "mnist": 1.8, "wide": 1.2,
 	"lenet": 2.5, "lstm": 1.5, "transformer": 1, "convnet": 1,
-	"classes": 2, "recommender": 5, "lstm-long": 1.7, "separable": 2, "gorgonia-convnet": 1, "gorgonia-convnet-outputs": 1,
+	"gpt": 2, "gpt-long": 2, "classes": 2, "recommender": 5, "lstm-long": 1.7, "separable": 2, "gorgonia-convnet": 1, "gorgonia-convnet-outputs": 1,
 	"tabular-1": 5, "mnist-1": 1.25, "mnist-1024": 1,
 }
 
@@ -95,6 +97,34 @@ func (c *comparison) deep(peers []peer) error {
 
 func (c *comparison) large(peers []peer) error {
 	return c.show("Large tables, sequences and images: microseconds a step", "Train", peers, trainings(bench.LargeWorkloads)...)
+}
+
+// memory starts PyTorch afresh for each workload, since it keeps what an earlier one has freed.
+func (c *comparison) memory(ctx context.Context, peers []peer) error {
+	printHead(c.out, "Peak memory above that at start-up: MB", "Workload", "PyTorch", "xigua")
+	for _, w := range bench.LargeWorkloads {
+		if !w.IsDeep() || slices.Contains(torchOnly, w.Name) {
+			continue
+		}
+		theirs := ""
+		for _, p := range peers {
+			process, err := p.start(ctx)
+			if err != nil {
+				return err
+			}
+			bytes, err := process.PeakMemory(w.Job(p.name))
+			if err = errors.Join(err, process.Close()); err != nil {
+				return err
+			}
+			theirs = fmt.Sprintf("%.0f", bytes/1e6)
+		}
+		ours, err := w.PeakMemory()
+		if err != nil {
+			return err
+		}
+		printRow(c.out, w.Name, theirs, fmt.Sprintf("%.0f", ours/1e6))
+	}
+	return nil
 }
 
 func trainings(workloads []bench.Workload) (contests []contest) {

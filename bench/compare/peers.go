@@ -38,7 +38,7 @@ func (p peer) start(ctx context.Context) (*bench.Process, error) {
 }
 
 // torchOnly are the workloads that have no twin in JAX.
-var torchOnly = []string{"recommender", "lstm-long", "separable", "gorgonia-convnet", "gorgonia-convnet-outputs"}
+var torchOnly = []string{"gorgonia-convnet", "gorgonia-convnet-outputs"}
 
 // skipped stands for the time of a peer that was not run.
 var skipped = math.Inf(1)

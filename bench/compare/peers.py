@@ -66,6 +66,8 @@ class Job:
         x = random.standard_normal((*shape, self.sizes[0])).astype(self.precision)
         if self.name in deep.TOKENS:
             x = random.integers(deep.TOKENS[self.name], size=x.shape)
+        if self.loss == "tokens":
+            return x, random.integers(self.sizes[-1], size=(self.batches, self.batch * self.sizes[0]))
         if self.loss != "softmax":
             return x, random.integers(2, size=(*shape, self.sizes[-1])).astype(self.precision)
         return x, random.integers(self.sizes[-1], size=shape)
@@ -81,6 +83,10 @@ def jax_loss(job: Job, layers: Tree, x: jax.Array, y: jax.Array) -> jax.Array:
             x = activation(x)
     if job.loss == "squared":
         return jnp.sum(jnp.square(x - y)) * (0.5 / job.batch)
+    if job.loss == "binary":
+        return jnp.mean(jax.nn.softplus(x) - x * y)
+    if job.loss == "tokens":
+        return jnp.mean(jax.nn.logsumexp(x, 1) - jnp.take_along_axis(x, y[:, None], 1)[:, 0])
     return jnp.sum(jax.nn.log_softmax(x) * jax.nn.one_hot(y, x.shape[1], dtype=x.dtype)) / -job.batch
 
 
@@ -104,6 +110,19 @@ def jax_update(job: Job, state: Tree, grads: Tree) -> Tree:
     return layers, means, squares, power1, power2
 
 
+def jax_sparse_step(job: Job, state: Tree, x: jax.Array, y: jax.Array) -> Tree:
+    """Train only the rows that column i of x reads in table i. Repeated rows are not summed, to JAX's advantage."""
+    tables, powers = state[:3], state[3:]
+    read = [[(table[x[:, i]], bias) for i, (table, bias) in enumerate(part)] for part in tables]
+    places = jnp.indices(x.shape)[0]
+    updated = jax_update(job, (*read, *powers), jax.grad(partial(jax_loss, job))(read[0], places, y))
+    written = [
+        [(table.at[x[:, i]].set(rows[i][0]), bias) for i, (table, bias) in enumerate(part)]
+        for part, rows in zip(tables, updated, strict=False)
+    ]
+    return *written, *updated[3:]
+
+
 def prepare_jax(job: Job) -> Call:
     """Compile the whole epoch into one scan that updates its state in place, or with no unrolling each step alone."""
     jax.clear_caches()  # or a long sweep keeps every program
@@ -114,6 +133,8 @@ def prepare_jax(job: Job) -> Call:
     state, batches = jax.tree.map(jnp.array, ((layers, *memory), job.examples()))
 
     def step(state: Tree, batch: Tree) -> tuple[Tree, None]:
+        if job.optimizer == "sparseadam":
+            return jax_sparse_step(job, state, *batch), None
         return jax_update(job, state, jax.grad(partial(jax_loss, job))(state[0], *batch)), None
 
     @partial(jax.jit, donate_argnums=0)
@@ -174,12 +195,14 @@ def prepare_deep_torch(job: Job) -> Call:
     network = deep.torch_network(job.name)
     optimizers: dict[str, Callable[..., torch.optim.Optimizer]] = {
         "adam": partial(torch.optim.Adam, fused=True),
+        "adamw": partial(torch.optim.AdamW, fused=True),
         "rmsprop": torch.optim.RMSprop,
         "sparseadam": torch.optim.SparseAdam,
     }
     optimizer = optimizers[job.optimizer](list(network.parameters()), lr=job.rate)
     losses: dict[str, Callable[..., torch.Tensor]] = {
         "softmax": torch.nn.functional.cross_entropy,
+        "tokens": torch.nn.functional.cross_entropy,
         "binary": torch.nn.functional.binary_cross_entropy_with_logits,
     }
     batches = list(zip(*map(torch.tensor, job.examples()), strict=True))

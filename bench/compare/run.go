@@ -48,6 +48,7 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	fmt.Fprintf(out, "%s; %s.\nMeasured FMA peak: %.0f GFLOP/s in float32, %.0f in float64.\n",
 		machine, strings.Join(versions, ", "), 2*c.peak["float32"]/1e3, 2*c.peak["float64"]/1e3)
 	parts := map[string]func([]peer) error{"train": c.train, "deep": c.deep, "large": c.large, "predict": c.predict, "sweep": c.sweep, "shape": c.oneShape, "figures": c.figures}
+	parts["memory"] = func(peers []peer) error { return c.memory(ctx, peers) }
 	for _, part := range o.parts {
 		if err := parts[part](o.peersOf(part)); err != nil {
 			return err
