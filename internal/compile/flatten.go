@@ -53,7 +53,7 @@ func skipReshapes(g *ir.Graph, _ target) *ir.Graph {
 				n.Args[i] = arg.Args[0]
 			case n.Op == ir.Move || n.Op == ir.Export && n.Attr != nil:
 				n.Args[i] = arg.Args[0]
-				if n.Blocks().Adds && !movesRows(&n) && movesRows(g.Nodes[n.ID]) {
+				if n.Op == ir.Move && !movesRows(&n) && movesRows(g.Nodes[n.ID]) {
 					n.Args[i] = arg
 				}
 			}
