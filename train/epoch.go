@@ -34,8 +34,9 @@ func (f *fit[T]) isEpochOver() bool { return f.examples >= len(f.rows) }
 
 func (f *fit[T]) step(context.Context) (outcome, error) {
 	rows := f.nextBatch()
-	if _, err := f.Step(rows); err != nil {
-		return outcome{}, err
+	loss, err := f.Step(rows)
+	if err != nil || f.last.Outputs() == 1 { // a tiny step would feel the reading of any more
+		return outcome{examples: len(rows), loss: float64(loss)}, err
 	}
 	return f.outcomeOf(f.last, len(rows)), nil
 }

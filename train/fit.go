@@ -80,8 +80,8 @@ func (m *Model[T]) fitWithLoss(ctx context.Context, loss Measure, x, y data.Matr
 	return result(ctx, history, settings.Checkpoint)
 }
 
-// fit is the loop on the rows of a table, and its plain stepper. The store's Params hold the weights to keep, and the store itself
-// the current ones.
+// fit is the loop on the rows of a table, and its plain stepper.
+// The store's Params hold the weights to keep, and the store itself the current ones.
 type fit[T graph.Float] struct {
 	*Trainer[T]
 	loop[T]

@@ -115,7 +115,8 @@ func TestTheNextBatchIsPreparedWhileThisOneTrains(t *testing.T) {
 		}
 	}
 	history, err := train.NewSession[float64](1).Step(nil, meanScaled).Fit(t.Context(), reusing, train.FitSettings{Steps: 9, Rate: func(step int) float64 {
-		for step < 8 && <-asked <= step { // until the iterator has overwritten this step's batch
+		for latest := 0; step < 8 && latest <= step; { // until the iterator has overwritten this step's batch
+			latest = <-asked
 		}
 		return 0
 	}})
