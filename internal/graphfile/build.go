@@ -21,7 +21,7 @@ type builder struct {
 	measures  bool
 	constants []int // their sizes
 
-	trace    *Trace
+	trace    *trace
 	nodes    []*ir.Node        // by place
 	bodies   map[int]*ir.Graph // 0 is the graph itself
 	isClosed map[int]bool      // a body has its scan
@@ -29,24 +29,24 @@ type builder struct {
 }
 
 // build returns an error if the graph is damaged, or does not hold at these lengths.
-func (b *builder) build() (_ *Trace, err error) {
+func (b *builder) build() (_ *trace, err error) {
 	defer translate.Recover(&err)
-	b.trace = &Trace{Inputs: b.function.Inputs, Outputs: b.function.Outputs, Graph: &ir.Graph{}, Leaves: map[int]*Leaf{}, lengths: b.lengths}
-	b.bodies = map[int]*ir.Graph{0: b.trace.Graph}
+	b.trace = &trace{inputs: b.function.Inputs, outputs: b.function.Outputs, graph: &ir.Graph{}, leaves: map[int]*leaf{}, lengths: b.lengths}
+	b.bodies = map[int]*ir.Graph{0: b.trace.graph}
 	b.isClosed = map[int]bool{0: true}
 	b.formulas = map[int]float64{}
 	for _, saved := range b.graph.Nodes {
 		b.nodes = append(b.nodes, b.node(saved))
 	}
 	for _, output := range b.graph.Outputs {
-		b.trace.Graph.Outputs = append(b.trace.Graph.Outputs, b.earlier(output, 0))
+		b.trace.graph.Outputs = append(b.trace.graph.Outputs, b.earlier(output, 0))
 	}
 	for _, u := range b.graph.Updates {
 		state, next := b.earlier(u.State, 0), b.earlier(u.Next, 0)
 		if b.graph.Nodes[u.State].State == "" || !state.Shape.Equal(next.Shape) {
 			failf("node %d cannot be updated with node %d", u.State, u.Next)
 		}
-		b.trace.Updates = append(b.trace.Updates, Assignment{state, next})
+		b.trace.updates = append(b.trace.updates, assignment{state, next})
 	}
 	for _, body := range slices.Sorted(maps.Keys(b.bodies)) {
 		must(b.bodies[body].Verify())
@@ -139,7 +139,7 @@ func (b *builder) checkInput(n ir.Node, body int) {
 		failf("there is no input %d", n.Slot)
 	}
 	input := b.function.Inputs[n.Slot]
-	if !n.Shape.Equal(b.function.shape(input, b.lengths)) || typeName(n.Type) != typeName(translate.TypeOf(input.Dtype())) {
+	if !n.Shape.Equal(b.function.shape(input, b.lengths)) || n.Type != map[string]ir.Type{Floats: b.float, Ints: ir.Int64}[input.Type] {
 		failf("input %q is not %v of shape %v", input.Name, n.Type, n.Shape)
 	}
 }
@@ -149,15 +149,18 @@ func (b *builder) leaf(n ir.Node, saved Node) int {
 	if saved.In != 0 {
 		failf("node %d is a variable within a loop", len(b.nodes))
 	}
-	leaf := &Leaf{Weight: saved.Weight, State: saved.State}
-	if saved.Weight == "" && saved.State == "" {
-		leaf.table = b.wholeTensor(n, saved.Elements)
-		if leaf.table == nil {
-			leaf.Constant = b.elements(n, saved.Elements)
-		}
+	l := &leaf{weight: saved.Weight, state: saved.State}
+	if l.weight == "" && l.state == "" {
+		l.weight = b.wholeTensor(n, saved.Elements)
 	}
-	slot := len(b.function.Inputs) + len(b.trace.Leaves)
-	b.trace.Leaves[slot] = leaf
+	switch {
+	case l.weight == "" && l.state == "":
+		l.constant = b.elements(n, saved.Elements)
+	case n.Type != b.float:
+		failf("node %d is a weight or a state, but holds no floats", len(b.nodes))
+	}
+	slot := len(b.function.Inputs) + len(b.trace.leaves)
+	b.trace.leaves[slot] = l
 	return slot
 }
 

@@ -47,15 +47,16 @@ func (b *builder) table(n ir.Node, e *Elements) *Table {
 	return t
 }
 
-// wholeTensor returns the table that a constant is all of, if that is a tensor of an open file.
-func (b *builder) wholeTensor(n ir.Node, e *Elements) *Table {
-	if e == nil || e.Table == 0 || b.measures {
-		return nil
+// wholeTensor returns the name of the tensor of an open file that a constant is all of, if there is one.
+// That is read in place, as a weight is.
+func (b *builder) wholeTensor(n ir.Node, e *Elements) string {
+	if e == nil || e.Table < 1 || e.Table > len(b.tables) {
+		return ""
 	}
-	if t := b.table(n, e); t.Tensor != "" && t.floats == nil && n.Shape.Equal(t.Shape) {
-		return t
+	if t := b.tables[e.Table-1]; t.floats == nil && len(n.Shape) > 0 && n.Shape.Equal(t.Shape) {
+		return t.Tensor
 	}
-	return nil
+	return ""
 }
 
 func covers(whole, part []int) bool {

@@ -12,7 +12,7 @@ import (
 // that it writes stands for a list of nodes, one of each trace. Nodes that are shared in only one trace, since
 // two lengths happen to be equal there, so do no harm.
 type fitter struct {
-	traces []*Trace
+	traces []*trace
 	guesser
 	graph  Graph
 	tables []*Table
@@ -22,7 +22,7 @@ type fitter struct {
 }
 
 // fit returns the graph, and the tables with any that it adds.
-func fit(symbols []string, traces []*Trace, tables []*Table, tolerance float64) (_ *Graph, _ []*Table, err error) {
+func fit(symbols []string, traces []*trace, tables []*Table, tolerance float64) (_ *Graph, _ []*Table, err error) {
 	defer translate.Recover(&err)
 	f := &fitter{traces: traces, tables: slices.Clone(tables), places: map[string]int{}}
 	f.guesser = guesser{count: len(traces), tolerance: tolerance}
@@ -35,9 +35,9 @@ func fit(symbols []string, traces []*Trace, tables []*Table, tolerance float64) 
 }
 
 // checkEqual returns an error unless two traces compute the same, which is when they fit with no formulas.
-func checkEqual(a, b *Trace, tolerance float64) (err error) {
+func checkEqual(a, b *trace, tolerance float64) (err error) {
 	defer translate.Recover(&err)
-	f := &fitter{traces: []*Trace{a, b}, places: map[string]int{}, guesser: guesser{count: 2, tolerance: tolerance}}
+	f := &fitter{traces: []*trace{a, b}, places: map[string]int{}, guesser: guesser{count: 2, tolerance: tolerance}}
 	f.walk()
 	return nil
 }
@@ -47,17 +47,17 @@ func (f *fitter) walk() {
 	for _, t := range f.traces {
 		sameKind := func(a, b Port) bool { return a.Name == b.Name && a.Type == b.Type }
 		sameShape := func(a, b Port) bool { return sameKind(a, b) && slices.Equal(a.Shape, b.Shape) }
-		if !slices.EqualFunc(t.Inputs, first.Inputs, sameShape) || !slices.EqualFunc(t.Outputs, first.Outputs, sameKind) || len(t.Updates) != len(first.Updates) {
+		if !slices.EqualFunc(t.inputs, first.inputs, sameShape) || !slices.EqualFunc(t.outputs, first.outputs, sameKind) || len(t.updates) != len(first.updates) {
 			failf("its inputs, outputs or updates depend on the sizes")
 		}
 	}
-	for k := range first.Outputs {
-		f.graph.Outputs = append(f.graph.Outputs, f.node(each(f.traces, func(t *Trace) *ir.Node { return t.Graph.Outputs[k] }), 0))
+	for k := range first.outputs {
+		f.graph.Outputs = append(f.graph.Outputs, f.node(each(f.traces, func(t *trace) *ir.Node { return t.graph.Outputs[k] }), 0))
 	}
-	for k := range first.Updates {
+	for k := range first.updates {
 		f.graph.Updates = append(f.graph.Updates, Update{
-			State: f.node(each(f.traces, func(t *Trace) *ir.Node { return t.Updates[k].State }), 0),
-			Next:  f.node(each(f.traces, func(t *Trace) *ir.Node { return t.Updates[k].Next }), 0),
+			State: f.node(each(f.traces, func(t *trace) *ir.Node { return t.updates[k].state }), 0),
+			Next:  f.node(each(f.traces, func(t *trace) *ir.Node { return t.updates[k].next }), 0),
 		})
 	}
 }
@@ -177,14 +177,14 @@ func (f *fitter) describe(nodes []*ir.Node, body int) (saved Node, infersShape b
 }
 
 func (f *fitter) describeVariable(saved *Node, nodes []*ir.Node) {
-	first := f.traces[0].Leaves[nodes[0].Slot]
+	first := f.traces[0].leaves[nodes[0].Slot]
 	for i, n := range nodes {
-		if leaf := f.traces[i].Leaves[n.Slot]; leaf.Weight != first.Weight || leaf.State != first.State {
+		if l := f.traces[i].leaves[n.Slot]; l.weight != first.weight || l.state != first.state {
 			failf("it uses other weights or states at other sizes")
 		}
 	}
-	saved.Weight, saved.State = first.Weight, first.State
-	if first.Weight == "" && first.State == "" {
+	saved.Weight, saved.State = first.weight, first.state
+	if first.weight == "" && first.state == "" {
 		saved.Elements = f.elements(nodes)
 	}
 }

@@ -39,8 +39,9 @@ type Function struct {
 	Inputs  []Port   `json:"inputs,omitempty"`
 	Outputs []Port   `json:"outputs,omitempty"`
 
-	// RowsApart says that the one symbol counts rows that do not depend on each other, so a batch runs in pieces.
-	RowsApart bool `json:"rows_apart,omitempty"`
+	// LargestPiece is set if the one symbol counts rows that do not depend on each other. A batch then runs in
+	// pieces whose sizes are powers of two, and at most this.
+	LargestPiece int `json:"largest_piece,omitempty"`
 
 	// Graphs are for ranges of sizes that do not overlap. A length of 1 often needs its own.
 	Graphs []*Graph `json:"graphs,omitempty"`
@@ -49,7 +50,7 @@ type Function struct {
 // Port is an input or an output.
 type Port struct {
 	Name  string   `json:"name"`
-	Type  string   `json:"type"`  // as Go spells it
+	Type  string   `json:"type"`  // Floats or Ints
 	Shape []string `json:"shape"` // numbers and symbols; "?" for an output's axis that varies in another way
 }
 

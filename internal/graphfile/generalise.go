@@ -2,24 +2,24 @@ package graphfile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/internal/ir"
+	"github.com/xigua-nn/xigua/internal/weights"
+	"gorgonia.org/tensor"
 )
 
 // Source is a function that can be declared at any size.
 type Source struct {
-	// Declare returns the trace for the length that it is told for each symbol. It changes nothing.
-	Declare func(length func(symbol string) int) (*Trace, error)
+	Declare Declaration
+	Params  *weights.Set // packed
 
-	Example   map[string]int // lengths at which it is known to work, if any are
-	RowsApart bool           // see [Function]
-	IsFloat64 bool
+	Example      map[string]int // lengths at which it is known to work, if any are
+	LargestPiece int            // see [Function]
 }
 
 const (
@@ -41,8 +41,11 @@ var rungs = []int{67, 523, 4099, 32771, longest}
 
 // Add adds a function. If it has no saved form, the file says why in its place.
 func (f *File) Add(name string, source Source) {
-	s := &search{Source: source, Function: &Function{Name: name}, tables: f.Tables, declared: map[string]declaration{}, tolerance: 0x1p-21}
-	if source.IsFloat64 {
+	source.Params = source.Params.Packed() // which shares the weights
+	source.Params.Seal()
+	function := &Function{Name: name, LargestPiece: source.LargestPiece}
+	s := &search{source: source, Function: function, tables: f.Tables, declared: map[string]declaration{}, tolerance: 0x1p-21}
+	if source.Params.Dtype() == tensor.Float64 {
 		s.tolerance = 0x1p-50
 	}
 	f.Version = Version
@@ -56,8 +59,8 @@ func (f *File) Add(name string, source Source) {
 
 // search finds the graphs of a function.
 type search struct {
-	Source
 	*Function
+	source Source
 	tables    []*Table
 	tolerance float64
 
@@ -66,7 +69,7 @@ type search struct {
 }
 
 type declaration struct {
-	trace *Trace
+	trace *trace
 	err   error
 }
 
@@ -75,8 +78,7 @@ func (s *search) run() error {
 	if err != nil {
 		return err
 	}
-	s.Function.RowsApart = s.Source.RowsApart
-	if s.Function.RowsApart {
+	if s.LargestPiece > 0 {
 		err = s.coverPieces(start)
 	} else {
 		err = s.cover(slices.Repeat([]Range{{1, longest, 1}}, len(start)), start)
@@ -88,18 +90,18 @@ func (s *search) run() error {
 // start learns the function's inputs, and returns lengths at which it can be declared.
 func (s *search) start() (lengths []int, err error) {
 	for _, length := range startingLengths {
-		trace, failure := s.Declare(func(string) int { return length })
+		t, failure := s.trace(func(string) int { return length })
 		if failure == nil {
-			return s.begin(trace, func(string) int { return length })
+			return s.begin(t, func(string) int { return length })
 		}
 		err = cmp.Or(err, failure)
 	}
-	fromExample := func(symbol string) int { return max(1, s.Example[symbol]) }
-	trace, failure := s.Declare(fromExample)
+	fromExample := func(symbol string) int { return max(1, s.source.Example[symbol]) }
+	t, failure := s.trace(fromExample)
 	if failure != nil {
 		return nil, fmt.Errorf("it could not be declared at any size that was tried: %w", err)
 	}
-	if lengths, err = s.begin(trace, fromExample); err != nil {
+	if lengths, err = s.begin(t, fromExample); err != nil {
 		return nil, err
 	}
 	for symbol, length := range lengths { // a short axis has its own graph, which says nothing about longer ones
@@ -111,8 +113,8 @@ func (s *search) start() (lengths []int, err error) {
 	return lengths, nil
 }
 
-func (s *search) begin(trace *Trace, length func(string) int) ([]int, error) {
-	s.Inputs, s.Outputs = trace.Inputs, slices.Clone(trace.Outputs)
+func (s *search) begin(t *trace, length func(string) int) ([]int, error) {
+	s.Inputs, s.Outputs = t.inputs, slices.Clone(t.outputs)
 	for _, input := range s.Inputs {
 		for _, word := range input.Shape {
 			if _, err := strconv.Atoi(word); err != nil && !slices.Contains(s.Symbols, word) {
@@ -124,8 +126,12 @@ func (s *search) begin(trace *Trace, length func(string) int) ([]int, error) {
 		return nil, fmt.Errorf("it has more than %d symbols", mostSymbols)
 	}
 	lengths := each(s.Symbols, length)
-	s.remember(lengths, trace, nil)
+	s.remember(lengths, t, nil)
 	return lengths, nil
+}
+
+func (s *search) trace(lengthOf func(symbol string) int) (*trace, error) {
+	return newTrace((*graph.Params)(s.source.Params), s.source.Declare, lengthOf)
 }
 
 func with(lengths []int, symbol, length int) []int {
@@ -134,31 +140,31 @@ func with(lengths []int, symbol, length int) []int {
 	return lengths
 }
 
-func (s *search) declare(lengths []int) (*Trace, error) {
+func (s *search) declare(lengths []int) (*trace, error) {
 	if _, isKnown := s.declared[fmt.Sprint(lengths)]; !isKnown {
-		trace, err := s.Declare(func(name string) int {
+		t, err := s.trace(func(name string) int {
 			if symbol := slices.Index(s.Symbols, name); symbol >= 0 {
 				return lengths[symbol]
 			}
 			return 1 // the trace then has other inputs, and fits no other
 		})
-		s.remember(lengths, trace, err)
+		s.remember(lengths, t, err)
 	}
 	d := s.declared[fmt.Sprint(lengths)]
 	return d.trace, d.err
 }
 
-func (s *search) remember(lengths []int, trace *Trace, err error) {
-	s.declared[fmt.Sprint(lengths)] = declaration{trace, err}
+func (s *search) remember(lengths []int, t *trace, err error) {
+	s.declared[fmt.Sprint(lengths)] = declaration{t, err}
 	if err != nil {
 		return
 	}
-	trace.lengths = lengths
-	for _, leaf := range trace.Leaves {
-		if known := slices.IndexFunc(s.constants, func(c ir.Value) bool { return isSame(c, leaf.Constant) }); known >= 0 {
-			leaf.Constant = s.constants[known]
+	t.lengths = lengths
+	for _, l := range t.leaves {
+		if known := slices.IndexFunc(s.constants, func(c ir.Value) bool { return isSame(c, l.constant) }); known >= 0 {
+			l.constant = s.constants[known]
 		} else {
-			s.constants = append(s.constants, leaf.Constant)
+			s.constants = append(s.constants, l.constant)
 		}
 	}
 }
@@ -220,7 +226,7 @@ type draft struct {
 	*search
 	start  []int
 	ranges []Range
-	traces []*Trace
+	traces []*trace
 	graph  *Graph
 	tables []*Table
 }
@@ -231,7 +237,7 @@ func (s *search) draftAround(box []Range, start []int) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{search: s, start: start, traces: []*Trace{first}}
+	d := &draft{search: s, start: start, traces: []*trace{first}}
 	if err := d.refit(d.traces); err != nil {
 		return nil, err
 	}
@@ -249,8 +255,8 @@ func (s *search) draftAround(box []Range, start []int) (*draft, error) {
 		for symbol, r := range d.ranges {
 			lengths[symbol] = max(r.Min, r.Max-shift*(symbol%3)*r.Step)
 		}
-		if trace, err := s.declare(lengths); err == nil && !slices.Contains(traces, trace) {
-			traces = append(traces, trace)
+		if t, err := s.declare(lengths); err == nil && !slices.Contains(traces, t) {
+			traces = append(traces, t)
 		}
 	}
 	return d, d.refit(traces)
@@ -261,7 +267,7 @@ const neighbours = 3
 
 // vary finds the least step by which a symbol can change, and the traces for the nearest lengths. A symbol that
 // cannot be declared at another length keeps the one that it has.
-func (d *draft) vary(symbol int, box Range) (_ Range, _ []*Trace, err error) {
+func (d *draft) vary(symbol int, box Range) (_ Range, _ []*trace, err error) {
 	length := d.start[symbol]
 	for step := box.Step; step <= length; step += box.Step {
 		if length%step != 0 {
@@ -284,15 +290,15 @@ func (d *draft) vary(symbol int, box Range) (_ Range, _ []*Trace, err error) {
 }
 
 // nearest declares the next longer lengths or, where those fail, the shorter ones.
-func (d *draft) nearest(symbol int, box Range, step int) (r Range, traces []*Trace) {
+func (d *draft) nearest(symbol int, box Range, step int) (r Range, traces []*trace) {
 	r = Range{d.start[symbol], d.start[symbol], step}
 	for _, direction := range []int{step, -step} {
 		for length := d.start[symbol] + direction; len(traces) < neighbours && length > 1 && box.has(length); length += direction {
-			trace, err := d.declare(with(d.start, symbol, length))
+			t, err := d.declare(with(d.start, symbol, length))
 			if err != nil {
 				break
 			}
-			traces = append(traces, trace)
+			traces = append(traces, t)
 			r.Min, r.Max = min(r.Min, length), max(r.Max, length)
 		}
 	}
@@ -300,15 +306,15 @@ func (d *draft) nearest(symbol int, box Range, step int) (r Range, traces []*Tra
 }
 
 // refit replaces the graph if one fits the traces, and gives each of them again when it is built.
-func (d *draft) refit(traces []*Trace) error {
-	graph, tables, err := fit(d.Symbols, traces, d.search.tables, d.tolerance)
+func (d *draft) refit(traces []*trace) error {
+	fitted, tables, err := fit(d.Symbols, traces, d.search.tables, d.tolerance)
 	if err != nil {
 		return err
 	}
 	next := *d
-	next.graph, next.tables, next.traces = graph, tables, traces
-	for _, trace := range traces {
-		if err := next.check(trace); err != nil {
+	next.graph, next.tables, next.traces = fitted, tables, traces
+	for _, t := range traces {
+		if err := next.check(t); err != nil {
 			return fmt.Errorf("its saved form would differ from it: %w", err)
 		}
 	}
@@ -320,25 +326,27 @@ func (d *draft) builder(lengths []int) *builder {
 	return &builder{function: d.Function, graph: d.graph, tables: d.tables, lengths: lengths, float: ir.Float64}
 }
 
-func (d *draft) check(trace *Trace) error {
-	built, err := d.builder(trace.lengths).build()
+func (d *draft) check(t *trace) error {
+	built, err := d.builder(t.lengths).build()
 	if err != nil {
 		return err
 	}
-	return checkEqual(built, trace, d.tolerance)
+	return checkEqual(built, t, d.tolerance)
 }
 
-// isAffordable reports whether the graph's constants stay small at these lengths, and its values within the limit.
+// isAffordable reports whether the graph's constants stay small at these lengths.
 func (d *draft) isAffordable(lengths []int) bool {
-	before, after := d.builder(d.start), d.builder(lengths)
-	before.measures, after.measures = true, true
-	_, beforeErr := before.build()
-	_, afterErr := after.build()
-	if afterErr != nil && !strings.Contains(afterErr.Error(), "limit") {
-		return beforeErr == nil // another formula may still fit
-	}
+	before, after := d.constantSizes(d.start), d.constantSizes(lengths)
 	isSmall := func(old, grown int) bool { return grown <= max(old, largestConstant) }
-	return errors.Join(beforeErr, afterErr) == nil && slices.EqualFunc(before.constants, after.constants, isSmall)
+	return slices.EqualFunc(before[:len(after)], after, isSmall)
+}
+
+// constantSizes goes as far as the graph can be built. Where that fails, another formula may still fit.
+func (d *draft) constantSizes(lengths []int) []int {
+	b := d.builder(lengths)
+	b.measures = true
+	_, _ = b.build()
+	return b.constants
 }
 
 // admit reports whether the graph holds at some lengths, or can be made to.
@@ -346,15 +354,15 @@ func (d *draft) admit(lengths []int) bool {
 	if !d.isAffordable(lengths) {
 		return false
 	}
-	trace, err := d.declare(lengths)
+	t, err := d.declare(lengths)
 	switch {
 	case err != nil:
 		return false
-	case slices.Contains(d.traces, trace):
+	case slices.Contains(d.traces, t):
 		return true
 	}
-	traces := append(slices.Clone(d.traces), trace)
-	if d.check(trace) != nil {
+	traces := append(slices.Clone(d.traces), t)
+	if d.check(t) != nil {
 		return d.refit(traces) == nil
 	}
 	d.traces = traces
@@ -476,8 +484,8 @@ func (s *search) describeOutputs() {
 		var shapes []ir.Shape
 		var sizes [][]int
 		for _, d := range s.declared {
-			if d.err == nil && s.graphFor(d.trace.lengths) != nil && len(d.trace.Outputs) == len(s.Outputs) {
-				shapes = append(shapes, d.trace.Graph.Outputs[k].Shape)
+			if d.err == nil && s.graphFor(d.trace.lengths) != nil && len(d.trace.outputs) == len(s.Outputs) {
+				shapes = append(shapes, d.trace.graph.Outputs[k].Shape)
 				sizes = append(sizes, d.trace.lengths)
 			}
 		}

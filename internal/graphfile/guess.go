@@ -59,7 +59,7 @@ func (g *guesser) offer(formula Formula, at func(trace int) float64) {
 	if isFixed(values) || g.find(values) != nil {
 		return
 	}
-	if len(g.factors) == 0 && formula.Symbol == "" {
+	if len(g.factors) == 0 && formula.Symbol == "" { // no symbol varies
 		failf("it gives the lengths %v at one size", values)
 	}
 	q := &quantity{values: values, formula: formula}

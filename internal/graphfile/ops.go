@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/xigua-nn/xigua/internal/ir"
-	"gorgonia.org/tensor"
 )
 
 // An op is saved under its name in the IR's table.
@@ -73,15 +72,6 @@ func typeName(t ir.Type) string {
 }
 
 var typesByName = map[string]ir.Type{"": ir.Untyped, "bool": ir.Bool, "uint8": ir.Uint8, "int32": ir.Int32, "int64": ir.Int64}
-
-// dtypes are the types of ports.
-var dtypes = map[string]tensor.Dtype{
-	"float32": tensor.Float32, "float64": tensor.Float64, "int": tensor.Int, "int64": tensor.Int64,
-	"int32": tensor.Int32, "uint8": tensor.Uint8, "bool": tensor.Bool,
-}
-
-// Dtype returns the type of the port's elements.
-func (p Port) Dtype() tensor.Dtype { return dtypes[p.Type] }
 
 // attributeTokens finds the strings, the references to formulas and the numbers in an attribute's JSON.
 var attributeTokens = regexp.MustCompile(`\{"\$":\d+\}|"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
