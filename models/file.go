@@ -76,7 +76,7 @@ type entry struct {
 
 func (m *Model) entries(moreTargets *[]*data.TargetEncoder) []entry {
 	return []entry{
-		{"xigua.architecture", &m.Architecture, true}, {"xigua.inputs", m.Inputs, true}, {"xigua.target", m.Target, true},
+		{modelfile.ArchitectureKey, &m.Architecture, true}, {"xigua.inputs", m.Inputs, true}, {"xigua.target", m.Target, true},
 		{"xigua.more_targets", moreTargets, false}, {"xigua.decision", &m.Decision, false}, {"xigua.rarer", &m.rarer, false},
 		{"xigua.summary", &m.Summary, false},
 	}

@@ -8,8 +8,10 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/xigua-nn/xigua/graph"
+	"github.com/xigua-nn/xigua/internal/graphfile"
 	"github.com/xigua-nn/xigua/internal/modelfile"
 	"github.com/xigua-nn/xigua/internal/tensorfile"
 	"github.com/xigua-nn/xigua/internal/weights"
@@ -24,51 +26,8 @@ type savedNetwork struct {
 	Forward []string `json:"forward"` // the parameters that prediction uses; a loss may have more
 	Layout  string   `json:"layout,omitempty"`
 	Trained position `json:"trained,omitzero"`
-}
 
-// Save writes the model to path as one safetensors file. The file has the weights and the Metadata, but
-// not the network's code. It replaces only a model or an empty file, whose owner and permissions it keeps.
-// After a failure the path still holds what it held before.
-func (m *Model[T]) Save(path string) error {
-	content, err := m.content()
-	if err != nil {
-		return err
-	}
-	return content.Save(path)
-}
-
-// Write writes to w what [Model.Save] would save.
-func (m *Model[T]) Write(w io.Writer) error {
-	if w == nil {
-		return errors.New("the writer is nil")
-	}
-	content, err := m.content()
-	if err != nil {
-		return err
-	}
-	return content.Write(w)
-}
-
-func (m *Model[T]) content() (*modelfile.Content, error) {
-	if err := m.check(); err != nil {
-		return nil, err
-	}
-	if _, taken := m.Metadata[networkKey]; taken {
-		return nil, fmt.Errorf("the metadata key %q is reserved", networkKey)
-	}
-	packed, trained := m.current()
-	network, err := json.Marshal(savedNetwork{m.inputs, m.forward, m.layout, trained})
-	if err != nil {
-		return nil, err
-	}
-	metadata := map[string]string{networkKey: string(network)}
-	maps.Copy(metadata, m.Metadata)
-	sources := map[string]modelfile.Source{}
-	for _, name := range packed.Names() {
-		t := packed.Value(name).(*weights.Packed)
-		sources[name] = modelfile.Source{Shape: t.Shape(), IsFloat64: t.Dtype() == tensor.Float64, ReadAt: t.ReadAt}
-	}
-	return modelfile.NewContent(metadata, sources)
+	IsSession bool `json:"session,omitempty"` // and so has none of the above
 }
 
 // Load opens a saved model of the given network. It is an error if the network declares a
@@ -91,13 +50,13 @@ type Saved struct {
 
 	network savedNetwork
 	tensors map[string]*weights.Packed // which the restored models share
+
+	graph  string                     // empty if the file has none
+	tables map[string]*weights.Packed // the graph's constants
 }
 
 // Read reads a model file. It refuses one that is cut short or was altered.
 func Read(r io.Reader) (*Saved, error) {
-	if r == nil {
-		return nil, errors.New("the reader is nil")
-	}
 	file, err := modelfile.NewReader(r)
 	if err != nil {
 		return nil, err
@@ -118,19 +77,25 @@ func readIn[T graph.Float](r io.Reader) (*Saved, error) {
 }
 
 func readTensors(file *modelfile.Reader, dtype tensor.Dtype) (*Saved, error) {
-	tensors := map[string]*weights.Packed{}
+	s := &Saved{tensors: map[string]*weights.Packed{}, tables: map[string]*weights.Packed{}}
 	metadata, err := file.Read(func(e tensorfile.Entry) modelfile.Sink {
-		tensors[e.Name] = weights.NewBounded(dtype, e.Dims())
-		return tensors[e.Name].WriteAt
+		t := weights.NewBounded(dtype, e.Dims())
+		if strings.HasPrefix(e.Name, graphfile.TablePrefix) {
+			s.tables[e.Name] = t
+		} else {
+			s.tensors[e.Name] = t
+		}
+		return t.WriteAt
 	})
 	if err != nil {
 		return nil, err
 	}
-	s := &Saved{Metadata: metadata, tensors: tensors}
+	s.Metadata, s.graph = metadata, metadata[graphfile.Key]
 	if err := json.Unmarshal([]byte(metadata[networkKey]), &s.network); err != nil {
 		return nil, fmt.Errorf("%w: its description of the network cannot be read: %w", modelfile.ErrForeign, err)
 	}
 	delete(s.Metadata, networkKey)
+	delete(s.Metadata, graphfile.Key)
 	return s, nil
 }
 
@@ -138,6 +103,9 @@ func readTensors(file *modelfile.Reader, dtype tensor.Dtype) (*Saved, error) {
 func Restore[T graph.Float](saved *Saved, network Network) (*Model[T], error) {
 	if saved == nil {
 		return nil, errors.New("the saved model is nil: get one from train.Read")
+	}
+	if saved.network.IsSession {
+		return nil, errors.New("the file is that of a session: use train.Open, or Session.Load")
 	}
 	packed := pack(graph.NewParams[T](0))
 	for _, name := range slices.Concat(saved.network.Forward, slices.Sorted(maps.Keys(saved.tensors))) {

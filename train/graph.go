@@ -1,8 +1,10 @@
 package train
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/xigua-nn/xigua/graph"
 	"gorgonia.org/gorgonia"
@@ -44,3 +46,23 @@ func predicting[T graph.Float](b *graph.Builder, params *graph.Params, inputs, o
 	}
 	return inputs, outputs, nil
 }
+
+// declareRows is the prediction as a function of a batch, with the names of [Model.Graph].
+func (m *Model[T]) declareRows(builder *graph.Builder) Nodes {
+	b := batch{Builder: builder, x: builder.Floats("input", batchOf(m.inputs))}
+	b.rows = b.x.Shape()[0]
+	b.output = b.checkRows("Forward", m.network.Forward(builder, b.x))
+	return Nodes{"output": b.prediction(m.network)}
+}
+
+// declareNamed is declareRows with the network's own names and shapes.
+func (m *MultiModel[T]) declareNamed(b *graph.Builder) Nodes {
+	inputs := Nodes{}
+	for _, in := range m.multi.Inputs {
+		inputs[in.Name] = b.Floats(in.Name, batchOf(in.Shape...))
+	}
+	return m.multi.activate(b, m.multi.Forward(b, inputs))
+}
+
+// batchOf writes the shape of any number of examples.
+func batchOf(example ...int) string { return "batch " + strings.Trim(fmt.Sprint(example), "[]") }

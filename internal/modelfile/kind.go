@@ -26,6 +26,9 @@ const (
 // CheckpointKey is the metadata entry that makes a file a checkpoint.
 const CheckpointKey = "xigua.checkpoint"
 
+// ArchitectureKey is the one that makes it a ready-made model, whose source every build has.
+const ArchitectureKey = "xigua.architecture"
+
 const (
 	signatureBytes = 4096
 	xmlProlog      = `(?is)^\x{FEFF}?\s*(<\?xml.*?\?>\s*|<!--.*?-->\s*)*`

@@ -41,6 +41,9 @@ type Sink func(values []float64, from int)
 
 // NewReader reads the header of a model file, which must end where r does.
 func NewReader(r io.Reader) (*Reader, error) {
+	if r == nil {
+		return nil, errors.New("the reader is nil")
+	}
 	header, err := readHeader(new(bytes.Buffer), r)
 	if err != nil {
 		return nil, err
