@@ -90,7 +90,8 @@ type predictor[T graph.Float] struct {
 
 	store      *graph.Store[T]
 	sizes      *graph.Symbolic[T]
-	outputs    []string // in alphabetical order
+	outputs    []string       // in alphabetical order
+	example    map[string]int // the lengths of the symbols in the last declaration
 	isDeclared bool
 	hasRun     bool // since its states were zero
 	runs       int  // the place in the random stream
@@ -130,6 +131,7 @@ func (p *predictor[T]) declareOutputs(b *graph.Builder) (outputs gorgonia.Nodes)
 		b.Failf("the outputs must be the same for every batch, but they were %q and are now %q", p.outputs, names)
 	default:
 		p.outputs, p.isDeclared = names, true
+		p.example = lengthsIn(b)
 	}
 	return outputs
 }

@@ -140,14 +140,15 @@ func (p *predictor[T]) source() (graphfile.Source, error) {
 	return graphfile.Source{Declare: p.declare, Params: p.session.params, Example: p.example}, nil
 }
 
-// noteExample keeps the lengths of the symbols in a declaration.
-func (p *predictor[T]) noteExample(b *graph.Builder) {
-	p.example = map[string]int{}
+// lengthsIn returns those of the symbols in a declaration.
+func lengthsIn(b *graph.Builder) map[string]int {
+	lengths := map[string]int{}
 	for _, input := range b.BatchInputs() {
 		for axis, word := range input.Axes {
-			p.example[word] = input.Node.Shape()[axis]
+			lengths[word] = input.Node.Shape()[axis]
 		}
 	}
+	return lengths
 }
 
 func (s *Session[T]) content(functions Functions) content {

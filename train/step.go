@@ -20,6 +20,7 @@ type Step[T graph.Float] struct {
 	err     error // of the arguments
 
 	sizes      *graph.Symbolic[T]
+	example    map[string]int // the lengths of the symbols in the last declaration
 	isDeclared bool
 	learned    []string // the names of the parameters that it trains
 	batchAxis  batchAxis
@@ -72,6 +73,7 @@ func (s *Step[T]) check() error {
 
 func (s *Step[T]) declareLoss(b *graph.Builder) *gorgonia.Node {
 	loss := withAddedLosses(b, checkLoss(b, "the loss", s.loss(b)))
+	s.example = lengthsIn(b)
 	if s.isDeclared {
 		return loss
 	}

@@ -25,7 +25,7 @@ type builder struct {
 	nodes    []*ir.Node        // by place
 	bodies   map[int]*ir.Graph // 0 is the graph itself
 	isClosed map[int]bool      // a body has its scan
-	formulas map[int]float64 // those that have been computed
+	formulas map[int]float64   // those that have been computed
 }
 
 // build returns an error if the graph is damaged, or does not hold at these lengths.

@@ -60,7 +60,7 @@ func (f *File) Add(name string, source Source) {
 // search finds the graphs of a function.
 type search struct {
 	*Function
-	source Source
+	source    Source
 	tables    []*Table
 	tolerance float64
 
@@ -87,30 +87,25 @@ func (s *search) run() error {
 	return err
 }
 
-// start learns the function's inputs, and returns lengths at which it can be declared.
-func (s *search) start() (lengths []int, err error) {
+// LengthsToTry lists ways to give each symbol a length, for a declaration that takes only some. The example, which
+// is known to work, comes last, since its axes may be too short to show the network's structure.
+func LengthsToTry(example map[string]int) (ways []func(symbol string) int) {
 	for _, length := range startingLengths {
-		t, failure := s.trace(func(string) int { return length })
+		ways = append(ways, func(string) int { return length })
+	}
+	return append(ways, func(symbol string) int { return max(1, example[symbol]) })
+}
+
+// start learns the function's inputs, and returns lengths at which it can be declared.
+func (s *search) start() (_ []int, err error) {
+	for _, lengthOf := range LengthsToTry(s.source.Example) {
+		t, failure := s.trace(lengthOf)
 		if failure == nil {
-			return s.begin(t, func(string) int { return length })
+			return s.begin(t, lengthOf)
 		}
 		err = cmp.Or(err, failure)
 	}
-	fromExample := func(symbol string) int { return max(1, s.source.Example[symbol]) }
-	t, failure := s.trace(fromExample)
-	if failure != nil {
-		return nil, fmt.Errorf("it could not be declared at any size that was tried: %w", err)
-	}
-	if lengths, err = s.begin(t, fromExample); err != nil {
-		return nil, err
-	}
-	for symbol, length := range lengths { // a short axis has its own graph, which says nothing about longer ones
-		longer := with(lengths, symbol, max(length, startingLengths[0]))
-		if _, err := s.declare(longer); err == nil {
-			lengths = longer
-		}
-	}
-	return lengths, nil
+	return nil, fmt.Errorf("it could not be declared at any size that was tried: %w", err)
 }
 
 func (s *search) begin(t *trace, length func(string) int) ([]int, error) {
@@ -127,6 +122,12 @@ func (s *search) begin(t *trace, length func(string) int) ([]int, error) {
 	}
 	lengths := each(s.Symbols, length)
 	s.remember(lengths, t, nil)
+	for symbol, length := range lengths { // a short axis has its own graph, which says nothing about longer ones
+		longer := with(lengths, symbol, max(length, startingLengths[0]))
+		if _, err := s.declare(longer); err == nil {
+			lengths = longer
+		}
+	}
 	return lengths, nil
 }
 

@@ -1,152 +1,149 @@
 package statedict
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/xigua-nn/xigua/internal/tensorfile"
 	"github.com/xigua-nn/xigua/internal/weights"
 	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 )
 
-// Convert reads a state dict and returns the values of each of params, which output is computed from.
-// Every parameter must be in the file with PyTorch's shape for it, and every tensor must be used.
-func Convert(r io.Reader, params gorgonia.Nodes, output *gorgonia.Node) (map[string]*weights.Packed, error) {
+// Network is a declared graph.
+type Network struct {
+	Params  gorgonia.Nodes
+	Outputs gorgonia.Nodes
+	IsLoss  bool // so the order of the outputs' elements does not matter
+}
+
+// Options says which tensors are for which parameters.
+type Options struct {
+	Rename  func(name string) string // "" skips a tensor
+	Partial bool
+}
+
+// Result is what a state dict gives.
+type Result struct {
+	Values  map[string]*weights.Packed
+	Missing []string // parameters
+	Unused  []string // tensors, by their names in the file
+}
+
+// Convert reads a state dict and returns the values of the network's parameters. A tensor must have PyTorch's
+// shape for its parameter. Unless the options say Partial, every parameter must be in the file, and every tensor
+// must be used.
+func Convert(r io.Reader, declared Network, options Options) (Result, error) {
 	entries, err := readHeader(r)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	network, err := examine(params, output)
-	if err != nil {
-		return nil, err
+	tensors := nameTensors(entries, options.Rename)
+	m := matching{network: examine(declared.Params, declared.Outputs), tensors: tensors, unused: maps.Clone(tensors), isPartial: options.Partial}
+	if !declared.IsLoss && slices.ContainsFunc(declared.Outputs, m.isOutOfOrder) {
+		return Result{}, errFlattened
 	}
-	sources, err := network.match(params, entries)
-	if err != nil {
-		return nil, err
+	if err := m.match(declared.Params); err != nil {
+		return Result{}, err
 	}
-	converted := map[string]*weights.Packed{}
+	result := Result{Values: map[string]*weights.Packed{}, Missing: m.missing, Unused: m.unused.namesInFile()}
 	destinations := map[string][]destination{}
-	for _, param := range params {
+	for _, param := range declared.Params {
+		sources := m.sources[param]
+		if sources == nil {
+			continue
+		}
 		packed := weights.New(param.Dtype(), param.Shape())
-		converted[param.Name()] = packed
-		for _, s := range sources[param] {
-			destinations[s.name] = append(destinations[s.name], destination{s, packed, len(sources[param]) > 1})
+		result.Values[param.Name()] = packed
+		for _, s := range sources {
+			for i, e := range tensors[s.name] {
+				destinations[e.Name] = append(destinations[e.Name], destination{s, packed, len(sources) > 1, i > 0})
+			}
 		}
 	}
 	if err := readTensors(r, entries, destinations); err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	return converted, nil
+	return result, nil
 }
 
-// match finds the sources of each parameter among the file's tensors.
-func (n network) match(params gorgonia.Nodes, entries []tensorfile.Entry) (map[*gorgonia.Node][]source, error) {
-	tensors := map[string]tensorfile.Entry{}
-	for _, e := range entries {
-		if !strings.HasSuffix(e.Name, "num_batches_tracked") { // a counter of batch normalisation that we do not need
-			tensors[e.Name] = e
-		}
-	}
-	sources, unused := map[*gorgonia.Node][]source{}, maps.Clone(tensors)
+// matching finds the sources of each parameter among the file's tensors.
+type matching struct {
+	network
+	tensors, unused named
+	isPartial       bool
+
+	sources map[*gorgonia.Node][]source
+	missing []string
+}
+
+func (m *matching) match(params gorgonia.Nodes) error {
+	m.sources = map[*gorgonia.Node][]source{}
 	for _, param := range params {
-		sources[param] = n.sources(param, tensors)
-		for _, s := range sources[param] {
-			t, ok := tensors[s.name]
-			switch {
-			case !ok:
-				return nil, fmt.Errorf("the state dict has no %q for the parameter %q: it has %s", s.name, param.Name(), list(tensors))
-			case !slices.Equal(t.Dims(), s.shape):
-				return nil, fmt.Errorf("%q has shape %v in the state dict, but the network needs %v", s.name, t.Dims(), s.shape)
-			}
-			delete(unused, s.name)
+		m.sources[param] = m.sourcesOf(param, m.tensors)
+		for _, s := range m.sources[param] {
+			delete(m.unused, s.name)
 		}
 	}
-	if len(unused) > 0 {
-		return nil, fmt.Errorf("the network has no parameter for the state dict's %s", list(unused))
+	for _, param := range params {
+		if m.isTied(param) {
+			m.tie(m.sources[param][0])
+		}
+		if err := m.check(param); err != nil {
+			return err
+		}
 	}
-	return sources, nil
+	switch {
+	case len(m.unused) > 0 && !m.isPartial:
+		return fmt.Errorf("the network has no parameter for the state dict's %s", m.unused)
+	case len(m.missing) > 0 && len(m.missing) == len(params):
+		return fmt.Errorf("the state dict has none of the network's parameters, such as %q: it has %s", m.missing[0], m.tensors)
+	}
+	return nil
 }
 
-func list(tensors map[string]tensorfile.Entry) string {
-	const shown = 20
-	names := slices.Sorted(maps.Keys(tensors))
-	if len(names) > shown {
-		return fmt.Sprintf("%.80q and %d more", names[:shown], len(names)-shown)
+// tie takes a tensor such as lm_head.weight for a copy of a tied embedding, if no other is left that could be one.
+func (m *matching) tie(embedding source) {
+	var candidates []string
+	for name, entries := range m.unused {
+		if slices.Equal(entries[0].Dims(), embedding.shape) {
+			candidates = append(candidates, name)
+		}
 	}
-	return fmt.Sprintf("%.80q", names)
+	if len(candidates) != 1 {
+		return
+	}
+	copies := slices.Concat(m.tensors[embedding.name], m.unused[candidates[0]])
+	slices.SortFunc(copies, inFileOrder)
+	m.tensors[embedding.name] = copies
+	delete(m.unused, candidates[0])
 }
 
-// source is a tensor that gives a parameter, or a term of it.
-type source struct {
-	name   string
-	shape  []int
-	offset int // where the parameter's values start in it
-
-	// These are set if its axes are (output, channel, place), and the parameter's (place, channel, output).
-	places, channels int
-}
-
-func (s source) isReversed() bool { return s.places > 0 }
-
-// part narrows s to one of several parameters that PyTorch stacks in one tensor.
-func (s source) part(name string, position, parts int) source {
-	s.name = name
-	s.offset = position * tensor.ProdInts(s.shape)
-	s.shape = append([]int{parts * s.shape[0]}, s.shape[1:]...)
-	return s
-}
-
-func (n network) sources(param *gorgonia.Node, tensors map[string]tensorfile.Entry) []source {
-	s := n.arranged(param)
-	path := strings.Split(param.Name(), ".")
-	if _, ok := tensors[s.name]; ok || len(path) < 3 {
-		return []source{s}
+// check notes a parameter that may be missing.
+func (m *matching) check(param *gorgonia.Node) error {
+	sources := m.sources[param]
+	absent := slices.IndexFunc(sources, func(s source) bool { return !m.tensors.has(s.name) })
+	isPresent := func(s source) bool { return m.tensors.has(s.name) }
+	switch {
+	case m.isPartial && !slices.ContainsFunc(sources, isPresent):
+		m.missing = append(m.missing, param.Name())
+		delete(m.sources, param)
+		return nil
+	case m.isMisordered[param]:
+		return errFlattened
+	case absent >= 0:
+		return fmt.Errorf("the state dict has no %q for the parameter %q: it has %s", sources[absent].name, param.Name(), m.tensors)
 	}
-	layer, part, kind := strings.Join(path[:len(path)-2], ".")+".", path[len(path)-2], path[len(path)-1]
-	if n.has(layer + "cell.state") {
-		return n.gate(s, layer, part, kind)
+	for _, s := range sources {
+		copies := m.tensors[s.name]
+		if i := slices.IndexFunc(copies, func(e tensorfile.Entry) bool { return !slices.Equal(e.Dims(), s.shape) }); i >= 0 {
+			return fmt.Errorf("%q has shape %v in the state dict, but the network needs %v", copies[i].Name, copies[i].Dims(), s.shape)
+		}
+		if len(copies) > 1 && len(sources) > 1 {
+			return errors.New("the biases of a recurrent layer cannot be tied: skip all copies but one of " + s.name)
+		}
 	}
-	switch position := slices.Index([]string{"query", "key", "value"}, part); {
-	case position >= 0:
-		s = s.part(layer+"in_proj_"+kind, position, 3)
-	case part == "output" && n.has(layer+"query.weight"):
-		s.name = layer + "out_proj." + kind
-	}
-	return []source{s}
-}
-
-// gate finds a parameter of a recurrent layer among PyTorch's stacked gates.
-func (n network) gate(s source, layer, gate, kind string) []source {
-	gates := slices.DeleteFunc([]string{"in", "forget", "reset", "update", "cell", "out"}, func(gate string) bool { return !n.has(layer + gate + ".state") })
-	names := map[string][]string{"input": {"weight_ih"}, "state": {"weight_hh"}, "state_bias": {"bias_hh"}, "bias": {"bias_ih", "bias_hh"}}[kind]
-	if kind == "bias" && n.has(layer+gate+".state_bias") {
-		names = names[:1]
-	}
-	if names == nil || !slices.Contains(gates, gate) {
-		return []source{s}
-	}
-	var sources []source
-	for _, name := range names {
-		sources = append(sources, s.part(layer+name+"_l0", slices.Index(gates, gate), len(gates)))
-	}
-	return sources
-}
-
-// arranged returns the parameter's own name, with the order in which PyTorch keeps its values.
-func (n network) arranged(param *gorgonia.Node) source {
-	shape := []int(param.Shape().Clone())
-	switch flattened, isFactor := n.factors[param]; {
-	case isFilters(param): // from taps, channels and filters to filters, channels and taps
-		taps, channels, filters := shape[:len(shape)-2], shape[len(shape)-2], shape[len(shape)-1]
-		return source{name: param.Name(), shape: append([]int{filters, channels}, taps...), places: tensor.ProdInts(taps), channels: channels}
-	case isFactor && isLayerWeight(param):
-		channels := cmp.Or(flattened, shape[0])
-		return source{name: param.Name(), shape: []int{shape[1], shape[0]}, places: shape[0] / channels, channels: channels}
-	}
-	return source{name: param.Name(), shape: shape}
+	return nil
 }

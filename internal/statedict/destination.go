@@ -1,11 +1,13 @@
 package statedict
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
 	"github.com/xigua-nn/xigua/internal/tensorfile"
 	"github.com/xigua-nn/xigua/internal/weights"
+	"gorgonia.org/tensor"
 )
 
 // destination is a parameter that is filled from a source, as the file goes by.
@@ -13,6 +15,7 @@ type destination struct {
 	source
 	param  *weights.Packed
 	isTerm bool // the parameter is the sum of several sources
+	isCopy bool // an earlier tensor has filled the parameter, and this one must equal it
 }
 
 // chunkSize is a number of whole rows of a reversed source. Each is a column of the parameter, so
@@ -58,6 +61,9 @@ func (d destination) storeReversed(values []float64, from int) error {
 }
 
 func (d destination) store(values []float64, from int) error {
+	if d.isCopy {
+		return d.compare(values, from)
+	}
 	if d.isTerm {
 		sums := make([]float64, len(values))
 		d.param.ReadAt(sums, from)
@@ -72,5 +78,18 @@ func (d destination) store(values []float64, from int) error {
 		}
 	}
 	d.param.WriteAt(values, from)
+	return nil
+}
+
+var errUnequal = errors.New("it is tied to another tensor, but their values differ: skip one, or give each its own parameter")
+
+func (d destination) compare(values []float64, from int) error {
+	stored := make([]float64, len(values))
+	d.param.ReadAt(stored, from)
+	for i, v := range values {
+		if v != stored[i] && (d.param.Dtype() != tensor.Float32 || float32(v) != float32(stored[i])) {
+			return errUnequal
+		}
+	}
 	return nil
 }

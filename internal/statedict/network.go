@@ -16,6 +16,10 @@ type network struct {
 	// factors holds the right factors of matrix products. PyTorch flattens images channel by channel, and
 	// we do it place by place, so one that reads such rows has their number of channels, and any other 0.
 	factors map[*gorgonia.Node]int
+	flows   map[*gorgonia.Node]flow
+
+	isLookedUp, isTransposed map[*gorgonia.Node]bool
+	isMisordered             map[*gorgonia.Node]bool // it meets flattened maps in an order that is not known
 }
 
 func (n network) has(name string) bool { return n.names[name] }
@@ -26,6 +30,10 @@ type flow struct {
 	isMean   bool   // they are the running mean of a batch norm
 	layout   layout // what PyTorch's tensor would be like
 	channels int    // if they are maps flattened into rows
+	isLost   bool   // they were flattened, and PyTorch's order of them is not known
+
+	param       *gorgonia.Node // if they come from that alone
+	isPlainGain bool           // and it scales channels, with no bias beside it
 }
 
 type layout int
@@ -36,43 +44,65 @@ const (
 	unclear              // such maps that were transposed, or mixed with the output of a dense layer
 )
 
-func examine(params gorgonia.Nodes, output *gorgonia.Node) (network, error) {
-	n := network{map[string]bool{}, map[*gorgonia.Node]int{}}
-	flows, isParam := map[*gorgonia.Node]flow{}, map[*gorgonia.Node]bool{}
+func examine(params, outputs gorgonia.Nodes) network {
+	n := network{
+		names: map[string]bool{}, factors: map[*gorgonia.Node]int{}, flows: map[*gorgonia.Node]flow{},
+		isLookedUp: map[*gorgonia.Node]bool{}, isTransposed: map[*gorgonia.Node]bool{}, isMisordered: map[*gorgonia.Node]bool{},
+	}
 	for _, param := range params {
-		n.names[param.Name()], isParam[param] = true, true
+		n.names[param.Name()] = true
 	}
-	if err := n.trace(gorgonia.Nodes{output}, flows, isParam); err != nil {
-		return n, err
+	for _, param := range params {
+		n.flows[param] = n.flowOf(param)
 	}
-	if flows[output].channels > 0 {
-		return n, errFlattened
-	}
-	return n, nil
+	n.trace(outputs)
+	return n
 }
 
 // trace finds the flows of the roots, and of all that they are computed from.
-func (n network) trace(roots gorgonia.Nodes, flows map[*gorgonia.Node]flow, isParam map[*gorgonia.Node]bool) (err error) {
+func (n network) trace(roots gorgonia.Nodes) {
 	for _, node := range translate.OperandsFirst(roots...) {
 		operands, body := translate.Children(node), translate.BodyOf(node)
-		switch _, isDone := flows[node]; {
+		switch _, isDone := n.flows[node]; {
 		case isDone:
-		case isParam[node]:
-			flows[node] = n.flowOf(node)
-		case len(operands) == 2 && isParam[operands[1]] && translate.KindOf(node) == "matmul":
-			n.factors[operands[1]] = flows[operands[0]].channels
-			flows[node] = flow{weighted: true}
+		case len(operands) == 2 && n.flows[operands[1]].param == operands[1] && translate.KindOf(node) == "matmul":
+			from, factor := n.flows[operands[0]], operands[1]
+			n.factors[factor] = from.channels
+			n.isMisordered[factor] = n.isMisordered[factor] || from.isLost
+			n.flows[node] = flow{weighted: true}
 		case body != nil:
-			err = n.trace(body, flows, isParam)
-			flows[node] = flows[body[0]]
+			n.trace(body)
+			n.flows[node] = n.flows[body[0]]
 		default:
-			flows[node], err = follow(node, flows)
-		}
-		if err != nil {
-			return err
+			n.flows[node] = follow(node, n.flows)
+			n.noteUses(node, operands)
 		}
 	}
-	return nil
+}
+
+// noteUses marks what a node that is no dense layer does with parameters.
+func (n network) noteUses(node *gorgonia.Node, operands gorgonia.Nodes) {
+	for i, operand := range operands {
+		switch param := n.flows[operand].param; {
+		case param == nil:
+		case n.flows[node].isLost:
+			n.isMisordered[param] = true
+		case i == 0 && param == operand && slices.Contains([]string{"lookUp", "gather"}, translate.NameOf(node)):
+			n.isLookedUp[param] = true
+		case transposes(node):
+			n.isTransposed[param] = true
+		}
+	}
+}
+
+// isTied reports whether a parameter is an embedding that also gives the logits.
+func (n network) isTied(param *gorgonia.Node) bool {
+	return n.isLookedUp[param] && n.isTransposed[param]
+}
+
+// isOutOfOrder reports whether a node holds flattened maps, whose order is not PyTorch's.
+func (n network) isOutOfOrder(node *gorgonia.Node) bool {
+	return n.flows[node].channels > 0 || n.flows[node].isLost
 }
 
 // flowOf marks the parameters by which a batch norm, a layer norm and an embedding are known.
@@ -80,8 +110,10 @@ func (n network) flowOf(param *gorgonia.Node) flow {
 	layer, isWeight := strings.CutSuffix(param.Name(), "weight")
 	isLayerNorm := param.Dims() == 1 && n.has(layer+"bias") && !n.has(layer+"running_mean")
 	return flow{
-		weighted: isWeight && (isLayerNorm || param.Dims() == 2),
-		isMean:   strings.HasSuffix(param.Name(), "running_mean"),
+		weighted:    isWeight && (isLayerNorm || param.Dims() == 2),
+		param:       param,
+		isPlainGain: isGain(param) && !n.has(layer+"bias"),
+		isMean:      strings.HasSuffix(param.Name(), "running_mean"),
 	}
 }
 
@@ -89,27 +121,32 @@ var errFlattened = errors.New("PyTorch flattens images, and convolved or batch-n
 	"nothing but element-wise functions stands between them, Flatten and a Dense layer: import this network through ONNX")
 
 // follow returns the flow of a node that is no dense layer.
-func follow(node *gorgonia.Node, flows map[*gorgonia.Node]flow) (f flow, err error) {
+func follow(node *gorgonia.Node, flows map[*gorgonia.Node]flow) (f flow) {
 	operands, fromDense := translate.Children(node), false
-	for _, operand := range operands {
+	isGroupNorm := len(operands) == 2 && isGain(flows[operands[0]].param) && node.Dims() == 3 && node.Shape()[1] == 1
+	for i, operand := range operands {
 		from := flows[operand]
+		if isGain(from.param) && len(operands) == 2 { // a group norm's is for maps, and that of an RMS norm is for rows
+			from.weighted = !(isGroupNorm && i == 0) && (from.weighted || node.Dims() == 2 && from.isPlainGain)
+		}
+		f.isLost = f.isLost || from.isLost
 		f.weighted, f.layout = f.weighted || from.weighted, max(f.layout, from.layout)
 		fromDense = fromDense || from.weighted && from.layout == sameOrder
 		mixes := func(other *gorgonia.Node) bool { return other.DataSize() > 1 && flows[other].channels != from.channels }
 		switch {
 		case from.channels > 0 && (!node.Shape().Eq(operand.Shape()) || slices.ContainsFunc(operands, mixes)):
-			return f, errFlattened
+			f.isLost = true
 		case from.channels > 0:
 			f.channels = from.channels
 		case from.layout == unclear && flattens(node, operand):
-			return f, errFlattened
+			f.isLost = true
 		case from.layout == channelsFirst && flattens(node, operand):
 			f.channels = operand.Shape()[operand.Dims()-1]
 		}
 	}
 	isMean := func(operand *gorgonia.Node) bool { return flows[operand].isMean }
 	f.isMean = len(operands) > 0 && isMean(operands[0])
-	normalisesMaps := len(operands) == 2 && isMean(operands[1]) && stacksPlaces(operands[0])
+	normalisesMaps := len(operands) == 2 && isMean(operands[1]) && stacksPlaces(operands[0]) || isGroupNorm
 	switch {
 	case normalisesMaps && f.layout == sameOrder && f.weighted: // they may or may not be transposed back
 		f.layout = unclear
@@ -117,10 +154,21 @@ func follow(node *gorgonia.Node, flows map[*gorgonia.Node]flow) (f flow, err err
 		f.layout = channelsFirst
 	case slices.Contains(imageOps, translate.NameOf(node)) || node.Op() != nil && node.Dims() == 4 && f == flow{}:
 		f.layout = channelsFirst
-	case f.layout == channelsFirst && (fromDense || strings.Contains(strings.ToLower(translate.KindOf(node)), "transpose")):
+	case f.layout == channelsFirst && (fromDense || transposes(node)):
 		f.layout = unclear
 	}
-	return f, nil
+	if len(operands) == 1 {
+		f.param, f.isPlainGain = flows[operands[0]].param, flows[operands[0]].isPlainGain
+	}
+	return f
+}
+
+func transposes(node *gorgonia.Node) bool {
+	return strings.Contains(strings.ToLower(translate.KindOf(node)), "transpose") || translate.NameOf(node) == "transpose"
+}
+
+func isGain(param *gorgonia.Node) bool {
+	return param != nil && param.Dims() == 1 && strings.HasSuffix(param.Name(), "weight")
 }
 
 var imageOps = []string{"convolve", "convolveTransposed", "maxPool", "averagePool", "resize"}

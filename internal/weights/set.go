@@ -19,9 +19,10 @@ import (
 // Set is the type behind graph.Params, and pointers to the two convert into each other.
 // Users only ever get a row-major one.
 type Set struct {
-	dtype    tensor.Dtype
-	seed     uint64
-	isPacked bool
+	dtype     tensor.Dtype
+	seed      uint64
+	isPacked  bool
+	isOutline bool
 
 	mutex  sync.Mutex
 	names  []string
@@ -165,6 +166,8 @@ func (s *Set) start(name string, init func([]float64, []int, *rand.Rand), shape 
 		init(zeros, shape, rand.New(rand.NewPCG(s.seed, stream.Sum64())))
 	}
 	switch {
+	case s.isOutline:
+		return s.outlineOf(shape)
 	case init == nil && s.isPacked:
 		return New(s.dtype, shape)
 	case init == nil:
