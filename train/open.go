@@ -135,14 +135,28 @@ func specsOf(ports []graphfile.Port) (specs []TensorSpec) {
 	return specs
 }
 
-// NewCaller returns the function for one goroutine at a time, with states of its own. So each sequence that is
-// generated with a key-value cache needs one, until it is Reset. Callers share the weights, but each compiles its own plans.
-func (r *Runner[T]) NewCaller() *MultiFunction[T] {
+// Caller is a saved function for one goroutine at a time, with states of its own, such as a key-value cache.
+// Callers share the weights, but each compiles its own plans: reset one and use it again.
+type Caller[T graph.Float] struct{ function MultiFunction[T] }
+
+// NewCaller returns a caller whose states are zero.
+func (r *Runner[T]) NewCaller() *Caller[T] {
 	if err := r.check(); err != nil {
-		return &MultiFunction[T]{&predictor[T]{err: err}}
+		return &Caller[T]{MultiFunction[T]{&predictor[T]{err: err}}}
 	}
-	return newSession[T](r.params).MultiFunction(r.file.Declaration(r.saved, graph.DtypeOf[T]()))
+	return &Caller[T]{*newSession[T](r.params).MultiFunction(r.file.Declaration(r.saved, graph.DtypeOf[T]()))}
 }
+
+// Run is [MultiFunction.Run].
+func (c *Caller[T]) Run(batch graph.Tensors) (graph.Tensors, error) { return c.function.Run(batch) }
+
+// RunInto is [MultiFunction.RunInto].
+func (c *Caller[T]) RunInto(outputs, batch graph.Tensors) error {
+	return c.function.RunInto(outputs, batch)
+}
+
+// Reset makes the states zero, as for a new sequence. The next batch may then give them another shape.
+func (c *Caller[T]) Reset() { c.function.Reset() }
 
 // Run is [MultiFunction.Run]. A size for which the file has no graph is an error that names those that it has.
 // A function with states needs [Runner.NewCaller].
@@ -162,7 +176,7 @@ func (r *Runner[T]) Run(batch graph.Tensors) (graph.Tensors, error) {
 }
 
 // runInPieces runs the rows of a model as [Model.Predict] does, so that a few plans serve any number.
-func (r *Runner[T]) runInPieces(caller *MultiFunction[T], batch graph.Tensors) (graph.Tensors, error) {
+func (r *Runner[T]) runInPieces(caller *Caller[T], batch graph.Tensors) (graph.Tensors, error) {
 	inputs, rows := map[string][]T{}, 0
 	for i, input := range r.saved.Inputs {
 		t := batch[input.Name]
@@ -217,15 +231,15 @@ func joinRows[E graph.Element](pieces []graph.Tensor, rows int, elements func(gr
 	return graph.NewTensor(joined, append([]int{rows}, shape[min(1, len(shape)):]...)...)
 }
 
-// callers lends each running goroutine a function with its own scratch memory. More of them than cores would
+// callers lends each running goroutine one, with its own scratch memory. More of them than cores would
 // gain nothing, so further goroutines wait their turn, and memory stays bounded.
 type callers[T graph.Float] struct {
 	turns chan struct{}
 	mutex sync.Mutex
-	idle  []*MultiFunction[T] // the last is the likeliest to have the plan already
+	idle  []*Caller[T] // the last is the likeliest to have the plan already
 }
 
-func (c *callers[T]) take(r *Runner[T]) *MultiFunction[T] {
+func (c *callers[T]) take(r *Runner[T]) *Caller[T] {
 	c.turns <- struct{}{}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -237,7 +251,7 @@ func (c *callers[T]) take(r *Runner[T]) *MultiFunction[T] {
 	return caller
 }
 
-func (c *callers[T]) giveBack(caller *MultiFunction[T]) {
+func (c *callers[T]) giveBack(caller *Caller[T]) {
 	c.mutex.Lock()
 	c.idle = append(c.idle, caller)
 	c.mutex.Unlock()

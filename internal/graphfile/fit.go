@@ -147,6 +147,11 @@ func (f *fitter) describe(nodes []*ir.Node, body int) (saved Node, infersShape b
 		failf("it has the op %v, which has no saved form", first.Op)
 	}
 	saved = Node{Op: first.Op.String(), In: body, TransA: first.TransA, TransB: first.TransB, Axis: first.Axis}
+	for k, arg := range first.Args {
+		if len(arg.Args) > 0 { // first, since a constant may follow from the lengths that these make
+			f.node(argsAt(nodes, k), body)
+		}
+	}
 	for k := range first.Args {
 		saved.Args = append(saved.Args, f.node(argsAt(nodes, k), body))
 	}

@@ -225,11 +225,12 @@ func (s *search) coverPieces(start []int) error {
 // draft is a graph that matches some traces, and the ranges for which it is taken to hold.
 type draft struct {
 	*search
-	start  []int
-	ranges []Range
-	traces []*trace
-	graph  *Graph
-	tables []*Table
+	start   []int
+	ranges  []Range
+	traces  []*trace // that the graph was fitted to
+	checked []*trace // that it gives too. They may lack ops that do nothing at their sizes
+	graph   *Graph
+	tables  []*Table
 }
 
 // draftAround fits a graph to the nearest lengths of each symbol, and to some where all symbols differ from start.
@@ -314,7 +315,7 @@ func (d *draft) refit(traces []*trace) error {
 	}
 	next := *d
 	next.graph, next.tables, next.traces = fitted, tables, traces
-	for _, t := range traces {
+	for _, t := range slices.Concat(traces, d.checked) {
 		if err := next.check(t); err != nil {
 			return fmt.Errorf("its saved form would differ from it: %w", err)
 		}
@@ -359,14 +360,12 @@ func (d *draft) admit(lengths []int) bool {
 	switch {
 	case err != nil:
 		return false
-	case slices.Contains(d.traces, t):
+	case slices.Contains(d.traces, t) || slices.Contains(d.checked, t):
 		return true
+	case d.check(t) != nil:
+		return d.refit(append(slices.Clone(d.traces), t)) == nil
 	}
-	traces := append(slices.Clone(d.traces), t)
-	if d.check(t) != nil {
-		return d.refit(traces) == nil
-	}
-	d.traces = traces
+	d.checked = append(d.checked, t)
 	return true
 }
 

@@ -86,6 +86,9 @@ func (m *matching) match(params gorgonia.Nodes) error {
 		for _, s := range m.sources[param] {
 			delete(m.unused, s.name)
 		}
+		if m.isMisordered[param] && m.tensors.has(m.sources[param][0].name) {
+			return errFlattened
+		}
 	}
 	for _, param := range params {
 		if m.isTied(param) {
@@ -131,8 +134,6 @@ func (m *matching) check(param *gorgonia.Node) error {
 		m.missing = append(m.missing, param.Name())
 		delete(m.sources, param)
 		return nil
-	case m.isMisordered[param]:
-		return errFlattened
 	case absent >= 0:
 		return fmt.Errorf("the state dict has no %q for the parameter %q: it has %s", sources[absent].name, param.Name(), m.tensors)
 	}
