@@ -15,7 +15,7 @@ import (
 )
 
 // testdata/graphs1.safetensors has graphs of version 1, and is never written again. Its functions are the networks of
-// torch_mapped_test.go with PyTorch's weights (the language model up to 20 steps), and "cached", which is runningMean with weights of 1 and biases of 0.
+// torch_mapped_test.go with PyTorch's weights, and "cached", the mean so far of each step's sum, twice.
 const frozenGraphs = "graphs1.safetensors"
 
 func frozenFunction(file []byte, name string) (*train.Caller[float64], error) {

@@ -51,7 +51,7 @@ func sequences(b *graph.Builder) *gorgonia.Node { return b.Floats("x", "batch, s
 func tinyTransformer(b *graph.Builder) *gorgonia.Node {
 	words := layers.Vocabulary{Size: 5, Width: 4}
 	x := layers.PositionsUpTo(b, "positions", layers.Embedding(b, "words", b.Ints("x", "batch, steps"), words), 40)
-	x = b.Add(x, layers.Attention(b, "attend", layers.RMSNorm(b, "norm", x, layers.Norm{}), layers.Heads{Count: 2, Causal: true}))
+	x = b.Add(x, layers.Attention(b, "attend", layers.RMSNorm(b, "norm", x, layers.Norm{}), layers.Heads{Count: 2, Causal: true, Rotary: 100}))
 	return layers.Unembed(b, "words", x, words)
 }
 
@@ -159,32 +159,23 @@ func TestWhatHasNoSavedFormIsNamed(t *testing.T) {
 	}
 }
 
-// runningMean keeps a cache of what it has seen, as attention does.
-func runningMean(b *graph.Builder) *gorgonia.Node {
-	x := layers.Dense(b, "dense", sequences(b), 2)
-	cache, seen := b.State("cache", x.Shape()[0], 24, 2), b.State("seen")
-	written := b.Scatter(cache, b.Add(b.Convert(b.Range(x.Shape()[1]), x.Dtype()), seen), x, 1)
-	total := b.Add(seen, b.Const(float64(x.Shape()[1])))
-	b.Update(cache, written)
-	b.Update(seen, total)
-	return b.Div(b.Sum(written, 1), total)
-}
-
 func TestEachCallerHasItsOwnState(t *testing.T) {
-	f, r, err := withSavedForm(t, runningMean, 2, 3, 3)
+	f, r, err := withSavedForm(t, func(b *graph.Builder) *gorgonia.Node {
+		return layers.Attention(b, "attend", b.Floats("x", "batch, steps, 4"), layers.Heads{Count: 2, KeyCount: 1, Causal: true, Rotary: 100, Cache: 24})
+	}, 2, 3, 4)
 	require.NoError(t, err)
 	_, err = r.Run(graph.Tensors{"x": randomOf(1, 1, 3)})
 	require.ErrorContains(t, err, "NewCaller")
 	first, second := r.NewCaller(), r.NewCaller()
 	for _, rows := range []int{1, 3} {
 		for _, steps := range []int{5, 1, 1, 2} {
-			batch := graph.Tensors{"x": randomOf(rows, steps, 3)}
+			batch := graph.Tensors{"x": randomOf(rows, steps, 4)}
 			want, err := f.Run(batch)
 			require.NoError(t, err)
 			got, err := first.Run(batch)
 			require.NoError(t, err)
 			require.Equal(t, want, got["output"])
-			_, err = second.Run(graph.Tensors{"x": randomOf(2, 1, 3)})
+			_, err = second.Run(graph.Tensors{"x": randomOf(2, 1, 4)})
 			require.NoError(t, err)
 		}
 		f.Reset()

@@ -16,10 +16,11 @@ import (
 // These networks are those of testdata/mapped_state_dicts.py.
 
 func languageModel(b *graph.Builder) *gorgonia.Node {
-	words := layers.Vocabulary{Size: 5, Width: 4}
+	heads := layers.Heads{Count: 2, KeyCount: 1, NoBias: true, Causal: true, Rotary: 10000, Cache: 8}
+	words := layers.Vocabulary{Size: 5, Width: 8}
 	x := layers.Embedding(b, "words", b.Floats("x", "batch, steps"), words)
-	x = b.Add(x, layers.Attention(b, "block0.self_attn", layers.RMSNorm(b, "block0.norm", x, layers.Norm{}), layers.Heads{Count: 2, Causal: true}))
-	return layers.Unembed(b, "words", b.Add(x, layers.Linear(b, "block0.mlp", x, 4)), words)
+	x = b.Add(x, layers.Attention(b, "block0.self_attn", layers.RMSNorm(b, "block0.norm", x, layers.Norm{}), heads))
+	return layers.Unembed(b, "words", b.Add(x, layers.Linear(b, "block0.mlp", x, 8)), words)
 }
 
 func llamaNames(skip ...string) train.TorchOptions {

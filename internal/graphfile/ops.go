@@ -17,18 +17,20 @@ import (
 // attributes has the ops that take one. It is saved as encoding/json writes it, so its fields must be exported,
 // and their names are part of the format.
 var attributes = map[ir.Op]ir.Attribute{
-	ir.Permute:       ir.Order{},
-	ir.Slice:         ir.Spans{},
-	ir.Pad:           ir.Spans{},
-	ir.Index:         &ir.Bounds{},
-	ir.Conv:          ir.Window{},
-	ir.ConvTranspose: ir.Window{},
-	ir.ConvFilters:   ir.Window{},
-	ir.Unfold:        ir.Window{},
-	ir.Fold:          ir.Window{},
-	ir.AveragePool:   ir.Window{},
-	ir.MaxPool:       ir.Window{},
-	ir.Resize:        ir.Nearest,
+	ir.Permute:           ir.Order{},
+	ir.Slice:             ir.Spans{},
+	ir.Pad:               ir.Spans{},
+	ir.Index:             &ir.Bounds{},
+	ir.Conv:              ir.Window{},
+	ir.ConvTranspose:     ir.Window{},
+	ir.ConvFilters:       ir.Window{},
+	ir.Unfold:            ir.Window{},
+	ir.Fold:              ir.Window{},
+	ir.AveragePool:       ir.Window{},
+	ir.MaxPool:           ir.Window{},
+	ir.Attention:         ir.Heads{},
+	ir.AttentionGradient: ir.Heads{},
+	ir.Resize:            ir.Nearest,
 }
 
 // otherOps are saved too. Only a literal and a scan have an attribute, which [Node] has fields for.

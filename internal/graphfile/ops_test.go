@@ -22,7 +22,8 @@ func TestOpsKeepTheNamesThatFilesHave(t *testing.T) {
 	const version1 = `input variable const literal copy stop broadcast neg abs rectify sqrt exp expm1 log log1p softplus tanh sigmoid erf
 		sin cos floor ceil add sub mul div max gate pow less lesseq equal notequal convert where withslope matmul batchmatmul sum
 		reducemax cumsum softmax logsoftmax argmax topk reshape transpose permute slice pad concat index gather scatter overwrite
-		takealong scatteralong lastoccurrence conv convtranspose convfilters unfold fold averagepool maxpool resize scan final stack`
+		takealong scatteralong lastoccurrence conv convtranspose convfilters unfold fold averagepool maxpool resize scan final stack
+		attention attentiongradient`
 	for name := range strings.FieldsSeq(version1) {
 		_, isKnown := opNamed(name)
 		require.True(t, isKnown, name)

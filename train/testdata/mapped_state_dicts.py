@@ -9,16 +9,25 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
+def rotated(x: Tensor) -> Tensor:
+    """Hugging Face's rotary positions."""
+    width = x.shape[-1]
+    angles = torch.outer(torch.arange(x.shape[-2]).double(), 10000 ** -(torch.arange(0, width, 2).double() / width))
+    angles = torch.cat([angles, angles], -1)
+    first, second = x.chunk(2, -1)
+    return x * angles.cos() + torch.cat([-second, first], -1) * angles.sin()
+
+
 def language(m: nn.ModuleDict, x: Tensor) -> Tensor:
     """A block with the names of a Hugging Face Llama, and an output that is tied to the embedding."""
     x = m.get_submodule("model.embed_tokens")(x.long())
     block = m.get_submodule("model.layers.0")
     normed = block.get_submodule("input_layernorm")(x)
     q, k, v = (
-        block.get_submodule(f"self_attn.{name}_proj")(normed).unflatten(-1, (2, 2)).transpose(1, 2) for name in "qkv"
+        block.get_submodule(f"self_attn.{name}_proj")(normed).unflatten(-1, (-1, 4)).transpose(1, 2) for name in "qkv"
     )
-    mixed = functional.scaled_dot_product_attention(q, k, v, is_causal=True).transpose(1, 2).flatten(2)
-    x = x + block.get_submodule("self_attn.o_proj")(mixed)
+    mixed = functional.scaled_dot_product_attention(rotated(q), rotated(k), v, is_causal=True, enable_gqa=True)
+    x = x + block.get_submodule("self_attn.o_proj")(mixed.transpose(1, 2).flatten(2))
     return m["lm_head"](x + block.get_submodule("mlp")(x))
 
 
@@ -32,11 +41,11 @@ def decoder(m: nn.ModuleDict, x: Tensor) -> Tensor:
 
 
 def language_modules() -> nn.ModuleDict:
-    attention = nn.ModuleDict({f"{name}_proj": nn.Linear(4, 4) for name in "qkvo"})
+    attention = nn.ModuleDict({f"{name}_proj": nn.Linear(8, 4 if name in "kv" else 8, bias=False) for name in "qkvo"})
     block = nn.ModuleDict(
-        {"input_layernorm": nn.RMSNorm(4, eps=1e-5), "self_attn": attention, "mlp": nn.Linear(4, 4, bias=False)}
+        {"input_layernorm": nn.RMSNorm(8, eps=1e-5), "self_attn": attention, "mlp": nn.Linear(8, 8, bias=False)}
     )
-    embedding, head = nn.Embedding(5, 4), nn.Linear(4, 5, bias=False)
+    embedding, head = nn.Embedding(5, 8), nn.Linear(8, 5, bias=False)
     head.weight = embedding.weight
     return nn.ModuleDict(
         {"model": nn.ModuleDict({"embed_tokens": embedding, "layers": nn.ModuleList([block])}), "lm_head": head}
