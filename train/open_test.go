@@ -111,7 +111,7 @@ func TestASavedFunctionGivesWhatItsSourceDoes(t *testing.T) {
 		}, [][]int{{1, 11}, {50, 11}}, []int{2, 12}, "features 11"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if testing.Short() && name != "transformer" {
+			if testing.Short() && name != "tables" {
 				t.Skip("it declares dozens of graphs")
 			}
 			f, r, err := withSavedForm(t, c.declare, c.shapes[0]...)
@@ -160,6 +160,9 @@ func TestWhatHasNoSavedFormIsNamed(t *testing.T) {
 }
 
 func TestEachCallerHasItsOwnState(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it declares dozens of graphs")
+	}
 	f, r, err := withSavedForm(t, func(b *graph.Builder) *gorgonia.Node {
 		return layers.Attention(b, "attend", b.Floats("x", "batch, steps, 4"), layers.Heads{Count: 2, KeyCount: 1, Causal: true, Rotary: 100, Cache: 24})
 	}, 2, 3, 4)
@@ -229,7 +232,10 @@ func TestASessionIsSavedWithItsFunctionsAndTrainsOn(t *testing.T) {
 }
 
 func TestAModelIsServedToManyGoroutines(t *testing.T) {
-	for name, inputs := range map[string]int{"images": 96, "tokens": 5} {
+	for name, inputs := range map[string]int{"series": 12, "tokens": 5} {
+		if testing.Short() && name == "tokens" {
+			continue
+		}
 		m, err := train.New[float32](train.Network{Forward: layers.Sequential(torchNetworks[name]...), Activate: layers.Softmax}, inputs, 1)
 		require.NoError(t, err)
 		m.Metadata["by"] = "me"
@@ -256,9 +262,6 @@ func TestAModelIsServedToManyGoroutines(t *testing.T) {
 		for _, bad := range []graph.Tensor{{}, randomOf(3, 2), randomOf(inputs), graph.NewTensor(make([]float32, 6), 3, inputs)} {
 			_, err = r.Run(graph.Tensors{"input": bad})
 			require.ErrorContains(t, err, `input "input"`)
-		}
-		if testing.Short() {
-			break
 		}
 	}
 }

@@ -18,8 +18,9 @@ type builder struct {
 	float    ir.Type
 
 	// measures leaves out the elements of constants, and only counts them.
-	measures  bool
-	constants []int // their sizes
+	measures   bool
+	constants  []int // their sizes
+	isTooLarge bool  // the build has failed since a value is
 
 	trace    *trace
 	nodes    []*ir.Node        // by place
@@ -74,7 +75,7 @@ func (b *builder) node(saved Node) *ir.Node {
 	for _, length := range saved.Shape {
 		n.Shape = append(n.Shape, b.whole(length))
 	}
-	must(ir.CheckSize(n.Shape))
+	b.checkSize(n.Shape)
 	for _, arg := range saved.Args {
 		n.Args = append(n.Args, b.earlier(arg, saved.In))
 	}
@@ -96,8 +97,14 @@ func (b *builder) node(saved Node) *ir.Node {
 		n.Slot = b.earlier(n.Slot, b.graph.Nodes[saved.Args[0]].Loop.Body).ID
 	}
 	made := g.Make(n)
-	must(ir.CheckSize(made.Shape))
+	b.checkSize(made.Shape)
 	return simplified(g, made)
+}
+
+func (b *builder) checkSize(shape ir.Shape) {
+	err := ir.CheckSize(shape)
+	b.isTooLarge = err != nil && slices.Min(shape) > 0
+	must(err)
 }
 
 // simplified drops a move that does nothing at this size, as a declaration would.
@@ -201,6 +208,7 @@ func (b *builder) number(n Number) float64 {
 
 func (b *builder) whole(n Number) int {
 	x := b.number(n)
+	b.isTooLarge = x > ir.MaxSize
 	if x != math.Trunc(x) || math.Abs(x) > ir.MaxSize {
 		failf("node %d needs a whole number of at most %d, not %v", len(b.nodes), ir.MaxSize, x)
 	}
