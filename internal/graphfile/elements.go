@@ -144,7 +144,8 @@ func (f *fitter) elements(nodes []*ir.Node) *Elements {
 	}
 	table := newTable(nodes[largest].Shape, values[largest])
 	for i, n := range nodes {
-		if !isFixed && !(covers(table.Shape, n.Shape) && isSame(table.corner(n.Shape), values[i])) {
+		isCorner := covers(table.Shape, n.Shape) && isSame(table.corner(n.Shape), values[i])
+		if !isCorner {
 			failf("the values of a constant of shape %v depend on the sizes: compute them in the graph", n.Shape)
 		}
 	}

@@ -126,8 +126,11 @@ func follow(node *gorgonia.Node, flows map[*gorgonia.Node]flow) (f flow) {
 	isGroupNorm := len(operands) == 2 && isGain(flows[operands[0]].param) && node.Dims() == 3 && node.Shape()[1] == 1
 	for i, operand := range operands {
 		from := flows[operand]
-		if isGain(from.param) && len(operands) == 2 { // a group norm's is for maps, and that of an RMS norm is for rows
-			from.weighted = !(isGroupNorm && i == 0) && (from.weighted || node.Dims() == 2 && from.isPlainGain)
+		switch {
+		case isGroupNorm && i == 0: // unlike a layer norm, it has the channels first in PyTorch
+			from.weighted = false
+		case from.isPlainGain && len(operands) == 2 && node.Dims() == 2: // an RMS norm
+			from.weighted = true
 		}
 		f.isLost = f.isLost || from.isLost
 		f.weighted, f.layout = f.weighted || from.weighted, max(f.layout, from.layout)
