@@ -18,7 +18,10 @@ const costAlone = "gorgonia-convnet-outputs"
 
 var gorgoniaConvnet = deepNetwork{forward: 9*(28*28*32+14*14*32*64+7*7*64*128) + 1152*625 + 6250, first: 9 * 28 * 28 * 32}
 
-func droppedInStepper[T graph.Float](w Workload) (func() error, error) {
+func (w Workload) isDroppedIn() bool { return w.Name == droppedIn || w.Name == costAlone }
+
+// droppedInMachine returns the machine, which has taken a step, and the function that takes another.
+func droppedInMachine[T graph.Float](w Workload) (*graph.Machine, func() error, error) {
 	g, dtype := G.NewGraph(), graph.DtypeOf[T]()
 	var weights G.Nodes
 	weight := func(shape ...int) *G.Node {
@@ -38,7 +41,7 @@ func droppedInStepper[T graph.Float](w Workload) (func() error, error) {
 	logProbabilities := G.Must(G.Log(G.Must(G.SoftMax(G.Must(G.Mul(h, weight(625, 10)))))))
 	cost := G.Must(G.Neg(G.Must(G.Mean(G.Must(G.HadamardProd(logProbabilities, y))))))
 	if _, err := G.Grad(cost, weights...); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var options []graph.Option
 	if w.Name == costAlone {
@@ -46,7 +49,7 @@ func droppedInStepper[T graph.Float](w Workload) (func() error, error) {
 	}
 	machine, err := graph.NewMachine(g, options...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	images, classes := examples[T](w, w.Batch)
@@ -59,5 +62,5 @@ func droppedInStepper[T graph.Float](w Workload) (func() error, error) {
 	step := func() error {
 		return errors.Join(G.Let(x, batch), G.Let(y, targets), machine.RunAll(), solver.Step(model))
 	}
-	return step, step()
+	return machine, step, step()
 }

@@ -34,8 +34,7 @@ func recommender(count int) layers.Layer {
 
 var longLSTM = layers.Sequential(
 	layers.Named(layers.Embedding, "words", layers.Vocabulary{Size: 10_000, Width: 128}),
-	layers.Named(layers.LSTM, "lstm1", layers.Recurrent{Units: 128, EveryStep: true}),
-	layers.Named(layers.LSTM, "lstm2", layers.Recurrent{Units: 128}),
+	layers.Named(layers.LSTM, "lstm", layers.Recurrent{Units: 128, Layers: 2}),
 )
 
 // separable is in the style of MobileNet.

@@ -116,6 +116,8 @@ func (w Workload) deepBatches() int {
 	switch {
 	case w.Loss == "binary": // so that the rows of the tables do not stay in the cache
 		return 200
+	case w.MultiplyAdds() > 2e10:
+		return 1
 	case w.MultiplyAdds() > 2e9:
 		return 2
 	}
@@ -185,6 +187,13 @@ func (w Workload) Profile() (graph.Profile, error) {
 }
 
 func profile[T graph.Float](w Workload) (graph.Profile, error) {
+	if w.isDroppedIn() {
+		machine, _, err := droppedInMachine[T](w)
+		if err != nil {
+			return graph.Profile{}, err
+		}
+		return machine.Profile()
+	}
 	trainer, err := newTrainer[T](w, w.Batch)
 	if err != nil {
 		return graph.Profile{}, err
@@ -202,8 +211,9 @@ func newTrainer[T graph.Float](w Workload, rows int) (*train.Trainer[T], error) 
 }
 
 func stepper[T graph.Float](w Workload) (func() error, error) {
-	if w.Name == droppedIn || w.Name == costAlone {
-		return droppedInStepper[T](w)
+	if w.isDroppedIn() {
+		_, step, err := droppedInMachine[T](w)
+		return step, err
 	}
 	if deepNetworks[w.Name].tokens > 0 {
 		return tokenStepper[T](w)

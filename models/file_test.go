@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/xigua-nn/xigua/data/files"
+	"github.com/xigua-nn/xigua/internal/kernel/tiertest"
 	"github.com/xigua-nn/xigua/internal/modelfile"
 	"github.com/xigua-nn/xigua/models"
 )
@@ -35,7 +36,9 @@ func TestAnotherProcessLoadsAndPredicts(t *testing.T) {
 }
 
 // The files stand for models that users have saved: never regenerate them.
-func TestSavedModelsStillPredictTheSame(t *testing.T) {
+func TestSavedModelsStillPredictTheSame(t *testing.T) { tiertest.Each(t, testSavedModels) }
+
+func testSavedModels(t *testing.T) {
 	x, _ := iris(t)
 	for _, kind := range []models.Kind{models.KindEnsemble, models.KindMLP, models.KindBP, models.KindPerceptron} {
 		path := "testdata/" + string(kind)

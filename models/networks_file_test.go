@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/xigua-nn/xigua/data"
+	"github.com/xigua-nn/xigua/internal/kernel/tiertest"
 	"github.com/xigua-nn/xigua/internal/modelfile"
 	"github.com/xigua-nn/xigua/models"
 	"github.com/xigua-nn/xigua/train"
@@ -35,7 +36,9 @@ func outputsOf(t *testing.T, m *models.Model, table *data.Table) []float64 {
 }
 
 // The files stand for models that users have saved: never regenerate them.
-func TestSavedNetworksStillPredictTheSame(t *testing.T) {
+func TestSavedNetworksStillPredictTheSame(t *testing.T) { tiertest.Each(t, testSavedNetworks) }
+
+func testSavedNetworks(t *testing.T) {
 	for kind, table := range tablesByKind(t) {
 		path := "testdata/" + string(kind)
 		var want []float64

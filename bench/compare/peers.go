@@ -67,7 +67,7 @@ func (p peer) time(process *bench.Process, w bench.Workload) (float64, error) {
 		gained := micros < 0.95*best
 		best = min(best, micros)
 		switch {
-		case p.setsThreads && job.Threads > 1:
+		case p.setsThreads && job.Threads > 1 && (job.Threads > 2 || micros < 50_000): // so long a step always gains from a second
 			job.Threads /= 2 // ending at 1 also ends ONNX Runtime's pool, which would go on spinning
 		case p.unrolls && gained && job.Unroll < 16 && (job.Unroll == 0 || !w.IsDeep()):
 			job.Unroll = max(1, 4*job.Unroll)

@@ -163,7 +163,7 @@ var opCases = map[Op][]opCase{
 	},
 
 	// The first query sees one key. The second scores the keys 1 and 4 with 0.4 and 1.6, and so on for each head.
-	Attention: {{func(g *Graph, x *Node) *Node { return selfAttention(g, x) }, floats{1, 2, 3, 3.30557, 4.45272, 5.57445}}},
+	Attention: {{selfAttention, floats{1, 2, 3, 3.30557, 4.45272, 5.57445}}},
 	AttentionGradient: {{func(g *Graph, x *Node) *Node {
 		n := selfAttention(g, x)
 		return g.Make(Node{Op: AttentionGradient, Args: append(slices.Clone(n.Args), n, g.Const(1, 1, 2, 3)), Attr: n.Attr})
