@@ -2,6 +2,7 @@ package train_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"os"
 	"slices"
@@ -93,6 +94,27 @@ func TestAFlattenWhoseOrderIsUnclearIsRefused(t *testing.T) {
 		require.NoError(t, err)
 		require.ErrorContains(t, m.ReadTorch(bytes.NewReader(testFile(t, "series.safetensors"))), "another order")
 	}
+}
+
+func TestALinearIsViewedAsImagesOnlyInPyTorchsOrder(t *testing.T) {
+	header := `{"grow.weight":{"dtype":"F32","shape":[4,1],"data_offsets":[0,16]}}`
+	file, err := binary.Append(append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header...), binary.LittleEndian, []float32{1, 2, 3, 4})
+	require.NoError(t, err)
+	decoder := func(toImages layers.Layer) *train.Model[float32] {
+		forward := layers.Sequential(layers.Named(layers.Linear, "grow", 4), layers.ReLU, toImages, layers.With(layers.Upsample, layers.Upsampling{Factor: 1}), layers.GlobalAveragePool)
+		m, err := train.New[float32](train.Network{Forward: forward}, 1, 1)
+		require.NoError(t, err)
+		return m
+	}
+	require.ErrorContains(t, decoder(layers.Shaped(1, 2, 2)).ReadTorch(bytes.NewReader(file)), "and then transpose")
+
+	m := decoder(func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+		return b.Transpose(b.Reshape(x, -1, 2, 1, 2), 0, 2, 3, 1)
+	})
+	require.NoError(t, m.ReadTorch(bytes.NewReader(file)))
+	means := make([]float32, 2)
+	require.NoError(t, m.PredictInto(means, []float32{1}))
+	require.Equal(t, []float32{1.5, 3.5}, means)
 }
 
 func TestADamagedStateDictNeverPanics(t *testing.T) {

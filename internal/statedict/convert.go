@@ -48,6 +48,11 @@ func Convert(r io.Reader, declared Network, options Options) (Result, error) {
 	if err := m.match(declared.Params); err != nil {
 		return Result{}, err
 	}
+	for weight := range m.unflattened(declared.Outputs) {
+		if m.sources[weight] != nil {
+			return Result{}, errUnflattened
+		}
+	}
 	result := Result{Values: map[string]*weights.Packed{}, Missing: m.missing, Unused: m.unused.namesInFile()}
 	destinations := map[string][]destination{}
 	for _, param := range declared.Params {
