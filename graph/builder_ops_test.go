@@ -141,6 +141,9 @@ func TestMisusedShapesAreClearErrors(t *testing.T) {
 		"shape (0) has an axis shorter than 1":      func(b *graph.Builder, _ *G.Node) { b.Range(0) },
 		"Exp needs floats":                          func(b *graph.Builder, _ *G.Node) { b.Exp(b.Range(2)) },
 		"cannot divide range":                       func(b *graph.Builder, _ *G.Node) { b.Div(b.Range(2), b.Const(2)) },
+		"no gradient reaches":                       func(b *graph.Builder, x *G.Node) { b.Neg(b.Grad(b.Sum(x), b.Select(x, 0, 0))[0]) },
+		"the others must be equal":                  func(b *graph.Builder, _ *G.Node) { b.Concat(-1, b.Zeros(2, 3), b.Zeros(3, 3)) },
+		"the indices need as many axes":             func(b *graph.Builder, _ *G.Node) { b.TakeAlong(b.Zeros(2, 3), b.Range(2), 1) },
 		"the cost must be one number":               func(b *graph.Builder, x *G.Node) { b.Neg(b.Grad(x, x)[0]) },
 		"is nil":                                    func(b *graph.Builder, x *G.Node) { b.Maximum(x, nil) },
 	} {

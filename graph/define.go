@@ -32,6 +32,11 @@ func (b *Builder) along(op ir.Op, x *gorgonia.Node, axis int) *gorgonia.Node {
 	}, x)
 }
 
+// matchesBut reports whether two operands have one shape, but for the length of an axis.
+func matchesBut(axis int, x, y *ir.Node) bool {
+	return len(x.Shape) == len(y.Shape) && x.Shape.With(axis, 0).Equal(y.Shape.With(axis, 0))
+}
+
 // axisOf is for a definition. It counts a negative axis from the end.
 func axisOf(x *ir.Node, axis int) int {
 	rank := len(x.Shape)

@@ -26,8 +26,26 @@ func Grad(cost *gorgonia.Node, wrt ...*gorgonia.Node) (gorgonia.Nodes, error) {
 // are nodes like any other, so a loss may use them. For the slope of each example's output u by its own
 // input x, take b.Grad(b.Sum(u), x)[0].
 //
-// Unlike the function [Grad], it leaves the nodes' Grad methods alone.
-func (b *Builder) Grad(cost *gorgonia.Node, wrt ...*gorgonia.Node) (grads gorgonia.Nodes) {
+// Unlike the function [Grad], it leaves the nodes' Grad methods alone, and it fails if the gradient reaches
+// none of wrt.
+func (b *Builder) Grad(cost *gorgonia.Node, wrt ...*gorgonia.Node) gorgonia.Nodes {
+	grads := b.gradients(cost, wrt...)
+	if b.err == nil && len(wrt) > 0 && !HasGradient(cost, wrt...) {
+		b.Failf("no gradient reaches %s from %s: give the very node that the cost was computed from, not a slice or a copy of it",
+			translate.Describe(wrt[0]), translate.Describe(cost))
+		return b.placeholders(len(wrt))[:len(wrt)]
+	}
+	return grads
+}
+
+// HasGradient reports whether a gradient flows from cost to any node in wrt. None flows through a comparison,
+// an integer or [StopGradient].
+func HasGradient(cost *gorgonia.Node, wrt ...*gorgonia.Node) bool {
+	return cost != nil && dependents(translate.OperandsFirst(cost), wrt)[cost]
+}
+
+// gradients is [Builder.Grad], but gives zeros where no gradient flows.
+func (b *Builder) gradients(cost *gorgonia.Node, wrt ...*gorgonia.Node) (grads gorgonia.Nodes) {
 	b.Try(func() *gorgonia.Node {
 		var err error
 		grads, err = differentiate(cost, wrt)

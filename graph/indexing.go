@@ -62,6 +62,9 @@ func (b *Builder) ScatterAdd(x, indices, slices *gorgonia.Node, axis int) *gorgo
 // have the shape of x, but for the length of the axis along which they count.
 func (b *Builder) TakeAlong(x, indices *gorgonia.Node, axis int) *gorgonia.Node {
 	return b.indexed("takeAlong", axis, func(g *ir.Graph, args []*ir.Node, axis int) *ir.Node {
+		if !matchesBut(axis, args[0], args[1]) {
+			panic(fmt.Sprintf("the indices need as many axes, of the same lengths but for axis %d: add one with ExpandDims, or use Gather", axis))
+		}
 		return g.TakeAlong(args[0], args[1], axis)
 	}, x, indices)
 }

@@ -14,7 +14,15 @@ func (b *Builder) Concat(axis int, parts ...*gorgonia.Node) *gorgonia.Node {
 	if len(parts) == 0 {
 		return b.Failf("there is nothing to concatenate")
 	}
-	return b.define("concat", func(g *ir.Graph, args []*ir.Node) *ir.Node { return g.Concat(axisOf(args[0], axis), args...) }, slices.Clone(parts)...)
+	return b.define("concat", func(g *ir.Graph, args []*ir.Node) *ir.Node {
+		axis := axisOf(args[0], axis)
+		for _, part := range args {
+			if !matchesBut(axis, part, args[0]) {
+				panic(fmt.Sprintf("only the lengths of axis %d may differ, and the others must be equal", axis))
+			}
+		}
+		return g.Concat(axis, args...)
+	}, slices.Clone(parts)...)
 }
 
 // Stack joins parts of one shape along a new axis; −1 is a new last one.

@@ -19,7 +19,7 @@ func (b *Builder) Pointwise(x *gorgonia.Node, f func(x *gorgonia.Node) *gorgonia
 		if b.err != nil || !slices.Equal(y.Shape(), x.Shape()) {
 			return b.Failf("a pointwise function must keep the shape of %s", translate.Describe(x))
 		}
-		slope := b.Grad(b.Sum(y), own)[0]
+		slope := b.gradients(b.Sum(y), own)[0]
 		return b.declare(func() (*gorgonia.Node, error) { return translate.WithSlope(x, y, slope) }, x, y, slope)
 	}, x)
 }

@@ -63,7 +63,11 @@ func (c Conv) perGroup(b *graph.Builder, name string, channels int) int {
 	return channels / c.groups(b, name, channels)
 }
 
+// groups checks what all convolutions need of their settings, and returns the number of groups.
 func (c Conv) groups(b *graph.Builder, name string, channels int) int {
+	if c.Filters < 1 || c.Size < 1 {
+		b.Failf("layer %q has %d Filters and a Size of %d, but both must be at least 1", name, c.Filters, c.Size)
+	}
 	groups := cmp.Or(c.Groups, 1)
 	if groups < 1 || channels%groups != 0 || c.Filters%groups != 0 {
 		b.Failf("layer %q cannot divide %d channels and %d filters into %d groups", name, channels, c.Filters, groups)
