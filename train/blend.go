@@ -28,8 +28,12 @@ func (s *Session[T]) Blend(from, to string, share float64) error {
 	b := s.blends[key]
 	if b == nil || b.among != s.params.Len() {
 		pairs, err := s.pair(key[0], key[1])
-		if err != nil || len(pairs) == 0 {
+		if err != nil {
 			return err
+		}
+		if len(pairs) == 0 {
+			s.earlyCopies = slices.Compact(append(s.earlyCopies, key))
+			return nil
 		}
 		b = &blend[T]{pairs: pairs, threads: s.Threads, among: s.params.Len()}
 		s.blends[key] = b
@@ -42,18 +46,11 @@ func (s *Session[T]) pair(from, to string) (pairs []pair, err error) {
 	if from == "" || to == "" || isUnder(from, to) || isUnder(to, from) {
 		return nil, fmt.Errorf("cannot copy %q to %q: they must name two networks", from, to)
 	}
-	names := s.params.Names()
-	has := func(prefix string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return isUnder(name, prefix) })
-	}
-	switch {
-	case !has(from) && (has(to) || s.isComplete()):
-		return nil, fmt.Errorf("cannot copy %q to %q: there is no %[1]q among %[3]q", from, to, names)
-	case !has(to) && s.isComplete():
-		return nil, fmt.Errorf("cannot copy %q to %q: there is no %[2]q among %[3]q", from, to, names)
+	if err := s.checkPrefixes(from, to); err != nil {
+		return nil, err
 	}
 	s.params.StartAlike(from, to)
-	for _, name := range names {
+	for _, name := range s.params.Names() {
 		rest, isSource := weights.Under(name, from)
 		if !isSource {
 			continue
@@ -65,6 +62,21 @@ func (s *Session[T]) pair(from, to string) (pairs []pair, err error) {
 		pairs = append(pairs, p)
 	}
 	return pairs, nil
+}
+
+// checkPrefixes fails for a prefix that matches nothing, unless a step or a function may yet declare it.
+func (s *Session[T]) checkPrefixes(from, to string) error {
+	names := s.params.Names()
+	has := func(prefix string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return isUnder(name, prefix) })
+	}
+	switch {
+	case !has(from) && (has(to) || s.isComplete()):
+		return fmt.Errorf("cannot copy %q to %q: there is no %[1]q among %[3]q", from, to, names)
+	case !has(to) && s.isComplete():
+		return fmt.Errorf("cannot copy %q to %q: there is no %[2]q among %[3]q", from, to, names)
+	}
+	return nil
 }
 
 type pair struct{ from, to *weights.Packed }

@@ -50,6 +50,7 @@ type loop[T graph.Float] struct {
 	stepsPerCheck  int // between two looks at the context
 	stepsPerReport int // at least, within an epoch
 	onProgress     func(Progress)
+	isEpochFull    func() bool // if set, it says that the epoch's own report comes next
 
 	progress Progress
 	examples int   // of the current epoch that are done
@@ -142,7 +143,7 @@ func (l *loop[T]) runEpoch(ctx context.Context) error {
 
 // check does what is due between steps.
 func (l *loop[T]) check(ctx context.Context) error {
-	if l.examples > 0 && l.recent.steps >= l.stepsPerReport {
+	if l.examples > 0 && l.recent.steps >= l.stepsPerReport && (l.isEpochFull == nil || !l.isEpochFull()) {
 		l.report()
 	}
 	interrupted := l.stepper.vote(ctx.Err() != nil)

@@ -22,6 +22,8 @@ type Session[T graph.Float] struct {
 	steps     []*Step[T]
 	functions []*predictor[T]
 	blends    map[[2]string]*blend[T] // by the prefixes
+
+	earlyCopies [][2]string // the prefixes of those that came before their parameters
 }
 
 var errNoSession = errors.New("the session is nil or empty: get one from train.NewSession")
@@ -60,8 +62,12 @@ func (s *Session[T]) newStore(stream int) *graph.Store[T] {
 // isComplete reports whether the steps and the functions have all declared their parameters, so that any other name is a mistake.
 func (s *Session[T]) isComplete() bool {
 	return len(s.steps)+len(s.functions) > 0 &&
-		!slices.ContainsFunc(s.steps, func(step *Step[T]) bool { return !step.isDeclared }) &&
+		s.haveStepsDeclared() &&
 		!slices.ContainsFunc(s.functions, func(p *predictor[T]) bool { return !p.isDeclared })
+}
+
+func (s *Session[T]) haveStepsDeclared() bool {
+	return !slices.ContainsFunc(s.steps, func(step *Step[T]) bool { return !step.isDeclared })
 }
 
 // Params returns a copy of the parameters and the buffers that there are so far.

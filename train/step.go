@@ -74,17 +74,26 @@ func (s *Step[T]) check() error {
 func (s *Step[T]) declareLoss(b *graph.Builder) *gorgonia.Node {
 	loss := withAddedLosses(b, checkLoss(b, "the loss", s.loss(b)))
 	s.example = lengthsIn(b)
-	if s.isDeclared {
-		return loss
+	if !s.isDeclared {
+		s.findLearners(b, loss)
 	}
+	return b.Do(loss, s.session.checkEarlyCopies())
+}
+
+// findLearners completes the first declaration.
+func (s *Step[T]) findLearners(b *graph.Builder, loss *gorgonia.Node) {
 	learners := s.learners(b)
-	if b.Err() == nil {
-		s.isDeclared, s.batchAxis = true, batchAxisOf(b)
-		for _, param := range learners {
-			s.learned = append(s.learned, param.Name())
-		}
+	if len(learners) > 0 && b.Err() == nil && !graph.HasGradient(loss, learners...) {
+		b.Failf("no gradient flows from the loss to the parameters that the step trains, such as %q: "+
+			"none passes ArgMax, a comparison or StopGradient", learners[0].Name())
 	}
-	return loss
+	if b.Err() != nil {
+		return
+	}
+	s.isDeclared, s.batchAxis = true, batchAxisOf(b)
+	for _, param := range learners {
+		s.learned = append(s.learned, param.Name())
+	}
 }
 
 func (s *Step[T]) declarePart(b *graph.Builder) gorgonia.Nodes {

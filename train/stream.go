@@ -91,6 +91,7 @@ func (s *Step[T]) Fit(ctx context.Context, batches Batches, settings FitSettings
 	f := &stream[T]{owner: s, batches: batches, settings: settings}
 	f.loop = loop[T]{
 		stepper: f, descent: &s.descent, ranks: ranks.In(ctx), checkpoint: settings.Checkpoint.Part(sessionPart),
+		isEpochFull:   f.hasAllSteps,
 		stepsPerCheck: 1, stepsPerReport: settings.ReportEvery, onProgress: settings.OnProgress, progress: Progress{Steps: settings.mostSteps()},
 	}
 	defer f.stopPrefetching()
@@ -179,7 +180,7 @@ func (f *stream[T]) rollCall(ctx context.Context, hasBatches bool) (workers int,
 }
 
 func (f *stream[T]) step(ctx context.Context) (outcome, error) {
-	if perEpoch := f.settings.StepsPerEpoch; f.isAtStepLimit() || perEpoch > 0 && f.place.InEpoch >= perEpoch {
+	if f.hasAllSteps() {
 		return outcome{}, f.closeEpoch(ctx)
 	}
 	group, err := f.nextGroup(ctx)
@@ -200,6 +201,11 @@ func (f *stream[T]) step(ctx context.Context) (outcome, error) {
 	f.place.InRange++
 	f.place.InEpoch++
 	return o, nil
+}
+
+// hasAllSteps reports whether the settings end the epoch here.
+func (f *stream[T]) hasAllSteps() bool {
+	return f.isAtStepLimit() || f.settings.StepsPerEpoch > 0 && f.place.InEpoch >= f.settings.StepsPerEpoch
 }
 
 func (f *stream[T]) isAtStepLimit() bool {

@@ -75,6 +75,7 @@ func TestAFitEndsAtItsLimitsAndReportsMeans(t *testing.T) {
 		reason   train.Reason
 	}{
 		{train.FitSettings{}, []float64{4}, []int{3}, train.EpochLimit},
+		{train.FitSettings{Steps: 2, ReportEvery: 2}, []float64{3}, []int{2}, train.StepLimit},
 		{train.FitSettings{Epochs: 2, ReportEvery: 2}, []float64{4, 4}, []int{2, 3, 5, 6}, train.EpochLimit},
 		{train.FitSettings{Steps: 4}, []float64{4, 1}, []int{3, 4}, train.StepLimit},
 		{train.FitSettings{Epochs: 3, StepsPerEpoch: 2}, []float64{3, 4, 5}, []int{2, 4, 6}, train.EpochLimit},
