@@ -35,7 +35,8 @@ func TestShuffledHasANewSeededOrderInEachRange(t *testing.T) {
 	require.ElementsMatch(t, tenNumbers, slices.Concat(second...))
 	require.NotEqual(t, first, second)
 	require.NotEqual(t, first, numbersIn(t, train.Shuffled(tenExamples(), 4, 2)))
-	for range again {
+	for _, err := range again {
+		require.NoError(t, err)
 		break // a range that is cut short counts as one
 	}
 	require.Equal(t, second, numbersIn(t, again))
