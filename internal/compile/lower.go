@@ -34,7 +34,11 @@ func lower(g *ir.Graph, t target) *ir.Graph {
 		case n.Op == ir.MatMul:
 			return lowerProduct(to, &n, t)
 		case n.Op == ir.Sum && n.Axis == 0:
-			x = inParts(to, x, t)
+			if isProductOfStored(old.Args[0], users) {
+				x = dotsInParts(to, x)
+			} else {
+				x = inParts(to, x, t)
+			}
 			return to.MatMul(to.Const(1, 1, x.Shape.Rows()), x, false, false)
 		case n.Op == ir.Move:
 			return lowerMove(to, n)
@@ -93,6 +97,25 @@ func inParts(g *ir.Graph, x *ir.Node, t target) *ir.Node {
 	addParts(0, rows/height, height)
 	addParts(rows/height, 1, rows%height)
 	return g.Make(ir.Node{Op: ir.Move, Args: []*ir.Node{x}, Attr: blocks, Slot: height, Shape: ir.Shape{ceilDiv(rows, height), cols}})
+}
+
+// isProductOfStored reports whether x is needed only for its sum, and multiplies two tall matrices that are
+// stored anyway, as for a variance or the gradient of a gain.
+func isProductOfStored(x *ir.Node, users [][]*ir.Node) bool {
+	isUnfit := func(factor *ir.Node) bool {
+		isUsedElsewhere := slices.ContainsFunc(users[factor.ID], func(user *ir.Node) bool { return user != x })
+		return factor.Op.IsLeaf() || isExternal(factor) || !factor.Shape.Equal(x.Shape) || !isUsedElsewhere
+	}
+	return x.Op == ir.Mul && len(users[x.ID]) == 1 && x.Shape.Rows() >= tallest/4 && rowsInPart(x) >= tallest/256 && !slices.ContainsFunc(x.Args, isUnfit)
+}
+
+func rowsInPart(x *ir.Node) int { return largestFactor(x.Shape.Rows(), tallest/32+1) }
+
+// dotsInParts is inParts for such a product, which then is never stored.
+func dotsInParts(g *ir.Graph, x *ir.Node) *ir.Node {
+	rows, cols, height := x.Shape.Rows(), x.Shape.Cols(), rowsInPart(x)
+	view := &ir.View{Groups: ir.Steps(rows/height, height*cols), Rows: ir.Steps(1, 0), Terms: ir.Steps(height, cols)}
+	return g.ViewMul(ir.ChannelMul, x.Args[0], view, x.Args[1])
 }
 
 // lowerProduct picks the form of a product that fills the most lanes and moves the least data.
