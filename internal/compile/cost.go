@@ -28,7 +28,7 @@ func (s *stage) cost(t target) (cost int) {
 		case isNoise(n):
 			cost += s.shape.Size()
 		case n.Op == ir.AssignRows:
-			cost += costOf(ir.Input, n.Args[1].Shape, 0, t)
+			cost += costOf(ir.Input, n.Args[1].Shape, 0, t) + costOfRun*n.Args[0].Shape.Size()
 		case isAttention(n):
 			cost += costOfAttention(n, t)
 		case isIndexing(n):

@@ -35,6 +35,8 @@ func (s *stage) isInput() bool { return s.head != nil && s.head.Op == ir.Input &
 // isLoop reports whether the stage is a Scan. Its other nodes are then the results.
 func (s *stage) isLoop() bool { return s.head != nil && s.head.Op == ir.Scan }
 
+func (s *stage) assignsRows() bool { return s.head != nil && s.head.Op == ir.AssignRows }
+
 func (s *stage) runsInGo() bool { return s.head != nil && isPlain(s.head) }
 
 // isPlain reports whether n has no kernel, and runs as a loop in Go.

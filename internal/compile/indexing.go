@@ -1,10 +1,6 @@
 package compile
 
-import (
-	"unsafe"
-
-	"github.com/xigua-nn/xigua/internal/ir"
-)
+import "github.com/xigua-nn/xigua/internal/ir"
 
 // This Go code reads and writes matrices where they lie. The reference evaluator would copy all of an
 // embedding table to take a few rows.
@@ -33,11 +29,11 @@ func (p *Plan[T]) gather(n *ir.Node, rows interval) func() {
 	to, from, indices := p.mem.of[n.ID], p.mem.of[n.Args[0].ID], p.mem.of[n.Args[1].ID]
 	whole, axis := n.Function().Of.Args[0].Shape, n.Function().Of.Axis
 	length, width, count := whole[axis], whole[axis+1:].Size(), indices.Size()
-	var touched T
+	if axis == 0 && width == to.cols && width == from.cols {
+		table := &table[T]{Matrix: from}
+		return func() { table.readRows(to, rows, indices.ints) }
+	}
 	return func() {
-		if axis == 0 && from.size*p.target.size > level2Bytes {
-			touched += from.touch(indices.ints[rows.from*to.cols/width:ceilDiv(rows.to*to.cols, width)], width)
-		}
 		for at, end := rows.from*to.cols, rows.to*to.cols; at < end; {
 			slice, within := at/width, at%width
 			index, run := indices.ints[slice%count], min(width-within, end-at)
@@ -51,22 +47,6 @@ func (p *Plan[T]) gather(n *ir.Node, rows interval) func() {
 			at += run
 		}
 	}
-}
-
-// touch reads a number from each of the first cache lines of some slices, and returns their sum. These loads
-// do not wait for each other, as those of one copy after another would.
-func (m *Matrix[T]) touch(indices []int64, width int) (sum T) {
-	const mostLines = 8
-	perLine := lineBytes / int(unsafe.Sizeof(sum))
-	for _, index := range indices {
-		if isWithin(index, m.Size()/width) {
-			at := m.cursorAt(int(index) * width)
-			for end := min(at.col+min(width, mostLines*perLine), m.cols); at.col < end; at.col += perLine {
-				sum += m.data[m.offsetAt(at)]
-			}
-		}
-	}
-	return sum
 }
 
 // scatter adds rows to rows, in the order of the source whatever the threads.
@@ -105,15 +85,21 @@ func (p *Plan[T]) takeAlongRows(n *ir.Node, rows interval) func() {
 	}
 }
 
-func (p *Plan[T]) assignRows(n *ir.Node) func() {
+// assignRows writes the slices that start in some rows of the variable, so the last of equals wins whatever the threads.
+func (p *Plan[T]) assignRows(n *ir.Node, rows interval) func() {
 	to, indices, from := p.mem.of[n.ID], p.mem.of[n.Args[0].ID], p.mem.of[n.Args[1].ID]
 	b := n.Attr.(*ir.Bounds)
 	length, width := b.Shape[b.Axis], b.Shape[b.Axis+1:].Size()
+	if b.Axis == 0 && width == to.cols && width == from.cols {
+		table := &table[T]{Matrix: to}
+		return func() { table.writeRows(rows, from, indices.ints) }
+	}
 	return func() {
 		for before := range b.Shape[:b.Axis].Size() {
 			for i, index := range indices.ints {
-				if isWithin(index, length) {
-					moveRun(to, to.cursorAt((before*length+int(index))*width), from, from.cursorAt((before*len(indices.ints)+i)*width), width, false)
+				at := to.cursorAt((before*length + int(index)) * width)
+				if isWithin(index, length) && rows.from <= at.row && at.row < rows.to {
+					moveRun(to, at, from, from.cursorAt((before*len(indices.ints)+i)*width), width, false)
 				}
 			}
 		}

@@ -11,7 +11,7 @@ import (
 
 // sharesRows reports whether the Go code for a node can do some of its rows alone.
 func sharesRows(n *ir.Node) bool {
-	return !n.Type.IsInteger() && n.Op != ir.AssignRows && (n.Op != ir.Call || isNoise(n) || isIndexing(n) || isAttention(n))
+	return !n.Type.IsInteger() && (n.Op != ir.Call || isNoise(n) || isIndexing(n) || isAttention(n))
 }
 
 // goCode returns Go code for some rows of a node for which there is no kernel.
@@ -24,7 +24,7 @@ func (p *Plan[T]) goCode(n *ir.Node, rows interval) func() {
 	case n.Op == ir.Export:
 		return p.export(n, rows)
 	case n.Op == ir.AssignRows:
-		return p.assignRows(n)
+		return p.assignRows(n, rows)
 	case isNoise(n):
 		return p.noise(n, rows)
 	case isAttention(n):

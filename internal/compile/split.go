@@ -37,7 +37,7 @@ func (s *stage) splitFor(t target) split {
 	switch {
 	case s.runsInGo() && !sharesRows(s.head):
 		return whole
-	case isAttention(s.head), isDeep(s.head), isLarge && !s.streamsRows(t):
+	case isAttention(s.head), isDeep(s.head), s.assignsRows(), isLarge && !s.streamsRows(t):
 		return inBlocks
 	case isLarge, !s.onTiles() && !s.isTranspose() && rows > 1:
 		return byRows
@@ -126,6 +126,8 @@ func (s *stage) blocks(t target, threads int) (down, across, unit int) {
 	switch {
 	case isDeep(s.head):
 		return s.deepBlocks(t, threads)
+	case s.assignsRows(): // each part reads all the indices
+		return min(rows, threads), 1, 1
 	case s.runsInGo(), s.isInput():
 		return min(rows, parts), 1, 1
 	case s.isTranspose():
