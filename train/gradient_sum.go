@@ -23,7 +23,7 @@ type gradientSum[T graph.Float] struct {
 	scale   [1]T            // of the gradients
 }
 
-// The signals ride along with the gradients, so that a step needs no second sum.
+// The signals are numbers that are summed in one block with the gradients, so that a step needs no second sum.
 const (
 	stopSignal = iota
 	examplesSignal

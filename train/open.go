@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/internal/graphfile"
@@ -26,7 +25,7 @@ type Runner[T graph.Float] struct {
 	params  *weights.Set
 	byName  map[string]*Runner[T]
 	saved   *graphfile.Function // nil if the file has several, and none has been chosen
-	callers callers[T]
+	callers callerPool[T]
 }
 
 // TensorSpec describes an input or an output of a [Runner].
@@ -135,29 +134,6 @@ func specsOf(ports []graphfile.Port) (specs []TensorSpec) {
 	return specs
 }
 
-// Caller is a saved function for one goroutine at a time, with states of its own, such as a key-value cache.
-// Callers share the weights, but each compiles its own plans: reset one and use it again.
-type Caller[T graph.Float] struct{ function MultiFunction[T] }
-
-// NewCaller returns a caller whose states are zero.
-func (r *Runner[T]) NewCaller() *Caller[T] {
-	if err := r.check(); err != nil {
-		return &Caller[T]{MultiFunction[T]{&predictor[T]{err: err}}}
-	}
-	return &Caller[T]{*newSession[T](r.params).MultiFunction(r.file.Declaration(r.saved, graph.DtypeOf[T]()))}
-}
-
-// Run is [MultiFunction.Run].
-func (c *Caller[T]) Run(batch graph.Tensors) (graph.Tensors, error) { return c.function.Run(batch) }
-
-// RunInto is [MultiFunction.RunInto].
-func (c *Caller[T]) RunInto(outputs, batch graph.Tensors) error {
-	return c.function.RunInto(outputs, batch)
-}
-
-// Reset makes the states zero, as for a new sequence. The next batch may then give them another shape.
-func (c *Caller[T]) Reset() { c.function.Reset() }
-
 // Run is [MultiFunction.Run]. A size for which the file has no graph is an error that names those that it has.
 // A function with states needs [Runner.NewCaller].
 func (r *Runner[T]) Run(batch graph.Tensors) (graph.Tensors, error) {
@@ -173,87 +149,4 @@ func (r *Runner[T]) Run(batch graph.Tensors) (graph.Tensors, error) {
 		return r.runInPieces(caller, batch)
 	}
 	return caller.Run(batch)
-}
-
-// runInPieces runs the rows of a model as [Model.Predict] does, so that a few plans serve any number.
-func (r *Runner[T]) runInPieces(caller *Caller[T], batch graph.Tensors) (graph.Tensors, error) {
-	inputs, rows := map[string][]T{}, 0
-	for i, input := range r.saved.Inputs {
-		t := batch[input.Name]
-		if i == 0 && len(t.Shape) > 0 {
-			rows = t.Shape[0]
-		}
-		if rows < 1 || len(t.Shape) != len(input.Shape) || t.Shape[0] != rows || t.Len()%rows != 0 {
-			return caller.Run(batch) // which says what is wrong
-		}
-		inputs[input.Name] = floatsOf[T](t)
-	}
-	pieces := map[string][]graph.Tensor{}
-	for from := 0; from < rows; {
-		count, piece := r.saved.NextPiece(rows-from), graph.Tensors{}
-		for name, values := range inputs {
-			width := len(values) / rows
-			piece[name] = graph.NewTensor(values[from*width:][:count*width], append([]int{count}, batch[name].Shape[1:]...)...)
-		}
-		outputs, err := caller.Run(piece)
-		if err != nil || count == rows {
-			return outputs, err
-		}
-		for name, output := range outputs {
-			pieces[name] = append(pieces[name], output)
-		}
-		from += count
-	}
-	outputs := graph.Tensors{}
-	for _, output := range r.saved.Outputs {
-		if output.Type == graphfile.Ints {
-			outputs[output.Name] = joinRows(pieces[output.Name], rows, graph.Tensor.Ints)
-		} else {
-			outputs[output.Name] = joinRows(pieces[output.Name], rows, floatsOf[T])
-		}
-	}
-	return outputs, nil
-}
-
-func floatsOf[T graph.Float](t graph.Tensor) []T {
-	if _, isFloat32 := any(T(0)).(float32); isFloat32 {
-		return any(t.Float32s()).([]T)
-	}
-	return any(t.Float64s()).([]T)
-}
-
-func joinRows[E graph.Element](pieces []graph.Tensor, rows int, elements func(graph.Tensor) []E) graph.Tensor {
-	var joined []E
-	for _, piece := range pieces {
-		joined = append(joined, elements(piece)...)
-	}
-	shape := pieces[0].Shape
-	return graph.NewTensor(joined, append([]int{rows}, shape[min(1, len(shape)):]...)...)
-}
-
-// callers lends each running goroutine one, with its own scratch memory. More of them than cores would
-// gain nothing, so further goroutines wait their turn, and memory stays bounded.
-type callers[T graph.Float] struct {
-	turns chan struct{}
-	mutex sync.Mutex
-	idle  []*Caller[T] // the last is the likeliest to have the plan already
-}
-
-func (c *callers[T]) take(r *Runner[T]) *Caller[T] {
-	c.turns <- struct{}{}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if len(c.idle) == 0 {
-		return r.NewCaller()
-	}
-	caller := c.idle[len(c.idle)-1]
-	c.idle = c.idle[:len(c.idle)-1]
-	return caller
-}
-
-func (c *callers[T]) giveBack(caller *Caller[T]) {
-	c.mutex.Lock()
-	c.idle = append(c.idle, caller)
-	c.mutex.Unlock()
-	<-c.turns
 }

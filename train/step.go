@@ -167,7 +167,7 @@ func (s *Step[T]) runParts(batches []graph.Tensors, most int, team *ranks.Team) 
 		if err != nil {
 			return outcome{}, err
 		}
-		if i == 0 { // the block is there now
+		if i == 0 { // not before, since the first compilation makes the block
 			s.sum.begin(len(batches))
 		}
 		s.store.Seek(s.runs+i*team.Size()+team.Rank(), 0, 0) // so that each part draws its own numbers

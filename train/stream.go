@@ -11,95 +11,7 @@ import (
 
 	"github.com/xigua-nn/xigua/graph"
 	"github.com/xigua-nn/xigua/internal/modelfile"
-	"github.com/xigua-nn/xigua/internal/ranks"
 )
-
-// FitSettings says how [Step.Fit] trains. The zero value ranges over the batches once.
-type FitSettings struct {
-	// The fit ends at whichever limit comes first; 0 means none. With neither, it has one epoch.
-	Steps, Epochs int
-
-	// StepsPerEpoch, if set, is the length of an epoch, as for batches that never end. Otherwise an epoch is
-	// one range over the batches.
-	StepsPerEpoch int
-
-	// Rate, if set, gives the learning rate for each step of this fit, counted from 0: see optim.WarmUpCosine.
-	Rate func(step int) float64
-
-	// Accumulate is how many batches make one step; default 1. Each counts by its number of examples, so that
-	// the step equals one on them all. The last step of a range takes what is left.
-	Accumulate int
-
-	// Validation, if set, is ranged over after each epoch, to measure the loss in mode graph.Predicting.
-	Validation Batches
-
-	// Checkpoint, if set, is where the fit saves the whole session now and then, and continues from. A fit that
-	// continues ranges over the batches that were used, without training, so they must come in the same order again.
-	Checkpoint *Checkpoint
-
-	// OnProgress, if set, is called after each epoch, and within one after every ReportEvery steps; default 100.
-	// It may run the session's functions.
-	OnProgress  func(Progress)
-	ReportEvery int
-}
-
-func (s FitSettings) withDefaults() (FitSettings, error) {
-	if least := min(s.Steps, s.Epochs, s.StepsPerEpoch, s.Accumulate, s.ReportEvery); least < 0 {
-		return s, fmt.Errorf("one of Steps, Epochs, StepsPerEpoch, Accumulate and ReportEvery is %d, but they cannot be negative", least)
-	}
-	if s.Steps == 0 {
-		s.Epochs = cmp.Or(s.Epochs, 1)
-	}
-	s.Accumulate, s.ReportEvery = cmp.Or(s.Accumulate, 1), cmp.Or(s.ReportEvery, 100)
-	if s.Checkpoint.isZero() {
-		return s, errZeroCheckpoint
-	}
-	return s, nil
-}
-
-// mostSteps returns 0 if that is not known.
-func (s FitSettings) mostSteps() int {
-	if s.StepsPerEpoch == 0 || s.Epochs == 0 {
-		return s.Steps
-	}
-	return min(cmp.Or(s.Steps, math.MaxInt), s.StepsPerEpoch*min(s.Epochs, math.MaxInt/s.StepsPerEpoch))
-}
-
-// Fit runs the step on each batch, and ranges over the batches again as often as the settings need.
-//
-// The iterator runs on another goroutine, one step ahead, so it must not use the session. Its batches are copied.
-// Its error is returned, and its panic goes on in the caller. Fit returns only once the iterator has, so one that may
-// wait for long should watch ctx.
-//
-// If ctx ends, Fit returns the history with the context's error. After that or any other error, the session has the
-// parameters reached so far. A loss or a parameter that is no longer finite gives [ErrDiverged].
-//
-// Under the context of a cluster.World each rank brings its own batches, and a step is one on those of all ranks.
-// A rank whose batches end early joins the steps of the others until theirs end too.
-func (s *Step[T]) Fit(ctx context.Context, batches Batches, settings FitSettings) (*History, error) {
-	settings, err := settings.withDefaults()
-	switch {
-	case s.check() != nil:
-		return nil, s.check()
-	case err != nil:
-		return nil, err
-	case ctx == nil:
-		return nil, errNilContext
-	case batches == nil:
-		return nil, errors.New("the batches are nil")
-	}
-	f := &stream[T]{owner: s, batches: batches, settings: settings}
-	f.loop = loop[T]{
-		stepper: f, descent: &s.descent, ranks: ranks.In(ctx), checkpoint: settings.Checkpoint.Part(sessionPart),
-		isEpochFull:   f.hasAllSteps,
-		stepsPerCheck: 1, stepsPerReport: settings.ReportEvery, onProgress: settings.OnProgress, progress: Progress{Steps: settings.mostSteps()},
-	}
-	defer f.stopPrefetching()
-	if err := f.run(ctx); err != nil {
-		return nil, err
-	}
-	return result(ctx, new(f.History), settings.Checkpoint)
-}
 
 // stream is the loop on the batches of an iterator, and its [stepper].
 type stream[T graph.Float] struct {
@@ -116,8 +28,8 @@ type stream[T graph.Float] struct {
 	validationLoss float64
 	isOver         bool // the epoch
 	mustStop       bool
-	hasMet         bool // the ranks have compared their sessions
-	roll           [2]float64
+	hasCompared    bool // the ranks' sessions
+	tallies        [2]float64 // of a poll, kept here so that a step allocates nothing
 }
 
 // streamPlace says how far a fit has come in its batches.
@@ -162,23 +74,6 @@ func (f *stream[T]) beginEpoch() error {
 
 func (f *stream[T]) isEpochOver() bool { return f.isOver }
 
-// vote has the answer from the last roll call.
-func (f *stream[T]) vote(bool) bool { return f.mustStop }
-
-// rollCall counts the ranks that have batches, and notes whether any is to stop.
-func (f *stream[T]) rollCall(ctx context.Context, hasBatches bool) (workers int, err error) {
-	f.roll = [2]float64{}
-	if hasBatches {
-		f.roll[0] = 1
-	}
-	if ctx.Err() != nil {
-		f.roll[1] = 1
-	}
-	err = ranks.Sum(f.ranks, f.roll[:])
-	f.mustStop = f.roll[1] > 0
-	return int(f.roll[0]), err
-}
-
 func (f *stream[T]) step(ctx context.Context) (outcome, error) {
 	if f.hasAllSteps() {
 		return outcome{}, f.closeEpoch(ctx)
@@ -187,7 +82,7 @@ func (f *stream[T]) step(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	workers, err := f.rollCall(ctx, group != nil)
+	workers, err := f.poll(ctx, group != nil)
 	switch {
 	case err != nil || f.mustStop:
 		return outcome{}, err
@@ -221,7 +116,7 @@ func (f *stream[T]) train(group []graph.Tensors, workers int) (outcome, error) {
 	if f.ranks == nil && f.settings.Accumulate == 1 {
 		return f.owner.run(group[0])
 	}
-	if err := f.meet(group); err != nil {
+	if err := f.compareRanks(group); err != nil {
 		return outcome{}, err
 	}
 	o, err := f.owner.runParts(group, f.settings.Accumulate, f.ranks)
@@ -229,53 +124,6 @@ func (f *stream[T]) train(group []graph.Tensors, workers int) (outcome, error) {
 		return o, err
 	}
 	return o, f.owner.sum.averageBuffers(f.ranks, group != nil, workers)
-}
-
-// meet has every rank declare the step before the first, and checks that they start from the same parameters.
-// A rank with no batch goes by the shapes of another's.
-func (f *stream[T]) meet(group []graph.Tensors) error {
-	if f.hasMet || f.ranks == nil {
-		return nil
-	}
-	f.hasMet = true
-	var batch graph.Tensors
-	var shapes map[string][]int
-	if group != nil {
-		batch, shapes = group[0], map[string][]int{}
-	}
-	for name, t := range batch {
-		shapes[name] = t.Shape
-	}
-	all, err := ranks.Gather(f.ranks, shapes)
-	if err != nil {
-		return err
-	}
-	if group == nil {
-		batch = zerosOf(all[slices.IndexFunc(all, func(shapes map[string][]int) bool { return shapes != nil })])
-	}
-	if _, err := f.owner.parts.For(batch); err != nil {
-		return err
-	}
-	var sum uint32
-	for _, name := range f.owner.learned {
-		for _, values := range f.owner.session.param(name).Chunks {
-			sum = checksum(sum, values)
-		}
-	}
-	return f.ranks.Agree("their networks or starting weights", f.owner.learned, f.owner.terms, f.owner.count, f.owner.rate, sum)
-}
-
-// zerosOf returns a batch that suits inputs of any type.
-func zerosOf(shapes map[string][]int) graph.Tensors {
-	batch := graph.Tensors{}
-	for name, shape := range shapes {
-		size := 1
-		for _, length := range shape {
-			size *= max(length, 0)
-		}
-		batch[name] = graph.NewTensor(make([]uint8, size), shape...)
-	}
-	return batch
 }
 
 // nextGroup returns the batches of the next step, or nil at the end of this rank's range.
@@ -333,7 +181,7 @@ func (f *stream[T]) closeEpoch(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("in validation: %w", err)
 	}
-	if _, err := f.rollCall(ctx, false); err != nil || f.mustStop {
+	if _, err := f.poll(ctx, false); err != nil || f.mustStop {
 		return err
 	}
 	f.validationLoss, f.progress.ValidationTerms, err = f.validator.means(own, f.ranks)
