@@ -24,10 +24,11 @@ type savedSession struct {
 }
 
 type savedStep struct {
-	Setup string  `json:"setup"`
-	Rate  float64 `json:"rate"`
-	Count int     `json:"count"`
-	Runs  int     `json:"runs"`
+	Setup   string   `json:"setup"`
+	Learned []string `json:"learned"` // nil if it has not run
+	Rate    float64  `json:"rate"`
+	Count   int      `json:"count"`
+	Runs    int      `json:"runs"`
 }
 
 // setup is what a step must have in common with a saved one.
@@ -66,7 +67,7 @@ func (s *Session[T]) SaveCheckpoint(path string) error {
 // It also opens the checkpoint of a [Step.Fit]. If there is no file, the error is [io/fs.ErrNotExist].
 //
 // The session must have the same seed, and the same steps and averages, made in the same order; otherwise the error
-// is [ErrOtherFit]. They need not have run.
+// is [ErrOtherFit]. They need not have run: a step that then trains other parameters gives that error when it does.
 func (s *Session[T]) LoadCheckpoint(path string) error {
 	if err := s.check(); err != nil {
 		return err
@@ -93,7 +94,7 @@ func (s *Session[T]) saveState(tensors map[string]modelfile.Tensor) *savedSessio
 	state := &savedSession{Seed: s.params.Seed()}
 	s.putParams(tensors, keptPrefix, s.params.Names())
 	for i, step := range s.steps {
-		state.Steps = append(state.Steps, savedStep{step.setup(), step.rate, step.count, step.runs})
+		state.Steps = append(state.Steps, savedStep{step.setup(), step.learned, step.rate, step.count, step.runs})
 		putVariables(tensors, stepPrefix(i), step.store.Snapshot().Variables)
 		for k, a := range step.averages {
 			a.session.putParams(tensors, averagePrefix(i, k), a.names)
@@ -135,15 +136,27 @@ func (s *Session[T]) checkSaved(state *savedSession, tensors map[string]modelfil
 		return fmt.Errorf("%w: it has %d steps, but the session has %d; make them before loading", ErrOtherFit, len(state.Steps), len(s.steps))
 	}
 	for i, step := range s.steps {
-		if saved := state.Steps[i].Setup; saved != step.setup() {
-			return fmt.Errorf("%w: its step %d has %s, not %s", ErrOtherFit, i+1, saved, step.setup())
+		saved := state.Steps[i]
+		if saved.Setup != step.setup() {
+			return fmt.Errorf("%w: its step %d has %s, not %s", ErrOtherFit, i+1, saved.Setup, step.setup())
+		}
+		learned := saved.Learned
+		if step.isDeclared {
+			learned = step.learned
+		}
+		if saved.Learned != nil && !slices.Equal(saved.Learned, learned) {
+			return otherParams(saved.Learned, learned)
 		}
 		isMissing := func(name string) bool { return tensors[keptPrefix+name].Shape == nil }
-		if k := slices.IndexFunc(step.learned, isMissing); k >= 0 {
-			return fmt.Errorf("%w: it lacks the parameter %q", ErrOtherFit, step.learned[k])
+		if k := slices.IndexFunc(learned, isMissing); k >= 0 {
+			return fmt.Errorf("%w: it lacks the parameter %q", ErrOtherFit, learned[k])
 		}
 	}
 	return nil
+}
+
+func otherParams(saved, declared []string) error {
+	return fmt.Errorf("%w: its step trained %q, not %q", ErrOtherFit, saved, declared)
 }
 
 func (s *Session[T]) restoreState(state *savedSession, tensors map[string]modelfile.Tensor) error {
@@ -160,6 +173,9 @@ func (s *Session[T]) restoreState(state *savedSession, tensors map[string]modelf
 		}
 		step.setRate(state.Steps[i].Rate)
 		step.count, step.runs = state.Steps[i].Count, state.Steps[i].Runs
+		if !step.isDeclared {
+			step.learned = state.Steps[i].Learned
+		}
 		for k, a := range step.averages {
 			averages := paramsUnder[T](tensors, averagePrefix(i, k))
 			for name := range averages {

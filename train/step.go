@@ -22,7 +22,7 @@ type Step[T graph.Float] struct {
 	sizes      *graph.Symbolic[T]
 	example    map[string]int // the lengths of the symbols in the last declaration
 	isDeclared bool
-	learned    []string // the names of the parameters that it trains
+	learned    []string // the sorted names of the parameters that it trains, or else that it trained before a checkpoint
 	batchAxis  batchAxis
 
 	// These are for steps whose gradients are summed over several batches or ranks.
@@ -87,13 +87,21 @@ func (s *Step[T]) findLearners(b *graph.Builder, loss *gorgonia.Node) {
 		b.Failf("no gradient flows from the loss to the parameters that the step trains, such as %q: "+
 			"none passes ArgMax, a comparison or StopGradient", learners[0].Name())
 	}
-	if b.Err() != nil {
-		return
+	names := sortedNames(learners)
+	if s.learned != nil && !slices.Equal(names, s.learned) { // a checkpoint was loaded
+		b.Do(nil, otherParams(s.learned, names))
 	}
-	s.isDeclared, s.batchAxis = true, batchAxisOf(b)
-	for _, param := range learners {
-		s.learned = append(s.learned, param.Name())
+	if b.Err() == nil {
+		s.isDeclared, s.learned, s.batchAxis = true, names, batchAxisOf(b)
 	}
+}
+
+func sortedNames(nodes gorgonia.Nodes) (names []string) {
+	for _, n := range nodes {
+		names = append(names, n.Name())
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (s *Step[T]) declarePart(b *graph.Builder) gorgonia.Nodes {
