@@ -27,7 +27,7 @@ type stepper interface {
 	endEpoch(epoch Epoch) error
 
 	// save adds the weights, and all else that the loop does not know, to a checkpoint's entry.
-	save(state *savedFit, tensors map[string]modelfile.Tensor)
+	save(state *savedFit, tensors map[string]modelfile.Tensor) error
 	// restore undoes save.
 	restore(state savedFit, tensors map[string]modelfile.Tensor) error
 }

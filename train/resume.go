@@ -59,7 +59,9 @@ func (l *loop[T]) saveNow(urgent bool) error {
 	}
 	tensors := map[string]modelfile.Tensor{historyName: modelfile.NewTensor([]int{len(l.Epochs), epochFields}, history)}
 	state := savedFit{Job: l.job, Kept: l.Kept, Reason: l.Reason, Steps: l.progress.Step, Row: l.examples, Current: l.current}
-	l.stepper.save(&state, tensors)
+	if err := l.stepper.save(&state, tensors); err != nil {
+		return err
+	}
 	defer func() { l.saved = time.Now() }()
 	return l.checkpoint.saveFit(state, tensors, urgent)
 }
@@ -131,7 +133,7 @@ func (f *fit[T]) resumeStart(start int) (err error) {
 	return f.resume()
 }
 
-func (f *fit[T]) save(state *savedFit, tensors map[string]modelfile.Tensor) {
+func (f *fit[T]) save(state *savedFit, tensors map[string]modelfile.Tensor) error {
 	for _, name := range f.store.Params.Names() {
 		t := f.store.Params.Tensor(name)
 		tensors[keptPrefix+name] = modelfile.NewTensor(t.Shape(), slices.Clone(t.Data().([]T)))
@@ -143,6 +145,7 @@ func (f *fit[T]) save(state *savedFit, tensors map[string]modelfile.Tensor) {
 		state.Draws, state.Samples, variables = snapshot.Runs, snapshot.Samples, snapshot.Variables
 	}
 	putVariables(tensors, statePrefix, variables)
+	return nil
 }
 
 func putVariables[T graph.Float](tensors map[string]modelfile.Tensor, prefix string, variables map[string][]T) {

@@ -155,6 +155,9 @@ func (s *Session[T]) content(functions Functions) content {
 	if err := s.check(); err != nil {
 		return content{err: err}
 	}
+	if err := s.checkFinite(); err != nil {
+		return content{err: err}
+	}
 	sources := map[string]graphfile.Source{}
 	for name, f := range functions {
 		if f == nil || f == (*Function[T])(nil) || f == (*MultiFunction[T])(nil) {

@@ -70,6 +70,20 @@ func (s *Session[T]) haveStepsDeclared() bool {
 	return !slices.ContainsFunc(s.steps, func(step *Step[T]) bool { return !step.isDeclared })
 }
 
+// checkFinite finds a parameter that training has spoilt. The update that does so may have had a finite loss.
+func (s *Session[T]) checkFinite() error {
+	for _, step := range s.steps {
+		for _, name := range step.learned {
+			for _, values := range s.param(name).Chunks {
+				if slices.ContainsFunc(values, notFinite) {
+					return divergedWeight(name)
+				}
+			}
+		}
+	}
+	return nil
+}
+
 // Params returns a copy of the parameters and the buffers that there are so far.
 func (s *Session[T]) Params() *graph.Params {
 	if s.check() != nil {

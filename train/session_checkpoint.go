@@ -51,6 +51,7 @@ func averagePrefix(step, average int) string {
 
 // SaveCheckpoint writes all that training needs in order to go on: the parameters, the place in the random streams,
 // and each step's optimiser state, rate, count and averages. The write is atomic, and replaces only a checkpoint.
+// If a trained parameter is no longer finite, the error is [ErrDiverged] and the file stays as it was.
 func (s *Session[T]) SaveCheckpoint(path string) error {
 	if err := s.check(); err != nil {
 		return err
@@ -59,7 +60,11 @@ func (s *Session[T]) SaveCheckpoint(path string) error {
 		return errors.New("the checkpoint's path is empty")
 	}
 	c, tensors := NewCheckpoint(path, 0).Part(sessionPart), map[string]modelfile.Tensor{}
-	err := c.saveFit(savedFit{Session: s.saveState(tensors)}, tensors, true)
+	state, err := s.saveState(tensors)
+	if err != nil {
+		return err
+	}
+	err = c.saveFit(savedFit{Session: state}, tensors, true)
 	return cmp.Or(err, c.Err())
 }
 
@@ -76,10 +81,11 @@ func (s *Session[T]) LoadCheckpoint(path string) error {
 	if err != nil {
 		return err
 	}
-	record, tensors := c.Part(sessionPart).get()
-	if record == "" {
-		return fmt.Errorf("%s is not the checkpoint of a session", path)
+	parts := c.sessionParts()
+	if len(parts) != 1 {
+		return fmt.Errorf("%s is not the checkpoint of one session: it has %d", path, len(parts))
 	}
+	record, tensors := c.Part(parts[0]).get()
 	var state savedFit
 	if err := json.Unmarshal([]byte(record), &state); err != nil {
 		return fmt.Errorf("cannot load %s: %w", path, err)
@@ -90,7 +96,21 @@ func (s *Session[T]) LoadCheckpoint(path string) error {
 	return nil
 }
 
-func (s *Session[T]) saveState(tensors map[string]modelfile.Tensor) *savedSession {
+// sessionParts lists the entries of sessions, which a fit may have put under any [Checkpoint.Part].
+func (c *Checkpoint) sessionParts() (names []string) {
+	for key := range c.content.Metadata {
+		name, isFit := strings.CutPrefix(key, fitPrefix)
+		if isFit && strings.HasSuffix("/"+name, "/"+sessionPart) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (s *Session[T]) saveState(tensors map[string]modelfile.Tensor) (*savedSession, error) {
+	if err := s.checkFinite(); err != nil {
+		return nil, err
+	}
 	state := &savedSession{Seed: s.params.Seed()}
 	s.putParams(tensors, keptPrefix, s.params.Names())
 	for i, step := range s.steps {
@@ -103,7 +123,7 @@ func (s *Session[T]) saveState(tensors map[string]modelfile.Tensor) *savedSessio
 	for _, f := range s.functions {
 		state.Functions = append(state.Functions, f.runs)
 	}
-	return state
+	return state, nil
 }
 
 func (s *Session[T]) putParams(tensors map[string]modelfile.Tensor, prefix string, names []string) {

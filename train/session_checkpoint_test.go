@@ -1,8 +1,10 @@
 package train_test
 
 import (
+	"context"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/xigua-nn/xigua/graph"
@@ -29,5 +31,40 @@ func TestACheckpointOfAnotherNetworkIsRefusedAlsoBeforeTheFirstRun(t *testing.T)
 		_, err := step.Run(xs(1))
 		require.ErrorIs(t, err, train.ErrOtherFit)
 		require.ErrorContains(t, err, `trained ["w"], not ["v"]`)
+	}
+}
+
+// doubled has w at 0 after a step on 0.5. On 1e308 it is then 0, but its gradient overflows.
+func doubled(b *graph.Builder) *gorgonia.Node { return b.Add(meanScaled(b), meanScaled(b)) }
+
+func TestSpoiltWeightsNeverReplaceAGoodFile(t *testing.T) {
+	own, fits := filepath.Join(t.TempDir(), "own"), filepath.Join(t.TempDir(), "fit")
+	s, step := sessionWith(doubled)
+	mustRun(t, step.Run, xs(0.5))
+	require.NoError(t, s.SaveCheckpoint(own))
+	require.Zero(t, mustRun(t, step.Run, xs(1e308)))
+	require.ErrorIs(t, s.SaveCheckpoint(own), train.ErrDiverged)
+	require.ErrorIs(t, s.Save(own+".safetensors", nil), train.ErrDiverged)
+
+	_, step = sessionWith(doubled)
+	for _, last := range []int{1, 2} { // the second fit goes on from the first
+		checkpoint, err := train.OpenCheckpoint(fits, time.Hour)
+		if err != nil {
+			checkpoint = train.NewCheckpoint(fits, time.Hour)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		_, err = step.Fit(ctx, listed(xs(0.5), xs(1e308), xs(0.5)), train.FitSettings{Checkpoint: checkpoint.Part("doubled"), ReportEvery: 1, OnProgress: func(p train.Progress) {
+			if p.Step == last {
+				cancel()
+			}
+		}})
+		cancel()
+		require.ErrorIs(t, err, []error{context.Canceled, train.ErrDiverged}[last-1])
+	}
+
+	for _, path := range []string{own, fits} {
+		s, _ := sessionWith(doubled)
+		require.NoError(t, s.LoadCheckpoint(path))
+		require.Equal(t, []float64{0}, s.Params().Values("w"))
 	}
 }

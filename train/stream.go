@@ -54,12 +54,8 @@ func (f *stream[T]) run(ctx context.Context) error {
 		return err
 	}
 	f.Kept = len(f.Epochs)
-	for _, name := range f.owner.learned {
-		for _, values := range session.param(name).Chunks {
-			if slices.ContainsFunc(values, notFinite) {
-				return divergedWeight(name)
-			}
-		}
+	if err := session.checkFinite(); err != nil {
+		return err
 	}
 	if f.Reason == Interrupted || f.ranks.Rank() > 0 {
 		return nil
@@ -205,8 +201,10 @@ func (f *stream[T]) endEpoch(epoch Epoch) error {
 	return nil
 }
 
-func (f *stream[T]) save(state *savedFit, tensors map[string]modelfile.Tensor) {
-	state.Place, state.Session = f.place, f.owner.session.saveState(tensors)
+func (f *stream[T]) save(state *savedFit, tensors map[string]modelfile.Tensor) (err error) {
+	state.Place = f.place
+	state.Session, err = f.owner.session.saveState(tensors)
+	return err
 }
 
 func (f *stream[T]) restore(state savedFit, tensors map[string]modelfile.Tensor) error {
