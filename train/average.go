@@ -14,7 +14,8 @@ import (
 // The decay lies from 0 to 1; 0.999 is usual.
 //
 // It returns a session with which to predict and save. That has the averages, and shares all other parameters
-// and buffers with the step's own session, whose checkpoints include the averages.
+// and buffers with the step's own session, whose checkpoints include the averages. It has no steps or
+// checkpoints of its own, and its parameters cannot be set.
 func (s *Step[T]) Average(decay float64) (*Session[T], error) {
 	if err := s.check(); err != nil {
 		return nil, err
@@ -23,7 +24,7 @@ func (s *Step[T]) Average(decay float64) (*Session[T], error) {
 		return nil, fmt.Errorf("the decay of an average is %v, but it must lie from 0 to 1", decay)
 	}
 	a := &average[T]{step: s, decay: decay, session: newSession[T](s.session.params.Overlay())}
-	a.session.Threads = s.session.Threads
+	a.session.Threads, a.session.averageOf = s.session.Threads, s.session
 	s.averages = append(s.averages, a)
 	return a.session, nil
 }

@@ -18,7 +18,7 @@ func (s *Session[T]) Copy(from, to string) error { return s.Blend(from, to, 1) }
 // Blend is a soft [Session.Copy], or Polyak averaging: to ← to + share·(from − to). The share lies from 0 to 1.
 // After the first call it allocates nothing.
 func (s *Session[T]) Blend(from, to string, share float64) error {
-	if err := s.check(); err != nil {
+	if err := s.checkOwn(); err != nil {
 		return err
 	}
 	if !(share >= 0 && share <= 1) {

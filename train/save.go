@@ -66,7 +66,7 @@ func (s *Session[T]) Load(path string) error {
 
 // Read is [Session.Load] from a reader.
 func (s *Session[T]) Read(r io.Reader) error {
-	if err := s.check(); err != nil {
+	if err := s.checkOwn(); err != nil {
 		return err
 	}
 	saved, err := readIn[T](r)

@@ -22,6 +22,7 @@ type Session[T graph.Float] struct {
 	steps     []*Step[T]
 	functions []*predictor[T]
 	blends    map[[2]string]*blend[T] // by the prefixes
+	averageOf *Session[T]             // if set, it shares parameters with that, which alone may change them
 
 	earlyCopies [][2]string // the prefixes of those that came before their parameters
 }
@@ -43,6 +44,14 @@ func (s *Session[T]) check() error {
 		return errNoSession
 	}
 	return nil
+}
+
+// checkOwn is check for a call that changes the parameters, or keeps a checkpoint of them.
+func (s *Session[T]) checkOwn() error {
+	if err := s.check(); err != nil || s.averageOf == nil {
+		return err
+	}
+	return errors.New("a session of averages only predicts and saves: use the session of its step, or give its Params to a new one")
 }
 
 // The random streams of the steps, of their validations and of the functions alternate.
@@ -95,7 +104,7 @@ func (s *Session[T]) Params() *graph.Params {
 // SetParams copies params into the session's parameters of the same names. The optimisers keep their states.
 // A name may be one that a step or a function has yet to declare; once they have all run, an unknown name is an error.
 func (s *Session[T]) SetParams(params *graph.Params) error {
-	if err := s.check(); err != nil {
+	if err := s.checkOwn(); err != nil {
 		return err
 	}
 	if params == nil {

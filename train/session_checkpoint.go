@@ -53,7 +53,7 @@ func averagePrefix(step, average int) string {
 // and each step's optimiser state, rate, count and averages. The write is atomic, and replaces only a checkpoint.
 // If a trained parameter is no longer finite, the error is [ErrDiverged] and the file stays as it was.
 func (s *Session[T]) SaveCheckpoint(path string) error {
-	if err := s.check(); err != nil {
+	if err := s.checkOwn(); err != nil {
 		return err
 	}
 	if path == "" {
@@ -74,7 +74,7 @@ func (s *Session[T]) SaveCheckpoint(path string) error {
 // The session must have the same seed, and the same steps and averages, made in the same order; otherwise the error
 // is [ErrOtherFit]. They need not have run: a step that then trains other parameters gives that error when it does.
 func (s *Session[T]) LoadCheckpoint(path string) error {
-	if err := s.check(); err != nil {
+	if err := s.checkOwn(); err != nil {
 		return err
 	}
 	c, err := OpenCheckpoint(path, 0)

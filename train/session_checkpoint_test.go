@@ -68,3 +68,44 @@ func TestSpoiltWeightsNeverReplaceAGoodFile(t *testing.T) {
 		require.Equal(t, []float64{0}, s.Params().Values("w"))
 	}
 }
+
+func TestASessionOfAveragesChangesNothingOfItsStep(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "checkpoint")
+	s, step := sessionWith(meanScaled)
+	mustRun(t, step.Run, xs(3))
+	require.NoError(t, s.SaveCheckpoint(path))
+	averaged, err := step.Average(0.5)
+	require.NoError(t, err)
+	params := s.Params()
+	require.NoError(t, params.Set("w", []float64{7}, 1))
+	_, err = averaged.Step(nil, meanScaled).Run(xs(1))
+	for _, err := range []error{
+		err, averaged.SetParams(params), averaged.Copy("w", "v"), averaged.SaveCheckpoint(path), averaged.LoadCheckpoint(path),
+		averaged.Read(nil), averaged.Function(meanScaled).ReadTorch(nil),
+	} {
+		require.ErrorContains(t, err, "only predicts and saves")
+	}
+	require.Equal(t, []float64{-2}, s.Params().Values("w"))
+}
+
+func TestRunsAndAccumulatedStepsShareOneOptimiser(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "checkpoint")
+	for _, o := range []optim.Optimizer{optim.Adam{}, optim.WarmedUp{Steps: 3, Optimizer: optim.Clipped{Optimizer: optim.SparseAdam{}}}} {
+		plain, mixed, resumed := train.NewSession[float64](1), train.NewSession[float64](1), train.NewSession[float64](1)
+		only, first, second := plain.Step(o, missOfOne), mixed.Step(o, missOfOne), resumed.Step(o, missOfOne)
+		accumulate := func(step *train.Step[float64], from int) {
+			_, err := step.Fit(t.Context(), listed(waves(from, from+1), waves(from+1, from+3)), train.FitSettings{Accumulate: 2})
+			require.NoError(t, err)
+		}
+		for from := range 4 {
+			mustRun(t, only.Run, waves(from, from+3))
+		}
+		mustRun(t, first.Run, waves(0, 3))
+		accumulate(first, 1)
+		require.NoError(t, mixed.SaveCheckpoint(path))
+		require.NoError(t, resumed.LoadCheckpoint(path))
+		accumulate(second, 2)
+		mustRun(t, second.Run, waves(3, 6))
+		require.InDeltaSlice(t, plain.Params().Values("w"), resumed.Params().Values("w"), 1e-12)
+	}
+}

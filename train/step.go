@@ -41,7 +41,7 @@ type Step[T graph.Float] struct {
 // The step trains every parameter that the function declares, or only those under the prefixes: "critic" stands for
 // "critic.hidden.weight". Each step has its own optimiser state. A mistake here is an error of its first run.
 func (s *Session[T]) Step(optimizer optim.Optimizer, loss func(b *graph.Builder) *gorgonia.Node, prefixes ...string) *Step[T] {
-	if err := s.check(); err != nil {
+	if err := s.checkOwn(); err != nil {
 		return &Step[T]{err: err}
 	}
 	settings, err := Settings{Optimizer: optimizer}.withDefaults()

@@ -69,6 +69,9 @@ func (p *predictor[T]) ReadTorchWith(r io.Reader, options TorchOptions) (TorchRe
 	if err := p.check(); err != nil {
 		return TorchReport{}, err
 	}
+	if err := p.session.checkOwn(); err != nil {
+		return TorchReport{}, err
+	}
 	b, outputs := p.session.outline(p.example, func(b *graph.Builder) gorgonia.Nodes {
 		return slices.Collect(maps.Values(p.declare(b)))
 	})
