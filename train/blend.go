@@ -60,6 +60,7 @@ func (s *Session[T]) pair(from, to string) (pairs []pair, err error) {
 			return nil, fmt.Errorf("cannot copy %q to %q: %w", from, to, err)
 		}
 		pairs = append(pairs, p)
+		s.noteGiven(to + rest)
 	}
 	return pairs, nil
 }

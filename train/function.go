@@ -20,7 +20,8 @@ const outputName = "output"
 
 // Function returns a function of the inputs that declare asks for with b.Floats and b.Ints. That is called in mode
 // graph.Predicting for each new size of batch, and not for each run. A mistake here is an error of the first run.
-// So is a new parameter, once the session's steps have all run, since nothing would train it.
+// So is a new parameter, once the session's steps have all run or it has none and has loaded a file, since nothing
+// would train it.
 //
 // It may keep a b.State, such as a key-value cache, and b.Update it. Each function has its own states, which are no
 // part of a checkpoint. Its random nodes draw anew in each run, and never change what a step draws.
@@ -87,7 +88,7 @@ var errNoOutput = errors.New("the function, or the place for its output, is nil"
 type predictor[T graph.Float] struct {
 	session *Session[T]
 	declare func(b *graph.Builder) Nodes
-	err     error // of the arguments, or of a misspelt name
+	err     error // of the arguments
 
 	store      *graph.Store[T]
 	sizes      *graph.Symbolic[T]
@@ -119,6 +120,9 @@ func (p *predictor[T]) begin(stream int) {
 
 func (p *predictor[T]) declareOutputs(b *graph.Builder) (outputs gorgonia.Nodes) {
 	named := p.declare(b)
+	if !p.isDeclared {
+		p.session.checkGiven(b)
+	}
 	names := slices.Sorted(maps.Keys(named))
 	for _, name := range names {
 		if named[name] == nil {
@@ -148,11 +152,6 @@ func (p *predictor[T]) run(batch graph.Tensors) (*graph.Function[T], error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	if !p.isDeclared {
-		if err := p.declareFirst(batch); err != nil {
-			return nil, err
-		}
-	}
 	f, err := p.sizes.For(batch)
 	if errors.Is(err, graph.ErrStateShape) && !p.hasRun { // states that hold nothing may take a new shape
 		p.begin(int(p.store.Stream))
@@ -168,16 +167,6 @@ func (p *predictor[T]) run(batch graph.Tensors) (*graph.Function[T], error) {
 	p.runs++
 	p.hasRun = true
 	return f, nil
-}
-
-// declareFirst compiles the first size. A misspelt name is an error of the later runs too.
-func (p *predictor[T]) declareFirst(batch graph.Tensors) error {
-	known := p.session.params.Names()
-	if _, err := p.sizes.For(batch); err != nil {
-		return err
-	}
-	p.err = p.session.checkNoneIsNew(known)
-	return p.err
 }
 
 // Reset makes the function's states zero, as for a new sequence. The next batch may then give them another shape.

@@ -1,23 +1,38 @@
 package train
 
 import (
-	"fmt"
+	"cmp"
+	"maps"
 	"slices"
+
+	"github.com/xigua-nn/xigua/graph"
 )
 
 // Parameters come into being under any name, so a misspelt one would give wrong numbers and no error.
 
-// checkNoneIsNew fails if a function has added to the parameters that were known, though no step is left to train them.
-func (s *Session[T]) checkNoneIsNew(known []string) error {
-	if len(s.steps) == 0 || !s.haveStepsDeclared() {
-		return nil
+func (s *Session[T]) noteGiven(names ...string) {
+	for _, name := range names {
+		s.isGiven[name] = true
 	}
-	for _, name := range s.params.Names() {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("the function needs %q, which no step has and nothing has set: use a name among %q, or make its step first", name, known)
+}
+
+// paramsIn returns the names of a declaration's parameters and buffers.
+func paramsIn(b *graph.Builder) []string { return sortedNames(append(b.Params(), b.Buffers()...)) }
+
+// checkGiven fails a function that would predict with random weights, in a session that has been trained or loaded.
+// A step that has yet to run may train any.
+func (s *Session[T]) checkGiven(b *graph.Builder) {
+	s = cmp.Or(s.averageOf, s)
+	if !s.haveStepsDeclared() || len(s.steps) == 0 && !s.isLoaded {
+		return
+	}
+	for _, name := range paramsIn(b) {
+		if !s.isGiven[name] {
+			b.Failf("the function needs %q, which no step has and nothing has set: use a name among %q, or make its step first",
+				name, slices.Sorted(maps.Keys(s.isGiven)))
+			return
 		}
 	}
-	return nil
 }
 
 // checkEarlyCopies fails if a copy that came before the parameters has turned out to name none.

@@ -11,11 +11,14 @@ import (
 
 func TestAFunctionCannotUseWeightsThatNothingTrains(t *testing.T) {
 	s := train.NewSession[float64](1)
-	_, err := s.Step(nil, meanScaled).Run(xs(1))
+	step := s.Step(nil, meanScaled)
+	mustRun(t, step.Run, xs(1))
+	typo := func(b *graph.Builder) *gorgonia.Node { return scaledBy(b, "ww") }
+	misspelt := s.Function(typo)
+	averaged, err := step.Average(0.5)
 	require.NoError(t, err)
-	misspelt := s.Function(func(b *graph.Builder) *gorgonia.Node { return scaledBy(b, "ww") })
-	for range 2 {
-		_, err = misspelt.Run(xs(1))
+	for _, f := range []*train.Function[float64]{misspelt, misspelt, s.Function(typo), averaged.Function(typo)} {
+		_, err = f.Run(xs(1))
 		require.ErrorContains(t, err, `the function needs "ww", which no step has`)
 	}
 

@@ -317,3 +317,26 @@ func TestAFileWithoutAGraphLoadsButDoesNotOpen(t *testing.T) {
 	_, err = train.OpenFrom[float32](&file)
 	require.ErrorContains(t, err, "models.Load")
 }
+
+func TestALoadedSessionPredictsWithNoRandomWeights(t *testing.T) {
+	trained, step := sessionWith(meanScaled)
+	mustRun(t, step.Run, xs(3))
+	var file bytes.Buffer
+	require.NoError(t, trained.Write(&file, nil))
+
+	s := train.NewSession[float64](1)
+	require.NoError(t, s.Read(&file))
+	require.NoError(t, s.Copy("w", "twin"))
+	by := func(name string) *train.Function[float64] {
+		return s.Function(func(b *graph.Builder) *gorgonia.Node { return scaledBy(b, name) })
+	}
+	require.Equal(t, []float64{-2}, mustRun(t, by("w").Run, xs(1)).Float64s())
+	require.Equal(t, []float64{-2}, mustRun(t, by("twin").Run, xs(1)).Float64s())
+	head := by("head")
+	for range 2 {
+		_, err := head.Run(xs(1))
+		require.ErrorContains(t, err, `the function needs "head"`)
+	}
+	s.Step(nil, func(b *graph.Builder) *gorgonia.Node { return b.Mean(scaledBy(b, "head")) })
+	require.Equal(t, []float64{1}, mustRun(t, head.Run, xs(1)).Float64s(), "it is a new layer")
+}

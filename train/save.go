@@ -59,6 +59,7 @@ func (p *predictor[T]) Save(path string) error { return p.content().save(path) }
 func (p *predictor[T]) Write(w io.Writer) error { return p.content().write(w) }
 
 // Load gives the session the parameters in a file that a session or a model has saved, as [Session.SetParams] would.
+// While the session has no step, a function that then declares a parameter which the file lacks is an error.
 func (s *Session[T]) Load(path string) error {
 	_, err := modelfile.Load(path, func(r io.Reader) (*Session[T], error) { return s, s.Read(r) })
 	return err
@@ -73,12 +74,11 @@ func (s *Session[T]) Read(r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(saved.tensors)) {
-		if s.param(name) == nil && s.isComplete() {
-			return fmt.Errorf("the session has no parameter %q among %q", name, s.params.Names())
-		}
+	if err := s.replaceKnown(saved.tensors); err != nil {
+		return err
 	}
-	return s.replace(saved.tensors)
+	s.isLoaded = true
+	return nil
 }
 
 // onlyFunction is the name under which a model's prediction, or a function on its own, is saved.

@@ -24,6 +24,9 @@ type Session[T graph.Float] struct {
 	blends    map[[2]string]*blend[T] // by the prefixes
 	averageOf *Session[T]             // if set, it shares parameters with that, which alone may change them
 
+	// These serve to catch misspelt names.
+	isGiven     map[string]bool // the parameters that a step has declared, or that were set
+	isLoaded    bool
 	earlyCopies [][2]string // the prefixes of those that came before their parameters
 }
 
@@ -36,7 +39,7 @@ func NewSession[T graph.Float](seed uint64) *Session[T] {
 }
 
 func newSession[T graph.Float](packed *weights.Set) *Session[T] {
-	return &Session[T]{params: packed, blends: map[[2]string]*blend[T]{}}
+	return &Session[T]{params: packed, blends: map[[2]string]*blend[T]{}, isGiven: map[string]bool{}}
 }
 
 func (s *Session[T]) check() error {
@@ -112,10 +115,17 @@ func (s *Session[T]) SetParams(params *graph.Params) error {
 	}
 	replacements := map[string]*weights.Packed{}
 	for _, name := range params.Names() {
+		replacements[name] = weights.Pack(params.Tensor(name))
+	}
+	return s.replaceKnown(replacements)
+}
+
+// replaceKnown is replace, but refuses a name that can only be a mistake.
+func (s *Session[T]) replaceKnown(replacements map[string]*weights.Packed) error {
+	for _, name := range slices.Sorted(maps.Keys(replacements)) {
 		if s.param(name) == nil && s.isComplete() {
 			return fmt.Errorf("the session has no parameter %q among %q", name, s.params.Names())
 		}
-		replacements[name] = weights.Pack(params.Tensor(name))
 	}
 	return s.replace(replacements)
 }
@@ -146,5 +156,6 @@ func (s *Session[T]) replace(replacements map[string]*weights.Packed) error {
 			return err
 		}
 	}
+	s.noteGiven(names...)
 	return nil
 }

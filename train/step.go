@@ -74,6 +74,7 @@ func (s *Step[T]) check() error {
 func (s *Step[T]) declareLoss(b *graph.Builder) *gorgonia.Node {
 	loss := withAddedLosses(b, checkLoss(b, "the loss", s.loss(b)))
 	s.example = lengthsIn(b)
+	s.session.noteGiven(paramsIn(b)...)
 	if !s.isDeclared {
 		s.findLearners(b, loss)
 	}

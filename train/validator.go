@@ -26,6 +26,7 @@ func newValidator[T graph.Float](step *Step[T]) *validator[T] {
 	v.store.ShareScratch(step.store)
 	v.sizes = graph.NewSymbolic(v.store, graph.Predicting, func(b *graph.Builder) gorgonia.Nodes {
 		loss := withAddedLosses(b, checkLoss(b, "the loss", step.loss(b)))
+		step.session.noteGiven(paramsIn(b)...)
 		v.batchAxis = batchAxisOf(b)
 		return v.declareFigures(b, loss)
 	})
