@@ -35,7 +35,7 @@ type TensorSpec struct {
 	Shape     string // such as "batch, steps, 64". An output has ? for a length that follows the symbols in another way
 }
 
-// ErrNeedsSource is the error of opening a file that has weights, but no graph.
+// ErrNeedsSource is the error of opening a file that has weights, but no graph, and of saving a session's function to one.
 var ErrNeedsSource = errors.New("the file runs only with the network's source")
 
 // Open reads a file that a [Model], a [MultiModel], a [Session] or one of its functions has saved. The weights
@@ -95,10 +95,18 @@ func (r *Runner[T]) Function(name string) (*Runner[T], error) {
 	if r == nil || r.byName[name] == nil {
 		return nil, fmt.Errorf("the file has no function %q, only %q", name, r.Functions())
 	}
-	if refusal := r.byName[name].saved.Refusal; refusal != "" {
-		return nil, fmt.Errorf("%w: the graph of %q could not be saved: %s", ErrNeedsSource, name, refusal)
+	if err := refusalOf(r.byName[name].saved); err != nil {
+		return nil, err
 	}
 	return r.byName[name], nil
+}
+
+// refusalOf returns nil for a function that has graphs.
+func refusalOf(f *graphfile.Function) error {
+	if f.Refusal == "" {
+		return nil
+	}
+	return fmt.Errorf("%w: the graph of %q could not be saved: %s", ErrNeedsSource, f.Name, f.Refusal)
 }
 
 func (r *Runner[T]) check() error {

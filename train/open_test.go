@@ -2,6 +2,7 @@ package train_test
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
@@ -41,8 +42,10 @@ func withSavedForm(t *testing.T, declare declaration, example ...int) (*train.Fu
 	require.NoError(t, err)
 	f.Reset()
 	var file bytes.Buffer
-	require.NoError(t, f.Write(&file))
+	refusal := f.Write(&file)
+	require.NoError(t, train.NewSession[float32](1).Read(bytes.NewReader(file.Bytes())), "the weights are saved in any case")
 	r, err := train.OpenFrom[float32](&file)
+	require.Equal(t, fmt.Sprint(err), fmt.Sprint(refusal), "saving says what opening will")
 	return f, r, err
 }
 

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,6 +44,9 @@ type AnyFunction interface {
 
 // Save writes all the session's parameters to path, with the graphs of some functions, as [Model.Save] does.
 // [Open] serves those, and [Session.Load] takes the parameters. The optimisers' states are not saved.
+//
+// If a function has no saved form, all else is saved, and the error is [ErrNeedsSource] with the reason.
+// Parameters that training has left not finite give [ErrDiverged], and nothing is saved.
 func (s *Session[T]) Save(path string, functions Functions) error {
 	return s.content(functions).save(path)
 }
@@ -86,15 +90,16 @@ const onlyFunction = "predict"
 
 // content is a file that is ready to be written, or else the reason why it is not.
 type content struct {
-	file *modelfile.Content
-	err  error
+	file    *modelfile.Content
+	err     error
+	refusal error // of a graph that the caller has asked for; the file is written without it
 }
 
 func (c content) save(path string) error {
 	if c.err != nil {
 		return c.err
 	}
-	return c.file.Save(path)
+	return cmp.Or(c.file.Save(path), c.refusal)
 }
 
 func (c content) write(w io.Writer) error {
@@ -104,7 +109,7 @@ func (c content) write(w io.Writer) error {
 	case c.err != nil:
 		return c.err
 	}
-	return c.file.Write(w)
+	return cmp.Or(c.file.Write(w), c.refusal)
 }
 
 func (m *Model[T]) content(declare graphfile.Declaration) content {
@@ -196,8 +201,8 @@ func newContent(packed *weights.Set, network savedNetwork, own map[string]string
 		t := packed.Value(name).(*weights.Packed)
 		tensors[name] = modelfile.Source{Shape: t.Shape(), IsFloat64: isFloat64, ReadAt: t.ReadAt}
 	}
+	var graphs graphfile.File
 	if len(functions) > 0 {
-		var graphs graphfile.File
 		for _, name := range slices.Sorted(maps.Keys(functions)) {
 			graphs.Add(name, functions[name])
 		}
@@ -205,6 +210,12 @@ func newContent(packed *weights.Set, network savedNetwork, own map[string]string
 			return content{err: err}
 		}
 	}
-	file, err := modelfile.NewContent(metadata, tensors)
-	return content{file, err}
+	var c content
+	c.file, c.err = modelfile.NewContent(metadata, tensors)
+	if network.IsSession { // a model's graph is an extra that the caller has not asked for
+		for _, f := range graphs.Functions {
+			c.refusal = errors.Join(c.refusal, refusalOf(f))
+		}
+	}
+	return c
 }

@@ -15,15 +15,16 @@ import (
 // mostBytes leaves room for the rest of a model file's header.
 const mostBytes = 48 << 20
 
-// Encode returns the text for [Key], and adds the tables to the file's tensors.
+// Encode returns the text for [Key], and adds the tables to the file's tensors. If that text would be too long,
+// every function gets a refusal in place of its graphs.
 func (f *File) Encode(sources map[string]modelfile.Source, isFloat64 bool) (string, error) {
 	text, err := json.Marshal(f)
 	if len(text) > mostBytes {
-		refused := &File{Version: Version}
-		for _, function := range f.Functions {
-			refused.Functions = append(refused.Functions, &Function{Name: function.Name, Refusal: fmt.Sprintf("its graphs would take %d bytes, but the limit is %d", len(text), mostBytes)})
+		for i, function := range f.Functions {
+			f.Functions[i] = &Function{Name: function.Name, Refusal: fmt.Sprintf("its graphs would take %d bytes, but the limit is %d", len(text), mostBytes)}
 		}
-		return refused.Encode(sources, isFloat64)
+		f.Tables = nil
+		text, err = json.Marshal(f)
 	}
 	for _, t := range f.Tables {
 		if t.Tensor != "" {
