@@ -21,7 +21,7 @@ type Heads struct {
 	Causal bool
 	// Mask, if set, is above 0 for what may be attended to and 0 for what may not, such as padding. Its
 	// axes are batch and key, or batch, query and key. A step whose keys are all masked attends to them
-	// alike, though with Causal never to later ones.
+	// alike, though with Causal never to later ones. As in PyTorch, masked steps must be finite: a NaN there spreads.
 	Mask *gorgonia.Node
 
 	// Rotary, if above 0, gives the queries and the keys [Rotary] positions with that base. 10000 is usual.
@@ -30,6 +30,9 @@ type Heads struct {
 	// Cache, if above 0, is the capacity in steps of a key-value cache. Each run then goes on where the last one
 	// ended, until the function is reset, and costs only as much as the cache holds. It is for predicting.
 	// A Mask has a key for each place in the cache.
+	//
+	// Other layers see only the steps of the run at hand, so [PositionsUpTo] would count from 0 in each. For learned
+	// positions, pass them in as an input and look them up with an [Embedding] of that layer's name.
 	Cache int
 }
 
