@@ -176,7 +176,8 @@ func (c *Checkpoint) put(record string, tensors map[string]modelfile.Tensor) {
 	for name, t := range tensors {
 		c.content.Tensors[c.prefix()+name] = t
 	}
-	if c.content.Metadata[c.key()], c.unsaved = record, true; c.isCopy {
+	c.content.Metadata[c.key()], c.unsaved = record, true
+	if c.isCopy {
 		c.changed[c.name] = true
 	}
 }

@@ -75,6 +75,22 @@ func (p *Packed) copyTo(to *Packed) *Packed {
 	return to
 }
 
+// CopyFrom overwrites p with a tensor of the same size, in either precision.
+func (p *Packed) CopyFrom(other *Packed) { other.copyTo(p) }
+
+// Chunks yields the values in row-major order, some at a time and in one reused slice, each chunk with its position.
+func (p *Packed) Chunks(yield func(from int, values []float64) bool) {
+	const chunkSize = 1 << 14
+	chunk := make([]float64, min(chunkSize, p.Size()))
+	for from := 0; from < p.Size(); from += chunkSize {
+		values := chunk[:min(chunkSize, p.Size()-from)]
+		p.ReadAt(values, from)
+		if !yield(from, values) {
+			return
+		}
+	}
+}
+
 // Dense returns a row-major copy.
 func (p *Packed) Dense() *tensor.Dense {
 	t := tensor.New(tensor.Of(p.Dtype()), tensor.WithShape(p.shape...))

@@ -57,29 +57,3 @@ func (s *Set) DropScratch() {
 		debug.FreeOSMemory()
 	}
 }
-
-// CopyFrom overwrites p with a tensor of the same size, in either precision.
-func (p *Packed) CopyFrom(other *Packed) { other.copyTo(p) }
-
-// Chunks yields the values in row-major order, some at a time and in one reused slice, each chunk with its position.
-func (p *Packed) Chunks(yield func(from int, values []float64) bool) {
-	const chunkSize = 1 << 14
-	chunk := make([]float64, min(chunkSize, p.Size()))
-	for from := 0; from < p.Size(); from += chunkSize {
-		values := chunk[:min(chunkSize, p.Size()-from)]
-		p.ReadAt(values, from)
-		if !yield(from, values) {
-			return
-		}
-	}
-}
-
-// Len is the number of parameters.
-func (s *Set) Len() int {
-	if s.base != nil {
-		return s.base.Len()
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return len(s.names)
-}

@@ -56,6 +56,16 @@ func (s *Set) Names() []string {
 	return slices.Clone(s.names)
 }
 
+// Len is the number of parameters.
+func (s *Set) Len() int {
+	if s.base != nil {
+		return s.base.Len()
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return len(s.names)
+}
+
 // Value returns a parameter in the set's form, or nil if there is none of that name.
 func (s *Set) Value(name string) gorgonia.Value {
 	s.mutex.Lock()
