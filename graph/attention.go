@@ -22,7 +22,7 @@ type Attention struct {
 
 	// Mask, if set, is above 0 for what may be attended to. Its axes are batch and key, or batch, query and
 	// key. A query whose keys are all masked attends to them alike, though with Causal never to later ones.
-	// As in PyTorch, masked keys and values must be finite: a NaN there spreads.
+	// Masked and later keys and values must still be finite: a NaN there spreads.
 	Mask *gorgonia.Node
 
 	// Start, if set, is one whole number: the position of the first query among the keys. The keys after the

@@ -21,7 +21,7 @@ type Heads struct {
 	Causal bool
 	// Mask, if set, is above 0 for what may be attended to and 0 for what may not, such as padding. Its
 	// axes are batch and key, or batch, query and key. A step whose keys are all masked attends to them
-	// alike, though with Causal never to later ones. As in PyTorch, masked steps must be finite: a NaN there spreads.
+	// alike, though with Causal never to later ones. Masked and later steps must still be finite: a NaN there spreads.
 	Mask *gorgonia.Node
 
 	// Rotary, if above 0, gives the queries and the keys [Rotary] positions with that base. 10000 is usual.

@@ -28,7 +28,7 @@ type stream[T graph.Float] struct {
 	validationLoss float64
 	isOver         bool // the epoch
 	mustStop       bool
-	hasCompared    bool // the ranks' sessions
+	hasCompared    bool       // the ranks' sessions
 	tallies        [2]float64 // of a poll, kept here so that a step allocates nothing
 }
 
