@@ -127,12 +127,24 @@ func (b *Builder) promoted(x, y *gorgonia.Node) (*gorgonia.Node, *gorgonia.Node)
 	x, y = b.alike(x, y)
 	switch {
 	case b.err != nil || x == nil || y == nil:
+	case holdsIntegers(x) && mayBeRounded(y), holdsIntegers(y) && mayBeRounded(x):
+		b.Failf("a float32 constant from 2²⁴ up may have been rounded, so it cannot meet integers: use gorgonia.NewConstant with an integer")
 	case holdsIntegers(x) && translate.IsFloat(y.Dtype()):
 		x = b.Convert(x, y.Dtype())
 	case holdsIntegers(y) && translate.IsFloat(x.Dtype()):
 		y = b.Convert(y, x.Dtype())
 	}
 	return x, y
+}
+
+// mayBeRounded reports whether n is a finite constant that is too large for float32 to tell from the next integer.
+func mayBeRounded(n *gorgonia.Node) bool {
+	if translate.KindOf(n) != "constantScalar" {
+		return false
+	}
+	value, isFloat32 := n.Value().Data().(float32)
+	size := math.Abs(float64(value))
+	return isFloat32 && size >= ir.WholeInFloat32 && size < math.MaxInt64
 }
 
 // isWholeFor reports whether n is a float constant that the type of some integers holds exactly.

@@ -169,3 +169,12 @@ func TestMisusedOpsAreClearErrors(t *testing.T) {
 		})
 	}
 }
+
+func TestIntegersAreNotComparedWithARoundedConstant(t *testing.T) {
+	b := graph.NewBuilder(graph.NewParams[float32](1), graph.Predicting)
+	ids := b.InputOf(tensor.Int, "ids", 3)
+	b.Equal(ids, G.NewConstant(1<<40+1))
+	require.NoError(t, b.Err())
+	b.Equal(ids, b.Const(1<<40+1))
+	require.ErrorContains(t, b.Err(), "may have been rounded")
+}

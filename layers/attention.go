@@ -30,9 +30,7 @@ type Heads struct {
 	// Cache, if above 0, is the capacity in steps of a key-value cache. Each run then goes on where the last one
 	// ended, until the function is reset, and costs only as much as the cache holds. It is for predicting.
 	// A Mask has a key for each place in the cache.
-	//
-	// Other layers see only the steps of the run at hand, so [PositionsUpTo] would count from 0 in each. For learned
-	// positions, pass them in as an input and look them up with an [Embedding] of that layer's name.
+	// Learned positions before it must be [Places].Cached.
 	Cache int
 }
 
@@ -61,7 +59,7 @@ func Attention(b *graph.Builder, name string, x *gorgonia.Node, h Heads) *gorgon
 
 		settings := graph.Attention{Heads: count, Causal: h.Causal, Mask: h.Mask}
 		if h.Cache != 0 {
-			settings.Start = h.advanceCache(b, name, shape[1])
+			settings.Start = h.advanceCache(b, name, x)
 		}
 		if h.Rotary != 0 {
 			queries = Rotary(b, queries, Rotation{Heads: count, Base: h.Rotary, Start: settings.Start})
@@ -75,18 +73,16 @@ func Attention(b *graph.Builder, name string, x *gorgonia.Node, h Heads) *gorgon
 }
 
 // advanceCache returns how many steps the cache held before this run.
-func (h Heads) advanceCache(b *graph.Builder, name string, steps int) *gorgonia.Node {
-	switch {
-	case b.Mode() != graph.Predicting:
-		return b.Failf("layer %q has a Cache, which is only for predicting: leave it at 0 in training", name)
-	case h.Memory != nil || name == "":
-		return b.Failf("layer %q has a Cache, so it needs a name and can have no Memory", name)
+func (h Heads) advanceCache(b *graph.Builder, name string, x *gorgonia.Node) *gorgonia.Node {
+	switch steps := x.Shape()[1]; {
+	case h.Memory != nil:
+		return b.Failf("layer %q has a Cache, so it can have no Memory", name)
 	case steps > h.Cache:
 		return b.Failf("layer %q has a Cache of %d steps, which cannot hold %d", name, h.Cache, steps)
+	case len(b.Graph().ByName(fromZero)) > 0 && hasPositionsFromZero(x, map[*gorgonia.Node]bool{}):
+		return b.Failf("layer %q has a Cache, but the learned positions before it would start again in each run: use PositionsUpTo with Cached", name)
 	}
-	held := b.State(name + ".held")
-	b.Update(held, b.Add(held, b.Const(float64(steps))))
-	return held
+	return countSteps(b, name, x.Shape()[1])
 }
 
 // cached writes some steps into a cache, and returns all of that.

@@ -15,7 +15,8 @@ import (
 func decoder(cache int) func(*graph.Builder) *gorgonia.Node {
 	return func(b *graph.Builder) *gorgonia.Node {
 		heads := layers.Heads{Count: 4, KeyCount: 2, Causal: true, Rotary: 100, Cache: cache}
-		return layers.Attention(b, "l", b.Floats("x", "2, steps, 8"), heads)
+		x := layers.PositionsUpTo(b, "places", b.Floats("x", "2, steps, 8"), layers.Places{Count: 300, Cached: cache > 0})
+		return layers.Attention(b, "l", x, heads)
 	}
 }
 
@@ -55,4 +56,18 @@ func TestACacheIsRefusedInTraining(t *testing.T) {
 	step := train.NewSession[float32](1).Step(nil, func(b *graph.Builder) *gorgonia.Node { return b.Sum(decoder(4)(b)) })
 	_, err := step.Run(graph.Tensors{"x": graph.NewTensor(make([]float32, 16), 2, 1, 8)})
 	require.ErrorContains(t, err, "only for predicting")
+}
+
+func TestACacheRefusesPositionsThatStartAgainButNotThoseOfAnEncoder(t *testing.T) {
+	declare := func(isEncoded bool) error {
+		b := graph.NewBuilder(graph.NewParams[float32](1), graph.Predicting)
+		x := layers.Positions(b, "places", b.Input("source", 1, 3, 4))
+		if isEncoded {
+			x = layers.Attention(b, "cross", b.Input("next", 1, 1, 4), layers.Heads{Memory: x})
+		}
+		layers.Attention(b, "self", layers.LayerNorm(b, "norm", x, layers.Norm{}), layers.Heads{Cache: 9})
+		return b.Err()
+	}
+	require.ErrorContains(t, declare(false), "PositionsUpTo with Cached")
+	require.NoError(t, declare(true))
 }

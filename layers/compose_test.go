@@ -42,7 +42,7 @@ func TestLayersNameWhatDoesNotFit(t *testing.T) {
 		"stride -1":                        layers.Sequential(sequences, layers.With(layers.AveragePool, layers.Pool{Size: 2, Stride: -1})),
 		"no more padding than half":        layers.Sequential(images, layers.With(layers.MaxPool, layers.Pool{Size: 2, Padding: 2})),
 		"is a stack of -1":                 layers.Sequential(sequences, layers.Named(layers.GRU, "l", layers.Recurrent{Units: 1, Layers: -1})),
-		"3 positions, but its input has 4": layers.Sequential(sequences, layers.Named(layers.PositionsUpTo, "l", 3)),
+		"3 positions, but its input has 4": layers.Sequential(sequences, layers.Named(layers.PositionsUpTo, "l", layers.Places{Count: 3})),
 		"3 channels into 0 groups":         layers.Sequential(images, layers.Named(layers.GroupNorm, "l", layers.Norm{})),
 		"by a factor of 0":                 layers.Sequential(images, layers.With(layers.Upsample, layers.Upsampling{})),
 		"below the stride of 1":            layers.Sequential(images, layers.Named(layers.ConvTranspose2D, "l", layers.Conv{Filters: 1, Size: 1, OutputPadding: 1})),

@@ -32,24 +32,3 @@ func Embedding(b *graph.Builder, name string, x *gorgonia.Node, v Vocabulary) *g
 func Unembed(b *graph.Builder, name string, x *gorgonia.Node, v Vocabulary) *gorgonia.Node {
 	return onLastAxis(b, name, x, func(x *gorgonia.Node) *gorgonia.Node { return b.MatMul(x, b.Transpose(v.table(b, name))) })
 }
-
-// Positions adds to each step of some sequences its own learned vector, a row of name.weight. All
-// sequences must have one length.
-func Positions(b *graph.Builder, name string, x *gorgonia.Node) *gorgonia.Node {
-	return b.Try(func() *gorgonia.Node {
-		return PositionsUpTo(b, name, x, expect(b, name, x, "batch", "step", "feature")[1])
-	}, x)
-}
-
-// PositionsUpTo is [Positions] for sequences of any length up to the capacity, which is the number of rows.
-func PositionsUpTo(b *graph.Builder, name string, x *gorgonia.Node, capacity int) *gorgonia.Node {
-	return b.Try(func() *gorgonia.Node {
-		shape := expect(b, name, x, "batch", "step", "feature")
-		steps, features := shape[1], shape[2]
-		if steps > capacity {
-			return b.Failf("layer %q has %d positions, but its input has %d steps", name, capacity, steps)
-		}
-		vectors := b.Param(paramName(name, "weight"), Uniform(-0.5, 0.5), capacity, features)
-		return b.Name(name, b.Add(x, b.SliceAlong(vectors, 0, 0, steps)))
-	}, x)
-}

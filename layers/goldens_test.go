@@ -25,7 +25,7 @@ var goldenCases = map[string]layers.Layer{
 		words := layers.Vocabulary{Size: 5, Width: 2}
 		return layers.Unembed(b, "l", b.Tanh(layers.Embedding(b, "l", tokens(b), words)), words)
 	},
-	"positions up to": layers.Named(layers.PositionsUpTo, "l", 5),
+	"positions up to": layers.Named(layers.PositionsUpTo, "l", layers.Places{Count: 5}),
 
 	"mean squared error": func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 		return layers.MeanSquaredError(b, x, b.Param("y", nil, 2, 3, 2))

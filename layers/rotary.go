@@ -38,12 +38,3 @@ func Rotary(b *graph.Builder, x *gorgonia.Node, r Rotation) *gorgonia.Node {
 		return b.Add(b.Mul(x, forEachHead(cosines, cosines)), b.Mul(partners, forEachHead(b.Neg(sines), sines)))
 	}, x)
 }
-
-// positions returns, as floats, that of each step of x. The first is start, or 0 for nil.
-func positions(b *graph.Builder, x, start *gorgonia.Node) *gorgonia.Node {
-	steps := b.Convert(b.Range(x.Shape()[1]), x.Dtype())
-	if start == nil {
-		return steps
-	}
-	return b.Add(steps, b.Reshape(b.Convert(start, x.Dtype())))
-}

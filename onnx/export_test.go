@@ -51,7 +51,7 @@ func layersToExport() map[string]layers.Layer {
 		"upsampling": chain(images, layers.With(layers.Upsample, layers.Upsampling{Factor: 2}),
 			layers.Named(layers.ConvTranspose2D, "a", layers.Conv{Filters: 1, Size: 3, Stride: 2, Padding: 1, OutputPadding: 1})),
 		"tied output": chain(layers.Step, layers.Named(layers.Embedding, "a", layers.Vocabulary{Size: 2, Width: 3}),
-			layers.Named(layers.PositionsUpTo, "b", 50), layers.Named(layers.RMSNorm, "c", layers.Norm{}), layers.Named(layers.Unembed, "a", layers.Vocabulary{Size: 2, Width: 3})),
+			layers.Named(layers.PositionsUpTo, "b", layers.Places{Count: 50}), layers.Named(layers.RMSNorm, "c", layers.Norm{}), layers.Named(layers.Unembed, "a", layers.Vocabulary{Size: 2, Width: 3})),
 		"lengths": func(b *graph.Builder, x node) node {
 			lengths := b.Sum(layers.Step(b, b.SliceAlong(x, 1, 0, 6)), 1)
 			return layers.GRU(b, "a", steps(b, x), layers.Recurrent{Units: 2, Bidirectional: true, Lengths: lengths, EveryStep: true})

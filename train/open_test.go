@@ -53,7 +53,7 @@ func sequences(b *graph.Builder) *gorgonia.Node { return b.Floats("x", "batch, s
 
 func tinyTransformer(b *graph.Builder) *gorgonia.Node {
 	words := layers.Vocabulary{Size: 5, Width: 4}
-	x := layers.PositionsUpTo(b, "positions", layers.Embedding(b, "words", b.Ints("x", "batch, steps"), words), 40)
+	x := layers.PositionsUpTo(b, "positions", layers.Embedding(b, "words", b.Ints("x", "batch, steps"), words), layers.Places{Count: 40})
 	x = b.Add(x, layers.Attention(b, "attend", layers.RMSNorm(b, "norm", x, layers.Norm{}), layers.Heads{Count: 2, Causal: true, Rotary: 100}))
 	return layers.Unembed(b, "words", x, words)
 }
